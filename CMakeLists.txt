@@ -35,6 +35,7 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
   pkg_check_modules(hwloc IMPORTED_TARGET hwloc>=2)
+  pkg_check_modules(libarchive IMPORTED_TARGET libarchive>=3.3.3)
 endif()
 
 include(cmake/Rooms.cmake)

@@ -28,6 +28,9 @@ foreach(name bare_loop executor_overhead)
   target_link_libraries(${name} PRIVATE mpi_backend)
 endforeach()
 
+add_executable(large_run bench/large_run.cpp)
+target_link_libraries(large_run PRIVATE results)
+
 if(has_gpu_toolkits)
   add_subdirectory(gpu)
 endif()

@@ -35,6 +35,29 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
                    Display display);
 int show_command(const fs::path& directory, bool follow, Display display);
 int samples_command(const fs::path& directory);
+int findings_command(const fs::path& directory, Format format);
+int system_command(const fs::path& directory, Display display);
+
+struct CompareOptions {
+  std::string old_run;
+  std::string new_run;
+  std::string threshold = "5%";
+  /// Those of an experiment, which here choose among the runs' cases.
+  std::map<std::string, std::string> flags;
+  bool strict = false;
+  bool environment = false;
+};
+
+int compare_command(const CompareOptions& options, Display display);
+
+struct ImportOptions {
+  std::vector<std::string> paths;
+  std::string out;
+  /// By key; each holds one value, or one for each path.
+  std::map<std::string, std::string> flags;
+};
+
+int import_command(const ImportOptions& options, Display display);
 
 /// All are comma-separated lists. Empty means all, or for libraries the first.
 struct AlgorithmFilter {
@@ -71,8 +94,16 @@ struct TrafficOptions {
 
 int traffic_command(TrafficOptions options, Display display);
 
-int plot_command(const std::vector<std::string>& directories, const std::string& out,
-                 const std::string& formats, const std::string& algorithms);
+/// `collscope plot` and `collscope report`, which Python carries out.
+struct DrawOptions {
+  std::vector<std::string> directories;
+  std::string out;
+  /// As `--flag=value`.
+  std::vector<std::string> flags;
+};
+
+int plot_command(const DrawOptions& options);
+int report_command(const DrawOptions& options);
 /// The interpreter that draws. Throws MachineError.
 fs::path find_python();
 

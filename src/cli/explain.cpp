@@ -18,7 +18,7 @@ class Explainer {
  public:
   explicit Explainer(const ExplainOptions& options)
       : run_(options.directory),
-        manifest_(run_.read_manifest()),
+        manifest_(run_.read_measured_manifest("explain it with")),
         history_(read_history(run_, manifest_)),
         summary_(summarise(manifest_, history_)),
         networks_(options.network) {}

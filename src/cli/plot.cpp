@@ -1,4 +1,4 @@
-// Brings the numbers up to date, and has Python draw them.
+// The commands that Python carries out.
 #include <unistd.h>
 
 #include <collscope/error.hpp>
@@ -17,6 +17,24 @@ fs::path package_directory() {
   return fs::weakly_canonical(program_directory() / "../share/collscope/python");
 }
 
+// The module asks this program for every number.
+int run_module(const char* module, const DrawOptions& options, const char* usual_name) {
+  for (const std::string& directory : options.directories) RunDirectory(directory).read_manifest();
+  const std::optional<std::string> search_path = environment_variable("PYTHONPATH");
+  const fs::path out =
+      options.out.empty() ? fs::path(options.directories[0]) / usual_name : fs::path(options.out);
+  Command command{
+      {fmt::format("PYTHONPATH={}{}", package_directory().string(), search_path ? ":" + *search_path : ""),
+       "PYTHONSAFEPATH=1", "COLLSCOPE_PROGRAM=" + fs::read_symlink("/proc/self/exe").string()},
+      {find_python().string(), "-m", module, "--out=" + out.string()}};
+  std::vector<std::string>& arguments = command.arguments;
+  arguments.insert(arguments.end(), options.flags.begin(), options.flags.end());
+  arguments.emplace_back("--");
+  arguments.insert(arguments.end(), options.directories.begin(), options.directories.end());
+  const int status = Process(command, STDOUT_FILENO, STDERR_FILENO).wait();
+  return status == exit_done || status == exit_bad_input ? status : exit_stopped;
+}
+
 }  // namespace
 
 // In a build tree the package directory links into the checkout, whose .venv lies beside it.
@@ -27,30 +45,19 @@ fs::path find_python() {
       find_program(chosen.value_or(fs::exists(beside) ? beside.string() : "python3"));
   if (!python) {
     throw MachineError(
-        fmt::format("cannot find {}; plots need Python with pandas and matplotlib: run "
+        fmt::format("cannot find {}; plots and reports need Python with pandas and matplotlib: run "
                     "scripts/setup, or name an interpreter in COLLSCOPE_PYTHON",
                     chosen.value_or("python3")));
   }
   return *python;
 }
 
-int plot_command(const std::vector<std::string>& directories, const std::string& out,
-                 const std::string& formats, const std::string& algorithms) {
-  for (const std::string& directory : directories) {
-    const RunDirectory run(directory);
-    const Summary summary = summarise(run);
-    if (access(directory.c_str(), W_OK) == 0) write_summary_csv(run, summary);
-  }
-  const fs::path package = package_directory();
-  const std::optional<std::string> search_path = environment_variable("PYTHONPATH");
-  Command command{
-      {fmt::format("PYTHONPATH={}{}", package.string(), search_path ? ":" + *search_path : "")},
-      {find_python().string(), "-m", "collscope",
-       "--out=" + (out.empty() ? (fs::path(directories[0]) / "plots").string() : out),
-       "--formats=" + formats, "--algorithms=" + algorithms, "--"}};
-  command.arguments.insert(command.arguments.end(), directories.begin(), directories.end());
-  const int status = Process(command, STDOUT_FILENO, STDERR_FILENO).wait();
-  return status == exit_done || status == exit_bad_input ? status : exit_stopped;
+int plot_command(const DrawOptions& options) {
+  return run_module("collscope", options, "plots");
+}
+
+int report_command(const DrawOptions& options) {
+  return run_module("collscope.report", options, "report.html");
 }
 
 }  // namespace collscope

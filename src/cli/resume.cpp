@@ -94,14 +94,14 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
                    Display display) {
   const RunDirectory run(directory);
   if (resume.submit) options.job = with_earlier_options(options.job, run);
-  const Manifest manifest = run.read_manifest();
+  const Manifest manifest = run.read_measured_manifest("resume");
   Site site = site_of(manifest, options, resume.submit);
   History history = read_history(run, manifest);
   keep_placements(site, manifest, history);
   Plan plan = restore_plan(manifest, site);
   if (!options.job.budget.empty()) plan.experiment.budget_ns = parse_time_ns(options.job.budget);
   keep_chosen(plan, site, resume);
-  for (const std::string& warning : check_samples(run)) spdlog::warn("{}", warning);
+  for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
   if (resume.retry && !options.dry_run) forgive_failures(plan, run, history);
 
   if (resume.submit) {

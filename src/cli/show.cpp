@@ -5,6 +5,8 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
+#include "analysis/conclusions.hpp"
+#include "analysis/system.hpp"
 #include "cli/commands.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
@@ -40,8 +42,10 @@ std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run) {
 int show_command(const fs::path& directory, bool follow, Display display) {
   const RunDirectory run(directory);
   const std::vector<SubmittedJob> jobs = follow ? wait_for_jobs(run) : jobs_of(run);
-  const Summary summary = summarise(run);
-  for (const std::string& warning : check_samples(run)) spdlog::warn("{}", warning);
+  const Manifest manifest = run.read_manifest();
+  const History history = read_history(run, manifest);
+  const Summary summary = summarise(manifest, history);
+  for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
   print_summary(summary, display);
   if (!jobs.empty() && display.format == Format::text) {
     Table table{{"job", "nodes", "state", "log"}};
@@ -68,6 +72,19 @@ int show_command(const fs::path& directory, bool follow, Display display) {
   }
   if (follow && is_unfinished) return exit_stopped;
   return summary.has_failures() ? exit_failed : exit_done;
+}
+
+int findings_command(const fs::path& directory, Format format) {
+  const Summary summary = summarise(RunDirectory(directory));
+  for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
+  print(render(draw_conclusions(summary), format));
+  return summary.has_failures() ? exit_failed : exit_done;
+}
+
+int system_command(const fs::path& directory, Display display) {
+  const RunDirectory run(directory);
+  print(render(system_table(describe_system(run), display.all), display.format));
+  return exit_done;
 }
 
 int samples_command(const fs::path& directory) {

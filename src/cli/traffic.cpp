@@ -156,7 +156,7 @@ void count_allocations(const TrafficOptions& options, const Networks& networks, 
 
 void count_run(const TrafficOptions& options, Networks& networks, Format format) {
   const RunDirectory run(options.source);
-  const Manifest manifest = run.read_manifest();
+  const Manifest manifest = run.read_measured_manifest("count its traffic from");
   const History history = read_history(run, manifest);
   const Summary summary = summarise(manifest, history);
   std::map<std::tuple<Call, std::string, Settings>, std::vector<int>> alike;

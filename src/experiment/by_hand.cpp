@@ -143,7 +143,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
 
   const File lock(run.path() / "launches" / "lock", O_WRONLY | O_CREAT);
   flock(lock.descriptor(), LOCK_EX);
-  Manifest manifest = run.read_manifest();
+  Manifest manifest = run.read_measured_manifest("add launches to");
   const LibraryIdentity identity = identity_of(library);
   require_same_run(manifest, std::move(experiment), identity, run);
   const std::size_t known = manifest.cases.size();

@@ -121,7 +121,7 @@ Plan make_plan(Experiment experiment, const std::vector<Allocation>& allocations
 }
 
 Plan restore_plan(const Manifest& manifest, const Site& site) {
-  for (const auto& [name, version, build, simulated] : manifest.libraries) {
+  for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
     const Catalogue& now = site.library(name).catalogue;
     if (now.build == build && now.library == version) continue;
     throw InputError(fmt::format(

@@ -70,12 +70,14 @@ std::map<std::string, std::string> whole_environment() {
   return variables;
 }
 
+bool is_recordable(const std::string& name) {
+  const auto matches = [&](const char* pattern) { return glob_matches(pattern, name); };
+  return std::ranges::any_of(allowed, matches) && !looks_secret(name);
+}
+
 std::map<std::string, std::string> recordable_environment() {
   std::map<std::string, std::string> variables = whole_environment();
-  std::erase_if(variables, [](const auto& variable) {
-    const auto matches = [&](const char* pattern) { return glob_matches(pattern, variable.first); };
-    return std::ranges::none_of(allowed, matches) || looks_secret(variable.first);
-  });
+  std::erase_if(variables, [](const auto& variable) { return !is_recordable(variable.first); });
   return variables;
 }
 

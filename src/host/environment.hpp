@@ -17,5 +17,6 @@ bool looks_secret(const std::string& name);
 /// The variables that bear on performance, chosen by allow-list: results get shared, and
 /// environments hold tokens.
 std::map<std::string, std::string> recordable_environment();
+bool is_recordable(const std::string& name);
 
 }  // namespace collscope

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cstring>
 
 #include "core/random.hpp"
@@ -18,6 +19,16 @@ static_assert(std::endian::native == std::endian::little, "samples are stored li
 constexpr int append_flags = O_WRONLY | O_CREAT | O_APPEND;
 
 constexpr std::string_view torn_mark = " (torn)";
+constexpr std::int64_t most_samples = std::int64_t{1} << 40;
+
+// Most lines of an index are these, and they need no JSON parser.
+std::optional<int> begun_case(std::string_view line) {
+  constexpr std::string_view opening = "{\"begin\":";
+  if (!line.starts_with(opening) || !line.ends_with('}')) return std::nullopt;
+  int id = 0;
+  const auto [end, error] = std::from_chars(&line[opening.size()], &line.back(), id);
+  return error == std::errc{} && end == &line.back() ? std::optional(id) : std::nullopt;
+}
 
 std::uint32_t checksum_of(const std::vector<std::int64_t>& samples) {
   std::uint64_t hash = 0;
@@ -49,7 +60,7 @@ std::string to_line(const Record& record) {
   Json json{{"case", record.case_id}, {"status", name_of(outcome.status)}};
   if (!outcome.reason.empty()) json["reason"] = outcome.reason;
   if (!outcome.observed.empty()) json["observed"] = outcome.observed;
-  if (outcome.blocks.empty()) return to_text(json);
+  if (outcome.blocks.empty() && !record.is_reported) return to_text(json);
   json.update({{"setup_ns", outcome.setup_ns},
                {"first_call_ns", outcome.first_call_ns},
                {"calls_per_sample", outcome.calls_per_sample},
@@ -59,7 +70,8 @@ std::string to_line(const Record& record) {
                {"outlier_fence_ns", record.outlier_fence_ns},
                {"outliers", record.outliers},
                {"offset_bytes", record.offset_bytes},
-               {"checksum", record.checksum}});
+               {"checksum", record.checksum},
+               {"blocks", Json::array()}});
   for (const SampleBlock& block : outcome.blocks) {
     json["blocks"].push_back({block.start_ns, block.warm_up, block.timed});
   }
@@ -87,8 +99,14 @@ Record record_from(const Json& json, int launch) {
   record.outcome.first_call_ns = json.at("first_call_ns");
   record.outcome.calls_per_sample = json.at("calls_per_sample");
   for (const Json& block : json.at("blocks")) {
-    record.outcome.blocks.push_back({block.at(0), block.at(1), block.at(2)});
+    const SampleBlock read{block.at(0), block.at(1), block.at(2)};
+    if (read.warm_up < 0 || read.timed < 0 || std::max(read.warm_up, read.timed) > most_samples) {
+      throw InputError("impossible block");
+    }
+    record.outcome.blocks.push_back(read);
+    record.stored_samples += read.warm_up + read.timed;
   }
+  record.is_reported = record.outcome.blocks.empty();
   record.samples = json.at("samples");
   record.median_ns = json.at("median_ns");
   record.p99_ns = json.at("p99_ns");
@@ -145,6 +163,14 @@ void LaunchWriter::commit(int case_id, const Outcome& outcome,
   index_.write(to_line(record));
 }
 
+void LaunchWriter::commit_reported(int case_id, double time_ns, std::int64_t iterations) {
+  index_.write(to_line({.case_id = case_id,
+                        .outcome = {.status = Status::ok},
+                        .samples = iterations,
+                        .median_ns = time_ns,
+                        .is_reported = true}));
+}
+
 void LaunchWriter::add_profile(int case_id, const std::string& line) {
   profiles_[case_id] = add_detail(line);
 }
@@ -196,6 +222,10 @@ bool LaunchReader::read_more() {
 
 void LaunchReader::read_line(std::string_view line) {
   if (line.ends_with(torn_mark)) return;
+  if (const std::optional<int> id = begun_case(line)) {
+    running_case_ = id;
+    return;
+  }
   const Json json = Json::parse(line);
   if (json.contains("begin")) {
     running_case_ = json["begin"].get<int>();
@@ -223,11 +253,7 @@ void LaunchReader::read_line(std::string_view line) {
 
 std::optional<std::vector<std::int64_t>> read_samples(const LaunchDirectory& launch,
                                                       const Record& record) {
-  std::size_t count = 0;
-  for (const SampleBlock& block : record.outcome.blocks) {
-    if (block.warm_up < 0 || block.timed < 0) return std::nullopt;
-    count += block.warm_up + block.timed;
-  }
+  const auto count = static_cast<std::size_t>(record.stored_samples);
   const auto bytes = read_file(launch.samples(), record.offset_bytes, count * sizeof(std::int64_t));
   if (!bytes || bytes->size() / sizeof(std::int64_t) != count) return std::nullopt;
   std::vector<std::int64_t> samples(count);

@@ -42,8 +42,11 @@ struct Record {
   std::int64_t offset_bytes = 0;
   std::uint32_t checksum = 0;
   std::optional<DetailPlace> profile{};
-  /// Its number; not stored.
+  /// Not stored: its launch's number, and the samples of all blocks, warm-up included.
   int launch = 0;
+  std::int64_t stored_samples = 0;
+  /// Another tool gave `median_ns`, by its own statistic, and no samples.
+  bool is_reported = false;
 };
 
 class LaunchWriter {
@@ -51,6 +54,8 @@ class LaunchWriter {
   LaunchWriter(const LaunchDirectory& launch, const LaunchHeader& header);
   void begin(int case_id);
   void commit(int case_id, const Outcome& outcome, const std::vector<std::int64_t>& samples_ns);
+  /// For a time that another tool reported without its samples.
+  void commit_reported(int case_id, double time_ns, std::int64_t iterations);
   /// For the case's commit to point at.
   void add_profile(int case_id, const std::string& line);
   /// `traffic_line` may be empty.

@@ -63,9 +63,11 @@ Case case_from_json(const Json& json) {
 
 std::string to_json(const Manifest& manifest) {
   Json libraries = Json::array();
-  for (const auto& [name, version, build, simulated] : manifest.libraries) {
+  for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
     libraries.push_back(
         {{"name", name}, {"version", version}, {"build", build}, {"simulated", simulated}});
+    if (provenance.tool.empty()) continue;
+    libraries.back().update({{"source", provenance.tool}, {"statistic", provenance.statistic}});
   }
   std::string text = to_text({{"format", run_format_version},
                               {"collscope", build_info::version},
@@ -77,6 +79,7 @@ std::string to_json(const Manifest& manifest) {
                               {"experiment", Json::parse(manifest.experiment)},
                               {"site", Json::parse(manifest.site)},
                               {"platforms", manifest.platforms},
+                              {"imported_by", manifest.imported_by},
                               {"cases", Json::array()}},
                              2);
   // One case to a line keeps a large manifest small and easy to search.
@@ -105,8 +108,10 @@ Manifest parse_manifest(const std::string& text) {
                     {}};
   for (const Json& library : json.value("libraries", Json::array())) {
     manifest.libraries.push_back({library.at("name"), library.at("version"), library.at("build"),
-                                  library.value("simulated", false)});
+                                  library.value("simulated", false),
+                                  {library.value("source", ""), library.value("statistic", "")}});
   }
+  manifest.imported_by = json.value("imported_by", "");
   if (json.contains("platforms")) json["platforms"].get_to(manifest.platforms);
   for (const Json& entry : json.at("cases")) {
     if (entry.contains("skipped")) {

@@ -66,6 +66,15 @@ Manifest RunDirectory::read_manifest() const {
   return read_json_file(manifest_file(), parse_manifest);
 }
 
+Manifest RunDirectory::read_measured_manifest(const char* purpose) const {
+  Manifest manifest = read_manifest();
+  if (manifest.imported_by.empty()) return manifest;
+  throw InputError(
+      fmt::format("{} was imported from another tool, so there is nothing to {}; `collscope run` "
+                  "measures into a new directory",
+                  path_.string(), purpose));
+}
+
 LaunchDirectory RunDirectory::launch(int number) const {
   return LaunchDirectory(path_ / "launches" / fmt::format("{:04}", number));
 }

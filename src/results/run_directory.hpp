@@ -15,6 +15,15 @@ namespace collscope {
 
 inline constexpr int run_format_version = 1;
 
+/// Who measured imported results, and how. Both are empty for our own.
+struct Provenance {
+  std::string tool{};
+  /// What one launch's time is: `mean over ranks of each rank's mean`.
+  std::string statistic{};
+
+  auto operator<=>(const Provenance&) const = default;
+};
+
 struct LibraryIdentity {
   /// The site's, which cases refer to.
   std::string name;
@@ -22,6 +31,7 @@ struct LibraryIdentity {
   std::string version;
   std::string build;
   bool simulated = false;
+  Provenance provenance{};
 
   bool operator==(const LibraryIdentity&) const = default;
 };
@@ -42,6 +52,8 @@ struct Manifest {
   std::map<int, std::string> skipped{};
   /// A hash of each of the user's simulated platforms, by path.
   std::map<std::string, std::uint64_t> platforms{};
+  /// The command that imported the run; empty if it was measured.
+  std::string imported_by{};
 };
 
 std::string to_json(const Manifest& manifest);
@@ -101,6 +113,8 @@ class RunDirectory {
   void write_manifest(const Manifest& manifest) const;
   /// Throws InputError if this is no run directory, or one of a newer format.
   Manifest read_manifest() const;
+  /// Likewise, and also if the run was imported. `purpose` completes "so there is nothing to".
+  Manifest read_measured_manifest(const char* purpose) const;
 
   LaunchDirectory launch(int number) const;
   /// Makes the directory of the next launch. Safe against other processes doing the same.

@@ -33,9 +33,17 @@ void export_record(const Case& which, int launch, const Record& record,
   }
 }
 
-// Visits what the summary counts. Returns a warning for each damaged file.
-template <class Visit>
-std::vector<std::string> for_each_sample_set(const RunDirectory& run, Visit visit) {
+std::string damage_warning(const LaunchDirectory& launch, int cases) {
+  return fmt::format(
+      "{} is damaged; the samples of {} are left out, and the index still has their medians",
+      launch.samples().string(), plural(cases, "case"));
+}
+
+}  // namespace
+
+std::vector<std::string> export_samples(const RunDirectory& run, std::ostream& out) {
+  const std::vector<Case> cases = run.read_manifest().cases;
+  out << "case,collective,algorithm,ranks,bytes,launch,block_start_ns,time_ns,flag\n";
   std::vector<std::string> warnings;
   std::set<std::pair<int, int>> counted;
   for (const LaunchDirectory& launch : run.launches()) {
@@ -46,36 +54,44 @@ std::vector<std::string> for_each_sample_set(const RunDirectory& run, Visit visi
     int damaged = 0;
     for (const Record& record : reader.records()) {
       if (record.outcome.status != Status::ok) continue;
+      if (record.case_id < 0 || record.case_id >= std::ssize(cases)) continue;
       if (!counted.emplace(record.case_id, header->round).second) continue;
       if (const auto samples_ns = read_samples(launch, record)) {
-        visit(launch, record, *samples_ns);
+        export_record(cases[record.case_id], launch.number(), record, *samples_ns, out);
       } else {
         ++damaged;
       }
     }
-    if (damaged > 0) {
-      warnings.push_back(fmt::format(
-          "{} is damaged; the samples of {} are left out, and the index still has their medians",
-          launch.samples().string(), plural(damaged, "case")));
-    }
+    if (damaged > 0) warnings.push_back(damage_warning(launch, damaged));
   }
   return warnings;
 }
 
-}  // namespace
-
-std::vector<std::string> export_samples(const RunDirectory& run, std::ostream& out) {
-  const std::vector<Case> cases = run.read_manifest().cases;
-  out << "case,collective,algorithm,ranks,bytes,launch,block_start_ns,time_ns,flag\n";
-  return for_each_sample_set(run, [&](const LaunchDirectory& launch, const Record& record,
-                                      const std::vector<std::int64_t>& samples_ns) {
-    if (record.case_id < 0 || record.case_id >= std::ssize(cases)) return;
-    export_record(cases[record.case_id], launch.number(), record, samples_ns, out);
-  });
-}
-
-std::vector<std::string> check_samples(const RunDirectory& run) {
-  return for_each_sample_set(run, [](const auto&... /*unused*/) {});
+std::vector<std::string> check_samples(const RunDirectory& run, const History& history) {
+  std::int64_t allowance = std::int64_t{1} << 24;
+  std::map<int, std::int64_t> stored;
+  for (const LaunchDirectory& launch : run.launches()) {
+    std::error_code missing;
+    const std::uintmax_t bytes = fs::file_size(launch.samples(), missing);
+    stored[launch.number()] = missing ? 0 : static_cast<std::int64_t>(bytes / sizeof(std::int64_t));
+  }
+  std::map<int, int> damaged;
+  for (const CaseHistory& known : history.cases) {
+    for (const auto& [round, record] : known.rounds) {
+      allowance -= record.stored_samples;
+      const bool is_sound =
+          allowance >= 0
+              ? read_samples(run.launch(record.launch), record).has_value()
+              : record.offset_bytes / 8 + record.stored_samples <= stored[record.launch];
+      if (!is_sound) ++damaged[record.launch];
+    }
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(damaged.size());
+  for (const auto& [launch, cases] : damaged) {
+    warnings.push_back(damage_warning(run.launch(launch), cases));
+  }
+  return warnings;
 }
 
 }  // namespace collscope

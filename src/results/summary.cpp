@@ -6,7 +6,6 @@
 
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
-#include "results/breakdown.hpp"
 #include "results/json_file.hpp"
 
 namespace collscope {
@@ -31,7 +30,9 @@ Estimate estimate_from(const RecordsByRound& records) {
       .p99_ns = median_of([](const Record& r) { return r.p99_ns; }),
       .first_call_ns = median_of([](const Record& r) { return r.outcome.first_call_ns; }),
       .setup_ns = median_of([](const Record& r) { return r.outcome.setup_ns; })};
+  estimate.launch_medians_ns = medians;
   for (const auto& [round, record] : records) {
+    estimate.has_samples = estimate.has_samples && !record.is_reported;
     estimate.samples += record.samples;
     estimate.outliers += record.outliers;
     estimate.late_starts += std::ssize(record.outcome.late);
@@ -59,10 +60,10 @@ std::optional<Comparison> compare(const RecordsByRound& baseline, const RecordsB
 // Two builds of one version are told apart by the site's names for them.
 std::map<std::string, std::string> library_titles(const Manifest& manifest) {
   std::map<std::string, std::string> titles{{"", manifest.library}};
-  for (const auto& [name, version, build, simulated] : manifest.libraries) {
+  for (const LibraryIdentity& it : manifest.libraries) {
     const bool is_shared =
-        std::ranges::count(manifest.libraries, version, &LibraryIdentity::version) > 1;
-    titles[name] = is_shared ? fmt::format("{} ({})", version, name) : version;
+        std::ranges::count(manifest.libraries, it.version, &LibraryIdentity::version) > 1;
+    titles[it.name] = is_shared ? fmt::format("{} ({})", it.version, it.name) : it.version;
   }
   return titles;
 }
@@ -70,14 +71,21 @@ std::map<std::string, std::string> library_titles(const Manifest& manifest) {
 void add_comparisons(std::vector<Row>& rows, const History& history) {
   using Key = std::tuple<Call, std::string, Settings>;
   std::map<Key, std::size_t> defaults;
-  std::map<std::tuple<Call, std::string, bool>, std::size_t> firsts;
+  std::map<Key, double> least_ns;
+  // Simulators and other tools measure something else.
+  const auto first_key_of = [](const Row& row) {
+    return std::tuple(row.which.call, row.which.algorithm, row.simulated, row.provenance.statistic);
+  };
+  std::map<std::tuple<Call, std::string, bool, std::string>, std::size_t> firsts;
   const auto key_of = [](const Case& c) { return Key{c.call, c.library, c.settings}; };
   for (std::size_t id = 0; id < rows.size(); ++id) {
     const Case& which = rows[id].which;
     if (!rows[id].estimate) continue;
     if (which.algorithm == default_algorithm) defaults[key_of(which)] = id;
     if (which.algorithm == nccl_default) defaults.try_emplace(key_of(which), id);
-    firsts.try_emplace({which.call, which.algorithm, rows[id].simulated}, id);
+    firsts.try_emplace(first_key_of(rows[id]), id);
+    double& least = least_ns.try_emplace(key_of(which), rows[id].estimate->median_ns).first->second;
+    least = std::min(least, rows[id].estimate->median_ns);
   }
   for (std::size_t id = 0; id < rows.size(); ++id) {
     Row& row = rows[id];
@@ -90,7 +98,9 @@ void add_comparisons(std::vector<Row>& rows, const History& history) {
     const auto baseline = defaults.find(key_of(row.which));
     if (baseline != defaults.end()) row.comparison = against(baseline->second);
     row.is_baseline = baseline != defaults.end() && baseline->second == id;
-    row.against_first = against(firsts.at({row.which.call, row.which.algorithm, row.simulated}));
+    row.against_first = against(firsts.at(first_key_of(row)));
+    const double least = least_ns.at(key_of(row.which));
+    row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
   }
 }
 
@@ -119,94 +129,21 @@ Method method_of(const Manifest& manifest) {
   return {.launches = measure.value("launches", 0),
           .sync = static_cast<Sync>(parse_choice(measure.value("sync", "barrier"),
                                                  {sync_names.begin(), sync_names.end()})),
+          .iterations = measure.value("iterations", std::int64_t{0}),
           .cold = measure.value("cache", "hot") == "cold",
           .phases = measure.value("phases", false),
           .skew = parse_skew(measure.value("skew", "none"))};
-}
-
-// Each of summary.csv's columns that belongs to the case is marked with a star.
-const std::vector<std::string>& marked_columns() {
-  static const std::vector<std::string> columns = split(
-      "*collective,*algorithm,*ranks,*nodes,*datatype,*op,*root,*in_place,*memory,*library,*mode,"
-      "*settings,*bytes,*block_bytes,*count,status,reason,observed,"
-      "launches,samples,median_us,ci_low_us,ci_high_us,p99_us,algbw_gbs,busbw_gbs,"
-      "speedup,verdict,*simulated,overlap,"
-      "speedup_low,speedup_high,first_call_us,setup_us,outliers,oversubscribed,"
-      "*pattern,*stride,*groups,fell_back,speedup_over_first,verdict_over_first,allocations,"
-      "late_starts,clock_error_us",
-      ',');
-  return columns;
-}
-
-Cell cell_if(bool applies, Cell value) {
-  return applies ? std::move(value) : Cell{};
-}
-
-std::vector<Cell> cells_of(const Row& row) {
-  const Call& call = row.which.call;
-  const bool timed = row.estimate.has_value();
-  const Estimate estimate = row.estimate.value_or(Estimate{});
-  const Interval interval = estimate.interval_ns.value_or(Interval{});
-  const Comparison comparison = row.comparison.value_or(Comparison{});
-  const Interval gain = comparison.interval.value_or(Interval{});
-
-  const bool flows = timed && estimate.median_ns > 0;
-  const double algbw_gbs = flows ? static_cast<double>(call.bytes()) / estimate.median_ns : 0;
-  const int nodes = row.nodes > 0 || call.ranks_per_node == 0
-                        ? row.nodes
-                        : call.world_ranks() / call.ranks_per_node;
-  const Comparison across = row.against_first.value_or(Comparison{});
-  return {std::string(name_of(call.collective)),
-          row.which.algorithm,
-          std::int64_t{call.ranks},
-          cell_if(nodes > 0, std::int64_t{nodes}),
-          cell_if(call.collective != Collective::barrier, std::string(name_of(call.datatype))),
-          cell_if(reduces(call.collective), std::string(name_of(call.op))),
-          cell_if(has_root(call.collective), std::int64_t{call.root}),
-          call.in_place,
-          std::string(name_of(call.memory)),
-          row.library,
-          std::string("blocking"),
-          to_string(row.which.settings),
-          call.bytes(),
-          call.block_bytes(),
-          call.count,
-          std::string(name_of(row.status)),
-          row.reason,
-          row.observed.algorithm,
-          std::int64_t{estimate.launches},
-          estimate.samples,
-          cell_if(timed, estimate.median_ns / 1e3),
-          cell_if(estimate.interval_ns.has_value(), interval.low / 1e3),
-          cell_if(estimate.interval_ns.has_value(), interval.high / 1e3),
-          cell_if(timed, estimate.p99_ns / 1e3),
-          cell_if(flows, algbw_gbs),
-          cell_if(flows, algbw_gbs * bus_factor(call)),
-          cell_if(row.comparison || row.is_baseline, comparison.speedup),
-          cell_if(row.comparison.has_value(), std::string(name_of(comparison.verdict))),
-          row.simulated,
-          Cell{},
-          cell_if(comparison.interval.has_value(), gain.low),
-          cell_if(comparison.interval.has_value(), gain.high),
-          cell_if(timed, estimate.first_call_ns / 1e3),
-          cell_if(timed, estimate.setup_ns / 1e3),
-          cell_if(timed, estimate.outliers),
-          row.oversubscribed,
-          cell_if(has_block_counts(call.collective), to_string(call.pattern)),
-          std::int64_t{call.stride},
-          to_string(call.split),
-          cell_if(!row.observed.algorithm.empty(), row.observed.fell_back),
-          cell_if(row.against_first.has_value(), across.speedup),
-          cell_if(row.against_first.has_value(), std::string(name_of(across.verdict))),
-          std::int64_t{row.allocations},
-          cell_if(estimate.clock_error_ns.has_value(), estimate.late_starts),
-          cell_if(estimate.clock_error_ns.has_value(), estimate.clock_error_ns.value_or(0) / 1e3)};
 }
 
 }  // namespace
 
 bool Summary::has_failures() const {
   return std::ranges::any_of(rows, is_failure, &Row::status);
+}
+
+bool Summary::has_several_libraries() const {
+  return std::ranges::any_of(
+      rows, [&](const Row& row) { return row.which.library != rows.front().which.library; });
 }
 
 Count Summary::unfinished_cases() const {
@@ -234,9 +171,11 @@ Summary summarise(const Manifest& manifest, const History& history) {
             known.observation.value_or(Observation{}), known.nodes, known.oversubscribed,
             static_cast<int>(known.allocations.size())});
     if (which.call.memory == Memory::device) row.library += with_nccl;
-    row.simulated = std::ranges::any_of(manifest.libraries, [&](const LibraryIdentity& library) {
-      return library.simulated && library.name == which.library;
-    });
+    const auto library = std::ranges::find(manifest.libraries, which.library, &LibraryIdentity::name);
+    if (library != manifest.libraries.end()) {
+      row.simulated = library->simulated;
+      row.provenance = library->provenance;
+    }
     if (row.status == Status::ok) row.estimate = estimate_from(known.rounds);
   }
   summary.library += with_nccl;
@@ -248,38 +187,6 @@ Summary summarise(const Manifest& manifest, const History& history) {
 Summary summarise(const RunDirectory& run) {
   const Manifest manifest = run.read_manifest();
   return summarise(manifest, read_history(run, manifest));
-}
-
-Table summary_table(const Summary& summary) {
-  Table table;
-  for (const std::string& name : marked_columns()) {
-    table.columns.push_back(name.substr(name[0] == '*' ? 1 : 0));
-  }
-  for (const Row& row : summary.rows) table.rows.push_back(cells_of(row));
-  return table;
-}
-
-Table case_table(const std::vector<std::string>& more) {
-  Table table;
-  for (const std::string& name : marked_columns()) {
-    if (name[0] == '*') table.columns.push_back(name.substr(1));
-  }
-  table.columns.insert(table.columns.end(), more.begin(), more.end());
-  return table;
-}
-
-std::vector<Cell> case_cells(const Row& row) {
-  std::vector<Cell> all = cells_of(row);
-  std::vector<Cell> cells;
-  for (std::size_t column = 0; column < all.size(); ++column) {
-    if (marked_columns()[column][0] == '*') cells.push_back(std::move(all[column]));
-  }
-  return cells;
-}
-
-void write_summary_csv(const RunDirectory& run, const Summary& summary) {
-  replace_file(run.summary(), render(summary_table(summary), Format::csv));
-  if (summary.method.phases) write_phases_csv(run, summary);
 }
 
 double bus_factor(const Call& call) {

@@ -29,6 +29,10 @@ struct Estimate {
   /// launch.
   std::int64_t late_starts = 0;
   std::optional<double> clock_error_ns{};
+  /// False where another tool reported only a figure.
+  bool has_samples = true;
+  /// In ascending order.
+  std::vector<double> launch_medians_ns{};
 };
 
 struct Row {
@@ -53,6 +57,11 @@ struct Row {
   std::optional<Comparison> against_first{};
   /// Then one launch is exact.
   bool simulated = false;
+  /// Its median over the least among its rivals.
+  double over_best = 0;
+  Provenance provenance{};
+
+  bool is_imported() const { return !provenance.tool.empty(); }
 };
 
 struct Summary {
@@ -69,6 +78,7 @@ struct Summary {
   Method method{};
 
   bool has_failures() const;
+  bool has_several_libraries() const;
   /// Those with no launch yet, or too few.
   Count unfinished_cases() const;
 };

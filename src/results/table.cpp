@@ -8,13 +8,17 @@
 namespace collscope {
 namespace {
 
-std::string text_of(const Cell& cell) {
+// A CSV file has enough digits for half a nanosecond in a quarter of an hour.
+constexpr int text_digits = 9;
+constexpr int csv_digits = 13;
+
+std::string text_of(const Cell& cell, int digits = text_digits) {
   return std::visit(
-      []<class T>(const T& value) -> std::string {
+      [=]<class T>(const T& value) -> std::string {
         if constexpr (std::is_same_v<T, std::monostate>) {
           return "";
         } else if constexpr (std::is_same_v<T, double>) {
-          return fmt::format("{:.9g}", value);
+          return fmt::format("{:.{}g}", value, digits);
         } else {
           return fmt::format("{}", value);
         }
@@ -23,7 +27,7 @@ std::string text_of(const Cell& cell) {
 }
 
 std::string csv_cell(const Cell& cell) {
-  std::string text = text_of(cell);
+  std::string text = text_of(cell, csv_digits);
   if (std::holds_alternative<std::string>(cell) && text.find_first_of("=+-@\t\r") == 0) {
     text.insert(0, 1, '\'');
   }

@@ -12,8 +12,11 @@ USES = {
     "measure": {"core", "stats"},
     "results": {"core", "stats"},
     "experiment": {"core", "stats", "host", "schedule", "results"},
+    "importers": {"core", "stats", "host", "results"},
+    "analysis": {"core", "stats", "results"},
     "topology": {"core", "schedule"},
-    "cli": {"core", "host", "schedule", "results", "experiment", "topology"},
+    "cli": {"core", "host", "schedule", "results", "experiment", "topology"}
+    | {"importers", "analysis"},
     "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"},
     "cpu": {"core"},
     "mpi": {"core", "host", "schedule", "measure", "cpu"},

@@ -1,38 +1,14 @@
-#include <CLI/CLI.hpp>
+// The command line: the commands that measure and check, and the entry point.
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "cli/commands.hpp"
+#include "cli/main/options.hpp"
 #include "core/build_info.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 
 namespace collscope {
 namespace {
-
-// The values of all commands' options, and the exit code of the one that ran.
-struct Options {
-  RunOptions run;
-  ResumeOptions resume;
-  InitOptions init;
-  ExplainOptions explain;
-  TrafficOptions traffic;
-  Display display;
-  AlgorithmFilter filter;
-  std::string out;
-  std::string directory;
-  std::vector<std::string> directories;
-  std::string ranks = "1:16";
-  std::string roots;
-  std::string formats = "png,pdf";
-  bool samples = false;
-  bool follow = false;
-  int exit_code = exit_done;
-};
-
-CLI::App& add_command(CLI::App& app, const char* name, const char* purpose, const char* example) {
-  return *app.add_subcommand(name, purpose)->footer(fmt::format("Example:\n  {}", example));
-}
 
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
   command.add_option("--collectives", filter.collectives, "Only these (default: all)");
@@ -136,90 +112,6 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
   init.callback([&] { o.exit_code = init_command(o.init, o.run); });
 }
 
-void add_show_and_plot(CLI::App& app, Options& o) {
-  CLI::App& show = add_command(app, "show", "Print a run's table, and rebuild its summary.csv",
-                               "collscope show results/survey --all");
-  show.add_option("directory", o.directory, "A run directory")->required();
-  add_display_options(show, o.display, "Show every algorithm, not just the best");
-  show.add_flag("--samples", o.samples, "Print every sample as CSV instead")->excludes("--json");
-  show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")->excludes("--samples");
-  show.callback([&] {
-    o.exit_code =
-        o.samples ? samples_command(o.directory) : show_command(o.directory, o.follow, o.display);
-  });
-
-  CLI::App& plot = add_command(app, "plot", "Draw latency against size",
-                               "collscope plot results/survey --algorithms 'default,ref/bine_*'");
-  plot.add_option("directories", o.directories, "Run directories")->required();
-  plot.add_option("--out", o.out, "Where to write (default: plots/ in the first run)");
-  plot.add_option("--format", o.formats, "Any of png, pdf and svg (default: png,pdf)");
-  plot.add_option("--algorithms", o.filter.algorithms, "Names or patterns; -NAME excludes");
-  plot.callback(
-      [&] { o.exit_code = plot_command(o.directories, o.out, o.formats, o.filter.algorithms); });
-}
-
-void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
-  for (const auto& [key, help] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"collectives", "Such as allreduce,bcast"},
-           {"algorithms", "Names or patterns; -NAME excludes"},
-           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
-           {"size_is", "total (default), or block"},
-           {"ranks", "Such as 64"},
-           {"datatypes", "Such as float32"},
-           {"roots", "Such as 0"},
-           {"libraries", "Of a run, such as mpich"},
-           {"settings", "Of a run, such as platform=torus"}}) {
-    add_key_option(command, {key, help}, flags)->group("Cases");
-  }
-}
-
-void add_network_options(CLI::App& command, NetworkOptions& network) {
-  CLI::Option* groups = command.add_option(
-      "--groups", network.groups, "Each group and its ranks, in rank order, such as \"8x2 9x7\"");
-  CLI::Option* topology = command.add_option(
-      "--topology", network.topology,
-      "topology.conf, a host map, slurm, dragonfly:4x8, fattree:16 or torus:8x8");
-  CLI::Option* site = command.add_option("--site", network.site, "A site with a network map");
-  topology->excludes(groups);
-  site->excludes(groups, topology);
-  for (CLI::Option* option : {groups, topology, site}) option->group("Network");
-}
-
-void add_explain_and_traffic(CLI::App& app, Options& o) {
-  CLI::App& explain =
-      add_command(app, "explain", "Say where a case's time goes, and who is slow",
-                  "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
-  explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
-      ->required();
-  explain.add_flag("--steps", o.explain.steps, "Every step; with --csv or --json, of every rank");
-  explain.add_option("--timeline", o.explain.timeline,
-                     "Where to write it (default: DIR/timeline.json)");
-  add_display_options(explain, o.display, nullptr);
-  add_case_options(explain, o.explain.flags);
-  add_network_options(explain, o.explain.network);
-  explain.callback([&] { o.exit_code = explain_command(o.explain, o.display); });
-
-  CLI::App& traffic =
-      add_command(app, "traffic", "Count the bytes that cross each level of a network",
-                  "collscope traffic --algorithms 'ref/rabenseifner,ref/bine_bandwidth' --groups "
-                  "'0x5 1x6 2x5'");
-  traffic.add_option("source,--allocations", o.traffic.source,
-                     "A run directory, or a CSV file with a column `groups` or `hosts`");
-  CLI::Option* steps = traffic.add_flag("--steps", o.traffic.steps, "One row for each step");
-  traffic
-      .add_option("--reorder", o.traffic.host_file, "Write a host file with a better rank order")
-      ->excludes(steps);
-  add_display_options(traffic, o.display, nullptr);
-  add_case_options(traffic, o.traffic.flags);
-  add_network_options(traffic, o.traffic.network);
-  traffic
-      .add_option("--hosts", o.traffic.network.hosts,
-                  "Such as n[1-4], or a host file (default: the SLURM job's)")
-      ->group("Network");
-  add_key_option(traffic, {"ranks_per_node", "Default: 1"}, o.traffic.flags)->group("Network");
-  traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
-}
-
 void add_list_and_verify(CLI::App& app, Options& o) {
   CLI::App& list = add_command(app, "list", "List what can be measured here",
                                "collscope list --collectives allreduce");
@@ -265,8 +157,7 @@ int run(int argc, char** argv) {
   Options options;
   add_run_plan_and_submit(app, options);
   add_resume(app, options);
-  add_show_and_plot(app, options);
-  add_explain_and_traffic(app, options);
+  add_result_commands(app, options);
   add_list_and_verify(app, options);
   add_doctor_and_init(app, options);
   try {

@@ -1,0 +1,104 @@
+#include "analysis/system.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "results/json_file.hpp"
+
+namespace collscope {
+namespace {
+
+constexpr std::string_view variables_prefix = "library_variables.";
+
+bool is_incidental(const std::string& property) {
+  return glob_matches(
+      "@(started|seed|job|rank|node|settings|source.file|environment.SLURM_JOB_@(ID|NODELIST))",
+      property, true);
+}
+
+void add_properties(const std::string& name, const Json& json, SystemDescription& system,
+                    int depth = 0) {
+  if (json.is_null() || depth > 8 || (depth < 4 && is_incidental(name))) return;
+  if (json.is_array()) {
+    for (const Json& each : json) add_properties(name == "ranks" ? "" : name, each, system, depth + 1);
+  } else if (json.is_object()) {
+    for (const auto& [key, each] : json.items()) {
+      add_properties(name.empty() ? key : fmt::format("{}.{}", name, key), each, system, depth + 1);
+    }
+  } else if (name == "memory_bytes" && json.is_number()) {
+    system["memory"].insert(format_rough_size(json));
+  } else if (name == "platform.xml") {
+    system["platform"].insert(fmt::format("{:016x}", std::hash<Json>{}(json)));
+  } else if (json != "") {
+    system[name].insert(json.is_string() ? json.get<std::string>() : json.dump());
+  }
+}
+
+// Numbers and host names read best by length first.
+std::string abridged(const std::set<std::string>& values) {
+  constexpr std::size_t most = 12;
+  std::vector<std::string> shown(values.begin(), values.end());
+  std::ranges::stable_sort(shown, {}, &std::string::size);
+  if (shown.size() <= most) return fmt::format("{}", fmt::join(shown, ", "));
+  shown.resize(most / 2);
+  return fmt::format("{} and {} more", fmt::join(shown, ", "), values.size() - shown.size());
+}
+
+std::set<std::string> values_of(const SystemDescription& system, const std::string& property) {
+  const auto found = system.find(property);
+  return found == system.end() ? std::set<std::string>{} : found->second;
+}
+
+// Of many values, those that the other run lacks.
+std::string own_values(std::set<std::string> values, const std::set<std::string>& others) {
+  if (values.empty()) return "(none)";
+  if (values.size() <= 4) return abridged(values);
+  const auto shared = std::erase_if(values, [&](const auto& value) { return others.contains(value); });
+  if (shared == 0) return abridged(values);
+  return fmt::format("{}{}{} in both", abridged(values), values.empty() ? "" : ", and ", shared);
+}
+
+}  // namespace
+
+SystemDescription describe_system(const RunDirectory& run) {
+  SystemDescription system;
+  for (const LibraryIdentity& library : run.read_manifest().libraries) {
+    if (!library.build.empty()) system["library_build"].insert(library.build);
+  }
+  for (const LaunchDirectory& launch : run.launches()) {
+    // The untimed pass, round 0, has monitoring switched on.
+    const Json header = Json::parse(split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(),
+                                    nullptr, false);
+    if (!header.is_object() || header.value("round", Json(0)) == 0) continue;
+    const auto metadata = nlohmann::json::parse(read_file(launch.metadata()).value_or(""), nullptr, false);
+    if (metadata.is_object()) add_properties("", metadata, system);
+  }
+  return system;
+}
+
+Table system_table(const SystemDescription& system, bool all) {
+  Table table{{"property", "value"}};
+  for (const auto& [property, values] : system) {
+    if (all || !property.starts_with(variables_prefix)) table.rows.push_back({property, abridged(values)});
+  }
+  return table;
+}
+
+Table system_differences(const SystemDescription& before, const SystemDescription& after) {
+  std::set<std::pair<bool, std::string>> properties;
+  for (const SystemDescription* system : {&before, &after}) {
+    for (const auto& [property, values] : *system) {
+      properties.emplace(property.starts_with(variables_prefix), property);
+    }
+  }
+  Table table{{"property", "old", "new"}};
+  for (const auto& [is_variable, property] : properties) {
+    const std::set<std::string> was = values_of(before, property);
+    const std::set<std::string> is = values_of(after, property);
+    if (was != is) table.rows.push_back({property, own_values(was, is), own_values(is, was)});
+  }
+  return table;
+}
+
+}  // namespace collscope

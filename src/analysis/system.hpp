@@ -1,0 +1,22 @@
+// The machine and software of a run, from the metadata of its timed launches.
+#pragma once
+
+#include <set>
+
+#include "results/run_directory.hpp"
+#include "results/table.hpp"
+
+namespace collscope {
+
+/// For each property, such as `cpu` or `environment.UCX_TLS`, the values that any launch or rank
+/// had. What changes with every job, such as its id, is left out.
+using SystemDescription = std::map<std::string, std::set<std::string>>;
+
+SystemDescription describe_system(const RunDirectory& run);
+
+/// The columns `property` and `value`. The library's own variables are many, and need `all`.
+Table system_table(const SystemDescription& system, bool all);
+/// The columns `property`, `old` and `new`, for the properties that differ.
+Table system_differences(const SystemDescription& before, const SystemDescription& after);
+
+}  // namespace collscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+
+namespace collscope {
+
+/// The values of all commands' options, and the exit code of the one that ran.
+struct Options {
+  RunOptions run;
+  ResumeOptions resume;
+  InitOptions init;
+  ExplainOptions explain;
+  TrafficOptions traffic;
+  CompareOptions compare;
+  ImportOptions importing;
+  DrawOptions draw;
+  Display display;
+  AlgorithmFilter filter;
+  std::string directory;
+  std::string ranks = "1:16";
+  std::string roots;
+  bool samples = false;
+  bool findings = false;
+  bool system = false;
+  bool follow = false;
+  int exit_code = 0;
+};
+
+inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose, const char* example) {
+  return *app.add_subcommand(name, purpose)->footer(std::string("Example:\n  ") + example);
+}
+
+void add_result_commands(CLI::App& app, Options& options);
+
+}  // namespace collscope

@@ -1,0 +1,188 @@
+// The command line: the commands that read results.
+#include <fmt/format.h>
+
+#include "cli/main/options.hpp"
+#include "core/text.hpp"
+
+namespace collscope {
+namespace {
+
+using Described = std::initializer_list<std::pair<const char*, const char*>>;
+
+void add_show(CLI::App& app, Options& o) {
+  CLI::App& show = add_command(app, "show", "Print a run's table, and rebuild its summary.csv",
+                               "collscope show results/survey --all");
+  show.add_option("directory", o.directory, "A run directory")->required();
+  add_display_options(show, o.display, "Show every algorithm, not just the best");
+  show.add_flag("--samples", o.samples, "Print every sample as CSV instead")->excludes("--json");
+  show.add_flag("--findings", o.findings, "Print what the run shows, in sentences")->excludes("--samples");
+  show.add_flag("--system", o.system, "Print the machine and software; --all adds the library's variables")
+      ->excludes("--samples", "--findings");
+  show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")
+      ->excludes("--samples", "--findings", "--system");
+  show.callback([&] {
+    o.exit_code = o.samples    ? samples_command(o.directory)
+                  : o.findings ? findings_command(o.directory, o.display.format)
+                  : o.system   ? system_command(o.directory, o.display)
+                               : show_command(o.directory, o.follow, o.display);
+  });
+}
+
+// Python checks the values.
+void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* group, Described options) {
+  for (const auto& [names, help] : options) {
+    const auto forward = [&draw, flag = split(names, ',').front()](const std::vector<std::string>& values) {
+      for (const std::string& value : values) draw.flags.push_back(fmt::format("{}={}", flag, value));
+    };
+    command.add_option_function<std::vector<std::string>>(names, forward, help)
+        ->allow_extra_args(false)->type_name("")->group(group);
+  }
+}
+
+void add_plot_and_report(CLI::App& app, Options& o) {
+  CLI::App& plot = add_command(app, "plot", "Draw figures for a paper, each with its CSV",
+                               "collscope plot results/survey --kind speedup --width single");
+  plot.add_option("--out", o.draw.out, "Where to write (default: plots/ in the first run)");
+  add_forwarded_options(
+      plot, o.draw, "Figures",
+      {{"--kinds,--kind",
+        "Any of latency, bandwidth, speedup, scaling, winners, matrix, distribution, samples, "
+        "phases, traffic, settings and table (default: all that the cases allow)"},
+       {"--formats,--format", "Any of png, pdf and svg (default: png,pdf)"},
+       {"--width", "single or double column, or inches (default: double)"},
+       {"--facet", "Columns that get a panel for each value (default: ranks)"},
+       {"--series", "The column that gets a line for each value (default: algorithm)"},
+       {"--title", "Instead of the description of the cases"},
+       {"--topology", "For traffic: as for `collscope traffic`"},
+       {"--groups", "Likewise"}});
+  plot.add_flag_callback("--no-title", [&] { o.draw.flags.emplace_back("--title="); }, "For a figure with a caption")
+      ->group("Figures");
+  CLI::App& report = add_command(app, "report", "Write one HTML page of findings, figures and tables",
+                                 "collscope report results/survey");
+  report.add_option("--out", o.draw.out, "The file (default: report.html in the first run)");
+  for (CLI::App* command : {&plot, &report}) {
+    command->add_option("directories", o.draw.directories, "Run directories")->required();
+  }
+  add_forwarded_options(
+      plot, o.draw, "Cases",
+      {{"--collectives", "Such as allreduce,bcast"},
+       {"--algorithms", "Names or patterns; -NAME excludes"},
+       {"--sizes", "Such as 4K,1MiB or 8:1MiB"},
+       {"--ranks", "Such as 64,128 or 16:256"},
+       {"--where", "On any column, such as library=MPICH* or 'speedup>1.1'; may be repeated"}});
+  plot.callback([&] { o.exit_code = plot_command(o.draw); });
+  report.callback([&] { o.exit_code = report_command(o.draw); });
+}
+
+void add_import(CLI::App& app, Options& o) {
+  CLI::App& command = add_command(app, "import", "Make a run of results of PICO, OMB, IMB or nccl-tests",
+                                  "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
+  command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
+  command.add_option("--out", o.importing.out, "A new run directory")->required();
+  std::map<std::string, std::string>& flags = o.importing.flags;
+  add_key_option(command, {"name", "Default: the directory's"}, flags);
+  add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"}, flags);
+  add_display_options(command, o.display, "Show every algorithm, not just the best");
+  for (const auto& [names, help] : Described{
+           {"--ranks", "Needed for OMB"},
+           {"--nodes", "For OMB and IMB"},
+           {"--collectives,--collective", "For older nccl-tests, and PICO without its metadata"},
+           {"--algorithms,--algorithm", "The one that was forced (default: default)"},
+           {"--libraries,--library", "Such as 'Open MPI 5.0.7'"},
+           {"--datatypes,--datatype", "For older OMB, and PICO's GPU runs"},
+           {"--settings,--setting", "Such as UCX_TLS=tcp; may be repeated"}}) {
+    const std::string key = split(names, ',').front().substr(2);
+    command.add_option_function<std::string>(names, [&flags, key](const std::string& text) { flags[key] = text; }, help)
+        ->join(key == "settings" ? ';' : ',')->type_name("")
+        ->group("What the files do not say (one value, or one for each path)");
+  }
+  command.callback([&] { o.exit_code = import_command(o.importing, o.display); });
+}
+
+void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
+  for (const auto& [key, help] : Described{
+           {"collectives", "Such as allreduce,bcast"},
+           {"algorithms", "Names or patterns; -NAME excludes"},
+           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
+           {"size_is", "total (default), or block"},
+           {"ranks", "Such as 64"},
+           {"datatypes", "Such as float32"},
+           {"roots", "Such as 0"},
+           {"libraries", "Of a run, such as mpich"},
+           {"settings", "Of a run, such as platform=torus"}}) {
+    add_key_option(command, {key, help}, flags)->group("Cases");
+  }
+}
+
+void add_network_options(CLI::App& command, NetworkOptions& network) {
+  CLI::Option* groups = command.add_option(
+      "--groups", network.groups, "Each group and its ranks, in rank order, such as \"8x2 9x7\"");
+  CLI::Option* topology = command.add_option(
+      "--topology", network.topology,
+      "topology.conf, a host map, slurm, dragonfly:4x8, fattree:16 or torus:8x8");
+  CLI::Option* site = command.add_option("--site", network.site, "A site with a network map");
+  topology->excludes(groups);
+  site->excludes(groups, topology);
+  for (CLI::Option* option : {groups, topology, site}) option->group("Network");
+}
+
+void add_explain_and_traffic(CLI::App& app, Options& o) {
+  CLI::App& explain =
+      add_command(app, "explain", "Say where a case's time goes, and who is slow",
+                  "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
+  explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
+      ->required();
+  explain.add_flag("--steps", o.explain.steps, "Every step; with --csv or --json, of every rank");
+  explain.add_option("--timeline", o.explain.timeline,
+                     "Where to write it (default: DIR/timeline.json)");
+  add_display_options(explain, o.display, nullptr);
+  add_case_options(explain, o.explain.flags);
+  add_network_options(explain, o.explain.network);
+  explain.callback([&] { o.exit_code = explain_command(o.explain, o.display); });
+
+  CLI::App& traffic =
+      add_command(app, "traffic", "Count the bytes that cross each level of a network",
+                  "collscope traffic --algorithms 'ref/rabenseifner,ref/bine_bandwidth' --groups "
+                  "'0x5 1x6 2x5'");
+  traffic.add_option("source,--allocations", o.traffic.source,
+                     "A run directory, or a CSV file with a column `groups` or `hosts`");
+  CLI::Option* steps = traffic.add_flag("--steps", o.traffic.steps, "One row for each step");
+  traffic
+      .add_option("--reorder", o.traffic.host_file, "Write a host file with a better rank order")
+      ->excludes(steps);
+  add_display_options(traffic, o.display, nullptr);
+  add_case_options(traffic, o.traffic.flags);
+  add_network_options(traffic, o.traffic.network);
+  traffic
+      .add_option("--hosts", o.traffic.network.hosts,
+                  "Such as n[1-4], or a host file (default: the SLURM job's)")
+      ->group("Network");
+  add_key_option(traffic, {"ranks_per_node", "Default: 1"}, o.traffic.flags)->group("Network");
+  traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
+}
+
+void add_compare(CLI::App& app, Options& o) {
+  CLI::App& compare = add_command(app, "compare", "Judge each case of a new run against an old one",
+                                  "collscope compare results/before results/after --threshold 10%");
+  compare.add_option("old", o.compare.old_run, "A run directory")->required();
+  compare.add_option("new", o.compare.new_run, "Another")->required();
+  compare.add_option("--threshold", o.compare.threshold, "Smaller changes do not count (default: 5%)");
+  compare.add_flag("--strict", o.compare.strict,
+                   "Also fail on missing cases, and on slower medians without a verdict");
+  compare.add_flag("--environment", o.compare.environment, "Print only what differs in the environment");
+  add_display_options(compare, o.display, "List every case");
+  add_case_options(compare, o.compare.flags);
+  compare.callback([&] { o.exit_code = compare_command(o.compare, o.display); });
+}
+
+}  // namespace
+
+void add_result_commands(CLI::App& app, Options& options) {
+  add_show(app, options);
+  add_plot_and_report(app, options);
+  add_compare(app, options);
+  add_import(app, options);
+  add_explain_and_traffic(app, options);
+}
+
+}  // namespace collscope

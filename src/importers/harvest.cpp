@@ -1,0 +1,65 @@
+#include "importers/harvest.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace collscope {
+namespace {
+
+// 0 unless every node is known to hold as many ranks.
+int even_ranks_per_node(const ImportedLaunch& launch, int ranks) {
+  if (launch.nodes == 0 || ranks % launch.nodes != 0) return 0;
+  const int share = ranks / launch.nodes;
+  std::map<std::string, int> on_host;
+  for (const std::string& host : launch.hosts) {
+    if (++on_host[host] > share) return 0;
+  }
+  return share;
+}
+
+}  // namespace
+
+void Harvest::warn(const fs::path& file, const std::string& text) {
+  const std::string line = fmt::format("{}: {}", file.string(), text);
+  if (warnings.empty() || warnings.back() != line) warnings.push_back(line);
+}
+
+void Harvest::add(ImportedLaunch launch, const Hints& hints) {
+  if (launch.times.empty()) return;
+  const int ranks = launch.times.front().call.ranks;
+  if (!launch.hosts.empty()) {
+    launch.nodes = static_cast<int>(std::set(launch.hosts.begin(), launch.hosts.end()).size());
+  }
+  // IMB also measures on fewer ranks than it was given, on nodes that it does not name.
+  if (launch.nodes == 0 && (hints.nodes == 1 || hints.ranks == 0 || hints.ranks == ranks)) {
+    launch.nodes = hints.nodes <= ranks ? hints.nodes : 0;
+  }
+  const int ranks_per_node = even_ranks_per_node(launch, ranks);
+  for (ImportedTime& time : launch.times) time.call.ranks_per_node = ranks_per_node;
+  if (launch.nodes > 0) launch.distinctions.emplace_back("nodes", std::to_string(launch.nodes));
+  for (const auto& setting : hints.settings) {
+    if (std::ranges::count(launch.settings, setting.first, &Settings::value_type::first) == 0) {
+      launch.settings.push_back(setting);
+    }
+  }
+  if (launch.library.empty()) launch.library = hints.library;
+  launches.push_back(std::move(launch));
+}
+
+void ask_for(const fs::path& file, const char* what, const char* flag) {
+  throw InputError(fmt::format("{} does not say {}; give {}, once or once for each path",
+                               file.string(), what, flag));
+}
+
+Call call_with_size(Call call, Count total_bytes) {
+  const Call plain;
+  if (!reduces(call.collective)) call.op = plain.op;
+  if (!has_root(call.collective) || call.root < 0 || call.root >= call.ranks) call.root = plain.root;
+  if (call.collective == Collective::barrier) call.datatype = plain.datatype;
+  call.count = total_bytes / size_bytes(call.datatype);
+  return call;
+}
+
+}  // namespace collscope

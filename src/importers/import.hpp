@@ -1,0 +1,21 @@
+// Other tools' results, as a run directory. docs/import.md says what is taken from each.
+#pragma once
+
+#include "importers/harvest.hpp"
+
+namespace collscope {
+
+struct ImportSource {
+  fs::path path;
+  Hints hints;
+};
+
+/// Reads files, folders and archives. Throws InputError for a file of no known format that was
+/// named itself, and if nothing is found.
+Harvest read_sources(const std::vector<ImportSource>& sources);
+
+/// `command` is recorded, for repeating the import.
+void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+                        const std::string& name, const std::string& command);
+
+}  // namespace collscope

@@ -1,0 +1,109 @@
+// The JSON file of nccl-tests (its option -J).
+#include "core/text.hpp"
+#include "importers/log_lines.hpp"
+#include "importers/nccl_test.hpp"
+#include "results/json_file.hpp"
+
+namespace collscope {
+namespace {
+
+// The file is written as the test runs, so a job that was killed leaves it open. This keeps what
+// was complete: each top-level value, and each element of `results`.
+Json parse_what_is_complete(std::string_view text, bool& is_whole) {
+  Json kept = Json::object();
+  std::string key;
+  const auto keep = [&](int depth, Json::parse_event_t event, Json& value) {
+    using Event = Json::parse_event_t;
+    if (depth > 64) throw InputError("it is nested too deep");
+    if (depth == 1 && event == Event::key) key = value;
+    if (depth == 2 && event == Event::object_end && key == "results") {
+      kept[key].push_back(std::move(value));
+      return false;
+    }
+    const bool is_complete =
+        event == Event::object_end || event == Event::array_end || event == Event::value;
+    if (depth == 1 && is_complete && key != "results") kept[key] = value;
+    return true;
+  };
+  is_whole = !Json::parse(text, keep, false, true).is_discarded();
+  return kept;
+}
+
+// Numbers that are not finite are written as text.
+double amount_at(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  return found != object.end() && found->is_number()
+             ? std::clamp(found->get<double>(), 0.0, 0x1p40)
+             : 0;
+}
+
+std::int64_t count_at(const Json& object, const char* key) {
+  return static_cast<std::int64_t>(amount_at(object, key));
+}
+
+void read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
+  const Json& root = result.value("root", Json(0));
+  for (const char* placement : {"out_of_place", "in_place"}) {
+    const Json half = result.value(placement, Json());
+    if (!half.is_object()) continue;
+    test.has_host_times = half.contains("cpu_time");
+    const char* time = test.has_host_times ? "cpu_time" : "time";
+    if (!half.value(time, Json()).is_number()) continue;
+    const double algbw = amount_at(half, "alg_bw");
+    test.rows.push_back(
+        {count_at(result, "size"), result.at("type"), result.value("redop", ""),
+         static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(0)
+                                           : count_at(result, "root")),
+         placement[0] == 'i', amount_at(half, time) * 1e3,
+         algbw < 0.5 ? 0 : amount_at(half, "bus_bw") / algbw, count_at(half, "nwrong"),
+         result.contains("actual_iterations") ? count_at(result, "actual_iterations") : iterations});
+  }
+}
+
+NcclTest nccl_test_from(const Json& json) {
+  NcclTest test{.started = json.value("start_time", "")};
+  const Json arguments = json.value("args", Json::array());
+  const std::string program = arguments.empty() ? "" : arguments.at(0);
+  if (contains(program, "_perf")) test.program = fs::path(program).filename();
+  if (count_at(json, "nccl_version") > 0) {
+    test.nccl_version = nccl_version_text(count_at(json, "nccl_version"));
+  }
+  for (const std::string entry : json.value("env", Json::array())) {
+    test.environment[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  }
+  const Json config = json.value("config", Json::object());
+  for (const Json& device : config.value("devices", Json::array())) {
+    test.communicators = std::max(test.communicators, count_at(device, "group") + 1);
+    if (count_at(device, "group") > 0) continue;
+    test.hosts[count_at(device, "rank")] = trim(device.value("hostname", ""));
+    test.gpu = trim(device.value("device_info", ""));
+  }
+  for (const Json& result : json.value("results", Json::array())) {
+    read_result(result, count_at(config, "iterations"), test);
+  }
+  test.has_failed = count_at(json.value("out_of_bounds", Json::object()), "count") > 0;
+  return test;
+}
+
+}  // namespace
+
+bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
+  const std::size_t start = file.text.find('{');
+  if (start == std::string::npos || !contains(file.text, "\"results\"") ||
+      !(contains(file.text, "\"nccl_version\"") || contains(file.text, "\"out_of_place\""))) {
+    return false;
+  }
+  NcclTest test;
+  bool is_whole = false;
+  try {
+    test = nccl_test_from(parse_what_is_complete(std::string_view(file.text).substr(start), is_whole));
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
+                                 file.path.string(), error.what()));
+  }
+  if (!is_whole) harvest.warn(file.path, "the JSON is truncated; its complete rows are kept");
+  add_nccl_test(test, file, harvest);
+  return true;
+}
+
+}  // namespace collscope

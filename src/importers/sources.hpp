@@ -1,0 +1,17 @@
+// The files in a path: itself, a folder's, or an archive's. Archives are read as streams and never
+// unpacked, so nothing in one can write anywhere.
+#pragma once
+
+#include <functional>
+
+#include "importers/harvest.hpp"
+
+namespace collscope {
+
+/// Given each file's path and bytes.
+using VisitFile = std::function<void(const fs::path&, std::string)>;
+
+/// Visits a folder's files in the order of their names. Throws InputError beyond the limits.
+void for_each_file(const fs::path& path, Harvest& harvest, const VisitFile& visit);
+
+}  // namespace collscope

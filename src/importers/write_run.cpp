@@ -1,0 +1,150 @@
+// From imported launches to a run directory, in which launches of the same case are replications.
+#include <algorithm>
+
+#include "core/units.hpp"
+#include "host/system_info.hpp"
+#include "importers/import.hpp"
+#include "results/json_file.hpp"
+#include "results/launch_log.hpp"
+#include "stats/quantiles.hpp"
+
+namespace collscope {
+namespace {
+
+// Launches that differ in a distinction must not be taken for replications of each other.
+void apply_distinctions(std::vector<ImportedLaunch>& launches) {
+  using Key = std::tuple<std::string, Provenance, Settings, Collective, int, int, Memory>;
+  std::map<Key, std::vector<ImportedLaunch*>> alike;
+  for (ImportedLaunch& launch : launches) {
+    std::ranges::sort(launch.settings);
+    const Call& call = launch.times.front().call;
+    alike[{launch.library, launch.provenance, launch.settings, call.collective, call.ranks,
+           call.ranks_per_node, call.memory}]
+        .push_back(&launch);
+  }
+  for (const auto& [key, group] : alike) {
+    std::map<Settings::value_type, std::size_t> holders;
+    for (const ImportedLaunch* launch : group) {
+      for (const auto& distinction : launch->distinctions) ++holders[distinction];
+    }
+    for (ImportedLaunch* launch : group) {
+      for (const auto& distinction : launch->distinctions) {
+        if (holders[distinction] < group.size()) launch->settings.push_back(distinction);
+      }
+      // The summary separates settings with semicolons.
+      for (auto& [name, value] : launch->settings) std::ranges::replace(value, ';', ',');
+    }
+  }
+}
+
+// Each tool's view of a library is a library of its own, since their times mean different things.
+const std::string& library_name_of(const ImportedLaunch& launch,
+                                   std::vector<LibraryIdentity>& libraries) {
+  const std::string& tool = launch.provenance.tool;
+  const std::string version = launch.library.empty() ? "MPI under " + tool : launch.library;
+  for (const LibraryIdentity& known : libraries) {
+    if (known.version == version && known.provenance == launch.provenance) return known.name;
+  }
+  const auto earlier = std::ranges::count_if(
+      libraries, [&](const LibraryIdentity& known) { return known.provenance.tool == tool; });
+  const std::string name = earlier == 0 ? tool : fmt::format("{} #{}", tool, earlier + 1);
+  return libraries.emplace_back(LibraryIdentity{name, version, "", false, launch.provenance}).name;
+}
+
+// Rivals are adjacent, and the default leads them.
+struct CaseOrder {
+  bool operator()(const Case& a, const Case& b) const {
+    const auto key = [](const Case& c) {
+      return std::tuple<const Call&, const std::string&, const Settings&, bool, const std::string&>(
+          c.call, c.library, c.settings, c.algorithm != default_algorithm, c.algorithm);
+    };
+    return key(a) < key(b);
+  }
+};
+
+std::string metadata_text(const ImportedLaunch& launch) {
+  Json ranks = Json::array();
+  for (const std::string& host : launch.hosts) {
+    ranks.push_back({{"rank", ranks.size()}, {"host", host}});
+    if (!launch.gpu.empty()) ranks.back()["gpu"] = launch.gpu;
+  }
+  Json source{{"file", launch.file.string()},
+              {"tool", launch.provenance.tool},
+              {"statistic", launch.provenance.statistic}};
+  for (const auto& [name, value] : launch.distinctions) {
+    if (name == "note" || name == "torus") source[name] = value;
+  }
+  return to_text({{"started", launch.started},
+                  {"source", source},
+                  {"library", launch.library},
+                  {"nodes", launch.nodes > 0 ? Json(launch.nodes) : Json()},
+                  {"environment", launch.environment},
+                  {"ranks", ranks}});
+}
+
+// A tool may print a case several times in one launch.
+void commit_times(LaunchWriter& writer, int id, const std::vector<const ImportedTime*>& times) {
+  const ImportedTime& worst = **std::ranges::max_element(times, {}, &ImportedTime::status);
+  Outcome outcome{worst.status, worst.reason};
+  std::vector<std::int64_t> samples_ns;
+  std::vector<double> figures_ns;
+  std::int64_t iterations = 0;
+  for (const ImportedTime* time : times) {
+    if (time->status != Status::ok || worst.status != Status::ok) continue;
+    figures_ns.push_back(time->time_ns);
+    iterations += time->iterations;
+    if (time->samples_ns.empty()) continue;
+    outcome.blocks.push_back({0, time->warm_up, std::ssize(time->samples_ns) - time->warm_up});
+    samples_ns.insert(samples_ns.end(), time->samples_ns.begin(), time->samples_ns.end());
+  }
+  if (worst.status == Status::ok && samples_ns.empty()) {
+    writer.commit_reported(id, median(figures_ns), iterations);
+  } else {
+    writer.commit(id, outcome, samples_ns);
+  }
+}
+
+}  // namespace
+
+void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+                        const std::string& name, const std::string& command) {
+  apply_distinctions(launches);
+  Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
+  manifest.imported_by = command;
+  const auto case_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
+    return Case{time.call, time.algorithm, "", library_name_of(launch, manifest.libraries),
+                launch.settings};
+  };
+  std::map<Case, int, CaseOrder> ids;
+  for (const ImportedLaunch& launch : launches) {
+    for (const ImportedTime& time : launch.times) ids[case_of(launch, time)];
+  }
+  if (std::ssize(ids) > max_cases) {
+    throw InputError("the files hold more than the limit of one million cases; import fewer");
+  }
+  for (auto& [which, id] : ids) {
+    id = static_cast<int>(manifest.cases.size());
+    manifest.cases.push_back(which);
+  }
+  manifest.library = manifest.libraries.front().version;
+  run.create(manifest);
+
+  std::vector<int> rounds(ids.size());
+  int number = 0;
+  for (const ImportedLaunch& launch : launches) {
+    std::map<int, std::vector<const ImportedTime*>> by_id;
+    for (const ImportedTime& time : launch.times) by_id[ids.at(case_of(launch, time))].push_back(&time);
+    int round = 0;
+    for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
+    const LaunchDirectory directory = run.launch(++number);
+    fs::create_directory(directory.path());
+    replace_file(directory.metadata(), metadata_text(launch));
+    LaunchWriter writer(directory, {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
+    for (const auto& [id, times] : by_id) {
+      rounds[id] = round;
+      commit_times(writer, id, times);
+    }
+  }
+}
+
+}  // namespace collscope
