@@ -1,43 +1,130 @@
 """Reads run directories."""
 
-from collections.abc import Sequence
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
+import json
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from collscope import program
+from collscope.columns import CASE, with_setting_columns
+from collscope.csv_files import read_csv
 from collscope.errors import InputError
+from collscope.samples import read_samples
+from collscope.selection import select_algorithms
 
-_TEXT_COLUMNS = ["datatype", "op", "root", "nodes", "library", "settings", "pattern", "groups"]
+__all__ = ["Results", "load_summary", "select_algorithms"]
+
+_PHASE_COLUMNS = ["rank", "phase", "activity", "median_us", "arrival_us", "overhead"]
+
+
+class Results:
+    """Tidy frames of some runs. Each has the run's directory in the column `run`."""
+
+    def __init__(self, directories: Iterable[str | os.PathLike[str]], refresh: bool = False):
+        """With `refresh`, the summary is made anew even if its file looks current."""
+        self.runs = list({Path(path).resolve(): Path(path) for path in directories}.values())
+        if not self.runs:
+            raise InputError("no run directory was given")
+        frames = [_summary_of(run, refresh).assign(run=str(run)) for run in self.runs]
+        #: One row for each case: summary.csv, its id in `case`, and a column for each setting.
+        self.summary = with_setting_columns(
+            pd.concat(frames).rename_axis("case").reset_index().pipe(_move_last, "case")
+        )
+
+    def __repr__(self) -> str:
+        return f"<Results of {', '.join(map(str, self.runs))}: {len(self.summary)} cases>"
+
+    @cached_property
+    def phases(self) -> pd.DataFrame:
+        """One row for each case, rank, phase and activity, of the runs that timed phases."""
+        frames = [
+            read_csv(run / "phases.csv").assign(run=str(run))
+            for run in self.runs
+            if (run / "phases.csv").is_file()
+        ]
+        if not frames:
+            return pd.DataFrame(columns=[*CASE, *_PHASE_COLUMNS, "run"])
+        return with_setting_columns(pd.concat(frames, ignore_index=True))
+
+    @cached_property
+    def metadata(self) -> pd.DataFrame:
+        """One row for each rank of each launch: its host, and the launch's software."""
+        rows = []
+        for run in self.runs:
+            for path in sorted(run.glob("launches/[0-9]*/metadata.json")):
+                try:
+                    launch = json.loads(path.read_bytes())
+                except ValueError:
+                    warnings.warn(f"{path} is damaged, and is left out", stacklevel=2)
+                    continue
+                ranks = launch.pop("ranks", None) or [{}]
+                # These are thousands, so they stay one dictionary.
+                variables = {"library_variables": launch.pop("library_variables", {})}
+                shared = {"run": str(run), "launch": int(path.parent.name), **_flattened(launch)}
+                rows += [{**shared, **rank, **variables} for rank in ranks]
+        return pd.DataFrame(rows)
+
+    def samples(self, cases: pd.DataFrame | None = None, **values: Any) -> pd.DataFrame:
+        """One row for each sample, in time order, with `flag` for warm-up, late and outliers.
+
+        Reads only the given rows of `summary`, and of those the ones with the given values:
+        `samples(algorithm="default", bytes=[8, 64])`.
+        """
+        cases = self.summary if cases is None else cases
+        for column, wanted in values.items():
+            if column not in cases:
+                raise InputError(f'there is no column "{column}"; see `summary.columns`')
+            is_list = pd.api.types.is_list_like(wanted)
+            cases = cases[cases[column].isin(wanted if is_list else [wanted])]
+        frames = [read_samples(run, cases[cases["run"] == str(run)]) for run in self.runs]
+        filled = [frame for frame in frames if not frame.empty] or frames[:1]
+        return pd.concat(filled, ignore_index=True)
 
 
 def load_summary(directories: Sequence[Path]) -> pd.DataFrame:
-    """The rows of each run's summary.csv, with the run's directory in the column `run`."""
-    frames = []
-    for directory in dict.fromkeys(directories):
-        path = directory / "summary.csv"
-        if not path.is_file():
-            raise InputError(f"{path} is missing; `collscope show` makes it in a writable run")
-        frame = pd.read_csv(
-            path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), encoding_errors="replace"
-        )
-        frames.append(frame.fillna(dict.fromkeys(_TEXT_COLUMNS, "")).assign(run=str(directory)))
-    return pd.concat(frames, ignore_index=True)
+    """The summary of `load`, with `nodes` and `root` as text."""
+    summary = Results(directories).summary
+    for column in ("nodes", "root"):
+        summary[column] = summary[column].astype("string").fillna("").astype(str)
+    return summary
 
 
-def select_algorithms(frame: pd.DataFrame, patterns: Sequence[str]) -> pd.DataFrame:
-    """Keeps the algorithms that match a pattern, less those that match one with a leading `-`."""
-    names = sorted(set(frame["algorithm"]))
+def _move_last(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    return frame[[*frame.columns.drop(column), column]]
 
-    def matches(pattern: str) -> set[str]:
-        found = {n for n in names if fnmatchcase(n, pattern) or n.split(":")[0] == pattern}
-        if not found:
-            near = get_close_matches(pattern, names, n=1)
-            advice = f'did you mean "{near[0]}"?' if near else "choose from " + ", ".join(names)
-            raise InputError(f'--algorithms: nothing in the run matches "{pattern}"; {advice}')
-        return found
 
-    included = [matches(p) for p in patterns if not p.startswith("-")] or [set(names)]
-    excluded = [matches(p[1:]) for p in patterns if p.startswith("-")]
-    return frame[frame["algorithm"].isin(set().union(*included).difference(*excluded))]
+def _flattened(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in tree.items():
+        is_branch = isinstance(value, dict)
+        flat |= _flattened(value, f"{prefix}{key}.") if is_branch else {prefix + key: value}
+    return flat
+
+
+def _is_current(run: Path) -> bool:
+    path = run / "summary.csv"
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        # An earlier release wrote fewer columns.
+        if b",over_best," not in file.readline():
+            return False
+    written = path.stat().st_mtime_ns
+    return all(index.stat().st_mtime_ns < written for index in run.glob("launches/*/index.jsonl"))
+
+
+def _summary_of(run: Path, refresh: bool) -> pd.DataFrame:
+    path = run / "summary.csv"
+    if (run / "manifest.json").is_file() and (refresh or not _is_current(run)):
+        if program.find():
+            return read_csv(program.ask("show", run, "--csv"))
+        if path.is_file() and not _is_current(run):
+            warnings.warn(f"{path} may be out of date; `collscope show` renews it", stacklevel=2)
+    if not path.is_file():
+        raise InputError(f"{path} is missing; `collscope show` makes it in a run directory")
+    return read_csv(path)

@@ -1,24 +1,44 @@
 """How figures look."""
 
-from collections.abc import Iterable
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-# Okabe and Ito's palette for colour-blind readers, less its yellow, and two of Paul Tol's.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
-# Their number is coprime to that of the colours, so pairs repeat only after 72 algorithms.
-_MARKERS = "os^vDP<X>"
+from collscope.columns import size_text, time_text
 
+# Okabe and Ito's palette for colour-blind readers, less its yellow, and two of Paul Tol's.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
+# They tell lines apart in grey print.
+MARKERS = "os^vDP<X>"
+
+#: Sizes are those on the page: a figure is drawn at its final width.
 SETTINGS: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 9,
-    "legend.fontsize": 8,
+    "font.family": "DejaVu Sans",
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "figure.titlesize": 8,
+    "figure.labelsize": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 2.6,
+    "legend.labelspacing": 0.3,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "axes.axisbelow": True,
     "axes.grid": True,
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
+    "hatch.linewidth": 0.5,
     "pdf.fonttype": 42,
-    "savefig.dpi": 180,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "collscope",
+    "savefig.dpi": 300,
     "text.parse_math": False,  # names are text, whatever signs they hold
 }
 
@@ -30,28 +50,51 @@ class Line:
     dashes: str
     width: float
 
+    def checked(self) -> "Line":
+        """Raises ValueError unless matplotlib can draw it."""
+        from matplotlib.lines import Line2D
 
-def line_styles(algorithms: Iterable[str]) -> dict[str, Line]:
-    """The default is black and heavy, the library's other algorithms dashed, and the rest solid."""
-    styles = {"default": Line("black", "o", "-", 2.0)}
-    for i, name in enumerate(sorted(set(algorithms) - {"default"})):
-        dashes = "--" if name.startswith(("mpi/", "composed/")) else "-"
-        styles[name] = Line(_COLOURS[i % len(_COLOURS)], _MARKERS[i % len(_MARKERS)], dashes, 1.0)
+        Line2D([], [], self.width + 0.0, self.dashes, self.colour, marker=self.marker)
+        return self
+
+
+def line_styles(
+    algorithms: Iterable[str],
+    rivals: Iterable[Iterable[str]] | None = None,
+    known: Mapping[str, Line] | None = None,
+) -> dict[str, Line]:
+    """The default is black and heavy, the library's other algorithms dashed, and the rest solid.
+
+    Each takes the colour and marker that are rarest in its sets of `rivals`, and of those the one
+    that its name points at, so that it tends to keep them from run to run. `known` styles stay.
+    """
+    names = sorted(set(algorithms))
+    sets = [set(names)] if rivals is None else [set(it) for it in rivals]
+    styles = {"default": Line("black", "o", "-", 2.0), **(known or {})}
+    for name in names:
+        if name in styles:
+            continue
+        near = set().union(*(it for it in sets if name in it))
+        taken = [styles[other] for other in near & styles.keys()]
+        start = zlib.crc32(name.encode(errors="replace"))
+        colour = _rarest(COLOURS, start, [line.colour for line in taken])
+        twins = [line.marker for line in taken if line.colour == colour] * len(taken)
+        marker = _rarest(MARKERS, start // 8, [line.marker for line in taken] + twins)
+        is_forced = name.startswith(("mpi/", "composed/")) or name.endswith(("_ompi", "_mpich"))
+        styles[name] = Line(colour, marker, "--" if is_forced else "-", 1.0)
     return styles
+
+
+def _rarest(choices: Sequence[str], start: int, taken: list[str]) -> str:
+    uses = Counter(taken)
+    turned = [choices[(start + i) % len(choices)] for i in range(len(choices))]
+    return min(turned, key=uses.__getitem__)
 
 
 def size_label(size_bytes: float, _position: int | None = None) -> str:
     """Exact, as in the table."""
-    size = round(size_bytes)
-    for unit in ["B", "KiB", "MiB", "GiB"]:
-        if size == 0 or size % 1024:
-            return f"{size} {unit}"
-        size //= 1024
-    return f"{size} TiB"
+    return size_text(size_bytes)
 
 
 def time_label(time_us: float, _position: int | None = None) -> str:
-    for unit, factor in [("s", 1e6), ("ms", 1e3), ("µs", 1.0)]:
-        if time_us >= 0.9995 * factor:
-            return f"{time_us / factor:.3g} {unit}"
-    return f"{time_us * 1e3:.3g} ns"
+    return time_text(time_us)

@@ -139,7 +139,7 @@ void add_contests(const Summary& summary, const std::vector<Timed>& all, std::ve
   }
   for (const auto& [key, contest] : contests) {
     const std::string heading = heading_of(*contest.begin()->second.front().row) +
-                                (key.second.empty() ? "" : fmt::format(" ({})", key.second));
+                                (key.second.empty() ? "" : ", with " + key.second);
     if (const auto conclusion = judge_contest(contest, heading)) into.push_back(*conclusion);
   }
 }

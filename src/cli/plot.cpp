@@ -53,7 +53,9 @@ fs::path find_python() {
 }
 
 int plot_command(const DrawOptions& options) {
-  return run_module("collscope", options, "plots");
+  DrawOptions with_formats = options;
+  with_formats.flags.insert(with_formats.flags.begin(), "--formats=png,pdf");
+  return run_module("collscope", with_formats, "plots");
 }
 
 int report_command(const DrawOptions& options) {

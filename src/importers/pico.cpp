@@ -18,7 +18,7 @@ constexpr std::int64_t most_pico_samples = std::int64_t{1} << 28;
 bool is_pico_by_product(const fs::path& path) {
   const std::string name = path.filename().string();
   return name.starts_with("aggregated_results") || name.starts_with("traced_alloc") ||
-         name.ends_with(".decision");
+         name.ends_with(".decision") || name.ends_with(".err");
 }
 
 // `128`, or a torus such as `8x8x8`. 0 for anything else.

@@ -129,14 +129,20 @@ std::string render_overview(const Summary& summary, bool every_algorithm) {
     sections[without_size][row.which.call.count].push_back(&row);
   }
   std::string text = headline_of(summary) + "\n";
-  const Style style{every_algorithm, summary.has_several_libraries()};
+  const bool has_libraries = summary.has_several_libraries();
   for (const auto& [call, by_size] : sections) {
     const auto is_measured = [](const auto& size) {
       return std::ranges::any_of(size.second, [](const Row* r) { return r->estimate.has_value(); });
     };
     if (std::ranges::none_of(by_size, is_measured)) continue;
-    text += fmt::format("\n{}\n{}", heading_of(*by_size.begin()->second.front()),
-                        render_sizes(by_size, style));
+    std::set<std::string> libraries;
+    for (const auto& [count, rows] : by_size) {
+      for (const Row* row : rows) libraries.insert(row->library);
+    }
+    const Row& first = *by_size.begin()->second.front();
+    text += fmt::format("\n{}{}\n{}", heading_of(first),
+                        has_libraries && libraries.size() == 1 ? ", with " + first.library : "",
+                        render_sizes(by_size, {every_algorithm, has_libraries && libraries.size() > 1}));
   }
   const std::vector<std::string> caveats = caveats_of(summary);
   return text + render_exceptions("Fell back", fallbacks_of(summary)) +

@@ -1,0 +1,150 @@
+"""The parts that all figures share: the sheet of panels, legends, and the ticks of log axes."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator
+
+from collscope.columns import size_text, time_text
+
+SMALL_POINTS = 7
+_LEGEND_ROW = 0.135
+_HANDLE_AND_GAP = 0.48
+
+
+@cache
+def inches(text: str, points: float = SMALL_POINTS) -> float:
+    font = FontProperties(family="DejaVu Sans", size=points)
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]) / 70
+
+
+def shortened(text: str, width: float, points: float = SMALL_POINTS) -> str:
+    """Names differ at either end, so the middle goes."""
+    keep = min(len(text) // 2, 100)
+    short = text
+    while inches(short, points) > width and keep > 1:
+        keep -= 1
+        short = f"{text[:keep]}…{text[-keep:]}"
+    return short
+
+
+def wrapped(text: str, width: float, points: float = 8) -> str:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and inches(f"{lines[-1]} {word}", points) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(shortened(word, width, points))
+    return "\n".join(lines)
+
+
+def new_figure(title: str, width: float, height: float) -> Figure:
+    """`height` is without the title's."""
+    title = wrapped(title, width - 0.1)
+    figure = Figure((width, height + 0.14 * len(title.splitlines())), layout="constrained")
+    if title:
+        figure.suptitle(title)
+    return figure
+
+
+def panel_grid(
+    figure: Figure, titles: Sequence[str], columns: int, label_width: float = 0.6
+) -> list[Axes]:
+    rows = math.ceil(len(titles) / columns)
+    panels = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))]
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_title(wrapped(title, (figure.get_figwidth() - label_width) / columns - 0.1))
+    return panels
+
+
+def even_columns(panels: int, most: int) -> int:
+    """Four panels stand two by two, and not three and one."""
+    return math.ceil(panels / math.ceil(panels / max(most, 1)))
+
+
+def _legend_columns(labels: Sequence[str], width: float) -> int:
+    def fits(columns: int) -> bool:
+        # The first columns take one more entry where they cannot be equal.
+        each, extra = divmod(len(labels), columns)
+        ends = [each * i + min(i, extra) for i in range(columns + 1)]
+        widest = [max(map(inches, labels[a:b])) for a, b in zip(ends, ends[1:], strict=False)]
+        return sum(widest) + columns * _HANDLE_AND_GAP <= width
+
+    fitting = [columns for columns in range(2, min(len(labels), 8) + 1) if fits(columns)]
+    return min([1, *fitting], key=lambda columns: math.ceil(len(labels) / columns))
+
+
+def legend_height(labels: Sequence[str], width: float) -> float:
+    rows = math.ceil(len(labels) / _legend_columns(labels, width))
+    return 0.12 + _LEGEND_ROW * rows if labels else 0
+
+
+def add_legend(
+    figure: Figure | SubFigure,
+    entries: Sequence[tuple[str, Artist]],
+    width: float,
+    height: float = 0,
+) -> None:
+    """Blank lines fill it up to `height`, so that neighbouring panels stay level."""
+    if not entries:
+        return
+    labels = [label for label, _ in entries]
+    columns = _legend_columns(labels, width)
+    spare_rows = round((height - legend_height(labels, width)) / _LEGEND_ROW)
+    # Labels are set afterwards, since matplotlib hides those that start with an underscore.
+    legend = figure.legend(
+        [handle for _, handle in entries],
+        [" "] * len(entries),
+        loc="outside lower center",
+        ncols=columns,
+        handlelength=2.6 if any(handle.get_visible() for _, handle in entries) else 0,
+    )
+    if spare_rows > 0:
+        legend.set_title(" ", {"size": spare_rows * _LEGEND_ROW * 72 - 2})
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(shortened(label, width - _HANDLE_AND_GAP))
+
+
+def tick_values(axis: Axis, values: Sequence[int], length: float, are_sizes: bool) -> None:
+    """Labels as many of the measured values on a log axis as fit into `length` inches."""
+    text = size_text if are_sizes else str
+    values = sorted(set(values))
+    room = max(inches(text(value)) for value in values) + 0.06
+    gap = math.log(values[-1] / values[0]) * 1.1 * room / length
+    ticks = values[:1]
+    for value in values[1:]:
+        if math.log(value / ticks[-1]) >= gap:
+            ticks.append(value)
+    axis.set_major_locator(FixedLocator(ticks))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: text(round(value))))
+    axis.set_minor_locator(FixedLocator(values) if len(values) < 40 else NullLocator())
+    axis.set_minor_formatter(NullFormatter())
+
+
+def tick_logarithms(axis: Axis, most: int, are_times: bool = True) -> None:
+    """Round times or factors, at most `most` of them. Call it once the limits are final."""
+    low, high = axis.get_view_interval()
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    fine = [
+        [x / 100 for x in range(100, 1000, 2)],
+        [x / 10 for x in range(10, 100)],
+        [1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 4, 5, 6, 7, 8, 9],
+        [1, 1.5, 2, 3, 5, 7],
+    ]
+    choices = [(steps, 1) for steps in [*fine, [1, 2, 5], [1, 3]]]
+    for steps, stride in [*choices, *(([1], stride) for stride in range(1, 9))]:
+        ticks = [step * 10.0**power for power in decades if power % stride == 0 for step in steps]
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        nearest = min((b / a for a, b in zip(ticks, ticks[1:], strict=False)), default=math.inf)
+        if math.log(nearest) >= math.log(high / low) / most:
+            break
+    axis.set_major_locator(FixedLocator(ticks))
+    axis.set_major_formatter(FuncFormatter(lambda v, _: time_text(v) if are_times else f"{v:.3g}×"))
+    axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,31 @@
+"""What `collscope plot` and `collscope report` do alike around their work."""
+
+import sys
+import warnings
+from collections.abc import Callable
+
+from collscope.errors import InputError
+
+_EXIT_BAD_INPUT = 2
+_EXIT_STOPPED = 3
+
+
+def run(work: Callable[[], None]) -> int:
+    """The exit code. `work` imports pandas itself, so that its absence gets a plain message."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        work()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return _EXIT_BAD_INPUT
+    except ImportError as error:
+        print(
+            f"error: {sys.executable} lacks {error.name}; run scripts/setup, or name a Python with "
+            "pandas and matplotlib in COLLSCOPE_PYTHON",
+            file=sys.stderr,
+        )
+        return _EXIT_STOPPED
+    except OSError as error:
+        print(f"error: {error}; choose another --out", file=sys.stderr)
+        return _EXIT_STOPPED
+    return 0

@@ -1,0 +1,39 @@
+"""CSV files in which text stays text: a cell that a spreadsheet would take for a formula has a
+leading apostrophe in the file, and none in the frame."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+
+_FORMULA = "[=+\\-@\t\r]"
+_TEXT = (
+    "collective algorithm datatype op memory library mode settings status reason observed verdict "
+    "pattern groups verdict_over_first source statistic phase activity"
+).split()
+_MAY_BE_EMPTY = {"nodes": "Int64", "root": "Int64", "outliers": "Int64", "fell_back": "boolean"}
+
+
+def read_csv(source: Path | str) -> pd.DataFrame:
+    """Of a file, or of its text. Empty text is "", and an empty number is missing."""
+    frame = pd.read_csv(
+        source if isinstance(source, Path) else io.StringIO(source),
+        dtype={**dict.fromkeys(_TEXT, "str"), **_MAY_BE_EMPTY},
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+        encoding_errors="replace",
+    )
+    for column in frame.columns.intersection(_TEXT):
+        frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
+    return frame
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    def guarded(text: pd.Series) -> pd.Series:  # type: ignore[type-arg,unused-ignore]
+        return text.str.replace(f"^(?={_FORMULA})", "'", regex=True)
+
+    texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
+    frame = frame.assign(**{str(name): guarded(frame[name]) for name in texts})
+    header = list(guarded(frame.columns.to_series()))
+    frame.to_csv(path, index=False, header=header, float_format="%.13g")

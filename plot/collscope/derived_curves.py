@@ -1,0 +1,51 @@
+"""The curves that show latency in other terms: bandwidth, speed-up, scaling and settings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from collscope.columns import setting_columns
+from collscope.curves import Curve, draw_curves
+from collscope.latency import LATENCY, sized
+from collscope.layout import Drawing, Request, identity, merge_runs, with_placement
+
+
+def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    rows = sized(summary)
+    # The ends of the time's interval, in the other unit.
+    volume = rows["busbw_gbs"] * rows["median_us"]
+    rows = rows.assign(
+        busbw_low_gbs=volume / rows["ci_high_us"], busbw_high_gbs=volume / rows["ci_low_us"]
+    )
+    columns = ("busbw_gbs", "busbw_low_gbs", "busbw_high_gbs")
+    curve = Curve("bandwidth", columns, "Bus bandwidth (GB/s)", "linear")
+    return draw_curves(curve, rows[rows["busbw_gbs"] != 0], request)
+
+
+def speedup(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    rows = sized(summary)
+    is_baseline = rows["speedup"].notna() & (rows["verdict"] == "")
+    columns = ("speedup", "speedup_low", "speedup_high")
+    curve = Curve("speedup", columns, "Speed-up over the default", "factor")
+    return draw_curves(curve, rows[~is_baseline], request)
+
+
+def scaling(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    """The only lines that join rank counts, and then only at equal ranks per node."""
+    rows = with_placement(summary[~(summary["median_us"] <= 0)])
+    curve = replace(LATENCY, kind="scaling", x="ranks", facets=["bytes"], merged=merge_runs(rows))
+    return draw_curves(curve, rows, request)
+
+
+def settings(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    """A line for each library, setting and run that measured the same cases."""
+    rows = sized(summary)
+    setups = ["library", *setting_columns(rows), *([] if merge_runs(rows) else ["run"])]
+    rest = [name for name in identity(rows) if name not in (*setups, "run", "bytes")]
+    rivals = rows.groupby([*rest, "bytes"], dropna=False)["median_us"].transform("count")
+    rows = rows[rivals.groupby([rows[name] for name in rest], dropna=False).transform("max") > 1]
+    curve = replace(
+        LATENCY, kind="settings", series=setups, facets=["algorithm"], merged=merge_runs(rows)
+    )
+    return draw_curves(curve, rows, request)

@@ -1,0 +1,164 @@
+"""Which cases share a figure, a panel and a line.
+
+Every column that names a case either lies along an axis, or tells lines, panels or figures apart.
+So no line joins cases that differ in anything but its axis.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from collscope.columns import CALL, setting_columns, words
+from collscope.style import Line
+
+_PAGE_HEIGHT = 8.2
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asks of all figures."""
+
+    width: float = 7.0
+    #: Columns; None leaves them to the kind of figure.
+    facets: Sequence[str] | None = None
+    series: Sequence[str] | None = None
+    #: None describes the cases.
+    title: str | None = None
+    #: By algorithm.
+    styles: dict[str, Line] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    name: str
+    figure: Figure
+    #: What it shows, for its CSV file.
+    data: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The cases of one figure."""
+
+    name: str
+    title: str
+    panels: list[tuple[str, pd.DataFrame]]
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat(rows for _, rows in self.panels)
+
+    def pages(self, columns: int, panel_height: float) -> Iterator["Sheet"]:
+        """In parts that each fit a page."""
+        most = columns * max(1, int(_PAGE_HEIGHT / panel_height))
+        count = math.ceil(len(self.panels) / most)
+        each = columns * math.ceil(len(self.panels) / count / columns)
+        for page, first in enumerate(range(0, len(self.panels), each)):
+            suffix = f"-part-{page + 1}" if count > 1 else ""
+            yield Sheet(self.name + suffix, self.title, self.panels[first : first + each])
+
+
+def identity(frame: pd.DataFrame) -> list[str]:
+    """The columns that together name a case."""
+    names = [*CALL, "mode", "library", *setting_columns(frame)]
+    names += ["ranks", "nodes", "placement", "bytes", "algorithm", "run"]
+    return [name for name in names if name in frame]
+
+
+def varying(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if frame[column].nunique(dropna=False) > 1]
+
+
+def expanded(frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """`ranks` brings its nodes along, and `settings` stands for each of them."""
+    meaning = {"ranks": ["ranks", "nodes"], "settings": setting_columns(frame)}
+    names = (name for column in columns for name in meaning.get(column, [column]))
+    return [name for name in dict.fromkeys(names) if name in frame]
+
+
+def split(frame: pd.DataFrame, columns: Sequence[str]) -> list[pd.DataFrame]:
+    """Numbers come in ascending order, and text in the experiment's."""
+    columns = varying(frame, columns)
+    if not columns:
+        return [frame]
+    codes = [
+        pd.factorize(frame[name], sort=pd.api.types.is_numeric_dtype(frame[name]))[0]
+        for name in columns
+    ]
+    return [rows for _, rows in frame.groupby([pd.Series(it, frame.index) for it in codes])]
+
+
+def label(rows: pd.DataFrame, columns: Sequence[str]) -> str:
+    return ", ".join(words(rows.iloc[0].to_dict(), columns))
+
+
+def sheets(
+    kind: str, frame: pd.DataFrame, within: Sequence[str], facets: Sequence[str], request: Request
+) -> Iterator[Sheet]:
+    """Figures whose panels hold the cases that differ only in the columns `within`."""
+    facets = [name for name in expanded(frame, facets) if name not in within]
+    keys = [name for name in identity(frame) if name not in [*within, *facets]]
+    call = [name for name in keys if name in [*CALL, "mode"]]
+    setup = [name for name in keys if name not in call]
+    # What all cases share is left out of a panel's title, except for where and how much they ran.
+    told = varying(frame, ["run"])
+    for calls in split(frame, call):
+        for rows in split(calls, setup):
+            first = rows.iloc[0].to_dict()
+            named = words(first, call) + words(first, varying(calls, setup))
+            shown = [
+                name
+                for name in facets
+                if name in ("ranks", "nodes", "bytes", "algorithm", *varying(rows, [name]))
+            ]
+            fixed = [name for name in identity(frame) if name not in [*call, *shown]]
+            fixed = [name for name in fixed if name not in varying(rows, [name])]
+            fixed = [name for name in fixed if name not in within or name in _ALWAYS_SAID]
+            described = words(first, [name for name in fixed if name != "run" or told])
+            title = ", ".join(words(first, call))
+            title = "; ".join(filter(None, [title, ", ".join(described), _source(rows)]))
+            yield Sheet(
+                _file_name([kind, *named]),
+                title if request.title is None else request.title,
+                [(_panel_title(panel, shown), panel) for panel in split(rows, facets)],
+            )
+
+
+_ALWAYS_SAID = (*CALL, "library")
+
+
+def _source(rows: pd.DataFrame) -> str:
+    tools = set(rows["source"]) - {""} if "source" in rows else set()
+    return "measured by " + " and ".join(sorted(tools)) if tools else ""
+
+
+def _panel_title(rows: pd.DataFrame, columns: Sequence[str]) -> str:
+    """A doubt about the times stands here, where --no-title does not remove it."""
+    doubts = [
+        name if rows[name].all() else f"partly {name}"
+        for name in ("simulated", "oversubscribed")
+        if name in rows and rows[name].any()
+    ]
+    return (label(rows, columns) + (f" ({', '.join(doubts)})" if doubts else "")).strip()
+
+
+def _file_name(parts: list[str]) -> str:
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", "-".join(parts)).strip("-.")[:150]
+
+
+def with_placement(frame: pd.DataFrame) -> pd.DataFrame:
+    """Replaces `nodes` by how ranks fill them, which stays the same as a job is scaled."""
+    nodes = pd.to_numeric(frame["nodes"]).astype(float)
+    each = (frame["ranks"] / nodes).map(math.ceil, na_action="ignore")
+    is_alone = (nodes == 1) & ~each.isin(each[nodes > 1])
+    placement = each.map("{:.0f} per node".format, na_action="ignore").fillna("").astype(str)
+    return frame.drop(columns="nodes").assign(placement=placement.mask(is_alone, "1 node"))
+
+
+def merge_runs(frame: pd.DataFrame) -> list[str]:
+    """["run"] if no two runs measured the same case, so that they complete each other."""
+    return [] if frame.duplicated([c for c in identity(frame) if c != "run"]).any() else ["run"]

@@ -1,0 +1,40 @@
+"""Asks the `collscope` program, which computes every estimate."""
+
+import os
+import shutil
+import subprocess
+import warnings
+from pathlib import Path
+
+from collscope.errors import InputError
+
+
+def find() -> str | None:
+    """The one named in COLLSCOPE_PROGRAM, installed or built beside this package, or in PATH."""
+    package = Path(__file__).resolve().parent
+    candidates = [
+        os.environ.get("COLLSCOPE_PROGRAM", ""),
+        package / "../../../../bin/collscope",
+        package / "../../build/bin/collscope",
+        "collscope",
+    ]
+    return next(filter(None, (shutil.which(str(name)) for name in candidates if name)), None)
+
+
+def ask(command: str, run: Path, *flags: str, quiet: bool = False) -> str:
+    """The command's standard output. Its warnings become Python's."""
+    program = find()
+    if program is None:
+        raise InputError("cannot find the collscope program; name it in COLLSCOPE_PROGRAM")
+    done = subprocess.run(
+        [program, command, str(run.absolute()), *flags], capture_output=True, check=False
+    )
+    messages = done.stderr.decode(errors="replace")
+    # With 1, it reports that a case failed.
+    if done.returncode not in (0, 1) or not done.stdout:
+        cause = messages.rpartition("error: ")[2].strip()
+        raise InputError(cause or f"{program} ended with status {done.returncode}")
+    for line in messages.splitlines():
+        if line.startswith("warning: ") and not quiet:
+            warnings.warn(line.removeprefix("warning: "), stacklevel=2)
+    return done.stdout.decode(errors="replace")

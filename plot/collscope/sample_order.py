@@ -1,0 +1,73 @@
+"""Every sample in the order in which it was taken, with a panel for each case."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from collscope import canvas
+from collscope.layout import Drawing, Request, sheets
+from collscope.loader import Results
+from collscope.style import line_styles
+
+_WARM_UP = "#b0b0b0"
+_LEGEND = {
+    "median": Line2D([], [], color="#555555", linewidth=0.7, linestyle="--"),
+    "warm-up": Line2D([], [], color=_WARM_UP, marker="x", markersize=3, linestyle="none"),
+    "next launch": Line2D([], [], color="#999999", marker="|", markersize=8, linestyle="none"),
+}
+
+
+def sample_order(results: Results, cases: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    cases = cases[cases["p99_us"] > 0]
+    if cases.empty:
+        return
+    styles = line_styles(cases["algorithm"], known=request.styles)
+    facets = ["bytes", "algorithm"] if request.facets is None else request.facets
+    for whole in sheets("samples", cases, [], facets, request):
+        columns = min(len(whole.panels), max(1, int(request.width / 3.2)))
+        for sheet in whole.pages(columns, 1.5):
+            samples = results.samples(sheet.rows)
+            height = 1.5 * math.ceil(len(sheet.panels) / columns) + 0.4
+            figure = canvas.new_figure(sheet.title, request.width, height)
+            panels = canvas.panel_grid(figure, [title for title, _ in sheet.panels], columns)
+            for i, (axes, (_, row)) in enumerate(zip(panels, sheet.panels, strict=True)):
+                case = row.iloc[0]
+                own = samples[(samples["run"] == case["run"]) & (samples["case"] == case["case"])]
+                _draw_panel(axes, own, styles[case["algorithm"]].colour, case["median_us"])
+                axes.set_xlabel("Sample, in time order" if i + columns >= len(panels) else "")
+                axes.set_ylabel("" if i % columns else "Time")
+            has = [True, (samples["flag"] == "warm_up").any(), sheet.rows["launches"].max() > 1]
+            entries = [entry for entry, shown in zip(_LEGEND.items(), has, strict=True) if shown]
+            canvas.add_legend(figure, entries, request.width)
+            yield Drawing(sheet.name, figure, samples)
+
+
+def _draw_panel(axes: Axes, samples: pd.DataFrame, colour: str, median_us: float) -> None:
+    x = np.arange(1, len(samples) + 1)
+    y = samples["time_ns"].to_numpy() / 1e3
+    is_warm_up = (samples["flag"] == "warm_up").to_numpy()
+    is_dense = len(x) > 500
+    for chosen, ink, marker in ((is_warm_up, _WARM_UP, "x"), (~is_warm_up, colour, "o")):
+        axes.plot(
+            x[chosen],
+            y[chosen],
+            linestyle="none",
+            marker=marker,
+            color=ink,
+            markersize=(1.2 if is_dense else 2.5) * (1.5 if marker == "x" else 1),
+            markeredgewidth=0.5 if marker == "x" else 0,
+            rasterized=is_dense,
+        )
+    for boundary in np.flatnonzero(np.diff(samples["launch"].to_numpy())):
+        axes.axvline(boundary + 1.5, color="#999999", linewidth=0.5)
+    axes.axhline(median_us, color="#555555", linewidth=0.7, linestyle="--")
+    axes.set_yscale("log")
+    axes.grid(False, axis="x")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    canvas.tick_logarithms(axes.yaxis, 7)
