@@ -28,6 +28,14 @@ def library(name):
     return BUILD / f"tests/lib{name}.so"
 
 
+def shared_data(name):
+    """Other people's files, which are not part of the project."""
+    path = Path(os.environ.get("COLLSCOPE_TEST_DATA", "/nonexistent")) / name
+    if not path.exists():
+        pytest.skip("COLLSCOPE_TEST_DATA does not name the data")
+    return path
+
+
 def environment(extra=None):
     return {
         **os.environ,

@@ -1,14 +1,16 @@
 """The parts that all figures share: the sheet of panels, legends, and the ticks of log axes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator
 
@@ -74,7 +76,7 @@ def _legend_columns(labels: Sequence[str], width: float) -> int:
         # The first columns take one more entry where they cannot be equal.
         each, extra = divmod(len(labels), columns)
         ends = [each * i + min(i, extra) for i in range(columns + 1)]
-        widest = [max(map(inches, labels[a:b])) for a, b in zip(ends, ends[1:], strict=False)]
+        widest = [max(map(inches, labels[a:b])) for a, b in pairwise(ends)]
         return sum(widest) + columns * _HANDLE_AND_GAP <= width
 
     fitting = [columns for columns in range(2, min(len(labels), 8) + 1) if fits(columns)]
@@ -97,7 +99,12 @@ def add_legend(
         return
     labels = [label for label, _ in entries]
     columns = _legend_columns(labels, width)
-    spare_rows = round((height - legend_height(labels, width)) / _LEGEND_ROW)
+    rows = math.ceil(len(labels) / columns)
+    spare = max(0, round((height - legend_height(labels, width)) / _LEGEND_ROW))
+    if spare:
+        blanks = [("", Line2D([], [], visible=False))] * (rows + spare)
+        stacks = [[*entries[i * rows : (i + 1) * rows], *blanks] for i in range(columns)]
+        entries = [entry for stack in stacks for entry in stack[: rows + spare]]
     # Labels are set afterwards, since matplotlib hides those that start with an underscore.
     legend = figure.legend(
         [handle for _, handle in entries],
@@ -106,15 +113,13 @@ def add_legend(
         ncols=columns,
         handlelength=2.6 if any(handle.get_visible() for _, handle in entries) else 0,
     )
-    if spare_rows > 0:
-        legend.set_title(" ", {"size": spare_rows * _LEGEND_ROW * 72 - 2})
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(shortened(label, width - _HANDLE_AND_GAP))
+    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(shortened(label, width - _HANDLE_AND_GAP) or " ")
 
 
 def tick_values(axis: Axis, values: Sequence[int], length: float, are_sizes: bool) -> None:
     """Labels as many of the measured values on a log axis as fit into `length` inches."""
-    text = size_text if are_sizes else str
+    text: Callable[[int], str] = size_text if are_sizes else str
     values = sorted(set(values))
     room = max(inches(text(value)) for value in values) + 0.06
     gap = math.log(values[-1] / values[0]) * 1.1 * room / length
@@ -132,19 +137,23 @@ def tick_logarithms(axis: Axis, most: int, are_times: bool = True) -> None:
     """Round times or factors, at most `most` of them. Call it once the limits are final."""
     low, high = axis.get_view_interval()
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    fine = [
+    fine: list[list[float]] = [
         [x / 100 for x in range(100, 1000, 2)],
         [x / 10 for x in range(10, 100)],
         [1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 4, 5, 6, 7, 8, 9],
         [1, 1.5, 2, 3, 5, 7],
     ]
-    choices = [(steps, 1) for steps in [*fine, [1, 2, 5], [1, 3]]]
-    for steps, stride in [*choices, *(([1], stride) for stride in range(1, 9))]:
+    fine += [[1, 2, 5], [1, 3]]
+    choices = [(steps, 1) for steps in fine] + [([1], stride) for stride in range(1, 9)]
+    for steps, stride in choices:
         ticks = [step * 10.0**power for power in decades if power % stride == 0 for step in steps]
         ticks = [tick for tick in ticks if low <= tick <= high]
-        nearest = min((b / a for a, b in zip(ticks, ticks[1:], strict=False)), default=math.inf)
+        nearest = min((b / a for a, b in pairwise(ticks)), default=math.inf)
         if math.log(nearest) >= math.log(high / low) / most:
             break
+    if len(ticks) < 2:
+        digits = 1 if high / low > 3 else 2 if high / low > 1.3 else 3
+        ticks = [float(f"{low * (high / low) ** share:.{digits}g}") for share in (0.2, 0.8)]
     axis.set_major_locator(FixedLocator(ticks))
     axis.set_major_formatter(FuncFormatter(lambda v, _: time_text(v) if are_times else f"{v:.3g}×"))
     axis.set_minor_formatter(NullFormatter())

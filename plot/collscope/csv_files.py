@@ -16,13 +16,11 @@ _MAY_BE_EMPTY = {"nodes": "Int64", "root": "Int64", "outliers": "Int64", "fell_b
 
 def read_csv(source: Path | str) -> pd.DataFrame:
     """Of a file, or of its text. Empty text is "", and an empty number is missing."""
-    frame = pd.read_csv(
-        source if isinstance(source, Path) else io.StringIO(source),
+    frame: pd.DataFrame = pd.read_csv(
+        io.StringIO(source.read_text("utf-8", "replace") if isinstance(source, Path) else source),
         dtype={**dict.fromkeys(_TEXT, "str"), **_MAY_BE_EMPTY},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
-        encoding_errors="replace",
     )
     for column in frame.columns.intersection(_TEXT):
         frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
@@ -30,7 +28,7 @@ def read_csv(source: Path | str) -> pd.DataFrame:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    def guarded(text: pd.Series) -> pd.Series:  # type: ignore[type-arg,unused-ignore]
+    def guarded(text: pd.Series) -> pd.Series:
         return text.str.replace(f"^(?={_FORMULA})", "'", regex=True)
 
     texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]

@@ -1,7 +1,7 @@
 """Figures of lines: a measure against the size or the ranks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -17,6 +17,7 @@ from collscope.layout import (
     Request,
     Sheet,
     expanded,
+    file_name,
     identity,
     label,
     sheets,
@@ -109,18 +110,16 @@ class _Painter:
         """A figure for each panel, in whose parts a few lines stand out and the rest are grey."""
         columns = max(1, int(self.width / 3.2))
         width = self.width / columns
-        for number, (title, rows) in enumerate(whole.panels):
-            name = whole.name
-            if len(whole.panels) > 1:
-                name += "-" + ("-".join(filter(str.isalnum, title.split())) or str(number + 1))
+        for title, rows in whole.panels:
+            name = file_name([whole.name, title]) if len(whole.panels) > 1 else whole.name
             parts = [("", rows[rows["series"].isin(it)]) for it in self._share_out(rows)]
             legends = [self._legend(part, list(part["series"].unique())) for _, part in parts]
             room = max(canvas.legend_height([text for text, _ in it], width) for it in legends)
             heading = "; ".join(filter(None, [whole.title, title]))
-            for sheet in replace(whole, name=name, panels=parts).pages(columns, 1.7 + room):
+            for sheet in replace(whole, name=name, panels=parts).pages(columns, 1.95 + room):
                 across = min(columns, len(parts))
                 down = math.ceil(len(sheet.panels) / across)
-                figure = canvas.new_figure(heading, self.width, (1.7 + room) * down)
+                figure = canvas.new_figure(heading, self.width, (1.95 + room) * down)
                 cells = figure.subfigures(down, across, squeeze=False).flat
                 for cell, (_, part) in zip(cells, sheet.panels, strict=False):
                     axes = cell.add_subplot()
@@ -139,7 +138,9 @@ class _Painter:
         for name in names:
             colour = self.styles[name].colour
             roomy = [part for part in parts if len(part) < most]
-            min(roomy, key=lambda it: [self.styles[n].colour for n in it].count(colour)).append(name)
+            min(roomy, key=lambda it: [self.styles[n].colour for n in it].count(colour)).append(
+                name
+            )
         return [["default", *part] for part in parts]
 
     def _draw_context(self, axes: Axes, rows: pd.DataFrame) -> None:
@@ -156,8 +157,16 @@ class _Painter:
             else:
                 axes.vlines(x, low, high, color=style.colour, alpha=0.4)
             if (hollow := _fell_back(line)).any():
-                axes.scatter(x[hollow], y[hollow], 14, "white", style.marker, edgecolors=style.colour,
-                             linewidths=0.7, zorder=5)
+                axes.scatter(
+                    x[hollow],
+                    y[hollow],
+                    s=14,
+                    c="white",
+                    marker=style.marker,
+                    edgecolors=style.colour,
+                    linewidths=0.7,
+                    zorder=5,
+                )
 
     def _legend(self, rows: pd.DataFrame, names: list[str]) -> list[tuple[str, Artist]]:
         names.sort(key=lambda name: name != "default")
@@ -170,7 +179,9 @@ class _Painter:
             entries.append(("95% interval", Patch(color="#555555", alpha=0.2, linewidth=0)))
         return entries
 
-    def _finish(self, axes: Axes, scaled_to: pd.DataFrame, rows: pd.DataFrame, width: float) -> None:
+    def _finish(
+        self, axes: Axes, scaled_to: pd.DataFrame, rows: pd.DataFrame, width: float
+    ) -> None:
         curve = self.curve
         xs = rows[curve.x].tolist()
         margin = max((max(xs) / min(xs)) ** 0.05, 1.05)
@@ -200,7 +211,7 @@ class _Painter:
         return Drawing(name, figure, rows[[column for column in shown if column in rows]])
 
 
-def _line(style: Line, x: Sequence[float] | pd.Series = (), y: Sequence[float] | pd.Series = ()) -> Line2D:  # type: ignore[type-arg,unused-ignore]
+def _line(style: Line, x: Iterable[float] = (), y: Iterable[float] = ()) -> Line2D:
     return Line2D(
         list(x),
         list(y),
@@ -214,6 +225,6 @@ def _line(style: Line, x: Sequence[float] | pd.Series = (), y: Sequence[float] |
     )
 
 
-def _fell_back(rows: pd.DataFrame) -> pd.Series:  # type: ignore[type-arg,unused-ignore]
+def _fell_back(rows: pd.DataFrame) -> pd.Series:
     marks = rows["fell_back"] if "fell_back" in rows else pd.Series(False, rows.index)
     return marks.fillna(False).astype(bool)

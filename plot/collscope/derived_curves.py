@@ -27,7 +27,7 @@ def speedup(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     rows = sized(summary)
     is_baseline = rows["speedup"].notna() & (rows["verdict"] == "")
     columns = ("speedup", "speedup_low", "speedup_high")
-    curve = Curve("speedup", columns, "Speed-up over the default", "factor")
+    curve = Curve("speedup", columns, "Speed-up over default", "factor")
     return draw_curves(curve, rows[~is_baseline], request)
 
 

@@ -1,6 +1,7 @@
 """The timed samples of all launches, as a histogram for each case."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,13 +35,16 @@ def distribution(results: Results, cases: pd.DataFrame, request: Request) -> Ite
             case = row.iloc[0]
             times = times_us.get((case["run"], case["case"]), np.empty(0))
             counts = np.histogram(times, [*edges, np.inf])[0]
-            half = 0.44 * counts[:-1] / max(counts[:-1].max(), 1)
-            half = np.where(counts[:-1] > 0, np.maximum(half, 0.025), 0)
+            # Smoothed a little, or the clock's ticks would show as a comb.
+            shape = np.convolve(counts[:-1], [1, 3, 4, 3, 1], "same")
+            half = np.maximum(0.44 * shape / max(shape.max(), 1), 0.025 * (counts[:-1] > 0))
             colour = styles[case["algorithm"]].colour
             axes.stairs(y + half, edges, baseline=y - half, fill=True, color=colour, alpha=0.7)
-            axes.plot([case["median_us"]], [y], **_MEDIAN)  # type: ignore[arg-type,unused-ignore]
-            axes.plot([case["p99_us"]], [y], **_TAIL)  # type: ignore[arg-type,unused-ignore]
-            bins = pd.DataFrame({"from_us": edges, "to_us": [*edges[1:], np.inf], "samples": counts})
+            axes.plot([case["median_us"]], [y], **_MEDIAN)
+            axes.plot([case["p99_us"]], [y], **_TAIL)
+            bins = pd.DataFrame(
+                {"from_us": edges, "to_us": [*edges[1:], np.inf], "samples": counts}
+            )
             drawn.append(row[identity(row)].merge(bins[counts > 0], how="cross"))
         axes.set(xscale="log", xlim=(low, high), xlabel="Time")
         canvas.tick_logarithms(axes.xaxis, max(2, int(width / 0.47)))
@@ -48,10 +52,17 @@ def distribution(results: Results, cases: pd.DataFrame, request: Request) -> Ite
 
     def legend(_: pd.DataFrame) -> Legend:
         marks = {"median": _MEDIAN, "99th percentile": _TAIL}
-        return [(text, Line2D([], [], **mark)) for text, mark in marks.items()]  # type: ignore[arg-type,unused-ignore]
+        return [(text, Line2D([], [], **mark)) for text, mark in marks.items()]
 
     return draw_rows("distribution", cases, request, draw_panel, legend, row_height=0.19)
 
 
-_MEDIAN = {"marker": "o", "ms": 3, "mfc": "white", "mec": "black", "mew": 0.6, "ls": "none"}
-_TAIL = {"marker": "|", "ms": 6, "mec": "black", "mew": 0.8, "ls": "none"}
+_MEDIAN: dict[str, Any] = {
+    "marker": "o",
+    "ms": 3,
+    "mfc": "white",
+    "mec": "black",
+    "mew": 0.6,
+    "ls": "none",
+}
+_TAIL: dict[str, Any] = {"marker": "|", "ms": 6, "mec": "black", "mew": 0.8, "ls": "none"}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import Any
 
 import pandas as pd
 from matplotlib import colormaps
@@ -58,6 +59,8 @@ def winners(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
         notes = [f"{key}: {name}" for name, key in keys.items()]
         if any("(" in cell.text for cell in cells.values()):
             notes.append("(…): not shown to be faster")
+        if not _bar_width(request) and best["verdict"].any():
+            notes.append("×: speed-up over the default")
         sizes = [size_text(size) for size in sorted(set(best["bytes"]))]
         shown = ["algorithm", "median_us", "speedup", "speedup_low", "speedup_high", "verdict"]
         grid = _Grid(cells, names, sizes, "Ranks", 0.31)
@@ -77,7 +80,9 @@ def matrix(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
         names = list(order.dropna().index)
         sizes = sorted(set(rows["bytes"]))
         labels = min(max(map(canvas.inches, names)), request.width / 2)
-        parts = math.ceil(len(sizes) / max(1, int((request.width - labels - 0.85) / 0.27)))
+        parts = math.ceil(
+            len(sizes) / max(1, int((request.width - labels - _bar_width(request) - 0.1) / 0.27))
+        )
         each = math.ceil(len(sizes) / parts)
         for part, first in enumerate(range(0, len(sizes), each)):
             chosen = sizes[first : first + each]
@@ -87,6 +92,7 @@ def matrix(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
                 for _, row in shown.iterrows()
             }
             notes = ["*: another algorithm ran"] if shown["fell_back"].any() else []
+            notes += [] if _bar_width(request) else ["Numbers: time over the best"]
             grid = _Grid(cells, names, [size_text(size) for size in chosen], "", 0.16)
             yield Drawing(
                 whole.name + (f"-part-{part + 1}" if parts > 1 else ""),
@@ -110,7 +116,19 @@ def _single_panels(
 def _place(rows: pd.DataFrame, among: pd.DataFrame) -> str:
     """The nodes go without saying where each rank has its own."""
     is_plain = (among["ranks"] == among["nodes"]).fillna(True).all()
-    return str(rows["ranks"].iloc[0]) if is_plain else label(rows, ["ranks", "nodes"]).replace(" ranks", "").replace(" rank", "").replace(" on ", " on\n")
+    return (
+        str(rows["ranks"].iloc[0])
+        if is_plain
+        else label(rows, ["ranks", "nodes"])
+        .replace(" ranks", "")
+        .replace(" rank", "")
+        .replace(" on ", " on\n")
+    )
+
+
+def _bar_width(request: Request) -> float:
+    """The cells hold their numbers, so a narrow figure does without a colour bar."""
+    return 0.75 if request.width > 5 else 0
 
 
 def _letters(number: int) -> str:
@@ -121,7 +139,7 @@ def _factor_text(factor: float) -> str:
     return f"{factor:.{2 if factor < 1.995 else 1 if factor < 99.95 else 0}f}"
 
 
-def _winner_cell(row: pd.Series, keys: dict[str, str]) -> _Cell:  # type: ignore[type-arg,unused-ignore]
+def _winner_cell(row: pd.Series, keys: dict[str, str]) -> _Cell:
     key = keys.get(row["algorithm"], "default")
     if not row["verdict"]:
         return _Cell(key)
@@ -130,7 +148,7 @@ def _winner_cell(row: pd.Series, keys: dict[str, str]) -> _Cell:  # type: ignore
     return _Cell(f"{key}\n({gain})") if is_refuted else _Cell(f"{key}\n{gain}×", row["speedup"])
 
 
-def _matrix_cell(row: pd.Series) -> _Cell:  # type: ignore[type-arg,unused-ignore]
+def _matrix_cell(row: pd.Series) -> _Cell:
     if pd.isna(row["over_best"]):
         return _Cell("" if row["status"] in ("skipped", "pending") else "fail")
     mark = "*" if pd.notna(row["fell_back"]) and row["fell_back"] else ""
@@ -161,7 +179,9 @@ class _Grid:
             for row in self.rows
         ]
         widest = max(canvas.inches(line) for name in names for line in name.split("\n"))
-        cell_width = (request.width - widest - 0.9) / len(self.columns)
+        cell_width = (
+            request.width - widest - _bar_width(request) - (0.3 if self.rows_label else 0.1)
+        ) / len(self.columns)
         longest = max(canvas.inches(line) for it in self.columns for line in it.split("\n"))
         is_slanted = longest > cell_width - 0.02
         height = max(self.row_height * len(self.rows), 0.55) + (0.75 if is_slanted else 0.5)
@@ -173,14 +193,20 @@ class _Grid:
         # The darkest shades would hide the grid, and the palest look like no value.
         shades = ListedColormap(colormaps[colours]([0.06 + i / 300 for i in range(256)]))
         scale = ScalarMappable(LogNorm(1, max([2, *factors])), shades)
-        self._fill(axes, scale, min(6.5, 6.5 * cell_width / (_CELL_WIDTH if self.rows_label else 0.27)))
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
-        axes.set_xticks(range(len(self.columns)), self.columns, **slant)  # type: ignore[arg-type,unused-ignore]
+        self._fill(
+            axes, scale, min(6.5, 6.5 * cell_width / (_CELL_WIDTH if self.rows_label else 0.27))
+        )
+        slant: dict[str, Any] = (
+            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+        )
+        axes.set_xticks(range(len(self.columns)), self.columns, **slant)
         axes.set_yticks(range(len(self.rows)), names)
         axes.set(xlabel=self.columns_label, ylabel=self.rows_label)
-        if factors:
+        if factors and _bar_width(request):
             rows_height = max(self.row_height * len(self.rows), 0.55)
-            bar = figure.colorbar(scale, ax=axes, pad=0.015, fraction=0.04, aspect=rows_height / 0.09)
+            bar = figure.colorbar(
+                scale, ax=axes, pad=0.015, fraction=0.04, aspect=rows_height / 0.09
+            )
             bar.set_label(canvas.wrapped(meaning, max(rows_height, 0.8), 7), fontsize=7)
             canvas.tick_logarithms(bar.ax.yaxis, min(8, int(rows_height / 0.13)), are_times=False)
         blank: Artist = Line2D([], [], visible=False)
@@ -191,14 +217,22 @@ class _Grid:
         for y, row in enumerate(self.rows):
             for x, column in enumerate(self.columns):
                 cell = self.cells.get((row, column), _Cell(""))
-                depth = float(scale.norm(cell.factor)) if cell.factor else 0
+                depth = math.log(cell.factor, scale.get_clim()[1]) if cell.factor else 0
                 fill = scale.cmap(depth) if cell.factor else "white"
                 axes.add_patch(
                     Rectangle((x - 0.5, y - 0.5), 1, 1, fc=fill, ec="#d0d0d0", linewidth=0.4)
                 )
-                ink = "white" if depth > 0.62 else "black"
-                axes.text(x, y, cell.text, color=ink, fontsize=points, ha="center", va="center",
-                          in_layout=False)
+                ink = "white" if depth > 0.68 else "black"
+                axes.text(
+                    x,
+                    y,
+                    cell.text,
+                    color=ink,
+                    fontsize=points,
+                    ha="center",
+                    va="center",
+                    in_layout=False,
+                )
         axes.set(xlim=(-0.5, len(self.columns) - 0.5), ylim=(len(self.rows) - 0.5, -0.5))
         axes.grid(False)
         axes.tick_params(length=0)

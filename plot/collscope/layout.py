@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
-from collscope.columns import CALL, setting_columns, words
+from collscope.columns import CALL, plural, setting_columns, words
 from collscope.style import Line
 
 _PAGE_HEIGHT = 8.2
@@ -121,11 +121,9 @@ def sheets(
             described = words(first, [name for name in fixed if name != "run" or told])
             title = ", ".join(words(first, call))
             title = "; ".join(filter(None, [title, ", ".join(described), _source(rows)]))
-            yield Sheet(
-                _file_name([kind, *named]),
-                title if request.title is None else request.title,
-                [(_panel_title(panel, shown), panel) for panel in split(rows, facets)],
-            )
+            title = title if request.title is None else request.title
+            panels = [(_panel_title(panel, shown, title), panel) for panel in split(rows, facets)]
+            yield Sheet(file_name([kind, *named]), title, panels)
 
 
 _ALWAYS_SAID = (*CALL, "library")
@@ -136,26 +134,26 @@ def _source(rows: pd.DataFrame) -> str:
     return "measured by " + " and ".join(sorted(tools)) if tools else ""
 
 
-def _panel_title(rows: pd.DataFrame, columns: Sequence[str]) -> str:
+def _panel_title(rows: pd.DataFrame, columns: Sequence[str], title: str) -> str:
     """A doubt about the times stands here, where --no-title does not remove it."""
     doubts = [
         name if rows[name].all() else f"partly {name}"
         for name in ("simulated", "oversubscribed")
-        if name in rows and rows[name].any()
+        if name in rows and rows[name].any() and f"({name})" not in title
     ]
     return (label(rows, columns) + (f" ({', '.join(doubts)})" if doubts else "")).strip()
 
 
-def _file_name(parts: list[str]) -> str:
+def file_name(parts: list[str]) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", "-".join(parts)).strip("-.")[:150]
 
 
 def with_placement(frame: pd.DataFrame) -> pd.DataFrame:
     """Replaces `nodes` by how ranks fill them, which stays the same as a job is scaled."""
     nodes = pd.to_numeric(frame["nodes"]).astype(float)
-    each = (frame["ranks"] / nodes).map(math.ceil, na_action="ignore")
+    each = -(-frame["ranks"] // nodes)
     is_alone = (nodes == 1) & ~each.isin(each[nodes > 1])
-    placement = each.map("{:.0f} per node".format, na_action="ignore").fillna("").astype(str)
+    placement = each.map(lambda n: f"{plural(int(n), 'rank')} per node" if n > 0 else "")
     return frame.drop(columns="nodes").assign(placement=placement.mask(is_alone, "1 node"))
 
 

@@ -99,7 +99,7 @@ def _move_last(frame: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def _flattened(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         is_branch = isinstance(value, dict)
         flat |= _flattened(value, f"{prefix}{key}.") if is_branch else {prefix + key: value}

@@ -36,7 +36,7 @@ class Folder:
             known = {name: Line(**style).checked() for name, style in stored.items()}
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is damaged: {error}; mend or remove it") from error
-        rivals = [rows["algorithm"] for _, rows in summary.groupby("collective")]
+        rivals = [rows["algorithm"] for _, rows in summary.groupby(["collective", "library"])]
         self._styles = line_styles(summary["algorithm"], rivals, known)
         return self._styles
 
@@ -61,7 +61,9 @@ class Folder:
                 path.write_text(_svg_with_font(item.figure), "utf-8")
             else:
                 # Without a date, the same figure is the same file.
-                item.figure.savefig(path, metadata={"CreationDate": None} if extension == "pdf" else None)
+                item.figure.savefig(
+                    path, metadata={"CreationDate": None} if extension == "pdf" else None
+                )
             if isinstance(item, Drawing):
                 item.figure.set_layout_engine("none")  # the first form's layout serves all
             yield path

@@ -21,8 +21,8 @@ def phases(results: Results, cases: pd.DataFrame, request: Request) -> Iterator[
     if results.phases.empty:
         return iter(())
     key = [*CASE, "run"]
-    named = list(dict.fromkeys(results.phases["phase"]))
-    fills = {name: _FILLS[i % len(_FILLS)] for i, name in enumerate(filter(None, named))}
+    named = [name for name in results.phases["phase"].unique() if name]
+    fills = {name: _FILLS[i % len(_FILLS)] for i, name in enumerate(named)}
     fills[""] = "#DDDDDD"
     stages = results.phases[[*key, "rank", "phase", "activity", "median_us"]]
     frame = cases.drop(columns="median_us").merge(stages, on=key)

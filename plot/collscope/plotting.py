@@ -1,5 +1,6 @@
 """From the arguments of `collscope plot` to its files."""
 
+import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -60,19 +61,22 @@ def plot(arguments: Namespace) -> None:
         folder.styles(results.summary),
     )
     makers = _makers(results, cases, arguments, request)
-    empty = []
+    counts = dict.fromkeys(arguments.kinds or reversed(_NEEDS), 0)
     with matplotlib.rc_context(SETTINGS):
-        for kind in dict.fromkeys(arguments.kinds or _NEEDS):
-            paths = 0
+        for kind in counts:
             for item in makers[kind]():
-                for path in folder.save(item):
-                    print(path, flush=True)
-                    paths += 1
-            empty += [] if paths else [f"{kind} needs {_NEEDS[kind]}"]
-    if arguments.kinds and len(empty) == len(set(arguments.kinds)):
-        raise InputError("nothing to draw: " + "; ".join(empty))
-    for lack in empty if arguments.kinds else []:
+                counts[kind] += 1
+                _, *forms = folder.save(item)
+                # All kinds together are hundreds of files, so the others are only counted.
+                if arguments.kinds or kind == "latency":
+                    print(*forms, sep="\n", flush=True)
+    lacks = [f"{kind} needs {_NEEDS[kind]}" for kind, count in counts.items() if count == 0]
+    if len(lacks) == len(counts):
+        raise InputError("nothing to draw: " + "; ".join(lacks))
+    for lack in lacks if arguments.kinds else []:
         warnings.warn(f"nothing to draw: {lack}", stacklevel=1)
+    drawn = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    print(f"info: {arguments.out} has {drawn}, each with its CSV", file=sys.stderr)
 
 
 def _width(text: str) -> float:
@@ -108,7 +112,9 @@ def _makers(
     results: Results, cases: pd.DataFrame, arguments: Namespace, request: Request
 ) -> dict[str, Callable[[], Iterable[Drawing | Table]]]:
     timed = cases[cases["status"] == "ok"]
-    network = [f"--{n}={getattr(arguments, n)}" for n in ("topology", "groups") if getattr(arguments, n)]
+    network = [
+        f"--{n}={getattr(arguments, n)}" for n in ("topology", "groups") if getattr(arguments, n)
+    ]
 
     def few() -> pd.DataFrame:
         """For the kinds that need a panel for each size."""

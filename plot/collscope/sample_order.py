@@ -38,6 +38,12 @@ def sample_order(results: Results, cases: pd.DataFrame, request: Request) -> Ite
             for i, (axes, (_, row)) in enumerate(zip(panels, sheet.panels, strict=True)):
                 case = row.iloc[0]
                 own = samples[(samples["run"] == case["run"]) & (samples["case"] == case["case"])]
+                # Rivals share a scale.
+                rivals = samples["time_ns"][samples["bytes"] == case["bytes"]].clip(lower=1) / 1e3
+                axes.set_yscale("log")
+                if not rivals.empty:
+                    margin = max((rivals.max() / rivals.min()) ** 0.05, 1.02)
+                    axes.set_ylim(rivals.min() / margin, rivals.max() * margin)
                 _draw_panel(axes, own, styles[case["algorithm"]].colour, case["median_us"])
                 axes.set_xlabel("Sample, in time order" if i + columns >= len(panels) else "")
                 axes.set_ylabel("" if i % columns else "Time")
@@ -66,7 +72,6 @@ def _draw_panel(axes: Axes, samples: pd.DataFrame, colour: str, median_us: float
     for boundary in np.flatnonzero(np.diff(samples["launch"].to_numpy())):
         axes.axvline(boundary + 1.5, color="#999999", linewidth=0.5)
     axes.axhline(median_us, color="#555555", linewidth=0.7, linestyle="--")
-    axes.set_yscale("log")
     axes.grid(False, axis="x")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -41,7 +41,7 @@ def read_samples(run: Path, cases: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(
         block_start_ns=np.concatenate(starts),
         time_ns=np.concatenate(times),
-        flag=pd.Categorical.from_codes(np.concatenate(flags), pd.Index(_FLAGS)),
+        flag=pd.Categorical(_FLAGS, _FLAGS)[np.concatenate(flags)],
     )
 
 

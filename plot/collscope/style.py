@@ -47,14 +47,14 @@ SETTINGS: dict[Any, Any] = {
 class Line:
     colour: str
     marker: str
-    dashes: str
+    dashes: Any
     width: float
 
     def checked(self) -> "Line":
         """Raises ValueError unless matplotlib can draw it."""
         from matplotlib.lines import Line2D
 
-        Line2D([], [], self.width + 0.0, self.dashes, self.colour, marker=self.marker)
+        Line2D([], [], lw=self.width + 0.0, ls=self.dashes, color=self.colour, marker=self.marker)
         return self
 
 
@@ -77,18 +77,21 @@ def line_styles(
         near = set().union(*(it for it in sets if name in it))
         taken = [styles[other] for other in near & styles.keys()]
         start = zlib.crc32(name.encode(errors="replace"))
-        colour = _rarest(COLOURS, start, [line.colour for line in taken])
+        # The last two colours are near the default's black, so they come last.
+        colour = _rarest([*_turned(COLOURS[:6], start), *COLOURS[6:]], [it.colour for it in taken])
         twins = [line.marker for line in taken if line.colour == colour] * len(taken)
-        marker = _rarest(MARKERS, start // 8, [line.marker for line in taken] + twins)
+        marker = _rarest(_turned(MARKERS, start // 6), [line.marker for line in taken] + twins)
         is_forced = name.startswith(("mpi/", "composed/")) or name.endswith(("_ompi", "_mpich"))
         styles[name] = Line(colour, marker, "--" if is_forced else "-", 1.0)
     return styles
 
 
-def _rarest(choices: Sequence[str], start: int, taken: list[str]) -> str:
-    uses = Counter(taken)
-    turned = [choices[(start + i) % len(choices)] for i in range(len(choices))]
-    return min(turned, key=uses.__getitem__)
+def _turned(choices: Sequence[str], start: int) -> list[str]:
+    return [choices[(start + i) % len(choices)] for i in range(len(choices))]
+
+
+def _rarest(choices: Sequence[str], taken: list[str]) -> str:
+    return min(choices, key=Counter(taken).__getitem__)
 
 
 def size_label(size_bytes: float, _position: int | None = None) -> str:

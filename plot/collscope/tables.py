@@ -44,7 +44,9 @@ class Table:
 
     def markdown(self) -> str:
         head, *body = ("| " + " | ".join(map(_markdown_text, row)) + " |" for row in self._lines())
-        rule = "|" + "|".join("---" if name in _TEXT_COLUMNS else "--:" for name in self.cells) + "|"
+        rule = (
+            "|" + "|".join("---" if name in _TEXT_COLUMNS else "--:" for name in self.cells) + "|"
+        )
         caption = [_markdown_text(self.caption), ""] if self.caption else []
         return "\n".join([*caption, head, rule, *body, ""])
 

@@ -52,8 +52,10 @@ class CaseNamer {
     Settings settings = by_settings_ ? row.which.settings : Settings{};
     std::ranges::sort(settings);
     return {call, is_nccls ? nccl_default : row.which.algorithm,
-            !by_library_ ? "" : row.is_imported() ? row.library : row.which.library, settings,
-            by_nodes_ ? row.nodes : 0};
+            !by_library_        ? ""
+            : row.is_imported() ? row.library
+                                : row.which.library,
+            settings, by_nodes_ ? row.nodes : 0};
   }
 
  private:
@@ -175,16 +177,16 @@ std::vector<std::string> method_differences(const Summary& before, const Summary
   std::vector<std::string> sentences;
   for (const auto& [what, was] : method_words(before)) {
     if (!now.contains(what) || now.at(what) == was) continue;
-    sentences.push_back(fmt::format("the methods differ: {} was {}, and is now {}", what, was,
-                                    now.at(what)));
+    sentences.push_back(
+        fmt::format("the methods differ: {} was {}, and is now {}", what, was, now.at(what)));
   }
   return sentences;
 }
 
 Table changes_table(const std::vector<CaseChange>& changes) {
-  Table table = case_table({"old_status", "new_status", "old_launches", "new_launches",
-                            "old_median_us", "new_median_us", "old_observed", "new_observed",
-                            "ratio", "p_value", "verdict"});
+  Table table =
+      case_table({"old_status", "new_status", "old_launches", "new_launches", "old_median_us",
+                  "new_median_us", "old_observed", "new_observed", "ratio", "p_value", "verdict"});
   for (const CaseChange& pair : changes) {
     std::vector<Cell>& cells = table.rows.emplace_back(case_cells(pair.row()));
     const auto add_both = [&](auto cell_of) {
@@ -193,12 +195,14 @@ Table changes_table(const std::vector<CaseChange>& changes) {
       }
     };
     add_both([](const Row& row) { return std::string(name_of(row.status)); });
-    add_both([](const Row& row) { return std::int64_t{row.estimate ? row.estimate->launches : 0}; });
-    add_both([](const Row& row) { return row.estimate ? Cell{row.estimate->median_ns / 1e3} : Cell{}; });
+    add_both(
+        [](const Row& row) { return std::int64_t{row.estimate ? row.estimate->launches : 0}; });
+    add_both(
+        [](const Row& row) { return row.estimate ? Cell{row.estimate->median_ns / 1e3} : Cell{}; });
     add_both([](const Row& row) { return row.observed.algorithm; });
-    cells.insert(cells.end(), {pair.ratio ? Cell{*pair.ratio} : Cell{},
-                               pair.p_value ? Cell{*pair.p_value} : Cell{},
-                               std::string(name_of(pair.change))});
+    cells.insert(cells.end(),
+                 {pair.ratio ? Cell{*pair.ratio} : Cell{},
+                  pair.p_value ? Cell{*pair.p_value} : Cell{}, std::string(name_of(pair.change))});
   }
   return table;
 }

@@ -23,7 +23,8 @@ struct CaseChange {
   bool is_regression() const { return change <= Change::slower; }
 };
 
-/// `factor` is one plus the threshold. Cases without a time or a failure in either run are left out.
+/// `factor` is one plus the threshold. Cases without a time or a failure in either run are left
+/// out.
 std::vector<CaseChange> find_changes(const Summary& before, const Summary& after, double factor);
 
 /// Sentences on why the two runs' times may not mean the same.

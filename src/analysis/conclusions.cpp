@@ -38,14 +38,19 @@ struct Timed {
 using Contest = std::map<Count, std::vector<Timed>>;
 
 std::string times(double factor) {
-  return factor < 1000 ? fmt::format("{:.{}f}×", factor, factor < 9.995 ? 2 : factor < 100 ? 1 : 0)
+  return factor < 1000 ? fmt::format("{:.{}f}×", factor,
+                                     factor < 9.995 ? 2
+                                     : factor < 100 ? 1
+                                                    : 0)
                        : fmt::format("{:.0f}×", factor);
 }
 
 // 1 for faster, -1 for slower, and 0 if neither can be said.
 int direction_of(const Row& row, const Comparison& comparison) {
   if (comparison.interval || row.simulated) {
-    return comparison.verdict == Verdict::faster ? 1 : comparison.verdict == Verdict::slower ? -1 : 0;
+    return comparison.verdict == Verdict::faster   ? 1
+           : comparison.verdict == Verdict::slower ? -1
+                                                   : 0;
   }
   if (comparison.speedup > unconfirmed_margin) return 1;
   return comparison.speedup < 1 / unconfirmed_margin ? -1 : 0;
@@ -113,10 +118,11 @@ std::optional<Conclusion> judge_contest(const Contest& contest, const std::strin
     std::tie(worst, loser, gap) = std::tie(winner, baseline, own);
   }
   if (!has_rivals) return std::nullopt;
-  if (contested == 0) return Conclusion{"fastest", fmt::format("{}: {}.", heading, ranges_of(fastest))};
+  if (contested == 0)
+    return Conclusion{"fastest", fmt::format("{}: {}.", heading, ranges_of(fastest))};
   if (worst == nullptr) {
-    return Conclusion{"hold", fmt::format("{}: nothing is shown to beat the default, at {}.", heading,
-                                          plural(static_cast<Count>(contested), "size"))};
+    return Conclusion{"hold", fmt::format("{}: nothing is shown to beat the default, at {}.",
+                                          heading, plural(static_cast<Count>(contested), "size"))};
   }
   const auto lost = std::ssize(winners) - std::ranges::count(winners, nullptr);
   std::string text = fmt::format(
@@ -129,7 +135,8 @@ std::optional<Conclusion> judge_contest(const Contest& contest, const std::strin
   return Conclusion{"loss", text, gap.speedup};
 }
 
-void add_contests(const Summary& summary, const std::vector<Timed>& all, std::vector<Conclusion>& into) {
+void add_contests(const Summary& summary, const std::vector<Timed>& all,
+                  std::vector<Conclusion>& into) {
   const bool with_library = summary.has_several_libraries();
   std::map<std::pair<Call, std::string>, Contest> contests;
   for (const Timed& timed : all) {
@@ -144,7 +151,8 @@ void add_contests(const Summary& summary, const std::vector<Timed>& all, std::ve
   }
 }
 
-void add_settings(const Summary& summary, const std::vector<Timed>& all, std::vector<Conclusion>& into) {
+void add_settings(const Summary& summary, const std::vector<Timed>& all,
+                  std::vector<Conclusion>& into) {
   const bool with_library = summary.has_several_libraries();
   const auto name_of_setup = [&](const Row& row) {
     const std::string text = configuration_of(row, with_library);
@@ -158,11 +166,11 @@ void add_settings(const Summary& summary, const std::vector<Timed>& all, std::ve
   std::map<std::tuple<Call, std::string, bool, std::string>, std::string> firsts;
   std::map<std::pair<std::string, std::string>, std::map<int, Effect>> effects;
   for (const auto& [row, estimate] : all) {
-    const std::string& first =
-        firsts
-            .try_emplace({row->which.call, row->which.algorithm, row->simulated, row->provenance.statistic},
-                         name_of_setup(*row))
-            .first->second;
+    const std::string& first = firsts
+                                   .try_emplace({row->which.call, row->which.algorithm,
+                                                 row->simulated, row->provenance.statistic},
+                                                name_of_setup(*row))
+                                   .first->second;
     if (!row->against_first) continue;
     const Comparison& comparison = *row->against_first;
     Effect& effect = effects[{name_of_setup(*row), first}][direction_of(*row, comparison)];
@@ -179,12 +187,14 @@ void add_settings(const Summary& summary, const std::vector<Timed>& all, std::ve
     for (const int direction : {1, -1}) {
       const Effect& effect = by_direction[direction];
       if (effect.cases == 0) continue;
-      parts.push_back(fmt::format("{} in {} of {}, by up to {} ({})", direction > 0 ? "faster" : "slower",
-                                  effect.cases, plural(cases, "case"), times(effect.factor), effect.where));
+      parts.push_back(fmt::format("{} in {} of {}, by up to {} ({})",
+                                  direction > 0 ? "faster" : "slower", effect.cases,
+                                  plural(cases, "case"), times(effect.factor), effect.where));
     }
     if (parts.empty()) parts.push_back("not shown to differ in " + plural(cases, "case"));
     into.push_back({"setting",
-                    fmt::format("Against {}, {} is {}.", setups.second, setups.first, fmt::join(parts, ", and ")),
+                    fmt::format("Against {}, {} is {}.", setups.second, setups.first,
+                                fmt::join(parts, ", and ")),
                     std::max(by_direction[1].factor, by_direction[-1].factor)});
   }
 }
@@ -206,26 +216,32 @@ void add_noise(const std::vector<Timed>& all, std::vector<Conclusion>& into) {
     tails += tail > long_tail ? 1 : 0;
     if (tail > longest.first) longest = {tail, row};
   }
-  const auto name = [](const Row* row) { return row->which.algorithm + ", " + describe(row->which.call); };
+  const auto name = [](const Row* row) {
+    return row->which.algorithm + ", " + describe(row->which.call);
+  };
   if (!widths.empty()) {
     const auto noisy = std::ranges::count_if(widths, [&](double width) { return width > wide; });
-    std::string text = fmt::format("A typical 95% interval spans {:.1f}% of its median", 100 * median(widths));
+    std::string text =
+        fmt::format("A typical 95% interval spans {:.1f}% of its median", 100 * median(widths));
     text += noisy == 0 ? ", and none more than 20%."
-                       : fmt::format(". In {} of {} it spans more than 20%, and up to {:.0f}% ({}); "
-                                     "more launches or a quieter machine would narrow it.",
-                                     noisy, plural(std::ssize(widths), "case"), 100 * widest.first,
-                                     name(widest.second));
+                       : fmt::format(
+                             ". In {} of {} it spans more than 20%, and up to {:.0f}% ({}); "
+                             "more launches or a quieter machine would narrow it.",
+                             noisy, plural(std::ssize(widths), "case"), 100 * widest.first,
+                             name(widest.second));
     into.push_back({"noise", text});
   }
   if (tails == 0) return;
-  into.push_back({"noise", fmt::format("In {} of {} the 99th percentile is more than five times the "
-                                       "median, and up to {} ({}).",
-                                       tails, plural(std::ssize(all), "case"), times(longest.first),
-                                       name(longest.second))});
+  into.push_back(
+      {"noise", fmt::format("In {} of {} the 99th percentile is more than five times the "
+                            "median, and up to {} ({}).",
+                            tails, plural(std::ssize(all), "case"), times(longest.first),
+                            name(longest.second))});
 }
 
 auto section_of(const Conclusion& conclusion) {
-  return std::ranges::find_if(sections, [&](const auto& it) { return it.first == conclusion.kind; });
+  return std::ranges::find_if(sections,
+                              [&](const auto& it) { return it.first == conclusion.kind; });
 }
 
 }  // namespace
@@ -251,9 +267,8 @@ std::vector<Conclusion> draw_conclusions(const Summary& summary) {
     add("caveat", {"The best of many rivals looks a little better than it is; measure it again "
                    "against the default before relying on a small gain."});
   }
-  std::ranges::stable_sort(conclusions, {}, [](const Conclusion& it) {
-    return std::pair(section_of(it), -it.factor);
-  });
+  std::ranges::stable_sort(
+      conclusions, {}, [](const Conclusion& it) { return std::pair(section_of(it), -it.factor); });
   return conclusions;
 }
 
@@ -263,7 +278,8 @@ std::string render(const std::vector<Conclusion>& conclusions, Format format) {
   std::string_view section;
   for (const Conclusion& it : conclusions) {
     const std::string_view title = section_of(it)->second;
-    table.rows.push_back({it.kind, std::string(title), it.text, it.factor > 0 ? Cell{it.factor} : Cell{}});
+    table.rows.push_back(
+        {it.kind, std::string(title), it.text, it.factor > 0 ? Cell{it.factor} : Cell{}});
     if (std::exchange(section, title) != title) text += fmt::format("\n{}:\n", title);
     text += fmt::format("{}{}\n", title.empty() ? "" : "  ", it.text);
   }

@@ -21,7 +21,8 @@ void add_properties(const std::string& name, const Json& json, SystemDescription
                     int depth = 0) {
   if (json.is_null() || depth > 8 || (depth < 4 && is_incidental(name))) return;
   if (json.is_array()) {
-    for (const Json& each : json) add_properties(name == "ranks" ? "" : name, each, system, depth + 1);
+    for (const Json& each : json)
+      add_properties(name == "ranks" ? "" : name, each, system, depth + 1);
   } else if (json.is_object()) {
     for (const auto& [key, each] : json.items()) {
       add_properties(name.empty() ? key : fmt::format("{}.{}", name, key), each, system, depth + 1);
@@ -54,7 +55,8 @@ std::set<std::string> values_of(const SystemDescription& system, const std::stri
 std::string own_values(std::set<std::string> values, const std::set<std::string>& others) {
   if (values.empty()) return "(none)";
   if (values.size() <= 4) return abridged(values);
-  const auto shared = std::erase_if(values, [&](const auto& value) { return others.contains(value); });
+  const auto shared =
+      std::erase_if(values, [&](const auto& value) { return others.contains(value); });
   if (shared == 0) return abridged(values);
   return fmt::format("{}{}{} in both", abridged(values), values.empty() ? "" : ", and ", shared);
 }
@@ -68,10 +70,11 @@ SystemDescription describe_system(const RunDirectory& run) {
   }
   for (const LaunchDirectory& launch : run.launches()) {
     // The untimed pass, round 0, has monitoring switched on.
-    const Json header = Json::parse(split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(),
-                                    nullptr, false);
+    const Json header = Json::parse(
+        split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(), nullptr, false);
     if (!header.is_object() || header.value("round", Json(0)) == 0) continue;
-    const auto metadata = nlohmann::json::parse(read_file(launch.metadata()).value_or(""), nullptr, false);
+    const auto metadata =
+        nlohmann::json::parse(read_file(launch.metadata()).value_or(""), nullptr, false);
     if (metadata.is_object()) add_properties("", metadata, system);
   }
   return system;
@@ -80,7 +83,8 @@ SystemDescription describe_system(const RunDirectory& run) {
 Table system_table(const SystemDescription& system, bool all) {
   Table table{{"property", "value"}};
   for (const auto& [property, values] : system) {
-    if (all || !property.starts_with(variables_prefix)) table.rows.push_back({property, abridged(values)});
+    if (all || !property.starts_with(variables_prefix))
+      table.rows.push_back({property, abridged(values)});
   }
   return table;
 }

@@ -59,13 +59,15 @@ bool is_suspect(const CaseChange& pair, double factor) {
   return pair.change == Change::inconclusive && pair.ratio.value_or(factor + 1) > factor;
 }
 
-std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library, bool all) {
+std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library,
+                           bool all) {
   constexpr std::size_t most_of_a_kind = 10;
   std::ranges::stable_sort(changes, {}, [](const CaseChange& pair) {
     const double ratio = pair.ratio.value_or(1);
     return std::pair(pair.change, pair.change == Change::faster ? ratio : -ratio);
   });
-  Table table{{"verdict", "case", "algorithm", "with", "old", "new", "change", "adjusted p", "remark"}};
+  Table table{
+      {"verdict", "case", "algorithm", "with", "old", "new", "change", "adjusted p", "remark"}};
   std::map<Change, std::size_t> counts;
   for (const CaseChange& pair : changes) {
     const bool is_early = counts[pair.change]++ < most_of_a_kind;
@@ -77,17 +79,20 @@ std::string render_changes(std::vector<CaseChange> changes, double factor, bool 
                           row.which.algorithm, configuration_of(row, with_library),
                           time_or_status(pair.before), time_or_status(pair.after),
                           pair.ratio ? fmt::format("{:+.1f}%", 100 * (*pair.ratio - 1)) : "",
-                          pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "", remark_on(pair)});
+                          pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "",
+                          remark_on(pair)});
   }
   std::vector<std::string> tally;
   tally.reserve(counts.size());
-  for (const auto& [change, count] : counts) tally.push_back(fmt::format("{} {}", count, name_of(change)));
+  for (const auto& [change, count] : counts)
+    tally.push_back(fmt::format("{} {}", count, name_of(change)));
   const std::size_t hidden = changes.size() - table.rows.size();
   table.drop_blank_columns();
-  return fmt::format("{} at a threshold of {:g}%: {}\n{}{}", plural(std::ssize(changes), "case"),
-                     100 * (factor - 1), fmt::join(tally, ", "),
-                     table.rows.empty() ? "" : "\n" + render(table, Format::text),
-                     hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "");
+  return fmt::format(
+      "{} at a threshold of {:g}%: {}\n{}{}", plural(std::ssize(changes), "case"),
+      100 * (factor - 1), fmt::join(tally, ", "),
+      table.rows.empty() ? "" : "\n" + render(table, Format::text),
+      hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "");
 }
 
 std::string render_environment(Table differences, bool all) {
@@ -99,15 +104,18 @@ std::string render_environment(Table differences, bool all) {
   for (std::vector<Cell>& row : differences.rows) {
     for (Cell& cell : row) {
       auto& text = std::get<std::string>(cell);
-      if (!all && text.size() > most_letters) text.replace(most_letters - 3, std::string::npos, "...");
+      if (!all && text.size() > most_letters)
+        text.replace(most_letters - 3, std::string::npos, "...");
     }
   }
   return fmt::format("\nThe environments differ:\n{}{}", render(differences, Format::text),
                      hidden > 0 ? fmt::format("  and {} more; see --environment\n", hidden) : "");
 }
 
-void warn_of_limits(const Summary& before, const Summary& after, const std::vector<CaseChange>& changes) {
-  for (const std::string& sentence : method_differences(before, after)) spdlog::warn("{}", sentence);
+void warn_of_limits(const Summary& before, const Summary& after,
+                    const std::vector<CaseChange>& changes) {
+  for (const std::string& sentence : method_differences(before, after))
+    spdlog::warn("{}", sentence);
   const auto untested = std::ranges::count_if(changes, [](const CaseChange& pair) {
     return pair.ratio && !pair.p_value && pair.change == Change::inconclusive;
   });
@@ -129,7 +137,8 @@ int compare_command(const CompareOptions& options, Display display) {
   const Summary before = chosen_cases_of(options.old_run, options);
   const Summary after = chosen_cases_of(options.new_run, options);
   const std::vector<CaseChange> changes = find_changes(before, after, factor);
-  if (std::ranges::none_of(changes, [](const CaseChange& pair) { return pair.before && pair.after; })) {
+  if (std::ranges::none_of(changes,
+                           [](const CaseChange& pair) { return pair.before && pair.after; })) {
     throw InputError(fmt::format(
         "{} and {} have no measured case in common; cases match by collective, size, ranks, "
         "datatype and algorithm, and by library and settings where a run has several",

@@ -20,8 +20,8 @@ void set_hint(Hints& hints, const std::string& key, const std::string& value) {
   } else if (key == "datatypes") {
     hints.datatype = parse_datatype(value);
   } else if (key == "statistic") {
-    hints.statistic = parse_choice(value, {"mean", "max"}) == 0 ? Hints::Statistic::mean
-                                                                : Hints::Statistic::max;
+    hints.statistic =
+        parse_choice(value, {"mean", "max"}) == 0 ? Hints::Statistic::mean : Hints::Statistic::max;
   } else {
     (key == "algorithms" ? hints.algorithm : hints.library) = value;
   }
@@ -33,7 +33,8 @@ void deal_values(std::vector<ImportSource>& sources, const std::string& list, Ap
   const std::vector<std::string> values = split(list, ',');
   if (values.size() != 1 && values.size() != sources.size()) {
     throw InputError(fmt::format("{} for {}; give one value, or one for each path",
-                                 plural(std::ssize(values), "value"), plural(std::ssize(sources), "path")));
+                                 plural(std::ssize(values), "value"),
+                                 plural(std::ssize(sources), "path")));
   }
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const std::string& value = values[values.size() == 1 ? 0 : i];
@@ -64,8 +65,9 @@ std::vector<ImportSource> sources_from(const ImportOptions& options) {
       if (flag.first == "settings") {
         deal_settings(sources, flag.second);
       } else if (flag.first != "name") {
-        deal_values(sources, flag.second,
-                    [&](Hints& hints, const std::string& value) { set_hint(hints, flag.first, value); });
+        deal_values(sources, flag.second, [&](Hints& hints, const std::string& value) {
+          set_hint(hints, flag.first, value);
+        });
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("--{}: {}", flag.first, error.what()));

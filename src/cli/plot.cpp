@@ -24,7 +24,8 @@ int run_module(const char* module, const DrawOptions& options, const char* usual
   const fs::path out =
       options.out.empty() ? fs::path(options.directories[0]) / usual_name : fs::path(options.out);
   Command command{
-      {fmt::format("PYTHONPATH={}{}", package_directory().string(), search_path ? ":" + *search_path : ""),
+      {fmt::format("PYTHONPATH={}{}", package_directory().string(),
+                   search_path ? ":" + *search_path : ""),
        "PYTHONSAFEPATH=1", "COLLSCOPE_PROGRAM=" + fs::read_symlink("/proc/self/exe").string()},
       {find_python().string(), "-m", module, "--out=" + out.string()}};
   std::vector<std::string>& arguments = command.arguments;

@@ -56,7 +56,8 @@ void ask_for(const fs::path& file, const char* what, const char* flag) {
 Call call_with_size(Call call, Count total_bytes) {
   const Call plain;
   if (!reduces(call.collective)) call.op = plain.op;
-  if (!has_root(call.collective) || call.root < 0 || call.root >= call.ranks) call.root = plain.root;
+  if (!has_root(call.collective) || call.root < 0 || call.root >= call.ranks)
+    call.root = plain.root;
   if (call.collective == Collective::barrier) call.datatype = plain.datatype;
   call.count = total_bytes / size_bytes(call.datatype);
   return call;

@@ -94,15 +94,19 @@ class ImbReader {
   void read_row(LogLines& line) {
     const Words& words = line.words();
     const auto cell = [&](std::string_view title) {
-      const auto at = static_cast<std::size_t>(std::ranges::find(columns_, title) - columns_.begin());
+      const auto at =
+          static_cast<std::size_t>(std::ranges::find(columns_, title) - columns_.begin());
       return at < std::min(words.size(), columns_.size()) ? words[at] : "";
     };
     const Count size = count_in(cell("bytes")).value_or(0);
-    ImportedTime time{call_with_size(call_, size * (has_blocks(call_.collective) ? call_.ranks : 1)),
-                      file_.hints.algorithm};
-    const std::optional<double> time_us = amount_in(cell(wants_mean() ? "t_avg[usec]" : "t_max[usec]"));
-    if (words.size() > 1 && (words[1].starts_with("out-of-mem") ||
-                             words[1].starts_with("time-out") || words[1].starts_with("int-over"))) {
+    ImportedTime time{
+        call_with_size(call_, size * (has_blocks(call_.collective) ? call_.ranks : 1)),
+        file_.hints.algorithm};
+    const std::optional<double> time_us =
+        amount_in(cell(wants_mean() ? "t_avg[usec]" : "t_max[usec]"));
+    if (words.size() > 1 &&
+        (words[1].starts_with("out-of-mem") || words[1].starts_with("time-out") ||
+         words[1].starts_with("int-over"))) {
       time.status = Status::skipped;
       time.reason = fmt::format("IMB gave up: {}", words[1].substr(0, words[1].find('.')));
     } else if (line.is_cut_short() || words.size() < columns_.size() || !time_us) {

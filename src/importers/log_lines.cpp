@@ -104,9 +104,8 @@ void LogLines::take_nccl_message() {
   if (mark == nowhere) return;
   nccl_message_ = text_.substr(mark + 11);
   const std::size_t origin_end = text_.rfind(" [", mark);
-  const std::size_t origin = origin_end == nowhere || origin_end == 0
-                                 ? 0
-                                 : text_.find_last_of(blanks, origin_end - 1) + 1;
+  const std::size_t origin =
+      origin_end == nowhere || origin_end == 0 ? 0 : text_.find_last_of(blanks, origin_end - 1) + 1;
   const std::string_view glued = text_.substr(origin, text_.find(':', origin) - origin);
   if (text_.find_first_not_of(blanks) == origin) {
     if (hosts_.size() < 1U << 16U) hosts_.emplace(glued);

@@ -31,7 +31,8 @@ std::optional<Collective> collective_in_name(const std::string& text) {
 
 // On more than two ranks, only allreduce has a bus bandwidth above its algorithm bandwidth.
 bool must_be_allreduce(const NcclTest& test) {
-  return std::ranges::any_of(test.rows, [](const NcclTestRow& row) { return row.bus_factor > 1.2; });
+  return std::ranges::any_of(test.rows,
+                             [](const NcclTestRow& row) { return row.bus_factor > 1.2; });
 }
 
 std::optional<Collective> collective_of(const NcclTest& test, const SourceFile& file) {
@@ -82,14 +83,16 @@ void add_nccl_test(const NcclTest& test, const SourceFile& file, Harvest& harves
   if (test.rows.empty()) return;
   const std::optional<Collective> collective = collective_of(test, file);
   if (!collective) {
-    return harvest.warn(file.path, fmt::format("left out {}, which is no collective", test.program));
+    return harvest.warn(file.path,
+                        fmt::format("left out {}, which is no collective", test.program));
   }
   const auto ranks = test.hosts.empty() ? file.hints.ranks : std::ssize(test.hosts);
   if (ranks == 0 || ranks > max_ranks) ask_for(file.path, "how many ranks ran", "--ranks");
   // Old releases print an error without saying whether it is too large.
   const bool is_all_suspect =
-      test.has_failed &&
-      std::ranges::none_of(test.rows, [](const NcclTestRow& row) { return row.wrong_elements > 0; });
+      test.has_failed && std::ranges::none_of(test.rows, [](const NcclTestRow& row) {
+        return row.wrong_elements > 0;
+      });
   ImportedLaunch launch = launch_of(test, file);
   std::set<std::string> unknown;
   for (const NcclTestRow& row : test.rows) {

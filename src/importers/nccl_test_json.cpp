@@ -32,9 +32,8 @@ Json parse_what_is_complete(std::string_view text, bool& is_whole) {
 // Numbers that are not finite are written as text.
 double amount_at(const Json& object, const char* key) {
   const auto found = object.find(key);
-  return found != object.end() && found->is_number()
-             ? std::clamp(found->get<double>(), 0.0, 0x1p40)
-             : 0;
+  return found != object.end() && found->is_number() ? std::clamp(found->get<double>(), 0.0, 0x1p40)
+                                                     : 0;
 }
 
 std::int64_t count_at(const Json& object, const char* key) {
@@ -56,7 +55,8 @@ void read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
                                            : count_at(result, "root")),
          placement[0] == 'i', amount_at(half, time) * 1e3,
          algbw < 0.5 ? 0 : amount_at(half, "bus_bw") / algbw, count_at(half, "nwrong"),
-         result.contains("actual_iterations") ? count_at(result, "actual_iterations") : iterations});
+         result.contains("actual_iterations") ? count_at(result, "actual_iterations")
+                                              : iterations});
   }
 }
 
@@ -96,7 +96,8 @@ bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
   NcclTest test;
   bool is_whole = false;
   try {
-    test = nccl_test_from(parse_what_is_complete(std::string_view(file.text).substr(start), is_whole));
+    test =
+        nccl_test_from(parse_what_is_complete(std::string_view(file.text).substr(start), is_whole));
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
                                  file.path.string(), error.what()));

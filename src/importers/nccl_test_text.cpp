@@ -27,7 +27,8 @@ std::optional<NcclLayout> layout_in(const Words& titles) {
   if (groups == 0 || groups > 2 || !has("algbw") || !has("busbw") || !has("type")) {
     return std::nullopt;
   }
-  const auto after = titles.end() - std::ranges::find_if(titles, is_time) - (has("timestamp") ? 1 : 0);
+  const auto after =
+      titles.end() - std::ranges::find_if(titles, is_time) - (has("timestamp") ? 1 : 0);
   if (after < static_cast<std::ptrdiff_t>(4 * groups)) return std::nullopt;
   return NcclLayout{has("root"), groups, after / groups, has("#wrong"),
                     titles[0] == "bytes" ? 1e6 : 1e3};
@@ -128,7 +129,8 @@ class NcclTextReader {
   }
 
   bool take_row(const Words& cells, const NcclLayout& layout) {
-    const bool has_op = cells.size() > 3 && std::isalpha(static_cast<unsigned char>(cells[3][0])) != 0;
+    const bool has_op =
+        cells.size() > 3 && std::isalpha(static_cast<unsigned char>(cells[3][0])) != 0;
     const std::size_t first = 3 + (has_op ? 1 : 0) + (layout.has_root ? 1 : 0);
     if (cells.size() < first + layout.groups * layout.group_width) return false;
     for (std::size_t group = 0; group < layout.groups; ++group) {
@@ -155,7 +157,8 @@ class NcclTextReader {
     if (!layout_) return;
     drop_pieces();
     if (!has_footer) {
-      harvest_.warn(file_.path, "the output of nccl-tests is truncated; its complete rows are kept");
+      harvest_.warn(file_.path,
+                    "the output of nccl-tests is truncated; its complete rows are kept");
     }
     add_nccl_test(std::exchange(test_, {}), file_, harvest_);
     layout_.reset();

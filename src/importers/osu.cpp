@@ -16,7 +16,8 @@ std::vector<std::string> osu_columns(const Words& words) {
   bool is_open = false;
   for (const std::string_view word : words) {
     if (!is_open) columns.emplace_back(word);
-    is_open = !word.ends_with(')') && word != "Size" && word != "Iterations" && word != "Validation";
+    is_open =
+        !word.ends_with(')') && word != "Size" && word != "Iterations" && word != "Validation";
   }
   return columns;
 }
@@ -76,11 +77,11 @@ class OsuReader {
     if (hints.ranks == 0) ask_for(file_.path, "how many ranks ran (OMB never does)", "--ranks");
     // Before they printed it, reductions were of floats and the rest of characters.
     const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
-    call_ = {.collective = *collective,
-             .ranks = hints.ranks,
-             .datatype =
-                 if_known(parse_datatype, datatype_).value_or(hints.datatype.value_or(usual)),
-             .memory = memory_};
+    call_ = {
+        .collective = *collective,
+        .ranks = hints.ranks,
+        .datatype = if_known(parse_datatype, datatype_).value_or(hints.datatype.value_or(usual)),
+        .memory = memory_};
     columns_ = osu_columns(line.words());
     const bool wants_max = hints.statistic == Hints::Statistic::max;
     time_column_ = column(wants_max ? "Max" : "Avg");

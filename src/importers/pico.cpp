@@ -18,7 +18,7 @@ constexpr std::int64_t most_pico_samples = std::int64_t{1} << 28;
 bool is_pico_by_product(const fs::path& path) {
   const std::string name = path.filename().string();
   return name.starts_with("aggregated_results") || name.starts_with("traced_alloc") ||
-         name.ends_with(".decision") || name.ends_with(".err");
+         name.ends_with(".decision") || name.ends_with(".err") || glob_matches("slurm_*.out", name);
 }
 
 // `128`, or a torus such as `8x8x8`. 0 for anything else.
@@ -53,7 +53,8 @@ void add_note(const std::string& note, ImportedLaunch& launch) {
       launch.settings.emplace_back(word.substr(0, equals), word.substr(equals + 1));
     }
   }
-  if (!rest.empty()) launch.distinctions.emplace_back("note", fmt::format("{}", fmt::join(rest, " ")));
+  if (!rest.empty())
+    launch.distinctions.emplace_back("note", fmt::format("{}", fmt::join(rest, " ")));
 }
 
 bool ran_on_gpus(PicoTestRow& row) {
@@ -121,13 +122,15 @@ PicoTestRow PicoCollector::metadata_of(const fs::path& test) const {
   for (; row != end; ++row) {
     const PicoTestRow& cells = row->second;
     if (!cells.contains("test_id") || cells.at("test_id") != test.filename()) continue;
-    if (found.empty() || std::count(test.begin(), test.end(), cells.at("system")) > 0) found = cells;
+    if (found.empty() || std::count(test.begin(), test.end(), cells.at("system")) > 0)
+      found = cells;
   }
   return found;
 }
 
 // The allocation knows better than the metadata, whose last node may be partly filled.
-std::vector<std::string> PicoCollector::hosts_of(const fs::path& test, PicoTestRow& row, int nodes) {
+std::vector<std::string> PicoCollector::hosts_of(const fs::path& test, PicoTestRow& row,
+                                                 int nodes) {
   const Allocations& files = allocations_[test.parent_path()];
   const std::int64_t per_node = product_of(row["tasks_per_node"]);
   const std::string own = fmt::format("alloc_{}", nodes * per_node);
@@ -159,10 +162,10 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
                                                 row["collective_type"]));
   }
   if (!collective) {
-    throw InputError(fmt::format(
-        "{} does not say which collective was measured; give the path of PICO's "
-        "SYSTEM_metadata.csv too, or --collectives",
-        directory.string()));
+    throw InputError(
+        fmt::format("{} does not say which collective was measured; give the path of PICO's "
+                    "SYSTEM_metadata.csv too, or --collectives",
+                    directory.string()));
   }
   ImportedLaunch launch{.file = directory,
                         .provenance = {"PICO", "median of each iteration's maximum over ranks"},

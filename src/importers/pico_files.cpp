@@ -64,7 +64,8 @@ bool is_pico_allocation(const fs::path& path) {
 std::vector<std::string> read_pico_allocation(const std::string& text) {
   std::string spaced = text;
   std::ranges::replace_if(
-      spaced, [](char c) { return std::string_view("{}:,;\"").find(c) != std::string_view::npos; }, ' ');
+      spaced, [](char c) { return std::string_view("{}:,;\"").find(c) != std::string_view::npos; },
+      ' ');
   std::map<std::int64_t, std::string> by_rank;
   for (LogLines line(spaced); line.next();) {
     const Words& words = line.words();
@@ -107,7 +108,8 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, Harvest& harv
     ++garbled;
   }
   if (garbled > 0) {
-    harvest.warn(file.path, fmt::format("left out {}, truncated or garbled", plural(garbled, "row")));
+    harvest.warn(file.path,
+                 fmt::format("left out {}, truncated or garbled", plural(garbled, "row")));
   }
   return timing;
 }

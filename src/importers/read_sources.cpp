@@ -39,7 +39,8 @@ void drop_copies(Harvest& harvest) {
     // One or two rounded figures can be equal by chance.
     const bool is_telling = launch.times.size() > 2 || !launch.times.front().samples_ns.empty();
     if (is_new || !is_telling) return false;
-    harvest.warn(launch.file, fmt::format("left out a copy of results in {}", original->second.string()));
+    harvest.warn(launch.file,
+                 fmt::format("left out a copy of results in {}", original->second.string()));
     return true;
   });
 }
@@ -73,16 +74,17 @@ Harvest read_sources(const std::vector<ImportSource>& sources) {
           harvest.warnings.empty() ? "" : " (" + harvest.warnings.back() + ")"));
     }
     if (unknown.empty()) continue;
-    harvest.warn(source.path,
-                 fmt::format("left out {} of no known format: {}{}", plural(std::ssize(unknown), "file"),
-                             unknown[0].string(), unknown.size() > 1 ? ", ..." : ""));
+    harvest.warn(source.path, fmt::format("left out {} of no known format: {}{}",
+                                          plural(std::ssize(unknown), "file"), unknown[0].string(),
+                                          unknown.size() > 1 ? ", ..." : ""));
   }
   pico.finish();
   drop_copies(harvest);
   if (harvest.launches.empty()) {
-    throw InputError(fmt::format(
-        "{} has no times of a collective to import{}{}", sources.front().path.string(),
-        harvest.warnings.empty() ? "; give the results too" : ":\n  ", fmt::join(harvest.warnings, "\n  ")));
+    throw InputError(fmt::format("{} has no times of a collective to import{}{}",
+                                 sources.front().path.string(),
+                                 harvest.warnings.empty() ? "; give the results too" : ":\n  ",
+                                 fmt::join(harvest.warnings, "\n  ")));
   }
   return harvest;
 }

@@ -38,11 +38,10 @@ class ArchiveWalker {
   // Reads `bytes` if there are any, and otherwise the file.
   void walk(const fs::path& path, std::string_view bytes, int depth = 0) {
     const std::unique_ptr<archive, int (*)(archive*)> stream(archive_read_new(), archive_read_free);
-    for (const auto support :
-         {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-          archive_read_support_filter_xz, archive_read_support_filter_zstd,
-          archive_read_support_format_tar, archive_read_support_format_zip,
-          archive_read_support_format_raw}) {
+    for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                               archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                               archive_read_support_format_tar, archive_read_support_format_zip,
+                               archive_read_support_format_raw}) {
       support(stream.get());
     }
     int state = bytes.empty() ? archive_read_open_filename(stream.get(), path.c_str(), 1 << 16)
@@ -66,7 +65,8 @@ class ArchiveWalker {
     const char* name = archive_entry_pathname(entry);
     const fs::path member = is_bare ? path.parent_path() / path.stem()
                                     : path / fs::path(name != nullptr ? name : "").relative_path();
-    const auto declared = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
+    const auto declared =
+        static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
     require_room(member, declared);
     std::string bytes;
     std::array<char, 1 << 16> block;  // NOLINT(*-member-init): filled before it is read
@@ -93,7 +93,8 @@ class ArchiveWalker {
     throw InputError(fmt::format(
         "{} is beyond the limit of {}; import the files that you need by themselves",
         member.string(),
-        is_too_much ? "8 GiB unpacked" : fmt::format("{} MiB for one file (and 8 GiB in all)", file_limit_mib)));
+        is_too_much ? "8 GiB unpacked"
+                    : fmt::format("{} MiB for one file (and 8 GiB in all)", file_limit_mib)));
   }
 
   Harvest& harvest_;

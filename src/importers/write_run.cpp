@@ -133,13 +133,15 @@ void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory
   int number = 0;
   for (const ImportedLaunch& launch : launches) {
     std::map<int, std::vector<const ImportedTime*>> by_id;
-    for (const ImportedTime& time : launch.times) by_id[ids.at(case_of(launch, time))].push_back(&time);
+    for (const ImportedTime& time : launch.times)
+      by_id[ids.at(case_of(launch, time))].push_back(&time);
     int round = 0;
     for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
     const LaunchDirectory directory = run.launch(++number);
     fs::create_directory(directory.path());
     replace_file(directory.metadata(), metadata_text(launch));
-    LaunchWriter writer(directory, {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
+    LaunchWriter writer(directory,
+                        {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
     for (const auto& [id, times] : by_id) {
       rounds[id] = round;
       commit_times(writer, id, times);

@@ -107,7 +107,9 @@ Manifest parse_manifest(const std::string& text) {
                     json.at("site").dump(),
                     {}};
   for (const Json& library : json.value("libraries", Json::array())) {
-    manifest.libraries.push_back({library.at("name"), library.at("version"), library.at("build"),
+    manifest.libraries.push_back({library.at("name"),
+                                  library.at("version"),
+                                  library.at("build"),
                                   library.value("simulated", false),
                                   {library.value("source", ""), library.value("statistic", "")}});
   }

@@ -57,13 +57,13 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, Style style) {
     return fmt::format("{} {}", ratio_text(of->against_first->speedup),
                        name_of(of->against_first->verdict));
   };
-  std::vector<Cell> line{
-      call.collective == Collective::barrier ? "-" : format_size(call.bytes()),
-      configuration_of(row, style.with_library),
-      baseline != nullptr ? format_time(median_of(baseline)) : "",
-      style.every_algorithm ? "" : against_first(baseline),
-      baseline != nullptr && !row.simulated && !row.is_imported() ? short_name(baseline->observed)
-                                                                  : ""};
+  std::vector<Cell> line{call.collective == Collective::barrier ? "-" : format_size(call.bytes()),
+                         configuration_of(row, style.with_library),
+                         baseline != nullptr ? format_time(median_of(baseline)) : "",
+                         style.every_algorithm ? "" : against_first(baseline),
+                         baseline != nullptr && !row.simulated && !row.is_imported()
+                             ? short_name(baseline->observed)
+                             : ""};
   if (!row.estimate) return line;
   const Estimate& estimate = *row.estimate;
   const std::optional<Interval>& interval = estimate.interval_ns;
@@ -72,7 +72,7 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, Style style) {
       {marked_name(row), format_time(estimate.median_ns),
        interval ? fmt::format("{} - {}", format_time(interval->low), format_time(interval->high))
        : row.simulated || row.is_imported() ? ""
-                       : "-",
+                                            : "-",
        call.count == 0
            ? "-"
            : fmt::format("{:#.3g}", static_cast<double>(call.bytes()) * bus_factor(call) /
@@ -140,9 +140,10 @@ std::string render_overview(const Summary& summary, bool every_algorithm) {
       for (const Row* row : rows) libraries.insert(row->library);
     }
     const Row& first = *by_size.begin()->second.front();
-    text += fmt::format("\n{}{}\n{}", heading_of(first),
-                        has_libraries && libraries.size() == 1 ? ", with " + first.library : "",
-                        render_sizes(by_size, {every_algorithm, has_libraries && libraries.size() > 1}));
+    text += fmt::format(
+        "\n{}{}\n{}", heading_of(first),
+        has_libraries && libraries.size() == 1 ? ", with " + first.library : "",
+        render_sizes(by_size, {every_algorithm, has_libraries && libraries.size() > 1}));
   }
   const std::vector<std::string> caveats = caveats_of(summary);
   return text + render_exceptions("Fell back", fallbacks_of(summary)) +

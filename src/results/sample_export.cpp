@@ -80,9 +80,8 @@ std::vector<std::string> check_samples(const RunDirectory& run, const History& h
     for (const auto& [round, record] : known.rounds) {
       allowance -= record.stored_samples;
       const bool is_sound =
-          allowance >= 0
-              ? read_samples(run.launch(record.launch), record).has_value()
-              : record.offset_bytes / 8 + record.stored_samples <= stored[record.launch];
+          allowance >= 0 ? read_samples(run.launch(record.launch), record).has_value()
+                         : record.offset_bytes / 8 + record.stored_samples <= stored[record.launch];
       if (!is_sound) ++damaged[record.launch];
     }
   }

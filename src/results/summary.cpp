@@ -171,7 +171,8 @@ Summary summarise(const Manifest& manifest, const History& history) {
             known.observation.value_or(Observation{}), known.nodes, known.oversubscribed,
             static_cast<int>(known.allocations.size())});
     if (which.call.memory == Memory::device) row.library += with_nccl;
-    const auto library = std::ranges::find(manifest.libraries, which.library, &LibraryIdentity::name);
+    const auto library =
+        std::ranges::find(manifest.libraries, which.library, &LibraryIdentity::name);
     if (library != manifest.libraries.end()) {
       row.simulated = library->simulated;
       row.provenance = library->provenance;

@@ -37,11 +37,13 @@ Centre trimmed_centre(std::span<const double> sorted, bool trims) {
   const auto kept = static_cast<double>(n - 2 * cut);
   std::vector<double> winsorised;
   for (const double time : sorted) {
-    winsorised.push_back(std::log(std::max(std::clamp(time, sorted[cut], sorted[n - 1 - cut]), 1.0)));
+    winsorised.push_back(
+        std::log(std::max(std::clamp(time, sorted[cut], sorted[n - 1 - cut]), 1.0)));
   }
   const double sum = std::accumulate(winsorised.begin(), winsorised.end(), 0.0);
   double squares = 0;
-  for (const double value : winsorised) squares += std::pow(value - sum / static_cast<double>(n), 2);
+  for (const double value : winsorised)
+    squares += std::pow(value - sum / static_cast<double>(n), 2);
   const double ends = static_cast<double>(cut) * (winsorised.front() + winsorised.back());
   return {(sum - ends) / kept,
           std::max(squares / (kept - 1), least_deviation * least_deviation) / kept, kept - 1};
@@ -52,7 +54,9 @@ ShiftTest test_centres(const Centre& before, const Centre& after, double margin)
   const double degrees = variance * variance /
                          (std::pow(before.squared_error, 2) / before.degrees +
                           std::pow(after.squared_error, 2) / after.degrees);
-  const auto tail = [&](double excess) { return student_tail(excess / std::sqrt(variance), degrees); };
+  const auto tail = [&](double excess) {
+    return student_tail(excess / std::sqrt(variance), degrees);
+  };
   const double shift = after.mean - before.mean;
   return {tail(shift - margin), tail(-shift - margin), tail(margin - std::abs(shift))};
 }

@@ -20,6 +20,7 @@ from instruments import (
     survey,
     with_interval,
 )
+from reading import large_run
 
 
 def harness(options: argparse.Namespace) -> None:
@@ -112,7 +113,7 @@ def verifier(_options: argparse.Namespace) -> None:
 
 def main() -> None:
     every = [harness, executor, survey_time, reference, verifier]
-    every += [phases, a_a, traffic, rank_order, simulation]
+    every += [phases, a_a, traffic, rank_order, simulation, large_run]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

@@ -2,12 +2,11 @@
 
 import csv
 import json
-import os
 from pathlib import Path
 
 import pytest
 
-from programs import collscope, library, measure
+from programs import collscope, library, measure, shared_data
 
 MIB = 2**20
 RIVALS = "--algorithms=ref/rabenseifner,ref/bine_bandwidth"
@@ -22,9 +21,7 @@ def column(rows, name):
 
 
 def published(name):
-    if "COLLSCOPE_TEST_DATA" not in os.environ:
-        pytest.skip("COLLSCOPE_TEST_DATA is not set")
-    path = Path(os.environ["COLLSCOPE_TEST_DATA"]) / "allocations" / name
+    path = shared_data("allocations") / name
     with open(path, newline="") as file:
         return path, list(csv.DictReader(file))
 

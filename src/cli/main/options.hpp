@@ -28,7 +28,8 @@ struct Options {
   int exit_code = 0;
 };
 
-inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose, const char* example) {
+inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
+                             const char* example) {
   return *app.add_subcommand(name, purpose)->footer(std::string("Example:\n  ") + example);
 }
 

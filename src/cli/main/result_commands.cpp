@@ -15,8 +15,10 @@ void add_show(CLI::App& app, Options& o) {
   show.add_option("directory", o.directory, "A run directory")->required();
   add_display_options(show, o.display, "Show every algorithm, not just the best");
   show.add_flag("--samples", o.samples, "Print every sample as CSV instead")->excludes("--json");
-  show.add_flag("--findings", o.findings, "Print what the run shows, in sentences")->excludes("--samples");
-  show.add_flag("--system", o.system, "Print the machine and software; --all adds the library's variables")
+  show.add_flag("--findings", o.findings, "Print what the run shows, in sentences")
+      ->excludes("--samples");
+  show.add_flag("--system", o.system,
+                "Print the machine and software; --all adds the library's variables")
       ->excludes("--samples", "--findings");
   show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")
       ->excludes("--samples", "--findings", "--system");
@@ -29,13 +31,18 @@ void add_show(CLI::App& app, Options& o) {
 }
 
 // Python checks the values.
-void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* group, Described options) {
+void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* group,
+                           Described options) {
   for (const auto& [names, help] : options) {
-    const auto forward = [&draw, flag = split(names, ',').front()](const std::vector<std::string>& values) {
-      for (const std::string& value : values) draw.flags.push_back(fmt::format("{}={}", flag, value));
-    };
+    const auto forward =
+        [&draw, flag = split(names, ',').front()](const std::vector<std::string>& values) {
+          for (const std::string& value : values)
+            draw.flags.push_back(fmt::format("{}={}", flag, value));
+        };
     command.add_option_function<std::vector<std::string>>(names, forward, help)
-        ->allow_extra_args(false)->type_name("")->group(group);
+        ->allow_extra_args(false)
+        ->type_name("")
+        ->group(group);
   }
 }
 
@@ -55,10 +62,13 @@ void add_plot_and_report(CLI::App& app, Options& o) {
        {"--title", "Instead of the description of the cases"},
        {"--topology", "For traffic: as for `collscope traffic`"},
        {"--groups", "Likewise"}});
-  plot.add_flag_callback("--no-title", [&] { o.draw.flags.emplace_back("--title="); }, "For a figure with a caption")
+  plot.add_flag_callback(
+          "--no-title", [&] { o.draw.flags.emplace_back("--title="); },
+          "For a figure with a caption")
       ->group("Figures");
-  CLI::App& report = add_command(app, "report", "Write one HTML page of findings, figures and tables",
-                                 "collscope report results/survey");
+  CLI::App& report =
+      add_command(app, "report", "Write one HTML page of findings, figures and tables",
+                  "collscope report results/survey");
   report.add_option("--out", o.draw.out, "The file (default: report.html in the first run)");
   for (CLI::App* command : {&plot, &report}) {
     command->add_option("directories", o.draw.directories, "Run directories")->required();
@@ -75,13 +85,15 @@ void add_plot_and_report(CLI::App& app, Options& o) {
 }
 
 void add_import(CLI::App& app, Options& o) {
-  CLI::App& command = add_command(app, "import", "Make a run of results of PICO, OMB, IMB or nccl-tests",
-                                  "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
+  CLI::App& command =
+      add_command(app, "import", "Make a run of results of PICO, OMB, IMB or nccl-tests",
+                  "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
   command.add_option("--out", o.importing.out, "A new run directory")->required();
   std::map<std::string, std::string>& flags = o.importing.flags;
   add_key_option(command, {"name", "Default: the directory's"}, flags);
-  add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"}, flags);
+  add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"},
+                 flags);
   add_display_options(command, o.display, "Show every algorithm, not just the best");
   for (const auto& [names, help] : Described{
            {"--ranks", "Needed for OMB"},
@@ -92,24 +104,27 @@ void add_import(CLI::App& app, Options& o) {
            {"--datatypes,--datatype", "For older OMB, and PICO's GPU runs"},
            {"--settings,--setting", "Such as UCX_TLS=tcp; may be repeated"}}) {
     const std::string key = split(names, ',').front().substr(2);
-    command.add_option_function<std::string>(names, [&flags, key](const std::string& text) { flags[key] = text; }, help)
-        ->join(key == "settings" ? ';' : ',')->type_name("")
+    const auto store = [&flags, key](const std::vector<std::string>& texts) {
+      flags[key] = fmt::format("{}", fmt::join(texts, key == "settings" ? ";" : ","));
+    };
+    command.add_option_function<std::vector<std::string>>(names, store, help)
+        ->allow_extra_args(false)
+        ->type_name("")
         ->group("What the files do not say (one value, or one for each path)");
   }
   command.callback([&] { o.exit_code = import_command(o.importing, o.display); });
 }
 
 void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
-  for (const auto& [key, help] : Described{
-           {"collectives", "Such as allreduce,bcast"},
-           {"algorithms", "Names or patterns; -NAME excludes"},
-           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
-           {"size_is", "total (default), or block"},
-           {"ranks", "Such as 64"},
-           {"datatypes", "Such as float32"},
-           {"roots", "Such as 0"},
-           {"libraries", "Of a run, such as mpich"},
-           {"settings", "Of a run, such as platform=torus"}}) {
+  for (const auto& [key, help] : Described{{"collectives", "Such as allreduce,bcast"},
+                                           {"algorithms", "Names or patterns; -NAME excludes"},
+                                           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
+                                           {"size_is", "total (default), or block"},
+                                           {"ranks", "Such as 64"},
+                                           {"datatypes", "Such as float32"},
+                                           {"roots", "Such as 0"},
+                                           {"libraries", "Of a run, such as mpich"},
+                                           {"settings", "Of a run, such as platform=torus"}}) {
     add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
@@ -166,10 +181,12 @@ void add_compare(CLI::App& app, Options& o) {
                                   "collscope compare results/before results/after --threshold 10%");
   compare.add_option("old", o.compare.old_run, "A run directory")->required();
   compare.add_option("new", o.compare.new_run, "Another")->required();
-  compare.add_option("--threshold", o.compare.threshold, "Smaller changes do not count (default: 5%)");
+  compare.add_option("--threshold", o.compare.threshold,
+                     "Smaller changes do not count (default: 5%)");
   compare.add_flag("--strict", o.compare.strict,
                    "Also fail on missing cases, and on slower medians without a verdict");
-  compare.add_flag("--environment", o.compare.environment, "Print only what differs in the environment");
+  compare.add_flag("--environment", o.compare.environment,
+                   "Print only what differs in the environment");
   add_display_options(compare, o.display, "List every case");
   add_case_options(compare, o.compare.flags);
   compare.callback([&] { o.exit_code = compare_command(o.compare, o.display); });

@@ -1,0 +1,25 @@
+"""The writing half of `collscope report`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from collscope import command
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="collscope report", description=__doc__)
+    parser.add_argument("directories", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    arguments = parser.parse_args()
+
+    def work() -> None:
+        from collscope.report.page import write_report
+
+        print(write_report(arguments.directories, arguments.out))
+
+    return command.run(work)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

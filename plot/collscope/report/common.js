@@ -1,0 +1,94 @@
+// The page's data, and what the charts and the table share. Text goes in only as text nodes.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const algorithmStyles = new Map(data.styles);
+const cases = data.numbers.bytes.map((_, i) => {
+  const row = {};
+  for (const [name, column] of Object.entries(data.numbers)) row[name] = column[i];
+  for (const [name, { codes, values }] of Object.entries(data.texts)) row[name] = values[codes[i]];
+  return row;
+});
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) =>
+  filled(document.createElement(tag), attributes, children);
+const SVG = "http://www.w3.org/2000/svg"; // a name, which is never fetched
+const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS(SVG, tag), attributes, children);
+
+// In the order of first appearance.
+function groupBy(rows, keyOf) {
+  const groups = new Map();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (groups.has(key)) groups.get(key).push(row);
+    else groups.set(key, [row]);
+  }
+  return groups;
+}
+
+const ascending = (values) => [...new Set(values)].sort((a, b) => a - b);
+const rounded = (value) => String(Number(value.toPrecision(3)));
+const factorText = (factor) => `${rounded(factor)}×`;
+const rangeText = (text, low, high) => (low === null ? "" : `${text(low)} – ${text(high)}`);
+
+function sizeText(bytes) {
+  let unit = 0;
+  for (; unit < 4 && bytes > 0 && bytes % 1024 === 0; ++unit) bytes /= 1024;
+  return `${bytes} ${["B", "KiB", "MiB", "GiB", "TiB"][unit]}`;
+}
+
+function timeText(us) {
+  const units = [["s", 1e6], ["ms", 1e3], ["µs", 1], ["ns", 1e-3]];
+  const [unit, factor] = units.find(([, size]) => us >= 0.9995 * size) ?? units[3];
+  return `${rounded(us / factor)} ${unit}`;
+}
+
+// Without an interval there is no verdict to show, unless the time is exact.
+const verdictOf = (row) => (row.speedup_low !== null || row.simulated ? row.verdict : "");
+
+function describe(row) {
+  const interval = (text) => (text ? ` (95%: ${text})` : "");
+  const gain = interval(rangeText(factorText, row.speedup_low, row.speedup_high));
+  return [
+    `${row.algorithm}, ${sizeText(row.bytes)}, ${row.place}`,
+    row.setup,
+    timeText(row.median_us) + interval(rangeText(timeText, row.ci_low_us, row.ci_high_us)),
+    row.busbw_gbs ? `bus bandwidth ${rounded(row.busbw_gbs)} GB/s` : "",
+    row.verdict ? `speed-up ${factorText(row.speedup)}${gain} ${verdictOf(row)}` : "",
+    row.observed && row.observed !== row.algorithm ? `ran ${row.observed}` : "",
+    `launches: ${row.launches}` + (row.samples ? `, samples: ${row.samples}` : ""),
+  ].filter(Boolean).join("\n");
+}
+
+// Shows the row's values beside the pointer, or hides them for no row.
+function showTip(event, row) {
+  const tip = byId("tip");
+  tip.hidden = !row;
+  if (!row) return;
+  tip.textContent = describe(row);
+  tip.style.left = "0";
+  const { width, height } = tip.getBoundingClientRect();
+  tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - width - 20))}px`;
+  const below = event.clientY + 14;
+  tip.style.top = `${below + height < innerHeight ? below : event.clientY - height - 10}px`;
+}
+
+// Fills `container` a batch at a time, whenever `button` is pressed.
+function showInBatches(container, button, items, batch, render) {
+  container.replaceChildren();
+  let shown = 0;
+  button.onclick = () => {
+    container.append(...items.slice(shown, (shown += batch)).map(render));
+    button.hidden = shown >= items.length;
+    button.textContent = `Show more (${items.length - shown} left)`;
+  };
+  button.onclick();
+}

@@ -1,0 +1,138 @@
+// The views of the section Figures. A view's `card`, `line` and `x` together name a case, so that
+// no line joins cases that differ in anything but its axis.
+
+const TIME_VIEW = {
+  x: "bytes",
+  y: (row) => [row.median_us, row.ci_low_us, row.ci_high_us],
+  label: "Time",
+  text: timeText,
+  card: (row) => [`${row.call}: ${row.place}`, row.setup],
+  line: "algorithm",
+  draw: drawChartCard,
+};
+
+// The ends of the time's interval, in the other unit.
+const bandwidthAt = (row, us) => (us === null ? null : (row.busbw_gbs * row.median_us) / us);
+
+const VIEWS = {
+  "speed-up over the default": {
+    ...TIME_VIEW,
+    y: (row) => [row.speedup, row.speedup_low, row.speedup_high],
+    label: "Speed-up over the default",
+    text: factorText,
+    hasUnit: true,
+    fewestLines: 2,
+  },
+  latency: TIME_VIEW,
+  "bus bandwidth": {
+    ...TIME_VIEW,
+    y: (row) => [row.busbw_gbs, bandwidthAt(row, row.ci_high_us), bandwidthAt(row, row.ci_low_us)],
+    label: "Bus bandwidth (GB/s)",
+    text: rounded,
+    isLinear: true,
+  },
+  winners: {
+    ...TIME_VIEW,
+    card: (row) => [row.call, row.setup],
+    fewestLines: 2,
+    takesAnySize: true,
+    draw: drawWinners,
+  },
+  "scaling with ranks": {
+    ...TIME_VIEW,
+    x: "ranks",
+    card: (row) => [`${row.call}: ${sizeText(row.bytes)}`, [row.setup, row.placement].filter(Boolean).join(", ")],
+    fewestPoints: 2,
+    takesAnySize: true,
+  },
+  "settings and libraries": {
+    ...TIME_VIEW,
+    card: (row) => [`${row.call}: ${row.place}`, row.algorithm],
+    line: "setup",
+    fewestLines: 2,
+  },
+};
+
+const SETUP_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288"];
+
+function styleOf(view, name) {
+  if (view.line === "algorithm") return algorithmStyles.get(name);
+  const number = data.texts.setup.values.indexOf(name);
+  const markers = Object.keys(MARKER_PATHS);
+  const colour = SETUP_COLOURS[number % SETUP_COLOURS.length];
+  return { colour, marker: markers[number % markers.length], dashes: "-", width: 1.2 };
+}
+
+function cardsOf(view, rows) {
+  const placed = rows.filter((row) => row.bytes > 0 || view.takesAnySize);
+  const cards = [...groupBy(placed, (row) => JSON.stringify(view.card(row))).values()];
+  const linesOf = (own) =>
+    [...groupBy(own, (row) => row[view.line])]
+      .filter(([, it]) => it.filter((row) => view.y(row)[0] > 0).length >= (view.fewestPoints ?? 1))
+      .map(([name, it]) => ({ name, style: styleOf(view, name), rows: it.sort((a, b) => a[view.x] - b[view.x]) }));
+  return cards.map(linesOf).filter((lines) => lines.length >= (view.fewestLines ?? 1));
+}
+
+function caption(view, rows) {
+  const [title, detail] = view.card(rows[0]);
+  const doubts = ["simulated", "oversubscribed"].filter(
+    (name) => rows.some((row) => row[name]) && !detail.includes(name));
+  const notes = [
+    detail,
+    ...doubts,
+    view.draw === drawChartCard && rows.some((row) => view.y(row)[1]) ? "bands: 95% intervals" : "",
+    view.draw === drawChartCard && rows.some((row) => row.fell_back) ? "hollow: another algorithm ran" : "",
+  ];
+  return html("figcaption", {}, title, html("small", {}, notes.filter(Boolean).join("; ")));
+}
+
+function drawChartCard(view, lines) {
+  const chart = new Chart(view, lines);
+  return html("figure", {}, caption(view, lines.flatMap((it) => it.rows)), chart.canvas, chart.legend);
+}
+
+function winnerCell(rivals) {
+  const [best] = rivals.sort((a, b) => a.fell_back - b.fell_back || a.median_us - b.median_us);
+  if (!best) return html("td");
+  const isRefuted = !["faster", ""].includes(verdictOf(best));
+  const gain = best.verdict ? `\n${factorText(best.speedup)}${isRefuted ? ` ${best.verdict}` : ""}` : "";
+  const cell = html("td", {}, best.algorithm + gain);
+  if (best.verdict && !isRefuted) {
+    cell.style.background = `rgb(0 114 178 / ${Math.min(0.55, 0.08 + Math.log2(best.speedup) / 5)})`;
+  }
+  cell.onpointermove = (event) => showTip(event, best);
+  cell.onpointerleave = (event) => showTip(event, null);
+  return cell;
+}
+
+function drawWinners(view, lines) {
+  const rows = lines.flatMap((it) => it.rows).filter((row) => row.median_us !== null);
+  const places = [...groupBy(rows.sort((a, b) => a.ranks - b.ranks), (row) => row.place)];
+  const table = html("table", { class: "winners" },
+    html("tr", {}, html("th"), ...places.map(([place]) => html("th", {}, place))),
+    ...ascending(rows.map((row) => row.bytes)).map((size) =>
+      html("tr", {}, html("th", {}, sizeText(size)),
+        ...places.map(([, own]) => winnerCell(own.filter((row) => row.bytes === size))))));
+  const kind = places.length > 2 ? { class: "wide" } : {};
+  return html("figure", kind, caption(view, rows), html("div", { class: "scroll" }, table));
+}
+
+const PAIRED = "latency and speed-up";
+
+function showFigures() {
+  const chosen = byId("view").value;
+  const views = chosen === PAIRED ? [TIME_VIEW, VIEWS["speed-up over the default"]] : [VIEWS[chosen]];
+  const call = byId("call").value;
+  const rows = cases.filter((row) => !call || row.call === call);
+  const each = views.flatMap((view) => cardsOf(view, rows).map((lines) => ({ view, lines })));
+  const cards = [...groupBy(each, ({ view, lines }) => view.card(lines[0].rows[0]).join()).values()].flat();
+  showInBatches(byId("cards"), byId("more-cards"), cards, 8, ({ view, lines }) => view.draw(view, lines));
+  if (cards.length === 0) byId("cards").append(html("p", {}, "These cases give no such figure."));
+}
+
+const option = (text, value = text) => html("option", { value }, text);
+const usableViews = Object.keys(VIEWS).filter((name) => cardsOf(VIEWS[name], cases).length > 0);
+byId("view").append(...[PAIRED, ...usableViews].map((name) => option(name)));
+byId("call").append(option("all calls", ""), ...data.texts.call.values.map((name) => option(name)));
+byId("view").onchange = byId("call").onchange = showFigures;
+showFigures();
