@@ -52,14 +52,14 @@ def nccl(times, year=2025, wrong=0):
 
 
 def nccl_json(times):
-    devices = [{"rank": r, "hostname": f"7gpu{r // 2}", "device_info": "GPU"} for r in range(4)]
+    devices = [{"rank": r, "hostname": f"7gpu{r}", "device_info": "GPU"} for r in range(2)]
     results = [
         {"size": size, "count": size // 4, "type": "float", "redop": "sum", "root": "    -1"}
         | {"out_of_place": {"time": us, "nwrong": 0}, "in_place": {"time": 2 * us, "nwrong": None}}
         for size, us in times.items()
     ]
     head = {"args": ["./all_reduce_perf"], "env": ["NCCL_DEBUG=WARN", "NCCL_TOKEN=hush", "PW=hush"]}
-    config = {"iterations": 20, "devices": devices}
+    config = {"iterations": 20, "ngpus": 2, "devices": devices}
     return json.dumps(head | {"nccl_version": 22809, "config": config, "results": results})
 
 

@@ -119,10 +119,17 @@ def add_legend(
 
 def tick_values(axis: Axis, values: Sequence[int], length: float, are_sizes: bool) -> None:
     """Labels as many of the measured values on a log axis as fit into `length` inches."""
-    text: Callable[[int], str] = size_text if are_sizes else str
+
+    def text(value: int) -> str:
+        return size_text(value) if are_sizes else str(value)
+
     values = sorted(set(values))
-    room = max(inches(text(value)) for value in values) + 0.06
+    room = max(inches(text(value)) for value in values) + 0.1
     gap = math.log(values[-1] / values[0]) * 1.1 * room / length
+    # Rank counts follow no rule, so one without its label would be misread.
+    if not are_sizes and any(math.log(b / a) < gap for a, b in pairwise(values)):
+        gap *= 0.11 / room
+        axis.set_tick_params(labelrotation=90)
     ticks = values[:1]
     for value in values[1:]:
         if math.log(value / ticks[-1]) >= gap:

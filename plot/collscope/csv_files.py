@@ -3,6 +3,7 @@ leading apostrophe in the file, and none in the frame."""
 
 import io
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ _TEXT = (
     "collective algorithm datatype op memory library mode settings status reason observed verdict "
     "pattern groups verdict_over_first source statistic phase activity"
 ).split()
-_MAY_BE_EMPTY = {"nodes": "Int64", "root": "Int64", "outliers": "Int64", "fell_back": "boolean"}
+_MAY_BE_EMPTY: dict[Any, Any] = {"nodes": "Int64", "root": "Int64", "outliers": "Int64", "fell_back": "boolean"}
 
 
 def read_csv(source: Path | str) -> pd.DataFrame:

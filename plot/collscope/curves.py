@@ -1,6 +1,7 @@
 """Figures of lines: a measure against the size or the ranks."""
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,6 +24,7 @@ from collscope.layout import (
     sheets,
     split,
     varying,
+    without_moved_types,
 )
 from collscope.style import COLOURS, MARKERS, Line, line_styles
 
@@ -47,13 +49,22 @@ class Curve:
 
 def draw_curves(curve: Curve, frame: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     """A row without a value leaves a gap in its line."""
-    series = [it for it in expanded(frame, request.series or curve.series) if it != curve.x]
+    if curve.x in [*(request.series or []), *(request.facets or [])]:
+        warnings.warn(f"{curve.kind} has {curve.x} on its axis, and so no series or facet of it", stacklevel=1)
+    series = expanded(frame, [it for it in request.series or [] if it != curve.x] or curve.series)
+    if "run" in series or "library" in series:
+        frame = without_moved_types(frame)
+        series = [*dict.fromkeys([*series, *(["library"] if "run" in series else [])])]
     displaced = expanded(frame, curve.series)
     facets = [*displaced, *curve.facets] if request.facets is None else request.facets
     within = [curve.x, *series, *curve.merged]
-    lines = [*(name for name in identity(frame) if name not in (curve.x, *curve.merged)), *series]
-    points = frame.groupby(list(dict.fromkeys(lines)), dropna=False)[curve.y[0]].transform("count")
-    frame = frame[points >= (2 if curve.x == "ranks" else 1)]
+    panel = [name for name in identity(frame) if name not in within]
+    xs = frame[curve.x].where(frame[curve.y[0]].notna())
+
+    def places(columns: list[str]) -> pd.Series:
+        return xs.groupby([frame[name] for name in columns], dropna=False).transform("nunique")
+
+    frame = frame[(places([*panel, *series]) > 0) & ((places(panel) > 1) | (curve.x == "bytes"))]
     if frame.empty:
         return
     named = varying(frame, series) or series[:1]

@@ -8,7 +8,7 @@ import pandas as pd
 from collscope.columns import setting_columns
 from collscope.curves import Curve, draw_curves
 from collscope.latency import LATENCY, sized
-from collscope.layout import Drawing, Request, identity, merge_runs, with_placement
+from collscope.layout import Drawing, Request, identity, merge_runs, with_placement, without_moved_types
 
 
 def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -40,7 +40,7 @@ def scaling(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
 
 def settings(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     """A line for each library, setting and run that measured the same cases."""
-    rows = sized(summary)
+    rows = without_moved_types(sized(summary))
     setups = ["library", *setting_columns(rows), *([] if merge_runs(rows) else ["run"])]
     rest = [name for name in identity(rows) if name not in (*setups, "run", "bytes")]
     rivals = rows.groupby([*rest, "bytes"], dropna=False)["median_us"].transform("count")

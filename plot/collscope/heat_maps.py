@@ -93,7 +93,8 @@ def matrix(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
             }
             notes = ["*: another algorithm ran"] if shown["fell_back"].any() else []
             notes += [] if _bar_width(request) else ["Numbers: time over the best"]
-            grid = _Grid(cells, names, [size_text(size) for size in chosen], "", 0.16)
+            present = [name for name in names if name in set(shown["algorithm"])]
+            grid = _Grid(cells, present, [size_text(size) for size in chosen], "", 0.16)
             yield Drawing(
                 whole.name + (f"-part-{part + 1}" if parts > 1 else ""),
                 grid.draw(whole, request, "Oranges", "Time over the best", notes),

@@ -157,6 +157,15 @@ def with_placement(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(columns="nodes").assign(placement=placement.mask(is_alone, "1 node"))
 
 
+def without_moved_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Tools differ in the datatype of what is only moved, which need not keep them apart."""
+    moves = frame["op"] == ""
+    each = frame[moves].groupby(["run", "library"])["datatype"].nunique()
+    if frame["datatype"][moves].nunique() < 2 or each.max() > 1:
+        return frame
+    return frame.assign(datatype=frame["datatype"].mask(moves, ""))
+
+
 def merge_runs(frame: pd.DataFrame) -> list[str]:
     """["run"] if no two runs measured the same case, so that they complete each other."""
     return [] if frame.duplicated([c for c in identity(frame) if c != "run"]).any() else ["run"]

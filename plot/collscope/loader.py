@@ -69,12 +69,14 @@ class Results:
                 rows += [{**shared, **rank, **variables} for rank in ranks]
         return pd.DataFrame(rows)
 
-    def samples(self, cases: pd.DataFrame | None = None, **values: Any) -> pd.DataFrame:
+    def samples(self, cases: Any = None, **values: Any) -> pd.DataFrame:
         """One row for each sample, in time order, with `flag` for warm-up, late and outliers.
 
-        Reads only the given rows of `summary`, and of those the ones with the given values:
+        Reads only the given rows of `summary` (or a mask), and of those the ones with the given values:
         `samples(algorithm="default", bytes=[8, 64])`.
         """
+        if isinstance(cases, pd.Series):
+            cases = self.summary[cases] if cases.dtype == bool else self.summary.loc[[cases.name]]
         cases = self.summary if cases is None else cases
         for column, wanted in values.items():
             if column not in cases:
@@ -119,6 +121,8 @@ def _is_current(run: Path) -> bool:
 
 
 def _summary_of(run: Path, refresh: bool) -> pd.DataFrame:
+    if not run.is_dir():
+        raise InputError(f"there is no directory {run}; give the --out directory of a run")
     path = run / "summary.csv"
     if (run / "manifest.json").is_file() and (refresh or not _is_current(run)):
         if program.find():

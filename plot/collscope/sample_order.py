@@ -30,7 +30,7 @@ def sample_order(results: Results, cases: pd.DataFrame, request: Request) -> Ite
     facets = ["bytes", "algorithm"] if request.facets is None else request.facets
     for whole in sheets("samples", cases, [], facets, request):
         columns = min(len(whole.panels), max(1, int(request.width / 3.2)))
-        for sheet in whole.pages(columns, 1.5):
+        for sheet in whole.pages(2, 3.0 / columns):
             samples = results.samples(sheet.rows)
             height = 1.5 * math.ceil(len(sheet.panels) / columns) + 0.4
             figure = canvas.new_figure(sheet.title, request.width, height)

@@ -30,6 +30,8 @@ def traffic(cases: pd.DataFrame, network: Sequence[str], request: Request) -> It
             f"--{flag}={','.join(map(str, rows[column].unique()))}"
             for flag, column in (("collectives", "collective"), ("sizes", "bytes"))
         ]
+        if (rows["groups"] == "1").all():
+            flags.append(f"--ranks={','.join(map(str, rows['ranks'].unique()))}")
         table = read_csv(program.ask("traffic", Path(str(run)), "--csv", *flags, *network))
         counted.append(rows.merge(table[[*CASE, *_LEVELS]], on=CASE))
     if not counted:

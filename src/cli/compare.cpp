@@ -10,6 +10,7 @@
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "experiment/selection.hpp"
 #include "results/remarks.hpp"
 #include "stats/shift.hpp"
 
@@ -33,6 +34,12 @@ Summary chosen_cases_of(const std::string& directory, const CompareOptions& opti
   for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
   std::vector<Row> rows;
   try {
+    // A mistyped name must not make an acceptance test check less.
+    if (options.flags.contains("algorithms")) {
+      for (const std::string& pattern : split_patterns(options.flags.at("algorithms"))) {
+        choose_cases(summary, {{"algorithms", pattern}});
+      }
+    }
     for (const int id : choose_cases(summary, options.flags)) rows.push_back(summary.rows[id]);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", directory, error.what()));

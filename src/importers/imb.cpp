@@ -52,6 +52,7 @@ class ImbReader {
       const auto version = std::ranges::find_if(
           words, [](std::string_view word) { return std::isdigit(word[0] & 0x7f) != 0; });
       tool_ = version == words.end() ? "IMB" : "IMB " + split(*version, ',').front();
+      is_before_2019_ = count_in(split(tool_.substr(3), '.').front()).value_or(2019) < 2019;
     }
   }
 
@@ -99,8 +100,9 @@ class ImbReader {
       return at < std::min(words.size(), columns_.size()) ? words[at] : "";
     };
     const Count size = count_in(cell("bytes")).value_or(0);
+    const bool is_whole = !has_blocks(call_.collective) || (is_before_2019_ && call_.collective == Collective::reduce_scatter);
     ImportedTime time{
-        call_with_size(call_, size * (has_blocks(call_.collective) ? call_.ranks : 1)),
+        call_with_size(call_, size * (is_whole ? 1 : call_.ranks)),
         file_.hints.algorithm};
     const std::optional<double> time_us =
         amount_in(cell(wants_mean() ? "t_avg[usec]" : "t_max[usec]"));
@@ -139,6 +141,7 @@ class ImbReader {
   bool is_recognised_ = false;
   bool awaits_footer_ = false;
   std::string tool_ = "IMB";
+  bool is_before_2019_ = false;
   std::string started_;
   std::optional<Datatype> moved_;
   std::optional<Datatype> reduced_;

@@ -9,6 +9,7 @@
 #include "core/units.hpp"
 #include "host/environment.hpp"
 #include "importers/log_lines.hpp"
+#include "results/summary.hpp"
 
 namespace collscope {
 namespace {
@@ -29,19 +30,39 @@ std::optional<Collective> collective_in_name(const std::string& text) {
   return found;
 }
 
-// On more than two ranks, only allreduce has a bus bandwidth above its algorithm bandwidth.
-bool must_be_allreduce(const NcclTest& test) {
-  return std::ranges::any_of(test.rows,
-                             [](const NcclTestRow& row) { return row.bus_factor > 1.2; });
+// Whether a row could be one of this collective.
+bool fits(const NcclTestRow& row, Collective collective, int ranks) {
+  const bool has_op = !row.op.empty() && row.op != "none";
+  const double expected = bus_factor({.collective = collective, .ranks = ranks});
+  const bool is_alltoall = collective == Collective::alltoall;
+  return (has_op == reduces(collective) || is_alltoall) && (row.root >= 0) == has_root(collective) &&
+         (row.bus_factor == 0 || std::abs(row.bus_factor - expected) < 0.03) &&
+         row.is_checked_in_place.value_or(!is_alltoall) != is_alltoall;
 }
 
-std::optional<Collective> collective_of(const NcclTest& test, const SourceFile& file) {
+// Older releases do not print its name, but their columns rule most collectives out.
+std::optional<Collective> collective_of(const NcclTest& test, int ranks, const SourceFile& file,
+                                        Harvest& harvest) {
   if (!test.program.empty()) return collective_in_name(test.program);
-  if (must_be_allreduce(test)) return Collective::allreduce;
-  if (file.hints.collective) return file.hints.collective;
-  const std::optional<Collective> named = collective_in_name(file.path.filename().string());
-  if (!named) ask_for(file.path, "which collective was measured", "--collectives");
-  return named;
+  std::vector<Collective> possible;
+  for (const Collective collective : all_collectives) {
+    const auto admits = [&](const NcclTestRow& row) { return fits(row, collective, ranks); };
+    if (collective < Collective::barrier && std::ranges::all_of(test.rows, admits)) possible.push_back(collective);
+  }
+  // On two ranks, an unchecked sendrecv_perf looks like an allreduce.
+  const bool is_telling = ranks > 2 || test.rows.back().is_checked_in_place;
+  if (possible.size() == 1 && is_telling) return possible.front();
+  const std::optional<Collective> told =
+      file.hints.collective ? file.hints.collective : collective_in_name(file.path.filename().string());
+  if (!told) ask_for(file.path, "which collective was measured", "--collectives");
+  if (!possible.empty() && std::ranges::count(possible, *told) == 0) {
+    throw InputError(fmt::format(
+        "{} has a table that cannot be of {}, and may be of {}; give each test's output as a path of "
+        "its own, with --collectives",
+        file.path.string(), name_of(*told), name_of(possible.front())));
+  }
+  if (!file.hints.collective) harvest.warn(file.path, fmt::format("taken for {}, by its name", name_of(*told)));
+  return told;
 }
 
 ImportedLaunch launch_of(const NcclTest& test, const SourceFile& file) {
@@ -64,9 +85,12 @@ ImportedLaunch launch_of(const NcclTest& test, const SourceFile& file) {
       launch.distinctions.emplace_back(name, value);
     }
   }
-  if (test.communicators > 1) {
-    launch.settings.emplace_back("communicators", std::to_string(test.communicators));
-  }
+  const auto note = [&](const char* name, std::int64_t value, std::int64_t usual) {
+    if (value > usual) launch.settings.emplace_back(name, std::to_string(value));
+  };
+  note("communicators", test.communicators, 1);
+  note("aggregated", test.aggregated_calls, 1);
+  note("graph", test.graph_launches, 0);
   if (!test.gpu.empty()) launch.distinctions.emplace_back("gpu", test.gpu);
   return launch;
 }
@@ -81,13 +105,13 @@ std::string nccl_version_text(std::int64_t code) {
 
 void add_nccl_test(const NcclTest& test, const SourceFile& file, Harvest& harvest) {
   if (test.rows.empty()) return;
-  const std::optional<Collective> collective = collective_of(test, file);
+  const auto ranks = test.hosts.empty() ? file.hints.ranks : std::ssize(test.hosts);
+  if (ranks == 0 || ranks > max_ranks) ask_for(file.path, "how many ranks ran", "--ranks");
+  const std::optional<Collective> collective = collective_of(test, static_cast<int>(ranks), file, harvest);
   if (!collective) {
     return harvest.warn(file.path,
                         fmt::format("left out {}, which is no collective", test.program));
   }
-  const auto ranks = test.hosts.empty() ? file.hints.ranks : std::ssize(test.hosts);
-  if (ranks == 0 || ranks > max_ranks) ask_for(file.path, "how many ranks ran", "--ranks");
   // Old releases print an error without saying whether it is too large.
   const bool is_all_suspect =
       test.has_failed && std::ranges::none_of(test.rows, [](const NcclTestRow& row) {

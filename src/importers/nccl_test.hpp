@@ -10,13 +10,16 @@ struct NcclTestRow {
   Count bytes = 0;
   std::string type{};
   std::string op{};
-  int root = 0;
+  /// Negative for none.
+  int root = -1;
   bool in_place = false;
   double time_ns = 0;
   /// Bus bandwidth over algorithm bandwidth; 0 where too few digits were printed.
   double bus_factor = 0;
   std::int64_t wrong_elements = 0;
   std::int64_t iterations = 0;
+  /// Nothing if it was not checked out of place either. Alltoall is never checked in place.
+  std::optional<bool> is_checked_in_place{};
 };
 
 struct NcclTest {
@@ -29,6 +32,9 @@ struct NcclTest {
   /// Of the first communicator's ranks.
   std::map<std::int64_t, std::string> hosts{};
   std::int64_t communicators = 1;
+  /// Its options -m and -G.
+  std::int64_t aggregated_calls = 1;
+  std::int64_t graph_launches = 0;
   std::map<std::string, std::string> environment{};
   bool has_host_times = false;
   /// The footer's verdict.

@@ -1,5 +1,6 @@
 // The JSON file of nccl-tests (its option -J).
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "importers/log_lines.hpp"
 #include "importers/nccl_test.hpp"
 #include "results/json_file.hpp"
@@ -40,27 +41,36 @@ std::int64_t count_at(const Json& object, const char* key) {
   return static_cast<std::int64_t>(amount_at(object, key));
 }
 
-void read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
-  const Json& root = result.value("root", Json(0));
+// Returns whether it has every time that it should.
+bool read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
+  bool is_complete = true;
+  const Json& root = result.value("root", Json("-1"));
   for (const char* placement : {"out_of_place", "in_place"}) {
     const Json half = result.value(placement, Json());
     if (!half.is_object()) continue;
     test.has_host_times = half.contains("cpu_time");
     const char* time = test.has_host_times ? "cpu_time" : "time";
-    if (!half.value(time, Json()).is_number()) continue;
+    if (!half.value(time, Json()).is_number()) {
+      is_complete = false;
+      continue;
+    }
     const double algbw = amount_at(half, "alg_bw");
     test.rows.push_back(
         {count_at(result, "size"), result.at("type"), result.value("redop", ""),
-         static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(0)
+         static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(-1)
                                            : count_at(result, "root")),
          placement[0] == 'i', amount_at(half, time) * 1e3,
          algbw < 0.5 ? 0 : amount_at(half, "bus_bw") / algbw, count_at(half, "nwrong"),
          result.contains("actual_iterations") ? count_at(result, "actual_iterations")
                                               : iterations});
+    if (placement[0] == 'i' && result.value(Json::json_pointer("/out_of_place/nwrong"), Json()).is_number()) {
+      test.rows.back().is_checked_in_place = half.value("nwrong", Json()).is_number();
+    }
   }
+  return is_complete;
 }
 
-NcclTest nccl_test_from(const Json& json) {
+NcclTest nccl_test_from(const Json& json, bool& is_whole) {
   NcclTest test{.started = json.value("start_time", "")};
   const Json arguments = json.value("args", Json::array());
   const std::string program = arguments.empty() ? "" : arguments.at(0);
@@ -72,14 +82,21 @@ NcclTest nccl_test_from(const Json& json) {
     test.environment[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
   }
   const Json config = json.value("config", Json::object());
+  test.aggregated_calls = count_at(config, "aggregated_iterations");
+  test.graph_launches = count_at(config, "graph");
+  // An entry stands for a process, with all its GPUs.
+  const auto at_least_one = [&](const char* key) { return std::clamp<std::int64_t>(count_at(config, key), 1, 64); };
+  const std::int64_t gpus = at_least_one("ngpus") * at_least_one("nthreads");
   for (const Json& device : config.value("devices", Json::array())) {
     test.communicators = std::max(test.communicators, count_at(device, "group") + 1);
     if (count_at(device, "group") > 0) continue;
-    test.hosts[count_at(device, "rank")] = trim(device.value("hostname", ""));
+    for (std::int64_t gpu = 0; gpu < gpus && std::ssize(test.hosts) <= max_ranks; ++gpu) {
+      test.hosts[std::ssize(test.hosts)] = trim(device.value("hostname", ""));
+    }
     test.gpu = trim(device.value("device_info", ""));
   }
   for (const Json& result : json.value("results", Json::array())) {
-    read_result(result, count_at(config, "iterations"), test);
+    is_whole = read_result(result, count_at(config, "iterations"), test) && is_whole;
   }
   test.has_failed = count_at(json.value("out_of_bounds", Json::object()), "count") > 0;
   return test;
@@ -96,13 +113,13 @@ bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
   NcclTest test;
   bool is_whole = false;
   try {
-    test =
-        nccl_test_from(parse_what_is_complete(std::string_view(file.text).substr(start), is_whole));
+    const Json json = parse_what_is_complete(std::string_view(file.text).substr(start), is_whole);
+    test = nccl_test_from(json, is_whole);
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
                                  file.path.string(), error.what()));
   }
-  if (!is_whole) harvest.warn(file.path, "the JSON is truncated; its complete rows are kept");
+  if (!is_whole) harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
   add_nccl_test(test, file, harvest);
   return true;
 }

@@ -43,7 +43,10 @@ class NcclTextReader {
       read_message(line.nccl_message());
       const Words& words = line.words();
       if (words.empty()) continue;
-      if (line.is_banner()) end_test();
+      if (line.is_banner()) {
+        end_test();
+        drop_stillborn_test();
+      }
       if (const std::optional<NcclLayout> layout = layout_in(words)) {
         end_test();
         is_recognised_ = true;
@@ -57,6 +60,7 @@ class NcclTextReader {
       }
     }
     end_test();
+    drop_stillborn_test();
     return is_recognised_;
   }
 
@@ -85,6 +89,9 @@ class NcclTextReader {
       const std::string_view code = words.back().substr(words.back().find('=') + 1);
       if (const auto number = count_in(code)) test_.nccl_version = nccl_version_text(*number);
     } else if (words[0] == "nThread") {
+      test_.graph_launches = count_in(word_after(words, "graph:")).value_or(0);
+      const Words aggregation(std::ranges::find(words, "agg"), words.end());
+      test_.aggregated_calls = count_in(word_after(aggregation, "iters:")).value_or(1);
       // The first `iters:` is the warm-up's.
       const auto first = std::ranges::find(words, "iters:");
       if (first == words.end()) return;
@@ -139,18 +146,28 @@ class NcclTextReader {
       if (!time) continue;
       const double algbw = amount_in(cells[at + 1]).value_or(0);
       const double wrong = layout.counts_wrong ? amount_in(cells[at + 3]).value_or(0) : 0;
-      const Count root = layout.has_root ? count_in(cells[first - 1]).value_or(0) : 0;
+      const Count root = layout.has_root ? count_in(cells[first - 1]).value_or(-1) : -1;
       test_.rows.push_back({count_in(cells[0]).value_or(0), std::string(cells[2]),
                             std::string(has_op ? cells[3] : ""), static_cast<int>(root), group == 1,
                             *time * layout.unit_ns,
                             algbw < 0.5 ? 0 : amount_in(cells[at + 2]).value_or(0) / algbw,
                             static_cast<std::int64_t>(wrong), iterations_});
+      if (group == 1 && layout.counts_wrong && amount_in(cells[first + 3])) {
+        test_.rows.back().is_checked_in_place = amount_in(cells[at + 3]).has_value();
+      }
     }
     return true;
   }
 
   void drop_pieces() {
     if (!std::exchange(pieces_, "").empty()) harvest_.warn(file_.path, unfinished_);
+  }
+
+  void drop_stillborn_test() {
+    if (test_.hosts.empty()) return;
+    is_recognised_ = true;
+    harvest_.warn(file_.path, "left out a test of nccl-tests that ended before its table");
+    test_ = {};
   }
 
   void end_test(bool has_footer = false) {

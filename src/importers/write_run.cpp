@@ -71,6 +71,7 @@ std::string metadata_text(const ImportedLaunch& launch) {
   Json source{{"file", launch.file.string()},
               {"tool", launch.provenance.tool},
               {"statistic", launch.provenance.statistic}};
+  if (!launch.settings.empty()) source["settings"] = to_string(launch.settings);
   for (const auto& [name, value] : launch.distinctions) {
     if (name == "note" || name == "torus") source[name] = value;
   }

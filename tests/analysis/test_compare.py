@@ -34,6 +34,7 @@ def test_each_case_gets_a_verdict_and_a_regression_fails():
     assert "+30.0%" in text
     assert "MPI 1  MPI 2" in text
     assert "REGRESSION in 1 case" in text
+    collscope("compare", "old", "new", "--algorithms=default,typo", expect=2)
     assert "5%" in collscope("compare", "old", "new", "--threshold=much", expect=2).stderr
 
 

@@ -30,11 +30,12 @@ def times_of(rows):
         (osu(TIMES, "Reduce_scatter", "MPI_INT"), "reduce_scatter", 1, "mean over ranks"),
         (osu(TIMES, "Broadcast"), "bcast", 1, "mean over ranks"),
         (imb(TIMES), "reduce_scatter", 4, "maximum over ranks"),
+        (imb(TIMES).replace("2021.11", "2018"), "reduce_scatter", 1, "maximum over ranks"),
         (imb(TIMES, "Allreduce"), "allreduce", 1, "maximum over ranks"),
         *[(nccl(TIMES, year), "allreduce", 1, "back-to-back") for year in (2017, 2019, 2023, 2025)],
         (nccl_json(TIMES), "allreduce", 1, "back-to-back"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_sizes_get_our_meaning_and_no_interval_is_invented(text, collective, blocks, statistic):
     rows, warnings = read(text, "--ranks=4")
@@ -96,6 +97,21 @@ def test_what_a_file_does_not_say_is_asked_for_and_nothing_is_written():
     assert (
         read(nccl({8: 10}, 2019), name="reduce_scatter.log")[0][0]["collective"] == "reduce_scatter"
     )
+
+
+def test_the_tests_of_one_nccl_log_do_not_run_into_each_other():
+    allreduce = nccl(TIMES, 2023)
+    died = "# nThread 1\n#  Rank  7 Pid 1 on  other device 0 [0x07] GPU\n"
+    bcast = nccl({8: 10}, 2023).replace("sum      -1", "none      0")
+    graphs = allreduce.replace("iters: 20", "iters: 20 agg iters: 1 graph: 5")
+    rows, warnings = read(died + allreduce + graphs + bcast, "--collectives=bcast")
+    assert "before its table" in warnings
+    assert {(row["collective"], row["ranks"], row["settings"], row["launches"]) for row in rows} == {
+        ("allreduce", 4, "", 1),
+        ("allreduce", 4, "graph=5", 1),
+        ("bcast", 4, "", 1),
+    }
+    assert "cannot be of gather" in read(nccl({8: 10}, 2023), "--collectives=gather", expect=2)[1]
 
 
 def test_repeated_runs_are_launches_and_copies_are_not():

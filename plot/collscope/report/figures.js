@@ -132,7 +132,8 @@ function showFigures() {
 
 const option = (text, value = text) => html("option", { value }, text);
 const usableViews = Object.keys(VIEWS).filter((name) => cardsOf(VIEWS[name], cases).length > 0);
-byId("view").append(...[PAIRED, ...usableViews].map((name) => option(name)));
+if (usableViews.includes("latency") || usableViews.length === 0) usableViews.unshift(PAIRED);
+byId("view").append(...usableViews.map((name) => option(name)));
 byId("call").append(option("all calls", ""), ...data.texts.call.values.map((name) => option(name)));
 byId("view").onchange = byId("call").onchange = showFigures;
 showFigures();
