@@ -1,6 +1,8 @@
 collscope_room(cpu_backend STATIC cpu USES collscope_library)
 target_include_directories(cpu_backend PUBLIC .)
 
+collscope_room(shm_backend STATIC shm USES cpu_backend measure host)
+
 collscope_room(collscope-ucx-meter MODULE ucx_meter)
 
 function(add_runner name)
@@ -11,7 +13,7 @@ endfunction()
 
 # Only this room is compiled for each library.
 foreach(name ${mpi_libraries})
-  collscope_room(mpi_backend_${name} STATIC mpi USES cpu_backend measure host mpi::${name})
+  collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend mpi::${name})
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
   add_dependencies(collscope-runner-${name} collscope-ucx-meter)
@@ -23,7 +25,7 @@ option(COLLSCOPE_SIMGRID "Build a runner for SimGrid, if it is found" ON)
 find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi)
 find_library(SIMGRID_LIBRARY simgrid)
 if(COLLSCOPE_SIMGRID AND SMPI_INCLUDE_DIR AND SIMGRID_LIBRARY)
-  collscope_room(mpi_backend_simgrid STATIC simgrid USES cpu_backend measure host ${SIMGRID_LIBRARY})
+  collscope_room(mpi_backend_simgrid STATIC simgrid USES shm_backend ${SIMGRID_LIBRARY})
   file(GLOB portable CONFIGURE_DEPENDS mpi/*.cpp)
   list(FILTER portable EXCLUDE REGEX
        "/(real_substrate|control_variables|open_mpi|mpich|vendors|traffic_meters)\\.cpp$")

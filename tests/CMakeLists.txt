@@ -10,8 +10,28 @@ target_link_libraries(unit_tests PRIVATE experiment measure topology cpu_backend
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
-add_executable(split_messages backends/split_messages.cpp)
-target_link_libraries(split_messages PRIVATE mpi_backend)
+foreach(name split_messages shm_stress)
+  add_executable(${name} backends/${name}.cpp)
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE mpi_backend)
+endforeach()
+
+# The shared-memory protocol under ThreadSanitizer, as it is and with its ordering taken out.
+if(NOT CMAKE_CXX_FLAGS MATCHES fsanitize)
+  file(GLOB kernels CONFIGURE_DEPENDS ../backends/cpu/*.cpp)
+  file(GLOB protocol CONFIGURE_DEPENDS ../backends/shm/*.cpp)
+  add_library(shm_threads_kernels STATIC ${kernels})
+  target_include_directories(shm_threads_kernels PUBLIC . ../backends)
+  target_compile_options(shm_threads_kernels PUBLIC -fsanitize=thread -O1 -g1)
+  target_link_options(shm_threads_kernels PUBLIC -fsanitize=thread)
+  target_link_libraries(shm_threads_kernels PUBLIC measure host)
+  foreach(name shm_threads shm_threads_unordered)
+    add_executable(${name} backends/shm_threads.cpp ${protocol})
+    target_link_libraries(${name} PRIVATE shm_threads_kernels)
+  endforeach()
+  target_compile_options(shm_threads_unordered PRIVATE
+                         -include ${CMAKE_CURRENT_SOURCE_DIR}/backends/no_release.hpp)
+endif()
 
 # Libraries that the end-to-end tests preload or name as algorithms.
 foreach(name faulty_mpi spy functions)
@@ -20,10 +40,11 @@ foreach(name faulty_mpi spy functions)
 endforeach()
 target_include_directories(functions PRIVATE ../include)
 add_library(vendor MODULE e2e/libraries/vendor.c)
+add_library(no_cross_memory MODULE e2e/libraries/no_cross_memory.c)
 add_library(broken_algorithms MODULE e2e/libraries/broken_algorithms.cpp)
 target_link_libraries(broken_algorithms PRIVATE collscope_library)
 
-foreach(name bare_loop executor_overhead)
+foreach(name bare_loop executor_overhead node_limits)
   add_executable(${name} bench/${name}.cpp)
   target_link_libraries(${name} PRIVATE mpi_backend)
 endforeach()

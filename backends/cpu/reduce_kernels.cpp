@@ -4,12 +4,11 @@
 #include <type_traits>
 
 #include "core/element.hpp"
+#include "cpu/lanes.hpp"
 
 namespace collscope {
 namespace {
 
-// The compiler's generic vectors become whatever instructions the calling function may use, so
-// all of this is inlined into the entry points below.
 template <class T, Op op, int bytes>
 [[gnu::always_inline]] inline void combine(std::byte* to, const std::byte* left,
                                            const std::byte* right) {
@@ -18,13 +17,7 @@ template <class T, Op op, int bytes>
   Vector b;
   std::memcpy(&a, left, bytes);
   std::memcpy(&b, right, bytes);
-  if constexpr (op == Op::sum) a += b;
-  if constexpr (op == Op::prod) a *= b;
-  if constexpr (op == Op::min) a = b < a ? b : a;
-  if constexpr (op == Op::max) a = b > a ? b : a;
-  if constexpr (op == Op::band) a &= b;
-  if constexpr (op == Op::bor) a |= b;
-  if constexpr (op == Op::bxor) a ^= b;
+  combine_into<op>(a, b);
   std::memcpy(to, &a, bytes);
 }
 
@@ -46,41 +39,25 @@ void portable(std::byte* to, const std::byte* left, const std::byte* right, Coun
 
 #ifdef __x86_64__
 template <class T, Op op>
-[[gnu::target("avx2")]] void avx2(std::byte* to, const std::byte* left, const std::byte* right,
-                                  Count count) {
+[[COLLSCOPE_AVX2]] void avx2(std::byte* to, const std::byte* left, const std::byte* right,
+                             Count count) {
   combine_all<T, op, 32>(to, left, right, count);
 }
 
 template <class T, Op op>
-[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl")]] void avx512(std::byte* to,
-                                                                  const std::byte* left,
-                                                                  const std::byte* right,
-                                                                  Count count) {
+[[COLLSCOPE_AVX512]] void avx512(std::byte* to, const std::byte* left, const std::byte* right,
+                                 Count count) {
   combine_all<T, op, 64>(to, left, right, count);
 }
 #endif
-
-// A float holds so many more digits that rounding twice gives the nearest half all the same.
-template <class Half, Op op>
-void through_float(std::byte* to, const std::byte* left, const std::byte* right, Count count) {
-  for (Count i = 0; i < count * Count{sizeof(Half)}; i += sizeof(Half)) {
-    std::array<Half, 2> operands;
-    std::memcpy(&operands[0], left + i, sizeof(Half));
-    std::memcpy(&operands[1], right + i, sizeof(Half));
-    std::array wide{static_cast<float>(operands[0]), static_cast<float>(operands[1])};
-    auto* first = reinterpret_cast<std::byte*>(wide.data());
-    combine<float, op, sizeof(float)>(first, first, first + sizeof(float));
-    const Half result(wide[0]);
-    std::memcpy(to + i, &result, sizeof(Half));
-  }
-}
 
 template <class T, Op op>
 ReduceKernel kernel_for([[maybe_unused]] InstructionSet set) {
   if constexpr (!std::is_integral_v<T> && op >= Op::band) {
     return nullptr;
   } else if constexpr (std::is_class_v<T>) {
-    return through_float<T, op>;
+    return half_kernel(std::is_same_v<T, Float16> ? Datatype::float16 : Datatype::bfloat16, op,
+                       set);
   } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && op != Op::min &&
                        op != Op::max) {
     // The same bits, and overflow is defined.

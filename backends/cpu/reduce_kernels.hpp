@@ -16,7 +16,8 @@ std::string_view name_of(InstructionSet set);
 /// Those that this processor has, the widest last.
 std::vector<InstructionSet> available_instruction_sets();
 
-/// to[i] = left[i] op right[i]. `to` may be either operand. Integers wrap round.
+/// to[i] = left[i] op right[i]. `to` may be either operand, or overlap one from below. Integers
+/// wrap round.
 using ReduceKernel = void (*)(std::byte* to, const std::byte* left, const std::byte* right,
                               Count count);
 

@@ -6,6 +6,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "mpi/substrate.hpp"
 #include "schedule/lowering.hpp"
+#include "schedule/overlap.hpp"
 
 namespace collscope {
 namespace {
@@ -20,11 +21,21 @@ struct Transfer {
 };
 
 struct Instruction {
-  enum class Code : std::uint8_t { send, recv, sendrecv, isend, irecv, wait, reduce, copy };
+  enum class Code : std::uint8_t {
+    send,
+    recv,
+    sendrecv,
+    isend,
+    irecv,
+    wait,
+    wait_one,
+    reduce,
+    copy
+  };
   Code code;
   Transfer out{};
   Transfer in{};
-  // Elements to reduce, or bytes to copy.
+  // Elements to reduce, bytes to copy, or the request to wait for.
   Count count = 0;
   Address to{};
   Address left{};
@@ -43,15 +54,34 @@ class Compiler {
   Compiler(Count element_bytes, Count part_bytes)
       : element_bytes_(element_bytes), part_bytes_(part_bytes) {}
 
-  void add(const Step& lowered) {
+  // Without `with_transfers`, `add_events` has seen to them.
+  void add(const Step& lowered, bool with_transfers = true) {
     scratch_bytes = std::max(scratch_bytes, scratch_extent(lowered) * element_bytes_);
     for (const auto& [region, operations] : regions_of(lowered, ++steps_, element_bytes_)) {
       if (region.activity == Activity::communication) {
-        add_transfers(operations);
+        if (with_transfers) add_transfers(operations);
       } else {
         for (const Operation& op : operations) add_local(op);
       }
       passages.push_back({region, program.size()});
+    }
+  }
+
+  void add_events(const std::vector<TransferEvent>& events) {
+    for (const auto& [start, awaited] : events) {
+      if (!start) {
+        for (Count request = first_requests_[awaited]; request < first_requests_[awaited + 1];
+             ++request) {
+          program.push_back({.code = Code::wait_one, .count = request});
+        }
+        continue;
+      }
+      std::vector<Transfer> parts;
+      cut(*start, parts);
+      for (const Transfer& part : parts)
+        program.push_back({start->is_outgoing() ? Code::isend : Code::irecv, part, part});
+      most_requests += parts.size();
+      first_requests_.push_back(static_cast<Count>(most_requests));
     }
   }
 
@@ -104,6 +134,8 @@ class Compiler {
   Count element_bytes_;
   Count part_bytes_;
   int steps_ = 0;
+  // Of each transfer that an event has started, and then the end.
+  std::vector<Count> first_requests_{0};
 };
 
 struct OnHost {
@@ -163,15 +195,17 @@ class Executor final : public Prepared {
   Count scratch_bytes() const override { return scratch_bytes_; }
 
   void run(const Buffers& buffers) override {
-    execute(program_, buffers);
+    int pending = 0;
+    execute(program_, buffers, pending);
     local_.finish(buffers);
   }
 
   void run_traced(const Buffers& buffers, Tracer& tracer) override {
     std::size_t next = 0;
+    int pending = 0;
     for (const auto& [region, end] : passages_) {
       tracer.enter(region);
-      execute(std::span(program_).subspan(next, end - next), buffers);
+      execute(std::span(program_).subspan(next, end - next), buffers, pending);
       local_.settle();
       next = end;
     }
@@ -180,10 +214,9 @@ class Executor final : public Prepared {
 
  private:
   [[gnu::always_inline]] void execute(std::span<const Instruction> instructions,
-                                      const Buffers& buffers) {
+                                      const Buffers& buffers, int& pending) {
     const std::array bases{const_cast<std::byte*>(buffers.input), buffers.output, buffers.scratch};
     const auto at = [&](Address a) { return bases[static_cast<std::size_t>(a.buffer)] + a.offset; };
-    int pending = 0;
     for (const auto& [code, out, in, count, to, left, right] : instructions) {
       if (code != Code::reduce && code != Code::copy) local_.settle();
       switch (code) {
@@ -209,6 +242,9 @@ class Executor final : public Prepared {
         case Code::wait:
           check_mpi(MPI_Waitall(std::exchange(pending, 0), requests_.data(), MPI_STATUSES_IGNORE));
           break;
+        case Code::wait_one:
+          check_mpi(MPI_Wait(&requests_[count], MPI_STATUS_IGNORE));
+          break;
         case Code::reduce:
           local_.reduce(at(to), at(left), at(right), count);
           break;
@@ -230,9 +266,17 @@ class Executor final : public Prepared {
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype datatype, Op op,
-                                           MPI_Comm comm, Count part_bytes) {
+                                           MPI_Comm comm, Count part_bytes, Pace pace) {
   Compiler compiler(size_bytes(datatype), part_bytes);
-  for (const Step& step : schedule.steps) compiler.add(lower(step, schedule));
+  if (pace == Pace::lockstep) {
+    for (const Step& step : schedule.steps) compiler.add(lower(step, schedule));
+  } else {
+    for (const auto& [lowered, events] : overlap(schedule)) {
+      compiler.add_events(events);
+      compiler.add(lowered, false);
+    }
+    if (!compiler.passages.empty()) compiler.passages.back().end = compiler.program.size();
+  }
   return std::make_unique<Executor<OnHost>>(
       std::move(compiler), OnHost{reduce_kernel(datatype, op), size_bytes(datatype)}, comm);
 }

@@ -14,9 +14,13 @@ namespace collscope {
 /// Longer messages travel in several parts, because MPI's counts are ints.
 inline constexpr Count longest_message_bytes = Count{1} << 30U;
 
+/// Whether each step waits for all its transfers; see schedule/overlap.hpp.
+enum class Pace { lockstep, overlapped };
+
 /// Lowers the schedule once, to a flat list of MPI calls. `comm` must outlive the result.
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype datatype, Op op,
-                                           MPI_Comm comm, Count part_bytes = longest_message_bytes);
+                                           MPI_Comm comm, Count part_bytes = longest_message_bytes,
+                                           Pace pace = Pace::lockstep);
 
 /// The same for a CUDA-aware library, with reductions and copies on the device.
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, const Call& call,

@@ -76,6 +76,19 @@ Communicator::Communicator(Split split, const Hints& hints) {
   MPI_Comm_size(comm_, &size_);
 }
 
+Communicator::Communicator(const Communicator& parent, const std::vector<int>& members)
+    : size_(static_cast<int>(members.size())) {
+  MPI_Group everyone = MPI_GROUP_NULL;
+  MPI_Group chosen = MPI_GROUP_NULL;
+  MPI_Comm_group(parent.get(), &everyone);
+  MPI_Group_incl(everyone, size_, members.data(), &chosen);
+  check_mpi(MPI_Comm_create_group(parent.get(), chosen, 2, &comm_));
+  MPI_Group_free(&chosen);
+  MPI_Group_free(&everyone);
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(comm_, &rank_);
+}
+
 Communicator::~Communicator() {
   MPI_Comm_free(&comm_);
 }

@@ -48,6 +48,8 @@ class Communicator {
  public:
   /// With the ranks of this rank's group, in the order of MPI_COMM_WORLD. Collective.
   explicit Communicator(Split split = {}, const Hints& hints = {});
+  /// With these ranks of `parent`, which all call it.
+  Communicator(const Communicator& parent, const std::vector<int>& members);
   ~Communicator();
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;

@@ -8,6 +8,7 @@
 
 #include "core/algorithm_name.hpp"
 #include "core/shared_library.hpp"
+#include "core/shm_names.hpp"
 #include "core/units.hpp"
 #include "host/environment.hpp"
 #include "mpi/compositions.hpp"
@@ -42,10 +43,15 @@ class Reference final : public OnChannel {
  public:
   /// `device` is null for host memory.
   Reference(ChosenAlgorithm chosen, const Placement& world, std::shared_ptr<Channel> channel,
-            Device* device)
-      : OnChannel(std::move(channel)), chosen_(std::move(chosen)), world_(world), device_(device) {}
+            Device* device, Pace pace)
+      : OnChannel(std::move(channel)),
+        chosen_(std::move(chosen)),
+        world_(world),
+        device_(device),
+        pace_(pace) {}
 
   Refusal refuses(const Call& call) const override {
+    if (pace_ == Pace::overlapped && device_ != nullptr) return "@overlap takes host memory";
     return call.op == Op::avg && device_ == nullptr ? refuse_reduction(call)
                                                     : chosen_.refuses(call);
   }
@@ -55,7 +61,8 @@ class Reference final : public OnChannel {
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
     const Schedule schedule = chosen_.build(call, world_, world_rank);
     return device_ != nullptr ? prepare_schedule(schedule, call, comm, *device_)
-                              : prepare_schedule(schedule, call.datatype, call.op, comm.get());
+                              : prepare_schedule(schedule, call.datatype, call.op, comm.get(),
+                                                 longest_message_bytes, pace_);
   }
   bool runs_as_named() const override { return true; }
 
@@ -63,6 +70,7 @@ class Reference final : public OnChannel {
   ChosenAlgorithm chosen_;
   const Placement& world_;
   Device* device_;
+  Pace pace_;
 };
 
 class Unavailable final : public Implementation {
@@ -135,9 +143,16 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   const Split split = which.call.split;
   if (name.starts_with(reference_prefix)) {
     if (!which.file.empty()) load_algorithms(which.file);
-    return std::make_unique<Reference>(choose_algorithm(which.call.collective, name), placement_,
-                                       channel({}, split),
-                                       which.call.memory == Memory::device ? device_ : nullptr);
+    return std::make_unique<Reference>(
+        choose_algorithm(which.call.collective, name), placement_, channel({}, split),
+        which.call.memory == Memory::device ? device_ : nullptr,
+        name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
+  }
+  if (name.starts_with(shm_prefix)) {
+    if (!which.file.empty()) load_algorithms(which.file);
+    std::shared_ptr<Neighbourhood>& shared = neighbourhoods_[split];
+    if (!shared) shared = std::make_shared<Neighbourhood>();
+    return make_shared_memory(which, placement_, channel({}, split), shared);
   }
   const Steering steering = steering_for(which.settings);
   if (const std::string symbol = plugin_symbol(which); !symbol.empty()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/library.hpp"
+#include "mpi/shared_memory.hpp"
 
 namespace collscope {
 
@@ -35,6 +36,7 @@ class Implementations {
   std::string changed_default_;
   Device* device_ = nullptr;
   std::map<std::pair<Steering, Split>, std::shared_ptr<Channel>> channels_;
+  std::map<Split, std::shared_ptr<Neighbourhood>> neighbourhoods_;
   std::map<std::tuple<Collective, std::string, Settings, Split, Memory, bool>,
            std::unique_ptr<Implementation>>
       made_;

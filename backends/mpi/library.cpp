@@ -4,6 +4,7 @@
 
 #include "core/nccl_names.hpp"
 #include "core/random.hpp"
+#include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "mpi/compositions.hpp"
 #include "mpi/substrate.hpp"
@@ -73,6 +74,7 @@ MpiLibrary open_library() {
   dialect->describe(catalogue);
   for (const Catalogue::Entry& entry : composition_entries()) catalogue.entries.push_back(entry);
   if (catalogue.is_simulated()) return library;
+  for (const Catalogue::Entry& entry : shm_entries()) catalogue.entries.push_back(entry);
   for (const Catalogue::Entry& entry : nccl_entries()) catalogue.entries.push_back(entry);
   return library;
 }

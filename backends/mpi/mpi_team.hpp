@@ -10,6 +10,10 @@ namespace collscope {
 
 class MpiTeam : public Team {
  public:
+  /// Of all ranks, or of some of a communicator's.
+  MpiTeam() = default;
+  MpiTeam(const Communicator& parent, const std::vector<int>& members) : comm_(parent, members) {}
+
   int rank() const final { return comm_.rank(); }
   int size() const final { return comm_.size(); }
   void barrier() override;

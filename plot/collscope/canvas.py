@@ -1,7 +1,7 @@
 """The parts that all figures share: the sheet of panels, legends, and the ticks of log axes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 

@@ -12,7 +12,12 @@ _TEXT = (
     "collective algorithm datatype op memory library mode settings status reason observed verdict "
     "pattern groups verdict_over_first source statistic phase activity"
 ).split()
-_MAY_BE_EMPTY: dict[Any, Any] = {"nodes": "Int64", "root": "Int64", "outliers": "Int64", "fell_back": "boolean"}
+_MAY_BE_EMPTY: dict[Any, Any] = {
+    "nodes": "Int64",
+    "root": "Int64",
+    "outliers": "Int64",
+    "fell_back": "boolean",
+}
 
 
 def read_csv(source: Path | str) -> pd.DataFrame:

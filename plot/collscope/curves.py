@@ -50,7 +50,9 @@ class Curve:
 def draw_curves(curve: Curve, frame: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     """A row without a value leaves a gap in its line."""
     if curve.x in [*(request.series or []), *(request.facets or [])]:
-        warnings.warn(f"{curve.kind} has {curve.x} on its axis, and so no series or facet of it", stacklevel=1)
+        warnings.warn(
+            f"{curve.kind} has {curve.x} on its axis, and so no series or facet of it", stacklevel=1
+        )
     series = expanded(frame, [it for it in request.series or [] if it != curve.x] or curve.series)
     if "run" in series or "library" in series:
         frame = without_moved_types(frame)

@@ -8,7 +8,14 @@ import pandas as pd
 from collscope.columns import setting_columns
 from collscope.curves import Curve, draw_curves
 from collscope.latency import LATENCY, sized
-from collscope.layout import Drawing, Request, identity, merge_runs, with_placement, without_moved_types
+from collscope.layout import (
+    Drawing,
+    Request,
+    identity,
+    merge_runs,
+    with_placement,
+    without_moved_types,
+)
 
 
 def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "core/exit_code.hpp"
+#include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "experiment/selection.hpp"
 #include "schedule/registry.hpp"
@@ -34,6 +35,9 @@ std::string defaults_of(const std::vector<Parameter>& parameters) {
 Listing listing_of(const Selected& selected, const Catalogue& catalogue) {
   if (!selected.name.starts_with(reference_prefix)) {
     const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
+    if (entry == nullptr && selected.name.starts_with(shm_prefix)) {
+      return {selected.name, shm_choice_of(selected.name).between + " between the nodes"};
+    }
     if (entry == nullptr) return {selected.name, selected.file};
     return {selected.name, entry->summary, defaults_of(entry->parameters)};
   }

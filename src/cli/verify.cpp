@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "core/exit_code.hpp"
+#include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "experiment/selection.hpp"
@@ -41,7 +42,7 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
       split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms);
   for (const std::string& pattern : patterns) {
     if (pattern == default_algorithm || pattern.starts_with(forced_prefix) ||
-        pattern.find(":symbol=") != std::string::npos) {
+        pattern.starts_with(shm_prefix) || pattern.find(":symbol=") != std::string::npos) {
       throw InputError(
           fmt::format("\"{}\" has no schedule to prove; verify takes ref/*, and `collscope run` "
                       "checks the rest",

@@ -25,7 +25,7 @@ struct Experiment {
   std::vector<int> nodes;
   std::vector<int> ranks_per_node;
   /// Patterns; see selection.hpp.
-  std::vector<std::string> algorithms{"default", "mpi/*", "nccl/*", "ref/*"};
+  std::vector<std::string> algorithms{"default", "mpi/*", "nccl/*", "ref/*", "shm/auto"};
   std::vector<Datatype> datatypes{Datatype::float32};
   std::vector<Op> ops{Op::sum};
   std::vector<int> roots{0};

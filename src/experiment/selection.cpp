@@ -8,6 +8,7 @@
 
 #include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
+#include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "schedule/registry.hpp"
@@ -23,16 +24,33 @@ struct Candidate {
   bool only_by_name = false;
 };
 
-// Reference algorithms run over MPI, unless the pattern names another executor.
-std::vector<Candidate> all_candidates(const Catalogue& catalogue, bool on_nccl) {
+// `shm/FORM+NAME` for each reference algorithm, with the parameters of both.
+void add_hierarchies(const Catalogue::Entry& form, std::vector<Candidate>& all) {
+  for (const RegisteredAlgorithm* entry : registered_algorithms()) {
+    const Algorithm& between = entry->algorithm;
+    if (between.collective != form.collective) continue;
+    all.push_back(
+        {{form.collective, form.name + "+" + between.name, entry->file}, form.parameters});
+    std::ranges::copy(between.parameters, std::back_inserter(all.back().parameters));
+  }
+}
+
+// Other executors and hierarchies would swamp a wildcard, so the pattern must have their sign.
+std::vector<Candidate> all_candidates(const Catalogue& catalogue, std::string_view pattern) {
+  const bool has_executors = pattern.find('@') != std::string::npos;
+  const bool has_hierarchies =
+      to_lower(pattern).starts_with(shm_prefix) && pattern.find('+') != std::string::npos;
   std::vector<Candidate> all;
   for (const Catalogue::Entry& entry : catalogue.entries) {
     all.push_back({{entry.collective, entry.name, ""}, entry.parameters, entry.only_by_name});
+    if (has_hierarchies && entry.name.starts_with(shm_prefix)) add_hierarchies(entry, all);
   }
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     all.push_back({{entry->algorithm.collective, entry->full_name(), entry->file},
                    entry->algorithm.parameters});
-    if (!on_nccl) continue;
+    if (!has_executors) continue;
+    all.push_back(all.back());
+    all[all.size() - 2].selected.name += overlap_executor;
     all.back().selected.name += nccl_executor;
     std::ranges::copy(nccl_parameters(), std::back_inserter(all.back().parameters));
   }
@@ -140,8 +158,7 @@ class Selector {
     std::vector<Candidate> found;
     std::vector<std::string> available;
     std::vector<std::string_view> elsewhere;
-    for (Candidate& candidate :
-         all_candidates(catalogue_, file.empty() && name.base.find('@') != std::string::npos)) {
+    for (Candidate& candidate : all_candidates(catalogue_, file.empty() ? name.base : "")) {
       const Selected& it = candidate.selected;
       const bool fits =
           file.empty() ? glob_matches(to_lower(name.base), to_lower(it.name)) : it.file == file;
@@ -162,8 +179,9 @@ class Selector {
                       "`collscope list` for those of {}",
                       fmt::join(elsewhere, ", "), name_of(collectives_.front())));
     }
-    if (catalogue_.is_simulated() && name.base.starts_with("mpi/")) {
-      throw InputError("a simulation has no mpi/*; take default or ref/*");
+    if (catalogue_.is_simulated() &&
+        (name.base.starts_with(forced_prefix) || name.base.starts_with(shm_prefix))) {
+      throw InputError("a simulation has no mpi/* or shm/*; take default or ref/*");
     }
     if (name.parameters.contains("symbol")) {
       throw InputError(
@@ -246,6 +264,9 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
 std::string lack_of(const Selected& selected, const Catalogue& catalogue) {
   if (selected.name.starts_with(nccl_prefix)) {
     return refuse_nccl_choice(selected.collective, nccl_choice_of(selected.name)).value_or("");
+  }
+  if (selected.name.starts_with(shm_prefix) && catalogue.is_simulated()) {
+    return "a simulation has no shared memory";
   }
   if (!selected.name.starts_with(forced_prefix)) return "";
   const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);

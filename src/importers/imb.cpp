@@ -100,10 +100,10 @@ class ImbReader {
       return at < std::min(words.size(), columns_.size()) ? words[at] : "";
     };
     const Count size = count_in(cell("bytes")).value_or(0);
-    const bool is_whole = !has_blocks(call_.collective) || (is_before_2019_ && call_.collective == Collective::reduce_scatter);
-    ImportedTime time{
-        call_with_size(call_, size * (is_whole ? 1 : call_.ranks)),
-        file_.hints.algorithm};
+    const bool is_whole = !has_blocks(call_.collective) ||
+                          (is_before_2019_ && call_.collective == Collective::reduce_scatter);
+    ImportedTime time{call_with_size(call_, size * (is_whole ? 1 : call_.ranks)),
+                      file_.hints.algorithm};
     const std::optional<double> time_us =
         amount_in(cell(wants_mean() ? "t_avg[usec]" : "t_max[usec]"));
     if (words.size() > 1 &&

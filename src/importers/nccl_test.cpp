@@ -35,7 +35,8 @@ bool fits(const NcclTestRow& row, Collective collective, int ranks) {
   const bool has_op = !row.op.empty() && row.op != "none";
   const double expected = bus_factor({.collective = collective, .ranks = ranks});
   const bool is_alltoall = collective == Collective::alltoall;
-  return (has_op == reduces(collective) || is_alltoall) && (row.root >= 0) == has_root(collective) &&
+  return (has_op == reduces(collective) || is_alltoall) &&
+         (row.root >= 0) == has_root(collective) &&
          (row.bus_factor == 0 || std::abs(row.bus_factor - expected) < 0.03) &&
          row.is_checked_in_place.value_or(!is_alltoall) != is_alltoall;
 }
@@ -47,21 +48,25 @@ std::optional<Collective> collective_of(const NcclTest& test, int ranks, const S
   std::vector<Collective> possible;
   for (const Collective collective : all_collectives) {
     const auto admits = [&](const NcclTestRow& row) { return fits(row, collective, ranks); };
-    if (collective < Collective::barrier && std::ranges::all_of(test.rows, admits)) possible.push_back(collective);
+    if (collective < Collective::barrier && std::ranges::all_of(test.rows, admits))
+      possible.push_back(collective);
   }
   // On two ranks, an unchecked sendrecv_perf looks like an allreduce.
   const bool is_telling = ranks > 2 || test.rows.back().is_checked_in_place;
   if (possible.size() == 1 && is_telling) return possible.front();
-  const std::optional<Collective> told =
-      file.hints.collective ? file.hints.collective : collective_in_name(file.path.filename().string());
+  const std::optional<Collective> told = file.hints.collective
+                                             ? file.hints.collective
+                                             : collective_in_name(file.path.filename().string());
   if (!told) ask_for(file.path, "which collective was measured", "--collectives");
   if (!possible.empty() && std::ranges::count(possible, *told) == 0) {
-    throw InputError(fmt::format(
-        "{} has a table that cannot be of {}, and may be of {}; give each test's output as a path of "
-        "its own, with --collectives",
-        file.path.string(), name_of(*told), name_of(possible.front())));
+    throw InputError(
+        fmt::format("{} has a table that cannot be of {}, and may be of {}; give each test's "
+                    "output as a path of "
+                    "its own, with --collectives",
+                    file.path.string(), name_of(*told), name_of(possible.front())));
   }
-  if (!file.hints.collective) harvest.warn(file.path, fmt::format("taken for {}, by its name", name_of(*told)));
+  if (!file.hints.collective)
+    harvest.warn(file.path, fmt::format("taken for {}, by its name", name_of(*told)));
   return told;
 }
 
@@ -107,7 +112,8 @@ void add_nccl_test(const NcclTest& test, const SourceFile& file, Harvest& harves
   if (test.rows.empty()) return;
   const auto ranks = test.hosts.empty() ? file.hints.ranks : std::ssize(test.hosts);
   if (ranks == 0 || ranks > max_ranks) ask_for(file.path, "how many ranks ran", "--ranks");
-  const std::optional<Collective> collective = collective_of(test, static_cast<int>(ranks), file, harvest);
+  const std::optional<Collective> collective =
+      collective_of(test, static_cast<int>(ranks), file, harvest);
   if (!collective) {
     return harvest.warn(file.path,
                         fmt::format("left out {}, which is no collective", test.program));

@@ -63,7 +63,8 @@ bool read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
          algbw < 0.5 ? 0 : amount_at(half, "bus_bw") / algbw, count_at(half, "nwrong"),
          result.contains("actual_iterations") ? count_at(result, "actual_iterations")
                                               : iterations});
-    if (placement[0] == 'i' && result.value(Json::json_pointer("/out_of_place/nwrong"), Json()).is_number()) {
+    if (placement[0] == 'i' &&
+        result.value(Json::json_pointer("/out_of_place/nwrong"), Json()).is_number()) {
       test.rows.back().is_checked_in_place = half.value("nwrong", Json()).is_number();
     }
   }
@@ -85,7 +86,9 @@ NcclTest nccl_test_from(const Json& json, bool& is_whole) {
   test.aggregated_calls = count_at(config, "aggregated_iterations");
   test.graph_launches = count_at(config, "graph");
   // An entry stands for a process, with all its GPUs.
-  const auto at_least_one = [&](const char* key) { return std::clamp<std::int64_t>(count_at(config, key), 1, 64); };
+  const auto at_least_one = [&](const char* key) {
+    return std::clamp<std::int64_t>(count_at(config, key), 1, 64);
+  };
   const std::int64_t gpus = at_least_one("ngpus") * at_least_one("nthreads");
   for (const Json& device : config.value("devices", Json::array())) {
     test.communicators = std::max(test.communicators, count_at(device, "group") + 1);
@@ -119,7 +122,8 @@ bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
                                  file.path.string(), error.what()));
   }
-  if (!is_whole) harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
+  if (!is_whole)
+    harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
   add_nccl_test(test, file, harvest);
   return true;
 }

@@ -11,6 +11,8 @@
 namespace collscope {
 
 inline constexpr std::string_view reference_prefix = "ref/";
+/// After the name of a reference algorithm: over MPI, without lockstep.
+inline constexpr std::string_view overlap_executor = "@overlap";
 
 struct RegisteredAlgorithm {
   Algorithm algorithm;

@@ -75,6 +75,40 @@ TEST(Halves, EveryValueSurvivesAFloatAndTiesGoToEven) {
   EXPECT_EQ(std::bit_cast<std::uint16_t>(Float16(1.5F)), 0x3e00);
 }
 
+// Every value, subnormals and infinities among them, against some that are far and near.
+template <class Half>
+void check_all_halves(ReduceKernel kernel, Op op) {
+  std::vector<Half> values(1 << 16);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = std::bit_cast<Half>(static_cast<std::uint16_t>(i));
+  for (const int shift : {1, 2711, 32768, 47001}) {
+    std::vector<Half> others = values;
+    std::ranges::rotate(others, others.begin() + shift);
+    std::vector<Half> results(values.size());
+    const auto bytes = [](std::vector<Half>& of) {
+      return reinterpret_cast<std::byte*>(of.data());
+    };
+    kernel(bytes(results), bytes(values), bytes(others), std::ssize(values));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Half expected = apply(op, values[i], others[i]);
+      if (std::isnan(static_cast<float>(expected)) && std::isnan(static_cast<float>(results[i])))
+        continue;
+      ASSERT_EQ(std::bit_cast<std::uint16_t>(results[i]), std::bit_cast<std::uint16_t>(expected))
+          << i;
+    }
+  }
+}
+
+TEST(ReduceKernels, HalvesRoundAsTheScalarTypesDo) {
+  for (const InstructionSet set : available_instruction_sets()) {
+    for (const Op op : {Op::sum, Op::prod, Op::min, Op::max}) {
+      SCOPED_TRACE(testing::Message() << name_of(set) << " " << name_of(op));
+      check_all_halves<Float16>(reduce_kernel(Datatype::float16, op, set), op);
+      check_all_halves<BFloat16>(reduce_kernel(Datatype::bfloat16, op, set), op);
+    }
+  }
+}
+
 TEST(ReduceKernels, EveryInstructionSetAgreesWithScalarArithmetic) {
   for (const InstructionSet set : available_instruction_sets()) {
     for (const Datatype datatype : all_datatypes) {

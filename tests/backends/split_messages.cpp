@@ -19,9 +19,14 @@ int main() {
     const Call call{.collective = algorithm.collective, .ranks = team.size(), .count = count};
     const Schedule schedule = build_schedule(algorithm, Arguments(algorithm.parameters, {}),
                                              call.problem(), backend.placement(), team.rank());
-    const auto prepared = prepare_schedule(schedule, call.datatype, call.op, comm.get(), 24);
-    const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
-    const CheckedCall result = checked_call(team, call, *prepared, workspace, 7);
+    CheckedCall result;
+    for (const Pace pace : {Pace::lockstep, Pace::overlapped}) {
+      const auto prepared =
+          prepare_schedule(schedule, call.datatype, call.op, comm.get(), 24, pace);
+      const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
+      result = checked_call(team, call, *prepared, workspace, 7);
+      if (result.status != Status::ok) break;
+    }
     if (result.status != Status::ok) ++wrong;
     if (team.rank() == 0) {
       fmt::print("{} {} {}\n", name_of(result.status), algorithm.name, result.reason);

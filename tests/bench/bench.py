@@ -20,6 +20,7 @@ from instruments import (
     survey,
     with_interval,
 )
+from node_speed import kernels, limits, overlap, shared_memory
 from reading import large_run
 
 
@@ -114,6 +115,7 @@ def verifier(_options: argparse.Namespace) -> None:
 def main() -> None:
     every = [harness, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
+    every += [shared_memory, limits, kernels, overlap]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

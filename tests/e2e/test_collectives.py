@@ -25,13 +25,14 @@ def test_every_reference_algorithm(ranks):
     counts = [0, 1, ranks - 1, 5 * ranks + 3, 20011]
     rows = measure(
         f"--collectives={EIGHT},barrier",
-        "--algorithms=ref/*,composed/*,ref/*:segment=20000",
+        "--algorithms=ref/*,composed/*,ref/*:segment=20000"
+        + (",ref/*@overlap,ref/*@overlap:segment=9000" if ranks in (2, 6, 7) else ""),
         f"--ranks={ranks}",
         f"--roots=0,{ranks // 2},{ranks - 1}",
         "--in-place=false,true",
         "--sizes=" + ",".join(str(4 * count) for count in counts),
     )
-    torus = ["ref/bine_torus"] if ranks in (3, 7) else []
+    torus = ["ref/bine_torus", "ref/bine_torus@overlap"] if ranks in (3, 7) else []
     assert unexpected(rows, *torus) == []
     listed = json.loads(collscope("list", "--algorithms=ref/*", "--json").stdout)
     ran = {(row["collective"], row["algorithm"]) for row in rows}

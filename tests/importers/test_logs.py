@@ -106,7 +106,9 @@ def test_the_tests_of_one_nccl_log_do_not_run_into_each_other():
     graphs = allreduce.replace("iters: 20", "iters: 20 agg iters: 1 graph: 5")
     rows, warnings = read(died + allreduce + graphs + bcast, "--collectives=bcast")
     assert "before its table" in warnings
-    assert {(row["collective"], row["ranks"], row["settings"], row["launches"]) for row in rows} == {
+    assert {
+        (row["collective"], row["ranks"], row["settings"], row["launches"]) for row in rows
+    } == {
         ("allreduce", 4, "", 1),
         ("allreduce", 4, "graph=5", 1),
         ("bcast", 4, "", 1),

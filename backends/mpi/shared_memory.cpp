@@ -1,0 +1,97 @@
+#include "mpi/shared_memory.hpp"
+
+#include <numeric>
+
+#include "mpi/executor.hpp"
+#include "mpi/mpi_team.hpp"
+#include "schedule/registry.hpp"
+#include "shm/hierarchy.hpp"
+#include "shm/tuning.hpp"
+
+namespace collscope {
+namespace {
+
+class SharedMemory final : public OnChannel {
+ public:
+  SharedMemory(const Case& which, const Placement& world, std::shared_ptr<Channel> channel,
+               std::shared_ptr<Neighbourhood> neighbourhood)
+      : OnChannel(std::move(channel)),
+        choice_(shm_choice_of(which.algorithm)),
+        world_(world),
+        neighbourhood_(std::move(neighbourhood)) {}
+
+  Refusal refuses(const Call& call) const override { return refuse_on_node(call, choice_.form); }
+
+  std::unique_ptr<Prepared> prepare(const Call& call) override {
+    const Communicator& comm = communicator();
+    int world_rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    const Placement placement = placement_of_group(world_, call, world_rank);
+    Node& node = neighbourhood_->node(comm, placement);
+    const Refusal& forbidden = neighbourhood_->single_copy_refusal();
+    if (choice_.form == ShmForm::single_copy && forbidden) throw Unsupported(*forbidden);
+    if (placement.nodes() == 1)
+      return prepare_on_node(node, call.problem(), call.datatype, call.op, choice_);
+
+    const ChosenAlgorithm between = choose_algorithm(
+        call.collective, choice_.between.empty() ? usual_between(call) : choice_.between);
+    return prepare_across_nodes(
+        node, call, placement, comm.rank(), choice_,
+        [&](const Problem& problem, const std::vector<int>& leaders) {
+          if (const Refusal reason = refusal(between.algorithm, problem, between.arguments)) {
+            throw Unsupported("between the nodes: " + *reason);
+          }
+          Schedule schedule =
+              build_schedule(between.algorithm, between.arguments, problem,
+                             Placement::blocked(problem.ranks, 1), placement.node_of(comm.rank()));
+          for (Step& step : schedule.steps) {
+            for (Operation& op : step.operations)
+              op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
+          }
+          return prepare_schedule(schedule, call.datatype, call.op, comm.get());
+        });
+  }
+
+  bool runs_as_named() const override { return true; }
+
+ private:
+  ShmChoice choice_;
+  const Placement& world_;
+  std::shared_ptr<Neighbourhood> neighbourhood_;
+};
+
+}  // namespace
+
+Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) {
+  if (node_) return *node_;
+  std::vector<int> all(comm.size());
+  std::iota(all.begin(), all.end(), 0);
+  MpiTeam everyone(comm, all);
+  MpiTeam neighbours(comm, placement.members(placement.node_of(comm.rank())));
+  std::optional<std::string> complaint;
+  try {
+    segment_ = std::make_unique<Segment>(neighbours, Node::outbox_bytes);
+  } catch (const Unsupported& reason) {
+    complaint = reason.what();
+  }
+  if (const auto first = everyone.first_complaint(complaint)) {
+    segment_.reset();
+    throw Unsupported(*first);
+  }
+  node_ = std::make_unique<Node>(neighbours, segment_->data(), [handle = comm.get()] {
+    // No message has this tag, so the library finds none and has to make progress.
+    constexpr int unused_tag = 1;
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, handle, &found, MPI_STATUS_IGNORE);
+  });
+  single_copy_refusal_ = everyone.first_complaint(node_->cross_memory().refusal());
+  return *node_;
+}
+
+std::unique_ptr<Implementation> make_shared_memory(const Case& which, const Placement& world,
+                                                   std::shared_ptr<Channel> channel,
+                                                   std::shared_ptr<Neighbourhood> neighbourhood) {
+  return std::make_unique<SharedMemory>(which, world, std::move(channel), std::move(neighbourhood));
+}
+
+}  // namespace collscope

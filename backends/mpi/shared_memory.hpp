@@ -1,0 +1,29 @@
+// `shm/*` on an MPI communicator, which sets it up and carries what goes between the nodes.
+#pragma once
+
+#include "mpi/channel.hpp"
+#include "shm/node.hpp"
+#include "shm/segment.hpp"
+
+namespace collscope {
+
+/// The shared memory of this rank's node within a communicator. All `shm/*` of that use one.
+class Neighbourhood {
+ public:
+  /// Collective the first time. Throws Unsupported on every rank of the communicator.
+  Node& node(const Communicator& comm, const Placement& placement);
+  /// Of any node, since all must serve a case or none.
+  const Refusal& single_copy_refusal() const { return single_copy_refusal_; }
+
+ private:
+  std::unique_ptr<Segment> segment_;
+  std::unique_ptr<Node> node_;
+  Refusal single_copy_refusal_;
+};
+
+/// `world` must outlive the result.
+std::unique_ptr<Implementation> make_shared_memory(const Case& which, const Placement& world,
+                                                   std::shared_ptr<Channel> channel,
+                                                   std::shared_ptr<Neighbourhood> neighbourhood);
+
+}  // namespace collscope

@@ -1,0 +1,129 @@
+// The protocol by which the ranks of a node pass data through shared memory.
+//
+// Each rank has an outbox: a ring of cells, a header for each cell, and a counter. All ranks go
+// through the same sequence of *rounds*, and a round takes the same cells in every outbox. In a
+// round a rank may
+//
+//   claim    its cells, once every rank has closed the round that last had them, and fill them;
+//   publish  them, by a release store of the round's number to the first cell's header;
+//   await    another rank's, by acquire loads of that header, and use them;
+//
+// and it must close the round, by a release store to its counter, which `claim` acquires. So all
+// ordering comes from release and acquire pairs, and none from x86's stronger model. Numbers only
+// grow, so no flag is ever reset. A rank waits for the slowest only when a whole ring ahead of it.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "shm/cross_memory.hpp"
+#include "shm/waiter.hpp"
+
+namespace collscope {
+
+struct Round {
+  /// Cells, counted since the start.
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+  Count bytes = 0;
+};
+
+class Node {
+ public:
+  static constexpr Count cell_bytes = 8 << 10;
+  static constexpr std::uint64_t cells = 64;
+  /// Three open rounds, and the cells that one skips at the ring's end, must fit the ring.
+  static constexpr Count most_round_bytes = cell_bytes * cells / 4;
+  /// A whole number of pages, up to pages of 64 KiB.
+  static constexpr Count outbox_bytes = cell_bytes * cells + (64 << 10);
+
+  /// `memory` holds an outbox for each of the team's ranks, all zeros. Collective.
+  Node(Team& neighbours, std::byte* memory, std::function<void()> idle = {});
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  CrossMemory& cross_memory() { return cross_memory_; }
+
+  /// Only counts. Every rank must give the same size.
+  Round open(Count bytes) {
+    const auto taken =
+        static_cast<std::uint64_t>(std::max<Count>(1, (bytes + cell_bytes - 1) / cell_bytes));
+    if (position_ % cells + taken > cells) position_ += cells - position_ % cells;
+    position_ += taken;
+    return {position_ - taken, position_, bytes};
+  }
+
+  std::byte* claim(const Round& round) {
+    if (round.end > all_closed_ + cells) [[unlikely]] {
+      wait_for_cells(round);
+    }
+    return payload(round, rank_);
+  }
+
+  /// A round may be published a second time, with `stage` 1. It must have been claimed.
+  void publish(const Round& round, int stage = 0) {
+    header(round, rank_).stamp.store(stamp_of(round, stage), std::memory_order_release);
+  }
+
+  void await(const Round& round, int rank, int stage = 0) {
+    waiter_.until(header(round, rank).stamp, stamp_of(round, stage));
+  }
+
+  /// Awaits a rank in order to read `bytes` from `offset` on; by default, all. A short payload is
+  /// fetched while the stamp is polled, so that it takes no second transfer.
+  const std::byte* receive(const Round& round, int rank, Count offset = 0, Count bytes = -1) {
+    const std::byte* data = payload(round, rank) + offset;
+    const Count wanted = bytes < 0 ? round.bytes : bytes;
+    const bool is_early = round.bytes > inline_bytes && wanted <= most_early_bytes;
+    waiter_.until(header(round, rank).stamp, stamp_of(round, 0), data, is_early ? wanted : 0);
+    return data;
+  }
+
+  /// In the order of their opening.
+  void close(const Round& round) {
+    outboxes_[rank_].closed.store(round.end, std::memory_order_release);
+  }
+
+  /// A few bytes share the stamp's cache line, and so arrive with it.
+  std::byte* payload(const Round& round, int rank) const {
+    return round.bytes <= inline_bytes ? header(round, rank).data.data()
+                                       : &outboxes_[rank].ring[round.first % cells * cell_bytes];
+  }
+
+ private:
+  static constexpr Count inline_bytes = cache_line_bytes - sizeof(std::uint64_t);
+  static constexpr Count most_early_bytes = 4 << 10;
+  // Processors fetch lines in pairs, and some have lines twice as long.
+  static constexpr std::size_t apart = 2 * cache_line_bytes;
+
+  struct alignas(apart) Header {
+    std::atomic<std::uint64_t> stamp;
+    std::array<std::byte, inline_bytes> data;
+  };
+  struct alignas(4096) Outbox {
+    std::array<std::byte, cell_bytes * cells> ring;
+    std::array<Header, cells> headers;
+    alignas(apart) std::atomic<std::uint64_t> closed;
+    std::array<std::byte, outbox_bytes - cell_bytes * cells - (cells + 1) * apart> unused;
+  };
+  static_assert(sizeof(Outbox) == outbox_bytes && std::atomic<std::uint64_t>::is_always_lock_free);
+
+  static std::uint64_t stamp_of(const Round& round, int stage) {
+    return 2 * round.first + 1 + stage;
+  }
+  Header& header(const Round& round, int rank) const {
+    return outboxes_[rank].headers[round.first % cells];
+  }
+  void wait_for_cells(const Round& round);
+
+  Outbox* outboxes_;
+  int rank_;
+  int size_;
+  std::uint64_t position_ = 0;
+  // No rank's counter is below this.
+  std::uint64_t all_closed_ = 0;
+  Waiter waiter_;
+  CrossMemory cross_memory_;
+};
+
+}  // namespace collscope

@@ -1,0 +1,72 @@
+#include "shm/tuning.hpp"
+
+#include "cpu/copy.hpp"
+#include "shm/node.hpp"
+
+namespace collscope {
+
+bool can_copy_once(const Problem& problem) {
+  return !problem.in_place || (problem.collective != Collective::alltoall &&
+                               problem.collective != Collective::reduce_scatter);
+}
+
+// The bounds for two ranks are measured. Those for more follow from counting the lines that a rank
+// reads: p n for flat, 2 n for partitioned, and fan n on each level of a tree.
+ShmForm best_form(const Problem& problem, bool has_cross_memory) {
+  constexpr int most_flat_ranks = 16;
+  const Count bytes = problem.count * problem.element_bytes;
+  const Count block = bytes / problem.ranks;
+  const ShmForm for_short = problem.ranks > most_flat_ranks ? ShmForm::tree : ShmForm::flat;
+  switch (problem.collective) {
+    case Collective::allreduce:
+    case Collective::reduce:
+      return bytes * problem.ranks > 16 << 10 && block >= cache_line_bytes ? ShmForm::partitioned
+                                                                           : for_short;
+    case Collective::barrier:
+      return for_short;
+    case Collective::gather:
+    case Collective::scatter:
+      // The kernel copies more slowly than the root would, but all ranks copy at once.
+      return has_cross_memory && problem.ranks >= 4 && block >= 64 << 10 ? ShmForm::single_copy
+                                                                         : ShmForm::flat;
+    default:
+      return ShmForm::flat;
+  }
+}
+
+// Where data flows one way, the reader idles for the first piece, so that is shorter.
+Count usual_piece_bytes(const Problem& problem, ShmForm form) {
+  const bool flows_one_way =
+      form == ShmForm::tree ||
+      (form == ShmForm::flat && has_root(problem.collective) && !has_blocks(problem.collective));
+  return flows_one_way ? 32 << 10 : Node::most_round_bytes;
+}
+
+// Below this, streaming measured up to 70% slower; above it, up to 40% faster.
+bool should_stream(const Problem& problem) {
+  constexpr int most_ranks_on_a_cache = 8;
+  const Count vectors =
+      has_blocks(problem.collective) ? 2 : std::min(problem.ranks, most_ranks_on_a_cache);
+  return problem.count * problem.element_bytes * vectors >= last_cache_bytes();
+}
+
+std::string usual_between(const Call& call) {
+  const bool is_short = call.bytes() <= 16 << 10;
+  switch (call.collective) {
+    case Collective::allreduce:
+    case Collective::bcast:
+    case Collective::reduce:
+      return is_short ? "ref/bine_latency" : "ref/bine_bandwidth";
+    case Collective::allgather:
+    case Collective::reduce_scatter:
+      return "ref/bine_packed";
+    case Collective::alltoall:
+      return is_short ? "ref/bruck" : "ref/pairwise";
+    case Collective::barrier:
+      return "ref/dissemination";
+    default:
+      return is_short ? "ref/bine" : "ref/linear";
+  }
+}
+
+}  // namespace collscope

@@ -1,0 +1,109 @@
+// Back-to-back calls of shm/* in a seeded random order, with nothing in between that would line the
+// ranks up. Each call has new data, and its buffers are checked and rewritten as soon as it
+// returns.
+#pragma once
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "core/random.hpp"
+#include "core/shm_names.hpp"
+#include "measure/workspace.hpp"
+#include "shm/node_call.hpp"
+
+namespace collscope {
+
+class ShmStress {
+ public:
+  /// Collective. Gives null for a case that cannot be served.
+  using Prepare = std::function<std::unique_ptr<Prepared>(const Case&)>;
+
+  ShmStress(int rank, int ranks, const Prepare& prepare) : rank_(rank), ranks_(ranks) {
+    for (const Catalogue::Entry& entry : shm_entries()) {
+      for (std::size_t kind = 0; kind < longest_bytes.size(); ++kind) {
+        for (int variant = 0; variant < 3; ++variant) add(entry, kind, prepare);
+      }
+    }
+  }
+
+  /// Describes this rank's first fault. It goes on to the end, or the others would wait for it.
+  std::optional<std::string> run(std::int64_t calls) {
+    std::optional<std::string> fault;
+    for (std::int64_t call = 0; call < calls; ++call) {
+      const std::uint64_t draw = below(next(), 1000);
+      std::vector<Subject>& pool = subjects_.at(draw < 700   ? 0
+                                                : draw < 970 ? 1
+                                                : draw < 998 ? 2
+                                                             : 3);
+      const Subject& subject = pool[below(next(), pool.size())];
+      const ExactData data(subject.which.call, next());
+      subject.workspace->arm(data);
+      dawdle(mix(call, rank_));
+      subject.prepared->run(subject.workspace->buffers());
+      const std::optional<std::string> found = subject.workspace->find_fault(data);
+      if (found && !fault) {
+        fault = fmt::format("call {}, {}, {}: {}", call, subject.which.algorithm,
+                            describe(subject.which.call), *found);
+      }
+    }
+    return fault;
+  }
+
+ private:
+  // Around the header's room, within a cell, several cells, and more than the ring.
+  static constexpr std::array<Count, 4> longest_bytes{128, 2 << 10, 40 << 10, 1400 << 10};
+
+  struct Subject {
+    Case which;
+    std::unique_ptr<Prepared> prepared;
+    std::unique_ptr<Workspace> workspace;
+  };
+
+  std::uint64_t next() { return mix(ranks_, draws_++); }
+
+  void add(const Catalogue::Entry& entry, std::size_t kind, const Prepare& prepare) {
+    Case which{{.collective = entry.collective, .ranks = ranks_}, entry.name};
+    Call& call = which.call;
+    call.datatype = all_datatypes.at(below(next(), all_datatypes.size()));
+    if (reduces(call.collective)) call.op = all_ops.at(below(next(), 4));
+    if (has_root(call.collective)) call.root = static_cast<int>(below(next(), ranks_));
+    call.in_place = has_in_place_form(call.collective) && below(next(), 3) == 0;
+    call.count =
+        static_cast<Count>(below(next(), longest_bytes.at(kind))) / size_bytes(call.datatype);
+    if (has_equal_blocks(call.collective)) call.count = (call.count + ranks_ - 1) / ranks_ * ranks_;
+    if (call.collective == Collective::barrier) call.count = 0;
+    if (call.collective == Collective::reduce_scatter && below(next(), 2) == 0)
+      call.pattern = parse_count_pattern("skewed");
+    for (const Parameter& parameter : entry.parameters) {
+      if (below(next(), 2) == 0) continue;
+      const Count most =
+          parameter.name == "fan" ? 5 : std::min(longest_bytes.at(kind) / 2, parameter.most);
+      which.algorithm +=
+          fmt::format(":{}={}", parameter.name, most / 5 + below(next(), most - most / 5));
+    }
+    if (refuse_on_node(call, shm_choice_of(which.algorithm).form)) return;
+    std::unique_ptr<Prepared> prepared = prepare(which);
+    if (!prepared) return;
+    auto workspace = std::make_unique<Workspace>(call, rank_, prepared->scratch_bytes());
+    subjects_.at(kind).push_back({which, std::move(prepared), std::move(workspace)});
+  }
+
+  // A long sleep lets the others run a whole ring ahead, where the collectives allow it.
+  static void dawdle(std::uint64_t hash) {
+    const std::uint64_t draw = below(hash, 20000);
+    if (draw == 0) usleep(1000);
+    if (draw < 200) sched_yield();
+    for (std::uint64_t spin = 0; draw < 2000 && spin < draw; ++spin) asm volatile("");
+  }
+
+  int rank_;
+  int ranks_;
+  std::uint64_t draws_ = 0;
+  std::array<std::vector<Subject>, longest_bytes.size()> subjects_;
+};
+
+}  // namespace collscope

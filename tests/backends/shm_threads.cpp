@@ -1,0 +1,86 @@
+// The stress of shm_stress.hpp with threads for ranks, so that ThreadSanitizer can follow it.
+//
+//   shm_threads CALLS RANKS
+#include <atomic>
+#include <barrier>
+#include <thread>
+
+#include "backends/shm_stress.hpp"
+#include "core/units.hpp"
+
+namespace collscope {
+namespace {
+
+struct MeetingPoint {
+  explicit MeetingPoint(int ranks) : barrier(ranks), values(ranks) {}
+
+  std::barrier<> barrier;
+  std::vector<std::vector<std::int64_t>> values;
+  std::string text;
+};
+
+// Only what setting a node up needs.
+class ThreadTeam final : public Team {
+ public:
+  ThreadTeam(MeetingPoint& point, int rank) : point_(point), rank_(rank) {}
+
+  int rank() const override { return rank_; }
+  int size() const override { return static_cast<int>(point_.values.size()); }
+  void barrier() override { point_.barrier.arrive_and_wait(); }
+  void max(std::span<std::int64_t> values) override {
+    point_.values[rank_].assign(values.begin(), values.end());
+    barrier();
+    for (const std::vector<std::int64_t>& theirs : point_.values) {
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::max(values[i], theirs[i]);
+    }
+    barrier();
+  }
+  std::string broadcast(std::string text, int root) override {
+    if (rank_ == root) point_.text = text;
+    barrier();
+    text = point_.text;
+    barrier();
+    return text;
+  }
+  std::vector<std::string> gather(const std::string& /*text*/) override { std::abort(); }
+  void send(std::span<const std::int64_t> /*values*/, int /*to*/) override { std::abort(); }
+  void receive(std::span<std::int64_t> /*values*/, int /*from*/) override { std::abort(); }
+
+ private:
+  MeetingPoint& point_;
+  int rank_;
+};
+
+int stress_threads(std::int64_t calls, int ranks) {
+  MeetingPoint point(ranks);
+  const GuardedBuffer memory(Node::outbox_bytes * ranks, host_memory());
+  std::atomic<bool> has_fault = false;
+  const auto act = [&](int rank) {
+    ThreadTeam team(point, rank);
+    Node node(team, memory.data());
+    ShmStress stress(rank, ranks, [&](const Case& which) {
+      const Call& call = which.call;
+      return prepare_on_node(node, call.problem(), call.datatype, call.op,
+                             shm_choice_of(which.algorithm));
+    });
+    if (const auto fault = stress.run(calls)) {
+      fmt::print("{}\n", *fault);
+      has_fault = true;
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) threads.emplace_back(act, rank);
+  for (std::thread& thread : threads) thread.join();
+  return has_fault ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace collscope
+
+int main(int argc, char** argv) {
+  using collscope::parse_integer;
+  if (argc != 3) return 2;
+  return collscope::stress_threads(parse_integer(argv[1]),
+                                   static_cast<int>(parse_integer(argv[2])));
+}
