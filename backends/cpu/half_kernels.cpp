@@ -6,6 +6,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace collscope {
@@ -143,6 +145,22 @@ template <class Format, Op op>
   portable_halves<Format, op>(to + i, left + i, right + i, count - i / 2);
 }
 
+#elif defined(__aarch64__)
+
+template <Op op>
+void neon_halves(std::byte* to, const std::byte* left, const std::byte* right, Count count) {
+  const auto widened = [](const std::byte* from) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(reinterpret_cast<const std::uint8_t*>(from))));
+  };
+  Count i = 0;
+  for (; i + 8 <= 2 * count; i += 8) {
+    float32x4_t a = widened(left + i);
+    combine_into<op>(a, widened(right + i));
+    vst1_u8(reinterpret_cast<std::uint8_t*>(to + i), vreinterpret_u8_f16(vcvt_f16_f32(a)));
+  }
+  portable_halves<IeeeFormat, op>(to + i, left + i, right + i, count - i / 2);
+}
+
 #endif
 
 template <class Format, Op op>
@@ -150,6 +168,8 @@ ReduceKernel half_kernel_for([[maybe_unused]] InstructionSet set) {
 #ifdef __x86_64__
   if (set == InstructionSet::avx512) return avx512_halves<Format, op>;
   if (set == InstructionSet::avx2) return avx2_halves<Format, op>;
+#elif defined(__aarch64__)
+  if (std::is_same_v<Format, IeeeFormat>) return neon_halves<op>;
 #endif
   return portable_halves<Format, op>;
 }

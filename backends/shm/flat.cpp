@@ -6,7 +6,7 @@ namespace collscope {
 namespace {
 
 void stage_piece(Node& node, const Round& round, const std::byte* from, Count length) {
-  std::memcpy(node.claim(round), from, length);
+  copy_to_shared(node.claim(round), from, length);
   node.publish(round);
 }
 
@@ -17,7 +17,8 @@ void stage_blocks(const NodeTask& t, const Round& round, const std::byte* in, Co
   for (int distance = 1; distance < t.ranks; ++distance) {
     const int block = t.after(distance);
     const Count length = t.part_of(block, at, size);
-    if (length > 0) std::memcpy(cells + (distance - 1) * size, in + t.starts[block] + at, length);
+    if (length > 0)
+      copy_to_shared(cells + (distance - 1) * size, in + t.starts[block] + at, length);
   }
   t.node.publish(round);
 }

@@ -92,7 +92,7 @@ class Node {
 
  private:
   static constexpr Count inline_bytes = cache_line_bytes - sizeof(std::uint64_t);
-  static constexpr Count most_early_bytes = 4 << 10;
+  static constexpr Count most_early_bytes = cell_bytes;
   // Processors fetch lines in pairs, and some have lines twice as long.
   static constexpr std::size_t apart = 2 * cache_line_bytes;
 

@@ -42,7 +42,7 @@ void tree_reduce(const NodeTask& t, NodeBuffers b) {
       const std::byte* part = t.node.receive(round, heap.rank_at(child));
       if (round.bytes > 0) t.combine(sum, so_far, part, round.bytes);
     }
-    if (so_far != sum && round.bytes > 0) std::memcpy(sum, so_far, round.bytes);
+    if (so_far != sum && round.bytes > 0) copy_to_shared(sum, so_far, round.bytes);
     if (heap.parent >= 0) t.node.publish(round);
   });
 }
@@ -53,7 +53,7 @@ void tree_bcast(const NodeTask& t, NodeBuffers b) {
     const std::byte* piece = heap.parent < 0 ? b.in + at : t.node.receive(round, heap.parent);
     if (heap.first_child < heap.end_child) {
       std::byte* cells = t.node.claim(round);
-      if (round.bytes > 0) std::memcpy(cells, piece, round.bytes);
+      if (round.bytes > 0) copy_to_shared(cells, piece, round.bytes);
       t.node.publish(round);
     }
     if (heap.parent >= 0) t.deliver(b.out + at, piece, round.bytes);
