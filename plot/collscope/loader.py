@@ -72,7 +72,7 @@ class Results:
     def samples(self, cases: Any = None, **values: Any) -> pd.DataFrame:
         """One row for each sample, in time order, with `flag` for warm-up, late and outliers.
 
-        Reads only the given rows of `summary` (or a mask), and of those the ones with the given values:
+        Reads only the given rows of `summary`, or a mask, and of those the ones with the values:
         `samples(algorithm="default", bytes=[8, 64])`.
         """
         if isinstance(cases, pd.Series):

@@ -31,8 +31,9 @@ void add_properties(const std::string& name, const Json& json, SystemDescription
     system["memory"].insert(format_rough_size(json));
   } else if (name == "platform.xml") {
     system["platform"].insert(fmt::format("{:016x}", std::hash<Json>{}(json)));
-  } else if (json != "") {
-    system[name].insert(json.is_string() ? json.get<std::string>() : json.dump());
+  } else if (const auto text = json.is_string() ? json.get<std::string>() : json.dump();
+             !text.empty()) {
+    system[name].insert(text);
   }
 }
 

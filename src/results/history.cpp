@@ -1,6 +1,7 @@
 #include "results/history.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include <fmt/format.h>
 
@@ -32,6 +33,20 @@ void add_mark(CaseHistory& known, Mark mark) {
   }
 }
 
+LaunchReader read_index(const LaunchDirectory& launch) {
+  LaunchReader reader(launch);
+  reader.read_more();
+  return reader;
+}
+
+// Parsing is most of the time of a large run's summary, so long indexes get a thread each.
+std::future<LaunchReader> start_reading(const LaunchDirectory& launch) {
+  std::error_code missing;
+  const bool is_long = fs::file_size(launch.index(), missing) > 256 << 10 && !missing;
+  return std::async(is_long ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                    read_index, launch);
+}
+
 }  // namespace
 
 History::History(const Manifest& manifest) : cases(manifest.cases.size()) {
@@ -39,8 +54,10 @@ History::History(const Manifest& manifest) : cases(manifest.cases.size()) {
 }
 
 void History::add(const LaunchDirectory& launch) {
-  LaunchReader reader(launch);
-  reader.read_more();
+  add(launch, read_index(launch));
+}
+
+void History::add(const LaunchDirectory& launch, const LaunchReader& reader) {
   const std::optional<LaunchHeader>& header = reader.header();
   int damaged = reader.damaged_lines();
   const auto is_sound = [&](int id, bool has_context = true) {
@@ -73,7 +90,14 @@ void History::add(const LaunchDirectory& launch) {
 
 History read_history(const RunDirectory& run, const Manifest& manifest) {
   History history(manifest);
-  for (const LaunchDirectory& launch : run.launches()) history.add(launch);
+  constexpr std::size_t ahead = 4;
+  const std::vector<LaunchDirectory> launches = run.launches();
+  std::vector<std::future<LaunchReader>> readers;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    while (readers.size() < std::min(i + ahead, launches.size()))
+      readers.push_back(start_reading(launches[readers.size()]));
+    history.add(launches[i], readers[i].get());
+  }
   return history;
 }
 

@@ -33,6 +33,7 @@ struct History {
   explicit History(const Manifest& manifest);
   /// Launches are added in their order.
   void add(const LaunchDirectory& launch);
+  void add(const LaunchDirectory& launch, const LaunchReader& reader);
 
   /// By id.
   std::vector<CaseHistory> cases;

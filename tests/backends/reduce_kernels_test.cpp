@@ -83,7 +83,7 @@ void check_all_halves(ReduceKernel kernel, Op op) {
     values[i] = std::bit_cast<Half>(static_cast<std::uint16_t>(i));
   for (const int shift : {1, 2711, 32768, 47001}) {
     std::vector<Half> others = values;
-    std::ranges::rotate(others, others.begin() + shift);
+    std::rotate(others.begin(), others.begin() + shift, others.end());
     std::vector<Half> results(values.size());
     const auto bytes = [](std::vector<Half>& of) {
       return reinterpret_cast<std::byte*>(of.data());
