@@ -60,8 +60,11 @@ int stress_threads(std::int64_t calls, int ranks) {
     Node node(team, memory.data());
     ShmStress stress(rank, ranks, [&](const Case& which) {
       const Call& call = which.call;
-      return prepare_on_node(node, call.problem(), call.datatype, call.op,
-                             shm_choice_of(which.algorithm));
+      const ShmChoice choice = shm_choice_of(which.algorithm);
+      // Emulators lack cross-memory attach.
+      if (choice.form == ShmForm::single_copy && node.cross_memory().refusal())
+        return std::unique_ptr<Prepared>();
+      return prepare_on_node(node, call.problem(), call.datatype, call.op, choice);
     });
     if (const auto fault = stress.run(calls)) {
       fmt::print("{}\n", *fault);
