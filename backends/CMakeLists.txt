@@ -11,11 +11,25 @@ function(add_runner name)
   install(TARGETS collscope-runner-${name} RUNTIME DESTINATION bin)
 endfunction()
 
+# The preload library's half that knows MPI's types. It takes the application's library, and so is
+# not linked to one; and it exports one function, so that it cannot clash with the application.
+function(add_engine name)
+  set(engine collscope-preload-${name})
+  collscope_room(${engine} MODULE engine USES $<TARGET_FILE:mpi_backend_${name}> shm_backend rules workload)
+  add_dependencies(${engine} mpi_backend_${name} collscope-preload)
+  target_include_directories(${engine} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${engine} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_options(${engine} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(${engine} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  install(TARGETS ${engine} LIBRARY DESTINATION lib)
+endfunction()
+
 # Only this room is compiled for each library.
 foreach(name ${mpi_libraries})
   collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend mpi::${name})
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
+  add_engine(${name})
   add_dependencies(collscope-runner-${name} collscope-ucx-meter)
 endforeach()
 add_library(mpi_backend ALIAS mpi_backend_${default_mpi})

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS collscope RUNTIME DESTINATION bin)
-install(TARGETS collscope-ucx-meter LIBRARY DESTINATION lib)
+install(TARGETS collscope-ucx-meter collscope-preload collscope-nccl-tuner LIBRARY DESTINATION lib)
 install(TARGETS collscope_library EXPORT collscope LIBRARY DESTINATION lib)
 install(DIRECTORY include/collscope DESTINATION include)
 install(DIRECTORY configs DESTINATION share/collscope)

@@ -5,7 +5,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
-target_link_libraries(unit_tests PRIVATE experiment measure topology cpu_backend GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
@@ -51,6 +51,10 @@ endforeach()
 
 add_executable(large_run bench/large_run.cpp)
 target_link_libraries(large_run PRIVATE results)
+
+add_executable(search_replay bench/search_replay.cpp)
+target_include_directories(search_replay PRIVATE .)
+target_link_libraries(search_replay PRIVATE tune)
 
 if(has_gpu_toolkits)
   add_subdirectory(gpu)

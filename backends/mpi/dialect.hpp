@@ -32,6 +32,8 @@ class Dialect {
   virtual bool is_worth_recording(const std::string& /*name*/) const { return true; }
   /// Adds the `mpi/NAME` entries, the variables, and how to force.
   virtual void describe(Catalogue& /*catalogue*/) const {}
+  /// As in Catalogue. It reads the whole library, so only the front end asks.
+  virtual std::string selection_tree() const { return ""; }
 
   virtual Refusal refuses(const Choice& /*choice*/, const Call& /*call*/) const {
     return std::nullopt;

@@ -50,9 +50,14 @@ class Communicator {
   explicit Communicator(Split split = {}, const Hints& hints = {});
   /// With these ranks of `parent`, which all call it.
   Communicator(const Communicator& parent, const std::vector<int>& members);
+  /// Takes one over.
+  explicit Communicator(MPI_Comm comm);
   ~Communicator();
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
+
+  /// Leaves it to MPI_Finalize.
+  void abandon() { comm_ = MPI_COMM_NULL; }
 
   MPI_Comm get() const { return comm_; }
   int rank() const { return rank_; }

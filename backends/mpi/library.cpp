@@ -80,7 +80,9 @@ MpiLibrary open_library() {
 }
 
 Catalogue read_catalogue() {
-  return open_library().catalogue;
+  MpiLibrary library = open_library();
+  library.catalogue.selection_tree = library.dialect->selection_tree();
+  return library.catalogue;
 }
 
 }  // namespace collscope

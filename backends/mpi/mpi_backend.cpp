@@ -35,7 +35,8 @@ class Session {
       needed = library.dialect->observing_environment();
     }
     const Catalogue& catalogue = library.catalogue;
-    if (purpose != MpiBackend::Purpose::timing) {
+    // A launch that tries a file has been given just the variables that it is to have.
+    if (purpose != MpiBackend::Purpose::timing && !environment_variable(proving_variable)) {
       for (const std::string& variable : catalogue.forcing_environment) {
         const auto equals = variable.find('=');
         needed[variable.substr(0, equals)] = variable.substr(equals + 1);
@@ -65,7 +66,9 @@ struct MpiBackend::Parts {
 
   Session session;
   std::unique_ptr<MpiTeam> team = make_team();
-  Placement placement = team->detect_placement();
+  // The file on trial may make the library's collectives fail on purpose.
+  Placement placement = environment_variable(proving_variable) ? team->placement_by_host_name()
+                                                               : team->detect_placement();
   Implementations implementations{session.library, placement, session.changed_default};
 };
 
@@ -112,6 +115,7 @@ Specimen MpiBackend::specimen(const Case& which) {
 }
 
 std::vector<Specimen> MpiBackend::references(const Case& which) {
+  if (environment_variable(proving_variable)) return {};
   return parts_->implementations.references(which);
 }
 

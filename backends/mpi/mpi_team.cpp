@@ -86,6 +86,20 @@ Placement MpiTeam::detect_placement() {
   return Placement({leaders.begin(), leaders.end()});
 }
 
+Placement MpiTeam::placement_by_host_name() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  MPI_Get_processor_name(name.data(), &length);
+  std::vector<std::int64_t> hosts(size());
+  hosts[rank()] = static_cast<std::int64_t>(std::hash<std::string_view>{}(name.data()) >> 1U);
+  max(hosts);
+  std::map<std::int64_t, int> numbers;
+  std::vector<int> labels;
+  labels.reserve(hosts.size());
+  for (const std::int64_t host : hosts) labels.push_back(numbers.emplace(host, numbers.size()).first->second);
+  return Placement(labels);
+}
+
 void MpiTeam::send_text(const std::string& text, int to) {
   check_mpi(MPI_Send(text.data(), static_cast<int>(text.size()), MPI_BYTE, to, 0, comm_.get()));
 }

@@ -25,10 +25,14 @@ class MpiTeam : public Team {
 
   /// Which ranks share memory. Collective.
   Placement detect_placement();
+  /// The same without any of the library's collectives.
+  Placement placement_by_host_name();
 
- private:
+  const Communicator& communicator() const { return comm_; }
   void send_text(const std::string& text, int to);
   std::string receive_text(int from);
+
+ private:
 
   Communicator comm_;
 };

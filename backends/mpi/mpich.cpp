@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"
 #include "mpi/dialect.hpp"
@@ -53,6 +55,21 @@ std::map<int, std::string> choices_in(const std::string& description) {
   return choices;
 }
 
+// The library's file holds several trees as strings; the device's name compositions instead.
+std::string embedded_selection_tree() {
+  Dl_info library{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &library) == 0) return "";
+  const std::string bytes = read_file(library.dli_fname).value_or("");
+  constexpr std::string_view start = R"({"collective=)";
+  for (const char* at = bytes.data(); (at = static_cast<const char*>(memmem(
+                                           at, bytes.data() + bytes.size() - at, start.data(), start.size()))) != nullptr;) {
+    const std::string_view tree = at;
+    if (tree.find("algorithm=MPIR_Allreduce_intra") != std::string::npos) return std::string(tree);
+    at += tree.size();
+  }
+  return "";
+}
+
 class Mpich final : public Dialect {
  public:
   explicit Mpich(std::string device) : device_(std::move(device)) {}
@@ -63,6 +80,8 @@ class Mpich final : public Dialect {
   bool is_worth_recording(const std::string& name) const override {
     return variables_.variable(name).type != Variable::Type::text;
   }
+
+  std::string selection_tree() const override { return embedded_selection_tree(); }
 
   void describe(Catalogue& catalogue) const override {
     for (const std::string& name : variables_.names()) catalogue.variables[name] = variable(name);

@@ -26,30 +26,7 @@ class SharedMemory final : public OnChannel {
     const Communicator& comm = communicator();
     int world_rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-    const Placement placement = placement_of_group(world_, call, world_rank);
-    Node& node = neighbourhood_->node(comm, placement);
-    const Refusal& forbidden = neighbourhood_->single_copy_refusal();
-    if (choice_.form == ShmForm::single_copy && forbidden) throw Unsupported(*forbidden);
-    if (placement.nodes() == 1)
-      return prepare_on_node(node, call.problem(), call.datatype, call.op, choice_);
-
-    const ChosenAlgorithm between = choose_algorithm(
-        call.collective, choice_.between.empty() ? usual_between(call) : choice_.between);
-    return prepare_across_nodes(
-        node, call, placement, comm.rank(), choice_,
-        [&](const Problem& problem, const std::vector<int>& leaders) {
-          if (const Refusal reason = refusal(between.algorithm, problem, between.arguments)) {
-            throw Unsupported("between the nodes: " + *reason);
-          }
-          Schedule schedule =
-              build_schedule(between.algorithm, between.arguments, problem,
-                             Placement::blocked(problem.ranks, 1), placement.node_of(comm.rank()));
-          for (Step& step : schedule.steps) {
-            for (Operation& op : step.operations)
-              op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
-          }
-          return prepare_schedule(schedule, call.datatype, call.op, comm.get());
-        });
+    return neighbourhood_->prepare(call, choice_, comm, placement_of_group(world_, call, world_rank));
   }
 
   bool runs_as_named() const override { return true; }
@@ -86,6 +63,38 @@ Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) 
   });
   single_copy_refusal_ = everyone.first_complaint(node_->cross_memory().refusal());
   return *node_;
+}
+
+std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoice& choice,
+                                                 const Communicator& comm, const Placement& placement) {
+  Node& own = node(comm, placement);
+  if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
+    throw Unsupported(*single_copy_refusal_);
+  }
+  if (placement.nodes() == 1) {
+    return prepare_on_node(own, call.problem(), call.datatype, call.op, choice);
+  }
+  const ChosenAlgorithm between = choose_algorithm(
+      call.collective, choice.between.empty() ? usual_between(call) : choice.between);
+  // Asked on every rank, and not only on the leaders, so that all give up together.
+  Problem shared = problem_between(call.problem(), placement);
+  shared.in_place = call.collective != Collective::alltoall && has_in_place_form(call.collective);
+  if (const Refusal reason = refusal(between.algorithm, shared, between.arguments)) {
+    throw Unsupported("between the nodes: " + *reason);
+  }
+  return prepare_across_nodes(
+      own, call, placement, comm.rank(), choice,
+      [&](const Problem& problem, const std::vector<int>& leaders) {
+        Schedule schedule =
+            build_schedule(between.algorithm, between.arguments, problem,
+                           Placement::blocked(problem.ranks, 1), placement.node_of(comm.rank()));
+        for (Step& step : schedule.steps) {
+          for (Operation& op : step.operations) {
+            op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
+          }
+        }
+        return prepare_schedule(schedule, call.datatype, call.op, comm.get());
+      });
 }
 
 std::unique_ptr<Implementation> make_shared_memory(const Case& which, const Placement& world,

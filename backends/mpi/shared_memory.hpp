@@ -1,6 +1,7 @@
 // `shm/*` on an MPI communicator, which sets it up and carries what goes between the nodes.
 #pragma once
 
+#include "core/shm_names.hpp"
 #include "mpi/channel.hpp"
 #include "shm/node.hpp"
 #include "shm/segment.hpp"
@@ -12,12 +13,14 @@ class Neighbourhood {
  public:
   /// Collective the first time. Throws Unsupported on every rank of the communicator.
   Node& node(const Communicator& comm, const Placement& placement);
-  /// Of any node, since all must serve a case or none.
-  const Refusal& single_copy_refusal() const { return single_copy_refusal_; }
+  /// Likewise. The communicator must outlive the result.
+  std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice,
+                                    const Communicator& comm, const Placement& placement);
 
  private:
   std::unique_ptr<Segment> segment_;
   std::unique_ptr<Node> node_;
+  // Of any node, since all must serve a case or none.
   Refusal single_copy_refusal_;
 };
 

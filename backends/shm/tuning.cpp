@@ -54,6 +54,8 @@ std::string usual_between(const Call& call) {
   const bool is_short = call.bytes() <= 16 << 10;
   switch (call.collective) {
     case Collective::allreduce:
+      // With bine_latency, the nodes' sums could differ in their last bits.
+      return is_short ? "ref/recursive_doubling" : "ref/bine_bandwidth";
     case Collective::bcast:
     case Collective::reduce:
       return is_short ? "ref/bine_latency" : "ref/bine_bandwidth";

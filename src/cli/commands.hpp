@@ -33,6 +33,31 @@ struct ResumeOptions {
 
 int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
                    Display display);
+struct TuneOptions {
+  std::string margin = "3%";
+  std::string from;
+  std::string workload;
+  bool commutative = false;
+  bool any_bits = false;
+  bool no_preload = false;
+  bool submit = false;
+};
+int tune_command(const TuneOptions& tune, const RunOptions& options, Display display);
+
+/// What `exec` and `record` take.
+struct ExecOptions {
+  std::vector<std::string> command;
+  std::string tuning;
+  bool report = false;
+  bool any_bits = false;
+  bool host_buffers = false;
+  std::string out;
+  Count most_calls = 1'000'000;
+};
+/// Returns only by throwing: the command takes this process's place.
+int exec_command(const ExecOptions& options);
+int record_command(const ExecOptions& options);
+
 int show_command(const fs::path& directory, bool follow, Display display);
 int samples_command(const fs::path& directory);
 int findings_command(const fs::path& directory, Format format);

@@ -115,9 +115,16 @@ void check_foreign_settings(const Experiment& experiment, const Site& site) {
 
 PreparedRun prepare_run(const RunOptions& options, Intent intent) {
   const Experiment experiment = options.experiment.read();
+  return prepare_run(options, intent, experiment, [&](const Site& site) {
+    return make_plan(experiment, allocations_of(experiment, site.default_ranks()), site);
+  });
+}
+
+PreparedRun prepare_run(const RunOptions& options, Intent intent, const Experiment& experiment,
+                        const std::function<Plan(const Site&)>& plan_for) {
   Site site = site_for(options, experiment, intent);
   check_foreign_settings(experiment, site);
-  Plan plan = make_plan(experiment, allocations_of(experiment, site.default_ranks()), site);
+  Plan plan = plan_for(site);
   check_with_runners(plan, site);
 
   if (site.profile.untested) {

@@ -88,6 +88,24 @@ void forgive_failures(const Plan& plan, const RunDirectory& run, History& histor
   history.add(marks);
 }
 
+int resume_tuning(PreparedRun prepared, const History& history, const ResumeOptions& resume,
+                  const RunOptions& options, Display display) {
+  if (!resume.nodes.empty() || !resume.ranks.empty() || resume.retry) {
+    throw InputError(
+        "a tuning is finished whole, and never trusts an algorithm that has failed; leave out "
+        "--nodes, --ranks and --retry");
+  }
+  if (is_tuned(prepared.run)) return tune_and_report(prepared, display);
+  if (!resume.submit) {
+    require_room(prepared);
+    return tune_and_report(prepared, display);
+  }
+  if (options.job.dependency.empty() && std::ranges::any_of(jobs_of(prepared.run), &SubmittedJob::is_active)) {
+    prepared.plan.batches.clear();
+  }
+  return queue_and_report(prepared, history, options, display, [] {});
+}
+
 }  // namespace
 
 int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
@@ -100,6 +118,7 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
   keep_placements(site, manifest, history);
   Plan plan = restore_plan(manifest, site);
   if (!options.job.budget.empty()) plan.experiment.budget_ns = parse_time_ns(options.job.budget);
+  if (plan.is_adaptive) return resume_tuning({site, plan, run}, history, resume, options, display);
   keep_chosen(plan, site, resume);
   for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
   if (resume.retry && !options.dry_run) forgive_failures(plan, run, history);

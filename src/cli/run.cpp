@@ -81,10 +81,8 @@ int queue_and_report(const PreparedRun& prepared, const History& history, const 
   return exit_done;
 }
 
-int run_command(const RunOptions& options, Display display) {
-  const PreparedRun prepared = prepare_run(options, {});
+void require_room(const PreparedRun& prepared) {
   const auto& [site, plan, run] = prepared;
-  run.require_unused();
   require_launchable(site);
   for (const Batch& batch : plan.batches) {
     if (!site.job || site.nodes_for(batch.footprint()) <= site.nodes) continue;
@@ -92,6 +90,13 @@ int run_command(const RunOptions& options, Display display) {
         "the experiment needs {}, and job {} has {}; ask for more, or use `collscope submit`",
         describe(batch.allocation), site.job->id, plural(site.nodes, "node")));
   }
+}
+
+int run_command(const RunOptions& options, Display display) {
+  const PreparedRun prepared = prepare_run(options, {});
+  const auto& [site, plan, run] = prepared;
+  run.require_unused();
+  require_room(prepared);
   run.create(manifest_of(plan, site));
   spdlog::info("measuring {} into {}", plural(std::ssize(plan.cases), "case"), run.path().string());
   return measure_and_report(prepared, display);

@@ -7,7 +7,8 @@
 
 #include "analysis/conclusions.hpp"
 #include "analysis/system.hpp"
-#include "cli/commands.hpp"
+#include "cli/prepare.hpp"
+#include "cli/tuning_view.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "experiment/jobs/queue.hpp"
@@ -46,7 +47,13 @@ int show_command(const fs::path& directory, bool follow, Display display) {
   const History history = read_history(run, manifest);
   const Summary summary = summarise(manifest, history);
   for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
-  print_summary(summary, display);
+  // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
+  if (!manifest.tuning.empty() && is_tuned(run) && display.format == Format::text) {
+    if (display.all) print_summary(summary, display);
+    print(render(read_decision_table(run.path() / "tuning"), display));
+  } else {
+    print_summary(summary, display);
+  }
   if (!jobs.empty() && display.format == Format::text) {
     Table table{{"job", "nodes", "state", "log"}};
     for (const SubmittedJob& job : jobs) {
@@ -54,7 +61,8 @@ int show_command(const fs::path& directory, bool follow, Display display) {
     }
     print("\nJobs:\n" + render(table, Format::text));
   }
-  const bool is_unfinished = summary.unfinished_cases() > 0;
+  const bool is_unfinished =
+      manifest.tuning.empty() ? summary.unfinished_cases() > 0 : !is_tuned(run);
   if (is_unfinished && jobs.empty()) {
     spdlog::info("unless the run is still going, `collscope resume {}` finishes it",
                  shell_quote(directory.string()));

@@ -16,6 +16,9 @@ namespace collscope {
 inline constexpr std::string_view forced_prefix = "mpi/";
 inline constexpr std::string_view plugin_prefix = "plugin/";
 
+/// Set for the untimed launches that try a library's file: `loaded` with it, `plain` without.
+inline constexpr const char* proving_variable = "COLLSCOPE_PROVING";
+
 /// The user's function behind a `plugin/` case; empty for any other.
 inline std::string plugin_symbol(const Case& which) {
   return which.algorithm.starts_with(plugin_prefix) ? which.algorithm.substr(plugin_prefix.size())
@@ -61,6 +64,8 @@ struct Catalogue {
   std::vector<std::string> observing_environment;
   /// Why forcing would change the library's own choice; empty if it would not.
   std::string forcing_changes_default;
+  /// MPICH's built-in choices, as the JSON text that its library holds; otherwise empty.
+  std::string selection_tree;
 
   bool is_simulated() const { return family == Family::simgrid; }
   bool can_be_observed() const { return family == Family::openmpi || family == Family::mpich; }

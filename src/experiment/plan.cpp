@@ -111,9 +111,13 @@ class Packer {
 
 Plan make_plan(Experiment experiment, const std::vector<Allocation>& allocations,
                const Site& site) {
+  Expansion expansion = expand_cases(experiment, allocations, site.libraries);
+  return make_plan(std::move(experiment), std::move(expansion), site);
+}
+
+Plan make_plan(Experiment experiment, Expansion expansion, const Site& site) {
   const std::uint64_t seed = experiment.seed ? *experiment.seed : std::random_device{}();
   experiment.seed = seed;
-  Expansion expansion = expand_cases(experiment, allocations, site.libraries);
   Plan plan{std::move(experiment),        seed, std::move(expansion.cases),
             std::move(expansion.skipped), {},   std::move(expansion.warnings)};
   Packer(plan, site).pack();
@@ -136,6 +140,7 @@ Plan restore_plan(const Manifest& manifest, const Site& site) {
   }
   Plan plan{parse_experiment(manifest.experiment, "manifest.json"), manifest.seed, manifest.cases,
             manifest.skipped};
+  plan.is_adaptive = !manifest.tuning.empty();
   Packer(plan, site).pack();
   return plan;
 }

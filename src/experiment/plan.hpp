@@ -38,13 +38,21 @@ struct Plan {
   std::vector<Batch> batches{};
   std::vector<std::string> warnings{};
 
+  /// A search decides which of its cases run, and how often. It is one batch job.
+  bool is_adaptive = false;
+  /// For one move of a search: each case is launched once, in this round.
+  std::optional<int> only_round{};
+  /// For the progress line, in place of the round.
+  std::string purpose{};
+
   int launches_of(const Batch& batch) const {
-    return batch.observes || batch.simulated ? 1 : experiment.method.launches;
+    return batch.observes || batch.simulated || only_round ? 1 : experiment.method.launches;
   }
 };
 
 /// Throws InputError.
 Plan make_plan(Experiment experiment, const std::vector<Allocation>& allocations, const Site& site);
+Plan make_plan(Experiment experiment, Expansion expansion, const Site& site);
 /// The plan of a run that exists. Throws InputError if one of its libraries has changed.
 Plan restore_plan(const Manifest& manifest, const Site& site);
 

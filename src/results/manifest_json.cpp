@@ -80,6 +80,7 @@ std::string to_json(const Manifest& manifest) {
                               {"site", Json::parse(manifest.site)},
                               {"platforms", manifest.platforms},
                               {"imported_by", manifest.imported_by},
+                              {"tuning", manifest.tuning.empty() ? Json() : Json::parse(manifest.tuning)},
                               {"cases", Json::array()}},
                              2);
   // One case to a line keeps a large manifest small and easy to search.
@@ -114,6 +115,7 @@ Manifest parse_manifest(const std::string& text) {
                                   {library.value("source", ""), library.value("statistic", "")}});
   }
   manifest.imported_by = json.value("imported_by", "");
+  if (!json.value("tuning", Json()).is_null()) manifest.tuning = json["tuning"].dump();
   if (json.contains("platforms")) json["platforms"].get_to(manifest.platforms);
   for (const Json& entry : json.at("cases")) {
     if (entry.contains("skipped")) {

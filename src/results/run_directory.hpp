@@ -54,6 +54,8 @@ struct Manifest {
   std::map<std::string, std::uint64_t> platforms{};
   /// The command that imported the run; empty if it was measured.
   std::string imported_by{};
+  /// A tuning's options, as JSON; empty for any other run.
+  std::string tuning{};
 };
 
 std::string to_json(const Manifest& manifest);

@@ -15,8 +15,14 @@ USES = {
     "importers": {"core", "stats", "host", "results"},
     "analysis": {"core", "stats", "results"},
     "topology": {"core", "schedule"},
-    "cli": {"core", "host", "schedule", "results", "experiment", "topology"}
-    | {"importers", "analysis"},
+    "cli": {"core", "stats", "host", "schedule", "results", "experiment", "topology"}
+    | {"importers", "analysis", "rules", "tune", "workload", "preload"},
+    "rules": {"core", "stats", "results"},
+    "workload": {"core", "results"},
+    "tune": {"core", "stats", "host", "schedule", "results", "experiment", "rules", "workload"},
+    "preload": set(),
+    "nccl_tuner": {"core"},
+    "engine": {"core", "host", "schedule", "measure", "shm", "mpi", "rules", "workload", "preload"},
     "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"},
     "cpu": {"core"},
     "shm": {"core", "host", "measure", "cpu"},

@@ -28,6 +28,10 @@ void add_queue_options(CLI::App& command, JobOptions& job) {
       ->group("Batch jobs");
 }
 
+// Those that mean nothing without --submit.
+constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
+                                 "--chain",   "--sbatch-flag", "--dry-run"};
+
 void add_job_options(CLI::App& command, RunOptions& run) {
   add_queue_options(command, run.job);
   for (CLI::Option* option :
@@ -83,11 +87,53 @@ void add_resume(CLI::App& app, Options& o) {
       resume.add_flag("--submit", o.resume.submit, "In batch jobs, instead of here");
   add_display_options(resume, o.display, "Show every algorithm, not just the best");
   add_job_options(resume, o.run);
-  for (const char* name :
-       {"--account", "--qos", "--time", "--after", "--chain", "--sbatch-flag", "--dry-run"}) {
-    resume.get_option(name)->needs(submit);
-  }
+  for (const char* name : batch_flags) resume.get_option(name)->needs(submit);
   resume.callback([&] { o.exit_code = resume_command(o.directory, o.resume, o.run, o.display); });
+}
+
+void add_tune(CLI::App& app, Options& o) {
+  CLI::App& tune = add_command(app, "tune", "Search, confirm, and write rules into DIR/tuning",
+                               "collscope tune --ranks 64 --budget 10min --out tuned");
+  tune.add_option("--out", o.run.out, "A new run directory (default: results/NAME-DATE-TIME)");
+  tune.add_option("--margin", o.tune.margin, "The gain below which the default stays (default: 3%)");
+  CLI::Option* workload = tune.add_option("--workload", o.tune.workload,
+                                          "Tune the calls in this file, from `collscope record`");
+  CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "In a batch job, instead of here");
+  tune.add_option("--from", o.tune.from, "Unconfirmed rules from this run, with nothing timed")
+      ->excludes(workload, submit);
+  tune.add_flag("--no-preload", o.tune.no_preload, "Only what the library can do by itself");
+  tune.add_flag("--commutative", o.tune.commutative,
+                "Allow Open MPI's algorithms that are wrong for operators that do not commute");
+  tune.add_flag("--any-bits", o.tune.any_bits,
+                "Allow an allreduce whose last bits may differ between ranks");
+  add_site_option(tune, o.run);
+  add_display_options(tune, o.display, "Also the rules that were set aside, and why");
+  add_experiment_options(tune, o.run.experiment);
+  add_job_options(tune, o.run);
+  for (const char* name : batch_flags) tune.get_option(name)->needs(submit);
+  tune.callback([&] { o.exit_code = tune_command(o.tune, o.run, o.display); });
+}
+
+void add_exec_and_record(CLI::App& app, Options& o) {
+  CLI::App& exec = add_command(app, "exec", "Run an unmodified application with a tuning",
+                               "collscope exec --tuning tuned -- mpirun -n 64 ./program");
+  exec.add_option("--tuning", o.exec.tuning, "The directory that `collscope tune` wrote")->required();
+  exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
+  exec.add_flag("--any-bits,!--same-bits", o.exec.any_bits,
+                "Whether an allreduce's last bits may differ between ranks (default: the same)");
+  exec.add_flag("--host-buffers", o.exec.host_buffers,
+                "Promise that MPI is never given GPU memory, on nodes that have GPUs");
+  exec.callback([&] { o.exit_code = exec_command(o.exec); });
+
+  CLI::App& record = add_command(app, "record", "Capture an application's collectives",
+                                 "collscope record --out app.jsonl -- mpirun -n 64 ./program");
+  record.add_option("--out", o.exec.out, "A new workload file")->required();
+  record.add_option("--most-calls", o.exec.most_calls, "On each rank (default: 1000000)")
+      ->check(CLI::PositiveNumber);
+  record.callback([&] { o.exit_code = record_command(o.exec); });
+  for (CLI::App* command : {&exec, &record}) {
+    command->add_option("command", o.exec.command, "After --: the launcher or the program, and its arguments");
+  }
 }
 
 void add_doctor_and_init(CLI::App& app, Options& o) {
@@ -155,8 +201,16 @@ int run(int argc, char** argv) {
                        fmt::format("collscope {} ({})", build_info::version, build_info::revision));
   app.require_subcommand(0, 1);
   Options options;
+  // The application's words are not ours to parse: CLI11 would split `[a,b]`.
+  if (argc > 1 && (argv[1] == std::string_view("exec") || argv[1] == std::string_view("record"))) {
+    char** dashes = std::find(argv, argv + argc, std::string_view("--"));
+    options.exec.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
   add_run_plan_and_submit(app, options);
   add_resume(app, options);
+  add_tune(app, options);
+  add_exec_and_record(app, options);
   add_result_commands(app, options);
   add_list_and_verify(app, options);
   add_doctor_and_init(app, options);

@@ -10,6 +10,8 @@ namespace collscope {
 struct Options {
   RunOptions run;
   ResumeOptions resume;
+  TuneOptions tune;
+  ExecOptions exec;
   InitOptions init;
   ExplainOptions explain;
   TrafficOptions traffic;

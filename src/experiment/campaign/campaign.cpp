@@ -36,7 +36,8 @@ class Campaign {
   void run() {
     for (const bool with_suspects : {false, true}) {
       with_suspects_ = with_suspects;
-      for (int round = 1; round <= method_.launches; ++round) {
+      const int last = plan_.only_round.value_or(method_.launches);
+      for (int round = plan_.only_round.value_or(1); round <= last; ++round) {
         for (Batch* batch : batches_in_order(round)) complete(*batch, round);
       }
     }
@@ -85,7 +86,8 @@ class Campaign {
   Aftermath launch(Batch& batch, int round, const std::vector<int>& cases,
                    const LaunchDirectory& directory) {
     directory.write_order(order_for(batch, round, cases));
-    progress_.start_launch(batch.observes
+    progress_.start_launch(!plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
+                           : batch.observes
                                ? "observing " + describe(batch, site_)
                                : fmt::format("round {} of {}, {}", round, plan_.launches_of(batch),
                                              describe(batch, site_)),
@@ -113,10 +115,12 @@ class Campaign {
     LaunchOrder order{batch.observes ? 0 : round, batch.allocation.ranks, cases, batch.settings};
     order.gpu_library = history_.gpu_library;
     if (batch.observes) order.avoided = agenda_.dangerous_algorithms(batch);
+    if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
     Method briefest = method_;
     briefest.time_per_case_ns = 1;
-    order.time_per_case_ns = share_of_budget_ns(left_of_budget_ns(), remainder(briefest), method_);
+    const std::int64_t share_ns = share_of_budget_ns(left_of_budget_ns(), remainder(briefest), method_);
+    if (share_ns > 0) order.time_per_case_ns = share_ns;
     return order;
   }
 

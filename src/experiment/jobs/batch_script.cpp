@@ -27,10 +27,19 @@ struct Job {
 
 std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& history) {
   std::map<int, Job> jobs;
+  int most_nodes = 0;
   for (const Batch& batch : plan.batches) {
-    const Agenda::Remainder left = Agenda(plan, history).remainder(batch, plan.experiment.method);
+    most_nodes = std::max(most_nodes, site.nodes_for(batch.allocation));
+  }
+  for (const Batch& batch : plan.batches) {
+    Agenda::Remainder left = Agenda(plan, history).remainder(batch, plan.experiment.method);
+    if (plan.is_adaptive) {
+      // A search makes many short launches, and measures a part of its cases.
+      const Count launches = batch.observes ? 10 : 40;
+      left = {launches, 0, left.time_ns / 4 + static_cast<double>(launches) * batch.start_up_ns};
+    }
     if (left.launches == 0) continue;
-    const int nodes = site.nodes_for(batch.allocation);
+    const int nodes = plan.is_adaptive ? most_nodes : site.nodes_for(batch.allocation);
     Job& job = jobs.try_emplace(nodes, Job{nodes}).first->second;
     // More ranks than cores share those that the job has.
     job.tasks_per_node =
@@ -142,6 +151,7 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
         {(program_directory() / "collscope").string(), "resume", fs::absolute(run.path()).string(),
          job.rank_counts.empty() ? fmt::format("--nodes={}", nodes)
                                  : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","))}};
+    if (plan.is_adaptive) command.arguments.pop_back();
     if (!profile.partition.empty()) command.arguments.push_back("--partition=" + profile.partition);
     if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
     command.arguments.push_back("--site=" + profile.source);

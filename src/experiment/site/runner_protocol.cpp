@@ -30,7 +30,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, 
                                    environment, only_by_name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
                                    variables, forcing_environment, observing_environment,
-                                   forcing_changes_default)
+                                   forcing_changes_default, selection_tree)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, state, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, ranks, bindings, read_back)
 

@@ -1,0 +1,206 @@
+// The preload library's start and end: reading the table, agreeing on it, and reporting.
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "engine/recorder.hpp"
+#include "engine/replacements.hpp"
+#include "host/environment.hpp"
+#include "mpi/mpi_backend.hpp"
+
+namespace collscope {
+namespace {
+
+bool is_on(const char* variable) {
+  return environment_variable(variable) == "1";
+}
+
+// Which ranks pass device buffers is not the same on all, so no call can be judged by itself.
+bool may_use_gpus() {
+  std::error_code ignored;
+  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg"},
+                             [&](const char* it) { return fs::exists(it, ignored); }) ||
+         std::ranges::any_of(std::array{"cudaMalloc", "cuMemAlloc_v2", "hipMalloc", "zeMemAllocDevice"},
+                             [](const char* it) { return dlsym(RTLD_DEFAULT, it) != nullptr; });
+}
+
+// Open MPI's mpirun gives other nodes only the variables that it is told to. Ranks that have the
+// library would wait for ever for those that lack it.
+bool may_be_missing_elsewhere() {
+  return !is_on(everywhere_variable) && environment_variable("OMPI_COMM_WORLD_LOCAL_SIZE") !=
+                                            environment_variable("OMPI_COMM_WORLD_SIZE");
+}
+
+class Engine {
+ public:
+  explicit Engine(const Hooks& hooks) : hooks_(hooks) {}
+
+  // The library reads its variables as it starts, when the ranks cannot yet talk.
+  void before_start() {
+    const std::optional<std::string> directory = environment_variable(tuning_variable);
+    if (!directory || is_alone_) return;
+    try {
+      const fs::path path = tuning_directory(*directory);
+      const DecisionTable table = read_decision_table(path);
+      if (table.library != library_) {
+        throw InputError(fmt::format("{} was tuned for {}, and this program runs on {}",
+                                     path.string(), table.library, library_));
+      }
+      adopt_rules(rules_, table);
+      checksum_ = checksum_of(to_json(table));
+      for (const auto& [name, value] : environment_of(table, path)) {
+        setenv(name.c_str(), value.c_str(), 1);
+        if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_")) has_steered_ = true;
+      }
+    } catch (const std::exception& error) {
+      complaint_ = error.what();
+    }
+  }
+
+  void after_start() {
+    if (is_alone_) return warn_of_missing_ranks();
+    world_.emplace();
+    learn_predefined_types();
+    const bool has_table = agree_on_table();
+    world_->placement = world_->team.detect_placement();
+    if (has_table) replace_if_safe();
+    if (const auto file = environment_variable(record_variable)) {
+      recorder_ = start_recording(hooks_, *world_, *file, library_);
+    }
+  }
+
+  void before_end() {
+    if (recorder_) recorder_->finish();
+    if (replacer_ && replacer_->counts_calls) report_replacements(*replacer_);
+    if (replacer_) replacer_->has_ended = true;
+    world_.reset();
+  }
+
+ private:
+  static void warn_of_missing_ranks() {
+    if (environment_variable("OMPI_COMM_WORLD_RANK") != "0") return;
+    tell_user(
+        "warning: this mpirun may not have given the preload library to the other nodes, so the "
+        "library keeps its defaults and nothing is recorded; put collscope directly before mpirun, "
+        "or directly before the program");
+  }
+
+  bool agree_on_table() {
+    MpiTeam& team = world_->team;
+    if (team.broadcast(checksum_, 0) != checksum_ && !complaint_) {
+      complaint_ = "the ranks read different tables";
+    }
+    complaint_ = team.first_complaint(complaint_);
+    if (!complaint_) return !checksum_.empty();
+    std::int64_t has_steered = has_steered_ ? 1 : 0;
+    team.max({&has_steered, 1});
+    if (team.rank() == 0 && has_steered == 0) {
+      tell_user(fmt::format("warning: {}; the library keeps its defaults. Run `collscope tune` "
+                            "again for a table that fits",
+                            *complaint_));
+    } else if (team.rank() == 0) {
+      tell_user(fmt::format("error: {}; some ranks have already given the library its rules, and "
+                            "would hang with the others. Put the tuning where all nodes see it",
+                            *complaint_));
+      MPI_Abort(MPI_COMM_WORLD, 2);
+    }
+    team.barrier();
+    return false;
+  }
+
+  void replace_if_safe() {
+    int threads = 0;
+    MPI_Query_thread(&threads);
+    std::array<std::int64_t, 4> on_any_rank{
+        may_use_gpus() && !is_on(host_buffers_variable) ? 1 : 0, is_on(any_bits_variable) ? 0 : 1,
+        is_on(report_variable) ? 1 : 0, threads == MPI_THREAD_MULTIPLE ? 1 : 0};
+    world_->team.max(on_any_rank);
+    const auto [has_gpus, wants_same_bits, reports, has_threads] = on_any_rank;
+    if (has_gpus != 0) {
+      if (world_->team.rank() == 0 && !rules_.empty()) {
+        tell_user(
+            "warning: this program could pass GPU buffers to MPI, so ref/* and shm/* stay off; add "
+            "--host-buffers if it never does");
+      }
+      rules_.clear();
+    }
+    replacer_.reset(new Replacer{*world_, std::move(rules_), wants_same_bits == 0, reports != 0,
+                                 has_threads != 0});
+    start_replacing(hooks_, *replacer_);
+  }
+
+  Hooks hooks_;
+  std::string library_ = identify_library().library;
+  bool is_alone_ = may_be_missing_elsewhere();
+  std::deque<LiveRule> rules_;
+  std::string checksum_;
+  std::optional<std::string> complaint_;
+  bool has_steered_ = false;
+  std::optional<AppWorld> world_;
+  std::unique_ptr<Replacer> replacer_;
+  std::unique_ptr<Recorder> recorder_;
+};
+
+// Never destroyed: applications call MPI_Finalize from exit handlers.
+Engine* engine = nullptr;
+decltype(MPI_Init)* next_init = nullptr;
+decltype(MPI_Init_thread)* next_init_thread = nullptr;
+decltype(MPI_Finalize)* next_finalize = nullptr;
+
+// MPICH's MPI_Init may itself call PMPI_Init_thread.
+template <class Start>
+int start_mpi(Start start) noexcept {
+  static bool has_begun = false;
+  if (std::exchange(has_begun, true)) return start();
+  engine->before_start();
+  const int code = start();
+  try {
+    if (code == MPI_SUCCESS) engine->after_start();
+  } catch (const std::exception& error) {
+    tell_user(fmt::format("error: {}", error.what()));
+    MPI_Abort(MPI_COMM_WORLD, 3);
+  }
+  return code;
+}
+
+int end_mpi() {
+  try {
+    engine->before_end();
+  } catch (const std::exception& error) {
+    tell_user(fmt::format("warning: {}", error.what()));
+  }
+  return next_finalize();
+}
+
+// The other kinds share MPICH's binary interface.
+bool fits_library() {
+  std::array<char, 1 << 16> text{};  // longer than any library's limit
+  int length = 0;
+  if (dlsym(RTLD_DEFAULT, "PMPI_Get_library_version") == nullptr) return false;
+  PMPI_Get_library_version(text.data(), &length);
+  const auto says = [&](const char* name) { return std::strstr(text.data(), name) != nullptr; };
+#ifdef OPEN_MPI
+  return says("Open MPI");
+#else
+  return !says("Open MPI") && (says("MPICH") || says("Intel") || says("MVAPICH"));
+#endif
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] bool collscope_attach(const Hooks& hooks) noexcept {
+  if (!fits_library()) return false;
+  engine = new (std::nothrow) Engine(hooks);
+  intercept(hooks, "Init", next_init, +[](int* argc, char*** argv) {
+    return start_mpi([&] { return next_init(argc, argv); });
+  });
+  intercept(hooks, "Init_thread", next_init_thread, +[](int* argc, char*** argv, int wanted, int* given) {
+    return start_mpi([&] { return next_init_thread(argc, argv, wanted, given); });
+  });
+  intercept(hooks, "Finalize", next_finalize, end_mpi);
+  return true;
+}
+
+}  // namespace collscope

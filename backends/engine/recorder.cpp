@@ -1,0 +1,136 @@
+#include "engine/recorder.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+#include <collscope/error.hpp>
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "host/environment.hpp"
+#include "measure/clock.hpp"
+
+namespace collscope {
+namespace {
+
+// A script may start several jobs under one `collscope record`.
+fs::path free_name_like(const fs::path& file) {
+  fs::path path = file;
+  for (int copy = 2; fs::exists(path); ++copy) {
+    path.replace_filename(fmt::format("{}-{}{}", file.stem().string(), copy, file.extension().string()));
+  }
+  return path;
+}
+
+}  // namespace
+
+Recorder::Recorder(AppWorld& world, fs::path file, std::string library)
+    : world_(world),
+      file_(std::move(file)),
+      library_(std::move(library)),
+      most_calls_(std::atoll(environment_variable(most_calls_variable).value_or("1000000").c_str())),
+      spool_(std::tmpfile(), std::fclose),
+      last_end_ns_(now_ns()) {}
+
+int Recorder::group_of(MPI_Comm comm) {
+  if (has_ended_) return -1;
+  return group_of_comm_.of(comm, [&] {
+    int is_inter = 0;
+    MPI_Comm_test_inter(comm, &is_inter);
+    std::vector<int> members = is_inter != 0 ? std::vector<int>{} : AppWorld::members_of(comm);
+    const std::lock_guard lock(mutex_);
+    return std::make_unique<int>(
+        members.empty() ? -1 : groups_.try_emplace(std::move(members), groups_.size()).first->second);
+  });
+}
+
+void Recorder::spool(Event event, std::int64_t start_ns, std::int64_t end_ns) {
+  event.gap_ns = std::max<std::int64_t>(start_ns - last_end_ns_, 0);
+  event.time_ns = end_ns - start_ns;
+  last_end_ns_ = std::max(last_end_ns_, end_ns);
+  if (!spool_ || std::fwrite(&event, sizeof event, 1, spool_.get()) != 1) has_lost_events_ = true;
+}
+
+void Recorder::add_call(Event call, std::int64_t start_ns, std::int64_t end_ns,
+                        const MPI_Request* request) {
+  const std::lock_guard lock(mutex_);
+  if (calls_ >= most_calls_) return add_left_out();
+  call.is_blocking = request == nullptr;
+  spool(call, start_ns, end_ns);
+  if (request != nullptr) requests_[*request] = calls_;
+  open_requests_ = requests_.size();
+  ++calls_;
+}
+
+void Recorder::add_completions(const std::vector<MPI_Request>& requests, std::int64_t start_ns,
+                               std::int64_t end_ns) {
+  const std::lock_guard lock(mutex_);
+  for (MPI_Request request : requests) {
+    if (const auto entry = requests_.extract(request)) {
+      spool({.awaited = entry.mapped()}, std::exchange(start_ns, end_ns), end_ns);
+    }
+  }
+  open_requests_ = requests_.size();
+}
+
+std::string Recorder::next_text() {
+  constexpr std::size_t part_bytes = 1 << 20;
+  std::string text;
+  for (Event event; text.size() < part_bytes && spool_ &&
+                    std::fread(&event, sizeof event, 1, spool_.get()) == 1;) {
+    text += event_line(event);
+  }
+  return text;
+}
+
+// Ranks take turns, so that rank 0 holds one part at a time. It reads on after a failed write,
+// since the others wait.
+void Recorder::finish() {
+  const std::int64_t tail_ns = now_ns() - last_end_ns_;
+  has_ended_ = true;
+  MpiTeam& team = world_.team;
+  std::array<std::int64_t, 2> worst{left_out_,
+                                    has_lost_events_ || !spool_ || std::fflush(spool_.get()) != 0 ? 1 : 0};
+  team.max(worst);
+  if (spool_) std::rewind(spool_.get());
+  std::string own = rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
+  std::vector<const std::vector<int>*> groups(groups_.size());
+  for (const auto& [members, id] : groups_) groups[id] = &members;
+  for (const std::vector<int>* members : groups) {
+    own += group_line({*members, world_.placement_of(*members).nodes()});
+  }
+  if (team.rank() != 0) {
+    team.receive_text(0);
+    for (; !own.empty(); own = next_text()) team.send_text(own, 0);
+    return team.send_text("", 0);
+  }
+
+  std::optional<File> file;
+  std::string failure;
+  const auto write = [&](const std::string& text) {
+    try {
+      if (!file && failure.empty()) file.emplace(file_ = free_name_like(file_), O_WRONLY | O_CREAT | O_EXCL);
+      if (failure.empty()) file->write(text);
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+  };
+  write(header_line({program_invocation_short_name, "record", library_, team.size()}));
+  for (; !own.empty(); own = next_text()) write(own);
+  for (int rank = 1; rank < team.size(); ++rank) {
+    team.send_text("", rank);
+    for (std::string text; !(text = team.receive_text(rank)).empty();) write(text);
+  }
+  if (worst[1] == 0) write(closing_line());
+  if (worst[1] != 0) failure = "a rank's temporary file could not be written; free some of /tmp";
+  if (!failure.empty()) throw MachineError("the recording is incomplete: " + failure);
+  tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
+                        plural(calls_, "call"), file_.string()));
+  if (worst[0] > 0) {
+    tell_user(fmt::format("warning: up to {} a rank are left out: on intercommunicators, or "
+                          "beyond --most-calls", plural(worst[0], "call")));
+  }
+}
+
+}  // namespace collscope

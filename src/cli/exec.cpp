@@ -1,0 +1,166 @@
+// `exec` and `record`: an application, with the preload library.
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/commands.hpp"
+#include "core/exit_code.hpp"
+#include "core/text.hpp"
+#include "host/environment.hpp"
+#include "preload/hooks.hpp"
+#include "rules/decision_table.hpp"
+
+namespace collscope {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+// As in `mpirun collscope exec -- ./program`.
+bool runs_as_rank() {
+  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
+                             [](const char* it) { return environment_variable(it).has_value(); });
+}
+
+fs::path program_of(const std::vector<std::string>& command) {
+  if (command.empty()) throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
+  const std::optional<fs::path> program = find_program(command.front());
+  if (!program) {
+    throw InputError(fmt::format("cannot find the program {}; check its path", shell_quote(command.front())));
+  }
+  return *program;
+}
+
+bool is_open_mpi_launcher(const fs::path& program) {
+  const std::string name = program.filename();
+  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun") return false;
+  const std::string version = run_and_capture({{}, {program, "--version"}}).output;
+  return version.find("Open MPI") != std::string::npos || version.find("OpenRTE") != std::string::npos;
+}
+
+// After any other PMPI tool, which then sees the application's calls first.
+void add_preload(Variables& variables) {
+  const fs::path shim = (program_directory() / "../lib/libcollscope-preload.so").lexically_normal();
+  if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
+    throw MachineError(fmt::format(
+        "{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install collscope elsewhere",
+        shim.string()));
+  }
+  const std::string earlier = environment_variable("LD_PRELOAD").value_or("");
+  variables["LD_PRELOAD"] = earlier.find(shim) != std::string::npos ? earlier
+                            : earlier.empty()                       ? shim.string()
+                                                                    : earlier + ":" + shim.string();
+}
+
+// Open MPI's mpirun gives other nodes only the variables that it is told to, and takes them from
+// `-x` or from a list, but not from both.
+void forward(Variables& variables, std::vector<std::string>& command) {
+  variables[everywhere_variable] = "1";
+  std::vector<std::string> names;
+  for (const auto& [name, value] : variables) names.push_back(name);
+  constexpr const char* list = "OMPI_MCA_mca_base_env_list";
+  if (const auto listed = environment_variable(list)) {
+    variables[list] = fmt::format("{};{}", *listed, fmt::join(names, ";"));
+    return;
+  }
+  // Each program of `A : B` needs its own.
+  for (std::size_t at = command.size(); at > 0; --at) {
+    if (at > 1 && command[at - 1] != ":") continue;
+    for (const std::string& name : names) {
+      command.insert(command.begin() + static_cast<std::ptrdiff_t>(at), {"-x", name});
+    }
+  }
+}
+
+// The command keeps this process's terminal, group and signals.
+[[noreturn]] void become(const fs::path& program, std::vector<std::string> command, Variables variables) {
+  if (!variables.empty()) {
+    add_preload(variables);
+    if (runs_as_rank()) variables[everywhere_variable] = "1";
+    if (is_open_mpi_launcher(program)) forward(variables, command);
+  }
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(program.c_str(), arguments.data());
+  throw MachineError(fmt::format("cannot start {}: {}", program.string(), std::strerror(errno)));
+}
+
+// Passes on the signals that are sent to this process alone; a terminal's reach both.
+int wait_for(pid_t child, const sigset_t& signals) {
+  for (int status = 0;;) {
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&signals, &info);
+    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(child, signal);
+    if (waitpid(child, &status, WNOHANG) == child) {
+      return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    }
+  }
+}
+
+}  // namespace
+
+int exec_command(const ExecOptions& options) {
+  const fs::path program = program_of(options.command);
+  const fs::path directory = tuning_directory(options.tuning);
+  if (!fs::exists(directory) || (fs::exists(directory / "manifest.json") && !runs_as_rank())) {
+    throw InputError(fmt::format("{} has no tuning; `collscope tune --out DIR` makes one, and "
+                                 "`collscope resume DIR` finishes it", options.tuning));
+  }
+  Variables variables{{tuning_variable, directory}};
+  if (options.report) variables[report_variable] = "1";
+  if (options.any_bits) variables[any_bits_variable] = "1";
+  if (options.host_buffers) variables[host_buffers_variable] = "1";
+  try {
+    const DecisionTable table = read_decision_table(directory);
+    // The engine sets MPI's variables, once it knows the library. NCCL may run without MPI.
+    for (const auto& [name, value] : environment_of(table, directory)) {
+      if (name.find("NCCL_") != std::string::npos) variables[name] = value;
+    }
+  } catch (const InputError& error) {
+    // Ranks must find out together, and so leave it to the engine.
+    if (!runs_as_rank()) {
+      spdlog::warn("{}; the library keeps its defaults. Run `collscope tune` again for a sound table",
+                   error.what());
+      variables.clear();
+    }
+  }
+  become(program, options.command, variables);
+}
+
+int record_command(const ExecOptions& options) {
+  const fs::path program = program_of(options.command);
+  const fs::path file = fs::absolute(options.out);
+  if (fs::exists(file)) throw InputError(fmt::format("{} exists; give another --out", options.out));
+  if (access(file.parent_path().c_str(), W_OK) != 0) {
+    throw InputError(fmt::format("cannot write into {}; give another --out", file.parent_path().string()));
+  }
+  const Variables variables{{record_variable, file}, {most_calls_variable, std::to_string(options.most_calls)}};
+  if (runs_as_rank()) become(program, options.command, variables);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int it : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, it);
+  sigset_t before;
+  sigprocmask(SIG_BLOCK, &signals, &before);
+  const pid_t child = fork();
+  if (child < 0) throw MachineError(fmt::format("cannot start a process: {}", std::strerror(errno)));
+  if (child == 0) {
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    become(program, options.command, variables);
+  }
+  const int status = wait_for(child, signals);
+  if (fs::exists(file)) {
+    spdlog::info("next: collscope tune --workload {} --out tuned", shell_quote(options.out));
+    return status;
+  }
+  spdlog::error("nothing was recorded; the program must link MPI dynamically, and reach MPI_Finalize");
+  return status != 0 ? status : exit_stopped;
+}
+
+}  // namespace collscope

@@ -1,0 +1,100 @@
+#include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
+
+#include "cli/prepare.hpp"
+#include "cli/tuning_view.hpp"
+#include "core/exit_code.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "tune/entries.hpp"
+#include "tune/from_run.hpp"
+#include "tune/tuner.hpp"
+
+namespace collscope {
+namespace {
+
+double parse_margin(const std::string& text) {
+  const std::string_view number = trim(text);
+  const double margin = number.ends_with('%') ? parse_real(trim(number.substr(0, number.size() - 1))) / 100
+                                              : parse_real(number);
+  if (!(margin >= 0 && margin < (number.ends_with('%') ? 100 : 1))) {
+    throw InputError(fmt::format("--margin {} is no gain to ask for; write it as 3%", text));
+  }
+  return margin;
+}
+
+void print_tuning(const DecisionTable& table, const fs::path& directory, Display display) {
+  print(render(table, display));
+  if (table.standing == Standing::simulated || (table.rules.empty() && !table.settings_gain)) return;
+  spdlog::info("next: collscope exec --tuning {} -- mpirun -n {} ./your-program",
+               shell_quote(directory.string()), table.rules.empty() ? 2 : table.rules.front().series.ranks);
+}
+
+int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOptions& options,
+              Display display) {
+  std::map<std::string, std::string> flags = options.experiment.flags;
+  const std::string library = flags["libraries"];
+  if (flags.size() > 1 || !options.experiment.file.empty()) {
+    throw InputError("--from takes the run as it is; of an experiment's keys, give only --libraries");
+  }
+  const fs::path out = options.out.empty() ? tune.from : options.out;
+  if (fs::exists(out / "tuning")) {
+    throw InputError(fmt::format("{} exists; give another --out, or remove it", (out / "tuning").string()));
+  }
+  print_tuning(tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out),
+               out, display);
+  return exit_done;
+}
+
+}  // namespace
+
+int tune_and_report(const PreparedRun& prepared, Display display) {
+  const auto& [site, plan, run] = prepared;
+  StopSignals signals;
+  std::optional<DecisionTable> table;
+  if (is_tuned(run)) {
+    table = read_decision_table(run.path() / "tuning");
+  } else {
+    try {
+      table = run_tuning(site, run, plan.experiment.budget_ns, signals);
+    } catch (const MachineError& error) {
+      spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest", error.what(),
+                    shell_quote(run.path().string()));
+    }
+  }
+  const Summary summary = summarise(run);
+  if (table) print_tuning(*table, run.path(), display);
+  write_summary_csv(run, summary);
+  return !table ? exit_stopped : summary.has_failures() ? exit_failed : exit_done;
+}
+
+bool is_tuned(const RunDirectory& run) {
+  return fs::exists(run.path() / "tuning/table.json");
+}
+
+int tune_command(const TuneOptions& tune, const RunOptions& options, Display display) {
+  TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits, !tune.no_preload};
+  if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
+  std::optional<std::vector<Demand>> demands;
+  if (!tune.workload.empty()) demands = demands_of(tune.workload);
+  Experiment experiment = for_tuning(options.experiment.read());
+  const PreparedRun prepared =
+      prepare_run(options, {tune.submit, options.dry_run}, experiment,
+                  [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
+  const auto& [site, plan, run] = prepared;
+  run.require_unused();
+  Manifest manifest = manifest_of(plan, site);
+  tuning.grid_cases = static_cast<int>(manifest.cases.size());
+  manifest.tuning = to_json(tuning);
+  if (tune.submit) {
+    return queue_and_report(prepared, History(manifest), options, display,
+                            [&] { prepared.run.create(manifest); });
+  }
+  require_room(prepared);
+  run.create(manifest);
+  spdlog::info("tuning among {} in {}", plural(std::ssize(plan.cases) - std::ssize(plan.skipped), "case"),
+               run.path().string());
+  return tune_and_report(prepared, display);
+}
+
+}  // namespace collscope

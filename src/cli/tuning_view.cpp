@@ -1,0 +1,91 @@
+#include "cli/tuning_view.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+
+namespace collscope {
+namespace {
+
+const char* obedience_of(const Rule& rule) {
+  return rule.layer == Layer::library ? obedience_names.at(static_cast<std::size_t>(rule.obedience)) : "";
+}
+
+Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
+  Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm", "layer",
+                 "speedup", "ci_low", "ci_high", "launches", "standing", "obedience", "objection"}};
+  for (const Rule& rule : rules) {
+    const auto& [collective, ranks, nodes, memory] = rule.series;
+    const std::optional<Interval>& interval = rule.gain.interval;
+    records.rows.push_back(
+        {std::string(name_of(collective)), Count{ranks}, Count{nodes}, std::string(name_of(memory)),
+         rule.from_bytes, rule.to_bytes == any_size ? Cell{} : Cell{rule.to_bytes}, rule.algorithm,
+         layer_names.at(static_cast<std::size_t>(rule.layer)), rule.gain.speedup,
+         interval ? Cell{interval->low} : Cell{}, interval ? Cell{interval->high} : Cell{},
+         Count{rule.gain.launches},
+         rule.objection.empty() ? standing_names.at(static_cast<std::size_t>(table.standing)) : "rejected",
+         obedience_of(rule), rule.objection});
+  }
+  return records;
+}
+
+std::string describe_gain(const Gain& gain) {
+  return fmt::format("{:.2f}x", gain.speedup) +
+         (gain.interval ? fmt::format(" ({:.2f} to {:.2f})", gain.interval->low, gain.interval->high) : "");
+}
+
+template <class Wanted>
+std::string rule_section(const std::string& title, const std::vector<Rule>& rules, Wanted is_wanted) {
+  Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
+  for (const Rule& rule : rules) {
+    if (!is_wanted(rule)) continue;
+    table.rows.push_back({std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
+                          rule.series.nodes > 0 ? Cell{Count{rule.series.nodes}} : Cell{},
+                          describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
+                          rule.objection.empty() ? obedience_of(rule) : "", rule.objection});
+  }
+  if (table.rows.empty()) return "";
+  table.drop_blank_columns();
+  return fmt::format("\n{}:\n{}", title, render(table, Format::text));
+}
+
+}  // namespace
+
+std::string render(const DecisionTable& table, Display display) {
+  if (display.format != Format::text) {
+    std::vector<Rule> rules = table.rules;
+    if (display.all) rules.insert(rules.end(), table.rejected.begin(), table.rejected.end());
+    return render(rule_records(table, rules), display.format);
+  }
+  constexpr std::array standings{
+      "Gains are over the default, with 95% intervals from fresh launches",
+      "UNCONFIRMED: the launches that chose the rules also gave their gains, which flatters them",
+      "SIMULATED: the gains are a model's, and there is no file for a library"};
+  std::string text = fmt::format("Tuning for {}: {}. {}.\n", table.library,
+                                 plural(std::ssize(table.rules), "rule"),
+                                 standings.at(static_cast<std::size_t>(table.standing)));
+  if (!table.settings.empty()) {
+    text += fmt::format("\nSettings: {}{}\n", to_string(table.settings),
+                        table.settings_gain ? ", which gain " + describe_gain(*table.settings_gain) +
+                                                  " over all calls; the rules' gains come on top"
+                                            : "");
+  }
+  text += rule_section("The library does these by itself, with env.sh", table.rules,
+                       [](const Rule& it) { return it.layer == Layer::library; });
+  text += rule_section("These need the preload library, with `collscope exec`", table.rules,
+                       [](const Rule& it) { return it.layer == Layer::preload; });
+  if (table.rules.empty()) {
+    text += fmt::format("\nNothing that can be deployed beats the default by {:g}%.\n", 100 * table.margin);
+  }
+  if (display.all) {
+    text += rule_section("Set aside", table.rejected, [](const Rule& /*rule*/) { return true; });
+  } else if (!table.rejected.empty()) {
+    text += fmt::format("\n{} set aside; --all says why.\n", plural(std::ssize(table.rejected), "rule"));
+  }
+  for (const std::string& note : table.notes) text += fmt::format("{}{}.\n", &note == table.notes.data() ? "\n" : "", note);
+  return text;
+}
+
+}  // namespace collscope

@@ -1,0 +1,12 @@
+// A decision table, for a person or a program.
+#pragma once
+
+#include "results/table.hpp"
+#include "rules/decision_table.hpp"
+
+namespace collscope {
+
+/// `all` adds the rejected rules.
+std::string render(const DecisionTable& table, Display display);
+
+}  // namespace collscope

@@ -1,0 +1,28 @@
+// What the preload library's two halves share. The shim knows no MPI types, and so fits any
+// library; an engine is compiled for one.
+#pragma once
+
+namespace collscope {
+
+struct Hooks {
+  /// Where calls of a function go now, by its name without `MPI_`. Null if the library lacks it.
+  void* (*target)(const char* name);
+  void (*route)(const char* name, void* function);
+};
+
+/// An engine exports one under this name, and it is called as the application starts MPI. False if
+/// the engine was compiled for another kind of library, and has done nothing.
+using Attach = bool (*)(const Hooks& hooks);
+inline constexpr const char* attach_symbol = "collscope_attach";
+
+/// What `collscope exec` and `record` tell the engine.
+inline constexpr const char* tuning_variable = "COLLSCOPE_TUNING";
+inline constexpr const char* record_variable = "COLLSCOPE_RECORD";
+inline constexpr const char* most_calls_variable = "COLLSCOPE_MOST_CALLS";
+inline constexpr const char* report_variable = "COLLSCOPE_REPORT";
+inline constexpr const char* any_bits_variable = "COLLSCOPE_ANY_BITS";
+inline constexpr const char* host_buffers_variable = "COLLSCOPE_HOST_BUFFERS";
+/// A promise that the ranks of all nodes have the library and these variables.
+inline constexpr const char* everywhere_variable = "COLLSCOPE_EVERYWHERE";
+
+}  // namespace collscope

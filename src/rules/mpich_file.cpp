@@ -1,0 +1,157 @@
+// MPICH's selection tree. The file replaces the built-in tree whole, so ours is the installed
+// library's with branches put in front. MPICH checks no restriction of what a file chooses.
+#include <algorithm>
+
+#include "core/algorithm_name.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "results/json_file.hpp"
+#include "rules/writers.hpp"
+
+namespace collscope {
+namespace {
+
+struct LeafFacts {
+  Collective collective;
+  /// Separated by spaces, like the rest.
+  const char* algorithms;
+  /// Tests that must hold; with a leading `!`, that must not.
+  const char* guards;
+  /// Every parameter must be given, since MPICH leaves the others uninitialised. `k` and
+  /// `chunk_size` take the radix and the segment.
+  const char* parameters = "";
+};
+
+// From the assertions of each algorithm in src/mpi/coll of 4.0 and 5.0.
+constexpr std::array<LeafFacts, 27> leaf_facts{{
+    {Collective::allreduce, "recursive_doubling", ""},
+    {Collective::allreduce, "reduce_scatter_allgather", "is_op_built_in=yes !count<pow2"},
+    {Collective::allreduce, "recursive_multiplying", "is_commutative=yes", "k"},
+    {Collective::allreduce, "ring", "is_commutative=yes"},
+    {Collective::allreduce, "recexch k_reduce_scatter_allgather", "is_commutative=yes",
+     "k single_phase_recv"},
+    {Collective::allreduce, "tree", "is_commutative=yes",
+     "tree_type k chunk_size buffer_per_child"},
+    {Collective::bcast, "binomial scatter_recursive_doubling_allgather scatter_ring_allgather", ""},
+    {Collective::bcast, "tree", "", "tree_type k is_non_blocking"},
+    {Collective::bcast, "pipelined_tree", "",
+     "tree_type k is_non_blocking chunk_size recv_pre_posted"},
+    {Collective::reduce, "binomial", ""},
+    {Collective::reduce, "reduce_scatter_gather", "is_op_built_in=yes !count<pow2"},
+    {Collective::allgather, "brucks recursive_doubling ring", ""},
+    {Collective::allgather, "k_brucks", "", "k"},
+    {Collective::allgather, "recexch_doubling recexch_halving", "", "k single_phase_recv"},
+    {Collective::allgatherv, "brucks recursive_doubling ring", ""},
+    {Collective::alltoall, "brucks pairwise scattered", "is_sendbuf_inplace=no"},
+    {Collective::alltoall, "k_brucks", "is_sendbuf_inplace=no", "k"},
+    {Collective::alltoall, "pairwise_sendrecv_replace", "is_sendbuf_inplace=yes"},
+    {Collective::alltoallv, "scattered", "is_sendbuf_inplace=no"},
+    {Collective::alltoallv, "pairwise_sendrecv_replace", "is_sendbuf_inplace=yes"},
+    {Collective::reduce_scatter, "pairwise recursive_halving", "is_commutative=yes"},
+    {Collective::reduce_scatter, "recursive_doubling", ""},
+    {Collective::reduce_scatter_block, "pairwise recursive_halving", "is_commutative=yes"},
+    {Collective::reduce_scatter_block, "recursive_doubling", ""},
+    {Collective::barrier, "dissemination", ""},
+    {Collective::barrier, "k_dissemination", "", "k"},
+    {Collective::barrier, "recexch", "", "k single_phase_recv"},
+}};
+
+const LeafFacts* facts_of(Collective collective, const std::string& name) {
+  const std::string own = parse_algorithm_name(name).base.substr(forced_prefix.size());
+  for (const LeafFacts& facts : leaf_facts) {
+    if (facts.collective == collective && std::ranges::count(split(facts.algorithms, ' '), own) > 0) {
+      return &facts;
+    }
+  }
+  return nullptr;
+}
+
+Json leaf_for(const Rule& rule, const LeafFacts& facts, const Catalogue& catalogue) {
+  const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
+  const Arguments arguments(entry.parameters, parse_algorithm_name(rule.algorithm).parameters);
+  Json parameters = Json::object();
+  for (const std::string& name : split(facts.parameters, ' ')) {
+    Count value = name == "is_non_blocking" ? 1 : 0;
+    if (name == "k") value = arguments.has("radix") ? arguments["radix"] : 2;
+    if (name == "chunk_size" && arguments.has("segment")) value = arguments["segment"];
+    if (!name.empty()) parameters[fmt::format("{}={}", name, value)] = Json::object();
+  }
+  std::string collective(name_of(rule.series.collective));
+  collective[0] = static_cast<char>(std::toupper(collective[0]));
+  return {{fmt::format("algorithm=MPIR_{}_intra_{}", collective,
+                       entry.name.substr(forced_prefix.size())),
+           parameters}};
+}
+
+Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise) {
+  const LeafFacts& facts = *facts_of(rule.series.collective, rule.algorithm);
+  Json tree = leaf_for(rule, facts, catalogue);
+  for (const std::string& guard : split(facts.guards, ' ')) {
+    if (guard.empty()) continue;
+    if (guard == "!count<pow2") {
+      tree = {{"count<pow2", otherwise}, {"count=any", tree}};
+    } else {
+      const std::string test = guard.substr(0, guard.find('='));
+      tree = {{guard, tree}, {test + (guard.ends_with("yes") ? "=no" : "=yes"), otherwise}};
+    }
+  }
+  return tree;
+}
+
+Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
+                   const Json& otherwise) {
+  const Series& series = rules.front().series;
+  if (!file_tells_sizes_apart(Family::mpich, series.collective)) {
+    return guarded(rules.front(), catalogue, otherwise);
+  }
+  const bool by_block = series.collective == Collective::alltoall;
+  const std::string key = has_blocks(series.collective) && !by_block ? "total_msg_size" : "avg_msg_size";
+  const auto up_to = [&](Count bytes) {
+    return fmt::format("{}<={}", key,
+                       std::min<Count>(bytes / (by_block ? series.ranks : 1),
+                                       std::numeric_limits<int>::max()));
+  };
+  Json branches = Json::object();
+  Count next = 0;
+  for (const Rule& rule : rules) {
+    if (rule.from_bytes > next) branches.emplace(up_to(rule.from_bytes - 1), Json(otherwise));
+    branches.emplace(up_to(rule.to_bytes), guarded(rule, catalogue, otherwise));
+    next = rule.to_bytes == any_size ? any_size : rule.to_bytes + 1;
+  }
+  branches[key + "=any"] = otherwise;
+  return branches;
+}
+
+}  // namespace
+
+Refusal refuse_in_mpich_file(const Catalogue& catalogue, Collective collective,
+                             const std::string& name) {
+  if (catalogue.selection_tree.empty()) return "MPICH's own selection tree was not found to patch";
+  if (facts_of(collective, name) == nullptr) return "it is not known to be safe in MPICH's tree";
+  if (parse_algorithm_name(name).parameters.contains("window")) {
+    return "MPICH's tree cannot set a window";
+  }
+  return std::nullopt;
+}
+
+void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
+  Json tree = Json::parse(catalogue.selection_tree);
+  for (const auto& [collective, by_ranks] : book) {
+    Json& own = tree.at(fmt::format("collective={}", name_of(collective)));
+    Json& intra = own.contains("comm_type=intra") ? own["comm_type=intra"] : own;
+    const Json original = intra;
+    intra = Json::object();
+    for (const auto& [ranks, rules] : by_ranks) {
+      intra[fmt::format("comm_size<{}", ranks)] = original;
+      intra[fmt::format("comm_size<={}", ranks)] = size_branches(rules, catalogue, original);
+    }
+    intra["comm_size=any"] = original;
+    // As it was measured: otherwise the device's own collectives come before the tree.
+    files.variables[fmt::format("MPIR_CVAR_{}_DEVICE_COLLECTIVE", to_upper(name_of(collective)))] =
+        "0";
+  }
+  files.contents["mpich.json"] = to_text(tree, 1);
+  files.file_variables["MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"] = "mpich.json";
+}
+
+}  // namespace collscope

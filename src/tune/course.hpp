@@ -1,0 +1,75 @@
+// The race as the search sees it. It knows no launches, so recorded tables can stand in for them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rules/decision_table.hpp"
+
+namespace collscope {
+
+struct Contender {
+  std::string name;
+  Layer layer = Layer::library;
+  /// For a variant that the search thought of: the contender without its parameters; otherwise 0.
+  std::size_t parent = 0;
+};
+
+/// One contender at one size.
+struct Showing {
+  /// It runs here as named, and has been neither wrong nor crashed anywhere.
+  bool is_fit = false;
+  /// Medians by round: those that choose, and those that confirm.
+  std::map<int, double> times_ns{};
+  std::map<int, double> fresh_ns{};
+  std::vector<int> case_ids{};
+};
+
+/// One size.
+struct Heat {
+  Count bytes = 0;
+  /// By bisection. Only the winners on either side are tried there.
+  bool is_added = false;
+  /// By contender.
+  std::vector<Showing> showings{};
+};
+
+struct Course {
+  Series series;
+  /// The first is the default.
+  std::vector<Contender> contenders{};
+  /// In ascending order.
+  std::vector<Heat> heats{};
+  /// Sizes are multiples of it.
+  Count unit_bytes = 1;
+  bool library_tells_sizes_apart = true;
+  /// Simulated: a second launch would repeat the first.
+  bool is_exact = false;
+};
+
+/// What the choosing launches say of a showing.
+struct Form {
+  double log_ns = 0;
+  /// 0 where it is unmeasured or unfit.
+  int launches = 0;
+};
+
+struct Standings {
+  explicit Standings(const Course& course);
+
+  /// By heat, and then by contender.
+  std::vector<std::vector<Form>> forms;
+  /// By heat: the standard deviation of one launch's `log_ns`.
+  std::vector<double> noise;
+};
+
+/// A showing to be measured.
+struct Errand {
+  std::size_t heat = 0;
+  std::size_t contender = 0;
+
+  auto operator<=>(const Errand&) const = default;
+};
+
+}  // namespace collscope

@@ -1,0 +1,205 @@
+#include "tune/entries.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "core/nccl_names.hpp"
+#include "core/shm_names.hpp"
+#include "experiment/cases.hpp"
+#include "schedule/registry.hpp"
+
+namespace collscope {
+namespace {
+
+template <class Values>
+void keep_first(Values& values, const char* key) {
+  if (values.size() > 1) spdlog::warn("rules cannot tell {} apart, so only the first is tuned", key);
+  values.resize(1);
+}
+
+// The values worth trying for a parameter, in this call.
+std::vector<Count> ladder_of(const std::string& parameter, const Call& call) {
+  std::vector<Count> values;
+  if (parameter == "segment") values = {8 << 10, 64 << 10, 512 << 10};
+  if (parameter == "piece") values = {16 << 10, 64 << 10};
+  if (!values.empty()) {
+    std::erase_if(values, [&](Count bytes) { return 2 * bytes > call.block_bytes(); });
+    return values;
+  }
+  if (parameter == "radix" || parameter == "fan" || parameter == "fanout") values = {2, 4, 8};
+  if (parameter == "window") values = {2, 8, 32};
+  std::erase_if(values, [&](Count value) { return call.ranks < 3 || value > call.ranks; });
+  return values;
+}
+
+std::vector<std::string> variants_of(const Case& which, const Site& site) {
+  const auto& [call, name, file, library, settings] = which;
+  if (name.find_first_of(":+") != std::string::npos || !file.empty()) return {};
+  const Catalogue::Entry* entry = site.library(library).catalogue.find(call.collective, name);
+  std::vector<Parameter> parameters;
+  if (entry != nullptr) parameters = entry->parameters;
+  if (name.starts_with(reference_prefix)) {
+    parameters = choose_algorithm(call.collective, name).algorithm.parameters;
+  }
+  std::vector<std::string> names;
+  for (const Parameter& it : parameters) {
+    for (const Count value : ladder_of(it.name, call)) {
+      if (value < it.least || value > it.most || value == Arguments(parameters, {})[it.name]) continue;
+      names.push_back(name + Arguments(parameters, {{it.name, std::to_string(value)}}).suffix());
+    }
+  }
+  const int nodes = site.nodes_for(Allocation::of(call));
+  for (const RegisteredAlgorithm* it : registered_algorithms()) {
+    const Algorithm& between = it->algorithm;
+    if (name == "shm/auto" && nodes > 2 && nodes < call.ranks && it->file.empty() &&
+        between.collective == call.collective && !between.uses_placement) {
+      names.push_back(name + "+" + between.name);
+    }
+  }
+  return names;
+}
+
+// The ends of what the application uses, powers of two between them, and no gap above eightfold.
+std::vector<Count> sizes_for(const Demand& demand) {
+  std::set<Count> used;
+  for (const auto& [bytes, calls] : demand.calls_by_bytes) {
+    if (bytes > 0) used.insert(bytes);
+  }
+  if (used.empty()) return {0};
+  const Count unit = Count{size_bytes(demand.call.datatype)} *
+                     (has_blocks(demand.call.collective) ? demand.call.ranks : 1);
+  const Count largest = (*used.rbegin() + unit - 1) / unit * unit;
+  std::vector<Count> sizes{*used.begin()};
+  for (const Count bytes : used) {
+    const auto floor = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+    while (sizes.back() * 8 < floor) sizes.push_back(sizes.back() * 8);
+    if (floor >= 2 * sizes.back() && 2 * floor <= largest) sizes.push_back(floor);
+  }
+  sizes.push_back(largest);
+  return sizes;
+}
+
+Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>& demands,
+                         const Site& site) {
+  const bool names_ranks = !experiment.ranks.empty() || !experiment.nodes.empty() ||
+                           !experiment.ranks_per_node.empty();
+  Expansion all;
+  std::set<Case> known;
+  for (const Demand& demand : demands) {
+    const Call& call = demand.call;
+    if (experiment.places.contains("collectives") &&
+        std::ranges::count(experiment.collectives, call.collective) == 0) {
+      continue;
+    }
+    Experiment own = experiment;
+    own.collectives = {call.collective};
+    own.sizes_bytes = sizes_for(demand);
+    own.size_is_block = false;
+    own.datatypes = {call.datatype};
+    own.ops = {call.op};
+    own.in_place = {call.in_place};
+    own.places.erase("algorithms");  // a pattern need not match for every collective
+    const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
+    const Expansion part = expand_cases(
+        own,
+        names_ranks ? allocations_of(own, 0)
+                    : std::vector<Allocation>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
+        site.libraries);
+    for (int id = 0; id < std::ssize(part.cases); ++id) {
+      if (!part.skipped.contains(id) && known.insert(part.cases[id]).second) {
+        all.cases.push_back(part.cases[id]);
+      }
+    }
+  }
+  if (all.cases.empty()) {
+    throw InputError("the workload has no blocking collective on two or more ranks to tune");
+  }
+  return all;
+}
+
+// From 5.0 on, `han` takes calls that span nodes before the rules are asked.
+void race_han(Experiment& experiment, const std::vector<Case>& cases, const Site& site) {
+  const char* variable = "OMPI_MCA_coll_han_priority";
+  const Catalogue& catalogue = site.libraries.front().catalogue;
+  const auto spans_nodes = [&](const Case& it) { return site.nodes_for(Allocation::of(it.call)) > 1; };
+  if (catalogue.variables.contains(variable) && !catalogue.library.starts_with("Open MPI 4") &&
+      std::ranges::count(experiment.settings, variable, &SettingAxis::name) == 0 &&
+      std::ranges::any_of(cases, spans_nodes)) {
+    experiment.settings.push_back({variable, {library_default, "0"}});
+  }
+}
+
+}  // namespace
+
+Experiment for_tuning(Experiment experiment) {
+  Experiment& e = experiment;
+  if (e.libraries.size() > 1) throw InputError("a table is for one library; tune each by itself");
+  if (e.groups != std::vector{Split{}}) {
+    throw InputError(e.place_of("groups") + ": rules know a group only by its size; give that as ranks");
+  }
+  if (e.method.launches < 3) {
+    throw InputError(e.place_of("measure.launches") + ": confirming a gain takes at least 3 launches");
+  }
+  if (!e.places.contains("name")) e.name = "tuning";
+  if (!e.places.contains("collectives")) {
+    e.collectives.assign(all_collectives.begin(), std::ranges::find(all_collectives, Collective::scan));
+  }
+  if (!e.places.contains("algorithms")) e.algorithms.emplace_back("shm/*");
+  e.algorithms.emplace_back(default_algorithm);
+  if (std::ranges::count(e.memory, Memory::device) > 0) e.algorithms.emplace_back(nccl_default);
+  keep_first(e.datatypes, "datatypes");
+  keep_first(e.ops, "ops");
+  keep_first(e.roots, "roots");
+  keep_first(e.in_place, "calls in place");
+  keep_first(e.patterns, "patterns");
+  keep_first(e.strides, "strides");
+  for (auto& [name, values] : e.settings) {
+    if (name == "platform") keep_first(values, "platforms");
+    if (values.size() > 1 && std::ranges::count(values, library_default) == 0) {
+      values.insert(values.begin(), library_default);
+    }
+  }
+  e.method.observe = true;
+  e.method.phases = false;
+  return experiment;
+}
+
+Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Demand>>& demands,
+                      const Site& site, const TuningOptions& options) {
+  const auto expand = [&] {
+    return demands ? expand_demands(experiment, *demands, site)
+                   : expand_cases(experiment, allocations_of(experiment, site.default_ranks()),
+                                  site.libraries);
+  };
+  race_han(experiment, expand().cases, site);
+  const Expansion plain = expand();
+  const std::set<Case> given(plain.cases.begin(), plain.cases.end());
+  Expansion entries{{}, {}, plain.warnings};
+  const auto refusal_of = [&](const Case& which) -> Refusal {
+    if (which.call.ranks == 1) return "one rank has nothing to tune";
+    return refuse_deployment(which, site.library(which.library).catalogue, options);
+  };
+  for (int id = 0; id < std::ssize(plain.cases); ++id) {
+    Case which = plain.cases[id];
+    const Refusal reason = plain.skipped.contains(id) ? plain.skipped.at(id) : refusal_of(which);
+    if (reason) entries.skipped[static_cast<int>(entries.cases.size())] = *reason;
+    entries.cases.push_back(which);
+    for (const std::string& name : reason ? std::vector<std::string>{} : variants_of(which, site)) {
+      which.algorithm = name;
+      if (!given.contains(which) && !refusal_of(which)) entries.cases.push_back(which);
+    }
+  }
+  Plan plan = make_plan(std::move(experiment), std::move(entries), site);
+  if (plan.batches.empty()) {
+    throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));
+  }
+  plan.is_adaptive = true;
+  return plan;
+}
+
+}  // namespace collscope

@@ -1,0 +1,17 @@
+// Rules from a run that exists, measured here or imported. Nothing is timed again.
+#pragma once
+
+#include "experiment/site/profile.hpp"
+#include "results/run_directory.hpp"
+#include "rules/decision_table.hpp"
+#include "tune/options.hpp"
+
+namespace collscope {
+
+/// Writes `out/tuning/`. `library` is the run's name for one of its libraries; empty for the first.
+/// Throws InputError.
+DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
+                            const Profile& profile, const TuningOptions& options,
+                            const fs::path& out);
+
+}  // namespace collscope

@@ -1,0 +1,116 @@
+#include "tune/merge.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace collscope {
+namespace {
+
+constexpr double never = 1e9;
+// In log time, summed over sizes: what a further threshold must gain.
+constexpr double price_of_a_threshold = 0.03;
+
+// The cheapest path through a table of costs, by Viterbi's recurrence.
+std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& costs,
+                                       double price_of_a_change) {
+  std::vector<std::vector<double>> totals = costs;
+  const auto best_of = [&](std::size_t row) {
+    return static_cast<std::size_t>(std::ranges::min_element(totals[row]) - totals[row].begin());
+  };
+  for (std::size_t row = 1; row < totals.size(); ++row) {
+    const double changed = totals[row - 1][best_of(row - 1)] + price_of_a_change;
+    for (std::size_t c = 0; c < totals[row].size(); ++c) {
+      totals[row][c] += std::min(totals[row - 1][c], changed);
+    }
+  }
+  std::vector<std::size_t> path(costs.size());
+  for (std::size_t row = costs.size(); row-- > 0;) {
+    path[row] = best_of(row);
+    if (row + 1 < costs.size() &&
+        totals[row][path[row + 1]] <= totals[row][path[row]] + price_of_a_change) {
+      path[row] = path[row + 1];
+    }
+  }
+  return path;
+}
+
+void propose_for(Layer layer, const Course& course, const Standings& standings, double margin,
+                 std::vector<Proposal>& proposals) {
+  const bool takes_one_rule = layer == Layer::library && !course.library_tells_sizes_apart;
+  std::vector<std::size_t> heats;
+  std::vector<std::vector<double>> costs;
+  for (std::size_t h = 0; h < course.heats.size(); ++h) {
+    const std::vector<Form>& forms = standings.forms[h];
+    if (forms[0].launches == 0 || (takes_one_rule && course.heats[h].is_added)) continue;
+    const double baseline = forms[choice_at(course, proposals, Layer::library, h)].log_ns;
+    heats.push_back(h);
+    std::vector<double>& row = costs.emplace_back(forms.size(), never);
+    row[0] = 0;
+    for (std::size_t c = 1; c < forms.size(); ++c) {
+      if (course.contenders[c].layer != layer || forms[c].launches == 0) continue;
+      const double loss = forms[c].log_ns - baseline;
+      // A rule for all sizes must not buy its gain with a clear loss at some.
+      if (takes_one_rule && loss > std::log1p(margin) + standings.noise[h]) continue;
+      row[c] = loss + std::log1p(margin);
+    }
+  }
+  const std::vector<std::size_t> path =
+      cheapest_path(costs, takes_one_rule ? never : price_of_a_threshold);
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (path[i] == 0) continue;
+    if (i == 0 || path[i - 1] != path[i]) proposals.push_back({path[i], heats[i]});
+    proposals.back().last = heats[i];
+  }
+}
+
+}  // namespace
+
+std::vector<Proposal> propose(const Course& course, const Standings& standings, double margin) {
+  std::vector<Proposal> proposals;
+  for (const Layer layer : {Layer::library, Layer::preload}) {
+    propose_for(layer, course, standings, margin, proposals);
+  }
+  return proposals;
+}
+
+std::size_t choice_at(const Course& course, const std::vector<Proposal>& proposals, Layer layer,
+                      std::size_t heat) {
+  for (const auto& [contender, first, last] : proposals) {
+    if (course.contenders[contender].layer == layer && first <= heat && heat <= last) {
+      return contender;
+    }
+  }
+  return 0;
+}
+
+Rule rule_of(const Course& course, const Standings& standings,
+             const std::vector<Proposal>& proposals, const Proposal& proposal) {
+  const auto& [contender, first, last] = proposal;
+  const auto& [name, layer, parent] = course.contenders[contender];
+  Rule rule{course.series, layer, course.heats[first].bytes, course.heats[last].bytes, name};
+  // Below a few elements, size makes no difference.
+  if (first == 0 && rule.from_bytes <= std::max<Count>(64, 2 * course.unit_bytes)) {
+    rule.from_bytes = 0;
+  }
+  if (choice_at(course, proposals, layer, last + 1) != 0) {
+    rule.to_bytes = course.heats[last + 1].bytes - 1;
+  }
+  if (layer == Layer::library && !course.library_tells_sizes_apart) {
+    rule.from_bytes = 0;
+    rule.to_bytes = any_size;
+  }
+  double log_gain = 0;
+  for (std::size_t h = first; h <= last; ++h) {
+    const Form& own = standings.forms[h][contender];
+    const Form& baseline = standings.forms[h][0];
+    if (own.launches == 0 || baseline.launches == 0) continue;
+    rule.evidence.push_back(
+        {course.heats[h].bytes, std::exp(baseline.log_ns), std::exp(own.log_ns)});
+    log_gain += baseline.log_ns - own.log_ns;
+    rule.gain.launches = std::max(rule.gain.launches, own.launches);
+  }
+  rule.gain.speedup = std::exp(log_gain / static_cast<double>(rule.evidence.size()));
+  return rule;
+}
+
+}  // namespace collscope

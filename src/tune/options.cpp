@@ -1,0 +1,48 @@
+#include "tune/options.hpp"
+
+#include "core/nccl_names.hpp"
+#include "results/json_file.hpp"
+#include "rules/library_files.hpp"
+#include "schedule/deployment.hpp"
+
+namespace collscope {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningOptions, margin, commutative, any_bits,
+                                                preload, grid_cases)
+
+std::string to_json(const TuningOptions& options) {
+  return nlohmann::json(options).dump();
+}
+
+TuningOptions parse_tuning_options(const std::string& text) {
+  try {
+    return nlohmann::json::parse(text);
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError(fmt::format("manifest.json is damaged: {}", error.what()));
+  }
+}
+
+bool is_baseline(const Case& which) {
+  return which.algorithm == (which.call.memory == Memory::device ? nccl_default : default_algorithm);
+}
+
+Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
+                          const TuningOptions& options) {
+  const std::string& name = which.algorithm;
+  const Collective collective = which.call.collective;
+  if (is_baseline(which)) return std::nullopt;
+  const bool is_on_device = which.call.memory == Memory::device;
+  if (name.starts_with(is_on_device ? nccl_prefix : forced_prefix)) {
+    return refuse_in_file(catalogue, collective, name, options.commutative);
+  }
+  if (is_on_device) return "in device memory, only nccl/* can be given to applications";
+  if (!options.preload) return "it needs the preload library, and --no-preload is given";
+  if (!which.file.empty()) return "the preload library loads no algorithms from files";
+  if (Refusal reason = refuse_preloading(collective, name)) return reason;
+  if (!options.any_bits && !gives_same_bits(collective, name)) {
+    return "ranks may get different last bits from it; see --any-bits";
+  }
+  return std::nullopt;
+}
+
+}  // namespace collscope

@@ -1,0 +1,35 @@
+// What a tuning is asked for beyond its experiment. The manifest keeps it.
+#pragma once
+
+#include <string>
+
+#include <collscope/case.hpp>
+#include <collscope/implementation.hpp>
+
+#include "core/catalogue.hpp"
+
+namespace collscope {
+
+struct TuningOptions {
+  double margin = 0.03;
+  /// The applications use no operator that does not commute.
+  bool commutative = false;
+  /// Ranks need not get the same bits from an allreduce.
+  bool any_bits = false;
+  /// False leaves out `ref/*` and `shm/*`.
+  bool preload = true;
+  /// The cases from this id on were added by bisection.
+  int grid_cases = 0;
+};
+
+std::string to_json(const TuningOptions& options);
+TuningOptions parse_tuning_options(const std::string& text);
+
+/// Why no application could be given this case's algorithm.
+Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
+                          const TuningOptions& options);
+
+/// `default`, or `nccl/default` in device memory.
+bool is_baseline(const Case& which);
+
+}  // namespace collscope

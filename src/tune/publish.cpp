@@ -1,0 +1,59 @@
+#include "tune/publish.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "experiment/settings.hpp"
+#include "host/process.hpp"
+
+namespace collscope {
+namespace {
+
+void add_settings(DecisionTable& table, const Catalogue& catalogue) {
+  int nodes = 1;
+  for (const Rule& rule : table.rules) nodes = std::max(nodes, rule.series.nodes);
+  const ResolvedSettings resolved = resolve_settings(table.settings, catalogue, nodes);
+  for (const auto* settings : {&resolved.of_launch, &resolved.of_case}) {
+    for (const AppliedSetting& setting : *settings) {
+      table.variables.insert(setting.variables.begin(), setting.variables.end());
+      if (!setting.variables.empty() || setting.value == library_default) continue;
+      table.notes.push_back(fmt::format("No variable stands for {}={}; ask your launcher for it",
+                                        setting.name, setting.value));
+    }
+  }
+  if (!resolved.of_case.empty()) {
+    for (const std::string& variable : catalogue.forcing_environment) {
+      if (variable.ends_with("=1")) table.variables[variable.substr(0, variable.size() - 2)] = "1";
+    }
+  }
+}
+
+}  // namespace
+
+void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& directory) {
+  fs::create_directories(directory);
+  table.variables.insert(files.variables.begin(), files.variables.end());
+  table.file_variables = files.file_variables;
+  for (const auto& [name, content] : files.contents) {
+    replace_file(directory / name, content);
+    table.checksums[name] = checksum_of(content);
+  }
+  if (files.contents.contains("nccl.conf")) {
+    table.variables["NCCL_TUNER_PLUGIN"] =
+        (program_directory() / "../lib/libcollscope-nccl-tuner.so").lexically_normal();
+  }
+}
+
+void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& directory) {
+  if (!catalogue.is_simulated()) add_settings(table, catalogue);
+  add_files(table, write_library_files(table.rules, catalogue), directory);
+  if (table.checksums.contains("openmpi.rules") && !catalogue.forcing_changes_default.empty()) {
+    table.notes.push_back(catalogue.forcing_changes_default +
+                          " here; the new file replaces any other, outside its rules too");
+  }
+  replace_file(directory / "env.sh", write_env_script(table, fs::absolute(directory).lexically_normal()));
+  replace_file(directory / "table.json", to_json(table));
+}
+
+}  // namespace collscope

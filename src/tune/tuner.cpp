@@ -1,0 +1,246 @@
+#include "tune/tuner.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "experiment/campaign/campaign.hpp"
+#include "experiment/campaign/claim.hpp"
+#include "host/system_info.hpp"
+#include "tune/confirm.hpp"
+#include "tune/field.hpp"
+#include "tune/obedience.hpp"
+#include "tune/options.hpp"
+#include "tune/publish.hpp"
+#include "tune/search.hpp"
+
+namespace collscope {
+namespace {
+
+struct Race {
+  const char* subject;
+  Rounds rounds;
+  /// The search ends once this share of the budget is spent.
+  double budget_share;
+  std::function<std::vector<Course>()> courses;
+};
+
+class Tuner {
+ public:
+  Tuner(const Site& site, const RunDirectory& run, std::int64_t budget_ns, StopSignals& signals)
+      : site_(site),
+        catalogue_(site.libraries.front().catalogue),
+        run_(run),
+        signals_(signals),
+        budget_ns_(budget_ns),
+        manifest_(run.read_manifest()),
+        options_(parse_tuning_options(manifest_.tuning)),
+        history_(read_history(run, manifest_)),
+        plan_(restore_plan(manifest_, site)),
+        table_{manifest_.name, utc_now(), catalogue_.library, catalogue_.family,
+               catalogue_.is_simulated() ? Standing::simulated : Standing::confirmed, options_.margin} {}
+
+  DecisionTable tune() {
+    choose_settings();
+    Confirmation result = settle({"algorithms", algorithm_rounds, 0.6,
+                                  [&] { return field().algorithm_courses(table_.settings); }});
+    table_.rules = std::move(result.accepted);
+    table_.rejected = std::move(result.rejected);
+    sort_rules(table_.rules);
+    for (const std::string& remark : field().remarks(table_.settings)) table_.notes.push_back(remark);
+    prove_obedience(table_, {site_, manifest_, run_.path() / "proof",
+                             [&](Plan plan, const RunDirectory& trial) {
+                               plan.purpose = "checking the library's file";
+                               carry_out(std::move(plan), trial, 1);
+                             }});
+    publish(table_, catalogue_, run_.path() / "tuning");
+    return table_;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Field field() const { return {manifest_, history_, catalogue_.family, options_.grid_cases}; }
+
+  void choose_settings() {
+    const std::vector<Settings> combinations = field().combinations();
+    table_.settings = combinations.front();
+    if (combinations.size() == 1) return;
+    const Confirmation result = settle({"settings", settings_rounds, 0.2, [&] {
+                                          return std::vector{field().settings_course(settings_rounds)};
+                                        }});
+    for (const Rule& loser : result.rejected) {
+      table_.notes.push_back(fmt::format("{} led, but {}", loser.algorithm, loser.objection));
+    }
+    for (const Settings& settings : combinations) {
+      if (result.accepted.empty() || to_string(settings) != result.accepted[0].algorithm) continue;
+      table_.settings = settings;
+      table_.settings_gain = result.accepted[0].gain;
+    }
+  }
+
+  Confirmation settle(const Race& race) {
+    const ConfirmationRule rule{options_.margin, plan_.experiment.method.launches};
+    for (bool may_search = true;;) {
+      const std::vector<Course> courses = race.courses();
+      if (may_search && !has_fresh_times(courses)) {
+        if (left_ns(race.budget_share) <= 0 && last_round(race.rounds) > 0) {
+          may_search = false;
+          table_.notes.push_back(fmt::format("The budget cut the search for {} short", race.subject));
+        } else if (search_further(race, courses)) {
+          continue;
+        }
+      }
+      if (observe_winners(courses)) continue;
+      if (catalogue_.is_simulated()) return {.accepted = unconfirmed_rules(courses, rule.margin)};
+      Confirmation result = confirm(courses, rule);
+      if (result.round == 0) return result;
+      measure(ids_of(courses, result.errands), race.rounds.confirming + result.round,
+              confirmation_brevity, fmt::format("confirming {}, round {}", race.subject, result.round), 1);
+    }
+  }
+
+  static bool has_fresh_times(const std::vector<Course>& courses) {
+    return std::ranges::any_of(courses, [](const Course& course) {
+      return std::ranges::any_of(course.heats, [](const Heat& it) { return !it.showings[0].fresh_ns.empty(); });
+    });
+  }
+
+  int last_round(Rounds rounds) const {
+    int last = 0;
+    for (const CaseHistory& known : history_.cases) {
+      for (const auto& [round, record] : known.rounds) {
+        if (round < rounds.choosing + Rounds::count) last = std::max(last, round - rounds.choosing);
+      }
+    }
+    return last;
+  }
+
+  static std::set<int> ids_of(const std::vector<Course>& courses,
+                              const std::vector<std::vector<Errand>>& errands) {
+    std::set<int> ids;
+    for (std::size_t i = 0; i < courses.size(); ++i) {
+      for (const auto& [heat, contender] : errands[i]) {
+        const std::vector<int>& own = courses[i].heats[heat].showings[contender].case_ids;
+        ids.insert(own.begin(), own.end());
+      }
+    }
+    return ids;
+  }
+
+  bool search_further(const Race& race, const std::vector<Course>& courses) {
+    std::vector<std::vector<Errand>> errands;
+    const std::size_t cases_before = manifest_.cases.size();
+    for (const Course& course : courses) {
+      if (!errands.emplace_back(search_errands(course, options_.margin)).empty()) continue;
+      for (const Count bytes : sizes_to_add(course, options_.margin)) add_size(course, bytes);
+    }
+    if (manifest_.cases.size() > cases_before) {
+      run_.write_manifest(manifest_);
+      history_.cases.resize(manifest_.cases.size());
+      plan_ = restore_plan(manifest_, site_);
+      return true;
+    }
+    const std::set<int> ids = ids_of(courses, errands);
+    const int round = last_round(race.rounds) + 1;
+    if (ids.empty() || round == Rounds::count) return false;
+    measure(ids, race.rounds.choosing + round, search_brevity,
+            fmt::format("searching {}, round {}", race.subject, round), round == 1 ? 1 : race.budget_share);
+    return true;
+  }
+
+  // With the contenders of both neighbours.
+  void add_size(const Course& course, Count bytes) {
+    const auto above = std::ranges::upper_bound(course.heats, bytes, {}, &Heat::bytes);
+    for (std::size_t c = 0; c < course.contenders.size(); ++c) {
+      const Showing& model = above->showings[c].is_fit ? above->showings[c] : (above - 1)->showings[c];
+      if (!model.is_fit) continue;
+      Case which = manifest_.cases[model.case_ids[0]];
+      which.call.count = bytes / size_bytes(which.call.datatype);
+      manifest_.cases.push_back(std::move(which));
+    }
+  }
+
+  // A winner that falls back is no winner. It is asked only of those, since the untimed pass runs
+  // every algorithm that could be behind a case.
+  bool observe_winners(const std::vector<Course>& courses) {
+    std::set<int> ids;
+    for (const Course& course : courses) {
+      for (const auto& [contender, first, last] : propose(course, Standings(course), options_.margin)) {
+        for (std::size_t h = first; h <= last && course.series.ranks > 0; ++h) {
+          for (const int id : course.heats[h].showings[contender].case_ids) {
+            if (!history_.cases[id].observation && observed_.insert(id).second) ids.insert(id);
+          }
+        }
+      }
+    }
+    Plan plan = part_of_plan(ids, true);
+    if (plan.batches.empty()) return false;
+    plan.purpose = "checking the winners";
+    carry_out(std::move(plan), run_, 1);
+    return true;
+  }
+
+  Plan part_of_plan(const std::set<int>& ids, bool observes) const {
+    Plan plan = plan_;
+    for (Batch& batch : plan.batches) std::erase_if(batch.cases, [&](int id) { return !ids.contains(id); });
+    std::erase_if(plan.batches, [&](const Batch& it) { return it.observes != observes || it.cases.empty(); });
+    return plan;
+  }
+
+  void measure(const std::set<int>& ids, int round, int brevity, std::string purpose, double share) {
+    Plan plan = part_of_plan(ids, false);
+    plan.only_round = round;
+    plan.purpose = std::move(purpose);
+    Method& method = plan.experiment.method;
+    method.time_per_case_ns = std::max<std::int64_t>(method.time_per_case_ns / brevity, 1);
+    carry_out(std::move(plan), run_, share);
+  }
+
+  std::int64_t left_ns(double share) const {
+    if (budget_ns_ == 0) return std::numeric_limits<std::int64_t>::max();
+    return static_cast<std::int64_t>(share * static_cast<double>(budget_ns_)) -
+           std::chrono::nanoseconds(Clock::now() - start_).count();
+  }
+
+  // Running into a share of the budget only ends the search.
+  void carry_out(Plan plan, const RunDirectory& run, double share) {
+    plan.experiment.budget_ns = budget_ns_ == 0 ? 0 : std::max<std::int64_t>(left_ns(share), 1);
+    const std::optional<std::string> stopped = run_campaign(std::move(plan), site_, run, signals_);
+    if (run.path() == run_.path()) history_ = read_history(run_, manifest_);
+    if (!stopped) return;
+    if (signals_.received() || left_ns(share) > 0) throw MachineError(*stopped);
+    if (left_ns(1) > 0) return;
+    throw MachineError(fmt::format("the budget of {} is spent before the rules are confirmed",
+                                   format_time(static_cast<double>(budget_ns_))));
+  }
+
+  const Site& site_;
+  const Catalogue& catalogue_;
+  const RunDirectory& run_;
+  StopSignals& signals_;
+  std::int64_t budget_ns_;
+  Clock::time_point start_ = Clock::now();
+  Manifest manifest_;
+  TuningOptions options_;
+  History history_;
+  Plan plan_;
+  DecisionTable table_;
+  std::set<int> observed_;
+};
+
+}  // namespace
+
+DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
+                         StopSignals& signals) {
+  const Claim whole_run(run, {});
+  if (!whole_run.rival().empty()) {
+    throw MachineError(fmt::format("{} is tuning this run; wait for it to end", whole_run.rival()));
+  }
+  return Tuner(site, run, budget_ns, signals).tune();
+}
+
+}  // namespace collscope

@@ -1,0 +1,15 @@
+// Drives a tuning run: settings first, then algorithms under those, then the library's files.
+#pragma once
+
+#include "experiment/plan.hpp"
+#include "host/process.hpp"
+#include "rules/decision_table.hpp"
+
+namespace collscope {
+
+/// Does what the run still lacks, and writes its `tuning/`. Throws MachineError if it is stopped,
+/// or if the budget (0 for none) ends before the rules are confirmed.
+DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
+                         StopSignals& signals);
+
+}  // namespace collscope

@@ -1,0 +1,176 @@
+#include "workload/workload.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "results/json_file.hpp"
+
+namespace collscope {
+namespace {
+
+// As on the command line: `0:63`, `1:61:+4,70`.
+std::string as_ranges(const std::vector<int>& ranks) {
+  std::vector<std::string> parts;
+  for (std::size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    const int step = first + 1 < ranks.size() ? ranks[first + 1] - ranks[first] : 0;
+    while (step > 0 && last + 1 < ranks.size() && ranks[last + 1] - ranks[last] == step) ++last;
+    parts.push_back(last == first ? fmt::format("{}", ranks[first])
+                    : step == 1   ? fmt::format("{}:{}", ranks[first], ranks[last])
+                                  : fmt::format("{}:{}:+{}", ranks[first], ranks[last], step));
+  }
+  return fmt::format("{}", fmt::join(parts, ","));
+}
+
+class WorkloadReader {
+ public:
+  using Take = std::function<void(const RankSection&, const Event&)>;
+  explicit WorkloadReader(const Take& take) : take_(take) {}
+
+  void read_line(const std::string& text) {
+    if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 64) {
+      throw InputError("this is no line of a workload; `collscope record` writes one");
+    }
+    const nlohmann::json line = nlohmann::json::parse(text);
+    if (header.ranks == 0) return read_header(line);
+    if (is_closed) throw InputError("there is more after the closing line; keep one workload in a file");
+    if (line.contains("end")) {
+      is_closed = true;
+    } else if (line.contains("rank")) {
+      section_ = {static_cast<int>(within(line, "rank", header.ranks - 1)),
+                  static_cast<int>(within(line, "node", max_ranks)), within(line, "tail_ns")};
+      calls_ = 0;
+    } else if (!section_) {
+      throw InputError("a rank's line must come first");
+    } else if (line.contains("members")) {
+      section_->groups.push_back(read_group(line));
+    } else {
+      take_(*section_, read_event(line, section_->groups));
+    }
+  }
+
+  WorkloadHeader header;
+  bool is_closed = false;
+
+ private:
+  static Count within(const nlohmann::json& line, const char* key, Count most = Count{1} << 56U) {
+    const auto value = line.find(key);
+    if (value == line.end()) return 0;
+    if (!value->is_number_integer() || *value < 0 || *value > most) {
+      throw InputError(fmt::format("{} is {}, and must be a whole number from 0 to {}", key,
+                                   value->dump(), most));
+    }
+    return *value;
+  }
+
+  void read_header(const nlohmann::json& line) {
+    if (!line.contains("workload_format")) {
+      throw InputError("this is no workload; `collscope record` writes one");
+    }
+    if (const Count format = within(line, "workload_format"); format > workload_format_version) {
+      throw InputError(fmt::format("it has format {}, and this collscope reads up to {}; upgrade it",
+                                   format, workload_format_version));
+    }
+    header = {line.value("name", ""), line.value("source", ""), line.value("library", ""),
+              static_cast<int>(within(line, "ranks", max_ranks))};
+    if (header.ranks == 0) throw InputError("the workload has no ranks");
+  }
+
+  RankGroup read_group(const nlohmann::json& line) const {
+    RankGroup group{{}, static_cast<int>(within(line, "nodes", max_ranks))};
+    for (const Count rank : parse_values(line["members"].get<std::string>(), integer_scale)) {
+      require_within(rank, 0, header.ranks - 1);
+      group.members.push_back(static_cast<int>(rank));
+    }
+    if (std::ranges::count(group.members, section_.value().rank) != 1) {
+      throw InputError("a rank must be in each of its groups, once");
+    }
+    return group;
+  }
+
+  Event read_event(const nlohmann::json& line, const std::vector<RankGroup>& groups) {
+    Event event{.gap_ns = within(line, "gap_ns"), .time_ns = within(line, "time_ns")};
+    if (line.contains("wait")) {
+      event.awaited = within(line, "wait", calls_ - 1);
+      return event;
+    }
+    ++calls_;
+    if (groups.empty()) throw InputError("the rank has no group yet");
+    event.collective = parse_collective(line.at("call").get<std::string>());
+    event.group = static_cast<int>(within(line, "group", std::ssize(groups) - 1));
+    event.bytes = within(line, "bytes");
+    event.datatype = parse_datatype(line.value("datatype", "uint8"));
+    const std::string op = line.value("op", "sum");
+    event.op = op == "other" ? std::nullopt : std::optional(parse_op(op));
+    event.root = static_cast<int>(within(line, "root", std::ssize(groups[event.group].members) - 1));
+    event.in_place = line.value("in_place", false);
+    event.is_blocking = line.value("blocking", true);
+    return event;
+  }
+
+  const Take& take_;
+  std::optional<RankSection> section_;
+  Count calls_ = 0;
+};
+
+}  // namespace
+
+std::string header_line(const WorkloadHeader& header) {
+  return to_text({{"workload_format", workload_format_version},
+                  {"name", header.name},
+                  {"source", header.source},
+                  {"library", header.library},
+                  {"ranks", header.ranks}});
+}
+
+std::string rank_line(int rank, int node, std::int64_t tail_ns) {
+  return to_text({{"rank", rank}, {"node", node}, {"tail_ns", tail_ns}});
+}
+
+std::string group_line(const RankGroup& group) {
+  return to_text({{"members", as_ranges(group.members)}, {"nodes", group.nodes}});
+}
+
+std::string event_line(const Event& event) {
+  std::string text = event.is_wait()
+                         ? fmt::format(R"({{"wait":{})", event.awaited)
+                         : fmt::format(R"({{"call":"{}","group":{},"bytes":{},"datatype":"{}")",
+                                       name_of(event.collective), event.group, event.bytes,
+                                       name_of(event.datatype));
+  if (event.op != Op::sum) text += fmt::format(R"(,"op":"{}")", event.op ? name_of(*event.op) : "other");
+  if (event.root != 0) text += fmt::format(R"(,"root":{})", event.root);
+  if (event.in_place) text += R"(,"in_place":true)";
+  if (!event.is_blocking) text += R"(,"blocking":false)";
+  return text + fmt::format(",\"gap_ns\":{},\"time_ns\":{}}}\n", event.gap_ns, event.time_ns);
+}
+
+std::string closing_line() {
+  return to_text({{"end", true}});
+}
+
+WorkloadHeader read_workload(const fs::path& file,
+                             const std::function<void(const RankSection&, const Event&)>& take) {
+  std::ifstream stream(file);
+  if (!stream || fs::is_directory(file)) throw InputError(fmt::format("cannot read {}", file.string()));
+  WorkloadReader reader(take);
+  Count number = 0;
+  for (std::string line; std::getline(stream, line);) {
+    ++number;
+    try {
+      if (!trim(line).empty()) reader.read_line(line);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}:{}: {}", file.string(), number, error.what()));
+    } catch (const Json::exception& error) {
+      throw InputError(fmt::format("{}:{}: the line is cut short or damaged ({}); record it again",
+                                   file.string(), number, error.what()));
+    }
+  }
+  if (!reader.is_closed) {
+    throw InputError(fmt::format("{}:{}: the workload ends without its closing line, so it was cut "
+                                 "short; record it again", file.string(), number));
+  }
+  return reader.header;
+}
+
+}  // namespace collscope
