@@ -15,6 +15,8 @@ namespace {
 
 // For each of the two looks at the data.
 constexpr double level = 0.02;
+// A look that can only reject, and so costs none of that level.
+constexpr int first_look = 2;
 // A size that takes longer is confirmed only if its rule has no quicker one.
 constexpr double dearest_ns = 2e6;
 
@@ -70,6 +72,7 @@ class Jury {
     Confirmation result;
     for (const int rounds : {rule_.launches, 2 * rule_.launches}) {
       for (int round = 1; round <= rounds; ++round) {
+        if (round == first_look + 1) drop_the_hopeless();
         result.errands = lacking(round);
         if (std::ranges::all_of(result.errands, &std::vector<Errand>::empty)) continue;
         result.round = round;
@@ -148,6 +151,15 @@ class Jury {
     }
     if (claim.rule.gain.speedup < 1 + rule_.margin) return "its gain is within the margin";
     return log_gain_on_library < 0 ? "the library's rule is as fast" : objection;
+  }
+
+  void drop_the_hopeless() {
+    for (Claimed& claim : claims_) {
+      if (claim.is_decided || gain_of(claim, first_look).speedup >= 1 + rule_.margin / 2) continue;
+      claim.rule.gain = gain_of(claim, first_look);
+      claim.rule.objection = objection_to(claim, first_look);
+      claim.is_decided = true;
+    }
   }
 
   void judge(int rounds, bool is_last) {

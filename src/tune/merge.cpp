@@ -8,7 +8,7 @@ namespace {
 
 constexpr double never = 1e9;
 // In log time, summed over sizes: what a further threshold must gain.
-constexpr double price_of_a_threshold = 0.03;
+constexpr double price_of_a_threshold = 0.07;
 
 // The cheapest path through a table of costs, by Viterbi's recurrence.
 std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& costs,

@@ -19,7 +19,7 @@ constexpr Count cheap_bytes = 256 << 10;
 // From this time on, a case costs more than the search's time for it.
 constexpr double dear_ns = 1e6;
 // How far behind the leader, in log time, a forecast or a variant's parent may be.
-constexpr double forecast_slack = 0.35;
+constexpr double forecast_slack = 0.5;
 constexpr double parent_slack = 0.4;
 // Nearer than this to the leader, it does not matter who wins.
 constexpr double indifference = 0.015;
@@ -129,11 +129,13 @@ class Search {
         ask(h, c, 1);
       }
     }
-    // Two at a time, since each result can raise the bar for the rest.
+    // Three at a time, since each result can raise the bar for the rest.
     std::ranges::sort(hopefuls);
-    hopefuls.resize(std::min<std::size_t>(hopefuls.size(), 2));
+    hopefuls.resize(std::min<std::size_t>(hopefuls.size(), 3));
     for (const auto& [expected, c] : hopefuls) {
-      const double bar = has_begun ? form(h, best).log_ns : hopefuls[0].first;
+      // Where the leader beat its own forecast, others may too.
+      const double bar = has_begun ? std::max(form(h, best).log_ns, forecast(h, best).value_or(0))
+                                   : hopefuls[0].first;
       if (expected < bar + forecast_slack) ask(h, c, 1);
     }
   }
@@ -176,7 +178,7 @@ class Search {
     const std::size_t best = leader(h, layer);
     const Form& lead = form(h, best);
     if (form(h, 0).launches == 0) return;
-    const int most_launches = is_dear(h) ? 2 : 6;
+    const int most_launches = is_dear(h) ? 2 : 3;
     std::vector<std::pair<double, std::size_t>> close;
     for (std::size_t c = 0; c < course_.contenders.size(); ++c) {
       const Form& own = form(h, c);
