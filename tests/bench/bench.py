@@ -22,6 +22,7 @@ from instruments import (
 )
 from node_speed import kernels, limits, overlap, shared_memory
 from reading import large_run
+from tuning import applications, preload, search, slow_link
 
 
 def harness(options: argparse.Namespace) -> None:
@@ -116,6 +117,7 @@ def main() -> None:
     every = [harness, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
+    every += [search, preload, slow_link, applications]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

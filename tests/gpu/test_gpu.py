@@ -8,6 +8,7 @@ import pytest
 
 from programs import (
     BUILD,
+    COLLSCOPE,
     EIGHT,
     QUICK,
     by_hand,
@@ -18,6 +19,7 @@ from programs import (
     measure,
     summary,
 )
+from tunings import invent_times, read_table
 
 DOUBLE = BUILD / "tests/gpu/double"
 DEVICE = ["--memory=device", "--observe=false"]
@@ -236,3 +238,28 @@ def test_schedules_on_nccl_are_timed_by_phase():
         ("reduce-scatter", "reduction"),
         ("allgather", "communication"),
     }
+
+
+def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged():
+    flags = ["--memory=device", "--ranks=2", "--sizes=64,4K,64K,1M"]
+    measure(*flags, "--algorithms=nccl/default,nccl/tree+ll128", env=double())
+    invent_times(lambda it: 500 if "tree" in it["algorithm"] and 16 < it["count"] < 2**18 else 999)
+    collscope("tune", "--from=out", env=double())
+
+    def observed(*prefix, out):
+        command = [COLLSCOPE, "run", *QUICK, *flags, "--algorithms=nccl/default", "--json"]
+        done = execute(*prefix, *command, "--out", out, env=double())
+        return [row["observed"].removeprefix("nccl/") for row in json.loads(done.stdout)]
+
+    sourced = ["sh", "-c", '. out/tuning/env.sh; exec "$@"', "sh"]
+    assert observed(*sourced, out="a") == ["tree+ll", "tree+ll128", "tree+ll128", "ring+simple"]
+    rules = Path("out/tuning/nccl.conf")
+    rules.write_text(rules.read_text().removesuffix("end\n"))
+    assert observed(*sourced, out="b") == ["tree+ll", *["ring+simple"] * 3]
+
+
+def test_a_tuning_on_the_device_is_proved_by_nccl_s_log():
+    flags = ["--collectives=allreduce", "--algorithms=nccl/tree+ll128", "--launches=3"]
+    collscope("tune", *SMALL, *flags, "--iterations=2", "--out=out", env=double(DOUBLE_QUICK="LL128"))
+    (rule,) = read_table()["rules"]
+    assert (rule["algorithm"], rule["obedience"]) == ("nccl/tree+ll128", "obeyed")

@@ -91,7 +91,7 @@ class Campaign {
                                ? "observing " + describe(batch, site_)
                                : fmt::format("round {} of {}, {}", round, plan_.launches_of(batch),
                                              describe(batch, site_)),
-                           remainder(method_).time_ns);
+                           plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
     LaunchReader reader(directory);
     const Ending ending = watch(batch, cases.size(), directory, reader);
     progress_.clear();

@@ -25,6 +25,7 @@ double Progress::share_done() const {
 }
 
 std::string Progress::status() const {
+  if (!knows_the_end_) return label_;
   const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start_;
   // The forecast counts as one second of evidence, so that the first figures are steady.
   const double pace = (elapsed.count() + 1e9) / (done_work_ + 1e9);
@@ -33,8 +34,9 @@ std::string Progress::status() const {
                      left_s < 100 ? fmt::format("{} s", left_s) : format_time(left_s * 1e9));
 }
 
-void Progress::start_launch(std::string label, double work_left) {
-  total_work_ = done_work_ + work_left;
+void Progress::start_launch(std::string label, std::optional<double> work_left) {
+  knows_the_end_ = work_left.has_value();
+  total_work_ = done_work_ + work_left.value_or(0);
   label_ = std::move(label);
   last_line_ = {};
   refresh();
@@ -46,7 +48,7 @@ void Progress::refresh() {
   if (on_terminal_) {
     const int filled = static_cast<int>(share_done() * bar_width);
     std::string line =
-        fmt::format("[{:#<{}}{:.<{}}] {}", "", filled, "", bar_width - filled, status());
+        (knows_the_end_ ? fmt::format("[{:#<{}}{:.<{}}] ", "", filled, "", bar_width - filled) : "") + status();
     winsize window{};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
       line = line.substr(0, window.ws_col - 1);

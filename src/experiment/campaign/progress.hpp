@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 
 namespace collscope {
@@ -14,7 +15,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
 
   /// Work is counted in forecast nanoseconds, which the time taken so far then corrects.
-  void start_launch(std::string label, double work_left);
+  /// A search cannot say how much is left, and shows only its label.
+  void start_launch(std::string label, std::optional<double> work_left);
   void advance(double work) { done_work_ += work; }
   void refresh();
   /// Clears the bar, so that something else can be printed.
@@ -26,6 +28,7 @@ class Progress {
   double share_done() const;
 
   bool on_terminal_;
+  bool knows_the_end_ = true;
   double total_work_ = 0;
   double done_work_ = 0;
   std::string label_;

@@ -1,5 +1,6 @@
 // Messages are files in a directory that the unique id names: a send makes one, a receive takes it
 // away.
+#include <dlfcn.h>
 #include <nccl.h>
 #include <unistd.h>
 
@@ -29,6 +30,15 @@ struct ncclComm {
   ncclResult_t failure = ncclSuccess;
 
   cudaStream_t stream = nullptr;
+
+  struct Tuner {
+    const char* name;
+    ncclResult_t (*init)(size_t ranks, size_t nodes, void* logger, void** context);
+    ncclResult_t (*choose)(void* context, int collective, size_t bytes, int operations, float** costs,
+                           int algorithms, int protocols, int registered, int* channels);
+    ncclResult_t (*destroy)(void* context);
+  }* tuner = nullptr;
+  void* tuner_context = nullptr;
 };
 
 namespace gpu_double {
@@ -39,6 +49,7 @@ using namespace collscope;
 std::string last_error;
 bool has_own_memory = false;
 int group_depth = 0;
+int group_us = 10;
 std::vector<Task> grouped;
 cudaStream_t group_stream = nullptr;
 
@@ -63,16 +74,17 @@ std::optional<std::string> take(const std::string& file) {
   return content;
 }
 
-// The tasks of a group make progress together.
+// The tasks of a group make progress together. It takes 10 us, or half with $DOUBLE_QUICK as the
+// protocol.
 void close_group() {
   if (grouped.empty()) return;
-  enqueue(group_stream, [tasks = std::exchange(grouped, {})]() mutable {
+  enqueue(group_stream, [tasks = std::exchange(grouped, {}), time_us = group_us]() mutable {
     std::vector<Task> left;
     for (Task& task : tasks) {
       if (!task()) left.push_back(std::move(task));
     }
     tasks = std::move(left);
-    if (tasks.empty()) advance_clock_us(10);
+    if (tasks.empty()) advance_clock_us(time_us);
     return tasks.empty();
   });
 }
@@ -80,6 +92,7 @@ void close_group() {
 ncclResult_t submit(ncclComm& comm, cudaStream_t stream, Task task) {
   if (comm.failure != ncclSuccess) violate("a communicator is used after its error");
   group_stream = comm.stream = stream;
+  group_us = comm.protocol == setting("DOUBLE_QUICK", "none") ? 5 : 10;
   grouped.push_back(std::move(task));
   if (group_depth == 0) close_group();
   return ncclSuccess;
@@ -145,6 +158,25 @@ std::string result_of(const Operation& call, const ncclComm& comm,
   return inputs[0];
 }
 
+// The cheapest in the table of costs, once the tuner has changed it.
+void ask_tuner(const Operation& call, const ncclComm& comm, std::string& algorithm, std::string& protocol) {
+  const std::array<std::string, 5> calls{"Broadcast", "Reduce", "AllGather", "ReduceScatter", "AllReduce"};
+  const std::array algorithms{"TREE", "RING"};
+  const std::array protocols{"LL", "LL128", "SIMPLE"};
+  std::array<float, std::size_t{7} * 3> costs{};
+  costs.fill(-1);
+  for (int i = call.is("AllReduce") ? 0 : 3; i < 6; ++i) {
+    costs.at(i) = algorithm == algorithms.at(i / 3) && protocol == protocols.at(i % 3) ? 1 : 2;
+  }
+  int channels = 0;
+  comm.tuner->choose(comm.tuner_context, static_cast<int>(std::ranges::find(calls, call.name) - calls.begin()),
+                     call.block_bytes() * (call.is("AllGather|ReduceScatter") ? comm.ranks : 1), 1,
+                     reinterpret_cast<float**>(costs.data()), 7, 3, 0, &channels);
+  const auto best = std::ranges::min_element(costs, {}, [](float it) { return it < 0 ? 9 : it; }) - costs.begin();
+  algorithm = algorithms.at(best / 3);
+  protocol = protocols.at(best % 3);
+}
+
 // It has no switch that reduces. Returns false for a choice that it cannot serve.
 bool choose_and_log(const Operation& call, const ncclComm& comm) {
   if (call.is("AlltoAll|Gather|Scatter") || comm.ranks == 1) return true;
@@ -152,7 +184,8 @@ bool choose_and_log(const Operation& call, const ncclComm& comm) {
   std::string algorithm = comm.algorithm.empty()
                               ? (is_small && call.is("AllReduce") ? "TREE" : "RING")
                               : comm.algorithm;
-  const std::string protocol = comm.protocol.empty() ? (is_small ? "LL" : "SIMPLE") : comm.protocol;
+  std::string protocol = comm.protocol.empty() ? (is_small ? "LL" : "SIMPLE") : comm.protocol;
+  if (comm.tuner != nullptr) ask_tuner(call, comm, algorithm, protocol);
   if (algorithm != "RING" && !(algorithm == "TREE" && call.is("AllReduce"))) {
     last_error = "no algorithm/protocol available for function " + call.name;
     if (version() >= 22400) return false;
@@ -240,6 +273,10 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
   *comm = new ncclComm{id.internal, ranks, rank};
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
+  if (const std::string path = setting("NCCL_TUNER_PLUGIN"); !path.empty()) {
+    (*comm)->tuner = static_cast<ncclComm::Tuner*>(dlsym(dlopen(path.c_str(), RTLD_NOW), "ncclTunerPlugin_v4"));
+    if ((*comm)->tuner != nullptr) (*comm)->tuner->init(ranks, 1, nullptr, &(*comm)->tuner_context);
+  }
   return ncclSuccess;
 }
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
@@ -247,6 +284,7 @@ ncclResult_t ncclCommAbort(ncclComm_t comm) {
     violate("a communicator goes before its graphs");
   }
   drop_work(comm->stream);
+  if (comm->tuner != nullptr) comm->tuner->destroy(comm->tuner_context);
   delete comm;
   return ncclSuccess;
 }
