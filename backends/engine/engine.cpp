@@ -1,8 +1,9 @@
 // The preload library's start and end: reading the table, agreeing on it, and reporting.
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include <collscope/error.hpp>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "engine/recorder.hpp"
@@ -22,8 +23,9 @@ bool may_use_gpus() {
   std::error_code ignored;
   return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg"},
                              [&](const char* it) { return fs::exists(it, ignored); }) ||
-         std::ranges::any_of(std::array{"cudaMalloc", "cuMemAlloc_v2", "hipMalloc", "zeMemAllocDevice"},
-                             [](const char* it) { return dlsym(RTLD_DEFAULT, it) != nullptr; });
+         std::ranges::any_of(
+             std::array{"cudaMalloc", "cuMemAlloc_v2", "hipMalloc", "zeMemAllocDevice"},
+             [](const char* it) { return dlsym(RTLD_DEFAULT, it) != nullptr; });
 }
 
 // Open MPI's mpirun gives other nodes only the variables that it is told to. Ranks that have the
@@ -97,13 +99,15 @@ class Engine {
     std::int64_t has_steered = has_steered_ ? 1 : 0;
     team.max({&has_steered, 1});
     if (team.rank() == 0 && has_steered == 0) {
-      tell_user(fmt::format("warning: {}; the library keeps its defaults. Run `collscope tune` "
-                            "again for a table that fits",
-                            *complaint_));
+      tell_user(
+          fmt::format("warning: {}; the library keeps its defaults. Run `collscope tune` "
+                      "again for a table that fits",
+                      *complaint_));
     } else if (team.rank() == 0) {
-      tell_user(fmt::format("error: {}; some ranks have already given the library its rules, and "
-                            "would hang with the others. Put the tuning where all nodes see it",
-                            *complaint_));
+      tell_user(
+          fmt::format("error: {}; some ranks have already given the library its rules, and "
+                      "would hang with the others. Put the tuning where all nodes see it",
+                      *complaint_));
       MPI_Abort(MPI_COMM_WORLD, 2);
     }
     team.barrier();
@@ -193,12 +197,13 @@ bool fits_library() {
 extern "C" [[gnu::visibility("default")]] bool collscope_attach(const Hooks& hooks) noexcept {
   if (!fits_library()) return false;
   engine = new (std::nothrow) Engine(hooks);
-  intercept(hooks, "Init", next_init, +[](int* argc, char*** argv) {
-    return start_mpi([&] { return next_init(argc, argv); });
-  });
-  intercept(hooks, "Init_thread", next_init_thread, +[](int* argc, char*** argv, int wanted, int* given) {
-    return start_mpi([&] { return next_init_thread(argc, argv, wanted, given); });
-  });
+  intercept(
+      hooks, "Init", next_init,
+      +[](int* argc, char*** argv) { return start_mpi([&] { return next_init(argc, argv); }); });
+  intercept(
+      hooks, "Init_thread", next_init_thread, +[](int* argc, char*** argv, int wanted, int* given) {
+        return start_mpi([&] { return next_init_thread(argc, argv, wanted, given); });
+      });
   intercept(hooks, "Finalize", next_finalize, end_mpi);
   return true;
 }

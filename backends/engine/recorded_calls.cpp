@@ -160,14 +160,17 @@ struct Completing {
   static inline int (*next_many)(int, MPI_Request*, Rest...) = nullptr;
 
   static void attach_one(const Hooks& hooks, const char* name) {
-    intercept(hooks, name, next_one, +[](MPI_Request* request, Rest... rest) {
-      return noting_completions(1, request, [&] { return next_one(request, rest...); });
-    });
+    intercept(
+        hooks, name, next_one, +[](MPI_Request* request, Rest... rest) {
+          return noting_completions(1, request, [&] { return next_one(request, rest...); });
+        });
   }
   static void attach_many(const Hooks& hooks, const char* name) {
-    intercept(hooks, name, next_many, +[](int count, MPI_Request* requests, Rest... rest) {
-      return noting_completions(count, requests, [&] { return next_many(count, requests, rest...); });
-    });
+    intercept(
+        hooks, name, next_many, +[](int count, MPI_Request* requests, Rest... rest) {
+          return noting_completions(count, requests,
+                                    [&] { return next_many(count, requests, rest...); });
+        });
   }
 };
 

@@ -1,10 +1,11 @@
 #include "engine/recorder.hpp"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <cstring>
 
 #include <collscope/error.hpp>
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include "core/text.hpp"
@@ -18,7 +19,8 @@ namespace {
 fs::path free_name_like(const fs::path& file) {
   fs::path path = file;
   for (int copy = 2; fs::exists(path); ++copy) {
-    path.replace_filename(fmt::format("{}-{}{}", file.stem().string(), copy, file.extension().string()));
+    path.replace_filename(
+        fmt::format("{}-{}{}", file.stem().string(), copy, file.extension().string()));
   }
   return path;
 }
@@ -29,7 +31,8 @@ Recorder::Recorder(AppWorld& world, fs::path file, std::string library)
     : world_(world),
       file_(std::move(file)),
       library_(std::move(library)),
-      most_calls_(std::atoll(environment_variable(most_calls_variable).value_or("1000000").c_str())),
+      most_calls_(
+          std::atoll(environment_variable(most_calls_variable).value_or("1000000").c_str())),
       spool_(std::tmpfile(), std::fclose),
       last_end_ns_(now_ns()) {}
 
@@ -41,7 +44,8 @@ int Recorder::group_of(MPI_Comm comm) {
     std::vector<int> members = is_inter != 0 ? std::vector<int>{} : AppWorld::members_of(comm);
     const std::lock_guard lock(mutex_);
     return std::make_unique<int>(
-        members.empty() ? -1 : groups_.try_emplace(std::move(members), groups_.size()).first->second);
+        members.empty() ? -1
+                        : groups_.try_emplace(std::move(members), groups_.size()).first->second);
   });
 }
 
@@ -90,8 +94,8 @@ void Recorder::finish() {
   const std::int64_t tail_ns = now_ns() - last_end_ns_;
   has_ended_ = true;
   MpiTeam& team = world_.team;
-  std::array<std::int64_t, 2> worst{left_out_,
-                                    has_lost_events_ || !spool_ || std::fflush(spool_.get()) != 0 ? 1 : 0};
+  std::array<std::int64_t, 2> worst{
+      left_out_, has_lost_events_ || !spool_ || std::fflush(spool_.get()) != 0 ? 1 : 0};
   team.max(worst);
   if (spool_) std::rewind(spool_.get());
   std::string own = rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
@@ -110,7 +114,8 @@ void Recorder::finish() {
   std::string failure;
   const auto write = [&](const std::string& text) {
     try {
-      if (!file && failure.empty()) file.emplace(file_ = free_name_like(file_), O_WRONLY | O_CREAT | O_EXCL);
+      if (!file && failure.empty())
+        file.emplace(file_ = free_name_like(file_), O_WRONLY | O_CREAT | O_EXCL);
       if (failure.empty()) file->write(text);
     } catch (const std::exception& error) {
       failure = error.what();
@@ -128,8 +133,10 @@ void Recorder::finish() {
   tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
                         plural(calls_, "call"), file_.string()));
   if (worst[0] > 0) {
-    tell_user(fmt::format("warning: up to {} a rank are left out: on intercommunicators, or "
-                          "beyond --most-calls", plural(worst[0], "call")));
+    tell_user(
+        fmt::format("warning: up to {} a rank are left out: on intercommunicators, or "
+                    "beyond --most-calls",
+                    plural(worst[0], "call")));
   }
 }
 

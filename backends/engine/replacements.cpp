@@ -164,7 +164,8 @@ Served serve_rooted(Collective collective, Argument part, Argument whole, int ro
   const int ranks = shadow->size();
   const bool is_root = shadow->rank() == root;
   const bool in_place = is_root && part.data == MPI_IN_PLACE;
-  const Operand all = is_root ? Operand(whole.data, Count{whole.count} * ranks, whole.type) : Operand();
+  const Operand all =
+      is_root ? Operand(whole.data, Count{whole.count} * ranks, whole.type) : Operand();
   const Operand own = in_place ? Operand() : Operand(part.data, part.count, part.type);
   return serve(
       *shadow, comm, collective, is_root ? all.bytes() : own.bytes() * ranks,
@@ -255,7 +256,9 @@ int replace_bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm c
           call.root = root;
           return true;
         },
-        [&] { return shadow->rank() == root ? Ends{operand} : Ends{{}, operand}; });
+        [&] {
+          return shadow->rank() == root ? Ends{operand} : Ends{{}, operand};
+        });
     if (code) return *code;
   }
   return next.bcast(data, count, type, root, comm);
@@ -290,7 +293,9 @@ void start_replacing(const Hooks& hooks, Replacer& replacer) {
   next.replacer = &replacer;
   next.shadows.emplace();
   const auto replace = [&](Collective collective, const char* name, auto*& slot, auto* function) {
-    const auto is_for_it = [&](const LiveRule& it) { return it.rule.series.collective == collective; };
+    const auto is_for_it = [&](const LiveRule& it) {
+      return it.rule.series.collective == collective;
+    };
     if (std::ranges::any_of(replacer.rules, is_for_it)) intercept(hooks, name, slot, function);
   };
   using enum Collective;

@@ -115,8 +115,9 @@ Prepared* Shadow::prepared_for(LiveRule& live, const Call& call) {
   }
   const auto kind = static_cast<unsigned>(call.collective) << 8U |
                     static_cast<unsigned>(call.datatype) << 4U | static_cast<unsigned>(call.op);
-  Ready& ready = means_->ready[mix(call.count << 12U | kind, 2 * call.root + (call.in_place ? 1 : 0)) %
-                               means_->ready.size()];
+  Ready& ready =
+      means_->ready[mix(call.count << 12U | kind, 2 * call.root + (call.in_place ? 1 : 0)) %
+                    means_->ready.size()];
   if (ready.call != call) [[unlikely]] {
     ready = {call, prepare(live, call)};
   }

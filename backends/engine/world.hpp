@@ -41,7 +41,7 @@ class PerCommunicator {
   /// `make` gives a new State. MPI lets only one thread at a time call collectives on `comm`.
   template <class Make>
   State& of(MPI_Comm comm, Make make) {
-    Recent& recent = recent_[(std::hash<MPI_Comm>{}(comm) * 0x9e3779b97f4a7c15ULL) >> 60U];
+    Recent& recent = recent_[(std::hash<MPI_Comm>{}(comm)*0x9e3779b97f4a7c15ULL) >> 60U];
     const std::uint64_t generation = generation_.load(std::memory_order_acquire);
     if (recent.comm != comm || recent.generation != generation) [[unlikely]] {
       State* state = nullptr;

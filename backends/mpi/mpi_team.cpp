@@ -96,7 +96,8 @@ Placement MpiTeam::placement_by_host_name() {
   std::map<std::int64_t, int> numbers;
   std::vector<int> labels;
   labels.reserve(hosts.size());
-  for (const std::int64_t host : hosts) labels.push_back(numbers.emplace(host, numbers.size()).first->second);
+  for (const std::int64_t host : hosts)
+    labels.push_back(numbers.emplace(host, numbers.size()).first->second);
   return Placement(labels);
 }
 

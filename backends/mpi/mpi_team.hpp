@@ -33,7 +33,6 @@ class MpiTeam : public Team {
   std::string receive_text(int from);
 
  private:
-
   Communicator comm_;
 };
 

@@ -1,9 +1,10 @@
 // Forces MPICH's algorithms. It reads its variables at every call, on every communicator, so they
 // are written before each block of calls and put back after it.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <bit>
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "core/files.hpp"
@@ -61,8 +62,9 @@ std::string embedded_selection_tree() {
   if (dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &library) == 0) return "";
   const std::string bytes = read_file(library.dli_fname).value_or("");
   constexpr std::string_view start = R"({"collective=)";
-  for (const char* at = bytes.data(); (at = static_cast<const char*>(memmem(
-                                           at, bytes.data() + bytes.size() - at, start.data(), start.size()))) != nullptr;) {
+  for (const char* at = bytes.data();
+       (at = static_cast<const char*>(memmem(at, bytes.data() + bytes.size() - at, start.data(),
+                                             start.size()))) != nullptr;) {
     const std::string_view tree = at;
     if (tree.find("algorithm=MPIR_Allreduce_intra") != std::string::npos) return std::string(tree);
     at += tree.size();

@@ -26,7 +26,8 @@ class SharedMemory final : public OnChannel {
     const Communicator& comm = communicator();
     int world_rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-    return neighbourhood_->prepare(call, choice_, comm, placement_of_group(world_, call, world_rank));
+    return neighbourhood_->prepare(call, choice_, comm,
+                                   placement_of_group(world_, call, world_rank));
   }
 
   bool runs_as_named() const override { return true; }
@@ -66,7 +67,8 @@ Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) 
 }
 
 std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoice& choice,
-                                                 const Communicator& comm, const Placement& placement) {
+                                                 const Communicator& comm,
+                                                 const Placement& placement) {
   Node& own = node(comm, placement);
   if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
     throw Unsupported(*single_copy_refusal_);

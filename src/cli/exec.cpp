@@ -1,12 +1,13 @@
 // `exec` and `record`: an application, with the preload library.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "cli/commands.hpp"
 #include "core/exit_code.hpp"
@@ -22,33 +23,39 @@ using Variables = std::map<std::string, std::string>;
 
 // As in `mpirun collscope exec -- ./program`.
 bool runs_as_rank() {
-  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
-                             [](const char* it) { return environment_variable(it).has_value(); });
+  return std::ranges::any_of(
+      std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
+      [](const char* it) { return environment_variable(it).has_value(); });
 }
 
 fs::path program_of(const std::vector<std::string>& command) {
-  if (command.empty()) throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
+  if (command.empty())
+    throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
   const std::optional<fs::path> program = find_program(command.front());
   if (!program) {
-    throw InputError(fmt::format("cannot find the program {}; check its path", shell_quote(command.front())));
+    throw InputError(
+        fmt::format("cannot find the program {}; check its path", shell_quote(command.front())));
   }
   return *program;
 }
 
 bool is_open_mpi_launcher(const fs::path& program) {
   const std::string name = program.filename();
-  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun") return false;
+  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun")
+    return false;
   const std::string version = run_and_capture({{}, {program, "--version"}}).output;
-  return version.find("Open MPI") != std::string::npos || version.find("OpenRTE") != std::string::npos;
+  return version.find("Open MPI") != std::string::npos ||
+         version.find("OpenRTE") != std::string::npos;
 }
 
 // After any other PMPI tool, which then sees the application's calls first.
 void add_preload(Variables& variables) {
   const fs::path shim = (program_directory() / "../lib/libcollscope-preload.so").lexically_normal();
   if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
-    throw MachineError(fmt::format(
-        "{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install collscope elsewhere",
-        shim.string()));
+    throw MachineError(
+        fmt::format("{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install "
+                    "collscope elsewhere",
+                    shim.string()));
   }
   const std::string earlier = environment_variable("LD_PRELOAD").value_or("");
   variables["LD_PRELOAD"] = earlier.find(shim) != std::string::npos ? earlier
@@ -77,7 +84,8 @@ void forward(Variables& variables, std::vector<std::string>& command) {
 }
 
 // The command keeps this process's terminal, group and signals.
-[[noreturn]] void become(const fs::path& program, std::vector<std::string> command, Variables variables) {
+[[noreturn]] void become(const fs::path& program, std::vector<std::string> command,
+                         Variables variables) {
   if (!variables.empty()) {
     add_preload(variables);
     if (runs_as_rank()) variables[everywhere_variable] = "1";
@@ -110,8 +118,10 @@ int exec_command(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
   const fs::path directory = tuning_directory(options.tuning);
   if (!fs::exists(directory) || (fs::exists(directory / "manifest.json") && !runs_as_rank())) {
-    throw InputError(fmt::format("{} has no tuning; `collscope tune --out DIR` makes one, and "
-                                 "`collscope resume DIR` finishes it", options.tuning));
+    throw InputError(
+        fmt::format("{} has no tuning; `collscope tune --out DIR` makes one, and "
+                    "`collscope resume DIR` finishes it",
+                    options.tuning));
   }
   Variables variables{{tuning_variable, directory}};
   if (options.report) variables[report_variable] = "1";
@@ -126,8 +136,9 @@ int exec_command(const ExecOptions& options) {
   } catch (const InputError& error) {
     // Ranks must find out together, and so leave it to the engine.
     if (!runs_as_rank()) {
-      spdlog::warn("{}; the library keeps its defaults. Run `collscope tune` again for a sound table",
-                   error.what());
+      spdlog::warn(
+          "{}; the library keeps its defaults. Run `collscope tune` again for a sound table",
+          error.what());
       variables.clear();
     }
   }
@@ -139,9 +150,11 @@ int record_command(const ExecOptions& options) {
   const fs::path file = fs::absolute(options.out);
   if (fs::exists(file)) throw InputError(fmt::format("{} exists; give another --out", options.out));
   if (access(file.parent_path().c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("cannot write into {}; give another --out", file.parent_path().string()));
+    throw InputError(
+        fmt::format("cannot write into {}; give another --out", file.parent_path().string()));
   }
-  const Variables variables{{record_variable, file}, {most_calls_variable, std::to_string(options.most_calls)}};
+  const Variables variables{{record_variable, file},
+                            {most_calls_variable, std::to_string(options.most_calls)}};
   if (runs_as_rank()) become(program, options.command, variables);
   sigset_t signals;
   sigemptyset(&signals);
@@ -149,7 +162,8 @@ int record_command(const ExecOptions& options) {
   sigset_t before;
   sigprocmask(SIG_BLOCK, &signals, &before);
   const pid_t child = fork();
-  if (child < 0) throw MachineError(fmt::format("cannot start a process: {}", std::strerror(errno)));
+  if (child < 0)
+    throw MachineError(fmt::format("cannot start a process: {}", std::strerror(errno)));
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &before, nullptr);
     become(program, options.command, variables);
@@ -159,7 +173,8 @@ int record_command(const ExecOptions& options) {
     spdlog::info("next: collscope tune --workload {} --out tuned", shell_quote(options.out));
     return status;
   }
-  spdlog::error("nothing was recorded; the program must link MPI dynamically, and reach MPI_Finalize");
+  spdlog::error(
+      "nothing was recorded; the program must link MPI dynamically, and reach MPI_Finalize");
   return status != 0 ? status : exit_stopped;
 }
 

@@ -100,7 +100,8 @@ int resume_tuning(PreparedRun prepared, const History& history, const ResumeOpti
     require_room(prepared);
     return tune_and_report(prepared, display);
   }
-  if (options.job.dependency.empty() && std::ranges::any_of(jobs_of(prepared.run), &SubmittedJob::is_active)) {
+  if (options.job.dependency.empty() &&
+      std::ranges::any_of(jobs_of(prepared.run), &SubmittedJob::is_active)) {
     prepared.plan.batches.clear();
   }
   return queue_and_report(prepared, history, options, display, [] {});

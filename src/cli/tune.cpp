@@ -15,8 +15,9 @@ namespace {
 
 double parse_margin(const std::string& text) {
   const std::string_view number = trim(text);
-  const double margin = number.ends_with('%') ? parse_real(trim(number.substr(0, number.size() - 1))) / 100
-                                              : parse_real(number);
+  const double margin = number.ends_with('%')
+                            ? parse_real(trim(number.substr(0, number.size() - 1))) / 100
+                            : parse_real(number);
   if (!(margin >= 0 && margin < (number.ends_with('%') ? 100 : 1))) {
     throw InputError(fmt::format("--margin {} is no gain to ask for; write it as 3%", text));
   }
@@ -25,9 +26,11 @@ double parse_margin(const std::string& text) {
 
 void print_tuning(const DecisionTable& table, const fs::path& directory, Display display) {
   print(render(table, display));
-  if (table.standing == Standing::simulated || (table.rules.empty() && !table.settings_gain)) return;
+  if (table.standing == Standing::simulated || (table.rules.empty() && !table.settings_gain))
+    return;
   spdlog::info("next: collscope exec --tuning {} -- mpirun -n {} ./your-program",
-               shell_quote(directory.string()), table.rules.empty() ? 2 : table.rules.front().series.ranks);
+               shell_quote(directory.string()),
+               table.rules.empty() ? 2 : table.rules.front().series.ranks);
 }
 
 int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOptions& options,
@@ -35,14 +38,17 @@ int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOpt
   std::map<std::string, std::string> flags = options.experiment.flags;
   const std::string library = flags["libraries"];
   if (flags.size() > 1 || !options.experiment.file.empty()) {
-    throw InputError("--from takes the run as it is; of an experiment's keys, give only --libraries");
+    throw InputError(
+        "--from takes the run as it is; of an experiment's keys, give only --libraries");
   }
   const fs::path out = options.out.empty() ? tune.from : options.out;
   if (fs::exists(out / "tuning")) {
-    throw InputError(fmt::format("{} exists; give another --out, or remove it", (out / "tuning").string()));
+    throw InputError(
+        fmt::format("{} exists; give another --out, or remove it", (out / "tuning").string()));
   }
-  print_tuning(tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out),
-               out, display);
+  print_tuning(
+      tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out),
+      out, display);
   return exit_done;
 }
 
@@ -58,8 +64,8 @@ int tune_and_report(const PreparedRun& prepared, Display display) {
     try {
       table = run_tuning(site, run, plan.experiment.budget_ns, signals);
     } catch (const MachineError& error) {
-      spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest", error.what(),
-                    shell_quote(run.path().string()));
+      spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest",
+                    error.what(), shell_quote(run.path().string()));
     }
   }
   const Summary summary = summarise(run);
@@ -73,14 +79,15 @@ bool is_tuned(const RunDirectory& run) {
 }
 
 int tune_command(const TuneOptions& tune, const RunOptions& options, Display display) {
-  TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits, !tune.no_preload};
+  TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
+                       !tune.no_preload};
   if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
   std::optional<std::vector<Demand>> demands;
   if (!tune.workload.empty()) demands = demands_of(tune.workload);
   Experiment experiment = for_tuning(options.experiment.read());
-  const PreparedRun prepared =
-      prepare_run(options, {tune.submit, options.dry_run}, experiment,
-                  [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
+  const PreparedRun prepared = prepare_run(
+      options, {tune.submit, options.dry_run}, experiment,
+      [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
   const auto& [site, plan, run] = prepared;
   run.require_unused();
   Manifest manifest = manifest_of(plan, site);
@@ -92,7 +99,8 @@ int tune_command(const TuneOptions& tune, const RunOptions& options, Display dis
   }
   require_room(prepared);
   run.create(manifest);
-  spdlog::info("tuning among {} in {}", plural(std::ssize(plan.cases) - std::ssize(plan.skipped), "case"),
+  spdlog::info("tuning among {} in {}",
+               plural(std::ssize(plan.cases) - std::ssize(plan.skipped), "case"),
                run.path().string());
   return tune_and_report(prepared, display);
 }

@@ -10,12 +10,14 @@ namespace collscope {
 namespace {
 
 const char* obedience_of(const Rule& rule) {
-  return rule.layer == Layer::library ? obedience_names.at(static_cast<std::size_t>(rule.obedience)) : "";
+  return rule.layer == Layer::library ? obedience_names.at(static_cast<std::size_t>(rule.obedience))
+                                      : "";
 }
 
 Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
-  Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm", "layer",
-                 "speedup", "ci_low", "ci_high", "launches", "standing", "obedience", "objection"}};
+  Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm",
+                 "layer", "speedup", "ci_low", "ci_high", "launches", "standing", "obedience",
+                 "objection"}};
   for (const Rule& rule : rules) {
     const auto& [collective, ranks, nodes, memory] = rule.series;
     const std::optional<Interval>& interval = rule.gain.interval;
@@ -25,7 +27,8 @@ Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
          layer_names.at(static_cast<std::size_t>(rule.layer)), rule.gain.speedup,
          interval ? Cell{interval->low} : Cell{}, interval ? Cell{interval->high} : Cell{},
          Count{rule.gain.launches},
-         rule.objection.empty() ? standing_names.at(static_cast<std::size_t>(table.standing)) : "rejected",
+         rule.objection.empty() ? standing_names.at(static_cast<std::size_t>(table.standing))
+                                : "rejected",
          obedience_of(rule), rule.objection});
   }
   return records;
@@ -33,11 +36,14 @@ Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
 
 std::string describe_gain(const Gain& gain) {
   return fmt::format("{:.2f}x", gain.speedup) +
-         (gain.interval ? fmt::format(" ({:.2f} to {:.2f})", gain.interval->low, gain.interval->high) : "");
+         (gain.interval
+              ? fmt::format(" ({:.2f} to {:.2f})", gain.interval->low, gain.interval->high)
+              : "");
 }
 
 template <class Wanted>
-std::string rule_section(const std::string& title, const std::vector<Rule>& rules, Wanted is_wanted) {
+std::string rule_section(const std::string& title, const std::vector<Rule>& rules,
+                         Wanted is_wanted) {
   Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
   for (const Rule& rule : rules) {
     if (!is_wanted(rule)) continue;
@@ -67,24 +73,28 @@ std::string render(const DecisionTable& table, Display display) {
                                  plural(std::ssize(table.rules), "rule"),
                                  standings.at(static_cast<std::size_t>(table.standing)));
   if (!table.settings.empty()) {
-    text += fmt::format("\nSettings: {}{}\n", to_string(table.settings),
-                        table.settings_gain ? ", which gain " + describe_gain(*table.settings_gain) +
-                                                  " over all calls; the rules' gains come on top"
-                                            : "");
+    text +=
+        fmt::format("\nSettings: {}{}\n", to_string(table.settings),
+                    table.settings_gain ? ", which gain " + describe_gain(*table.settings_gain) +
+                                              " over all calls; the rules' gains come on top"
+                                        : "");
   }
   text += rule_section("The library does these by itself, with env.sh", table.rules,
                        [](const Rule& it) { return it.layer == Layer::library; });
   text += rule_section("These need the preload library, with `collscope exec`", table.rules,
                        [](const Rule& it) { return it.layer == Layer::preload; });
   if (table.rules.empty()) {
-    text += fmt::format("\nNothing that can be deployed beats the default by {:g}%.\n", 100 * table.margin);
+    text += fmt::format("\nNothing that can be deployed beats the default by {:g}%.\n",
+                        100 * table.margin);
   }
   if (display.all) {
     text += rule_section("Set aside", table.rejected, [](const Rule& /*rule*/) { return true; });
   } else if (!table.rejected.empty()) {
-    text += fmt::format("\n{} set aside; --all says why.\n", plural(std::ssize(table.rejected), "rule"));
+    text += fmt::format("\n{} set aside; --all says why.\n",
+                        plural(std::ssize(table.rejected), "rule"));
   }
-  for (const std::string& note : table.notes) text += fmt::format("{}{}.\n", &note == table.notes.data() ? "\n" : "", note);
+  for (const std::string& note : table.notes)
+    text += fmt::format("{}{}.\n", &note == table.notes.data() ? "\n" : "", note);
   return text;
 }
 

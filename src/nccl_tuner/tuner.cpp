@@ -19,7 +19,8 @@ using Logger = void (*)(int level, unsigned long flags, const char* file, int li
 constexpr int success = 0;
 constexpr int warning_level = 2;
 constexpr float unavailable = -1;
-constexpr std::array collective_names{"bcast", "reduce", "allgather", "reduce_scatter", "allreduce"};
+constexpr std::array collective_names{"bcast", "reduce", "allgather", "reduce_scatter",
+                                      "allreduce"};
 
 struct TunerRule {
   int collective = 0;

@@ -4,6 +4,10 @@
 // It exports the PMPI_ names as well, because Open MPI's Fortran bindings call those. Arguments are
 // all integers or pointers, which take a whole register or stack slot each on x86-64, AArch64 and
 // POWER, so words of one type stand in for any library's types.
+#include <dlfcn.h>
+#include <glob.h>
+#include <link.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,10 +15,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-
-#include <dlfcn.h>
-#include <glob.h>
-#include <link.h>
 
 #include "preload/hooks.hpp"
 
@@ -88,7 +88,8 @@ inline void* target_of(std::size_t slot) {
 }
 
 std::size_t slot_named(const char* name) {
-  return std::ranges::find_if(slot_names, [&](const char* it) { return std::strcmp(it, name) == 0; }) -
+  return std::ranges::find_if(slot_names,
+                              [&](const char* it) { return std::strcmp(it, name) == 0; }) -
          slot_names.begin();
 }
 
@@ -134,9 +135,9 @@ void* start(Slot slot) {
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): MPI's names
-#define DEFINE_AS(symbol, words, target)                                              \
-  extern "C" [[gnu::visibility("default")]] int symbol(WORDS_##words(Word)) {         \
-    return reinterpret_cast<int (*)(WORDS_##words(Word))>(target)(WORDS_##words());   \
+#define DEFINE_AS(symbol, words, target)                                            \
+  extern "C" [[gnu::visibility("default")]] int symbol(WORDS_##words(Word)) {       \
+    return reinterpret_cast<int (*)(WORDS_##words(Word))>(target)(WORDS_##words()); \
   }
 #define DEFINE_BOTH(name, words, target) \
   DEFINE_AS(MPI_##name, words, target) DEFINE_AS(PMPI_##name, words, target)

@@ -49,8 +49,10 @@ Json rule_to_json(const Rule& rule) {
   if (rule.layer == Layer::library) json["obedience"] = name_among(obedience_names, rule.obedience);
   if (!rule.objection.empty()) json["objection"] = rule.objection;
   for (const auto& [bytes, default_ns, tuned_ns, is_fresh] : rule.evidence) {
-    json["evidence"].push_back(
-        {{"bytes", bytes}, {"default_ns", default_ns}, {"tuned_ns", tuned_ns}, {"fresh", is_fresh}});
+    json["evidence"].push_back({{"bytes", bytes},
+                                {"default_ns", default_ns},
+                                {"tuned_ns", tuned_ns},
+                                {"fresh", is_fresh}});
   }
   return json;
 }
@@ -101,7 +103,8 @@ void sort_and_check(std::vector<Rule>& rules) {
 
 // A damaged name must not reach the application's environment.
 void check_names(const DecisionTable& table) {
-  constexpr std::array prefixes{"OMPI_MCA_", "MPIR_CVAR_", "MPICH_", "I_MPI_", "UCX_", "FI_", "NCCL_", "COLLSCOPE_"};
+  constexpr std::array prefixes{"OMPI_MCA_", "MPIR_CVAR_", "MPICH_", "I_MPI_",
+                                "UCX_",      "FI_",        "NCCL_",  "COLLSCOPE_"};
   for (const auto* variables : {&table.variables, &table.file_variables}) {
     for (const auto& [name, value] : *variables) {
       const std::string_view text = name;
@@ -120,9 +123,8 @@ void check_names(const DecisionTable& table) {
 }  // namespace
 
 void sort_rules(std::vector<Rule>& rules) {
-  std::ranges::sort(rules, {}, [](const Rule& it) {
-    return std::tuple(it.series, it.layer, it.from_bytes);
-  });
+  std::ranges::sort(rules, {},
+                    [](const Rule& it) { return std::tuple(it.series, it.layer, it.from_bytes); });
 }
 
 bool matches(const Series& of_rule, const Series& of_call) {
@@ -158,14 +160,11 @@ std::string checksum_of(std::string_view content) {
 }
 
 std::string to_json(const DecisionTable& table) {
-  Json json{{"format", table_format_version},
-            {"name", table.name},
-            {"created", table.created},
-            {"library", table.library},
-            {"family", name_of(table.family)},
-            {"standing", name_among(standing_names, table.standing)},
-            {"margin", table.margin},
-            {"settings", Json::object()}};
+  Json json{
+      {"format", table_format_version},  {"name", table.name},
+      {"created", table.created},        {"library", table.library},
+      {"family", name_of(table.family)}, {"standing", name_among(standing_names, table.standing)},
+      {"margin", table.margin},          {"settings", Json::object()}};
   for (const auto& [name, value] : table.settings) json["settings"][name] = value;
   if (table.settings_gain) json["settings_gain"] = gain_to_json(*table.settings_gain);
   json.update({{"variables", table.variables},

@@ -73,9 +73,9 @@ bool file_tells_sizes_apart(Family family, Collective collective) {
     return family == Family::simgrid;
   }
   // Open MPI computes its key from the send count even where MPI says that is ignored.
-  return family != Family::openmpi || (collective != gather && collective != scatter &&
-                                       collective != allgather && collective != scan &&
-                                       collective != exscan);
+  return family != Family::openmpi ||
+         (collective != gather && collective != scatter && collective != allgather &&
+          collective != scan && collective != exscan);
 }
 
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue) {

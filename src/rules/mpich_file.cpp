@@ -59,7 +59,8 @@ constexpr std::array<LeafFacts, 27> leaf_facts{{
 const LeafFacts* facts_of(Collective collective, const std::string& name) {
   const std::string own = parse_algorithm_name(name).base.substr(forced_prefix.size());
   for (const LeafFacts& facts : leaf_facts) {
-    if (facts.collective == collective && std::ranges::count(split(facts.algorithms, ' '), own) > 0) {
+    if (facts.collective == collective &&
+        std::ranges::count(split(facts.algorithms, ' '), own) > 0) {
       return &facts;
     }
   }
@@ -105,11 +106,12 @@ Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
     return guarded(rules.front(), catalogue, otherwise);
   }
   const bool by_block = series.collective == Collective::alltoall;
-  const std::string key = has_blocks(series.collective) && !by_block ? "total_msg_size" : "avg_msg_size";
+  const std::string key =
+      has_blocks(series.collective) && !by_block ? "total_msg_size" : "avg_msg_size";
   const auto up_to = [&](Count bytes) {
-    return fmt::format("{}<={}", key,
-                       std::min<Count>(bytes / (by_block ? series.ranks : 1),
-                                       std::numeric_limits<int>::max()));
+    return fmt::format(
+        "{}<={}", key,
+        std::min<Count>(bytes / (by_block ? series.ranks : 1), std::numeric_limits<int>::max()));
   };
   Json branches = Json::object();
   Count next = 0;

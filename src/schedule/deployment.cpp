@@ -18,7 +18,8 @@ void check_shm_name(Collective collective, const std::string& name) {
   std::erase_if(parsed.parameters,
                 [](const auto& it) { return it.first != "piece" && it.first != "fan"; });
   for (const Catalogue::Entry& entry : shm_entries()) {
-    if (entry.collective != collective || entry.name != parsed.base.substr(0, parsed.base.find('+'))) {
+    if (entry.collective != collective ||
+        entry.name != parsed.base.substr(0, parsed.base.find('+'))) {
       continue;
     }
     const Arguments within_their_ranges(entry.parameters, parsed.parameters);

@@ -108,7 +108,8 @@ class Jury {
     return errands;
   }
 
-  double median_ns(const Claimed& claim, std::size_t heat, std::size_t contender, int rounds) const {
+  double median_ns(const Claimed& claim, std::size_t heat, std::size_t contender,
+                   int rounds) const {
     std::vector<double> times;
     for (const auto& [round, ns] : showing(claim, heat, contender).fresh_ns) {
       if (round <= rounds) times.push_back(ns);
@@ -121,9 +122,10 @@ class Jury {
     std::vector<double> logs(rounds);
     for (int round = 1; round <= rounds; ++round) {
       for (const auto& [heat, rival] : claim.heats) {
-        logs[round - 1] += std::log(showing(claim, heat, 0).fresh_ns.at(round) /
-                                    showing(claim, heat, claim.proposal.contender).fresh_ns.at(round)) /
-                           static_cast<double>(claim.heats.size());
+        logs[round - 1] +=
+            std::log(showing(claim, heat, 0).fresh_ns.at(round) /
+                     showing(claim, heat, claim.proposal.contender).fresh_ns.at(round)) /
+            static_cast<double>(claim.heats.size());
       }
     }
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / rounds;
@@ -176,8 +178,10 @@ class Jury {
       Rule& rule = open[i]->rule;
       rule.gain.p_value = p_values[i];
       rule.objection = objection_to(*open[i], rounds);
-      if (rule.objection.empty() && p_values[i] > level) rule.objection = "its gain is within the noise";
-      open[i]->is_decided = rule.objection.empty() || is_last || rule.gain.speedup < 1 + rule_.margin / 2;
+      if (rule.objection.empty() && p_values[i] > level)
+        rule.objection = "its gain is within the noise";
+      open[i]->is_decided =
+          rule.objection.empty() || is_last || rule.gain.speedup < 1 + rule_.margin / 2;
     }
   }
 

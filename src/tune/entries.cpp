@@ -18,7 +18,8 @@ namespace {
 
 template <class Values>
 void keep_first(Values& values, const char* key) {
-  if (values.size() > 1) spdlog::warn("rules cannot tell {} apart, so only the first is tuned", key);
+  if (values.size() > 1)
+    spdlog::warn("rules cannot tell {} apart, so only the first is tuned", key);
   values.resize(1);
 }
 
@@ -49,7 +50,8 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
   std::vector<std::string> names;
   for (const Parameter& it : parameters) {
     for (const Count value : ladder_of(it.name, call)) {
-      if (value < it.least || value > it.most || value == Arguments(parameters, {})[it.name]) continue;
+      if (value < it.least || value > it.most || value == Arguments(parameters, {})[it.name])
+        continue;
       names.push_back(name + Arguments(parameters, {{it.name, std::to_string(value)}}).suffix());
     }
   }
@@ -86,8 +88,8 @@ std::vector<Count> sizes_for(const Demand& demand) {
 
 Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>& demands,
                          const Site& site) {
-  const bool names_ranks = !experiment.ranks.empty() || !experiment.nodes.empty() ||
-                           !experiment.ranks_per_node.empty();
+  const bool names_ranks =
+      !experiment.ranks.empty() || !experiment.nodes.empty() || !experiment.ranks_per_node.empty();
   Expansion all;
   std::set<Case> known;
   for (const Demand& demand : demands) {
@@ -107,8 +109,9 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
     const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
     const Expansion part = expand_cases(
         own,
-        names_ranks ? allocations_of(own, 0)
-                    : std::vector<Allocation>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
+        names_ranks
+            ? allocations_of(own, 0)
+            : std::vector<Allocation>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
         site.libraries);
     for (int id = 0; id < std::ssize(part.cases); ++id) {
       if (!part.skipped.contains(id) && known.insert(part.cases[id]).second) {
@@ -126,7 +129,9 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
 void race_han(Experiment& experiment, const std::vector<Case>& cases, const Site& site) {
   const char* variable = "OMPI_MCA_coll_han_priority";
   const Catalogue& catalogue = site.libraries.front().catalogue;
-  const auto spans_nodes = [&](const Case& it) { return site.nodes_for(Allocation::of(it.call)) > 1; };
+  const auto spans_nodes = [&](const Case& it) {
+    return site.nodes_for(Allocation::of(it.call)) > 1;
+  };
   if (catalogue.variables.contains(variable) && !catalogue.library.starts_with("Open MPI 4") &&
       std::ranges::count(experiment.settings, variable, &SettingAxis::name) == 0 &&
       std::ranges::any_of(cases, spans_nodes)) {
@@ -140,14 +145,17 @@ Experiment for_tuning(Experiment experiment) {
   Experiment& e = experiment;
   if (e.libraries.size() > 1) throw InputError("a table is for one library; tune each by itself");
   if (e.groups != std::vector{Split{}}) {
-    throw InputError(e.place_of("groups") + ": rules know a group only by its size; give that as ranks");
+    throw InputError(e.place_of("groups") +
+                     ": rules know a group only by its size; give that as ranks");
   }
   if (e.method.launches < 3) {
-    throw InputError(e.place_of("measure.launches") + ": confirming a gain takes at least 3 launches");
+    throw InputError(e.place_of("measure.launches") +
+                     ": confirming a gain takes at least 3 launches");
   }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives")) {
-    e.collectives.assign(all_collectives.begin(), std::ranges::find(all_collectives, Collective::scan));
+    e.collectives.assign(all_collectives.begin(),
+                         std::ranges::find(all_collectives, Collective::scan));
   }
   if (!e.places.contains("algorithms")) e.algorithms.emplace_back("shm/*");
   e.algorithms.emplace_back(default_algorithm);

@@ -36,7 +36,8 @@ bool ran_as_named(const Case& which, const CaseHistory& known) {
   const auto is_it = [&](const std::string& name) {
     return name.starts_with(without_parameters(which.algorithm));
   };
-  return !seen.fell_back && (seen.algorithm.empty() || std::ranges::any_of(split(seen.algorithm, '|'), is_it));
+  return !seen.fell_back &&
+         (seen.algorithm.empty() || std::ranges::any_of(split(seen.algorithm, '|'), is_it));
 }
 
 void add_time(Showing& showing, Rounds rounds, int round, double ns) {
@@ -78,7 +79,8 @@ std::size_t enter(Course& course, const Case& which) {
   const std::size_t position = position_of(name);
   if (position < course.contenders.size()) return position;
   const bool is_forced = name.starts_with(forced_prefix) || name.starts_with("nccl/");
-  const std::size_t parent = position_of(name.substr(0, name.find_first_of(is_forced ? ":" : ":+")));
+  const std::size_t parent =
+      position_of(name.substr(0, name.find_first_of(is_forced ? ":" : ":+")));
   course.contenders.push_back(
       {name, is_forced ? Layer::library : Layer::preload, parent < position ? parent : 0});
   return position;
@@ -88,7 +90,8 @@ Course course_of(const Field& field, const std::vector<int>& ids,
                  const std::map<AlgorithmKey, int>& failures) {
   const Call& call = field.manifest.cases[ids.front()].call;
   Course course{{call.collective, call.ranks, 0, call.memory}, {{default_algorithm}}};
-  course.unit_bytes = Count{size_bytes(call.datatype)} * (has_blocks(call.collective) ? call.ranks : 1);
+  course.unit_bytes =
+      Count{size_bytes(call.datatype)} * (has_blocks(call.collective) ? call.ranks : 1);
   course.library_tells_sizes_apart =
       call.memory == Memory::device || file_tells_sizes_apart(field.family, call.collective);
   course.is_exact = field.family == Family::simgrid;
@@ -174,7 +177,8 @@ std::vector<Course> Field::algorithm_courses(const Settings& settings) const {
   std::vector<Course> courses;
   for (const std::vector<int>& ids : group_cases(*this, settings)) {
     Course course = course_of(*this, ids, failures);
-    if (course.series.nodes == 0 || std::ranges::count(courses, course.series, &Course::series) == 0) {
+    if (course.series.nodes == 0 ||
+        std::ranges::count(courses, course.series, &Course::series) == 0) {
       courses.push_back(std::move(course));
     }
   }
@@ -193,20 +197,23 @@ std::vector<std::string> Field::remarks(const Settings& settings) const {
   std::set<std::string> remarks;
   for (const auto& [key, id] : failures_of(*this)) {
     remarks.insert(fmt::format("{} is ruled out for {}: {} ({})", key.second, name_of(key.first),
-                               name_of(history.cases[id].status), describe(manifest.cases[id].call)));
+                               name_of(history.cases[id].status),
+                               describe(manifest.cases[id].call)));
   }
   const std::vector<Course> courses = algorithm_courses(settings);
   for (const Course& course : courses) {
     if (yields_its_file(course, courses)) {
-      remarks.insert(fmt::format(
-          "The library's file cannot count nodes: its rules for {} were measured on the fewest, and "
-          "apply on {} too",
-          plural(course.series.ranks, "rank"), plural(course.series.nodes, "node")));
+      remarks.insert(
+          fmt::format("The library's file cannot count nodes: its rules for {} were measured on "
+                      "the fewest, and "
+                      "apply on {} too",
+                      plural(course.series.ranks, "rank"), plural(course.series.nodes, "node")));
     }
     const auto has_default = [](const Heat& heat) { return !heat.showings[0].times_ns.empty(); };
     if (std::ranges::none_of(course.heats, has_default)) {
       remarks.insert(fmt::format("{} on {} has no time for the default, and so no rule",
-                                 name_of(course.series.collective), plural(course.series.ranks, "rank")));
+                                 name_of(course.series.collective),
+                                 plural(course.series.ranks, "rank")));
     }
   }
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {

@@ -111,9 +111,12 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
     }
   }
   const Field field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
-  DecisionTable table{manifest.name,    utc_now(),
-                      version,          catalogue.family,
-                      identity.simulated ? Standing::simulated : Standing::unconfirmed, options.margin};
+  DecisionTable table{manifest.name,
+                      utc_now(),
+                      version,
+                      catalogue.family,
+                      identity.simulated ? Standing::simulated : Standing::unconfirmed,
+                      options.margin};
   choose_settings(table, field);
 
   // What would have won is worth knowing, even if nothing here can run it.
@@ -134,13 +137,14 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
   if (site && can_launch_again(manifest, table, *site)) {
     StopSignals signals;
     manifest.libraries = {identity};
-    prove_obedience(table, {*site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
-                              plan.purpose = "checking the library's file";
-                              plan.experiment.budget_ns = 0;
-                              if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
-                                throw MachineError(*stopped);
-                              }
-                            }});
+    prove_obedience(table,
+                    {*site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
+                       plan.purpose = "checking the library's file";
+                       plan.experiment.budget_ns = 0;
+                       if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
+                         throw MachineError(*stopped);
+                       }
+                     }});
   }
   publish(table, catalogue, out / "tuning");
   return table;

@@ -23,7 +23,10 @@ using Prints = std::map<Case, std::string>;
 class Hearing {
  public:
   Hearing(DecisionTable& table, const Courtroom& court)
-      : table_(table), court_(court), site_(court.site), catalogue_(site_.libraries.front().catalogue) {
+      : table_(table),
+        court_(court),
+        site_(court.site),
+        catalogue_(site_.libraries.front().catalogue) {
     // Our file takes the place of any that the site has.
     site_.libraries.front().catalogue.forcing_changes_default.clear();
     for (Rule& rule : table.rules) {
@@ -51,7 +54,8 @@ class Hearing {
  private:
   const Rule* rule_at(const Call& call) const {
     const auto found = std::ranges::find_if(rules_, [&](const Rule* it) {
-      return matches(it->series, {call.collective, call.ranks, 0, call.memory}) && it->covers(call.bytes());
+      return matches(it->series, {call.collective, call.ranks, 0, call.memory}) &&
+             it->covers(call.bytes());
     });
     return found == rules_.end() ? nullptr : *found;
   }
@@ -68,7 +72,8 @@ class Hearing {
     for (const Case& which : court_.manifest.cases) {
       const Call& call = which.call;
       const int nodes = call.ranks_per_node > 0 ? call.ranks / call.ranks_per_node : 0;
-      if (call.split == Split{} && matches(series, {call.collective, call.ranks, nodes, call.memory})) {
+      if (call.split == Split{} &&
+          matches(series, {call.collective, call.ranks, nodes, call.memory})) {
         calls.insert(call);
       }
     }
@@ -82,13 +87,16 @@ class Hearing {
       call.ranks_per_node = ranks == rule.series.ranks ? call.ranks_per_node : 0;
       call.ranks = ranks;
       call.root = std::min(call.root, ranks - 1);
-      call.count = call.collective == Collective::barrier ? 0 : units * (has_blocks(call.collective) ? ranks : 1);
+      call.count = call.collective == Collective::barrier
+                       ? 0
+                       : units * (has_blocks(call.collective) ? ranks : 1);
       return call;
     };
     const int ranks = rule.series.ranks;
     const Count unit = element * (has_blocks(call.collective) ? ranks : 1);
     const Count low = std::max<Count>((rule.from_bytes + unit - 1) / unit, 1);
-    const Count high = std::max(low, (rule.to_bytes == any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
+    const Count high = std::max(
+        low, (rule.to_bytes == any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
     std::vector<Call> probes;
     for (const Count units : {low - 1, low, high, high + 1}) {
       if (units > 0) probes.push_back(with_units(units, ranks));
@@ -119,9 +127,11 @@ class Hearing {
     manifest.tuning.clear();
     Plan plan = restore_plan(manifest, site_);
     plan.experiment.method.launches = std::max(timed_launches, 1);
-    std::erase_if(plan.batches, [&](const Batch& it) { return it.observes == (timed_launches > 0); });
+    std::erase_if(plan.batches,
+                  [&](const Batch& it) { return it.observes == (timed_launches > 0); });
     for (Batch& batch : plan.batches) {
-      for (const auto& [variable, value] : variables) batch.forcing.push_back(variable + "=" + value);
+      for (const auto& [variable, value] : variables)
+        batch.forcing.push_back(variable + "=" + value);
     }
     const RunDirectory run(court_.directory / fmt::format("{}-{}", name, ++runs_));
     run.create(manifest);
@@ -142,7 +152,8 @@ class Hearing {
       std::string& print = prints[which];
       if (which.call.memory == Memory::device) print = known.observation->algorithm;
       if (!known.traffic) continue;
-      for (const Flow& it : read_flows(run, *known.traffic, which.call.ranks).value_or(std::vector<Flow>{})) {
+      for (const Flow& it :
+           read_flows(run, *known.traffic, which.call.ranks).value_or(std::vector<Flow>{})) {
         print += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
       }
     }
@@ -190,7 +201,8 @@ class Hearing {
       for (Rule* rule : rules_) {
         const auto was_seen = [&](const Call& call) { return prints.contains(case_of(call)); };
         const auto is_as_foretold = [&](const Call& call) {
-          return prints.at(case_of(call)) == (poisoned.contains(rule_at(call)) ? "" : loaded_[case_of(call)]);
+          return prints.at(case_of(call)) ==
+                 (poisoned.contains(rule_at(call)) ? "" : loaded_[case_of(call)]);
         };
         if (!poisoned.contains(rule) || !std::ranges::all_of(probes_[rule], was_seen)) continue;
         if (std::ranges::all_of(probes_[rule], is_as_foretold)) {
@@ -206,7 +218,8 @@ class Hearing {
   void guard_other_sizes(Prints& expected) {
     std::set<Case> outside;
     for (const auto& [which, print] : expected) {
-      if (is_baseline(which) && which.call.memory == Memory::host && rule_at(which.call) == nullptr) {
+      if (is_baseline(which) && which.call.memory == Memory::host &&
+          rule_at(which.call) == nullptr) {
         outside.insert(which);
       }
     }
@@ -215,7 +228,8 @@ class Hearing {
     for (const Case& which : outside) {
       const Call& call = which.call;
       const bool spans_nodes = site_.nodes_for(Allocation::of(call)) > 1;
-      if (!spans_nodes && !untouched[which].empty() && untouched[which] == expected[which]) continue;
+      if (!spans_nodes && !untouched[which].empty() && untouched[which] == expected[which])
+        continue;
       for (const Call& it : measured_calls({call.collective, call.ranks})) {
         if (rule_at(it) == nullptr) suspects.insert(case_of(it));
       }
@@ -226,7 +240,8 @@ class Hearing {
   void reject_if_slower(const std::set<Case>& cases) {
     constexpr int launches = 4;
     const History before = launch(cases, {}, "timed", launches).second;
-    const History after = launch(cases, environment_for(table_.rules, true), "timed", launches).second;
+    const History after =
+        launch(cases, environment_for(table_.rules, true), "timed", launches).second;
     const auto times_of = [](const CaseHistory& known) {
       std::vector<double> times;
       for (const auto& [round, record] : known.rounds) times.push_back(record.median_ns);

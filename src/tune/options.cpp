@@ -23,7 +23,8 @@ TuningOptions parse_tuning_options(const std::string& text) {
 }
 
 bool is_baseline(const Case& which) {
-  return which.algorithm == (which.call.memory == Memory::device ? nccl_default : default_algorithm);
+  return which.algorithm ==
+         (which.call.memory == Memory::device ? nccl_default : default_algorithm);
 }
 
 Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,

@@ -52,7 +52,8 @@ void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& d
     table.notes.push_back(catalogue.forcing_changes_default +
                           " here; the new file replaces any other, outside its rules too");
   }
-  replace_file(directory / "env.sh", write_env_script(table, fs::absolute(directory).lexically_normal()));
+  replace_file(directory / "env.sh",
+               write_env_script(table, fs::absolute(directory).lexically_normal()));
   replace_file(directory / "table.json", to_json(table));
 }
 

@@ -47,7 +47,8 @@ class Search {
     std::vector<Count> sizes;
     for (std::size_t h = 1; h < course_.heats.size(); ++h) {
       if (form(h - 1, 0).launches == 0 || form(h, 0).launches == 0) continue;
-      const auto low = static_cast<double>(std::max(course_.heats[h - 1].bytes, course_.unit_bytes));
+      const auto low =
+          static_cast<double>(std::max(course_.heats[h - 1].bytes, course_.unit_bytes));
       const auto high = static_cast<double>(course_.heats[h].bytes);
       const bool matters = std::ranges::any_of(std::array{Layer::library, Layer::preload},
                                                [&](Layer it) { return changes_at(h, it); });
@@ -77,7 +78,8 @@ class Search {
   }
 
   bool is_dear(std::size_t h) const {
-    return form(h, 0).launches > 0 && form(h, leader(h, Layer::preload)).log_ns > std::log(dear_ns) &&
+    return form(h, 0).launches > 0 &&
+           form(h, leader(h, Layer::preload)).log_ns > std::log(dear_ns) &&
            course_.heats[h].bytes > cheap_bytes;
   }
 
@@ -92,7 +94,8 @@ class Search {
   }
 
   void ask(std::size_t h, std::size_t c, int launches) {
-    if (course_.heats[h].showings[c].is_fit && form(h, c).launches < (course_.is_exact ? 1 : launches)) {
+    if (course_.heats[h].showings[c].is_fit &&
+        form(h, c).launches < (course_.is_exact ? 1 : launches)) {
       errands_.insert({h, c});
     }
   }
@@ -108,7 +111,8 @@ class Search {
     }
     if (points.size() < 2) return std::nullopt;
     const auto [bytes, ns] = points[0];
-    const double slope = std::clamp((ns - points[1].second) / (bytes - points[1].first), 0.0, ns / bytes);
+    const double slope =
+        std::clamp((ns - points[1].second) / (bytes - points[1].first), 0.0, ns / bytes);
     return std::log(ns + slope * (static_cast<double>(course_.heats[h].bytes) - bytes));
   }
 
@@ -163,12 +167,15 @@ class Search {
       if (!(is_next || takes_one_rule) || form(other, 0).launches == 0) continue;
       const int launches = is_dear(h) || form(h, 0).launches == 0 ? 1 : 2;
       const std::size_t best = leader(other, layer);
-      const bool is_ahead = form(other, best).log_ns < form(other, 0).log_ns - standings_.noise[other];
-      for (const std::size_t c : {choice_at(course_, proposals_, layer, other),
-                                  takes_one_rule && is_ahead ? best : 0}) {
-        const auto expected = is_cheap(h) || course_.heats[h].is_added ? std::nullopt : forecast(h, c);
-        const bool is_hopeless = expected && (form(h, 0).launches == 0 ||
-                                              *expected > form(h, leader(h, layer)).log_ns + 2 * forecast_slack);
+      const bool is_ahead =
+          form(other, best).log_ns < form(other, 0).log_ns - standings_.noise[other];
+      for (const std::size_t c :
+           {choice_at(course_, proposals_, layer, other), takes_one_rule && is_ahead ? best : 0}) {
+        const auto expected =
+            is_cheap(h) || course_.heats[h].is_added ? std::nullopt : forecast(h, c);
+        const bool is_hopeless =
+            expected && (form(h, 0).launches == 0 ||
+                         *expected > form(h, leader(h, layer)).log_ns + 2 * forecast_slack);
         if (c != 0 && !is_hopeless) ask(h, c, launches);
       }
     }
@@ -182,11 +189,13 @@ class Search {
     std::vector<std::pair<double, std::size_t>> close;
     for (std::size_t c = 0; c < course_.contenders.size(); ++c) {
       const Form& own = form(h, c);
-      if (c == best || own.launches == 0 || !(competes(c, layer) || c == leader(h, Layer::library))) {
+      if (c == best || own.launches == 0 ||
+          !(competes(c, layer) || c == leader(h, Layer::library))) {
         continue;
       }
       if (layer == Layer::preload && !competes(c, layer) && !competes(best, layer)) continue;
-      const double error = standings_.noise[h] * std::sqrt(1.0 / own.launches + 1.0 / lead.launches);
+      const double error =
+          standings_.noise[h] * std::sqrt(1.0 / own.launches + 1.0 / lead.launches);
       if (own.log_ns - lead.log_ns + indifference < standard_errors * error) {
         close.emplace_back(own.log_ns, c);
       }
@@ -195,7 +204,8 @@ class Search {
     bool is_contested = false;
     for (std::size_t place = 0; place < close.size(); ++place) {
       const std::size_t c = close[place].second;
-      const std::size_t survivors = std::max<std::size_t>(1, (is_dear(h) ? 2U : 16U) >> form(h, c).launches);
+      const std::size_t survivors =
+          std::max<std::size_t>(1, (is_dear(h) ? 2U : 16U) >> form(h, c).launches);
       if (place >= survivors || form(h, c).launches >= most_launches) continue;
       ask(h, c, most_launches);
       is_contested = true;

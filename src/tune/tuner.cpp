@@ -40,8 +40,12 @@ class Tuner {
         options_(parse_tuning_options(manifest_.tuning)),
         history_(read_history(run, manifest_)),
         plan_(restore_plan(manifest_, site)),
-        table_{manifest_.name, utc_now(), catalogue_.library, catalogue_.family,
-               catalogue_.is_simulated() ? Standing::simulated : Standing::confirmed, options_.margin} {}
+        table_{manifest_.name,
+               utc_now(),
+               catalogue_.library,
+               catalogue_.family,
+               catalogue_.is_simulated() ? Standing::simulated : Standing::confirmed,
+               options_.margin} {}
 
   DecisionTable tune() {
     choose_settings();
@@ -50,7 +54,8 @@ class Tuner {
     table_.rules = std::move(result.accepted);
     table_.rejected = std::move(result.rejected);
     sort_rules(table_.rules);
-    for (const std::string& remark : field().remarks(table_.settings)) table_.notes.push_back(remark);
+    for (const std::string& remark : field().remarks(table_.settings))
+      table_.notes.push_back(remark);
     prove_obedience(table_, {site_, manifest_, run_.path() / "proof",
                              [&](Plan plan, const RunDirectory& trial) {
                                plan.purpose = "checking the library's file";
@@ -69,9 +74,9 @@ class Tuner {
     const std::vector<Settings> combinations = field().combinations();
     table_.settings = combinations.front();
     if (combinations.size() == 1) return;
-    const Confirmation result = settle({"settings", settings_rounds, 0.2, [&] {
-                                          return std::vector{field().settings_course(settings_rounds)};
-                                        }});
+    const Confirmation result =
+        settle({"settings", settings_rounds, 0.2,
+                [&] { return std::vector{field().settings_course(settings_rounds)}; }});
     for (const Rule& loser : result.rejected) {
       table_.notes.push_back(fmt::format("{} led, but {}", loser.algorithm, loser.objection));
     }
@@ -89,7 +94,8 @@ class Tuner {
       if (may_search && !has_fresh_times(courses)) {
         if (left_ns(race.budget_share) <= 0 && last_round(race.rounds) > 0) {
           may_search = false;
-          table_.notes.push_back(fmt::format("The budget cut the search for {} short", race.subject));
+          table_.notes.push_back(
+              fmt::format("The budget cut the search for {} short", race.subject));
         } else if (search_further(race, courses)) {
           continue;
         }
@@ -99,13 +105,15 @@ class Tuner {
       Confirmation result = confirm(courses, rule);
       if (result.round == 0) return result;
       measure(ids_of(courses, result.errands), race.rounds.confirming + result.round,
-              confirmation_brevity, fmt::format("confirming {}, round {}", race.subject, result.round), 1);
+              confirmation_brevity,
+              fmt::format("confirming {}, round {}", race.subject, result.round), 1);
     }
   }
 
   static bool has_fresh_times(const std::vector<Course>& courses) {
     return std::ranges::any_of(courses, [](const Course& course) {
-      return std::ranges::any_of(course.heats, [](const Heat& it) { return !it.showings[0].fresh_ns.empty(); });
+      return std::ranges::any_of(course.heats,
+                                 [](const Heat& it) { return !it.showings[0].fresh_ns.empty(); });
     });
   }
 
@@ -148,7 +156,8 @@ class Tuner {
     const int round = last_round(race.rounds) + 1;
     if (ids.empty() || round == Rounds::count) return false;
     measure(ids, race.rounds.choosing + round, search_brevity,
-            fmt::format("searching {}, round {}", race.subject, round), round == 1 ? 1 : race.budget_share);
+            fmt::format("searching {}, round {}", race.subject, round),
+            round == 1 ? 1 : race.budget_share);
     return true;
   }
 
@@ -156,7 +165,8 @@ class Tuner {
   void add_size(const Course& course, Count bytes) {
     const auto above = std::ranges::upper_bound(course.heats, bytes, {}, &Heat::bytes);
     for (std::size_t c = 0; c < course.contenders.size(); ++c) {
-      const Showing& model = above->showings[c].is_fit ? above->showings[c] : (above - 1)->showings[c];
+      const Showing& model =
+          above->showings[c].is_fit ? above->showings[c] : (above - 1)->showings[c];
       if (!model.is_fit) continue;
       Case which = manifest_.cases[model.case_ids[0]];
       which.call.count = bytes / size_bytes(which.call.datatype);
@@ -169,7 +179,8 @@ class Tuner {
   bool observe_winners(const std::vector<Course>& courses) {
     std::set<int> ids;
     for (const Course& course : courses) {
-      for (const auto& [contender, first, last] : propose(course, Standings(course), options_.margin)) {
+      for (const auto& [contender, first, last] :
+           propose(course, Standings(course), options_.margin)) {
         for (std::size_t h = first; h <= last && course.series.ranks > 0; ++h) {
           for (const int id : course.heats[h].showings[contender].case_ids) {
             if (!history_.cases[id].observation && observed_.insert(id).second) ids.insert(id);
@@ -186,12 +197,15 @@ class Tuner {
 
   Plan part_of_plan(const std::set<int>& ids, bool observes) const {
     Plan plan = plan_;
-    for (Batch& batch : plan.batches) std::erase_if(batch.cases, [&](int id) { return !ids.contains(id); });
-    std::erase_if(plan.batches, [&](const Batch& it) { return it.observes != observes || it.cases.empty(); });
+    for (Batch& batch : plan.batches)
+      std::erase_if(batch.cases, [&](int id) { return !ids.contains(id); });
+    std::erase_if(plan.batches,
+                  [&](const Batch& it) { return it.observes != observes || it.cases.empty(); });
     return plan;
   }
 
-  void measure(const std::set<int>& ids, int round, int brevity, std::string purpose, double share) {
+  void measure(const std::set<int>& ids, int round, int brevity, std::string purpose,
+               double share) {
     Plan plan = part_of_plan(ids, false);
     plan.only_round = round;
     plan.purpose = std::move(purpose);

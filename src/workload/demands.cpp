@@ -26,7 +26,8 @@ std::vector<Demand> demands_of(const fs::path& workload) {
   });
   std::vector<Demand> demands;
   for (auto& [key, tally] : tallies) {
-    const auto usual = std::ranges::max_element(tally.kinds, {}, [](const auto& it) { return it.second; });
+    const auto usual =
+        std::ranges::max_element(tally.kinds, {}, [](const auto& it) { return it.second; });
     demands.push_back({usual->first, std::get<2>(key), std::move(tally.calls_by_bytes)});
   }
   return demands;

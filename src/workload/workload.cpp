@@ -34,7 +34,8 @@ class WorkloadReader {
     }
     const nlohmann::json line = nlohmann::json::parse(text);
     if (header.ranks == 0) return read_header(line);
-    if (is_closed) throw InputError("there is more after the closing line; keep one workload in a file");
+    if (is_closed)
+      throw InputError("there is more after the closing line; keep one workload in a file");
     if (line.contains("end")) {
       is_closed = true;
     } else if (line.contains("rank")) {
@@ -69,8 +70,9 @@ class WorkloadReader {
       throw InputError("this is no workload; `collscope record` writes one");
     }
     if (const Count format = within(line, "workload_format"); format > workload_format_version) {
-      throw InputError(fmt::format("it has format {}, and this collscope reads up to {}; upgrade it",
-                                   format, workload_format_version));
+      throw InputError(
+          fmt::format("it has format {}, and this collscope reads up to {}; upgrade it", format,
+                      workload_format_version));
     }
     header = {line.value("name", ""), line.value("source", ""), line.value("library", ""),
               static_cast<int>(within(line, "ranks", max_ranks))};
@@ -103,7 +105,8 @@ class WorkloadReader {
     event.datatype = parse_datatype(line.value("datatype", "uint8"));
     const std::string op = line.value("op", "sum");
     event.op = op == "other" ? std::nullopt : std::optional(parse_op(op));
-    event.root = static_cast<int>(within(line, "root", std::ssize(groups[event.group].members) - 1));
+    event.root =
+        static_cast<int>(within(line, "root", std::ssize(groups[event.group].members) - 1));
     event.in_place = line.value("in_place", false);
     event.is_blocking = line.value("blocking", true);
     return event;
@@ -138,7 +141,8 @@ std::string event_line(const Event& event) {
                          : fmt::format(R"({{"call":"{}","group":{},"bytes":{},"datatype":"{}")",
                                        name_of(event.collective), event.group, event.bytes,
                                        name_of(event.datatype));
-  if (event.op != Op::sum) text += fmt::format(R"(,"op":"{}")", event.op ? name_of(*event.op) : "other");
+  if (event.op != Op::sum)
+    text += fmt::format(R"(,"op":"{}")", event.op ? name_of(*event.op) : "other");
   if (event.root != 0) text += fmt::format(R"(,"root":{})", event.root);
   if (event.in_place) text += R"(,"in_place":true)";
   if (!event.is_blocking) text += R"(,"blocking":false)";
@@ -152,7 +156,8 @@ std::string closing_line() {
 WorkloadHeader read_workload(const fs::path& file,
                              const std::function<void(const RankSection&, const Event&)>& take) {
   std::ifstream stream(file);
-  if (!stream || fs::is_directory(file)) throw InputError(fmt::format("cannot read {}", file.string()));
+  if (!stream || fs::is_directory(file))
+    throw InputError(fmt::format("cannot read {}", file.string()));
   WorkloadReader reader(take);
   Count number = 0;
   for (std::string line; std::getline(stream, line);) {
@@ -167,8 +172,10 @@ WorkloadHeader read_workload(const fs::path& file,
     }
   }
   if (!reader.is_closed) {
-    throw InputError(fmt::format("{}:{}: the workload ends without its closing line, so it was cut "
-                                 "short; record it again", file.string(), number));
+    throw InputError(
+        fmt::format("{}:{}: the workload ends without its closing line, so it was cut "
+                    "short; record it again",
+                    file.string(), number));
   }
   return reader.header;
 }

@@ -18,7 +18,9 @@ double call_ns(Allreduce allreduce, int count, MPI_Op op, MPI_Comm comm) {
   int value = 0;
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < calls; ++i) allreduce(MPI_IN_PLACE, &value, count, MPI_INT, op, comm);
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / calls;
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+             .count() /
+         calls;
 }
 
 }  // namespace
@@ -33,7 +35,8 @@ int main(int argc, char** argv) {
       dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "PMPI_Allreduce"));
   const auto compare = [&](const char* name, int count, MPI_Op op, MPI_Comm comm) {
     std::vector<double> extra_ns(1001);
-    for (double& it : extra_ns) it = call_ns(MPI_Allreduce, count, op, comm) - call_ns(direct, count, op, comm);
+    for (double& it : extra_ns)
+      it = call_ns(MPI_Allreduce, count, op, comm) - call_ns(direct, count, op, comm);
     std::sort(extra_ns.begin(), extra_ns.end());
     if (rank == 0) std::printf("%s: %.1f\n", name, extra_ns[extra_ns.size() / 2]);
   };

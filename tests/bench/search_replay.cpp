@@ -18,7 +18,8 @@ KnownTable table_of(const std::vector<const Row*>& rows) {
   }
   auto baseline = by_name.find(default_algorithm);
   if (baseline == by_name.end()) {
-    baseline = std::ranges::max_element(by_name, {}, [](const auto& it) { return it.second.size(); });
+    baseline =
+        std::ranges::max_element(by_name, {}, [](const auto& it) { return it.second.size(); });
   }
   KnownTable table{{{baseline->first}}, {baseline->second}};
   by_name.erase(baseline);
@@ -44,13 +45,17 @@ void replay_run(const std::string& directory, int trials) {
     std::size_t rules = 0;
     for (int seed = 0; seed < trials; ++seed) {
       const Replayed one = SearchReplay(table, seed).run();
-      sum = {{}, sum.regret + std::log(one.regret), sum.tuning_ns + one.tuning_ns,
-             sum.exhaustive_ns + one.exhaustive_ns, sum.launches + one.launches};
+      sum = {{},
+             sum.regret + std::log(one.regret),
+             sum.tuning_ns + one.tuning_ns,
+             sum.exhaustive_ns + one.exhaustive_ns,
+             sum.launches + one.launches};
       rules += one.rules.size();
     }
-    fmt::print("{},{},{},{},{:.4f},{:.4f},{:.3f},{:.1f},{:.1f}\n", fs::path(directory).filename().string(),
-               name_of(call.collective), table.contenders.size(), table.times_ns[0].size(),
-               std::exp(sum.regret / trials), sum.tuning_ns / sum.exhaustive_ns, sum.exhaustive_ns / trials / 1e9,
+    fmt::print("{},{},{},{},{:.4f},{:.4f},{:.3f},{:.1f},{:.1f}\n",
+               fs::path(directory).filename().string(), name_of(call.collective),
+               table.contenders.size(), table.times_ns[0].size(), std::exp(sum.regret / trials),
+               sum.tuning_ns / sum.exhaustive_ns, sum.exhaustive_ns / trials / 1e9,
                1.0 * sum.launches / trials, static_cast<double>(rules) / trials);
   }
 }

@@ -56,7 +56,9 @@ def preload(_options: argparse.Namespace) -> None:
     loop += [f"{size}:{max(20, min(3000, 80_000_000 // size))}" for size in SIZES]
     with scratch_directory():
         output_of(COLLSCOPE, "tune", "--collectives=allreduce", "--ranks=2", "--out=tuned")
-        pairs = [(loop_times(output_of(*loop)), loop_times(output_of(*EXEC, *loop))) for _ in range(15)]
+        pairs = [
+            (loop_times(output_of(*loop)), loop_times(output_of(*EXEC, *loop))) for _ in range(15)
+        ]
         gains = [[plain[i] / tuned[i] for plain, tuned in pairs] for i in range(len(SIZES))]
         for size, values in zip(SIZES, gains, strict=True):
             print(f"{size:10}  {with_interval(values)}")
@@ -96,7 +98,9 @@ def melt_is_right(output: str) -> bool:
     """The last line of thermodynamics, against that of the log that LAMMPS ships."""
     shipped = next(Path("/usr/share/lammps/examples/melt").glob("log.*.4*"))
     text = output_of("zcat", "-f", shipped)
-    ours, theirs = (re.findall(r"^ +250 (.*)", it, re.MULTILINE)[0].split() for it in (output, text))
+    ours, theirs = (
+        re.findall(r"^ +250 (.*)", it, re.MULTILINE)[0].split() for it in (output, text)
+    )
     return all(abs(float(a) - float(b)) < 1e-5 for a, b in zip(ours, theirs, strict=True))
 
 
@@ -121,14 +125,21 @@ def applications(_options: argparse.Namespace) -> None:
                 grid = re.sub(r"\d+( +Ps)\n\d+", rf"1\1\n{ranks}", example)
                 Path("hpccinf.txt").write_text(grid)
                 is_right(output_of(COLLSCOPE, "record", "--out=app", "--", *command))
-                output_of(COLLSCOPE, "tune", "--workload=app", "--algorithms=shm/auto", "--out=tuned")
+                output_of(
+                    COLLSCOPE, "tune", "--workload=app", "--algorithms=shm/auto", "--out=tuned"
+                )
                 done = subprocess.run(
-                    [*EXEC[:-1], "--report", "--", *command], check=True, capture_output=True, text=True
+                    [*EXEC[:-1], "--report", "--", *command],
+                    check=True,
+                    capture_output=True,
+                    text=True,
                 )
                 verdict = "passes" if is_right(done.stdout) else "FAILS"
                 calls = sum(map(int, re.findall(r"(\d+) calls? by", done.stderr)))
                 gain = gain_of(command) if ranks == 2 else "not timed"
-                print(f"  {program[0]}, {ranks} ranks: {verdict}; {calls} calls replaced; gain {gain}")
+                print(
+                    f"  {program[0]}, {ranks} ranks: {verdict}; {calls} calls replaced; gain {gain}"
+                )
 
 
 def gain_of(command: list[str]) -> str:

@@ -260,6 +260,8 @@ def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged():
 
 def test_a_tuning_on_the_device_is_proved_by_nccl_s_log():
     flags = ["--collectives=allreduce", "--algorithms=nccl/tree+ll128", "--launches=3"]
-    collscope("tune", *SMALL, *flags, "--iterations=2", "--out=out", env=double(DOUBLE_QUICK="LL128"))
+    collscope(
+        "tune", *SMALL, *flags, "--iterations=2", "--out=out", env=double(DOUBLE_QUICK="LL128")
+    )
     (rule,) = read_table()["rules"]
     assert (rule["algorithm"], rule["obedience"]) == ("nccl/tree+ll128", "obeyed")

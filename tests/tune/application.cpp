@@ -86,17 +86,19 @@ void move_with_root(Seat seat, Shape shape, int root, bool in_place) {
 
   Strided data(n, shape.stride, own);
   MPI_Bcast(data.at(), shape.items, shape.type, root, seat.comm);
-  data.expect(n, [&](int i) { return value_of(root, i); }, "bcast");
+  data.expect(
+      n, [&](int i) { return value_of(root, i); }, "bcast");
 
   Strided part(n, shape.stride, own);
-  Strided whole(total, shape.stride, [&](int i) { return in_place && i / n == root ? everyone(i) : -1; });
-  MPI_Gather(in_place ? MPI_IN_PLACE : part.at(), shape.items, shape.type, is_root ? whole.at() : nullptr,
-             whole_items, whole_type, root, seat.comm);
+  Strided whole(total, shape.stride,
+                [&](int i) { return in_place && i / n == root ? everyone(i) : -1; });
+  MPI_Gather(in_place ? MPI_IN_PLACE : part.at(), shape.items, shape.type,
+             is_root ? whole.at() : nullptr, whole_items, whole_type, root, seat.comm);
   if (is_root) whole.expect(total, everyone, "gather");
 
   Strided back(n, shape.stride);
-  MPI_Scatter(is_root ? whole.at() : nullptr, whole_items, whole_type, in_place ? MPI_IN_PLACE : back.at(),
-              shape.items, shape.type, root, seat.comm);
+  MPI_Scatter(is_root ? whole.at() : nullptr, whole_items, whole_type,
+              in_place ? MPI_IN_PLACE : back.at(), shape.items, shape.type, root, seat.comm);
   if (!in_place) back.expect(n, own, "scatter");
   if (is_root) whole.expect(total, everyone, "scatter's input");
 }
@@ -108,13 +110,16 @@ void exchange(Seat seat, Shape shape, bool in_place) {
   Strided sent(total, 1, own);
   const void* input = in_place ? MPI_IN_PLACE : sent.at();
 
-  Strided whole(total, shape.stride, [&](int i) { return in_place && i / n == seat.rank ? own(i % n) : -1; });
+  Strided whole(total, shape.stride,
+                [&](int i) { return in_place && i / n == seat.rank ? own(i % n) : -1; });
   MPI_Allgather(input, n, MPI_INT, whole.at(), shape.items, shape.type, seat.comm);
-  whole.expect(total, [&](int i) { return value_of(i / n, i % n); }, "allgather");
+  whole.expect(
+      total, [&](int i) { return value_of(i / n, i % n); }, "allgather");
 
   Strided dealt(total, shape.stride, [&](int i) { return in_place ? own(i) : -1; });
   MPI_Alltoall(input, n, MPI_INT, dealt.at(), shape.items, shape.type, seat.comm);
-  dealt.expect(total, [&](int i) { return value_of(i / n, seat.rank * n + i % n); }, "alltoall");
+  dealt.expect(
+      total, [&](int i) { return value_of(i / n, seat.rank * n + i % n); }, "alltoall");
 }
 
 void reduce(Seat seat, int n, int root, bool in_place) {
@@ -131,17 +136,21 @@ void reduce(Seat seat, int n, int root, bool in_place) {
   result = sent;
   // MPICH 4.0 itself crashes in place at another root than 0.
   const bool is_root = seat.rank == root;
-  MPI_Reduce(is_root && root == 0 ? input : sent.at(), is_root ? result.at() : nullptr, n, MPI_INT, MPI_MAX,
-             root, seat.comm);
-  if (is_root) result.expect(n, [&](int i) { return value_of(seat.size - 1, i); }, "reduce");
+  MPI_Reduce(is_root && root == 0 ? input : sent.at(), is_root ? result.at() : nullptr, n, MPI_INT,
+             MPI_MAX, root, seat.comm);
+  if (is_root)
+    result.expect(
+        n, [&](int i) { return value_of(seat.size - 1, i); }, "reduce");
 
   const std::vector<int> counts(seat.size, n);
   Strided block = in_place ? sent : Strided(n, 1);
   MPI_Reduce_scatter(input, block.at(), counts.data(), MPI_INT, MPI_SUM, seat.comm);
-  block.expect(n, [&](int i) { return sum(seat.rank * n + i); }, "reduce_scatter");
+  block.expect(
+      n, [&](int i) { return sum(seat.rank * n + i); }, "reduce_scatter");
   block = in_place ? sent : Strided(n, 1);
   MPI_Reduce_scatter_block(input, block.at(), n, MPI_INT, MPI_SUM, seat.comm);
-  block.expect(n, [&](int i) { return sum(seat.rank * n + i); }, "reduce_scatter_block");
+  block.expect(
+      n, [&](int i) { return sum(seat.rank * n + i); }, "reduce_scatter_block");
   sent.expect(total, own, "a reduction's input");
 }
 
@@ -164,7 +173,7 @@ void types() {
     MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &made[1]);
     for (MPI_Datatype& type : made) MPI_Type_commit(&type);
     const std::array<Shape, 3> shapes{
-        {{count, 1, count, MPI_INT}, {count, 1, 1, made[0]}, {count, 2, count, made[1]}}};
+        {{count, 1, count, MPI_INT}, {count, 1, count > 0 ? 1 : 0, made[0]}, {count, 2, count, made[1]}}};
     for (int round = 0; round < 6; ++round, ++turn) {
       const Shape& shape = shapes.at((seat.rank + round) % 3);
       move_with_root(seat, shape, turn / 2 % seat.size, round % 2 == 1);
@@ -310,11 +319,13 @@ void solver() {
 // NOLINTNEXTLINE(bugprone-exception-escape): an unknown part may end it
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> parts{
-      {"types", types}, {"ops", ops},           {"inter", intercommunicator}, {"threads", threads},
-      {"churn", churn}, {"messages", messages}, {"bits", bits},               {"solver", solver}};
+      {"types", types},     {"ops", ops},      {"inter", intercommunicator},
+      {"threads", threads}, {"churn", churn},  {"messages", messages},
+      {"bits", bits},       {"solver", solver}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   int given = 0;
-  MPI_Init_thread(&argc, &argv, names.at(0) == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &given);
+  MPI_Init_thread(&argc, &argv, names.at(0) == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                  &given);
   for (const std::string& name : names) {
     parts.at(name)();
     if (Seat().rank == 0) std::printf("%s passed\n", name.c_str());

@@ -26,8 +26,8 @@ struct KnownTable {
     const auto log_over_below = [&](Count it) {
       return std::log(static_cast<double>(it) / static_cast<double>(below->first));
     };
-    return below->second *
-           std::pow(above->second / below->second, log_over_below(bytes) / log_over_below(above->first));
+    return below->second * std::pow(above->second / below->second,
+                                    log_over_below(bytes) / log_over_below(above->first));
   }
 };
 
@@ -51,7 +51,8 @@ class SearchReplay {
   Replayed run() {
     const ConfirmationRule rule;
     for (;;) {
-      if (const std::vector<Errand> errands = search_errands(course_, rule.margin); !errands.empty()) {
+      if (const std::vector<Errand> errands = search_errands(course_, rule.margin);
+          !errands.empty()) {
         launch(errands, &Showing::times_ns, result_.launches + 1, search_brevity);
         continue;
       }

@@ -21,13 +21,15 @@ KnownTable table_of_lines(const std::vector<std::pair<double, double>>& lines) {
 TEST(Search, SeldomMakesARuleAmongIdenticalCandidates) {
   const KnownTable table = table_of_lines(std::vector(13, std::pair(1000.0, 0.1)));
   int with_rules = 0;
-  for (int seed = 0; seed < 200; ++seed) with_rules += SearchReplay(table, seed).run().rules.empty() ? 0 : 1;
+  for (int seed = 0; seed < 200; ++seed)
+    with_rules += SearchReplay(table, seed).run().rules.empty() ? 0 : 1;
   EXPECT_LE(with_rules, 10);
 }
 
 TEST(Search, BisectsToWhereTheWinnerChanges) {
   // The second and third cross at 10,000 bytes, between the sizes 4096 and 32768.
-  const KnownTable table = table_of_lines({{9000, 1}, {1000, 0.5}, {5000, 0.1}, {20000, 2}, {30000, 3}});
+  const KnownTable table =
+      table_of_lines({{9000, 1}, {1000, 0.5}, {5000, 0.1}, {20000, 2}, {30000, 3}});
   for (int seed = 0; seed < 20; ++seed) {
     const Replayed result = SearchReplay(table, seed).run();
     ASSERT_EQ(result.rules.size(), 2U);
@@ -43,7 +45,8 @@ TEST(Search, BisectsToWhereTheWinnerChanges) {
 TEST(Search, KeepsTheDefaultAgainstAGainBelowTheMargin) {
   const KnownTable table = table_of_lines({{1000, 0.1}, {995, 0.0995}});
   int with_rules = 0;
-  for (int seed = 0; seed < 100; ++seed) with_rules += SearchReplay(table, seed).run().rules.empty() ? 0 : 1;
+  for (int seed = 0; seed < 100; ++seed)
+    with_rules += SearchReplay(table, seed).run().rules.empty() ? 0 : 1;
   EXPECT_LE(with_rules, 5);
 }
 

@@ -26,7 +26,9 @@ def test_a_workload_is_tuned_within_a_budget_and_resumed():
     text = collscope("resume", "out", "--budget=0s").stdout
     assert text == collscope("show", "out").stdout
     cases = json.loads(Path("out/manifest.json").read_text())["cases"]
-    assert {(it["collective"], it["datatype"], it["op"]) for it in cases} == {("allreduce", "float64", "max")}
+    assert {(it["collective"], it["datatype"], it["op"]) for it in cases} == {
+        ("allreduce", "float64", "max")
+    }
     table = read_table()
     assert table["standing"] == "confirmed"
     for rule in table["rules"]:
@@ -63,7 +65,10 @@ def test_a_simulated_tuning_finds_the_best_at_each_size():
 
 
 def made_up(case):
-    quick = {"mpi/recursive_doubling": case["count"] > 2000, "mpi/rabenseifner": case["count"] < 2000}
+    quick = {
+        "mpi/recursive_doubling": case["count"] > 2000,
+        "mpi/rabenseifner": case["count"] < 2000,
+    }
     return 500 if quick.get(case["algorithm"]) else 1000
 
 
@@ -73,7 +78,10 @@ def test_open_mpi_obeys_its_file_in_a_plain_program():
     invent_times(made_up)
     assert "UNCONFIRMED" in collscope("tune", "--from=out").stdout
     first, second = read_table()["rules"]
-    assert (first["algorithm"], second["algorithm"]) == ("mpi/rabenseifner", "mpi/recursive_doubling")
+    assert (first["algorithm"], second["algorithm"]) == (
+        "mpi/rabenseifner",
+        "mpi/recursive_doubling",
+    )
     assert (first["obedience"], second["obedience"]) == ("obeyed", "obeyed")
     assert 4096 <= first["to_bytes"] == second["from_bytes"] - 1 < 65536
 
@@ -84,7 +92,9 @@ def test_open_mpi_obeys_its_file_in_a_plain_program():
 
     def forced(number):
         prefix = "OMPI_MCA_coll_tuned"
-        return rounding(f"export {prefix}_use_dynamic_rules=1 {prefix}_allreduce_algorithm={number}")
+        return rounding(
+            f"export {prefix}_use_dynamic_rules=1 {prefix}_allreduce_algorithm={number}"
+        )
 
     assert rounding(". out/tuning/env.sh") == forced(6) != forced(1)
 
@@ -122,16 +132,26 @@ def test_intel_mpi_gets_variables():
     measure(*flags, "--algorithms=default,mpi/rabenseifner", env=variables)
     invent_times(made_up)
     collscope("tune", "--from=out", "--site=site.json", env=variables)
-    assert "I_MPI_ADJUST_ALLREDUCE=2:0-4096@2-2" in Path("out/tuning/env.sh").read_text().replace("'", "")
+    assert "I_MPI_ADJUST_ALLREDUCE=2:0-4096@2-2" in Path("out/tuning/env.sh").read_text().replace(
+        "'", ""
+    )
     assert read_table()["rules"][0]["obedience"] == "unverified"
 
 
 @pytest.mark.parametrize("status", ["wrong", "crashed"])
 def test_one_failure_rules_an_algorithm_out_at_every_size(status):
-    measure("--ranks=2", "--sizes=8,4K,1M", "--algorithms=default,ref/ring,shm/flat", "--observe=false")
+    measure(
+        "--ranks=2", "--sizes=8,4K,1M", "--algorithms=default,ref/ring,shm/flat", "--observe=false"
+    )
     times = {"default": 900, "ref/ring": 600, "shm/flat": 100}
-    invent_times(lambda it: status if (it["algorithm"], it["count"]) == ("shm/flat", 2) else times[it["algorithm"]])
-    assert f"shm/flat is ruled out for allreduce: {status}" in collscope("tune", "--from=out").stdout
+    invent_times(
+        lambda it: status
+        if (it["algorithm"], it["count"]) == ("shm/flat", 2)
+        else times[it["algorithm"]]
+    )
+    assert (
+        f"shm/flat is ruled out for allreduce: {status}" in collscope("tune", "--from=out").stdout
+    )
     assert [rule["algorithm"] for rule in read_table()["rules"]] == ["ref/ring"]
 
 
@@ -145,7 +165,9 @@ def test_an_algorithm_that_falls_back_is_not_chosen():
 
 def test_a_tuning_is_one_batch_job():
     flags = "--collectives=bcast --sizes=64 --algorithms=ref/linear --nodes=2 " + " ".join(BRIEF)
-    text = on_cluster(f"collscope tune {flags} --submit --site=slurm --out=out; collscope show out --follow")
+    text = on_cluster(
+        f"collscope tune {flags} --submit --site=slurm --out=out; collscope show out --follow"
+    )
     assert "Tuning for" in text
     assert len({launch["job"]["id"] for launch in launches()}) == 1
 
@@ -155,7 +177,9 @@ def test_pico_s_tables_give_rules_and_replay_within_three_percent():
     for number, archive in enumerate(sorted(shared_data("pico").glob("*/*.tar.gz"))):
         runs.append(f"{archive.parent.name}{number}")
         collscope("import", archive, "--out", runs[-1])
-    rows = list(csv.DictReader(execute(BUILD / "tests/search_replay", 10, *runs).stdout.splitlines()))
+    rows = list(
+        csv.DictReader(execute(BUILD / "tests/search_replay", 10, *runs).stdout.splitlines())
+    )
     assert len(rows) == 10
     assert max(float(row["regret"]) for row in rows) < 1.03
     assert sum(float(row["time_share"]) for row in rows) / len(rows) < 0.2

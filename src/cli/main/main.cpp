@@ -95,7 +95,8 @@ void add_tune(CLI::App& app, Options& o) {
   CLI::App& tune = add_command(app, "tune", "Search, confirm, and write rules into DIR/tuning",
                                "collscope tune --ranks 64 --budget 10min --out tuned");
   tune.add_option("--out", o.run.out, "A new run directory (default: results/NAME-DATE-TIME)");
-  tune.add_option("--margin", o.tune.margin, "The gain below which the default stays (default: 3%)");
+  tune.add_option("--margin", o.tune.margin,
+                  "The gain below which the default stays (default: 3%)");
   CLI::Option* workload = tune.add_option("--workload", o.tune.workload,
                                           "Tune the calls in this file, from `collscope record`");
   CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "In a batch job, instead of here");
@@ -117,7 +118,8 @@ void add_tune(CLI::App& app, Options& o) {
 void add_exec_and_record(CLI::App& app, Options& o) {
   CLI::App& exec = add_command(app, "exec", "Run an unmodified application with a tuning",
                                "collscope exec --tuning tuned -- mpirun -n 64 ./program");
-  exec.add_option("--tuning", o.exec.tuning, "The directory that `collscope tune` wrote")->required();
+  exec.add_option("--tuning", o.exec.tuning, "The directory that `collscope tune` wrote")
+      ->required();
   exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
   exec.add_flag("--any-bits,!--same-bits", o.exec.any_bits,
                 "Whether an allreduce's last bits may differ between ranks (default: the same)");
@@ -132,7 +134,8 @@ void add_exec_and_record(CLI::App& app, Options& o) {
       ->check(CLI::PositiveNumber);
   record.callback([&] { o.exit_code = record_command(o.exec); });
   for (CLI::App* command : {&exec, &record}) {
-    command->add_option("command", o.exec.command, "After --: the launcher or the program, and its arguments");
+    command->add_option("command", o.exec.command,
+                        "After --: the launcher or the program, and its arguments");
   }
 }
 

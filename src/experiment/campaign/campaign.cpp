@@ -86,12 +86,12 @@ class Campaign {
   Aftermath launch(Batch& batch, int round, const std::vector<int>& cases,
                    const LaunchDirectory& directory) {
     directory.write_order(order_for(batch, round, cases));
-    progress_.start_launch(!plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
-                           : batch.observes
-                               ? "observing " + describe(batch, site_)
+    progress_.start_launch(
+        !plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
+        : batch.observes       ? "observing " + describe(batch, site_)
                                : fmt::format("round {} of {}, {}", round, plan_.launches_of(batch),
                                              describe(batch, site_)),
-                           plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
+        plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
     LaunchReader reader(directory);
     const Ending ending = watch(batch, cases.size(), directory, reader);
     progress_.clear();
@@ -119,7 +119,8 @@ class Campaign {
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
     Method briefest = method_;
     briefest.time_per_case_ns = 1;
-    const std::int64_t share_ns = share_of_budget_ns(left_of_budget_ns(), remainder(briefest), method_);
+    const std::int64_t share_ns =
+        share_of_budget_ns(left_of_budget_ns(), remainder(briefest), method_);
     if (share_ns > 0) order.time_per_case_ns = share_ns;
     return order;
   }

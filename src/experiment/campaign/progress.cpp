@@ -48,7 +48,9 @@ void Progress::refresh() {
   if (on_terminal_) {
     const int filled = static_cast<int>(share_done() * bar_width);
     std::string line =
-        (knows_the_end_ ? fmt::format("[{:#<{}}{:.<{}}] ", "", filled, "", bar_width - filled) : "") + status();
+        (knows_the_end_ ? fmt::format("[{:#<{}}{:.<{}}] ", "", filled, "", bar_width - filled)
+                        : "") +
+        status();
     winsize window{};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
       line = line.substr(0, window.ws_col - 1);

@@ -34,8 +34,9 @@ struct ncclComm {
   struct Tuner {
     const char* name;
     ncclResult_t (*init)(size_t ranks, size_t nodes, void* logger, void** context);
-    ncclResult_t (*choose)(void* context, int collective, size_t bytes, int operations, float** costs,
-                           int algorithms, int protocols, int registered, int* channels);
+    ncclResult_t (*choose)(void* context, int collective, size_t bytes, int operations,
+                           float** costs, int algorithms, int protocols, int registered,
+                           int* channels);
     ncclResult_t (*destroy)(void* context);
   }* tuner = nullptr;
   void* tuner_context = nullptr;
@@ -159,8 +160,10 @@ std::string result_of(const Operation& call, const ncclComm& comm,
 }
 
 // The cheapest in the table of costs, once the tuner has changed it.
-void ask_tuner(const Operation& call, const ncclComm& comm, std::string& algorithm, std::string& protocol) {
-  const std::array<std::string, 5> calls{"Broadcast", "Reduce", "AllGather", "ReduceScatter", "AllReduce"};
+void ask_tuner(const Operation& call, const ncclComm& comm, std::string& algorithm,
+               std::string& protocol) {
+  const std::array<std::string, 5> calls{"Broadcast", "Reduce", "AllGather", "ReduceScatter",
+                                         "AllReduce"};
   const std::array algorithms{"TREE", "RING"};
   const std::array protocols{"LL", "LL128", "SIMPLE"};
   std::array<float, std::size_t{7} * 3> costs{};
@@ -169,10 +172,12 @@ void ask_tuner(const Operation& call, const ncclComm& comm, std::string& algorit
     costs.at(i) = algorithm == algorithms.at(i / 3) && protocol == protocols.at(i % 3) ? 1 : 2;
   }
   int channels = 0;
-  comm.tuner->choose(comm.tuner_context, static_cast<int>(std::ranges::find(calls, call.name) - calls.begin()),
+  comm.tuner->choose(comm.tuner_context,
+                     static_cast<int>(std::ranges::find(calls, call.name) - calls.begin()),
                      call.block_bytes() * (call.is("AllGather|ReduceScatter") ? comm.ranks : 1), 1,
                      reinterpret_cast<float**>(costs.data()), 7, 3, 0, &channels);
-  const auto best = std::ranges::min_element(costs, {}, [](float it) { return it < 0 ? 9 : it; }) - costs.begin();
+  const auto best =
+      std::ranges::min_element(costs, {}, [](float it) { return it < 0 ? 9 : it; }) - costs.begin();
   algorithm = algorithms.at(best / 3);
   protocol = protocols.at(best % 3);
 }
@@ -274,7 +279,8 @@ ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int 
   *comm = new ncclComm{id.internal, ranks, rank};
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
   if (const std::string path = setting("NCCL_TUNER_PLUGIN"); !path.empty()) {
-    (*comm)->tuner = static_cast<ncclComm::Tuner*>(dlsym(dlopen(path.c_str(), RTLD_NOW), "ncclTunerPlugin_v4"));
+    (*comm)->tuner =
+        static_cast<ncclComm::Tuner*>(dlsym(dlopen(path.c_str(), RTLD_NOW), "ncclTunerPlugin_v4"));
     if ((*comm)->tuner != nullptr) (*comm)->tuner->init(ranks, 1, nullptr, &(*comm)->tuner_context);
   }
   return ncclSuccess;
