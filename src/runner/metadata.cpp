@@ -141,7 +141,7 @@ LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuB
   header.oversubscribed = !simulated && is_oversubscribed(ranks, placement);
   header.allocation = job ? fmt::format("job {} on {}", job->id, job->node_list)
                           : ranks[0]["host"].get<std::string>();
-  if (work.order.time_per_case_ns > 0) {
+  if (work.order.time_per_case_ns > 0 && work.manifest.tuning.empty()) {
     header.notes.emplace_back("The budget cut the time of cases short");
   }
   Json json{{"started", utc_now()},

@@ -125,6 +125,9 @@ class Hearing {
     manifest.cases.assign(cases.begin(), cases.end());
     manifest.skipped.clear();
     manifest.tuning.clear();
+    Experiment experiment = parse_experiment(manifest.experiment, "manifest.json");
+    experiment.method.observe = true;
+    manifest.experiment = to_json(experiment);
     Plan plan = restore_plan(manifest, site_);
     plan.experiment.method.launches = std::max(timed_launches, 1);
     std::erase_if(plan.batches,

@@ -77,7 +77,8 @@ def slow_link(_options: argparse.Namespace) -> None:
         done
         printf '%s\\n' n1 n3 n2 n4 > hosts
         export SLURM_HOSTFILE=$PWD/hosts
-        echo '{{"inherits": "slurm", "launcher_flags": ["--distribution=arbitrary"]}}' > site.json
+        echo '{{"inherits": "slurm",
+          "libraries": {{"openmpi": {{"launcher_flags": ["--distribution=arbitrary"]}}}}}}' > site.json
         salloc -N4 bash -ec '
           "$0" tune --site site.json --ranks 4 --collectives allreduce --sizes 256K,1M \\
             --no-preload --out tuned

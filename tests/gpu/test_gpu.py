@@ -243,7 +243,7 @@ def test_schedules_on_nccl_are_timed_by_phase():
 def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged():
     flags = ["--memory=device", "--ranks=2", "--sizes=64,4K,64K,1M"]
     measure(*flags, "--algorithms=nccl/default,nccl/tree+ll128", env=double())
-    invent_times(lambda it: 500 if "tree" in it["algorithm"] and 16 < it["count"] < 2**18 else 999)
+    invent_times(lambda it: 999 if "tree" not in it["algorithm"] else 500 if 16 < it["count"] < 2**18 else 2000)
     collscope("tune", "--from=out", env=double())
 
     def observed(*prefix, out):

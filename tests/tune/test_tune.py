@@ -52,8 +52,8 @@ def test_a_setting_gets_one_value_for_the_whole_table():
 def test_a_simulated_tuning_finds_the_best_at_each_size():
     if not (BUILD / "bin/collscope-runner-simgrid").exists():
         pytest.skip("this build has no SimGrid")
-    flags = ["--libraries=simgrid", "--ranks=16", "--collectives=allreduce", "--sizes=64:1M:x16"]
-    flags += ["--algorithms=default,ref/ring,ref/rabenseifner,ref/recursive_doubling"]
+    flags = ["--libraries=simgrid", "--ranks=16", "--collectives=bcast", "--sizes=64:4M:x16"]
+    flags += ["--algorithms=default,ref/binomial*,ref/scatter_allgather"]
     assert "SIMULATED" in collscope("tune", *flags, "--out=tuned").stdout
     rules = read_table("tuned")["rules"]
     assert rules
@@ -110,7 +110,7 @@ def test_a_file_that_the_library_ignores_gives_no_rule():
 
 
 def test_mpich_s_own_tree_is_patched_and_obeyed():
-    names = "--algorithms=default,mpi/reduce_scatter_allgather"
+    names = "--algorithms=default,mpi/recursive_doubling"
     measure("--libraries=mpich", "--ranks=2", "--sizes=64,256,1K", names, "--observe=false")
     invent_times(lambda case: 500 if case["algorithm"] != "default" and case["count"] < 99 else 999)
     collscope("tune", "--from=out")
@@ -178,7 +178,7 @@ def test_pico_s_tables_give_rules_and_replay_within_three_percent():
         runs.append(f"{archive.parent.name}{number}")
         collscope("import", archive, "--out", runs[-1])
     rows = list(
-        csv.DictReader(execute(BUILD / "tests/search_replay", 10, *runs).stdout.splitlines())
+        csv.DictReader(execute(BUILD / "tests/search_replay", 50, *runs).stdout.splitlines())
     )
     assert len(rows) == 10
     assert max(float(row["regret"]) for row in rows) < 1.03
