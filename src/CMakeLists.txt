@@ -1,8 +1,13 @@
 set(json nlohmann_json::nlohmann_json)
 
-# These two are linked into collscope_library, with the algorithms.
+# These three are linked into collscope_library, with the algorithms.
 collscope_room(core OBJECT core)
 collscope_room(schedule OBJECT schedule USES core)
+collscope_room(exchange OBJECT exchange USES schedule)
+if(pugixml_FOUND)
+  target_link_libraries(exchange PRIVATE pugixml::pugixml)
+  target_compile_definitions(exchange PRIVATE COLLSCOPE_HAS_PUGIXML)
+endif()
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" flags)
@@ -33,21 +38,27 @@ collscope_room(analysis STATIC analysis USES results)
 collscope_room(topology STATIC topology USES collscope_library)
 collscope_room(rules STATIC rules USES collscope_library ${json})
 collscope_room(workload STATIC workload USES collscope_library ${json})
+collscope_room(traces STATIC traces USES workload experiment)
+if(ZLIB_FOUND)
+  target_link_libraries(traces PRIVATE ZLIB::ZLIB)
+  target_compile_definitions(traces PRIVATE COLLSCOPE_HAS_ZLIB)
+endif()
+collscope_room(replay STATIC replay USES experiment rules workload)
 collscope_room(tune STATIC tune USES experiment rules workload)
 collscope_room(collscope-nccl-tuner MODULE nccl_tuner)
 # Every process that an application starts loads this one, so it needs only the C library.
 collscope_room(collscope-preload MODULE preload)
 target_compile_options(collscope-preload PRIVATE -fno-exceptions -fno-threadsafe-statics)
 target_link_options(collscope-preload PRIVATE LINKER:--as-needed)
-collscope_room(cli STATIC cli USES tune importers analysis topology Threads::Threads)
-collscope_room(runner STATIC runner USES experiment measure cpu_backend)
+collscope_room(cli STATIC cli USES tune replay traces importers analysis topology Threads::Threads)
+collscope_room(runner STATIC runner USES replay measure cpu_backend)
 
-add_executable(collscope cli/main/main.cpp cli/main/result_commands.cpp)
+add_executable(collscope cli/main/main.cpp cli/main/result_commands.cpp cli/main/workload_commands.cpp)
 target_link_libraries(collscope PRIVATE cli CLI11::CLI11)
 add_library(runner_main OBJECT runner/main.cpp)
 target_link_libraries(runner_main PRIVATE runner CLI11::CLI11)
 
 # Nothing in these is timed, and they build in half the time.
-foreach(target results rules workload tune importers analysis experiment cli collscope runner_main)
+foreach(target results rules workload traces replay exchange tune importers analysis experiment cli collscope runner_main)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1 -fno-inline-functions>)
 endforeach()

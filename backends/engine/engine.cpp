@@ -50,6 +50,7 @@ class Engine {
         throw InputError(fmt::format("{} was tuned for {}, and this program runs on {}",
                                      path.string(), table.library, library_));
       }
+      load_programs(table, path);
       adopt_rules(rules_, table);
       checksum_ = checksum_of(to_json(table));
       for (const auto& [name, value] : environment_of(table, path)) {

@@ -91,6 +91,13 @@ TypeFacts facts_of(MPI_Datatype type) {
   return type == MPI_DATATYPE_NULL ? TypeFacts{} : ask_about(type);
 }
 
+int predefined_bytes(MPI_Datatype type) {
+  for (const auto& [known, facts] : predefined_types) {
+    if (known == type) return static_cast<int>(facts.bytes);
+  }
+  return 0;
+}
+
 std::optional<Op> op_of(MPI_Op op) {
   const std::array ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR};
   const auto* found = std::ranges::find(ops, op);

@@ -21,6 +21,8 @@ struct TypeFacts {
 /// After MPI has started, and before the rest.
 void learn_predefined_types();
 TypeFacts facts_of(MPI_Datatype type);
+/// Quickly, and only for the usual types; 0 for others.
+int predefined_bytes(MPI_Datatype type);
 /// Nothing for a user's operator, and for those that our kernels lack.
 std::optional<Op> op_of(MPI_Op op);
 

@@ -17,6 +17,8 @@ namespace {
 struct Interception {
   Replacer* replacer = nullptr;
   std::optional<PerCommunicator<Shadow>> shadows;
+  // It is never freed, so it need not be looked up.
+  Shadow* world = nullptr;
   decltype(MPI_Allreduce)* allreduce = nullptr;
   decltype(MPI_Reduce)* reduce = nullptr;
   decltype(MPI_Reduce_scatter)* reduce_scatter = nullptr;
@@ -33,11 +35,26 @@ struct Interception {
 using Served = std::optional<int>;
 
 // Invalid arguments pass through, for the library to report.
-Shadow* shadow_with_rules(MPI_Comm comm, Collective collective, int root = 0) {
+Shadow& shadow_of(MPI_Comm comm) {
+  return next.shadows->of(comm, [&] { return std::make_unique<Shadow>(*next.replacer, comm); });
+}
+
+[[gnu::always_inline]] inline Shadow* shadow_with_rules(MPI_Comm comm, Collective collective,
+                                                        int root = 0) {
   if (comm == MPI_COMM_NULL) return nullptr;
-  Shadow& shadow =
-      next.shadows->of(comm, [&] { return std::make_unique<Shadow>(*next.replacer, comm); });
+  Shadow& shadow = comm == MPI_COMM_WORLD ? *next.world : shadow_of(comm);
   return shadow.has_rules(collective) && root >= 0 && root < shadow.size() ? &shadow : nullptr;
+}
+
+// The quick way out for most calls that pass through. It gives the answer that `serve` would.
+[[gnu::always_inline]] inline bool passes_through(const Shadow& shadow, Collective collective,
+                                                  Count count, MPI_Datatype type,
+                                                  MPI_Op op = MPI_SUM) {
+  const bool is_usual_op = op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || op == MPI_PROD ||
+                           op == MPI_BAND || op == MPI_BOR || op == MPI_BXOR;
+  if (count == 0 || (!is_usual_op && !next.replacer->counts_calls)) return true;
+  const int bytes = predefined_bytes(type);
+  return bytes > 0 && shadow.rule_for(collective, count * bytes) == nullptr;
 }
 
 struct Ends {
@@ -135,7 +152,8 @@ Served serve_exchange(Collective collective, const void* send, int send_count,
                       MPI_Datatype send_type, void* receive, int count, MPI_Datatype type,
                       MPI_Comm comm) {
   Shadow* shadow = shadow_with_rules(comm, collective);
-  if (shadow == nullptr) return std::nullopt;
+  if (shadow == nullptr || passes_through(*shadow, collective, Count{count} * shadow->size(), type))
+    return std::nullopt;
   const Operand output(receive, Count{count} * shadow->size(), type);
   const bool in_place = send == MPI_IN_PLACE;
   const Count blocks = collective == Collective::alltoall ? shadow->size() : 1;
@@ -163,6 +181,9 @@ Served serve_rooted(Collective collective, Argument part, Argument whole, int ro
   if (shadow == nullptr) return std::nullopt;
   const int ranks = shadow->size();
   const bool is_root = shadow->rank() == root;
+  const Argument& block = is_root ? whole : part;
+  if (passes_through(*shadow, collective, Count{block.count} * ranks, block.type))
+    return std::nullopt;
   const bool in_place = is_root && part.data == MPI_IN_PLACE;
   const Operand all =
       is_root ? Operand(whole.data, Count{whole.count} * ranks, whole.type) : Operand();
@@ -183,7 +204,8 @@ Served serve_rooted(Collective collective, Argument part, Argument whole, int ro
 
 int replace_allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                       MPI_Comm comm) {
-  if (Shadow* shadow = shadow_with_rules(comm, Collective::allreduce)) {
+  Shadow* shadow = shadow_with_rules(comm, Collective::allreduce);
+  if (shadow != nullptr && !passes_through(*shadow, Collective::allreduce, count, type, op)) {
     const Served code =
         serve_reduction(*shadow, comm, Collective::allreduce, send, receive, count, type, op);
     if (code) return *code;
@@ -193,7 +215,8 @@ int replace_allreduce(const void* send, void* receive, int count, MPI_Datatype t
 
 int replace_reduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                    int root, MPI_Comm comm) {
-  if (Shadow* shadow = shadow_with_rules(comm, Collective::reduce, root)) {
+  Shadow* shadow = shadow_with_rules(comm, Collective::reduce, root);
+  if (shadow != nullptr && !passes_through(*shadow, Collective::reduce, count, type, op)) {
     const Served code =
         serve_reduction(*shadow, comm, Collective::reduce, send, receive, count, type, op, root);
     if (code) return *code;
@@ -248,7 +271,8 @@ int replace_rooted(const void* send, int send_count, MPI_Datatype send_type, voi
 }
 
 int replace_bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  if (Shadow* shadow = shadow_with_rules(comm, Collective::bcast, root)) {
+  Shadow* shadow = shadow_with_rules(comm, Collective::bcast, root);
+  if (shadow != nullptr && !passes_through(*shadow, Collective::bcast, count, type)) {
     const Operand operand(data, count, type);
     const Served code = serve(
         *shadow, comm, Collective::bcast, operand.bytes(),
@@ -292,6 +316,7 @@ void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
 void start_replacing(const Hooks& hooks, Replacer& replacer) {
   next.replacer = &replacer;
   next.shadows.emplace();
+  next.world = &shadow_of(MPI_COMM_WORLD);
   const auto replace = [&](Collective collective, const char* name, auto*& slot, auto* function) {
     const auto is_for_it = [&](const LiveRule& it) {
       return it.rule.series.collective == collective;

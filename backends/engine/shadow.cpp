@@ -85,17 +85,11 @@ std::unique_ptr<Prepared> Shadow::prepare(const LiveRule& live, const Call& call
   const std::string& name = live.rule.algorithm;
   const bool rounds_off = call.datatype == Datatype::float32 || call.datatype == Datatype::float64;
   if (!live.has_same_bits && rounds_off && !replacer_.any_bits) return nullptr;
-  if (name.starts_with(reference_prefix)) {
-    const ChosenAlgorithm chosen = choose_algorithm(call.collective, name);
-    if (chosen.refuses(call)) return nullptr;
-    return prepare_schedule(
-        chosen.build(call, means_->placement, rank_), call.datatype, call.op, means_->comm->get(),
-        longest_message_bytes,
-        name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
-  }
-  const ShmChoice choice = shm_choice_of(name);
-  if (means_->lacks_memory || refuse_on_node(call, choice.form)) return nullptr;
   try {
+    if (has_schedules(name))
+      return prepare_named_schedule(call, name, means_->placement, *means_->comm);
+    const ShmChoice choice = shm_choice_of(name);
+    if (means_->lacks_memory || refuse_on_node(call, choice.form)) return nullptr;
     means_->lacks_memory = true;
     means_->neighbourhood.node(*means_->comm, means_->placement);
     means_->lacks_memory = false;

@@ -24,13 +24,6 @@ std::vector<int> AppWorld::members_of(MPI_Comm comm) {
   return members;
 }
 
-Placement AppWorld::placement_of(const std::vector<int>& members) const {
-  std::vector<int> nodes;
-  nodes.reserve(members.size());
-  for (const int member : members) nodes.push_back(placement.value().node_of(member));
-  return Placement(nodes);
-}
-
 void tell_user(const std::string& text) {
   std::fputs(("collscope: " + text + "\n").c_str(), stderr);
 }

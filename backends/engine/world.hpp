@@ -18,7 +18,9 @@ struct AppWorld {
 
   /// The ranks in MPI_COMM_WORLD of an intracommunicator's; empty if any is from another job.
   static std::vector<int> members_of(MPI_Comm comm);
-  Placement placement_of(const std::vector<int>& members) const;
+  Placement placement_of(const std::vector<int>& members) const {
+    return placement.value().among(members);
+  }
 };
 
 /// To standard error, marked as ours among the application's output.

@@ -26,13 +26,17 @@ class Channel {
   Channel(const ControlVariables* variables, Steering steering, Split split)
       : variables_(variables), steering_(std::move(steering)), split_(split) {}
 
+  /// Takes a communicator over, and steers nothing.
+  explicit Channel(std::unique_ptr<const Communicator> communicator)
+      : communicator_(std::move(communicator)) {}
+
   /// Collective the first time. Throws if the library refuses a write.
   const Communicator& communicator();
   void apply_writes();
   void undo_writes() noexcept;
 
  private:
-  const ControlVariables* variables_;
+  const ControlVariables* variables_ = nullptr;
   Steering steering_;
   Split split_;
   std::unique_ptr<const Communicator> communicator_;

@@ -7,6 +7,7 @@
 #include "mpi/substrate.hpp"
 #include "schedule/lowering.hpp"
 #include "schedule/overlap.hpp"
+#include "schedule/registry.hpp"
 
 namespace collscope {
 namespace {
@@ -140,11 +141,11 @@ class Compiler {
 
 struct OnHost {
   void reduce(std::byte* to, const std::byte* left, const std::byte* right, Count count) const {
-    kernel(to, left, right, count);
+    if (moves_data()) kernel(to, left, right, count);
     charge_reduction(count * element_bytes);
   }
   static void copy(std::byte* to, const std::byte* from, Count bytes) {
-    std::memmove(to, from, bytes);
+    if (moves_data()) std::memmove(to, from, bytes);
     charge_copy(bytes);
   }
   static void settle() {}
@@ -279,6 +280,17 @@ std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype da
   }
   return std::make_unique<Executor<OnHost>>(
       std::move(compiler), OnHost{reduce_kernel(datatype, op), size_bytes(datatype)}, comm);
+}
+
+std::unique_ptr<Prepared> prepare_named_schedule(const Call& call, const std::string& name,
+                                                 const Placement& placement,
+                                                 const Communicator& comm) {
+  const ChosenAlgorithm chosen = choose_algorithm(call.collective, name);
+  if (const Refusal reason = chosen.refuses(call)) throw Unsupported(*reason);
+  return prepare_schedule(
+      chosen.build(call, placement, comm.rank()), call.datatype, call.op, comm.get(),
+      longest_message_bytes,
+      name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
 }
 
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, const Call& call,

@@ -22,6 +22,11 @@ std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype da
                                            MPI_Comm comm, Count part_bytes = longest_message_bytes,
                                            Pace pace = Pace::lockstep);
 
+/// By a name such as `ref/ring@overlap`, for all ranks of `comm`. Throws Unsupported.
+std::unique_ptr<Prepared> prepare_named_schedule(const Call& call, const std::string& name,
+                                                 const Placement& placement,
+                                                 const Communicator& comm);
+
 /// The same for a CUDA-aware library, with reductions and copies on the device.
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, const Call& call,
                                            const Communicator& comm, Device& device);

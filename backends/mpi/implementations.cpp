@@ -10,6 +10,7 @@
 #include "core/shared_library.hpp"
 #include "core/shm_names.hpp"
 #include "core/units.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "host/environment.hpp"
 #include "mpi/compositions.hpp"
 #include "mpi/executor.hpp"
@@ -141,10 +142,9 @@ std::vector<Specimen> Implementations::references(const Case& which) {
 std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   const std::string& name = which.algorithm;
   const Split split = which.call.split;
-  if (name.starts_with(reference_prefix)) {
-    if (!which.file.empty()) load_algorithms(which.file);
+  if (has_schedules(name)) {
     return std::make_unique<Reference>(
-        choose_algorithm(which.call.collective, name), placement_, channel({}, split),
+        choose_algorithm(which), placement_, channel({}, split),
         which.call.memory == Memory::device ? device_ : nullptr,
         name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
   }

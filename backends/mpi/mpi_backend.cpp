@@ -6,6 +6,7 @@
 #include "host/process.hpp"
 #include "mpi/implementations.hpp"
 #include "mpi/library.hpp"
+#include "mpi/rank_set.hpp"
 #include "mpi/read_back.hpp"
 #include "mpi/substrate.hpp"
 
@@ -108,6 +109,10 @@ void MpiBackend::use_device(Device& device) {
 
 Implementation& MpiBackend::implementation(const Case& which) {
   return parts_->implementations.serving(which);
+}
+
+std::unique_ptr<RankSet> MpiBackend::open_set(const std::vector<int>& members) {
+  return make_rank_set(parts_->team->communicator(), members, placement());
 }
 
 Specimen MpiBackend::specimen(const Case& which) {

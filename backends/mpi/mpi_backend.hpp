@@ -37,6 +37,20 @@ struct SimulatedHost {
 /// The calling rank's; nothing on a real machine.
 std::optional<SimulatedHost> simulated_host();
 
+/// Some of a launch's ranks, which make calls among themselves.
+class RankSet {
+ public:
+  virtual ~RankSet() = default;
+  virtual Team& team() = 0;
+  virtual const Placement& placement() const = 0;
+  /// `default`, or what the preload library runs. Collective within the set. Throws Unsupported.
+  virtual std::unique_ptr<Prepared> prepare(const Call& call, const std::string& algorithm) = 0;
+};
+
+/// In a simulation: from now on calls take their time and leave their buffers alone, or again do
+/// not.
+void skip_data(bool skips);
+
 class MpiBackend {
  public:
   enum class Purpose {
@@ -62,6 +76,8 @@ class MpiBackend {
   void use_device(Device& device);
   /// What serves a case. It lasts as long as the backend. Throws InputError.
   Implementation& implementation(const Case& which);
+  /// Collective among the members, which are ranks of the launch.
+  std::unique_ptr<RankSet> open_set(const std::vector<int>& members);
   /// For `default` and `mpi/*`.
   Specimen specimen(const Case& which);
   /// The algorithms that could be behind a case, under its settings.

@@ -10,6 +10,8 @@ int run_ranks(const std::function<int()>& rank, int /*deadlock_exit_code*/) {
 
 void check_world() {}
 
+void skip_data(bool /*skips*/) {}
+
 std::optional<SimulatedHost> simulated_host() {
   return std::nullopt;
 }

@@ -17,7 +17,11 @@ MPI_Op mpi_op(Op op);
 #ifdef COLLSCOPE_SIMULATED
 void charge_reduction(Count bytes);
 void charge_copy(Count bytes);
+bool moves_data();
 #else
+constexpr bool moves_data() {
+  return true;
+}
 inline void charge_reduction(Count /*bytes*/) {}
 inline void charge_copy(Count /*bytes*/) {}
 #endif

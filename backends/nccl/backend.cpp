@@ -7,6 +7,7 @@
 #include "core/algorithm_name.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "nccl/implementations.hpp"
 
 namespace collscope {
@@ -82,6 +83,11 @@ class NcclBackend final : public GpuBackend {
     return *known;
   }
 
+  Implementation& default_among(Team& team, const Placement& placement) override {
+    Subset& subset = subsets_.try_emplace(&team, context_, team, placement).first->second;
+    return *subset.implementation;
+  }
+
   std::string logged_choice() override {
     const std::string text = read_file(log_.path(), logged_bytes_).value_or("");
     logged_bytes_ += std::ssize(text);
@@ -102,6 +108,15 @@ class NcclBackend final : public GpuBackend {
   ConfigurationFiles configuration_files() const override { return files_; }
 
  private:
+  struct Subset {
+    Subset(const NcclContext& all, Team& team, const Placement& placement)
+        : context{{team, placement, all.request.deadline_ns}, all.device, all.version} {}
+
+    NcclContext context;
+    NcclCommunicator communicator{context, {}, {}};
+    std::unique_ptr<Implementation> implementation = make_nccl_collective(communicator, {}, {});
+  };
+
   // A communicator takes hundreds of megabytes, so all that force the same share one.
   std::unique_ptr<Implementation> make(const Case& which) {
     const NcclChoice choice = nccl_choice_of(which.algorithm);
@@ -114,9 +129,7 @@ class NcclBackend final : public GpuBackend {
     if (name.base.starts_with(nccl_prefix)) {
       return make_nccl_collective(communicator, choice, options);
     }
-    if (!which.file.empty()) load_algorithms(which.file);
-    return make_nccl_reference(communicator,
-                               choose_algorithm(which.call.collective, which.algorithm), options);
+    return make_nccl_reference(communicator, choose_algorithm(which), options);
   }
 
   CudaDevice device_;
@@ -124,6 +137,7 @@ class NcclBackend final : public GpuBackend {
   ConfigurationFiles files_;
   MemoryFile log_;
   std::int64_t logged_bytes_ = 0;
+  std::map<const Team*, Subset> subsets_;
   std::map<std::pair<NcclChoice, Split>, NcclCommunicator> communicators_;
   std::map<std::tuple<Collective, std::string, Split>, std::unique_ptr<Implementation>> made_;
 };

@@ -21,7 +21,8 @@ template <Op Operator>
 void charged_reduction(void* in, void* in_out, int* count, MPI_Datatype* type) {
   const Datatype datatype = *std::ranges::find(all_datatypes, *type, mpi_datatype);
   auto* result = static_cast<std::byte*>(in_out);
-  reduce_kernel(datatype, Operator)(result, static_cast<std::byte*>(in), result, *count);
+  if (moves_data())
+    reduce_kernel(datatype, Operator)(result, static_cast<std::byte*>(in), result, *count);
   charge_reduction(Count{*count} * size_bytes(datatype));
 }
 

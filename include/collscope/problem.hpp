@@ -57,6 +57,8 @@ class Placement {
   /// In ascending order.
   const std::vector<int>& members(int node) const { return members_[node]; }
   int fewest_members() const;
+  /// Of some ranks, numbered as they are listed.
+  Placement among(const std::vector<int>& ranks) const;
 
  private:
   std::vector<int> node_of_;

@@ -124,7 +124,12 @@ def _makers(
         if arguments.kinds or network:
             return traffic(few(), network, request)
         rows = few()
-        is_known = rows["algorithm"].str.startswith("ref/").groupby(rows["run"]).transform("any")
+        is_known = (
+            rows["algorithm"]
+            .str.startswith(("ref/", "msccl/"))
+            .groupby(rows["run"])
+            .transform("any")
+        )
         return traffic(rows[is_known & (rows["nodes"] > 1).fillna(False)], network, request)
 
     return {

@@ -5,6 +5,7 @@
 #include "experiment/entry_point.hpp"
 #include "experiment/jobs/batch_script.hpp"
 #include "results/summary.hpp"
+#include "traces/load.hpp"
 
 namespace collscope {
 
@@ -33,7 +34,17 @@ struct ResumeOptions {
 
 int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
                    Display display);
+
+/// What completes or changes a workload.
+struct WorkloadShape {
+  std::vector<std::string> group_sizes;
+  std::vector<std::string> changes;
+
+  WorkloadOptions options(std::vector<std::string> sources, int ranks = 0) const;
+};
+
 struct TuneOptions {
+  WorkloadShape shape;
   std::string margin = "3%";
   std::string from;
   std::string workload;
@@ -57,6 +68,32 @@ struct ExecOptions {
 /// Returns only by throwing: the command takes this process's place.
 int exec_command(const ExecOptions& options);
 int record_command(const ExecOptions& options);
+
+/// What `replay` and `export` take.
+struct ReplayOptions {
+  std::vector<std::string> sources;
+  WorkloadShape shape;
+  /// Some of an experiment's.
+  std::map<std::string, std::string> flags;
+  std::string tuning;
+  std::string scale = "1";
+  std::string out;
+
+  std::string site;
+  std::string from;
+  bool extrapolate = false;
+  bool summary = false;
+
+  std::string format;
+  std::string dialect = "msccl";
+  double local_gbs = 0;
+
+  /// With as many ranks as the experiment asks for, if it does.
+  Workload load(const Experiment& experiment) const;
+  double scale_factor() const;
+};
+int replay_command(const ReplayOptions& options, Display display);
+int export_command(const ReplayOptions& options);
 
 int show_command(const fs::path& directory, bool follow, Display display);
 int samples_command(const fs::path& directory);
@@ -148,6 +185,8 @@ int init_command(const InitOptions& init, const RunOptions& options);
 
 /// Writes results to standard output. Throws MachineError if they do not arrive.
 void print(const std::string& text);
+/// To a file that appears only once it is whole, or for an empty name to standard output.
+void write_output(const fs::path& file, const std::function<void(std::ostream&)>& write);
 /// Its warnings go to standard error.
 void print_summary(const Summary& summary, Display display);
 

@@ -33,7 +33,7 @@ std::string defaults_of(const std::vector<Parameter>& parameters) {
 }
 
 Listing listing_of(const Selected& selected, const Catalogue& catalogue) {
-  if (!selected.name.starts_with(reference_prefix)) {
+  if (!has_schedules(selected.name)) {
     const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
     if (entry == nullptr && selected.name.starts_with(shm_prefix)) {
       return {selected.name, shm_choice_of(selected.name).between + " between the nodes"};

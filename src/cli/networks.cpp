@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/units.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "experiment/site/site.hpp"
 
 namespace collscope {
@@ -174,14 +175,13 @@ Network Networks::of_whereabouts(const RunDirectory& run, const Whereabouts& ran
 }
 
 CaseMessages CaseMessages::of(const Case& which) {
-  if (!which.file.empty()) load_algorithms(which.file);
-  return {choose_algorithm(which.call.collective, which.algorithm)};
+  return {choose_algorithm(which)};
 }
 
 CaseMessages CaseMessages::of(const RunDirectory& run, const Case& which,
                               const CaseHistory& known) {
   const bool is_at_hand = which.file.empty() || fs::exists(which.file);
-  if (which.algorithm.starts_with(reference_prefix) && is_at_hand) return of(which);
+  if (has_schedules(which.algorithm) && is_at_hand) return of(which);
   if (!known.traffic) return {};
   return {std::nullopt, read_flows(run, *known.traffic, which.call.world_ranks())};
 }

@@ -82,9 +82,12 @@ int tune_command(const TuneOptions& tune, const RunOptions& options, Display dis
   TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
                        !tune.no_preload};
   if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
-  std::optional<std::vector<Demand>> demands;
-  if (!tune.workload.empty()) demands = demands_of(tune.workload);
   Experiment experiment = for_tuning(options.experiment.read());
+  std::optional<std::vector<Demand>> demands;
+  if (!tune.workload.empty()) {
+    demands =
+        demands_of(load_workload(tune.shape.options({tune.workload})), experiment.memory.front());
+  }
   const PreparedRun prepared = prepare_run(
       options, {tune.submit, options.dry_run}, experiment,
       [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });

@@ -10,6 +10,7 @@
 #include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "experiment/selection.hpp"
 #include "host/cpus.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
@@ -22,6 +23,7 @@ struct Subject {
   ChosenAlgorithm chosen;
   // One for each rank count.
   std::vector<Verification> results;
+  std::optional<ProgramFacts> program{};
 };
 
 std::vector<int> parse_ranks(const char* flag, const std::string& text, int least) {
@@ -52,6 +54,7 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
   std::vector<Subject> subjects;
   for (const Selected& selected : select_algorithms(patterns, filter.chosen_collectives(), {})) {
     subjects.push_back({selected, choose_algorithm(selected.collective, selected.name), {}});
+    if (is_msccl_file(selected.file)) subjects.back().program = load_msccl(selected.file).program;
   }
   return subjects;
 }
@@ -60,7 +63,7 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
 Count require_budget(const std::vector<Subject>& subjects, int ranks) {
   Count largest = 1;
   for (const Subject& subject : subjects) {
-    const Count operations = estimate_operations(subject.chosen, ranks);
+    const Count operations = subject.program ? 0 : estimate_operations(subject.chosen, ranks);
     largest = std::max(largest, operations);
     if (operations <= operation_budget) continue;
     throw InputError(fmt::format(
@@ -84,12 +87,23 @@ void verify_all(std::vector<Subject>& subjects, const std::vector<int>& ranks,
     for (std::size_t job = next++; job < subjects.size() * ranks.size(); job = next++) {
       Subject& subject = subjects[job / ranks.size()];
       const std::size_t i = job % ranks.size();
-      subject.results[i] = verify_algorithm(subject.chosen, ranks[i], roots);
+      if (!subject.program) subject.results[i] = verify_algorithm(subject.chosen, ranks[i], roots);
     }
   };
   std::vector<std::future<void>> running(workers);
   for (std::future<void>& worker : running) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : running) worker.get();
+}
+
+// It was proved as it was loaded, in each buffer mode.
+void take_proof_of_program(Subject& subject, const ProgramFacts& program,
+                           const std::vector<int>& asked_ranks) {
+  if (!asked_ranks.empty() && std::ranges::count(asked_ranks, program.ranks) == 0) {
+    throw InputError(fmt::format("{}: ngpus is {}, which is not among --ranks; leave that out",
+                                 subject.selected.file, program.ranks));
+  }
+  const int modes = has_in_place_form(subject.selected.collective) ? 2 : 1;
+  subject.results = {{program.flaw ? 0 : modes, std::nullopt, program.flaw}};
 }
 
 std::vector<Cell> row_for(const Subject& subject) {
@@ -117,7 +131,8 @@ std::vector<Cell> row_for(const Subject& subject) {
 
 int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
                    const std::string& roots_text, Display display) {
-  const std::vector<int> ranks = parse_ranks("--ranks", ranks_text, 1);
+  const std::vector<int> ranks =
+      parse_ranks("--ranks", ranks_text.empty() ? "1:16" : ranks_text, 1);
   const std::vector<int> roots =
       roots_text.empty() ? std::vector<int>{} : parse_ranks("--roots", roots_text, 0);
   if (!roots.empty() && std::ranges::max(roots) >= std::ranges::max(ranks)) {
@@ -126,6 +141,13 @@ int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
   }
   std::vector<Subject> subjects = subjects_for(filter);
   verify_all(subjects, ranks, roots);
+  std::string heading = "Programs";
+  for (Subject& subject : subjects) {
+    if (subject.program)
+      take_proof_of_program(subject, *subject.program,
+                            ranks_text.empty() ? std::vector<int>{} : ranks);
+    if (!subject.program) heading = "Ranks " + (ranks_text.empty() ? "1:16" : ranks_text);
+  }
 
   Table table{{"collective", "algorithm", "status", "proofs", "reason"}};
   std::map<Cell, int> tally;
@@ -133,8 +155,8 @@ int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
   print(render(table, display.format));
   const auto counted = [&](const char* status) { return tally[std::string(status)]; };
   if (display.format == Format::text) {
-    print(fmt::format("\nRanks {}: {} proved, {} failed, {} skipped\n", ranks_text,
-                      counted("proved"), counted("failed"), counted("skipped")));
+    print(fmt::format("\n{}: {} proved, {} failed, {} skipped\n", heading, counted("proved"),
+                      counted("failed"), counted("skipped")));
   }
   return counted("failed") > 0 ? exit_failed : exit_done;
 }

@@ -9,10 +9,11 @@ namespace collscope {
 
 AlgorithmName parse_algorithm_name(std::string_view text) {
   // A library's path may hold colons of its own.
-  const auto extension = text.rfind(".so:");
-  const auto base_end = text.ends_with(".so")                 ? std::string_view::npos
-                        : extension != std::string_view::npos ? extension + 3
-                                                              : text.find(':');
+  const auto extension =
+      text.find(".xml") != std::string::npos ? text.rfind(".xml") : text.rfind(".so:");
+  const auto base_end = text.ends_with(".so")
+                            ? std::string_view::npos
+                            : text.find(':', extension != std::string_view::npos ? extension : 0);
   AlgorithmName name{std::string(trim(text.substr(0, base_end))), {}};
   if (base_end == std::string_view::npos) return name;
   std::string* value = nullptr;

@@ -82,6 +82,12 @@ Placement Placement::blocked(int ranks, int ranks_per_node) {
   return Placement(labels);
 }
 
+Placement Placement::among(const std::vector<int>& ranks) const {
+  std::vector<int> nodes(ranks.size());
+  std::ranges::transform(ranks, nodes.begin(), [&](int rank) { return node_of(rank); });
+  return Placement(nodes);
+}
+
 int Placement::fewest_members() const {
   return static_cast<int>(std::ranges::min_element(members_, {}, &std::vector<int>::size)->size());
 }

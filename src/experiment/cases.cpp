@@ -9,6 +9,7 @@
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "experiment/selection.hpp"
 
 namespace collscope {
@@ -102,6 +103,25 @@ void check_groups(const Experiment& e, const std::vector<Allocation>& allocation
   }
 }
 
+void check_programs(const Experiment& e, const std::vector<Allocation>& allocations) {
+  const std::vector<const RegisteredAlgorithm*> programs =
+      programs_named(e.algorithms, e.directory);
+  bool fits = programs.empty();
+  for (const RegisteredAlgorithm* entry : programs) {
+    const ProgramFacts& facts = entry->program.value();
+    if (facts.flaw)
+      throw InputError(fmt::format("{} is wrong, so it is not run: {}", entry->file, *facts.flaw));
+    for (const Split& split : e.groups) {
+      fits = fits ||
+             std::ranges::count(allocations, facts.ranks * split.groups, &Allocation::ranks) > 0;
+    }
+  }
+  if (fits) return;
+  throw InputError(fmt::format(
+      "{0}: ngpus is {1}, and the experiment has no case of so many ranks; give --ranks {1}",
+      programs[0]->file, programs[0]->program.value().ranks));
+}
+
 // An algorithm in one library, with the reason if that lacks it.
 struct Entrant {
   Selected selected;
@@ -187,6 +207,7 @@ Expansion expand_cases(const Experiment& e, const std::vector<Allocation>& alloc
   check_roots(e, allocations, expansion.warnings);
   check_groups(e, allocations, expansion.warnings);
   check_skew(e, allocations);
+  check_programs(e, allocations);
   if (e.places.contains("patterns") && std::ranges::none_of(e.collectives, has_block_counts)) {
     expansion.warnings.emplace_back("patterns apply only to reduce_scatter and the v collectives");
   }
@@ -197,6 +218,8 @@ Expansion expand_cases(const Experiment& e, const std::vector<Allocation>& alloc
     for (const Settings& settings : combinations) {
       for (const auto& [it, library, lack] : entrants) {
         if (it.collective != call.collective) continue;
+        if (is_msccl_file(it.file) && load_msccl(it.file).program.value().ranks != call.ranks)
+          continue;
         if (call.memory == Memory::host && runs_on_nccl(it.name)) continue;
         const bool lacks_gpus = call.memory == Memory::device && library.catalogue.is_simulated();
         if (lacks_gpus || !lack.empty()) {

@@ -1,10 +1,12 @@
 #include "experiment/experiment.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 #include "experiment/document.hpp"
 #include "experiment/keys.hpp"
+#include "experiment/selection.hpp"
 #include "experiment/value.hpp"
 
 namespace collscope {
@@ -103,6 +105,27 @@ void check_combinations(const Experiment& e) {
   }
 }
 
+// An MSCCL program is for one collective, rank count and root. They stand where none is given.
+void follow_programs(Experiment& e) {
+  std::set<Collective> collectives;
+  std::set<int> ranks;
+  std::set<int> roots;
+  for (const RegisteredAlgorithm* entry : programs_named(e.algorithms, e.directory)) {
+    const Collective collective = entry->algorithm.collective;
+    if (e.places.contains("collectives") && std::ranges::count(e.collectives, collective) == 0)
+      continue;
+    collectives.insert(collective);
+    ranks.insert(entry->program.value().ranks);
+    roots.insert(entry->program.value().root);
+  }
+  if (collectives.empty()) return;
+  if (e.places.try_emplace("collectives", "the programs").second)
+    e.collectives.assign(collectives.begin(), collectives.end());
+  if (e.ranks.empty() && e.nodes.empty() && e.ranks_per_node.empty())
+    e.ranks.assign(ranks.begin(), ranks.end());
+  if (!e.places.contains("roots")) e.roots.assign(roots.begin(), roots.end());
+}
+
 }  // namespace
 
 std::string last_part(const std::string& path) {
@@ -132,6 +155,7 @@ Experiment read_experiment(const std::optional<fs::path>& file,
     read_document(document, document.root, "", experiment);
   }
   read_flags(flags, experiment);
+  follow_programs(experiment);
   check_combinations(experiment);
   return experiment;
 }

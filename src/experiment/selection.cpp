@@ -1,5 +1,7 @@
 #include "experiment/selection.hpp"
 
+#include <glob.h>
+
 #include <algorithm>
 #include <set>
 
@@ -11,7 +13,7 @@
 #include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "schedule/registry.hpp"
+#include "exchange/algorithm_files.hpp"
 
 namespace collscope {
 namespace {
@@ -28,7 +30,7 @@ struct Candidate {
 void add_hierarchies(const Catalogue::Entry& form, std::vector<Candidate>& all) {
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     const Algorithm& between = entry->algorithm;
-    if (between.collective != form.collective) continue;
+    if (between.collective != form.collective || entry->program) continue;
     all.push_back(
         {{form.collective, form.name + "+" + between.name, entry->file}, form.parameters});
     std::ranges::copy(between.parameters, std::back_inserter(all.back().parameters));
@@ -92,6 +94,27 @@ std::vector<Selected> sweep(const Candidate& candidate, const Assignment& given)
   return swept;
 }
 
+// A pattern's part before the executor, if that names MSCCL programs.
+std::optional<std::string> programs_in(const AlgorithmName& name) {
+  const std::string path =
+      is_msccl_file(name.base) ? name.base : name.base.substr(0, name.base.rfind('@'));
+  return is_msccl_file(path) ? std::optional(path) : std::nullopt;
+}
+
+std::vector<std::string> locate_programs(const std::string& pattern, const fs::path& directory) {
+  std::vector<std::string> files;
+  for (const fs::path& path : {directory / pattern, fs::path(pattern)}) {
+    glob_t found{};
+    if (fs::exists(path)) return {fs::absolute(path).lexically_normal()};
+    glob(path.c_str(), 0, nullptr, &found);
+    for (std::size_t i = 0; i < found.gl_pathc; ++i)
+      files.push_back(fs::absolute(found.gl_pathv[i]).lexically_normal());
+    globfree(&found);
+    if (!files.empty()) return files;
+  }
+  throw InputError(fmt::format("there is no file {}; check the path", pattern));
+}
+
 class Selector {
  public:
   Selector(const std::vector<Collective>& collectives, const Catalogue& catalogue,
@@ -104,12 +127,13 @@ class Selector {
   void load_library_of(const std::string& pattern) const {
     const AlgorithmName name = parse_algorithm_name(pattern);
     if (is_library(name) && !name.parameters.contains("symbol")) load_algorithms(locate(name.base));
+    programs_named({pattern}, directory_);
   }
 
   std::vector<Selected> matches(const std::string& pattern) const {
     const AlgorithmName name = parse_algorithm_name(pattern);
     if (is_library(name) && name.parameters.contains("symbol")) return {function(name)};
-    std::vector<Candidate> found = named(name);
+    std::vector<Candidate> found = programs_in(name) ? programs(name) : named(name);
     // With a wildcard, a parameter picks the algorithms that have it.
     const auto takes_all = [&](const Candidate& candidate) {
       return std::ranges::all_of(name.parameters, [&](const auto& given) {
@@ -151,6 +175,21 @@ class Selector {
     }
     return {collective, std::string(plugin_prefix) + name.parameters.at("symbol"),
             locate(name.base)};
+  }
+
+  std::vector<Candidate> programs(const AlgorithmName& name) const {
+    const std::string path = programs_in(name).value();
+    const std::vector<std::string> files = locate_programs(path, directory_);
+    std::vector<Candidate> found;
+    for (const std::string& file : files) {
+      const RegisteredAlgorithm& entry = load_msccl(file);
+      if (files.size() > 1 && std::ranges::count(collectives_, entry.algorithm.collective) == 0)
+        continue;
+      for (Candidate& it : named({entry.full_name() + name.base.substr(path.size()), {}})) {
+        if (it.selected.file == file) found.push_back(std::move(it));
+      }
+    }
+    return found;
   }
 
   std::vector<Candidate> named(const AlgorithmName& name) const {
@@ -215,8 +254,9 @@ std::vector<std::string> split_patterns(const std::string& text) {
   std::vector<std::string> patterns;
   for (const std::string& piece : split(text, ',')) {
     const bool in_parameters = !patterns.empty() && patterns.back().find('=') != std::string::npos;
-    const bool is_name =
-        piece.find('/') != std::string::npos || piece.find(".so") != std::string::npos;
+    const bool is_name = piece.find('/') != std::string::npos ||
+                         piece.find(".so") != std::string::npos ||
+                         piece.find(".xml") != std::string::npos;
     if (in_parameters && !is_name && (piece.find_first_of("0123456789") == 0 || piece == "auto")) {
       patterns.back() += "," + piece;
     } else if (in_parameters && !is_name && piece.find('=') != std::string::npos) {
@@ -259,6 +299,19 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
   });
   if (selected.empty()) throw InputError("no algorithm is left; name some to include, such as '*'");
   return selected;
+}
+
+std::vector<const RegisteredAlgorithm*> programs_named(const std::vector<std::string>& patterns,
+                                                       const fs::path& directory) {
+  std::vector<const RegisteredAlgorithm*> programs;
+  for (const std::string& pattern : patterns) {
+    if (pattern.starts_with('-') || to_lower(pattern).find(".xml") == std::string::npos) continue;
+    if (const auto path = programs_in(parse_algorithm_name(pattern))) {
+      for (const std::string& file : locate_programs(*path, directory))
+        programs.push_back(&load_msccl(file));
+    }
+  }
+  return programs;
 }
 
 std::string lack_of(const Selected& selected, const Catalogue& catalogue) {

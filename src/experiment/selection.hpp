@@ -4,6 +4,7 @@
 //   mpi/*  -mpi/two_proc          all that match; a leading - excludes
 //   ref/ring:segment=4K,64K       one for each value; a range such as 4K:1M:x4 too
 //   ref/bine_*@nccl               on another executor
+//   FILE.xml  DIR/*.xml@nccl      MSCCL programs, shown as msccl/FILE
 //   FILE.so                       the algorithms that a library registers
 //   FILE.so:symbol=F              a function with the MPI signature, shown as plugin/F
 #pragma once
@@ -13,6 +14,7 @@
 
 #include "core/catalogue.hpp"
 #include "core/files.hpp"
+#include "schedule/registry.hpp"
 
 namespace collscope {
 
@@ -38,6 +40,10 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
                                         const std::vector<Collective>& collectives,
                                         const Catalogue& catalogue, const fs::path& directory = {},
                                         bool must_match = true);
+
+/// The MSCCL programs among the patterns, loaded. Throws InputError.
+std::vector<const RegisteredAlgorithm*> programs_named(const std::vector<std::string>& patterns,
+                                                       const fs::path& directory);
 
 /// Why a library cannot run what was selected from another's catalogue; empty if it can.
 std::string lack_of(const Selected& selected, const Catalogue& catalogue);

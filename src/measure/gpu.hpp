@@ -48,6 +48,8 @@ class GpuBackend {
   virtual Device& device() = 0;
   /// For `nccl/*` and `ref/*@nccl`. It lasts as long as the backend.
   virtual Implementation& implementation(const Case& which) = 0;
+  /// NCCL's own choice, on a communicator of `team`, which must last as long as the backend.
+  virtual Implementation& default_among(Team& team, const Placement& placement) = 0;
   /// What NCCL has logged since the last call, as `nccl/ring+ll`; empty if nothing. Only rank 0
   /// logs.
   virtual std::string logged_choice() = 0;

@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "results/json_file.hpp"
 
 namespace collscope {
@@ -153,6 +154,20 @@ std::string describe_sizes(const Rule& rule) {
                      format_size(rule.to_bytes + (stops_short ? 1 : 0)));
 }
 
+std::string program_file_of(const Rule& rule) {
+  if (!rule.algorithm.starts_with(msccl_prefix)) return "";
+  return fs::path(rule.algorithm.substr(0, rule.algorithm.find_first_of("@:")))
+             .filename()
+             .string() +
+         ".xml";
+}
+
+void load_programs(const DecisionTable& table, const fs::path& directory) {
+  for (const Rule& rule : table.rules) {
+    if (const std::string file = program_file_of(rule); !file.empty()) load_msccl(directory / file);
+  }
+}
+
 std::string checksum_of(std::string_view content) {
   std::uint64_t hash = 0;
   for (const unsigned char byte : content) hash = mix(hash, byte);
@@ -220,9 +235,9 @@ fs::path tuning_directory(const fs::path& given) {
 
 DecisionTable read_decision_table(const fs::path& directory) {
   DecisionTable table = read_json_file(directory / "table.json", parse_decision_table);
-  for (const auto& [variable, file] : table.file_variables) {
-    const std::optional<std::string> content = read_file(directory / file);
-    if (content && checksum_of(*content) == table.checksums.at(file)) continue;
+  for (const auto& [file, checksum] : table.checksums) {
+    const std::optional<std::string> content = read_file(directory / fs::path(file).filename());
+    if (content && checksum_of(*content) == checksum) continue;
     throw InputError(fmt::format("{} is {}", (directory / file).string(),
                                  content ? "not the file that was checked" : "missing"));
   }

@@ -111,6 +111,10 @@ void sort_rules(std::vector<Rule>& rules);
 bool matches(const Series& of_rule, const Series& of_call);
 /// `8 B to 64 KiB`.
 std::string describe_sizes(const Rule& rule);
+/// The MSCCL program beside the table that a rule runs; empty for any other rule.
+std::string program_file_of(const Rule& rule);
+/// Registers those of all rules. Throws InputError.
+void load_programs(const DecisionTable& table, const fs::path& directory);
 std::string checksum_of(std::string_view content);
 
 std::string to_json(const DecisionTable& table);

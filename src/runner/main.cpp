@@ -31,6 +31,8 @@ int run(int argc, char** argv) {
   std::string launch;
   std::vector<std::string> function;
   app.add_option("--launch", launch)->group("");
+  std::string replay;
+  app.add_option("--replay", replay)->group("");
   app.add_option("--find-function", function)->expected(2)->group("");
   const CLI::Option* world = app.add_flag("--check-world")->group("");
   const CLI::Option* catalogue = app.add_flag("--catalogue")->group("");
@@ -42,6 +44,7 @@ int run(int argc, char** argv) {
     if (!function.empty()) return find_function(function[0], function[1]);
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);
+    if (!replay.empty()) return run_ordered_replay(replay);
     if (!launch.empty()) return run_ordered_launch(launch, observes);
     if (out.empty()) throw CLI::RequiredError("--out DIR");
   } catch (const CLI::ParseError& error) {

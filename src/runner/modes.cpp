@@ -19,6 +19,7 @@
 #include "results/overview.hpp"
 #include "runner/agreement.hpp"
 #include "runner/launch.hpp"
+#include "runner/performance.hpp"
 #include "runner/world.hpp"
 
 namespace collscope {
@@ -107,6 +108,11 @@ int run_ordered_launch(const fs::path& launch, bool observes) {
         }
         return exit_done;
       });
+}
+
+int run_ordered_replay(const fs::path& order) {
+  return with_mpi(Purpose::timing, 0,
+                  [&](MpiBackend& backend) { return perform_script(backend, order); });
 }
 
 int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool observes,

@@ -7,6 +7,8 @@ namespace collscope {
 
 /// Under a launcher, from `collscope run`.
 int run_ordered_launch(const fs::path& launch, bool observes);
+/// Under a launcher, from `collscope replay`.
+int run_ordered_replay(const fs::path& order);
 /// Under a launcher, from the user.
 int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool observes,
                 Display display);

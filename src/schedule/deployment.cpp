@@ -37,10 +37,10 @@ Refusal refuse_preloading(Collective collective, const std::string& name) {
   try {
     if (name.starts_with(shm_prefix)) {
       check_shm_name(collective, name);
-    } else if (name.starts_with(reference_prefix) && is_over_mpi) {
+    } else if (has_schedules(name) && is_over_mpi) {
       choose_algorithm(collective, name);
     } else {
-      return "the preload library runs only the built-in ref/* and shm/*";
+      return "the preload library runs only the built-in ref/* and shm/*, and MSCCL programs";
     }
   } catch (const InputError& error) {
     return error.what();

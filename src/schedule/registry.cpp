@@ -53,6 +53,13 @@ Registration::Registration(Algorithm algorithm) {
   registry().push_back({std::move(algorithm), ""});
 }
 
+const RegisteredAlgorithm& register_program(RegisteredAlgorithm entry) {
+  if (const RegisteredAlgorithm* rival = find(entry.algorithm.collective, entry.full_name())) {
+    throw InputError(fmt::format("{} has the same name; rename one", rival->file));
+  }
+  return registry().emplace_back(std::move(entry));
+}
+
 std::vector<const RegisteredAlgorithm*> registered_algorithms() {
   std::vector<const RegisteredAlgorithm*> all;
   for (const RegisteredAlgorithm& entry : registry()) all.push_back(&entry);

@@ -14,13 +14,35 @@ inline constexpr std::string_view reference_prefix = "ref/";
 /// After the name of a reference algorithm: over MPI, without lockstep.
 inline constexpr std::string_view overlap_executor = "@overlap";
 
+inline constexpr std::string_view msccl_prefix = "msccl/";
+
+/// For `ref/*` and `msccl/*`.
+inline bool has_schedules(std::string_view name) {
+  return name.starts_with(reference_prefix) || name.starts_with(msccl_prefix);
+}
+
+/// Of an algorithm that is a program for one rank count, and was verified as it was loaded.
+struct ProgramFacts {
+  int ranks = 0;
+  /// Counts must be multiples of it.
+  Count chunks = 0;
+  int root = 0;
+  std::optional<std::string> flaw{};
+};
+
 struct RegisteredAlgorithm {
   Algorithm algorithm;
-  /// The shared library it came from; empty if built in.
+  /// The file it came from; empty if built in.
   std::string file;
+  std::optional<ProgramFacts> program{};
 
-  std::string full_name() const { return std::string(reference_prefix) + algorithm.name; }
+  std::string full_name() const {
+    return std::string(program ? msccl_prefix : reference_prefix) + algorithm.name;
+  }
 };
+
+/// Throws InputError if its name is taken.
+const RegisteredAlgorithm& register_program(RegisteredAlgorithm entry);
 
 /// Sorted by collective and name. The pointers stay valid.
 std::vector<const RegisteredAlgorithm*> registered_algorithms();

@@ -1,6 +1,7 @@
 #include "tune/options.hpp"
 
 #include "core/nccl_names.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "results/json_file.hpp"
 #include "rules/library_files.hpp"
 #include "schedule/deployment.hpp"
@@ -38,7 +39,9 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   }
   if (is_on_device) return "in device memory, only nccl/* can be given to applications";
   if (!options.preload) return "it needs the preload library, and --no-preload is given";
-  if (!which.file.empty()) return "the preload library loads no algorithms from files";
+  if (!which.file.empty() && !is_msccl_file(which.file))
+    return "the preload library loads no shared libraries";
+  load_algorithm_file(which.file);
   if (Refusal reason = refuse_preloading(collective, name)) return reason;
   if (!options.any_bits && !gives_same_bits(collective, name)) {
     return "ranks may get different last bits from it; see --any-bits";

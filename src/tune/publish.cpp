@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "core/text_file.hpp"
 #include "experiment/settings.hpp"
 #include "host/process.hpp"
+#include "schedule/registry.hpp"
 
 namespace collscope {
 namespace {
@@ -29,6 +31,20 @@ void add_settings(DecisionTable& table, const Catalogue& catalogue) {
   }
 }
 
+void add_programs(DecisionTable& table, const fs::path& directory) {
+  for (const Rule& rule : table.rules) {
+    const std::string file = program_file_of(rule);
+    for (const RegisteredAlgorithm* entry : registered_algorithms()) {
+      if (!entry->program || entry->algorithm.name + ".xml" != file ||
+          entry->algorithm.collective != rule.series.collective)
+        continue;
+      const std::string content = read_users_file(entry->file, 256);
+      replace_file(directory / file, content);
+      table.checksums[file] = checksum_of(content);
+    }
+  }
+}
+
 }  // namespace
 
 void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& directory) {
@@ -48,6 +64,7 @@ void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& 
 void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& directory) {
   if (!catalogue.is_simulated()) add_settings(table, catalogue);
   add_files(table, write_library_files(table.rules, catalogue), directory);
+  add_programs(table, directory);
   if (table.checksums.contains("openmpi.rules") && !catalogue.forcing_changes_default.empty()) {
     table.notes.push_back(catalogue.forcing_changes_default +
                           " here; the new file replaces any other, outside its rules too");

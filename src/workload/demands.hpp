@@ -18,7 +18,7 @@ struct Demand {
   std::map<Count, Count> calls_by_bytes{};
 };
 
-/// Of blocking calls on at least two ranks. Throws InputError.
-std::vector<Demand> demands_of(const fs::path& workload);
+/// Of the calls on at least two ranks, less messages and MPI's nonblocking calls.
+std::vector<Demand> demands_of(const Workload& workload, Memory memory);
 
 }  // namespace collscope

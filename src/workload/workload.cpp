@@ -1,7 +1,9 @@
 #include "workload/workload.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <istream>
+#include <ostream>
+#include <set>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -25,8 +27,8 @@ std::string as_ranges(const std::vector<int>& ranks) {
 
 class WorkloadReader {
  public:
-  using Take = std::function<void(const RankSection&, const Event&)>;
-  explicit WorkloadReader(const Take& take) : take_(take) {}
+  WorkloadReader(const TakeEvent& take, const TakeSection& take_section)
+      : take_(take), take_section_(take_section) {}
 
   void read_line(const std::string& text) {
     if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 64) {
@@ -37,8 +39,17 @@ class WorkloadReader {
     if (is_closed)
       throw InputError("there is more after the closing line; keep one workload in a file");
     if (line.contains("end")) {
+      if (sections_ != header.ranks) {
+        throw InputError(
+            fmt::format("the header has {}, and the file describes {}; record it again",
+                        plural(header.ranks, "rank"), sections_));
+      }
+      take_section_(section_.value(), true);
       is_closed = true;
     } else if (line.contains("rank")) {
+      if (within(line, "rank") != sections_++)
+        throw InputError(fmt::format("rank {} should come here", sections_ - 1));
+      take_section_(section_.value_or(RankSection{}), section_.has_value());
       section_ = {static_cast<int>(within(line, "rank", header.ranks - 1)),
                   static_cast<int>(within(line, "node", max_ranks)), within(line, "tail_ns")};
       calls_ = 0;
@@ -75,18 +86,20 @@ class WorkloadReader {
                       workload_format_version));
     }
     header = {line.value("name", ""), line.value("source", ""), line.value("library", ""),
-              static_cast<int>(within(line, "ranks", max_ranks))};
+              static_cast<int>(within(line, "ranks", max_ranks)),
+              std::max(static_cast<int>(within(line, "steps", 1 << 30)), 1)};
     if (header.ranks == 0) throw InputError("the workload has no ranks");
   }
 
   RankGroup read_group(const nlohmann::json& line) const {
-    RankGroup group{{}, static_cast<int>(within(line, "nodes", max_ranks))};
+    RankGroup group{{}, static_cast<int>(within(line, "nodes", max_ranks)), line.value("name", "")};
     for (const Count rank : parse_values(line["members"].get<std::string>(), integer_scale)) {
       require_within(rank, 0, header.ranks - 1);
       group.members.push_back(static_cast<int>(rank));
     }
-    if (std::ranges::count(group.members, section_.value().rank) != 1) {
-      throw InputError("a rank must be in each of its groups, once");
+    const std::set<int> distinct(group.members.begin(), group.members.end());
+    if (!distinct.contains(section_.value().rank) || distinct.size() < group.members.size()) {
+      throw InputError("a rank must be in each of its groups, and none twice");
     }
     return group;
   }
@@ -109,10 +122,13 @@ class WorkloadReader {
         static_cast<int>(within(line, "root", std::ssize(groups[event.group].members) - 1));
     event.in_place = line.value("in_place", false);
     event.is_blocking = line.value("blocking", true);
+    event.is_message = line.value("message", false);
     return event;
   }
 
-  const Take& take_;
+  const TakeEvent& take_;
+  const TakeSection& take_section_;
+  int sections_ = 0;
   std::optional<RankSection> section_;
   Count calls_ = 0;
 };
@@ -124,7 +140,8 @@ std::string header_line(const WorkloadHeader& header) {
                   {"name", header.name},
                   {"source", header.source},
                   {"library", header.library},
-                  {"ranks", header.ranks}});
+                  {"ranks", header.ranks},
+                  {"steps", header.steps}});
 }
 
 std::string rank_line(int rank, int node, std::int64_t tail_ns) {
@@ -132,7 +149,9 @@ std::string rank_line(int rank, int node, std::int64_t tail_ns) {
 }
 
 std::string group_line(const RankGroup& group) {
-  return to_text({{"members", as_ranges(group.members)}, {"nodes", group.nodes}});
+  Json line{{"members", as_ranges(group.members)}, {"nodes", group.nodes}};
+  if (!group.name.empty()) line["name"] = group.name;
+  return to_text(line);
 }
 
 std::string event_line(const Event& event) {
@@ -145,6 +164,7 @@ std::string event_line(const Event& event) {
     text += fmt::format(R"(,"op":"{}")", event.op ? name_of(*event.op) : "other");
   if (event.root != 0) text += fmt::format(R"(,"root":{})", event.root);
   if (event.in_place) text += R"(,"in_place":true)";
+  if (event.is_message) text += R"(,"message":true)";
   if (!event.is_blocking) text += R"(,"blocking":false)";
   return text + fmt::format(",\"gap_ns\":{},\"time_ns\":{}}}\n", event.gap_ns, event.time_ns);
 }
@@ -153,29 +173,56 @@ std::string closing_line() {
   return to_text({{"end", true}});
 }
 
-WorkloadHeader read_workload(const fs::path& file,
-                             const std::function<void(const RankSection&, const Event&)>& take) {
-  std::ifstream stream(file);
-  if (!stream || fs::is_directory(file))
-    throw InputError(fmt::format("cannot read {}", file.string()));
-  WorkloadReader reader(take);
+void write_workload(std::ostream& out, const Workload& workload) {
+  out << header_line(workload.header);
+  for (const auto& [section, events] : workload.ranks) {
+    out << rank_line(section.rank, section.node, section.tail_ns);
+    for (const RankGroup& group : section.groups) out << group_line(group);
+    for (const Event& event : *events) out << event_line(event);
+  }
+  out << closing_line();
+}
+
+bool is_tunable(const WorkloadHeader& header, const Event& event) {
+  const bool is_uneven = event.collective > Collective::reduce_scatter_block;
+  return !event.is_message && !is_uneven && event.op &&
+         (event.is_blocking || !header.is_recorded());
+}
+
+Count for_each_line(std::istream& in, const std::function<void(const std::string&)>& read) {
+  constexpr std::streamsize longest_line = 16 << 20;
+  std::vector<char> buffer(longest_line);
+  std::string line;
   Count number = 0;
-  for (std::string line; std::getline(stream, line);) {
+  while (in.getline(buffer.data(), longest_line)) {
+    line.assign(buffer.data(), in.gcount() - (in.eof() ? 0 : 1));
     ++number;
     try {
-      if (!trim(line).empty()) reader.read_line(line);
+      if (!trim(line).empty()) read(line);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", file.string(), number, error.what()));
-    } catch (const Json::exception& error) {
-      throw InputError(fmt::format("{}:{}: the line is cut short or damaged ({}); record it again",
-                                   file.string(), number, error.what()));
+      throw InputError(fmt::format("line {}: {}", number, error.what()));
     }
   }
+  if (!in.eof())
+    throw InputError(fmt::format("line {}: it is longer than the limit of 16 MiB", number + 1));
+  return number;
+}
+
+WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
+                             const TakeSection& take_section) {
+  WorkloadReader reader(take, take_section);
+  const Count lines = for_each_line(in, [&](const std::string& line) {
+    try {
+      reader.read_line(line);
+    } catch (const Json::exception& error) {
+      throw InputError(
+          fmt::format("it is cut short or damaged ({:.200}); record it again", error.what()));
+    }
+  });
   if (!reader.is_closed) {
-    throw InputError(
-        fmt::format("{}:{}: the workload ends without its closing line, so it was cut "
-                    "short; record it again",
-                    file.string(), number));
+    throw InputError(fmt::format(
+        "line {}: the closing line is missing, so the workload was cut short; record it again",
+        lines));
   }
   return reader.header;
 }

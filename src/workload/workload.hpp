@@ -2,7 +2,10 @@
 // computation between them. docs/workloads.md describes the file.
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,14 +23,24 @@ struct WorkloadHeader {
   /// `record`, or what else it was made from.
   std::string source;
   std::string library;
+  /// 0 where a trace does not say.
   int ranks = 0;
+  /// Of training, or whatever the application repeats.
+  int steps = 1;
+
+  bool is_recorded() const { return source == "record"; }
 };
 
 struct RankGroup {
   /// Ranks of the whole job, in the group's order.
-  std::vector<int> members;
+  std::vector<int> members{};
   /// 0 where unknown.
   int nodes = 0;
+  std::string name{};
+  /// From a trace that does not give the members; 0 if it does not give this either.
+  int stated_size = 0;
+
+  int size() const { return members.empty() ? stated_size : static_cast<int>(members.size()); }
 };
 
 /// A call, or the wait for a nonblocking one.
@@ -43,6 +56,8 @@ struct Event {
   int root = 0;
   bool in_place = false;
   bool is_blocking = true;
+  /// A send and its receive, written as a bcast on two ranks.
+  bool is_message = false;
   /// For a wait: the call's position among the rank's calls.
   Count awaited = -1;
   /// The computation since the last event, and the time in this one.
@@ -61,6 +76,24 @@ struct RankSection {
   std::vector<RankGroup> groups{};
 };
 
+using Events = std::deque<Event>;
+
+struct RankProgram {
+  RankSection section;
+  /// Shared by the ranks that make the same calls.
+  std::shared_ptr<const Events> events;
+};
+
+struct Workload {
+  WorkloadHeader header{};
+  std::vector<RankProgram> ranks{};
+  /// What was assumed, or left out.
+  std::vector<std::string> notes{};
+};
+
+/// Whether a tuning would reach this call in the application itself.
+bool is_tunable(const WorkloadHeader& header, const Event& event);
+
 /// The lines of a file, in the order in which they come.
 std::string header_line(const WorkloadHeader& header);
 std::string rank_line(int rank, int node, std::int64_t tail_ns);
@@ -68,8 +101,16 @@ std::string group_line(const RankGroup& group);
 std::string event_line(const Event& event);
 std::string closing_line();
 
-/// Reads a file as a stream. Throws InputError with the line of the mistake.
-WorkloadHeader read_workload(const fs::path& file,
-                             const std::function<void(const RankSection&, const Event&)>& take);
+void write_workload(std::ostream& out, const Workload& workload);
+
+using TakeEvent = std::function<void(const RankSection&, const Event&)>;
+/// Called before each rank's events and at the end, with the rank that has ended if there is one.
+using TakeSection = std::function<void(const RankSection&, bool has_ended)>;
+/// Keeps no event. Throws InputError with the line of the mistake.
+WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
+                             const TakeSection& take_section);
+
+/// For those that are not blank. Adds the line to an InputError, and returns how many there are.
+Count for_each_line(std::istream& in, const std::function<void(const std::string&)>& read);
 
 }  // namespace collscope

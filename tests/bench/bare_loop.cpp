@@ -1,7 +1,7 @@
 // The plainest way to time MPI_Allreduce, with none of collscope's code: a barrier, the call
 // between two clock reads, and the slowest rank's time. Prints `BYTES MEDIAN_NS` for each size.
 //
-//   bare_loop BYTES:ITERATIONS...
+//   bare_loop BYTES:ITERATIONS[:bcast]...
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ float* filled_pages(std::size_t bytes) {
   return memory;
 }
 
-double median_ns(std::size_t bytes, int iterations) {
+double median_ns(std::size_t bytes, int iterations, bool is_bcast) {
   using Clock = std::chrono::steady_clock;
   float* in = filled_pages(bytes);
   float* out = filled_pages(bytes);
@@ -30,7 +30,8 @@ double median_ns(std::size_t bytes, int iterations) {
   for (double& time : times) {
     MPI_Barrier(MPI_COMM_WORLD);
     const Clock::time_point start = Clock::now();
-    MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    is_bcast ? MPI_Bcast(in, count, MPI_FLOAT, 0, MPI_COMM_WORLD)
+             : MPI_Allreduce(in, out, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     time = std::chrono::duration<double, std::nano>(Clock::now() - start).count();
   }
   MPI_Allreduce(MPI_IN_PLACE, times.data(), iterations, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -50,7 +51,8 @@ int main(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
     const std::string request = argv[i];
     const std::size_t bytes = std::stoul(request);
-    const double time = median_ns(bytes, std::stoi(request.substr(request.find(':') + 1)));
+    const double time = median_ns(bytes, std::stoi(request.substr(request.find(':') + 1)),
+                                  request.ends_with(":bcast"));
     if (rank == 0) std::printf("%zu %.0f\n", bytes, time);
   }
   MPI_Finalize();

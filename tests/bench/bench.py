@@ -22,6 +22,7 @@ from instruments import (
 )
 from node_speed import kernels, limits, overlap, shared_memory
 from reading import large_run
+from replaying import estimate, goal, large_traces, training
 from tuning import applications, preload, search, slow_link
 
 
@@ -117,11 +118,12 @@ def main() -> None:
     every = [harness, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
-    every += [search, preload, slow_link, applications]
+    every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")
     parser.add_argument("--osu", type=Path, help="an osu_allreduce built with the same MPI")
+    parser.add_argument("--loggopsim", type=Path, help="the directory of a built LogGOPSim")
     parser.add_argument("--pairs", type=int, default=100, help="launch pairs for `harness`")
     options = parser.parse_args()
     for name in options.names:

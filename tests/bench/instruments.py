@@ -5,7 +5,8 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager
 from math import comb
 from pathlib import Path
 from statistics import median
@@ -19,6 +20,12 @@ TWO_RANKS = [*MPIRUN, "-n", "2", "--bind-to", "core"]
 SIZES = [8 * 8**i for i in range(8)]
 
 Word = str | Path
+
+
+@contextmanager
+def scratch_directory() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as directory, chdir(directory):
+        yield
 
 
 def output_of(*command: Word) -> str:

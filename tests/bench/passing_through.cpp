@@ -1,5 +1,6 @@
 // Under `collscope exec`: how many nanoseconds longer a call takes through the preload library than
-// straight into MPI, when it passes through. The calls are those that MPI ends soonest.
+// straight into MPI, when it passes through. The table must have rules for two ranks, but not for 4
+// bytes.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -41,7 +42,7 @@ int main(int argc, char** argv) {
     if (rank == 0) std::printf("%s: %.1f\n", name, extra_ns[extra_ns.size() / 2]);
   };
   compare("a communicator without rules", 1, MPI_SUM, MPI_COMM_SELF);
-  compare("a size without a rule", 0, MPI_SUM, MPI_COMM_WORLD);
+  compare("a size without a rule", 1, MPI_SUM, MPI_COMM_WORLD);
   compare("an operator that we lack", 1, MPI_LOR, MPI_COMM_WORLD);
   MPI_Finalize();
 }

@@ -5,9 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -20,19 +17,15 @@ from instruments import (
     TWO_RANKS,
     Word,
     output_of,
+    scratch_directory,
     seconds_of,
     with_interval,
 )
 
 EIGHT = "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter"
 EXEC: list[Word] = [COLLSCOPE, "exec", "--tuning=tuned", "--"]
+MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
 BARE_LOOP = BUILD / "tests/bare_loop"
-
-
-@contextmanager
-def scratch_directory() -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as directory, chdir(directory):
-        yield
 
 
 def loop_times(text: str) -> list[float]:
@@ -63,6 +56,9 @@ def preload(_options: argparse.Namespace) -> None:
         for size, values in zip(SIZES, gains, strict=True):
             print(f"{size:10}  {with_interval(values)}")
         print(f"  geometric mean {geometric_mean(map(median, gains)):.2f}")
+        shutil.rmtree("tuned")
+        flags = ["--collectives=allreduce", "--algorithms=shm/*", "--sizes=4K:1M:x4", "--ranks=2"]
+        output_of(COLLSCOPE, "tune", *flags, "--out=tuned")
         runs = [output_of(*EXEC, *TWO_RANKS, BUILD / "tests/passing_through") for _ in range(9)]
         for lines in zip(*(run.splitlines() for run in runs), strict=True):
             extra_ns = [float(line.split(":")[1]) for line in lines]
@@ -80,9 +76,9 @@ def slow_link(_options: argparse.Namespace) -> None:
         echo '{{"inherits": "slurm",
           "libraries": {{"openmpi": {{"launcher_flags": ["--distribution=arbitrary"]}}}}}}' > site.json
         salloc -N4 bash -ec '
-          "$0" tune --site site.json --ranks 4 --collectives allreduce --sizes 256K,1M \\
-            --no-preload --out tuned
-          loop="srun --mpi=pmix -n 4 --distribution=arbitrary $1 262144:20 1048576:10"
+          "$0" tune --site site.json --ranks 4 --collectives bcast --sizes 256K,1M \\
+            --no-preload --all --out tuned
+          loop="srun --mpi=pmix -n 4 --distribution=arbitrary $1 262144:20:bcast 1048576:10:bcast"
           for pair in 1 2 3 4 5 6; do
             $loop >> plain
             (. tuned/tuning/env.sh; $loop) >> ruled
@@ -96,13 +92,11 @@ def slow_link(_options: argparse.Namespace) -> None:
 
 
 def melt_is_right(output: str) -> bool:
-    """The last line of thermodynamics, against that of the log that LAMMPS ships."""
-    shipped = next(Path("/usr/share/lammps/examples/melt").glob("log.*.4*"))
-    text = output_of("zcat", "-f", shipped)
-    ours, theirs = (
-        re.findall(r"^ +250 (.*)", it, re.MULTILINE)[0].split() for it in (output, text)
+    """The last line of thermodynamics, against that of one rank without collscope."""
+    ours, serial = (
+        re.findall(r"^ +250 (.*)", it, re.MULTILINE)[0].split() for it in (output, output_of(*MELT))
     )
-    return all(abs(float(a) - float(b)) < 1e-5 for a, b in zip(ours, theirs, strict=True))
+    return all(abs(float(a) - float(b)) < 1e-5 for a, b in zip(ours, serial, strict=True))
 
 
 def hpcc_is_right(_output: str) -> bool:
@@ -116,9 +110,8 @@ def applications(_options: argparse.Namespace) -> None:
     if not (shutil.which("lmp") and shutil.which("hpcc")):
         print("  skipped; install lammps, lammps-examples and hpcc")
         return
-    melt = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
     example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    for program, is_right in [(melt, melt_is_right), (["hpcc"], hpcc_is_right)]:
+    for program, is_right in [(MELT, melt_is_right), (["hpcc"], hpcc_is_right)]:
         for ranks in (2, 3, 4):
             crowded = ["--oversubscribe", "--mca", "mpi_yield_when_idle", "1"] if ranks > 2 else []
             command = [*MPIRUN, *crowded, "-n", str(ranks), *program]

@@ -20,6 +20,7 @@ from programs import (
     summary,
 )
 from tunings import invent_times, read_table
+from workloads import TINY_MODEL
 
 DOUBLE = BUILD / "tests/gpu/double"
 DEVICE = ["--memory=device", "--observe=false"]
@@ -243,7 +244,13 @@ def test_schedules_on_nccl_are_timed_by_phase():
 def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged():
     flags = ["--memory=device", "--ranks=2", "--sizes=64,4K,64K,1M"]
     measure(*flags, "--algorithms=nccl/default,nccl/tree+ll128", env=double())
-    invent_times(lambda it: 999 if "tree" not in it["algorithm"] else 500 if 16 < it["count"] < 2**18 else 2000)
+    invent_times(
+        lambda it: 999
+        if "tree" not in it["algorithm"]
+        else 500
+        if 16 < it["count"] < 2**18
+        else 2000
+    )
     collscope("tune", "--from=out", env=double())
 
     def observed(*prefix, out):
@@ -265,3 +272,16 @@ def test_a_tuning_on_the_device_is_proved_by_nccl_s_log():
     )
     (rule,) = read_table()["rules"]
     assert (rule["algorithm"], rule["obedience"]) == ("nccl/tree+ll128", "obeyed")
+
+
+def test_a_replay_and_an_msccl_program_run_on_nccl():
+    flags = ["--ranks=4", "--memory=device"]
+    done = collscope(
+        "replay", "moe-8x7b", TINY_MODEL, "--set=pipeline=1", *flags, "--launches=1", env=double()
+    )
+    assert "alltoall" in done.stdout
+    collscope(
+        "export", "--format=msccl", "--algorithms=ref/bine_bandwidth", "--ranks=4", "--out=b.xml"
+    )
+    (row,) = measure(*flags, "--algorithms=b.xml@nccl", "--sizes=4K", env=double())
+    assert (row["algorithm"], row["status"]) == ("msccl/b@nccl", "ok")

@@ -6,6 +6,10 @@ from programs import COLLSCOPE, ROOT, RUNNER, execute
 
 USES = {
     "core": set(),
+    "exchange": {"core", "schedule"},
+    "traces": {"core", "host", "results", "experiment", "workload"},
+    "replay": {"core", "stats", "host", "schedule", "exchange", "results", "experiment"}
+    | {"rules", "workload"},
     "stats": set(),
     "host": {"core"},
     "schedule": {"core"},
@@ -32,6 +36,13 @@ USES = {
     "simgrid": {"core", "host", "cpu", "mpi"},
     "ucx_meter": set(),
 }
+
+
+# The rooms that load or write users' algorithm files, and those that replay.
+for room in ["experiment", "cli", "rules", "tune", "mpi", "nccl"]:
+    USES[room].add("exchange")
+USES["cli"] |= {"traces", "replay"}
+USES["runner"] |= {"rules", "workload", "replay"}
 
 
 def sources(*directories):

@@ -172,8 +172,9 @@ void types() {
     MPI_Type_contiguous(count, MPI_INT, made.data());
     MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &made[1]);
     for (MPI_Datatype& type : made) MPI_Type_commit(&type);
-    const std::array<Shape, 3> shapes{
-        {{count, 1, count, MPI_INT}, {count, 1, count > 0 ? 1 : 0, made[0]}, {count, 2, count, made[1]}}};
+    const std::array<Shape, 3> shapes{{{count, 1, count, MPI_INT},
+                                       {count, 1, count > 0 ? 1 : 0, made[0]},
+                                       {count, 2, count, made[1]}}};
     for (int round = 0; round < 6; ++round, ++turn) {
       const Shape& shape = shapes.at((seat.rank + round) % 3);
       move_with_root(seat, shape, turn / 2 % seat.size, round % 2 == 1);

@@ -13,7 +13,7 @@ namespace {
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
   command.add_option("--collectives", filter.collectives, "Only these (default: all)");
   command.add_option("--algorithms", filter.algorithms,
-                     "Names, patterns or FILE.so (default: all)");
+                     "Names, patterns, FILE.so or FILE.xml (default: all)");
 }
 
 void add_site_option(CLI::App& command, RunOptions& run) {
@@ -98,7 +98,7 @@ void add_tune(CLI::App& app, Options& o) {
   tune.add_option("--margin", o.tune.margin,
                   "The gain below which the default stays (default: 3%)");
   CLI::Option* workload = tune.add_option("--workload", o.tune.workload,
-                                          "Tune the calls in this file, from `collscope record`");
+                                          "Tune the calls of a recording, trace or model");
   CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "In a batch job, instead of here");
   tune.add_option("--from", o.tune.from, "Unconfirmed rules from this run, with nothing timed")
       ->excludes(workload, submit);
@@ -107,6 +107,7 @@ void add_tune(CLI::App& app, Options& o) {
                 "Allow Open MPI's algorithms that are wrong for operators that do not commute");
   tune.add_flag("--any-bits", o.tune.any_bits,
                 "Allow an allreduce whose last bits may differ between ranks");
+  add_shape_options(tune, o.tune.shape);
   add_site_option(tune, o.run);
   add_display_options(tune, o.display, "Also the rules that were set aside, and why");
   add_experiment_options(tune, o.run.experiment);
@@ -174,7 +175,8 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   CLI::App& verify = add_command(app, "verify", "Prove reference schedules correct, without MPI",
                                  "collscope verify --algorithms 'ref/bine_*' --ranks 1:64");
   add_filter_options(verify, o.filter);
-  verify.add_option("--ranks", o.ranks, "Rank counts, such as 6,7 or 1:64 (default: 1:16)");
+  verify.add_option("--ranks", o.ranks,
+                    "Rank counts, such as 6,7 or 1:64 (default: 1:16, or a program's own)");
   verify.add_option("--roots", o.roots, "Default: all up to 16 ranks, then four of them");
   add_display_options(verify, o.display, nullptr);
   verify.callback([&] { o.exit_code = verify_command(o.filter, o.ranks, o.roots, o.display); });
@@ -214,6 +216,7 @@ int run(int argc, char** argv) {
   add_resume(app, options);
   add_tune(app, options);
   add_exec_and_record(app, options);
+  add_workload_commands(app, options);
   add_result_commands(app, options);
   add_list_and_verify(app, options);
   add_doctor_and_init(app, options);

@@ -12,6 +12,7 @@ struct Options {
   ResumeOptions resume;
   TuneOptions tune;
   ExecOptions exec;
+  ReplayOptions replay;
   InitOptions init;
   ExplainOptions explain;
   TrafficOptions traffic;
@@ -21,7 +22,7 @@ struct Options {
   Display display;
   AlgorithmFilter filter;
   std::string directory;
-  std::string ranks = "1:16";
+  std::string ranks;
   std::string roots;
   bool samples = false;
   bool findings = false;
@@ -36,5 +37,7 @@ inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpos
 }
 
 void add_result_commands(CLI::App& app, Options& options);
+void add_workload_commands(CLI::App& app, Options& options);
+void add_shape_options(CLI::App& command, WorkloadShape& shape);
 
 }  // namespace collscope

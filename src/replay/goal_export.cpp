@@ -1,0 +1,109 @@
+#include "replay/goal_export.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "exchange/goal.hpp"
+#include "exchange/proved_schedules.hpp"
+
+namespace collscope {
+namespace {
+
+// A library's own choice has no schedule. These are what NCCL runs for long vectors.
+std::string stand_in_for(Collective collective) {
+  constexpr std::array names{"ring",  "ring", "pairwise", "chain",        "linear",
+                             "chain", "ring", "linear",   "dissemination"};
+  if (collective > Collective::barrier) {
+    throw InputError(fmt::format("{} has no schedule, so a workload with it cannot be exported",
+                                 name_of(collective)));
+  }
+  return fmt::format("ref/{}", names.at(static_cast<std::size_t>(collective)));
+}
+
+// Ours of the same method as a rule's algorithm; empty if there is none.
+std::string schedule_like(const Rule& rule) {
+  if (has_schedules(rule.algorithm)) return rule.algorithm;
+  const std::string full = rule.algorithm.substr(0, rule.algorithm.find_first_of(":+"));
+  const std::string name =
+      full == "nccl/tree" ? "double_binary_tree" : full.substr(full.find('/') + 1);
+  for (const RegisteredAlgorithm* it : registered_algorithms()) {
+    if (it->algorithm.collective == rule.series.collective && it->algorithm.name == name)
+      return it->full_name();
+  }
+  return "";
+}
+
+}  // namespace
+
+GoalExport::GoalExport(const Script& script, const Placement& placement, const DecisionTable* table,
+                       const std::map<Collective, std::string>& named)
+    : script_(script) {
+  std::map<std::tuple<Call, std::string, std::vector<int>>,
+           std::shared_ptr<const std::vector<Schedule>>>
+      proved;
+  for (const CallKind& kind : script.kinds) {
+    const Call& call = kind.call;
+    const RankGroup& group = script.groups[kind.group];
+    const Rule* rule = rule_for(table, kind, group.nodes);
+    std::string name = rule != nullptr ? schedule_like(*rule) : "";
+    if (!name.empty() && choose_algorithm(call.collective, name).refuses(call)) name.clear();
+    if (name.empty())
+      name = named.contains(call.collective) ? named.at(call.collective)
+                                             : stand_in_for(call.collective);
+    if (kind.is_message) name = "ref/linear";
+    const std::string wanted = rule != nullptr                   ? rule->algorithm
+                               : named.contains(call.collective) ? name
+                                                                 : "the default";
+    if (!kind.is_message) {
+      notes.insert(fmt::format("{} on {}: {}{}", name_of(call.collective),
+                               plural(call.ranks, "rank"), name,
+                               wanted == name ? "" : ", in place of " + wanted));
+    }
+    const Placement own = placement.among(group.members);
+    std::vector<int> nodes(call.ranks);
+    for (int rank = 0; rank < call.ranks; ++rank) nodes[rank] = own.node_of(rank);
+    auto& schedules = proved[{call, name, nodes}];
+    if (!schedules) {
+      schedules = std::make_shared<std::vector<Schedule>>(
+          proved_schedules(choose_algorithm(call.collective, name), call.problem(), own));
+    }
+    schedules_.push_back(schedules);
+  }
+  add_up(script,
+         std::vector<double>(script.kinds.size()));  // the simulators would not notice a deadlock
+}
+
+void GoalExport::write(std::ostream& out, double local_gbs) const {
+  out << fmt::format("num_ranks {}\n", script_.cues.size());
+  for (const std::string& note : notes) out << "// " << note << '\n';
+  for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
+    GoalRank goal(out, rank, local_gbs);
+    const std::vector<Cue>& cues = script_.cues[rank];
+    GoalRank::Labels computed;
+    GoalRank::Labels stream;
+    std::vector<GoalRank::Labels> ends(cues.size());
+    for (std::size_t i = 0; i < cues.size(); ++i) {
+      computed = goal.compute(cues[i].gap_ns, computed);
+      if (const int kind = cues[i].kind; kind >= 0) {
+        const std::vector<int>& members = script_.groups[script_.kinds[kind].group].members;
+        const Schedule& schedule =
+            (*schedules_[kind])[std::ranges::find(members, rank) - members.begin()];
+        for (const Count label : computed) {
+          if (std::ranges::count(stream, label) == 0) stream.push_back(label);
+        }
+        stream = goal.communicate(schedule, size_bytes(script_.kinds[kind].call.datatype), members,
+                                  stream);
+        if (i + 1 < cues.size()) ends[i] = stream = goal.join(stream);
+      }
+      if (cues[i].awaited < 0) continue;
+      std::ranges::copy(ends[cues[i].awaited], std::back_inserter(computed));
+      if (computed.size() > 4) computed = goal.join(computed, 1);
+    }
+    goal.close();
+  }
+}
+
+}  // namespace collscope

@@ -1,0 +1,27 @@
+// Replays a script on real or simulated ranks.
+#pragma once
+
+#include "experiment/experiment.hpp"
+#include "experiment/site/site.hpp"
+#include "replay/outcome.hpp"
+
+namespace collscope {
+
+struct ReplayLaunches {
+  /// One outcome for each launch; they are pairs.
+  std::vector<ReplayOutcome> plain{};
+  std::vector<ReplayOutcome> tuned{};
+};
+
+/// A checked call of a replay gave a wrong result, or a launch crashed or hung.
+class ReplayFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The experiment gives the settings, the launches and their time limit. `tuning` may be empty.
+/// Throws InputError, MachineError and ReplayFailure.
+ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
+                              Allocation allocation, const fs::path& tuning);
+
+}  // namespace collscope

@@ -1,0 +1,33 @@
+// A trace as a stream of UTF-8, whether it is compressed or not, and however large it is.
+#pragma once
+
+#include <istream>
+#include <memory>
+#include <string_view>
+
+#include "core/files.hpp"
+
+namespace collscope {
+
+/// Reading throws InputError for a damaged archive, and beyond 8 GiB.
+class TraceFile : private std::streambuf {
+ public:
+  explicit TraceFile(fs::path path);
+
+  const fs::path& path() const { return path_; }
+  /// Up to the first mebibyte, before any is read.
+  std::string_view head() const { return block_; }
+  std::istream& stream() { return stream_; }
+
+ private:
+  int underflow() override;
+
+  fs::path path_;
+  std::unique_ptr<void, void (*)(void*)> handle_;
+  std::string block_;
+  std::string utf16_mark_;
+  std::int64_t read_bytes_ = 0;
+  std::istream stream_{this};
+};
+
+}  // namespace collscope

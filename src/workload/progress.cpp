@@ -1,0 +1,72 @@
+#include "workload/progress.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+namespace collscope {
+
+void RankProgress::wait_for(int cue) {
+  if (cue < 0 || ends_ns_[cue] <= costs_.total_ns) return;
+  costs_.by_kind[cues_[cue].kind].exposed_ns += ends_ns_[cue] - costs_.total_ns;
+  costs_.total_ns = ends_ns_[cue];
+}
+
+std::optional<RankProgress::Due> RankProgress::next() {
+  constexpr std::int64_t longest_ns = std::int64_t{1} << 61U;
+  for (; position_ < cues_.size(); ++position_) {
+    const Cue& cue = cues_[position_];
+    costs_.total_ns = std::min(costs_.total_ns + cue.gap_ns, longest_ns);
+    if (cue.kind >= 0) return Due{cue.kind, std::max(costs_.total_ns, stream_free_ns_)};
+    wait_for(cue.awaited);
+  }
+  wait_for(last_call_);
+  return std::nullopt;
+}
+
+void RankProgress::end_call(std::int64_t end_ns) {
+  last_call_ = static_cast<int>(position_++);
+  KindCost& cost = costs_.by_kind[cues_[last_call_].kind];
+  ++cost.calls;
+  cost.time_ns += end_ns - std::max(costs_.total_ns, stream_free_ns_);
+  stream_free_ns_ = ends_ns_[last_call_] = end_ns;
+  wait_for(cues_[last_call_].awaited);
+}
+
+std::vector<RankCosts> add_up(const Script& script, const std::vector<double>& times_ns) {
+  std::vector<RankProgress> ranks(script.cues.begin(), script.cues.end());
+  // By group: how many wait at its next call, and since when the last of them.
+  std::vector<std::pair<int, std::int64_t>> arrivals(script.groups.size());
+  std::vector<int> ready(ranks.size());
+  std::iota(ready.begin(), ready.end(), 0);
+  while (!ready.empty()) {
+    const std::optional<RankProgress::Due> due = ranks[ready.back()].next();
+    ready.pop_back();
+    if (!due) continue;
+    const int group = script.kinds[due->kind].group;
+    auto& [arrived, latest_ns] = arrivals[group];
+    latest_ns = std::max(latest_ns, due->start_ns);
+    if (++arrived < script.groups[group].size()) continue;
+    arrived = 0;
+    for (const int member : script.groups[group].members) {
+      ranks[member].end_call(latest_ns + std::llround(times_ns[due->kind]));
+      ready.push_back(member);
+    }
+  }
+  std::vector<RankCosts> costs;
+  for (RankProgress& rank : ranks) {
+    if (const auto due = rank.next()) {
+      throw InputError(fmt::format(
+          "rank {} would wait for ever in {}: ranks start the calls of different groups in "
+          "different orders, and a replay makes them one after another",
+          costs.size(), describe(script.kinds[due->kind].call)));
+    }
+    costs.push_back(rank.costs());
+  }
+  return costs;
+}
+
+}  // namespace collscope

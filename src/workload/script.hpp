@@ -1,0 +1,44 @@
+// A workload made ready to replay: the ranks' calls are matched, and put in terms that can run.
+#pragma once
+
+#include <collscope/case.hpp>
+
+#include "workload/workload.hpp"
+
+namespace collscope {
+
+/// The calls of one group that are alike.
+struct CallKind {
+  int group = 0;
+  Call call;
+  std::string group_name{};
+  bool is_message = false;
+  /// False for what no tuning would reach in the application itself.
+  bool is_tunable = true;
+
+  auto operator<=>(const CallKind&) const = default;
+};
+
+/// Computation, and then a call, a wait or neither.
+struct Cue {
+  std::int64_t gap_ns = 0;
+  int kind = -1;
+  /// The position of the cue that it waits for. A blocking call has its own.
+  int awaited = -1;
+};
+
+struct Script {
+  std::vector<RankGroup> groups;
+  std::vector<CallKind> kinds;
+  /// By rank.
+  std::vector<std::vector<Cue>> cues;
+};
+
+/// `scale` multiplies sizes and computation alike. The workload must have every rank. Throws
+/// InputError where the ranks of a group disagree.
+Script script_of(const Workload& workload, Memory memory, double scale = 1);
+
+/// The nearest call of as many bytes that MPI, or for device memory NCCL, can make.
+Call runnable_call(const Event& event, int ranks, Memory memory);
+
+}  // namespace collscope
