@@ -3,11 +3,15 @@ target_include_directories(cpu_backend PUBLIC .)
 
 collscope_room(shm_backend STATIC shm USES cpu_backend measure host)
 
+collscope_room(offload_backend STATIC offload USES cpu_backend)
+
 collscope_room(collscope-ucx-meter MODULE ucx_meter)
 
 function(add_runner name)
   add_executable(collscope-runner-${name} $<TARGET_OBJECTS:runner_main>)
   target_link_libraries(collscope-runner-${name} PRIVATE runner mpi_backend_${name})
+  # OpenSHMEM finds the end of the program's data by this symbol, and crashes now and then without it.
+  target_link_options(collscope-runner-${name} PRIVATE LINKER:--export-dynamic-symbol=_end)
   install(TARGETS collscope-runner-${name} RUNTIME DESTINATION bin)
 endfunction()
 
@@ -15,7 +19,7 @@ endfunction()
 # not linked to one; and it exports one function, so that it cannot clash with the application.
 function(add_engine name)
   set(engine collscope-preload-${name})
-  collscope_room(${engine} MODULE engine USES $<TARGET_FILE:mpi_backend_${name}> shm_backend rules workload)
+  collscope_room(${engine} MODULE engine USES $<TARGET_FILE:mpi_backend_${name}> shm_backend offload_backend rules workload)
   add_dependencies(${engine} mpi_backend_${name} collscope-preload)
   target_include_directories(${engine} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(${engine} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
@@ -24,12 +28,21 @@ function(add_engine name)
   install(TARGETS ${engine} LIBRARY DESTINATION lib)
 endfunction()
 
+function(add_agent_library name)
+  collscope_room(collscope-agent-${name} SHARED agent_api)
+  target_link_libraries(collscope-agent-${name} PRIVATE mpi_backend_${name})
+  target_link_options(collscope-agent-${name} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(collscope-agent-${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  install(TARGETS collscope-agent-${name} LIBRARY DESTINATION lib)
+endfunction()
+
 # Only this room is compiled for each library.
 foreach(name ${mpi_libraries})
-  collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend mpi::${name})
+  collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend offload_backend mpi::${name})
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
   add_engine(${name})
+  add_agent_library(${name})
   add_dependencies(collscope-runner-${name} collscope-ucx-meter)
 endforeach()
 add_library(mpi_backend ALIAS mpi_backend_${default_mpi})

@@ -9,7 +9,7 @@ const Communicator& Channel::communicator() {
   if (communicator_) return *communicator_;
   apply_writes();  // in any case, so that a refusal comes during set-up
   if (!steering_.at_creation) undo_writes();
-  communicator_ = std::make_unique<const Communicator>(split_, steering_.hints);
+  communicator_ = std::make_unique<const Communicator>(split_, steering_.hints, world_);
   undo_writes();
   return *communicator_;
 }

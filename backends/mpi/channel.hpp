@@ -23,8 +23,8 @@ struct Steering {
 class Channel {
  public:
   /// `variables` may be null if there are no writes.
-  Channel(const ControlVariables* variables, Steering steering, Split split)
-      : variables_(variables), steering_(std::move(steering)), split_(split) {}
+  Channel(const ControlVariables* variables, Steering steering, Split split, MPI_Comm world)
+      : variables_(variables), steering_(std::move(steering)), split_(split), world_(world) {}
 
   /// Takes a communicator over, and steers nothing.
   explicit Channel(std::unique_ptr<const Communicator> communicator)
@@ -32,6 +32,11 @@ class Channel {
 
   /// Collective the first time. Throws if the library refuses a write.
   const Communicator& communicator();
+  int world_rank() const {
+    int rank = 0;
+    MPI_Comm_rank(world_, &rank);
+    return rank;
+  }
   void apply_writes();
   void undo_writes() noexcept;
 
@@ -39,6 +44,7 @@ class Channel {
   const ControlVariables* variables_ = nullptr;
   Steering steering_;
   Split split_;
+  MPI_Comm world_ = MPI_COMM_WORLD;
   std::unique_ptr<const Communicator> communicator_;
   Writes undo_;
 };
@@ -52,6 +58,7 @@ class OnChannel : public Implementation {
 
  protected:
   const Communicator& communicator() const { return channel_->communicator(); }
+  int world_rank() const { return channel_->world_rank(); }
 
  private:
   std::shared_ptr<Channel> channel_;

@@ -46,9 +46,9 @@ ElementType::~ElementType() {
 // long as that parent lives, which adds about 20 ns to every small collective.
 // MPI_Comm_create_group does not, so everything else is derived from short-lived parents made with
 // it.
-Communicator::Communicator(Split split, const Hints& hints) {
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+Communicator::Communicator(Split split, const Hints& hints, MPI_Comm world) {
+  MPI_Comm_rank(world, &rank_);
+  MPI_Comm_size(world, &size_);
   const int ranks = size_ / split.groups;
   const int group = split.seat_of(rank_, ranks).group;
   const int first = split.world_rank(group, 0, ranks);
@@ -57,9 +57,9 @@ Communicator::Communicator(Split split, const Hints& hints) {
                    split.world_rank(group, 1, ranks) - first}};
   MPI_Group everyone = MPI_GROUP_NULL;
   MPI_Group members = MPI_GROUP_NULL;
-  MPI_Comm_group(MPI_COMM_WORLD, &everyone);
+  MPI_Comm_group(world, &everyone);
   MPI_Group_range_incl(everyone, 1, range, &members);
-  check_mpi(MPI_Comm_create_group(MPI_COMM_WORLD, members, 0, &comm_));
+  check_mpi(MPI_Comm_create_group(world, members, 0, &comm_));
   MPI_Group_free(&members);
   MPI_Group_free(&everyone);
   if (!hints.empty()) {

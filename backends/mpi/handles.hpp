@@ -46,8 +46,8 @@ class ElementType {
 /// Owns a communicator whose calls return their errors.
 class Communicator {
  public:
-  /// With the ranks of this rank's group, in the order of MPI_COMM_WORLD. Collective.
-  explicit Communicator(Split split = {}, const Hints& hints = {});
+  /// With the ranks of this rank's group, in the order of `world`. Collective.
+  explicit Communicator(Split split = {}, const Hints& hints = {}, MPI_Comm world = MPI_COMM_WORLD);
   /// With these ranks of `parent`, which all call it.
   Communicator(const Communicator& parent, const std::vector<int>& members);
   /// Takes one over.

@@ -15,6 +15,7 @@
 #include "mpi/compositions.hpp"
 #include "mpi/executor.hpp"
 #include "mpi/native_call.hpp"
+#include "mpi/resumable.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {
@@ -58,9 +59,8 @@ class Reference final : public OnChannel {
   }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     const Communicator& comm = communicator();
-    int world_rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-    const Schedule schedule = chosen_.build(call, world_, world_rank);
+    const Schedule schedule = chosen_.build(call, world_, world_rank());
+    if (call.mode != Mode::blocking) return prepare_resumable(schedule, call, comm.get());
     return device_ != nullptr ? prepare_schedule(schedule, call, comm, *device_)
                               : prepare_schedule(schedule, call.datatype, call.op, comm.get(),
                                                  longest_message_bytes, pace_);
@@ -142,6 +142,7 @@ std::vector<Specimen> Implementations::references(const Case& which) {
 std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   const std::string& name = which.algorithm;
   const Split split = which.call.split;
+  if (is_offloaded(which)) return make_offloaded(which);
   if (has_schedules(name)) {
     return std::make_unique<Reference>(
         choose_algorithm(which), placement_, channel({}, split),
@@ -162,7 +163,7 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
     }
     // On a communicator of its own, so that stray messages cannot reach a rival.
     return std::make_unique<NativeCollective>(
-        std::make_shared<Channel>(dialect_.variables(), steering, split),
+        std::make_shared<Channel>(dialect_.variables(), steering, split, world_),
         find_symbol(which.file, symbol));
   }
   if (!changed_default_.empty()) {
@@ -172,6 +173,16 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   }
   if (auto composition = make_composition(name, channel(steering, split))) return composition;
   return std::make_unique<NativeCollective>(channel(steering, split));
+}
+
+std::unique_ptr<Implementation> Implementations::make_offloaded(const Case& which) {
+  try {
+    if (!lack_of_helpers.empty()) throw Unsupported(lack_of_helpers);
+    if (!offloads_) offloads_ = make_offloads(channel({}, {}), placement_, helpers_);
+    return offloads_->make(which);
+  } catch (const Unsupported& reason) {
+    return std::make_unique<Unavailable>(reason.what());
+  }
 }
 
 std::unique_ptr<Implementation> Implementations::make_forced(const Case& which, bool strict) {
@@ -211,7 +222,7 @@ Steering Implementations::steering_for(const Settings& settings) const {
 
 std::shared_ptr<Channel> Implementations::channel(const Steering& steering, Split split) {
   std::shared_ptr<Channel>& known = channels_[{steering, split}];
-  if (!known) known = std::make_shared<Channel>(dialect_.variables(), steering, split);
+  if (!known) known = std::make_shared<Channel>(dialect_.variables(), steering, split, world_);
   return known;
 }
 

@@ -1,6 +1,7 @@
 // From a case's name and settings to the code that serves it.
 #pragma once
 
+#include "mpi/extras.hpp"
 #include "mpi/library.hpp"
 #include "mpi/shared_memory.hpp"
 
@@ -10,11 +11,17 @@ class Implementations {
  public:
   /// `changed_default` says why the library's own choice cannot be had in this launch, if so.
   Implementations(const MpiLibrary& library, const Placement& placement,
-                  std::string changed_default)
+                  std::string changed_default, MPI_Comm world = MPI_COMM_WORLD,
+                  Helpers* helpers = nullptr)
       : dialect_(*library.dialect),
         catalogue_(library.catalogue),
         placement_(placement),
-        changed_default_(std::move(changed_default)) {}
+        changed_default_(std::move(changed_default)),
+        world_(world),
+        helpers_(helpers) {}
+
+  /// Why the ranks that are set aside cannot help; usually empty.
+  std::string lack_of_helpers;
 
   /// Before any case in device memory.
   void use_device(Device& device) { device_ = &device; }
@@ -26,6 +33,7 @@ class Implementations {
  private:
   Implementation* find(const Case& which, bool strict);
   std::unique_ptr<Implementation> make(const Case& which);
+  std::unique_ptr<Implementation> make_offloaded(const Case& which);
   std::unique_ptr<Implementation> make_forced(const Case& which, bool strict);
   Steering steering_for(const Settings& settings) const;
   std::shared_ptr<Channel> channel(const Steering& steering, Split split);
@@ -34,7 +42,10 @@ class Implementations {
   const Catalogue& catalogue_;
   const Placement& placement_;
   std::string changed_default_;
+  MPI_Comm world_;
+  Helpers* helpers_;
   Device* device_ = nullptr;
+  std::unique_ptr<Offloads> offloads_;
   std::map<std::pair<Steering, Split>, std::shared_ptr<Channel>> channels_;
   std::map<Split, std::shared_ptr<Neighbourhood>> neighbourhoods_;
   std::map<std::tuple<Collective, std::string, Settings, Split, Memory, bool>,

@@ -7,6 +7,7 @@
 #include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "mpi/compositions.hpp"
+#include "mpi/extras.hpp"
 #include "mpi/substrate.hpp"
 
 namespace collscope {
@@ -73,6 +74,10 @@ MpiLibrary open_library() {
   }
   dialect->describe(catalogue);
   for (const Catalogue::Entry& entry : composition_entries()) catalogue.entries.push_back(entry);
+  for (const Catalogue::Entry& entry : offload_entries(has_shmem())) {
+    if (entry.name == default_algorithm || !catalogue.is_simulated())
+      catalogue.entries.push_back(entry);
+  }
   if (catalogue.is_simulated()) return library;
   for (const Catalogue::Entry& entry : shm_entries()) catalogue.entries.push_back(entry);
   for (const Catalogue::Entry& entry : nccl_entries()) catalogue.entries.push_back(entry);

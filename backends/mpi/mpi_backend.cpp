@@ -4,6 +4,7 @@
 
 #include "host/environment.hpp"
 #include "host/process.hpp"
+#include "mpi/extras.hpp"
 #include "mpi/implementations.hpp"
 #include "mpi/library.hpp"
 #include "mpi/rank_set.hpp"
@@ -48,11 +49,11 @@ class Session {
     }
     restart_with(needed);
     changed_default = environment_variable(conflict).value_or("");
-    MPI_Init(nullptr, nullptr);
+    start_library();
   }
   ~Session() {
     library.dialect.reset();  // Open MPI 4.1 crashes if the tool interface outlives MPI
-    MPI_Finalize();
+    end_library();
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -71,17 +72,39 @@ struct MpiBackend::Parts {
   Placement placement = environment_variable(proving_variable) ? team->placement_by_host_name()
                                                                : team->detect_placement();
   Implementations implementations{session.library, placement, session.changed_default};
+
+  // While some ranks are set aside.
+  struct Computing {
+    Computing(const Parts& all, const std::vector<int>& ranks, Helpers* others)
+        : world(all.team->communicator(), ranks),
+          team(all.team->communicator(), ranks),
+          placement(all.placement.among(ranks)),
+          helpers(others),
+          implementations(all.session.library, placement, all.session.changed_default, world.get(),
+                          others) {}
+
+    Communicator world;
+    MpiTeam team;
+    Placement placement;
+    Helpers* helpers;
+    Implementations implementations;
+  };
+  Computing* computing = nullptr;
+
+  Implementations& current() {
+    return computing != nullptr ? computing->implementations : implementations;
+  }
 };
 
 MpiBackend::MpiBackend(Purpose purpose) : parts_(std::make_unique<Parts>(purpose)) {}
 MpiBackend::~MpiBackend() = default;
 
 Team& MpiBackend::team() {
-  return *parts_->team;
+  return parts_->computing != nullptr ? parts_->computing->team : *parts_->team;
 }
 
 const Placement& MpiBackend::placement() const {
-  return parts_->placement;
+  return parts_->computing != nullptr ? parts_->computing->placement : parts_->placement;
 }
 
 const Catalogue& MpiBackend::catalogue() const {
@@ -104,11 +127,39 @@ ReadBack MpiBackend::read_back(const std::string& variable, const std::string& v
 }
 
 void MpiBackend::use_device(Device& device) {
-  parts_->implementations.use_device(device);
+  parts_->current().use_device(device);
 }
 
 Implementation& MpiBackend::implementation(const Case& which) {
-  return parts_->implementations.serving(which);
+  return parts_->current().serving(which);
+}
+
+// After an exception the job is aborted, so nothing is freed that other ranks would have to free
+// too.
+void MpiBackend::divide(Aside::Role role, const std::vector<int>& computing,
+                        const std::function<void()>& work) {
+  const Division division{parts_->team->communicator(), parts_->placement, computing};
+  std::unique_ptr<Helpers> helpers;
+  std::string lack;
+  try {
+    helpers = make_helpers(role, division);
+  } catch (const Unsupported& reason) {
+    lack = reason.what();
+  }
+  if (!division.computes()) {
+    if (helpers) helpers->serve();
+    return;
+  }
+  parts_->computing = new Parts::Computing(*parts_, computing, helpers.get());
+  parts_->computing->implementations.lack_of_helpers = lack;
+  work();
+  delete std::exchange(parts_->computing, nullptr);
+  if (helpers) helpers->release();
+}
+
+void MpiBackend::disturb(const Background& background) {
+  if (parts_->computing != nullptr && parts_->computing->helpers != nullptr)
+    parts_->computing->helpers->disturb(background);
 }
 
 std::unique_ptr<RankSet> MpiBackend::open_set(const std::vector<int>& members) {
@@ -116,12 +167,12 @@ std::unique_ptr<RankSet> MpiBackend::open_set(const std::vector<int>& members) {
 }
 
 Specimen MpiBackend::specimen(const Case& which) {
-  return parts_->implementations.specimen(which);
+  return parts_->current().specimen(which);
 }
 
 std::vector<Specimen> MpiBackend::references(const Case& which) {
   if (environment_variable(proving_variable)) return {};
-  return parts_->implementations.references(which);
+  return parts_->current().references(which);
 }
 
 // Some traffic can bypass a meter, such as MPICH's own shared memory. A rank tries it on the next

@@ -10,6 +10,7 @@
 
 #include "core/applied_setting.hpp"
 #include "core/catalogue.hpp"
+#include "core/offload_names.hpp"
 #include "measure/observation.hpp"
 
 namespace collscope {
@@ -76,6 +77,12 @@ class MpiBackend {
   void use_device(Device& device);
   /// What serves a case. It lasts as long as the backend. Throws InputError.
   Implementation& implementation(const Case& which);
+  /// Collective. The `computing` ranks do `work`, in which they are the whole team, while the
+  /// others play their role.
+  void divide(Aside::Role role, const std::vector<int>& computing,
+              const std::function<void()>& work);
+  /// Within `work`, with background ranks: starts their traffic, or ends it. Collective.
+  void disturb(const Background& background);
   /// Collective among the members, which are ranks of the launch.
   std::unique_ptr<RankSet> open_set(const std::vector<int>& members);
   /// For `default` and `mpi/*`.

@@ -65,10 +65,10 @@ void MpiTeam::receive(std::span<std::int64_t> values, int from) {
                      comm_.get(), MPI_STATUS_IGNORE));
 }
 
-Placement MpiTeam::detect_placement() {
+Placement MpiTeam::detect_placement(MPI_Comm same_ranks) {
   MPI_Comm node = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split_type(Communicator().get(), MPI_COMM_TYPE_SHARED, rank(), MPI_INFO_NULL,
-                                &node));
+  check_mpi(MPI_Comm_split_type(Communicator({}, {}, same_ranks).get(), MPI_COMM_TYPE_SHARED,
+                                rank(), MPI_INFO_NULL, &node));
   MPI_Group node_group = MPI_GROUP_NULL;
   MPI_Group world_group = MPI_GROUP_NULL;
   MPI_Comm_group(node, &node_group);

@@ -12,6 +12,7 @@ class MpiTeam : public Team {
  public:
   /// Of all ranks, or of some of a communicator's.
   MpiTeam() = default;
+  explicit MpiTeam(MPI_Comm world) : comm_({}, {}, world) {}
   MpiTeam(const Communicator& parent, const std::vector<int>& members) : comm_(parent, members) {}
 
   int rank() const final { return comm_.rank(); }
@@ -24,7 +25,7 @@ class MpiTeam : public Team {
   void receive(std::span<std::int64_t> values, int from) final;
 
   /// Which ranks share memory. Collective.
-  Placement detect_placement();
+  Placement detect_placement(MPI_Comm same_ranks = MPI_COMM_WORLD);
   /// The same without any of the library's collectives.
   Placement placement_by_host_name();
 

@@ -1,5 +1,7 @@
 #include "mpi/native_call.hpp"
 
+#include <dlfcn.h>
+
 #include <climits>
 
 #include <fmt/format.h>
@@ -38,6 +40,15 @@ void* large_count_function([[maybe_unused]] Collective collective) {
 #endif
 }
 
+// Null where the library lacks it. Open MPI 4 has persistent collectives as an extension.
+void* split_function(const Call& call) {
+  std::string name(name_of(call.collective));
+  if (call.mode == Mode::nonblocking) return dlsym(RTLD_DEFAULT, ("MPI_I" + name).c_str());
+  name[0] = static_cast<char>(std::toupper(name[0]));
+  void* standard = dlsym(RTLD_DEFAULT, ("MPI_" + name + "_init").c_str());
+  return standard != nullptr ? standard : dlsym(RTLD_DEFAULT, ("MPIX_" + name + "_init").c_str());
+}
+
 Count count_argument(const Call& call) {
   return has_equal_blocks(call.collective) ? call.count / call.ranks : call.count;
 }
@@ -63,6 +74,40 @@ class NativeCall final : public Prepared {
   std::unique_ptr<const ElementType> type_;
 };
 
+// `invoke` starts a nonblocking call, or sets a persistent one up.
+class NativeSplitCall final : public SplitCall {
+ public:
+  NativeSplitCall(std::function<int(const Buffers&)> invoke,
+                  std::unique_ptr<const ElementType> type, std::unique_ptr<MPI_Request> request,
+                  Mode mode)
+      : invoke_(std::move(invoke)),
+        type_(std::move(type)),
+        request_(std::move(request)),
+        is_persistent_(mode == Mode::persistent) {}
+  ~NativeSplitCall() override {
+    if (is_persistent_ && *request_ != MPI_REQUEST_NULL) MPI_Request_free(request_.get());
+  }
+  NativeSplitCall(const NativeSplitCall&) = delete;
+  NativeSplitCall& operator=(const NativeSplitCall&) = delete;
+
+  void bind(const Buffers& buffers) override { check_mpi(invoke_(buffers)); }
+  void start(const Buffers& buffers) override {
+    check_mpi(is_persistent_ ? MPI_Start(request_.get()) : invoke_(buffers));
+  }
+  void test() override {
+    int is_done = 0;
+    check_mpi(MPI_Test(request_.get(), &is_done, MPI_STATUS_IGNORE));
+  }
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): `invoke` made the request
+  void wait() override { check_mpi(MPI_Wait(request_.get(), MPI_STATUS_IGNORE)); }
+
+ private:
+  std::function<int(const Buffers&)> invoke_;
+  std::unique_ptr<const ElementType> type_;
+  std::unique_ptr<MPI_Request> request_;
+  bool is_persistent_;
+};
+
 // Binds a call's arguments, with counts of type N and displacements of type D. Counts and types
 // are real even where MPI ignores them: Open MPI's rules read them anyway.
 template <class N, class D>
@@ -79,7 +124,9 @@ class Binder {
                static_cast<N>(count_argument(call)),
                call.root,
                rank_ == call.root,
-               call.in_place && (rank_ == call.root || !has_root(call.collective))} {}
+               call.in_place && (rank_ == call.root || !has_root(call.collective)),
+               call.mode,
+               request_.get()} {}
 
   std::unique_ptr<Prepared> bind() {
     return has_block_counts(call_.collective) ? bind_with_counts() : bind_regular();
@@ -95,13 +142,22 @@ class Binder {
     int root;
     bool is_root;
     bool in_place;
+    Mode mode;
+    MPI_Request* request;
 
     const void* in(const Buffers& b) const { return in_place ? MPI_IN_PLACE : b.input; }
     void* scattered(const Buffers& b) const { return in_place ? MPI_IN_PLACE : b.output; }
     // The function's type follows from the arguments, each of which has MPI's own.
     template <class... Arguments>
     int operator()(Arguments... arguments) const {
-      return reinterpret_cast<int (*)(Arguments..., MPI_Comm)>(function)(arguments..., comm);
+      if (mode == Mode::blocking) [[likely]]
+        return with(arguments..., comm);
+      return mode == Mode::nonblocking ? with(arguments..., comm, request)
+                                       : with(arguments..., comm, MPI_INFO_NULL, request);
+    }
+    template <class... Arguments>
+    int with(Arguments... arguments) const {
+      return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
     }
   };
 
@@ -115,6 +171,9 @@ class Binder {
 
   template <class Invoke>
   std::unique_ptr<Prepared> prepared(Invoke invoke) {
+    if (call_.mode != Mode::blocking)
+      return std::make_unique<NativeSplitCall>(std::move(invoke), std::move(type_),
+                                               std::move(request_), call_.mode);
     return std::make_unique<NativeCall<Invoke>>(std::move(invoke), std::move(type_));
   }
 
@@ -197,6 +256,7 @@ class Binder {
   Call call_;
   int rank_;
   std::unique_ptr<const ElementType> type_;
+  std::unique_ptr<MPI_Request> request_ = std::make_unique<MPI_Request>(MPI_REQUEST_NULL);
   Fixed fixed_;
 };
 
@@ -208,6 +268,10 @@ Refusal NativeCollective::refuses(const Call& call) const {
   }
   if (Refusal lack = refuse_reduction(call)) return lack;
   const Count largest = largest_argument(call);
+  if (call.mode != Mode::blocking && (split_function(call) == nullptr || largest > INT_MAX)) {
+    return fmt::format("the library has no {} {}{}", name_of(call.mode), name_of(call.collective),
+                       largest > INT_MAX ? " of so many elements" : "");
+  }
   if (largest > INT_MAX && (function_ != nullptr || !large_count_function(call.collective))) {
     return fmt::format("{} elements do not fit MPI's int count{}; use a wider datatype, or ref/*",
                        largest, function_ != nullptr ? "" : ", and the library has no MPI-4 calls");
@@ -220,7 +284,9 @@ std::unique_ptr<Prepared> NativeCollective::prepare(const Call& call) {
     return Binder<MPI_Count, MPI_Aint>(large_count_function(call.collective), call, communicator())
         .bind();
   }
-  void* function = function_ != nullptr ? function_ : library_function(call.collective);
+  void* function = function_ != nullptr          ? function_
+                   : call.mode != Mode::blocking ? split_function(call)
+                                                 : library_function(call.collective);
   return Binder<int, int>(function, call, communicator()).bind();
 }
 

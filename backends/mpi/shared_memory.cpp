@@ -24,10 +24,9 @@ class SharedMemory final : public OnChannel {
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     const Communicator& comm = communicator();
-    int world_rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+
     return neighbourhood_->prepare(call, choice_, comm,
-                                   placement_of_group(world_, call, world_rank));
+                                   placement_of_group(world_, call, world_rank()));
   }
 
   bool runs_as_named() const override { return true; }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <collscope/circumstances.hpp>
 #include <collscope/count_pattern.hpp>
 #include <collscope/problem.hpp>
 #include <collscope/split.hpp>
@@ -30,6 +31,10 @@ struct Call {
   int stride = 1;
   Split split{};
   Memory memory = Memory::host;
+  Mode mode = Mode::blocking;
+  /// While it overlaps with computation.
+  int progress_calls = 0;
+  Background background{};
 
   /// In all groups together.
   int world_ranks() const { return ranks * split.groups; }

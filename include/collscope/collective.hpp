@@ -27,6 +27,11 @@ enum class Collective : std::uint8_t {
   alltoallv,
   gatherv,
   scatterv,
+  // One-sided: from rank 0 to the last rank, and a block-sparse product that fetches with gets.
+  put,
+  get,
+  accumulate,
+  spmm,
 };
 
 enum class Datatype : std::uint8_t {
@@ -56,6 +61,10 @@ inline constexpr std::array all_collectives{
     Collective::allgatherv,     Collective::alltoallv, Collective::gatherv,
     Collective::scatterv};
 
+/// Not among `all_collectives`.
+inline constexpr std::array one_sided_operations{Collective::put, Collective::get,
+                                                 Collective::accumulate, Collective::spmm};
+
 inline constexpr std::array all_datatypes{Datatype::int8,    Datatype::int16,   Datatype::int32,
                                           Datatype::int64,   Datatype::uint8,   Datatype::uint16,
                                           Datatype::uint32,  Datatype::uint64,  Datatype::float32,
@@ -75,6 +84,9 @@ Datatype parse_datatype(std::string_view text);
 Op parse_op(std::string_view text);
 Memory parse_memory(std::string_view text);
 
+constexpr bool is_one_sided(Collective collective) {
+  return collective >= Collective::put;
+}
 bool reduces(Collective collective);
 bool has_root(Collective collective);
 bool has_in_place_form(Collective collective);

@@ -12,6 +12,8 @@
 
 namespace collscope {
 
+class MemorySpace;
+
 /// The start of each buffer of a rank's Layout, and working memory.
 struct Buffers {
   const std::byte* input = nullptr;
@@ -34,6 +36,19 @@ class Prepared {
   virtual Count scratch_bytes() const { return 0; }
   /// Collective. Allocates nothing; throws if the call fails.
   virtual void run(const Buffers& buffers) = 0;
+  /// For a persistent call, and one with a `space` of its own: collective, and before the first
+  /// call. All calls then get these buffers.
+  virtual void bind(const Buffers& /*buffers*/) {}
+  /// The call in three parts, between which the caller computes. `test` only lets it make progress.
+  virtual void start(const Buffers& buffers) { run(buffers); }
+  virtual void test() {}
+  virtual void wait() {}
+  /// For `batch` sync.
+  virtual void run_batch(const Buffers& buffers, int calls) {
+    for (int call = 0; call < calls; ++call) run(buffers);
+  }
+  /// False on a rank whose time is no part of a sample: the target of a one-sided operation.
+  virtual bool is_timed() const { return true; }
   /// How many elements beyond its place in the Layout the output lands, where a library's form in
   /// place is not MPI's.
   virtual Count output_shift() const { return 0; }
@@ -42,6 +57,16 @@ class Prepared {
     tracer.enter({});
     run(buffers);
   }
+};
+
+/// A call that is written in its three parts.
+class SplitCall : public Prepared {
+ public:
+  void run(const Buffers& buffers) final {
+    start(buffers);
+    wait();
+  }
+  void start(const Buffers& buffers) override = 0;
 };
 
 /// A call that a device's clock times better than the processor's.
@@ -78,6 +103,8 @@ class Implementation {
   /// shares and that rivals must not see.
   virtual void enter() {}
   virtual void leave() noexcept {}
+  /// Where its buffers must lie; null for anywhere. Rivals are interleaved only within one space.
+  virtual MemorySpace* space() const { return nullptr; }
   /// True where no library can put another algorithm in this one's place.
   virtual bool runs_as_named() const { return false; }
 };

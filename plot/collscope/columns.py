@@ -10,10 +10,12 @@ from collscope.errors import InputError
 
 #: What is computed, apart from its size and ranks.
 CALL = ["collective", "datatype", "op", "root", "in_place", "pattern", "memory", "stride", "groups"]
+CALL += ["progress_calls", "background"]
 CASE = [*CALL, "mode", "library", "settings", "ranks", "nodes", "bytes", "algorithm"]
 
 _SETTING = "setting."
 _UNSAID = {"pattern": "uniform", "memory": "host", "stride": 1, "groups": "1", "mode": "blocking"}
+_UNSAID |= {"progress_calls": 0, "background": "none"}
 
 
 def with_setting_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -93,5 +95,5 @@ def _word(row: Mapping[Any, Any], column: str, others: list[str]) -> str:
         return "in place" if value else ""
     if column.startswith(_SETTING):
         return f"{column.removeprefix(_SETTING)}={value}"
-    is_named = not isinstance(value, str) or column in ("root", "groups")
+    is_named = not isinstance(value, str) or column in ("root", "groups", "background")
     return f"{column} {value}" if is_named else str(value)

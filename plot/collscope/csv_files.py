@@ -10,7 +10,7 @@ import pandas as pd
 _FORMULA = "[=+\\-@\t\r]"
 _TEXT = (
     "collective algorithm datatype op memory library mode settings status reason observed verdict "
-    "pattern groups verdict_over_first source statistic phase activity"
+    "pattern groups verdict_over_first source statistic phase activity background"
 ).split()
 _MAY_BE_EMPTY: dict[Any, Any] = {
     "nodes": "Int64",
@@ -30,6 +30,8 @@ def read_csv(source: Path | str) -> pd.DataFrame:
     )
     for column in frame.columns.intersection(_TEXT):
         frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
+    if "mode" in frame and "background" not in frame:  # from an earlier release
+        return frame.assign(progress_calls=0, background="none")
     return frame
 
 

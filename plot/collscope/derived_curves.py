@@ -38,6 +38,23 @@ def speedup(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     return draw_curves(curve, rows[~is_baseline], request)
 
 
+def overlap(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    columns = ("overlap", "overlap_low", "overlap_high")
+    curve = Curve("overlap", columns, "Share hidden by computing", "linear")
+    return _where_measured(curve, summary, request)
+
+
+def slowdown(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    columns = ("slowdown", "slowdown_low", "slowdown_high")
+    curve = Curve("slowdown", columns, "Time over that on a quiet network", "factor")
+    return _where_measured(curve, summary, request)
+
+
+def _where_measured(curve: Curve, summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
+    if curve.y[1] in summary:
+        yield from draw_curves(curve, sized(summary).dropna(subset=[curve.y[0]]), request)
+
+
 def scaling(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     """The only lines that join rank counts, and then only at equal ranks per node."""
     rows = with_placement(summary[~(summary["median_us"] <= 0)])

@@ -114,7 +114,7 @@ def _is_current(run: Path) -> bool:
         return False
     with path.open("rb") as file:
         # An earlier release wrote fewer columns.
-        if b",over_best," not in file.readline():
+        if b",background," not in file.readline():
             return False
     written = path.stat().st_mtime_ns
     return all(index.stat().st_mtime_ns < written for index in run.glob("launches/*/index.jsonl"))

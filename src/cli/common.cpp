@@ -13,8 +13,12 @@
 namespace collscope {
 
 std::vector<Collective> AlgorithmFilter::chosen_collectives() const {
-  if (collectives.empty()) return {all_collectives.begin(), all_collectives.end()};
   std::vector<Collective> chosen;
+  if (collectives.empty()) {
+    chosen.assign(all_collectives.begin(), all_collectives.end());
+    chosen.insert(chosen.end(), one_sided_operations.begin(), one_sided_operations.end());
+    return chosen;
+  }
   for (const std::string& name : split(collectives, ',')) chosen.push_back(parse_collective(name));
   return chosen;
 }

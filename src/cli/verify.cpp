@@ -44,7 +44,8 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
       split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms);
   for (const std::string& pattern : patterns) {
     if (pattern == default_algorithm || pattern.starts_with(forced_prefix) ||
-        pattern.starts_with(shm_prefix) || pattern.find(":symbol=") != std::string::npos) {
+        pattern.starts_with(shm_prefix) || is_named_apart(pattern) || pattern.starts_with("rma/") ||
+        pattern.find(":symbol=") != std::string::npos) {
       throw InputError(
           fmt::format("\"{}\" has no schedule to prove; verify takes ref/*, and `collscope run` "
                       "checks the rest",

@@ -8,6 +8,17 @@
 
 namespace collscope {
 
+namespace {
+
+std::string describe_circumstances(const Call& call) {
+  std::string text = call.mode != Mode::blocking ? fmt::format(", {}", name_of(call.mode)) : "";
+  if (call.progress_calls > 0) text += " with " + plural(call.progress_calls, "progress call");
+  return call.background == Background{} ? text
+                                         : text + ", background " + to_string(call.background);
+}
+
+}  // namespace
+
 Count Call::block_bytes() const {
   if (pattern.kind != CountPattern::Kind::uniform) {
     return std::ranges::max(pattern.cut(count, ranks)) * size_bytes(datatype);
@@ -58,14 +69,14 @@ std::string describe(const Call& call) {
 
 std::string describe_data(const Call& call) {
   std::string text = call.split.groups > 1 ? ", groups " + to_string(call.split) : "";
-  if (call.collective == Collective::barrier) return text;
+  if (call.collective == Collective::barrier) return text + describe_circumstances(call);
   text += fmt::format(", {}", name_of(call.datatype));
   if (reduces(call.collective)) text += fmt::format(" {}", name_of(call.op));
   if (has_root(call.collective)) text += fmt::format(", root {}", call.root);
   if (call.pattern != CountPattern{}) text += fmt::format(", {} counts", to_string(call.pattern));
   if (call.stride > 1) text += fmt::format(", stride {}", call.stride);
   if (call.memory == Memory::device) text += ", device memory";
-  return call.in_place ? text + ", in place" : text;
+  return (call.in_place ? text + ", in place" : text) + describe_circumstances(call);
 }
 
 }  // namespace collscope

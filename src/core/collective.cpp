@@ -40,7 +40,8 @@ std::string_view name_of(Collective collective) {
   constexpr std::array names{"allreduce",  "allgather", "alltoall",       "bcast",
                              "gather",     "reduce",    "reduce_scatter", "scatter",
                              "barrier",    "scan",      "exscan",         "reduce_scatter_block",
-                             "allgatherv", "alltoallv", "gatherv",        "scatterv"};
+                             "allgatherv", "alltoallv", "gatherv",        "scatterv",
+                             "put",        "get",       "accumulate",     "spmm"};
   return names.at(static_cast<std::size_t>(collective));
 }
 
@@ -60,7 +61,9 @@ std::string_view name_of(Memory memory) {
 }
 
 Collective parse_collective(std::string_view text) {
-  return parse_name(text, "collective", all_collectives, {{"broadcast", Collective::bcast}});
+  std::array<Collective, all_collectives.size() + one_sided_operations.size()> known{};
+  std::ranges::copy(one_sided_operations, std::ranges::copy(all_collectives, known.begin()).out);
+  return parse_name(text, "collective", known, {{"broadcast", Collective::bcast}});
 }
 
 Datatype parse_datatype(std::string_view text) {
@@ -90,7 +93,8 @@ Memory parse_memory(std::string_view text) {
 bool reduces(Collective collective) {
   using enum Collective;
   return collective == allreduce || collective == reduce || collective == reduce_scatter ||
-         collective == reduce_scatter_block || collective == scan || collective == exscan;
+         collective == reduce_scatter_block || collective == scan || collective == exscan ||
+         collective == accumulate;
 }
 
 bool has_root(Collective collective) {
@@ -100,7 +104,8 @@ bool has_root(Collective collective) {
 }
 
 bool has_in_place_form(Collective collective) {
-  return collective != Collective::bcast && collective != Collective::barrier;
+  return collective != Collective::bcast && collective != Collective::barrier &&
+         !is_one_sided(collective);
 }
 
 bool has_blocks(Collective collective) {

@@ -35,6 +35,8 @@ struct Method {
   /// Whether a further pass times the parts of each call.
   bool phases = false;
   Skew skew{};
+  /// Overlap is measured for blocking calls too.
+  bool overlap = false;
 
   /// A batch is as long as nccl-tests' default.
   int calls_per_sample() const { return sync == Sync::batch ? 20 : 1; }

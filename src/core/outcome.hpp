@@ -1,6 +1,7 @@
 // What one launch found out about one case.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -41,6 +42,22 @@ struct Observation {
   std::optional<std::vector<Flow>> sent{};
 };
 
+/// The medians of one launch.
+struct Overlap {
+  double call_ns = 0;
+  double compute_ns = 0;
+  double together_ns = 0;
+  /// The computation's own time beside the call, over its time alone.
+  double compute_slowdown = 1;
+
+  /// Of the shorter of the two, which is all that can hide.
+  double hidden_share() const {
+    return std::clamp(
+        (call_ns + compute_ns - together_ns) / std::max(std::min(call_ns, compute_ns), 1.0), 0.0,
+        1.0);
+  }
+};
+
 struct Outcome {
   Status status = Status::pending;
   std::string reason{};
@@ -54,6 +71,7 @@ struct Outcome {
   /// the samples; and the worst error of the global clock.
   std::vector<std::int64_t> late{};
   std::optional<std::int64_t> clock_error_ns{};
+  std::optional<Overlap> overlap{};
 };
 
 }  // namespace collscope

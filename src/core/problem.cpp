@@ -26,6 +26,7 @@ Layout layout_of(const Problem& problem, int rank) {
   const Range own = problem.blocks(out)[rank];
   const bool idle_end = has_root(problem.collective) && rank != problem.root;
   const bool in_place = problem.in_place && !idle_end;
+  const bool is_target = rank == problem.ranks - 1;
   switch (problem.collective) {
     case Collective::allreduce:
     case Collective::alltoall:
@@ -50,6 +51,14 @@ Layout layout_of(const Problem& problem, int rank) {
                       : apart(idle_end ? 0 : n, own.count);
     case Collective::bcast:
       return idle_end ? apart(0, n) : Layout{in, in, n, 0};
+    case Collective::put:
+      return apart(rank == 0 ? n : 0, is_target ? n : 0);
+    case Collective::get:
+      return apart(is_target ? n : 0, rank == 0 ? n : 0);
+    case Collective::accumulate:
+      return is_target ? Layout{out, out, 0, n} : apart(rank == 0 ? n : 0, 0);
+    case Collective::spmm:
+      return apart(n, n);
     case Collective::barrier:
       break;
   }

@@ -29,6 +29,25 @@ Allocation choose_allocation(const std::vector<Allocation>& asked, const Placeme
       world.ranks() == 1 ? ", and check that it belongs to the runner's MPI library" : ""));
 }
 
+// A launch by hand sets its ranks aside for all of its cases.
+Aside aside_of(const Experiment& e, const Site& site, int ranks) {
+  std::set<Aside> asides;
+  for (const Background& it : e.backgrounds) asides.insert(Aside::of({{.background = it}, ""}));
+  const auto may_offload = [](const std::string& pattern) {
+    return pattern.find('@') != std::string::npos || is_named_apart(pattern);
+  };
+  if (std::ranges::any_of(e.algorithms, may_offload)) {
+    for (const Batch& batch : make_plan(e, allocations_of(e, ranks), site).batches)
+      asides.insert(batch.aside);
+  }
+  asides.erase(Aside{});
+  if (asides.size() > 1)
+    throw InputError(
+        "a launch sets ranks aside in one way, and the experiment has several; use `collscope "
+        "run`");
+  return asides.empty() ? Aside{} : *asides.begin();
+}
+
 // Before MPI starts, only the launcher can say.
 bool is_on_one_node() {
   const auto are_equal = [](const char* a, const char* b) {
@@ -132,8 +151,10 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
         "the experiment asks for {0}, and this runner is for {1}; start collscope-runner-{2}",
         fmt::join(experiment.libraries, " or "), library.name, experiment.libraries.front()));
   }
-  const std::vector<Allocation> asked = allocations_of(experiment, world.ranks());
-  const Allocation allocation = choose_allocation(asked, world);
+  const Aside aside = observes ? Aside{} : aside_of(experiment, site, world.ranks());
+  const Placement computing = world.among(aside.computing_ranks(world));
+  const std::vector<Allocation> asked = allocations_of(experiment, computing.ranks());
+  const Allocation allocation = choose_allocation(asked, computing);
   const Plan plan = make_plan(experiment, asked, site);
   LaunchOrder order{0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};
   for (const Case& which : plan.cases) {
@@ -152,7 +173,9 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
 
   const History history = read_history(run, manifest);
   for (const Batch& batch : plan.batches) {
-    if (batch.allocation != allocation || batch.observes != observes) continue;
+    if (Allocation::of(plan.cases[batch.cases.front()].call) != allocation ||
+        batch.observes != observes)
+      continue;
     for (const int position : batch.cases) {
       const CaseHistory& past = history.cases[ids[position]];
       if (observes && past.is_settled()) continue;
@@ -164,6 +187,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
     }
   }
   if (!observes) ++order.round;
+  order.aside = aside;
   order.gpu_library = history.gpu_library;
   LaunchDirectory launch = run.add_launch();
   launch.write_order(order);

@@ -6,7 +6,9 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "core/block_matrix.hpp"
 #include "core/nccl_names.hpp"
+#include "core/offload_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "exchange/algorithm_files.hpp"
@@ -41,12 +43,22 @@ std::vector<Call> calls_of(const Experiment& e, Collective collective, Allocatio
                      .ranks_per_node = allocation.ranks_per_node,
                      .split = split});
   }
+  multiply(calls, &Call::background, e.backgrounds);
+  multiply(calls, &Call::mode, e.modes);
+  multiply(calls, &Call::progress_calls, e.progress_calls);
+  std::erase_if(calls, [&](const Call& call) {
+    return call.mode == Mode::blocking && call.progress_calls != e.progress_calls[0];
+  });
+  for (Call& call : calls)
+    call.progress_calls = call.mode == Mode::blocking ? 0 : call.progress_calls;
   if (collective == Collective::barrier) return calls;
   multiply(calls, &Call::memory, e.memory);
   multiply(calls, &Call::datatype, e.datatypes);
   if (has_block_counts(collective)) multiply(calls, &Call::pattern, e.patterns);
   // MPI defines its operators on predefined datatypes only.
-  if (!reduces(collective)) multiply(calls, &Call::stride, e.strides);
+  if (collective == Collective::accumulate ||
+      (!reduces(collective) && collective != Collective::spmm))
+    multiply(calls, &Call::stride, e.strides);
   if (reduces(collective)) multiply(calls, &Call::op, e.ops);
   if (has_root(collective)) multiply(calls, &Call::root, e.roots);
   std::erase_if(calls, [](const Call& call) { return call.root >= call.ranks; });
@@ -151,6 +163,10 @@ std::vector<Entrant> entrants_of(const Experiment& e, const std::vector<Library>
   std::vector<Entrant> entrants;
   for (const Library& library : libraries) {
     for (const Selected& it : selected) {
+      const auto names_family = [&](const std::string& pattern) {
+        return to_lower(pattern).starts_with(it.name.substr(0, it.name.find('/')));
+      };
+      if (is_named_apart(it.name) && std::ranges::none_of(e.algorithms, names_family)) continue;
       const std::string lack = lack_of(it, library.catalogue);
       if (lack.empty() || it.is_named) entrants.push_back({it, library, lack});
     }
@@ -211,7 +227,8 @@ Expansion expand_cases(const Experiment& e, const std::vector<Allocation>& alloc
   if (e.places.contains("patterns") && std::ranges::none_of(e.collectives, has_block_counts)) {
     expansion.warnings.emplace_back("patterns apply only to reduce_scatter and the v collectives");
   }
-  if (std::ranges::max(e.strides) > 1 && std::ranges::all_of(e.collectives, reduces)) {
+  if (std::ranges::max(e.strides) > 1 && std::ranges::all_of(e.collectives, reduces) &&
+      std::ranges::none_of(e.collectives, is_one_sided)) {
     expansion.warnings.emplace_back("strides apply only to collectives that do not reduce");
   }
   const auto add_rivals = [&](const Call& call) {
@@ -221,12 +238,14 @@ Expansion expand_cases(const Experiment& e, const std::vector<Allocation>& alloc
         if (is_msccl_file(it.file) && load_msccl(it.file).program.value().ranks != call.ranks)
           continue;
         if (call.memory == Memory::host && runs_on_nccl(it.name)) continue;
-        const bool lacks_gpus = call.memory == Memory::device && library.catalogue.is_simulated();
-        if (lacks_gpus || !lack.empty()) {
-          expansion.skipped[static_cast<int>(expansion.cases.size())] =
-              lacks_gpus ? "a simulation has no GPUs" : lack;
-        }
-        expansion.cases.push_back({call, it.name, it.file, library.name, settings});
+        const Case which{call, it.name, it.file, library.name, settings};
+        const bool is_simulated = library.catalogue.is_simulated();
+        Refusal reason = refuse_circumstances(which, is_simulated);
+        if (reason && !it.is_named) continue;
+        if (!lack.empty()) reason = lack;
+        if (call.memory == Memory::device && is_simulated) reason = "a simulation has no GPUs";
+        if (reason) expansion.skipped[static_cast<int>(expansion.cases.size())] = *reason;
+        expansion.cases.push_back(which);
       }
       require_case_limit(expansion.cases.size());
     }
@@ -242,7 +261,9 @@ Expansion expand_cases(const Experiment& e, const std::vector<Allocation>& alloc
     }
   }
   if (expansion.cases.empty()) {
-    throw InputError("the experiment has no case; check its roots against its groups");
+    throw InputError(
+        "the experiment has no case; check its roots against its groups, and its algorithms "
+        "against its modes");
   }
   return expansion;
 }
@@ -256,6 +277,8 @@ Count count_for(const Call& call, Count size, bool size_is_block) {
     throw InputError(fmt::format("a size of {} is beyond any machine's memory; check its unit",
                                  format_size(size)));
   }
+  if (call.collective == Collective::spmm)
+    return std::max<Count>(elements / BlockMatrix::block_count, 1) * BlockMatrix::block_count;
   return size == 0 ? 0 : std::max<Count>(elements, 1) * blocks;
 }
 

@@ -156,6 +156,10 @@ Experiment read_experiment(const std::optional<fs::path>& file,
   }
   read_flags(flags, experiment);
   follow_programs(experiment);
+  if (!experiment.places.contains("algorithms") &&
+      std::ranges::any_of(experiment.collectives, is_one_sided)) {
+    experiment.algorithms.emplace_back("rma/*");
+  }
   check_combinations(experiment);
   return experiment;
 }

@@ -34,6 +34,10 @@ struct Experiment {
   std::vector<int> strides{1};
   std::vector<Split> groups{Split{}};
   std::vector<Memory> memory{Memory::host};
+  std::vector<Mode> modes{Mode::blocking};
+  std::vector<int> progress_calls{0};
+  /// Each busy one comes with its quiet one.
+  std::vector<Background> backgrounds{Background{}};
   /// Empty for the site's first.
   std::vector<std::string> libraries;
   std::vector<SettingAxis> settings;

@@ -34,7 +34,9 @@ double estimate_case_ns(const Batch& batch, const Case& which, const Method& met
                                : std::max(fewest_samples * sample_ns,
                                           std::min(usual_samples * sample_ns,
                                                    static_cast<double>(method.time_per_case_ns)));
-  return timing_ns * (method.phases ? 2 : 1) + calls_to_check_and_warm_up * call_ns;
+  const bool overlaps = method.overlap || which.call.mode != Mode::blocking;
+  return timing_ns * (1 + (method.phases ? 1 : 0) + (overlaps ? 4 : 0)) +
+         calls_to_check_and_warm_up * call_ns;
 }
 
 double estimate_launch_ns(const Plan& plan, const Batch& batch) {

@@ -49,14 +49,13 @@ Json time_text(std::int64_t time_ns) {
                                   : fmt::format("{} ns", time_ns);
 }
 
-// For the keys that have one possible value.
-void require_only(const Json& value, const std::string& only) {
-  for (const std::string& word : read_words(value)) {
-    if (to_lower(word) != only) {
-      throw InputError(
-          fmt::format(R"("{}" is not available; this version has only "{}")", word, only));
-    }
+void read_backgrounds(const Json& value, Experiment& e) {
+  std::vector<Background> all = distinct<Background>(read_words(value), parse_background);
+  for (const Background& it : std::vector(all)) {
+    if (it.is_busy()) all.push_back(it.quiet());
   }
+  if (all.size() > 1) std::erase(all, Background{});
+  e.backgrounds = distinct<Background>(all, std::identity{});
 }
 
 void read_precision(const Json& value, Experiment& e) {
@@ -193,8 +192,20 @@ const std::vector<KeyDefinition>& key_definitions() {
          e.libraries = distinct<std::string>(read_words(v), std::identity{});
        },
        [](const E& e) { return e.libraries.empty() ? Json() : Json(e.libraries); }},
-      {"modes", "blocking", [](const Json& v, E&) { require_only(v, "blocking"); },
-       [](const E&) { return Json("blocking"); }},
+      {"modes", "blocking (default), nonblocking or persistent; the last two also measure overlap",
+       [](const Json& v, E& e) { e.modes = distinct<Mode>(read_words(v), parse_mode); },
+       [](const E& e) { return names_of(e.modes); }},
+      {"progress_calls", "How often a call is tested while it overlaps (default: 0)",
+       [](const Json& v, E& e) { e.progress_calls = read_ranks(v, 0, 100'000); },
+       [](const E& e) {
+         return e.progress_calls == std::vector{0} ? Json() : Json(e.progress_calls);
+       }},
+      {"background",
+       "Traffic among further ranks: alltoall, incast or bursts, with :ranks=, :nodes=, :size=",
+       read_backgrounds,
+       [](const E& e) {
+         return e.backgrounds[0] == Background{} ? Json() : texts_of(e.backgrounds);
+       }},
       {"settings", "Such as transport=shm,tcp or 'UCX_RNDV_THRESH=8k|64k'; may be repeated",
        read_settings, write_settings},
       {"budget", "Stop the whole run after this long, such as '30 min'",
@@ -239,6 +250,9 @@ const std::vector<KeyDefinition>& key_definitions() {
       {"measure.phases", "Also time each phase and step on every rank, for `explain`",
        [](const Json& v, E& e) { e.method.phases = parse_boolean(scalar_text(v)); },
        [](const E& e) { return e.method.phases ? Json(true) : Json(); }},
+      {"measure.overlap", "Measure overlap for blocking calls too",
+       [](const Json& v, E& e) { e.method.overlap = parse_boolean(scalar_text(v)); },
+       [](const E& e) { return e.method.overlap ? Json(true) : Json(); }},
       {"measure.seed", "For the data and the order of blocks (default: random, and recorded)",
        [](const Json& v, E& e) { e.seed = read_integer(v, 0, largest_seed); },
        [](const E& e) { return e.seed ? Json(*e.seed) : Json(); }},

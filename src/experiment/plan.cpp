@@ -33,6 +33,7 @@ class Packer {
       if (!plan_.skipped.contains(id)) place(id);
     }
 
+    std::ranges::for_each(plan_.batches, [&](Batch& it) { size_symmetric_heap(it); });
     plan_.batches.insert(plan_.batches.end(), observing_.begin(), observing_.end());
   }
 
@@ -46,23 +47,53 @@ class Packer {
     return entry->second;
   }
 
+  void size_symmetric_heap(Batch& batch) const {
+    constexpr Count spare_bytes = 64 << 20;
+    if (!plan_.cases[batch.cases.front()].algorithm.starts_with(shmem_default)) return;
+    batch.forcing.push_back(
+        fmt::format("SHMEM_SYMMETRIC_HEAP_SIZE={}M",
+                    (3 * peak_buffer_bytes(plan_, batch) + spare_bytes) >> 20U));
+  }
+
+  // Nothing if the nodes would be unequal.
+  std::optional<Allocation> with_further_ranks(Allocation allocation, Aside aside) const {
+    if (aside.is_empty()) return allocation;
+    const int nodes = site_.nodes_for(allocation);
+    if (allocation.ranks % nodes != 0) return std::nullopt;
+    const int per_node = allocation.ranks / nodes + aside.on_each_of(nodes);
+    const Count ranks = Count{per_node} * (nodes + aside.nodes);
+    if (ranks > max_ranks)
+      throw InputError("with those that are set aside, the ranks exceed the limit of 2^20");
+    const Allocation whole{static_cast<int>(ranks), per_node};
+    if (aside.role == Aside::Role::background && whole.ranks - allocation.ranks < 2) {
+      throw InputError(
+          "background: its traffic takes at least two ranks; raise its ranks or nodes");
+    }
+    return whole;
+  }
+
   void place(int id) {
     const Case& which = plan_.cases[id];
     const Catalogue& catalogue = site_.library(which.library).catalogue;
     const Allocation allocation = Allocation::of(which.call);
     const ResolvedSettings& settings = resolved(which, site_.nodes_for(allocation));
-    if (settings.refusal) {
-      plan_.skipped[id] = *settings.refusal;
+    const Aside aside = Aside::of(which);
+    const std::optional<Allocation> whole = with_further_ranks(allocation, aside);
+    if (settings.refusal || !whole) {
+      plan_.skipped[id] = settings.refusal.value_or(
+          "further ranks need equal nodes; give nodes and ranks_per_node");
       return;
     }
     const bool is_forced = which.algorithm.starts_with(forced_prefix);
     const bool needs_forcing = is_forced || !settings.of_case.empty();
     const bool is_apart = !catalogue.forcing_changes_default.empty();
-    const Catalogue::Entry* entry =
-        is_forced ? catalogue.find(which.call.collective, which.algorithm) : nullptr;
-    Batch shape{allocation, which.library, settings.of_launch,
+    const Catalogue::Entry* entry = is_forced || which.algorithm.starts_with(shmem_default)
+                                        ? catalogue.find(which.call.collective, which.algorithm)
+                                        : nullptr;
+    Batch shape{*whole, which.library, settings.of_launch,
                 entry != nullptr ? entry->environment : std::vector<std::string>{}};
     shape.memory = which.call.memory;
+    shape.aside = aside;
     shape.simulated = catalogue.is_simulated();
     shape.start_up_ns = estimate_start_up_ns(site_, shape.footprint());
     Batch& batch = batch_like(shape, needs_forcing && is_apart, plan_.batches);
@@ -77,7 +108,10 @@ class Packer {
     const bool is_observable = which.algorithm.starts_with(nccl_prefix) ||
                                (catalogue.can_be_observed() &&
                                 (is_forced || (which.algorithm == default_algorithm && !is_apart)));
-    if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1) {
+    if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
+        which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
+      shape.allocation = allocation;
+      shape.aside = {};
       shape.forcing = catalogue.forcing_environment;
       std::ranges::copy(catalogue.observing_environment, std::back_inserter(shape.forcing));
       shape.observes = true;
@@ -88,7 +122,7 @@ class Packer {
   Batch& batch_like(const Batch& shape, bool apart, std::vector<Batch>& batches) {
     const auto [entry, is_new] =
         position_.try_emplace({shape.allocation, shape.library, shape.settings, shape.forcing,
-                               shape.memory, shape.observes, apart},
+                               shape.memory, shape.observes, apart, shape.aside},
                               batches.size());
     return is_new ? batches.emplace_back(shape) : batches[entry->second];
   }
@@ -102,7 +136,7 @@ class Packer {
   std::vector<Batch> observing_;
   std::map<std::tuple<std::string, Settings, bool>, ResolvedSettings> resolved_;
   std::map<std::tuple<Allocation, std::string, std::vector<AppliedSetting>,
-                      std::vector<std::string>, Memory, bool, bool>,
+                      std::vector<std::string>, Memory, bool, bool, Aside>,
            std::size_t>
       position_;
 };
@@ -202,6 +236,8 @@ Command launch_command(const Site& site, const Batch& batch, const LaunchDirecto
 
 std::string describe(const Batch& batch, const Site& site) {
   std::string text = describe(batch.allocation);
+  constexpr std::array roles{"", ", with agents", ", with reducers", ", with background ranks"};
+  text += roles.at(static_cast<std::size_t>(batch.aside.role));
   if (batch.memory == Memory::device) text += ", device memory";
   if (site.libraries.size() > 1) text += ", " + batch.library;
   for (const AppliedSetting& setting : batch.settings) {

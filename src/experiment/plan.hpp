@@ -1,6 +1,7 @@
 // Packs the cases of an experiment into as few launches as their settings allow.
 #pragma once
 
+#include "core/offload_names.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/site/launcher.hpp"
 #include "results/run_directory.hpp"
@@ -23,6 +24,8 @@ struct Batch {
   std::vector<int> cases{};
   /// Then it is one process on this machine, and launched only once, since it repeats exactly.
   bool simulated = false;
+  /// `allocation` counts these ranks too.
+  Aside aside{};
 
   /// What it takes of the real machine.
   Allocation footprint() const { return simulated ? Allocation{1} : allocation; }

@@ -10,6 +10,7 @@
 
 #include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
+#include "core/offload_names.hpp"
 #include "core/shm_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -51,10 +52,16 @@ std::vector<Candidate> all_candidates(const Catalogue& catalogue, std::string_vi
     all.push_back({{entry->algorithm.collective, entry->full_name(), entry->file},
                    entry->algorithm.parameters});
     if (!has_executors) continue;
-    all.push_back(all.back());
-    all[all.size() - 2].selected.name += overlap_executor;
-    all.back().selected.name += nccl_executor;
-    std::ranges::copy(nccl_parameters(), std::back_inserter(all.back().parameters));
+    const Candidate plain = all.back();
+    all.pop_back();
+    const auto add = [&](std::string_view executor, const std::vector<Parameter>& more) {
+      all.emplace_back(plain).selected.name += executor;
+      std::ranges::copy(more, std::back_inserter(all.back().parameters));
+    };
+    add(overlap_executor, {});
+    add(nccl_executor, nccl_parameters());
+    add(rma_executor, {});
+    add(agent_executor, {agents_parameter()});
   }
   return all;
 }
@@ -222,6 +229,9 @@ class Selector {
         (name.base.starts_with(forced_prefix) || name.base.starts_with(shm_prefix))) {
       throw InputError("a simulation has no mpi/* or shm/*; take default or ref/*");
     }
+    if (to_lower(name.base).starts_with("shmem/"))
+      throw InputError(
+          "this MPI library comes without OpenSHMEM; Open MPI has it where it is built with UCX");
     if (name.parameters.contains("symbol")) {
       throw InputError(
           "a function comes from a shared library, FILE.so; build one with mpicc -shared -fPIC");
@@ -320,6 +330,10 @@ std::string lack_of(const Selected& selected, const Catalogue& catalogue) {
   }
   if (selected.name.starts_with(shm_prefix) && catalogue.is_simulated()) {
     return "a simulation has no shared memory";
+  }
+  if (selected.name.starts_with(shmem_default) &&
+      catalogue.find(selected.collective, selected.name) == nullptr) {
+    return fmt::format("{} comes without OpenSHMEM", catalogue.library);
   }
   if (!selected.name.starts_with(forced_prefix)) return "";
   const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);

@@ -8,7 +8,9 @@
 #include "core/units.hpp"
 #include "measure/check.hpp"
 #include "measure/eviction.hpp"
+#include "measure/overlap_probe.hpp"
 #include "measure/profiler.hpp"
+#include "stats/quantiles.hpp"
 #include "stats/stopping.hpp"
 
 namespace collscope {
@@ -55,6 +57,7 @@ class Contest {
   void run() {
     each_in_random_order([&](Entrant& entrant) { prepare(entrant); });
     if (std::ranges::none_of(entrants_, &Entrant::is_running) || !allocate()) return;
+    each_in_random_order([&](Entrant& entrant) { bind(entrant); });
     each_in_random_order([&](Entrant& entrant) {
       entrant.outcome.first_call_ns = check(entrant, "before timing");
       if (entrant.is_running() && !team_.is_simulated()) warm_up(entrant);
@@ -62,6 +65,10 @@ class Contest {
     for (bool more = true; more;) {
       more = false;
       each_in_random_order([&](Entrant& entrant) { more = time_next_block(entrant) || more; });
+    }
+    if ((call_.mode != Mode::blocking || arena_.method.overlap) && call_.memory == Memory::host &&
+        !team_.is_simulated()) {
+      each_in_random_order([&](Entrant& entrant) { time_overlap(entrant); });
     }
     if (arena_.method.phases) each_in_random_order([&](Entrant& entrant) { profile(entrant); });
     each_in_random_order([&](Entrant& entrant) {
@@ -160,6 +167,35 @@ class Contest {
     if (!failure) return true;
     each_in_random_order([&](Entrant& entrant) { retire(entrant, Status::skipped, *failure); });
     return false;
+  }
+
+  void bind(Entrant& entrant) {
+    if (call_.mode != Mode::persistent && entrant.rival.implementation->space() == nullptr) return;
+    begin(entrant);
+    std::optional<std::string> error;
+    std::int64_t time_ns = -team_.now_ns();
+    try {
+      entrant.prepared->bind(workspace_->buffers());
+    } catch (const std::exception& failure) {
+      error = fmt::format("rank {}, in set-up: {}", team_.rank(), failure.what());
+    }
+    team_.max({&(time_ns += team_.now_ns()), 1});
+    entrant.outcome.setup_ns += time_ns;
+    if (const auto first = team_.first_complaint(error)) retire(entrant, Status::error, *first);
+  }
+
+  void time_overlap(Entrant& entrant) {
+    begin(entrant);
+    const Engagement engaged(*entrant.rival.implementation);
+    const int calls = arena_.method.calls_per_sample();
+    const double call_ns = median({entrant.samples_ns.begin(), entrant.samples_ns.end()}) / calls;
+    const std::int64_t samples = std::clamp<std::int64_t>(
+        entrant.sampling.taken, arena_.method.iterations > 0 ? 1 : 10, 500);
+    const OverlapResult result =
+        measure_overlap(*start_, *entrant.prepared, workspace_->buffers(),
+                        {call_ns, call_.progress_calls, samples}, make_stencil_work());
+    if (result.error) return retire(entrant, result.status, "timing overlap: " + *result.error);
+    entrant.outcome.overlap = result.times;
   }
 
   std::int64_t check(Entrant& entrant, const char* when) {

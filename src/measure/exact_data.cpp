@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/block_matrix.hpp"
 #include "core/element.hpp"
 #include "core/random.hpp"
 
@@ -50,6 +51,11 @@ class Column {
 
   T value(Op op, int rank) const {
     return rank < ExactData::all_ranks ? prefix(op, ExactData::all_ranks - rank) : own(op, rank);
+  }
+
+  T small(int rank) const {
+    return static_cast<T>(draw(rank, 2 * Count{BlockMatrix::largest_entry}) -
+                          BlockMatrix::largest_entry);
   }
 
   // For collectives that only move data.
@@ -207,7 +213,9 @@ void ExactData::generate(int rank, Count first, Count count, std::byte* out) con
     }
     for (Count i = 0; i < count; ++i) {
       const Column<T> column(mix(seed_, (first + i) % period_), call_.ranks, average);
-      const T value(combined ? column.value(call_.op, rank) : column.arbitrary(rank));
+      const T value(combined                               ? column.value(call_.op, rank)
+                    : call_.collective == Collective::spmm ? column.small(rank)
+                                                           : column.arbitrary(rank));
       std::memcpy(out + i * sizeof(T), &value, sizeof(T));
     }
   });

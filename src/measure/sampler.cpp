@@ -60,7 +60,7 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
         attempt = {due_ns, entry_ns, self_timed->run_timed(buffers, calls_per_sample)};
         continue;
       }
-      for (int call = 0; call < calls_per_sample; ++call) prepared.run(buffers);
+      calls_per_sample == 1 ? prepared.run(buffers) : prepared.run_batch(buffers, calls_per_sample);
       attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
     } catch (const std::exception& failure) {
       // Carry on: leaving the loop would strand the other ranks at the next start.
@@ -69,6 +69,7 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
       gave_up = dynamic_cast<const DeadlinePassed*>(&failure) != nullptr;
     }
   }
+  for (Attempt& attempt : attempts) attempt.time_ns = prepared.is_timed() ? attempt.time_ns : 0;
   Samples result{{}, team.now_ns() - loop_start_ns};
   clock != nullptr ? take_windows(team, *clock, attempts, result)
                    : take_slowest(team, attempts, result);

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "measure/product_check.hpp"
+
 namespace collscope {
 
 Workspace::Workspace(const Call& call, int rank, Count scratch_bytes, MemorySpace& space)
@@ -35,8 +37,15 @@ std::vector<Workspace::Stretch> Workspace::output_stretches() const {
     case Collective::exscan:
       if (rank_ == 0) return {};  // MPI leaves it undefined
       return {{output, ExactData::first_ranks(rank_), 0}};
+    case Collective::put:
     case Collective::bcast:
       return {{output, call_.root, 0}};
+    case Collective::get:
+      return {{output, call_.ranks - 1, 0}};
+    case Collective::accumulate:
+      return {{output, ExactData::first_ranks(2), 0}};
+    case Collective::spmm:
+      return {};
     case Collective::scatter:
     case Collective::scatterv:
       return {{output, call_.root, blocks[rank_].offset}};
@@ -87,7 +96,11 @@ void Workspace::arm(const ExactData& data) const {
     }
     fill(stretch.range, poison);
   }
-  fill(layout_.input, one_period(data, {layout_.input, rank_, 0}));
+  if (call_.collective == Collective::spmm)
+    fill(layout_.output, std::vector(4096, std::byte{0xff}));
+  // An accumulate's target stands in for rank 1, since the first ranks' reduction is known.
+  const int owner = call_.collective == Collective::accumulate ? std::min(rank_, 1) : rank_;
+  fill(layout_.input, one_period(data, {layout_.input, owner, 0}));
   for (const GuardedBuffer* buffer : {&input_, &output_, &scratch_}) buffer->set_guards();
 }
 
@@ -119,6 +132,11 @@ std::optional<std::string> Workspace::find_fault(const ExactData& data, Count ou
     if (auto fault = compare(data, stretch, "output", layout_.output.offset + output_shift)) {
       return fault;
     }
+  }
+  if (call_.collective == Collective::spmm) {
+    if (auto fault =
+            find_wrong_product(call_, rank_, data, reinterpret_cast<const float*>(output_.data())))
+      return fault;
   }
   if (layout_.input.buffer == Buffer::input) {
     if (auto fault = compare(data, {layout_.input, rank_, 0}, "overwritten input", 0)) return fault;

@@ -35,7 +35,7 @@ auto distance_of(const Row& row, const Call& call, int nodes) {
                                                               &Settings::value_type::second),
                     reduces(call.collective) && own.datatype != call.datatype,
                     own.in_place != call.in_place, own.op != call.op, own.root != call.root,
-                    own.split, row.nodes, settings, own.datatype);
+                    own.background, own.split, row.nodes, settings, own.datatype);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ Estimator::Estimator(const RunDirectory& run, const std::string& library, bool m
       library.empty() && !summary_.rows.empty() ? summary_.rows.front().which.library : library;
   std::erase_if(summary_.rows, [&](const Row& it) {
     return !it.estimate || it.which.library != name || it.which.call.stride > 1 ||
-           it.which.call.pattern != CountPattern{};
+           it.which.call.mode != Mode::blocking || it.which.call.pattern != CountPattern{};
   });
   if (summary_.rows.empty()) {
     throw InputError(fmt::format("{} has no times{}; see `collscope show`", run.path().string(),

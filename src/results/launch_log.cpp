@@ -78,6 +78,12 @@ std::string to_line(const Record& record) {
   if (outcome.clock_error_ns) {
     json.update({{"clock_error_ns", *outcome.clock_error_ns}, {"late", outcome.late}});
   }
+  if (const std::optional<Overlap>& it = outcome.overlap) {
+    json["overlap"] = {{"call_ns", it->call_ns},
+                       {"compute_ns", it->compute_ns},
+                       {"together_ns", it->together_ns},
+                       {"compute_slowdown", it->compute_slowdown}};
+  }
   if (record.profile) json["profile"] = {record.profile->offset_bytes, record.profile->bytes};
   return to_text(json);
 }
@@ -105,6 +111,10 @@ Record record_from(const Json& json, int launch) {
     }
     record.outcome.blocks.push_back(read);
     record.stored_samples += read.warm_up + read.timed;
+  }
+  if (const auto it = json.find("overlap"); it != json.end()) {
+    record.outcome.overlap = {it->at("call_ns"), it->at("compute_ns"), it->at("together_ns"),
+                              it->at("compute_slowdown")};
   }
   record.is_reported = record.outcome.blocks.empty();
   record.samples = json.at("samples");

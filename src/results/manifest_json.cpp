@@ -20,6 +20,9 @@ Json case_to_json(const Case& which) {
   if (call.ranks_per_node > 0) json["ranks_per_node"] = call.ranks_per_node;
   if (call.pattern != CountPattern{}) json["pattern"] = to_string(call.pattern);
   if (call.memory != Memory::host) json["memory"] = name_of(call.memory);
+  if (call.mode != Mode::blocking) json["mode"] = name_of(call.mode);
+  if (call.progress_calls > 0) json["progress_calls"] = call.progress_calls;
+  if (call.background != Background{}) json["background"] = to_string(call.background);
   if (call.stride > 1) json["stride"] = call.stride;
   if (call.split != Split{}) json["groups"] = to_string(call.split);
   if (!which.file.empty()) json["file"] = which.file;
@@ -38,7 +41,8 @@ Case case_from_json(const Json& json) {
               .in_place = json.at("in_place"),
               .count = json.at("count"),
               .stride = json.value("stride", 1),
-              .memory = parse_memory(json.value("memory", "host"))},
+              .memory = parse_memory(json.value("memory", "host")),
+              .progress_calls = json.value("progress_calls", 0)},
              json.at("algorithm"),
              json.value("file", ""),
              json.value("library", "")};
@@ -46,6 +50,9 @@ Case case_from_json(const Json& json) {
   if (json.contains("pattern")) {
     call.pattern = parse_count_pattern(json["pattern"].get<std::string>());
   }
+  if (json.contains("mode")) call.mode = parse_mode(json["mode"].get<std::string>());
+  if (json.contains("background"))
+    call.background = parse_background(json["background"].get<std::string>());
   if (json.contains("groups")) call.split = parse_split(json["groups"].get<std::string>());
   if (json.contains("settings")) {
     for (const auto& [name, value] : json["settings"].items()) {
@@ -134,6 +141,8 @@ std::string to_json(const LaunchOrder& order) {
   }
   if (order.time_per_case_ns > 0) json["time_per_case_ns"] = order.time_per_case_ns;
   if (!order.gpu_library.empty()) json["gpu_library"] = order.gpu_library;
+  if (!order.aside.is_empty())
+    json["aside"] = {order.aside.role, order.aside.ranks_per_node, order.aside.nodes};
   if (!order.avoided.empty()) json["avoided"] = order.avoided;
   return to_text(json);
 }
@@ -146,6 +155,8 @@ LaunchOrder parse_order(const std::string& text) {
                     .time_per_case_ns = json.value("time_per_case_ns", std::int64_t{0}),
                     .avoided = json.value("avoided", std::vector<std::string>{}),
                     .gpu_library = json.value("gpu_library", "")};
+  if (const auto it = json.find("aside"); it != json.end())
+    order.aside = {it->at(0), it->at(1), it->at(2)};
   for (const Json& setting : json.value("settings", Json::array())) {
     order.settings.push_back({setting.at("name"), setting.at("value"), setting.at("variables")});
   }

@@ -82,6 +82,12 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, Style style) {
               {row.comparison ? speedup_text(*row.comparison) : "",
                std::string(has_verdict ? name_of(row.comparison->verdict) : ""),
                style.every_algorithm || baseline == nullptr ? against_first(&row) : ""});
+  const Overlap overlap = estimate.overlap.value_or(Overlap{});
+  line.insert(line.end(), {estimate.overlap ? format_time(overlap.together_ns) : "",
+                           estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
+                           estimate.overlap ? ratio_text(overlap.compute_slowdown) : "",
+                           row.slowdown ? speedup_text(*row.slowdown) : "",
+                           row.slowdown ? ratio_text(row.tail_slowdown) : ""});
   return line;
 }
 
@@ -99,7 +105,8 @@ std::vector<Rows> by_configuration(const Rows& rows) {
 std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
   Table table{{"size", "with", "default", "against the first", "default runs",
                style.every_algorithm ? "algorithm" : "best", "median", "95% interval", "bus GB/s",
-               "speed-up", "verdict", "against the first"}};
+               "speed-up", "verdict", "against the first", "with computing", "overlap",
+               "computing slowed", "slowdown", "of the p99"}};
   for (const auto& [count, rows] : by_size) {
     for (Rows& rivals : by_configuration(rows)) {
       std::ranges::stable_sort(rivals, {}, median_of);
@@ -140,10 +147,12 @@ std::string render_overview(const Summary& summary, bool every_algorithm) {
       for (const Row* row : rows) libraries.insert(row->library);
     }
     const Row& first = *by_size.begin()->second.front();
-    text += fmt::format(
-        "\n{}{}\n{}", heading_of(first),
-        has_libraries && libraries.size() == 1 ? ", with " + first.library : "",
-        render_sizes(by_size, {every_algorithm, has_libraries && libraries.size() > 1}));
+    // Under these, the quickest algorithm need not be the one to take.
+    const bool lists_all =
+        every_algorithm || call.mode != Mode::blocking || call.background.is_busy();
+    text += fmt::format("\n{}{}\n{}", heading_of(first),
+                        has_libraries && libraries.size() == 1 ? ", with " + first.library : "",
+                        render_sizes(by_size, {lists_all, has_libraries && libraries.size() > 1}));
   }
   const std::vector<std::string> caveats = caveats_of(summary);
   return text + render_exceptions("Fell back", fallbacks_of(summary)) +

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/nccl_names.hpp"
+#include "core/offload_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -145,6 +146,14 @@ Sentences caveats_of(const Summary& summary) {
   }
   add_method(summary, caveats);
   add_provenance(summary, caveats);
+  if (any([](const Row& row) {
+        return row.estimate &&
+               (runs_on_agents(row.which.algorithm) || row.which.algorithm.starts_with(in_network));
+      })) {
+    caveats.emplace_back(
+        "Offloaded: agents and reducers are further ranks on the hosts' own processors, and no "
+        "network hardware.");
+  }
   if (any([](const Row& row) {
         return row.estimate && !row.simulated && !row.estimate->interval_ns;
       })) {

@@ -1,4 +1,4 @@
-// The layout of a run directory, and its manifest. docs/results.md describes the format.
+// The layout of a run directory, and its manifest. docs/formats.md describes the format.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "core/applied_setting.hpp"
 #include "core/files.hpp"
+#include "core/offload_names.hpp"
 
 namespace collscope {
 
@@ -75,6 +76,8 @@ struct LaunchOrder {
   std::vector<std::string> avoided{};
   /// The NCCL of the run's earlier launches; empty if none used one.
   std::string gpu_library{};
+  /// Of `ranks`.
+  Aside aside{};
 };
 
 std::string to_json(const LaunchOrder& order);

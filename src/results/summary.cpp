@@ -41,6 +41,19 @@ Estimate estimate_from(const RecordsByRound& records) {
     estimate.clock_error_ns =
         median_of([](const Record& r) { return r.outcome.clock_error_ns.value_or(0); });
   }
+  if (records.begin()->second.outcome.overlap) {
+    const auto of = [&](double Overlap::*field) {
+      return median_of(
+          [&](const Record& r) { return r.outcome.overlap.value_or(Overlap{}).*field; });
+    };
+    estimate.overlap = {of(&Overlap::call_ns), of(&Overlap::compute_ns), of(&Overlap::together_ns),
+                        of(&Overlap::compute_slowdown)};
+    const std::vector<double> shares = sorted_values(records, [](const Record& r) {
+      return r.outcome.overlap.value_or(Overlap{}).hidden_share();
+    });
+    estimate.hidden_share = quantile(shares, 0.5);
+    estimate.hidden_interval = median_interval(shares);
+  }
   return estimate;
 }
 
@@ -101,6 +114,24 @@ void add_comparisons(std::vector<Row>& rows, const History& history) {
     row.against_first = against(firsts.at(first_key_of(row)));
     const double least = least_ns.at(key_of(row.which));
     row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
+  }
+}
+
+void add_slowdowns(std::vector<Row>& rows, const History& history) {
+  std::map<Case, std::size_t> quiet;
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    if (rows[id].estimate && rows[id].which.call.background.pattern == Background::Pattern::quiet)
+      quiet[rows[id].which] = id;
+  }
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    Row& row = rows[id];
+    if (!row.estimate || !row.which.call.background.is_busy()) continue;
+    Case twin = row.which;
+    twin.call.background = twin.call.background.quiet();
+    if (!quiet.contains(twin)) continue;
+    row.slowdown = compare(history.cases[id].rounds, history.cases[quiet[twin]].rounds, false);
+    row.tail_slowdown =
+        row.estimate->p99_ns / std::max(rows[quiet[twin]].estimate.value().p99_ns, 1.0);
   }
 }
 
@@ -186,6 +217,7 @@ Summary summarise(const Manifest& manifest, const History& history) {
   }
   summary.library += with_nccl;
   add_comparisons(summary.rows, history);
+  add_slowdowns(summary.rows, history);
   if (const auto note = describe_allocations(history)) summary.notes.push_back(*note);
   return summary;
 }

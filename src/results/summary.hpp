@@ -33,6 +33,10 @@ struct Estimate {
   bool has_samples = true;
   /// In ascending order.
   std::vector<double> launch_medians_ns{};
+  /// Likewise medians over the launches; the share is that of the launches' own.
+  std::optional<Overlap> overlap{};
+  double hidden_share = 0;
+  std::optional<Interval> hidden_interval{};
 };
 
 struct Row {
@@ -60,6 +64,10 @@ struct Row {
   /// Its median over the least among its rivals.
   double over_best = 0;
   Provenance provenance{};
+  /// Under background traffic: the median over that with a quiet one, paired by round, as
+  /// `speedup`.
+  std::optional<Comparison> slowdown{};
+  double tail_slowdown = 0;
 
   bool is_imported() const { return !provenance.tool.empty(); }
 };

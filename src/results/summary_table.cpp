@@ -14,7 +14,10 @@ const std::vector<std::string>& marked_columns() {
       "speedup,verdict,*simulated,overlap,"
       "speedup_low,speedup_high,first_call_us,setup_us,outliers,oversubscribed,"
       "*pattern,*stride,*groups,fell_back,speedup_over_first,verdict_over_first,allocations,"
-      "late_starts,clock_error_us,over_best,source,statistic",
+      "late_starts,clock_error_us,over_best,source,statistic,"
+      "*progress_calls,*background,overlap_low,overlap_high,overlapped_us,compute_us,compute_"
+      "slowdown,"
+      "slowdown,slowdown_low,slowdown_high,tail_slowdown",
       ',');
   return columns;
 }
@@ -36,6 +39,9 @@ std::vector<Cell> cells_of(const Row& row) {
   const int nodes = row.nodes > 0 || call.ranks_per_node == 0
                         ? row.nodes
                         : call.world_ranks() / call.ranks_per_node;
+  const Overlap overlap = estimate.overlap.value_or(Overlap{});
+  const Interval hidden = estimate.hidden_interval.value_or(Interval{});
+  const Comparison slowdown = row.slowdown.value_or(Comparison{});
   const Comparison across = row.against_first.value_or(Comparison{});
   return {std::string(name_of(call.collective)),
           row.which.algorithm,
@@ -47,7 +53,7 @@ std::vector<Cell> cells_of(const Row& row) {
           call.in_place,
           std::string(name_of(call.memory)),
           row.library,
-          std::string("blocking"),
+          std::string(name_of(call.mode)),
           to_string(row.which.settings),
           call.bytes(),
           call.block_bytes(),
@@ -66,7 +72,7 @@ std::vector<Cell> cells_of(const Row& row) {
           cell_if(row.comparison || row.is_baseline, comparison.speedup),
           cell_if(row.comparison.has_value(), std::string(name_of(comparison.verdict))),
           row.simulated,
-          Cell{},
+          cell_if(estimate.overlap.has_value(), estimate.hidden_share),
           cell_if(comparison.interval.has_value(), gain.low),
           cell_if(comparison.interval.has_value(), gain.high),
           cell_if(timed && !row.is_imported(), estimate.first_call_ns / 1e3),
@@ -84,7 +90,18 @@ std::vector<Cell> cells_of(const Row& row) {
           cell_if(estimate.clock_error_ns.has_value(), estimate.clock_error_ns.value_or(0) / 1e3),
           cell_if(timed, row.over_best),
           row.provenance.tool,
-          row.provenance.statistic};
+          row.provenance.statistic,
+          std::int64_t{call.progress_calls},
+          to_string(call.background),
+          cell_if(estimate.hidden_interval.has_value(), hidden.low),
+          cell_if(estimate.hidden_interval.has_value(), hidden.high),
+          cell_if(estimate.overlap.has_value(), overlap.together_ns / 1e3),
+          cell_if(estimate.overlap.has_value(), overlap.compute_ns / 1e3),
+          cell_if(estimate.overlap.has_value(), overlap.compute_slowdown),
+          cell_if(row.slowdown.has_value(), slowdown.speedup),
+          cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).low),
+          cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).high),
+          cell_if(row.slowdown.has_value(), row.tail_slowdown)};
 }
 
 }  // namespace

@@ -79,6 +79,8 @@ Rule rule_from_json(const Json& json) {
     rule.to_bytes = whole_number(json, "to_bytes", rule.from_bytes, any_size);
   }
   parse_algorithm_name(rule.algorithm);
+  if (is_one_sided(rule.series.collective))
+    throw InputError("it is damaged: a rule is for a one-sided operation");
   if (json.contains("gain")) rule.gain = gain_from_json(json["gain"]);
   if (json.contains("obedience")) {
     rule.obedience = choice_at<Obedience>(json, "obedience", obedience_names);

@@ -1,4 +1,4 @@
-// What a tuning decided, with its evidence: `table.json`. docs/tuning.md describes the format.
+// What a tuning decided, with its evidence: `table.json`. docs/formats.md describes the format.
 #pragma once
 
 #include <array>

@@ -8,6 +8,7 @@
 #include "core/nccl_names.hpp"
 #include "core/random.hpp"
 #include "experiment/experiment.hpp"
+#include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "measure/link_probe.hpp"
@@ -46,10 +47,10 @@ Assignment share_assignment(Team& team, const LaunchDirectory& launch) {
 
 class Launch {
  public:
-  Launch(MpiBackend& backend, const LaunchDirectory& directory, bool observes)
+  Launch(MpiBackend& backend, const LaunchDirectory& directory, Assignment work, bool observes)
       : backend_(backend),
         team_(backend.team()),
-        work_(share_assignment(team_, directory)),
+        work_(std::move(work)),
         method_(parse_experiment(work_.manifest.experiment, "manifest.json").method),
         observes_(observes),
         log_(team_, work_.order.round) {
@@ -156,8 +157,18 @@ class Launch {
     std::uint64_t contest = 0;
     for (const auto& [call, rivals] : rivals_) {
       const Laboratory room = room_for(call);
-      run_contest({team_, log_, method_, room.memory_bytes, start_ns, room.space, clock.get()},
-                  call, rivals, mix(work_.manifest.seed, contest++));
+      if (call.background.is_busy()) backend_.disturb(call.background);
+      for (std::vector<Rival> left = rivals; !left.empty();) {
+        MemorySpace* space = left.front().implementation->space();
+        const auto others = std::stable_partition(left.begin(), left.end(), [&](const Rival& it) {
+          return it.implementation->space() == space;
+        });
+        run_contest({team_, log_, method_, room.memory_bytes, start_ns,
+                     space != nullptr ? *space : room.space, clock.get()},
+                    call, {left.begin(), others}, mix(work_.manifest.seed, contest++));
+        left.erase(left.begin(), others);
+      }
+      if (call.background.is_busy()) backend_.disturb({});
     }
   }
 
@@ -215,7 +226,32 @@ class Launch {
 }  // namespace
 
 LaunchResult run_launch(MpiBackend& backend, const LaunchDirectory& launch, bool observes) {
-  return Launch(backend, launch, observes).run();
+  Assignment work = share_assignment(backend.team(), launch);
+  const Aside aside = work.order.aside;
+  if (aside.is_empty()) return Launch(backend, launch, std::move(work), observes).run();
+  std::vector<int> computing;
+  agree_on(backend.team(), [&] { computing = aside.computing_ranks(backend.placement()); });
+  const int node = backend.placement().node_of(backend.team().rank());
+  std::int64_t is_crowded =
+      std::ssize(backend.placement().members(node)) > detect_cpus().machine_cores ? 1 : 0;
+  backend.team().max({&is_crowded, 1});
+  work.is_crowded = is_crowded != 0;
+
+  LaunchResult result;
+  std::optional<std::string> failure;
+  std::int64_t exit_code = 0;
+  backend.divide(aside.role, computing, [&] {
+    try {
+      result = Launch(backend, launch, std::move(work), observes).run();
+    } catch (const AgreedFailure& agreed) {
+      failure = agreed.what();
+      exit_code = agreed.exit_code;
+    }
+  });
+  backend.team().max({&exit_code, 1});
+  if (const auto first = backend.team().first_complaint(failure))
+    throw AgreedFailure(*first, static_cast<int>(exit_code));
+  return result;
 }
 
 }  // namespace collscope

@@ -138,7 +138,7 @@ LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuB
   header.round = work.order.round;
   header.nodes = placement.nodes();
   if (gpu != nullptr) header.gpu_library = gpu->library();
-  header.oversubscribed = !simulated && is_oversubscribed(ranks, placement);
+  header.oversubscribed = !simulated && (work.is_crowded || is_oversubscribed(ranks, placement));
   header.allocation = job ? fmt::format("job {} on {}", job->id, job->node_list)
                           : ranks[0]["host"].get<std::string>();
   if (work.order.time_per_case_ns > 0 && work.manifest.tuning.empty()) {
@@ -156,6 +156,7 @@ LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuB
               {"flags", build_info::flags}}},
             {"nodes", header.nodes},
             {"oversubscribed", header.oversubscribed},
+            {"ranks_set_aside", work.order.ranks - placement.ranks()},
             {"modules", modules},
             {"environment", recordable_environment()},
             {"settings", settings},

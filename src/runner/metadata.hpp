@@ -10,6 +10,8 @@ namespace collscope {
 struct Assignment {
   Manifest manifest;
   LaunchOrder order;
+  /// With the ranks that are set aside, some node has more than cores.
+  bool is_crowded = false;
 };
 
 struct LaunchMetadata {

@@ -9,6 +9,7 @@
 
 #include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
+#include "core/offload_names.hpp"
 #include "core/shared_library.hpp"
 
 namespace collscope {
@@ -102,6 +103,7 @@ ChosenAlgorithm choose_algorithm(Collective collective, std::string_view name) {
   if (runs_on_nccl(name)) {
     for (const Parameter& own : nccl_parameters()) parsed.parameters.erase(own.name);
   }
+  if (runs_on_agents(name)) parsed.parameters.erase(agents_parameter().name);
   const RegisteredAlgorithm* entry = find(collective, parsed.base.substr(0, parsed.base.find('@')));
   if (entry == nullptr) {
     throw InputError(fmt::format("{} has no algorithm {}; `collscope list` shows them",

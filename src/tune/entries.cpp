@@ -162,6 +162,7 @@ Experiment for_tuning(Experiment experiment) {
   if (std::ranges::count(e.memory, Memory::device) > 0) e.algorithms.emplace_back(nccl_default);
   keep_first(e.datatypes, "datatypes");
   keep_first(e.ops, "ops");
+  e.backgrounds.resize(1);  // its quiet one would only cost time
   keep_first(e.roots, "roots");
   keep_first(e.in_place, "calls in place");
   keep_first(e.patterns, "patterns");

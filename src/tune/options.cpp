@@ -32,6 +32,8 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
                           const TuningOptions& options) {
   const std::string& name = which.algorithm;
   const Collective collective = which.call.collective;
+  if (which.call.mode != Mode::blocking || is_one_sided(collective))
+    return "rules are for blocking collectives";
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
   if (name.starts_with(is_on_device ? nccl_prefix : forced_prefix)) {

@@ -1,5 +1,5 @@
 // What an application asks of its collectives: for each rank, calls on groups of ranks and the
-// computation between them. docs/workloads.md describes the file.
+// computation between them. docs/formats.md describes the file.
 #pragma once
 
 #include <deque>

@@ -29,7 +29,7 @@ int stress(const std::vector<std::string>& arguments) {
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     between[entry->algorithm.collective].push_back("+" + entry->algorithm.name);
   }
-  const auto channel = std::make_shared<Channel>(nullptr, Steering{}, Split{});
+  const auto channel = std::make_shared<Channel>(nullptr, Steering{}, Split{}, MPI_COMM_WORLD);
   const auto neighbourhood = std::make_shared<Neighbourhood>();
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;

@@ -21,6 +21,7 @@ from instruments import (
     with_interval,
 )
 from node_speed import kernels, limits, overlap, shared_memory
+from offloading import congestion, hiding
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
 from tuning import applications, preload, search, slow_link
@@ -119,6 +120,7 @@ def main() -> None:
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
+    every += [hiding, congestion]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

@@ -6,6 +6,8 @@ from programs import COLLSCOPE, ROOT, RUNNER, execute
 
 USES = {
     "core": set(),
+    "offload": {"core", "schedule", "cpu"},
+    "agent_api": {"mpi"},
     "exchange": {"core", "schedule"},
     "traces": {"core", "host", "results", "experiment", "workload"},
     "replay": {"core", "stats", "host", "schedule", "exchange", "results", "experiment"}
@@ -41,6 +43,7 @@ USES = {
 # The rooms that load or write users' algorithm files, and those that replay.
 for room in ["experiment", "cli", "rules", "tune", "mpi", "nccl"]:
     USES[room].add("exchange")
+USES["mpi"].add("offload")
 USES["cli"] |= {"traces", "replay"}
 USES["runner"] |= {"rules", "workload", "replay"}
 

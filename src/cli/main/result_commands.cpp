@@ -53,7 +53,8 @@ void add_plot_and_report(CLI::App& app, Options& o) {
   add_forwarded_options(
       plot, o.draw, "Figures",
       {{"--kinds,--kind",
-        "Any of latency, bandwidth, speedup, scaling, winners, matrix, distribution, samples, "
+        "Any of latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
+        "distribution, samples, "
         "phases, traffic, settings and table (default: all that the cases allow)"},
        {"--formats,--format", "Any of png, pdf and svg (default: png,pdf)"},
        {"--width", "single or double column, or inches (default: double)"},

@@ -27,8 +27,10 @@ bool has_measured(const History& history, const std::vector<int>& cases) {
 void blame_case(const EndedLaunch& launch, int id, const Ending& ending) {
   const Case& which = launch.plan.cases.at(id);
   // One kill may be an accident. A second, of the same case, is the kernel's verdict on its memory.
-  const bool is_excused =
-      ending.kind == Kind::killed && launch.history.cases[id].interruptions == 0;
+  // An agent stands for a device, whose death is a result.
+  const bool is_excused = ending.kind == Kind::killed &&
+                          launch.history.cases[id].interruptions == 0 &&
+                          launch.batch.aside.role != Aside::Role::agents;
   const Outcome outcome{ending.kind == Kind::hung         ? Status::timeout
                         : ending.kind == Kind::deadlocked ? Status::error
                                                           : Status::crashed,

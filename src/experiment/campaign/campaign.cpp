@@ -114,6 +114,7 @@ class Campaign {
   LaunchOrder order_for(const Batch& batch, int round, const std::vector<int>& cases) const {
     LaunchOrder order{batch.observes ? 0 : round, batch.allocation.ranks, cases, batch.settings};
     order.gpu_library = history_.gpu_library;
+    order.aside = batch.aside;
     if (batch.observes) order.avoided = agenda_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;

@@ -50,3 +50,9 @@ int MPI_Alltoall(const void* in, int in_count, MPI_Datatype in_type, void* out, 
 int MPI_Barrier(MPI_Comm comm) {
   return fault_is("no_barrier") ? MPI_SUCCESS : PMPI_Barrier(comm);
 }
+
+int MPI_Put(const void* from, int count, MPI_Datatype type, int rank, MPI_Aint offset,
+            int its_count, MPI_Datatype its_type, MPI_Win window) {
+  const int lost = fault_is("short_put") ? 1 : 0;
+  return PMPI_Put(from, count - lost, type, rank, offset, its_count - lost, its_type, window);
+}

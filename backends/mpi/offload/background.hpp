@@ -1,0 +1,11 @@
+// Ranks that load the network while the others are measured, as in GPCNeT (Chunduri et al., SC
+// 2019).
+#pragma once
+
+#include "mpi/extras.hpp"
+
+namespace collscope {
+
+std::unique_ptr<Helpers> make_background(const Division& division);
+
+}  // namespace collscope

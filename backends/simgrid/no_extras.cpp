@@ -1,0 +1,28 @@
+// A simulation has two-sided calls only, and the plan skips the cases that need more.
+#include "mpi/extras.hpp"
+
+namespace collscope {
+
+std::unique_ptr<Helpers> make_helpers(Aside::Role /*role*/, const Division& /*division*/) {
+  throw Unsupported("a simulation has no further ranks");
+}
+
+std::unique_ptr<Offloads> make_offloads(
+    std::shared_ptr<Channel> /*channel*/,  // NOLINT(performance-unnecessary-value-param)
+    const Placement& /*placement*/, Helpers* /*helpers*/) {
+  throw Unsupported("a simulation has no one-sided calls");
+}
+
+bool has_shmem() {
+  return false;
+}
+
+void start_library() {
+  MPI_Init(nullptr, nullptr);
+}
+
+void end_library() {
+  MPI_Finalize();
+}
+
+}  // namespace collscope

@@ -1,0 +1,34 @@
+// How much of a call hides behind computation, by the method of the Intel MPI Benchmarks.
+#pragma once
+
+#include <functional>
+
+#include "measure/sampler.hpp"
+
+namespace collscope {
+
+/// Does so many units of work, each of some tens of nanoseconds.
+using Work = std::function<void(Count units)>;
+
+/// Relaxes a grid of 128 KiB, which a core's own cache holds until something else wants it.
+Work make_stencil_work();
+
+struct OverlapRequest {
+  /// How long the call takes alone, and so how long to compute.
+  double call_ns = 0;
+  int progress_calls = 0;
+  /// Of each of the three things that are timed.
+  std::int64_t samples = 0;
+};
+
+struct OverlapResult {
+  Overlap times{};
+  std::optional<std::string> error{};
+  Status status = Status::ok;
+};
+
+/// Times the call, the work, and both together, in turns. Collective.
+OverlapResult measure_overlap(StartLine& start, Prepared& prepared, const Buffers& buffers,
+                              const OverlapRequest& request, const Work& work);
+
+}  // namespace collscope

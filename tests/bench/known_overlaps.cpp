@@ -1,0 +1,45 @@
+// The overlap that the harness reports, on the real clock, for two calls of 200 us: one that holds
+// the processor, and one that needs none.
+#include <fmt/format.h>
+
+#include "measure/clock.hpp"
+#include "measure/overlap_probe.hpp"
+#include "mpi/mpi_backend.hpp"
+
+using namespace collscope;
+
+namespace {
+
+constexpr std::int64_t call_ns = 200'000;
+
+class Timer final : public SplitCall {
+ public:
+  explicit Timer(bool blocks) : blocks_(blocks) {}
+  void start(const Buffers& /*buffers*/) override {
+    end_ns_ = now_ns() + call_ns;
+    if (blocks_) wait();
+  }
+  void wait() override {
+    while (now_ns() < end_ns_) continue;
+  }
+
+ private:
+  bool blocks_;
+  std::int64_t end_ns_ = 0;
+};
+
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may end by its exception
+int main() {
+  MpiBackend backend;
+  StartLine start(backend.team());
+  for (const bool blocks : {true, false}) {
+    Timer timer(blocks);
+    const Overlap times =
+        measure_overlap(start, timer, {}, {call_ns, 0, 200}, make_stencil_work()).times;
+    if (backend.team().rank() == 0)
+      fmt::print("  a timer that {}: {:.3f}\n", blocks ? "blocks" : "needs no processor",
+                 times.hidden_share());
+  }
+}
