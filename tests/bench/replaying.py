@@ -72,9 +72,8 @@ def estimate(_options: argparse.Namespace) -> None:
                 f"{it} {guess[f'{it}_us'] / live[f'{it}_us']:.2f}" for it in ["default", "tuned"]
             ]
             share = live["default_exposed_us"] / live["default_us"]
-            print(
-                f"  {change:30} {', '.join(ratios)}; live: {share:.0%} exposed, gain {live['speedup']:.2f}"
-            )
+            measured = f"{share:.0%} exposed, gain {live['speedup']:.2f}"
+            print(f"  {change:30} {', '.join(ratios)}; live: {measured}")
 
 
 def training(_options: argparse.Namespace) -> None:
@@ -117,6 +116,5 @@ def goal(options: argparse.Namespace) -> None:
             time = simulate(
                 model, "--ranks=32" if model != "llama-70b" else "--ranks=64", "--scale=1/1000"
             )
-            print(
-                f"  {model}, scaled by 1/1000: {time} ns, from {Path('x.goal').stat().st_size} bytes"
-            )
+            size = Path("x.goal").stat().st_size
+            print(f"  {model}, scaled by 1/1000: {time} ns, from {size} bytes")

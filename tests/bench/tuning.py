@@ -74,7 +74,8 @@ def slow_link(_options: argparse.Namespace) -> None:
         printf '%s\\n' n1 n3 n2 n4 > hosts
         export SLURM_HOSTFILE=$PWD/hosts
         echo '{{"inherits": "slurm",
-          "libraries": {{"openmpi": {{"launcher_flags": ["--distribution=arbitrary"]}}}}}}' > site.json
+          "libraries": {{"openmpi":
+          {{"launcher_flags": ["--distribution=arbitrary"]}}}}}}' > site.json
         salloc -N4 bash -ec '
           "$0" tune --site site.json --ranks 4 --collectives bcast --sizes 256K,1M \\
             --no-preload --all --out tuned

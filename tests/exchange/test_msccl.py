@@ -89,7 +89,8 @@ def test_steps_may_be_ordered_by_a_wait_or_by_messages_alone():
     # Rank 0 overwrites its chunk only once rank 1 has answered it.
     Path("reply.xml").write_text(f"""
         <algo name="r" nchunksperloop="1" ngpus="2" coll="allreduce" inplace="1">
-        <gpu id="0" s_chunks="0"><tb id="0" send="1" recv="-1" chan="0"><step s="0" {step("s")}/></tb>
+        <gpu id="0" s_chunks="0">
+          <tb id="0" send="1" recv="-1" chan="0"><step s="0" {step("s")}/></tb>
           <tb id="1" send="-1" recv="1" chan="0"><step s="0" {step("r")}/></tb></gpu>
         <gpu id="1" s_chunks="0"><tb id="0" send="0" recv="0" chan="0"><step s="0" {step("rrcs")}/>
         </tb></gpu></algo>""")

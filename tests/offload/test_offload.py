@@ -198,7 +198,8 @@ def test_agents_reducers_and_background_across_nodes():
           --sizes 200K --algorithms 'ref/bine*@agent,offload/*'
         salloc -N3 --exclusive srun --mpi=pmix -n 6 {BUILD}/tests/agent_user-openmpi
         crossed before
-        run --nodes 2 --sizes 8 --algorithms default --background alltoall:nodes=2:size=4M --out busy
+        run --nodes 2 --sizes 8 --algorithms default --out busy \\
+          --background alltoall:nodes=2:size=4M
         crossed after""")
     assert ({row["status"] for row in summary()}, text.count(" of 3: 0")) == ({"ok"}, 3)
     assert hosts(launches("busy")[0]) == "n1 n3"
