@@ -4,6 +4,8 @@ project(collscope VERSION 0.1.0 LANGUAGES C CXX
 
 option(COLLSCOPE_TESTS "Build the tests and benchmarks" OFF)
 option(COLLSCOPE_WERROR "Treat warnings as errors" OFF)
+option(CMAKE_UNITY_BUILD "Join sources, which builds several times as fast" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -11,6 +13,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree is laid out like an installation, so the programs find their parts in one way.
@@ -19,26 +22,16 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+include(cmake/MpiLibraries.cmake)
+include(cmake/Gpu.cmake)
+include(cmake/Dependencies.cmake)
+
 set(warnings -Wall -Wextra -Wshadow $<$<BOOL:${COLLSCOPE_WERROR}>:-Werror>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>
                     # GCC 12 reports impossible overlaps inside std::string (its bug 105329).
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
-
-include(cmake/MpiLibraries.cmake)
-include(cmake/Gpu.cmake)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(pugixml 1.11 QUIET)
-find_package(ZLIB)
-find_package(PkgConfig)
-if(PkgConfig_FOUND)
-  pkg_check_modules(hwloc IMPORTED_TARGET hwloc>=2)
-  pkg_check_modules(libarchive IMPORTED_TARGET libarchive>=3.3.3)
-endif()
+include(cmake/Sanitizers.cmake)
 
 include(cmake/Rooms.cmake)
 add_subdirectory(src)

@@ -6,6 +6,7 @@ collscope_room(shm_backend STATIC shm USES cpu_backend measure host)
 collscope_room(offload_backend STATIC offload USES cpu_backend)
 
 collscope_room(collscope-ucx-meter MODULE ucx_meter)
+set_target_properties(collscope-ucx-meter PROPERTIES UNSANITIZED ON)
 
 function(add_runner name)
   add_executable(collscope-runner-${name} $<TARGET_OBJECTS:runner_main>)
@@ -48,10 +49,7 @@ endforeach()
 add_library(mpi_backend ALIAS mpi_backend_${default_mpi})
 
 # SMPI gets the same room, less what needs a real library's tool interface.
-option(COLLSCOPE_SIMGRID "Build a runner for SimGrid, if it is found" ON)
-find_path(SMPI_INCLUDE_DIR smpi.h PATH_SUFFIXES smpi)
-find_library(SIMGRID_LIBRARY simgrid)
-if(COLLSCOPE_SIMGRID AND SMPI_INCLUDE_DIR AND SIMGRID_LIBRARY)
+if(has_simgrid)
   collscope_room(mpi_backend_simgrid STATIC simgrid USES shm_backend ${SIMGRID_LIBRARY})
   file(GLOB portable CONFIGURE_DEPENDS mpi/*.cpp)
   list(FILTER portable EXCLUDE REGEX
@@ -74,6 +72,8 @@ if(has_gpu_toolkits)
   target_include_directories(gpu_backend PUBLIC . ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(gpu_backend SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
   target_link_libraries(gpu_backend PUBLIC collscope_library fmt::fmt)
+  # That check needs the type information of interfaces that only the runner has.
+  target_compile_options(gpu_backend PUBLIC $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSCOPE_SANITIZERS}>>:-fno-sanitize=vptr>)
 
   add_library(collscope-gpu MODULE cuda/kernels.cu)
   target_link_libraries(collscope-gpu PRIVATE gpu_backend ${NCCL_LIBRARY})

@@ -7,10 +7,22 @@ install(DIRECTORY include/collscope DESTINATION include)
 install(DIRECTORY configs DESTINATION share/collscope)
 install(DIRECTORY plot/collscope DESTINATION share/collscope/python PATTERN __pycache__ EXCLUDE)
 
+set(completion configs/completion/collscope)
+install(FILES ${completion}.bash DESTINATION share/bash-completion/completions RENAME collscope)
+install(FILES ${completion}.zsh DESTINATION share/zsh/site-functions RENAME _collscope)
+install(FILES ${completion}.fish DESTINATION share/fish/vendor_completions.d)
+install(FILES README.md LICENSE CITATION.cff DESTINATION share/doc/collscope)
+install(DIRECTORY docs DESTINATION share/doc/collscope)
+
 install(EXPORT collscope NAMESPACE collscope:: FILE collscope-config.cmake
         DESTINATION lib/cmake/collscope)
 write_basic_package_version_file(collscope-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/collscope-config-version.cmake DESTINATION lib/cmake/collscope)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME collscope-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/collscope)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plot ${PROJECT_BINARY_DIR}/share/collscope/python SYMBOLIC)

@@ -11,9 +11,11 @@ endif()
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" flags)
+list(JOIN mpi_libraries ", " libraries)
 add_custom_target(refresh_build_info
   COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
           "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}" "-DFLAGS=${flags}"
+          "-DLIBRARIES=${libraries}" "-DWITH=${built_with}" "-DWITHOUT=${built_without}"
           -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/BuildInfo.cmake
   BYPRODUCTS build_info.cpp VERBATIM)
@@ -50,13 +52,21 @@ collscope_room(collscope-nccl-tuner MODULE nccl_tuner)
 collscope_room(collscope-preload MODULE preload)
 target_compile_options(collscope-preload PRIVATE -fno-exceptions -fno-threadsafe-statics)
 target_link_options(collscope-preload PRIVATE LINKER:--as-needed)
+set_target_properties(collscope-preload PROPERTIES UNSANITIZED ON)
 collscope_room(cli STATIC cli USES tune replay traces importers analysis topology Threads::Threads)
 collscope_room(runner STATIC runner USES replay measure cpu_backend)
 
-add_executable(collscope cli/main/main.cpp cli/main/result_commands.cpp cli/main/workload_commands.cpp)
+file(GLOB command_line CONFIGURE_DEPENDS cli/main/*.cpp)
+add_executable(collscope ${command_line})
 target_link_libraries(collscope PRIVATE cli CLI11::CLI11)
 add_library(runner_main OBJECT runner/main.cpp)
 target_link_libraries(runner_main PRIVATE runner CLI11::CLI11)
+
+if(has_fuzzer)
+  foreach(target core exchange results experiment importers topology rules workload traces)
+    target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
 
 # Nothing in these is timed, and they build in half the time.
 foreach(target results rules workload traces replay exchange tune importers analysis experiment cli collscope runner_main)

@@ -2,10 +2,25 @@ find_package(GTest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(parsers STATIC fuzz/parsers.cpp)
+target_include_directories(parsers PUBLIC .)
+target_link_libraries(parsers PUBLIC importers traces rules topology)
+target_compile_options(parsers PRIVATE -O0)
+add_library(fuzz_entry OBJECT fuzz/fuzz.cpp)
+target_link_libraries(fuzz_entry PUBLIC parsers)
+if(has_fuzzer)
+  add_executable(fuzz)
+  # -fsanitize=fuzzer would put the C++ library before the sanitizer, which must see every throw.
+  file(GLOB engine ${sanitizer_runtime}/libclang_rt.fuzzer.a
+                   ${sanitizer_runtime}/libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a)
+  target_link_libraries(fuzz PRIVATE fuzz_entry ${engine})
+endif()
+
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
-target_link_libraries(unit_tests PRIVATE tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE COLLSCOPE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
+target_link_libraries(unit_tests PRIVATE parsers tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
@@ -17,7 +32,7 @@ foreach(name split_messages shm_stress)
 endforeach()
 
 # The shared-memory protocol under ThreadSanitizer, as it is and with its ordering taken out.
-if(NOT CMAKE_CXX_FLAGS MATCHES fsanitize)
+if(NOT COLLSCOPE_SANITIZERS)
   file(GLOB kernels CONFIGURE_DEPENDS ../backends/cpu/*.cpp)
   file(GLOB protocol CONFIGURE_DEPENDS ../backends/shm/*.cpp)
   add_library(shm_threads_kernels STATIC ${kernels})

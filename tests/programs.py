@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("COLLSCOPE_BUILD", ROOT / "build"))
 COLLSCOPE = BUILD / "bin/collscope"
 RUNNER = BUILD / "bin/collscope-runner"
+IS_SANITIZED = "COLLSCOPE_SANITIZERS:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 # Hosts and loopback of our own, with no way out.
 _NETWORK = """
 ip link set lo up && ip link add v0 type veth peer name v1 && ip addr add 10.77.0.1/24 dev v0 &&
@@ -42,7 +43,7 @@ def environment(extra=None):
         # Yielding keeps a busy machine from slowing the tests; naming the pml halves start-up.
         "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_MCA_pml": "ob1",
-        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
+        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:quarantine_size_mb=1",
         **{name: str(value) for name, value in (extra or {}).items()},
     }
 

@@ -7,6 +7,7 @@
 #include <collscope/agent.h>
 #pragma GCC visibility pop
 
+#include "core/aside.hpp"
 #include "mpi/offload/agents.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the C name

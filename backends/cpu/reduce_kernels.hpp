@@ -21,9 +21,13 @@ std::vector<InstructionSet> available_instruction_sets();
 using ReduceKernel = void (*)(std::byte* to, const std::byte* left, const std::byte* right,
                               Count count);
 
+inline InstructionSet widest_instruction_set() {
+  static const InstructionSet widest = available_instruction_sets().back();
+  return widest;
+}
+
 /// Null if the op is not defined on the datatype. For `avg` it adds, and the division is the
 /// caller's.
-ReduceKernel reduce_kernel(Datatype datatype, Op op,
-                           InstructionSet set = available_instruction_sets().back());
+ReduceKernel reduce_kernel(Datatype datatype, Op op, InstructionSet set = widest_instruction_set());
 
 }  // namespace collscope

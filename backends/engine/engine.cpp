@@ -97,9 +97,8 @@ class Engine {
     }
     complaint_ = team.first_complaint(complaint_);
     if (!complaint_) return !checksum_.empty();
-    std::int64_t has_steered = has_steered_ ? 1 : 0;
-    team.max({&has_steered, 1});
-    if (team.rank() == 0 && has_steered == 0) {
+    const bool has_steered = team.any(has_steered_);
+    if (team.rank() == 0 && !has_steered) {
       tell_user(
           fmt::format("warning: {}; the library keeps its defaults. Run `collscope tune` "
                       "again for a table that fits",

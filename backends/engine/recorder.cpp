@@ -121,7 +121,13 @@ void Recorder::finish() {
       failure = error.what();
     }
   };
-  write(header_line({program_invocation_short_name, "record", library_, team.size()}));
+  WorkloadHeader header{program_invocation_short_name, "record", library_, team.size()};
+  if (worst[0] > 0) {
+    header.notes.push_back(
+        fmt::format("up to {} a rank are left out: on intercommunicators, or beyond --most-calls",
+                    plural(worst[0], "call")));
+  }
+  write(header_line(header));
   for (; !own.empty(); own = next_text()) write(own);
   for (int rank = 1; rank < team.size(); ++rank) {
     team.send_text("", rank);
@@ -132,12 +138,7 @@ void Recorder::finish() {
   if (!failure.empty()) throw MachineError("the recording is incomplete: " + failure);
   tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
                         plural(calls_, "call"), file_.string()));
-  if (worst[0] > 0) {
-    tell_user(
-        fmt::format("warning: up to {} a rank are left out: on intercommunicators, or "
-                    "beyond --most-calls",
-                    plural(worst[0], "call")));
-  }
+  for (const std::string& note : header.notes) tell_user("warning: " + note);
 }
 
 }  // namespace collscope

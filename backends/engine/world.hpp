@@ -43,8 +43,8 @@ class PerCommunicator {
   /// `make` gives a new State. MPI lets only one thread at a time call collectives on `comm`.
   template <class Make>
   State& of(MPI_Comm comm, Make make) {
-    Recent& recent = recent_[(std::hash<MPI_Comm>{}(comm)*0x9e3779b97f4a7c15ULL) >> 60U];
-    const std::uint64_t generation = generation_.load(std::memory_order_acquire);
+    Recent& recent = recents[(std::hash<MPI_Comm>{}(comm)*0x9e3779b97f4a7c15ULL) >> 60U];
+    const std::uint64_t generation = generations.load(std::memory_order_acquire);
     if (recent.comm != comm || recent.generation != generation) [[unlikely]] {
       State* state = nullptr;
       int is_known = 0;
@@ -65,13 +65,13 @@ class PerCommunicator {
   };
 
   static int forget(MPI_Comm /*comm*/, int /*key*/, void* state, void* /*extra*/) {
-    ++generation_;
+    ++generations;
     delete static_cast<State*>(state);
     return MPI_SUCCESS;
   }
 
-  static inline thread_local std::array<Recent, 16> recent_{};
-  static inline std::atomic<std::uint64_t> generation_{1};
+  static inline thread_local std::array<Recent, 16> recents{};
+  static inline std::atomic<std::uint64_t> generations{1};
   int key_ = MPI_KEYVAL_INVALID;
 };
 

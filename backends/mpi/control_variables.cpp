@@ -143,7 +143,7 @@ Writes ControlVariables::write(const Writes& writes) const {
       write_in_open_mpi(index_of(name), value);
     }
     if (!before || read(name) != std::to_string(value)) {
-      for (const auto& [done, old] : undo) Handle(index_of(done)).write(old);
+      write(undo);
       throw std::runtime_error(fmt::format("the library refused {} = {}", name, value));
     }
     undo.emplace(undo.begin(), name, std::stoi(*before));

@@ -1,6 +1,7 @@
 // What only real libraries have: one-sided communication, and ranks that are set aside.
 #pragma once
 
+#include "core/aside.hpp"
 #include "core/offload_names.hpp"
 #include "mpi/channel.hpp"
 #include "mpi/mpi_team.hpp"
@@ -47,8 +48,8 @@ std::unique_ptr<Offloads> make_offloads(std::shared_ptr<Channel> channel,
 
 /// Whether the library has OpenSHMEM beside it.
 bool has_shmem();
-/// Through OpenSHMEM, in a launch that is meant for it.
-void start_library();
-void end_library();
+/// Only in a launch that is meant for OpenSHMEM, which then starts MPI too. Returns whether it is.
+bool start_shmem();
+void end_shmem();
 
 }  // namespace collscope

@@ -69,4 +69,11 @@ class Communicator {
   int size_ = 0;
 };
 
+/// Lets the library make progress, for a rank that waits outside it.
+inline void poll_library(MPI_Comm comm) {
+  constexpr int unused_tag = 1;  // so it finds no message, and has to look for one
+  int found = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm, &found, MPI_STATUS_IGNORE);
+}
+
 }  // namespace collscope

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/algorithm_name.hpp"
 #include "core/shared_library.hpp"

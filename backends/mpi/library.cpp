@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "mpi/compositions.hpp"
 #include "mpi/extras.hpp"
+#include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 
 namespace collscope {

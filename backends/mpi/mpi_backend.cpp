@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/aside.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
 #include "mpi/extras.hpp"
@@ -49,11 +50,14 @@ class Session {
     }
     restart_with(needed);
     changed_default = environment_variable(conflict).value_or("");
-    start_library();
+    if (!start_shmem()) MPI_Init(nullptr, nullptr);
   }
   ~Session() {
     library.dialect.reset();  // Open MPI 4.1 crashes if the tool interface outlives MPI
-    end_library();
+    end_shmem();
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended == 0) MPI_Finalize();
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -187,9 +191,8 @@ std::unique_ptr<TrafficMeter> MpiBackend::make_meter() {
   check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, node[(local + 1) % node.size()], 0, nullptr, 0,
                          MPI_BYTE, node[(local + node.size() - 1) % node.size()], 0, comm.get(),
                          MPI_STATUS_IGNORE));
-  std::int64_t is_blind = !meter || (meter->stop() == 0 && node.size() > 1) ? 1 : 0;
-  team().max({&is_blind, 1});
-  if (is_blind != 0 || !meter) return nullptr;
+  const bool is_blind = team().any(!meter || (meter->stop() == 0 && node.size() > 1));
+  if (is_blind || !meter) return nullptr;
   meter->learn_peers();
   return meter;
 }

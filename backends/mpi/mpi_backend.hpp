@@ -9,6 +9,7 @@
 #include <collscope/implementation.hpp>
 
 #include "core/applied_setting.hpp"
+#include "core/aside.hpp"
 #include "core/catalogue.hpp"
 #include "core/offload_names.hpp"
 #include "measure/observation.hpp"

@@ -21,7 +21,11 @@ class MpiRankSet final : public RankSet {
   const Placement& placement() const override { return placement_; }
 
   std::unique_ptr<Prepared> prepare(const Call& call, const std::string& algorithm) override {
-    if (algorithm == default_algorithm) return NativeCollective(channel_).prepare(call);
+    if (algorithm == default_algorithm) {
+      NativeCollective native(channel_);
+      if (const Refusal reason = native.refuses(call)) throw Unsupported(*reason);
+      return native.prepare(call);
+    }
     const Communicator& comm = channel_->communicator();
     if (has_schedules(algorithm)) return prepare_named_schedule(call, algorithm, placement_, comm);
     const ShmChoice choice = shm_choice_of(algorithm);

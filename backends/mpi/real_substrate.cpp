@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 
 namespace collscope {

@@ -55,12 +55,8 @@ Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) 
     segment_.reset();
     throw Unsupported(*first);
   }
-  node_ = std::make_unique<Node>(neighbours, segment_->data(), [handle = comm.get()] {
-    // No message has this tag, so the library finds none and has to make progress.
-    constexpr int unused_tag = 1;
-    int found = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, handle, &found, MPI_STATUS_IGNORE);
-  });
+  node_ = std::make_unique<Node>(neighbours, segment_->data(),
+                                 [handle = comm.get()] { poll_library(handle); });
   single_copy_refusal_ = everyone.first_complaint(node_->cross_memory().refusal());
   return *node_;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "mpi/dialect.hpp"
-#include "mpi/mpi_backend.hpp"
 #include "mpi/mpi_team.hpp"
 
 namespace collscope {

@@ -1,6 +1,7 @@
 // Intel MPI and Cray MPICH. They are forced through variables that they read once, at start-up,
 // and give no sign of what then runs, so their cases stay unverified.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "mpi/dialect.hpp"

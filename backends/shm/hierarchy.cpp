@@ -81,7 +81,7 @@ class Composer {
 
   void allgather() {
     const Range all = is_in_order_ ? out_ : leaders_scratch(between_.count);
-    gather_within(beyond(all, own_node_ * widest_ * block_));
+    gather_within(beyond(all, leads_ || is_in_order_ ? own_node_ * widest_ * block_ : 0));
     between(all, all, true);
     if (leads_ && !is_in_order_) reorder(out_, all, false);
     within(Collective::bcast, call_.count, out_, out_);

@@ -54,9 +54,8 @@ bool share_unnamed(Team& team, const std::string& directory, Descriptor& file) {
       file.reset(open(fmt::format("/proc/self/fd/{}", place.number).c_str(), O_RDWR | O_CLOEXEC));
     }
   }
-  std::int64_t has_failed = file.number < 0 ? 1 : 0;
-  team.max({&has_failed, 1});
-  return has_failed == 0;
+  const bool has_failed = team.any(file.number < 0);
+  return !has_failed;
 }
 
 // For ranks in separate containers. The name lasts for one exchange, while the file is empty.

@@ -3,6 +3,7 @@
 // of its functions are wrapped. With a SimGrid that names them otherwise, the data moves after all.
 #include <dlfcn.h>
 
+#include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 
 #define SMPI_LOCAL_COPY "_ZN7simgrid4smpi8Datatype4copyEPKviPS1_PviS4_"

@@ -17,12 +17,10 @@ bool has_shmem() {
   return false;
 }
 
-void start_library() {
-  MPI_Init(nullptr, nullptr);
+bool start_shmem() {
+  return false;
 }
 
-void end_library() {
-  MPI_Finalize();
-}
+void end_shmem() {}
 
 }  // namespace collscope

@@ -6,6 +6,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/simulation.hpp"
 #include "core/text.hpp"
@@ -77,8 +78,7 @@ void fill_in(std::string& xml, std::string_view placeholder, const std::string& 
 Platform::Platform(const std::string& name, int least_hosts)
     : file_(std::ranges::count(shipped_platforms, name) == 0
                 ? fs::path(name)
-                : fs::weakly_canonical(program_directory() /
-                                       "../share/collscope/configs/platforms" / (name + ".xml"))),
+                : shared_path("configs/platforms") / (name + ".xml")),
       xml_(read_text_file(file_)),
       topology_(cluster_attribute(xml_, "topology")) {
   const Sizing sizing = topology_ == "DRAGONFLY"  ? size_dragonfly(least_hosts)

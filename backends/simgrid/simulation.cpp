@@ -20,6 +20,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "host/environment.hpp"
+#include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 #include "simgrid/platform.hpp"
 #include "simgrid/quick_bcast.hpp"

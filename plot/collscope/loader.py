@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -14,12 +15,14 @@ from collscope import program
 from collscope.columns import CASE, with_setting_columns
 from collscope.csv_files import read_csv
 from collscope.errors import InputError
-from collscope.samples import read_samples
+from collscope.samples import launch_files, read_samples
 from collscope.selection import select_algorithms
 
 __all__ = ["Results", "load_summary", "select_algorithms"]
 
 _PHASE_COLUMNS = ["rank", "phase", "activity", "median_us", "arrival_us", "overhead"]
+
+_RUN_FORMAT = 1
 
 
 class Results:
@@ -56,16 +59,16 @@ class Results:
         """One row for each rank of each launch: its host, and the launch's software."""
         rows = []
         for run in self.runs:
-            for path in sorted(run.glob("launches/[0-9]*/metadata.json")):
+            for number, path in launch_files(run, "metadata.json"):
                 try:
-                    launch = json.loads(path.read_bytes())
-                except ValueError:
+                    launch = dict(json.loads(path.read_bytes()))
+                except (ValueError, TypeError):
                     warnings.warn(f"{path} is damaged, and is left out", stacklevel=2)
                     continue
                 ranks = launch.pop("ranks", None) or [{}]
                 # These are thousands, so they stay one dictionary.
                 variables = {"library_variables": launch.pop("library_variables", {})}
-                shared = {"run": str(run), "launch": int(path.parent.name), **_flattened(launch)}
+                shared = {"run": str(run), "launch": number, **_flattened(launch)}
                 rows += [{**shared, **rank, **variables} for rank in ranks]
         return pd.DataFrame(rows)
 
@@ -120,9 +123,22 @@ def _is_current(run: Path) -> bool:
     return all(index.stat().st_mtime_ns < written for index in run.glob("launches/*/index.jsonl"))
 
 
+def _require_known_format(manifest: Path) -> None:
+    # The key comes first, and the rest can be a million cases.
+    with manifest.open("rb") as file:
+        found = re.search(rb'"format"\s*:\s*(\d+)', file.read(4096))
+    if found and int(found[1]) > _RUN_FORMAT:
+        raise InputError(
+            f"{manifest}: it has format version {int(found[1])}, and this collscope reads up to "
+            f"{_RUN_FORMAT}; upgrade collscope"
+        )
+
+
 def _summary_of(run: Path, refresh: bool) -> pd.DataFrame:
     if not run.is_dir():
         raise InputError(f"there is no directory {run}; give the --out directory of a run")
+    if (run / "manifest.json").is_file():
+        _require_known_format(run / "manifest.json")
     path = run / "summary.csv"
     if (run / "manifest.json").is_file() and (refresh or not _is_current(run)):
         if program.find():

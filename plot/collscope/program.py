@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sysconfig
 import warnings
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def find() -> str | None:
         os.environ.get("COLLSCOPE_PROGRAM", ""),
         package / "../../../../bin/collscope",
         package / "../../build/bin/collscope",
+        Path(sysconfig.get_path("scripts"), "collscope"),
         "collscope",
     ]
     return next(filter(None, (shutil.which(str(name)) for name in candidates if name)), None)

@@ -12,6 +12,7 @@ import numpy.typing as npt
 import pandas as pd
 
 _FLAGS = ["", "warm_up", "late", "outlier"]
+_NEEDED = {"blocks", "offset_bytes", "checksum", "calls_per_sample", "outlier_fence_ns"}
 _LABELS = ["run", "case", "collective", "algorithm", "ranks", "bytes"]
 _MASK = 2**64 - 1
 _GOLDEN, _FIRST, _SECOND = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
@@ -55,11 +56,16 @@ def _entries(index: Path) -> Iterator[dict[str, Any]]:
                 continue  # `collscope show` warns of it
 
 
+def launch_files(run: Path, name: str) -> list[tuple[int, Path]]:
+    """The file of each launch that has it, with the launch's number."""
+    paths = run.glob(f"launches/*/{name}")
+    return sorted((int(path.parent.name), path) for path in paths if path.parent.name.isdecimal())
+
+
 def _records(run: Path, wanted: set[int]) -> Iterator[_Record]:
     """As in the summary, the first launch of each round counts."""
     counted = set()
-    indexes = run.glob("launches/[0-9]*/index.jsonl") if wanted else []
-    for launch, index in sorted((int(path.parent.name), path) for path in indexes):
+    for launch, index in launch_files(run, "index.jsonl") if wanted else []:
         path = index.with_name("samples.bin")
         stored = path.stat().st_size if path.is_file() else 0
         round_ = None
@@ -68,6 +74,8 @@ def _records(run: Path, wanted: set[int]) -> Iterator[_Record]:
             key = (entry.get("case"), round_)
             if key[0] not in wanted or key in counted or entry.get("status") != "ok":
                 continue
+            if not entry.keys() >= _NEEDED:
+                continue  # `collscope show` warns of it
             counted.add(key)
             count = sum(warm_up + timed for _, warm_up, timed in entry["blocks"])
             offset = entry["offset_bytes"]

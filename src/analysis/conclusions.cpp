@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -163,14 +164,11 @@ void add_settings(const Summary& summary, const std::vector<Timed>& all,
     double factor = 0;
     std::string where;
   };
-  std::map<std::tuple<Call, std::string, bool, std::string>, std::string> firsts;
+  std::map<Row::SetupKey, std::string> firsts;
   std::map<std::pair<std::string, std::string>, std::map<int, Effect>> effects;
   for (const auto& [row, estimate] : all) {
-    const std::string& first = firsts
-                                   .try_emplace({row->which.call, row->which.algorithm,
-                                                 row->simulated, row->provenance.statistic},
-                                                name_of_setup(*row))
-                                   .first->second;
+    const std::string& first =
+        firsts.try_emplace(row->setup_key(), name_of_setup(*row)).first->second;
     if (!row->against_first) continue;
     const Comparison& comparison = *row->against_first;
     Effect& effect = effects[{name_of_setup(*row), first}][direction_of(*row, comparison)];

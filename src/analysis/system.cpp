@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -74,8 +76,9 @@ SystemDescription describe_system(const RunDirectory& run) {
     const Json header = Json::parse(
         split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(), nullptr, false);
     if (!header.is_object() || header.value("round", Json(0)) == 0) continue;
-    const auto metadata =
-        nlohmann::json::parse(read_file(launch.metadata()).value_or(""), nullptr, false);
+    const std::string text = read_file(launch.metadata()).value_or("");
+    at_place(launch.metadata().string(), [&] { require_shallow(text); });
+    const auto metadata = nlohmann::json::parse(text, nullptr, false);
     if (metadata.is_object()) add_properties("", metadata, system);
   }
   return system;

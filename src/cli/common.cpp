@@ -34,7 +34,7 @@ void write_output(const fs::path& file, const std::function<void(std::ostream&)>
     write(std::cout);
     return print("");
   }
-  const bool is_device = fs::exists(file) && !fs::is_regular_file(file);
+  const bool is_device = fs::is_symlink(file) || (fs::exists(file) && !fs::is_regular_file(file));
   const fs::path draft =
       is_device ? file.string() : fmt::format("{}.{}.part", file.string(), getpid());
   try {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "analysis/changes.hpp"
@@ -16,18 +17,6 @@
 
 namespace collscope {
 namespace {
-
-// `5%` or `0.05`. A bare 5 can only mean per cent.
-double parse_threshold(const std::string& text) {
-  const std::string_view number = trim(text);
-  const bool has_sign = number.ends_with('%');
-  try {
-    const double value = parse_real(number.substr(0, number.size() - (has_sign ? 1 : 0)));
-    if (value >= 0) return has_sign || value >= 1 ? value / 100 : value;
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reported below
-  }
-  throw InputError(fmt::format("--threshold: \"{}\" is no share of a time; write it as 5%", text));
-}
 
 Summary chosen_cases_of(const std::string& directory, const CompareOptions& options) {
   Summary summary = summarise(RunDirectory(directory));
@@ -134,7 +123,7 @@ void warn_of_limits(const Summary& before, const Summary& after,
 }  // namespace
 
 int compare_command(const CompareOptions& options, Display display) {
-  const double factor = 1 + parse_threshold(options.threshold);
+  const double factor = 1 + at_place("--threshold", [&] { return parse_share(options.threshold); });
   const Table environment = system_differences(describe_system(RunDirectory(options.old_run)),
                                                describe_system(RunDirectory(options.new_run)));
   if (options.environment) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
@@ -50,7 +51,7 @@ bool is_open_mpi_launcher(const fs::path& program) {
 
 // After any other PMPI tool, which then sees the application's calls first.
 void add_preload(Variables& variables) {
-  const fs::path shim = (program_directory() / "../lib/libcollscope-preload.so").lexically_normal();
+  const fs::path shim = library_path("libcollscope-preload.so");
   if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
     throw MachineError(
         fmt::format("{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install "
@@ -107,7 +108,7 @@ int wait_for(pid_t child, const sigset_t& signals) {
     const int signal = sigwaitinfo(&signals, &info);
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(child, signal);
     if (waitpid(child, &status, WNOHANG) == child) {
-      return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      return exit_status_of(status);
     }
   }
 }

@@ -99,7 +99,7 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
   const fs::path file = options.timeline.empty() ? fs::path(options.directory) / "timeline.json"
                                                  : fs::path(options.timeline);
   try {
-    replace_file(file, timeline.text());
+    write_output(file, [&](std::ostream& out) { out << timeline.text(); });
   } catch (const MachineError& error) {
     // Other people's results are often read-only.
     if (!options.timeline.empty()) throw;

@@ -79,7 +79,7 @@ void export_goal(const ReplayOptions& options, const Experiment& e, const Decisi
     script = script_of_call(call, placement.emplace(placement_for(e, call.ranks)));
   } else {
     const Workload workload = options.load(e);
-    for (const std::string& note : workload.notes) spdlog::info("{}", note);
+    for (const std::string& note : workload.header.notes) spdlog::info("{}", note);
     std::vector<int> nodes;
     for (const auto& [section, events] : workload.ranks)
       nodes.push_back(workload.header.is_recorded() || !e.ranks_per_node.empty() ? section.node
@@ -118,6 +118,7 @@ void export_program(const ReplayOptions& options, const Experiment& e, const Dec
 
 int export_command(const ReplayOptions& options) {
   const bool is_goal = parse_choice(options.format, {"goal", "msccl"}) == 0;
+  if (is_goal && options.dialect != "msccl") throw InputError("--dialect is for --format msccl");
   require_output_file("--out", options.out, {});
   for (const std::string& source : options.sources)
     require_output_file("--out", options.out, {source});

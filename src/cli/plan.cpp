@@ -2,6 +2,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/prepare.hpp"
@@ -17,10 +18,8 @@ namespace {
 Table planned_cases(const Plan& plan, const Site& site) {
   const Manifest manifest = manifest_of(plan, site);
   Table table = summary_table(summarise(manifest, History(manifest)));
-  const std::vector<std::string> known = split(
-      "collective algorithm ranks nodes datatype op root in_place memory library settings bytes "
-      "block_bytes count status reason pattern stride groups",
-      ' ');
+  std::vector<std::string> known = case_table({"status", "reason"}).columns;
+  std::erase(known, "simulated");
   table.drop_columns(
       [&](std::size_t column) { return std::ranges::count(known, table.columns[column]) == 0; });
   return table;

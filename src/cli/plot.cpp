@@ -13,10 +13,6 @@
 namespace collscope {
 namespace {
 
-fs::path package_directory() {
-  return fs::weakly_canonical(program_directory() / "../share/collscope/python");
-}
-
 // The module asks this program for every number.
 int run_module(const char* module, const DrawOptions& options, const char* usual_name) {
   for (const std::string& directory : options.directories) RunDirectory(directory).read_manifest();
@@ -24,7 +20,7 @@ int run_module(const char* module, const DrawOptions& options, const char* usual
   const fs::path out =
       options.out.empty() ? fs::path(options.directories[0]) / usual_name : fs::path(options.out);
   Command command{
-      {fmt::format("PYTHONPATH={}{}", package_directory().string(),
+      {fmt::format("PYTHONPATH={}{}", shared_path("python").string(),
                    search_path ? ":" + *search_path : ""),
        "PYTHONSAFEPATH=1", "COLLSCOPE_PROGRAM=" + fs::read_symlink("/proc/self/exe").string()},
       {find_python().string(), "-m", module, "--out=" + out.string()}};
@@ -38,10 +34,12 @@ int run_module(const char* module, const DrawOptions& options, const char* usual
 
 }  // namespace
 
-// In a build tree the package directory links into the checkout, whose .venv lies beside it.
+// In a build tree the package directory links into the checkout, whose .venv lies beside it. In a
+// Python or conda environment, the interpreter lies beside this program.
 fs::path find_python() {
   const std::optional<std::string> chosen = environment_variable("COLLSCOPE_PYTHON");
-  const fs::path beside = package_directory().parent_path() / ".venv/bin/python";
+  fs::path beside = shared_path("python").parent_path() / ".venv/bin/python";
+  if (!fs::exists(beside)) beside = program_directory() / "python3";
   const std::optional<fs::path> python =
       find_program(chosen.value_or(fs::exists(beside) ? beside.string() : "python3"));
   if (!python) {

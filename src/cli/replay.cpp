@@ -24,6 +24,11 @@ int recorded_ranks_per_node(const Workload& workload) {
   return nodes > 1 && std::ranges::all_of(workload.ranks, is_in_order) ? per_node : 0;
 }
 
+// 0 where the workload is to say.
+int asked_ranks(const Experiment& e) {
+  return e.ranks.empty() && e.nodes.empty() ? 0 : allocations_of(e, 0).front().ranks;
+}
+
 void estimate(const ReplayOptions& options, const Experiment& experiment, const Workload& workload,
               const DecisionTable* table, ReplayReport& report) {
   Estimator estimator(RunDirectory(options.from),
@@ -92,8 +97,7 @@ Workload ReplayOptions::load(const Experiment& e) const {
     throw InputError(
         "a workload takes one value each of ranks, nodes, ranks_per_node, libraries and memory");
   }
-  Workload workload = load_workload(shape.options(
-      sources, e.ranks.empty() && e.nodes.empty() ? 0 : allocations_of(e, 0).front().ranks));
+  Workload workload = load_workload(shape.options(sources, asked_ranks(e)));
   if (e.ranks_per_node.empty()) return workload;
   const Placement placement = Placement::blocked(workload.header.ranks, e.ranks_per_node.front());
   for (auto& [section, events] : workload.ranks) {
@@ -105,8 +109,9 @@ Workload ReplayOptions::load(const Experiment& e) const {
 
 double ReplayOptions::scale_factor() const {
   const std::vector<std::string> parts = split(scale, '/');
-  const double factor =
-      parse_real(parts.front()) / (parts.size() > 1 ? parse_real(parts.back()) : 1);
+  const double factor = at_place("--scale", [&] {
+    return parse_real(parts.front()) / (parts.size() > 1 ? parse_real(parts.back()) : 1);
+  });
   if (!(factor > 0 && factor <= 1000))
     throw InputError(fmt::format("--scale {} is not above 0 and at most 1000", scale));
   return factor;
@@ -115,23 +120,25 @@ double ReplayOptions::scale_factor() const {
 int replay_command(const ReplayOptions& options, Display display) {
   const Experiment experiment = read_experiment(std::nullopt, options.flags);
   if (options.summary) {
-    print(summarise_workload(
-        options.shape.options(options.sources,
-                              experiment.ranks.empty() ? 0 : experiment.ranks.front()),
-        display.format));
+    print(summarise_workload(options.shape.options(options.sources, asked_ranks(experiment)),
+                             display.format));
     return exit_done;
   }
   for (const std::string& source : options.sources)
     require_output_file("--save", options.out, {source});
+  if (fs::is_regular_file(fs::symlink_status(options.out))) {
+    throw InputError(
+        fmt::format("--save: {} exists, and is never overwritten; give another name", options.out));
+  }
   const Workload workload = options.load(experiment);
   if (!options.out.empty()) {
-    for (const std::string& note : workload.notes) spdlog::info("{}", note);
+    for (const std::string& note : workload.header.notes) spdlog::info("{}", note);
     write_output(options.out, [&](std::ostream& out) { write_workload(out, workload); });
     return exit_done;
   }
   std::optional<DecisionTable> table;
   if (!options.tuning.empty()) table = read_decision_table(tuning_directory(options.tuning));
-  ReplayReport report{workload.header, workload.notes};
+  ReplayReport report{workload.header, workload.header.notes};
   if (options.scale_factor() != 1)
     report.notes.push_back("Sizes and computation are scaled by " + options.scale);
   try {

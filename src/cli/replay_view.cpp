@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "core/text.hpp"
@@ -209,7 +210,7 @@ std::string summarise_workload(const WorkloadOptions& options, Format format) {
   using Key = std::tuple<Collective, bool, std::string, int>;
   std::map<Key, std::map<int, Total>> by_rank;
   const Workload workload =
-      read_sources(options, [&](const RankSection& section, const Event& event) {
+      read_workload_sources(options, [&](const RankSection& section, const Event& event) {
         if (event.is_wait()) return;
         const RankGroup& group = section.groups[event.group];
         Total& total =
@@ -229,11 +230,12 @@ std::string summarise_workload(const WorkloadOptions& options, Format format) {
          total.calls, total.bytes,
          total.time_ns > 0 ? Cell{static_cast<double>(total.time_ns) / 1e3} : Cell{}});
   }
-  if (format != Format::text) return render(table, format) + notes_of(workload.notes, format);
+  if (format != Format::text)
+    return render(table, format) + notes_of(workload.header.notes, format);
   table.drop_blank_columns();
   return fmt::format(
       "{}: the calls of the rank that makes most, with the bytes of the whole vector\n\n{}{}",
-      title_of(workload.header), render(table, format), notes_of(workload.notes, format));
+      title_of(workload.header), render(table, format), notes_of(workload.header.notes, format));
 }
 
 }  // namespace collscope

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/prepare.hpp"
@@ -42,12 +43,14 @@ void keep_placements(Site& site, const Manifest& manifest, const History& histor
 }
 
 void keep_chosen(Plan& plan, const Site& site, const ResumeOptions& resume) {
-  const auto allows = [](const std::string& list, int count) {
-    return list.empty() || std::ranges::count(parse_values(list, integer_scale), count) > 0;
+  const auto allows = [](const char* flag, const std::string& list, int count) {
+    return list.empty() ||
+           std::ranges::count(at_place(flag, [&] { return parse_values(list, integer_scale); }),
+                              count) > 0;
   };
   const auto dropped = std::erase_if(plan.batches, [&](const Batch& batch) {
-    return !allows(resume.nodes, site.nodes_for(batch.allocation)) ||
-           !allows(resume.ranks, batch.allocation.ranks);
+    return !allows("--nodes", resume.nodes, site.nodes_for(batch.allocation)) ||
+           !allows("--ranks", resume.ranks, batch.allocation.ranks);
   });
   if (dropped > 0 && plan.batches.empty()) {
     throw InputError(
@@ -75,14 +78,20 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
   return dropped;
 }
 
-void forgive_failures(const Plan& plan, const RunDirectory& run, History& history) {
+void forgive_failures(const Plan& plan, const RunDirectory& run, History& history, bool dry_run) {
   std::set<int> failed;
   for (const Batch& batch : plan.batches) {
     std::ranges::copy_if(batch.cases, std::inserter(failed, failed.end()), [&](int id) {
       return is_failure(history.cases[id].status) && history.cases[id].status != Status::wrong;
     });
   }
-  if (failed.empty()) return;
+  if (dry_run) {
+    for (const int id : failed) {
+      CaseHistory& it = history.cases[id];
+      it.status = it.rounds.empty() ? Status::pending : Status::ok;
+    }
+  }
+  if (failed.empty() || dry_run) return;
   const LaunchDirectory marks = run.add_launch();
   for (const int id : failed) mark_case(marks, id, Mark::retry);
   history.add(marks);
@@ -118,11 +127,14 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
   History history = read_history(run, manifest);
   keep_placements(site, manifest, history);
   Plan plan = restore_plan(manifest, site);
-  if (!options.job.budget.empty()) plan.experiment.budget_ns = parse_time_ns(options.job.budget);
+  if (!options.job.budget.empty()) {
+    plan.experiment.budget_ns =
+        at_place("--budget", [&] { return parse_time_ns(options.job.budget); });
+  }
   if (plan.is_adaptive) return resume_tuning({site, plan, run}, history, resume, options, display);
   keep_chosen(plan, site, resume);
   for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
-  if (resume.retry && !options.dry_run) forgive_failures(plan, run, history);
+  if (resume.retry) forgive_failures(plan, run, history, options.dry_run);
 
   if (resume.submit) {
     for (const SubmittedJob& job : jobs_of(run)) {

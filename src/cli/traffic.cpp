@@ -3,6 +3,7 @@
 #include <set>
 
 #include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/case_filter.hpp"
@@ -202,9 +203,11 @@ void count_run(const TrafficOptions& options, Networks& networks, Format format)
 
 int traffic_command(TrafficOptions options, Display display) {
   if (options.flags.contains("ranks_per_node")) {
-    const std::int64_t each = parse_integer(options.flags.at("ranks_per_node"));
-    require_within(each, 1, max_ranks);
-    options.network.ranks_per_node = static_cast<int>(each);
+    at_place("--ranks-per-node", [&] {
+      const std::int64_t each = parse_integer(options.flags.at("ranks_per_node"));
+      require_within(each, 1, max_ranks);
+      options.network.ranks_per_node = static_cast<int>(each);
+    });
   }
   require_output_file(
       "--reorder", options.host_file,

@@ -50,7 +50,9 @@ void TrafficCounter::add_rivals(const std::vector<Counted>& rivals) {
 }
 
 void TrafficCounter::finish(Format format) const {
-  if (!options_.host_file.empty()) replace_file(options_.host_file, hosts_);
+  if (!options_.host_file.empty()) {
+    write_output(options_.host_file, [&](std::ostream& out) { out << hosts_; });
+  }
   print(table_.render(format));
   if (options_.host_file.empty()) return;
   spdlog::info(

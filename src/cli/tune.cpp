@@ -14,11 +14,8 @@ namespace collscope {
 namespace {
 
 double parse_margin(const std::string& text) {
-  const std::string_view number = trim(text);
-  const double margin = number.ends_with('%')
-                            ? parse_real(trim(number.substr(0, number.size() - 1))) / 100
-                            : parse_real(number);
-  if (!(margin >= 0 && margin < (number.ends_with('%') ? 100 : 1))) {
+  const double margin = at_place("--margin", [&] { return parse_share(text); });
+  if (margin >= 1) {
     throw InputError(fmt::format("--margin {} is no gain to ask for; write it as 3%", text));
   }
   return margin;
@@ -42,9 +39,9 @@ int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOpt
         "--from takes the run as it is; of an experiment's keys, give only --libraries");
   }
   const fs::path out = options.out.empty() ? tune.from : options.out;
-  if (fs::exists(out / "tuning")) {
-    throw InputError(
-        fmt::format("{} exists; give another --out, or remove it", (out / "tuning").string()));
+  for (const fs::path& taken : {out / "tuning", out / "proof"}) {
+    if (!fs::exists(taken)) continue;
+    throw InputError(fmt::format("{} exists; give another --out, or remove it", taken.string()));
   }
   print_tuning(
       tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out),
@@ -85,8 +82,17 @@ int tune_command(const TuneOptions& tune, const RunOptions& options, Display dis
   Experiment experiment = for_tuning(options.experiment.read());
   std::optional<std::vector<Demand>> demands;
   if (!tune.workload.empty()) {
-    demands =
-        demands_of(load_workload(tune.shape.options({tune.workload})), experiment.memory.front());
+    const Workload workload = load_workload(tune.shape.options({tune.workload}));
+    demands = demands_of(workload, experiment.memory.front());
+    const auto left_out = std::ranges::count_if(
+        *workload.ranks.front().events,
+        [&](const Event& it) { return !it.is_wait() && !is_tunable(workload.header, it); });
+    if (left_out > 0) {
+      spdlog::warn(
+          "no rule can reach {} of rank 0, which are not tuned: nonblocking or uneven calls, "
+          "messages, or the user's own operators",
+          plural(left_out, "call"));
+    }
   }
   const PreparedRun prepared = prepare_run(
       options, {tune.submit, options.dry_run}, experiment,

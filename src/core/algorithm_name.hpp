@@ -13,6 +13,10 @@ struct AlgorithmName {
   std::map<std::string, std::string> parameters;
 };
 
+inline std::string without_parameters(std::string_view name) {
+  return std::string(name.substr(0, name.find(':')));
+}
+
 /// Throws InputError.
 AlgorithmName parse_algorithm_name(std::string_view text);
 

@@ -8,5 +8,9 @@ extern const char* const version;
 extern const char* const revision;
 extern const char* const compiler;
 extern const char* const flags;
+/// Lists with commas: the runners' libraries, the default first; and the optional parts.
+extern const char* const mpi_libraries;
+extern const char* const parts_with;
+extern const char* const parts_without;
 
 }  // namespace collscope::build_info

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/algorithm_name.hpp"
+
 namespace collscope {
 
 const Catalogue::Entry* Catalogue::find(Collective collective, std::string_view name) const {

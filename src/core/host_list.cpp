@@ -48,8 +48,12 @@ std::vector<std::string> expand_host_list(std::string_view text) {
       stems = {""};
       continue;
     }
-    std::vector<std::string> endings{std::string(1, text[at])};
-    if (text[at] == '[' || text[at] == ']') {
+    std::vector<std::string> endings;
+    if (text[at] != '[' && text[at] != ']') {
+      const std::size_t end = std::min(text.find_first_of("[], \t\r\n", at), text.size());
+      endings.emplace_back(text.substr(at, end - at));
+      at = end - 1;
+    } else {
       const auto close = text.find(']', at);
       if (close == std::string_view::npos || close == at) {
         throw InputError(fmt::format("the brackets of \"{}\" do not match", text));
@@ -58,6 +62,9 @@ std::vector<std::string> expand_host_list(std::string_view text) {
       at = close;
     }
     require_host_limit(stems.size() * endings.size());
+    if (stems.back().size() + endings.back().size() > 255) {
+      throw InputError("a host's name is longer than 255 characters, the limit");
+    }
     std::vector<std::string> longer;
     for (const std::string& stem : stems) {
       for (const std::string& ending : endings) longer.push_back(stem + ending);

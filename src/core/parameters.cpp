@@ -3,6 +3,7 @@
 #include <collscope/error.hpp>
 #include <collscope/parameters.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,12 @@ constexpr std::uint64_t mix(std::uint64_t seed, std::uint64_t value) {
   x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9ULL;
   x = (x ^ (x >> 27U)) * 0x94d049bb133111ebULL;
   return x ^ (x >> 31U);
+}
+
+constexpr std::uint64_t hash_of(std::string_view bytes) {
+  std::uint64_t hash = 0;
+  for (const char byte : bytes) hash = mix(hash, static_cast<unsigned char>(byte));
+  return hash;
 }
 
 /// Maps a hash onto 0 ... bound - 1 without a division.

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include <collscope/error.hpp>
+
 namespace collscope {
 
 std::string to_lower(std::string_view text);
@@ -22,6 +24,16 @@ std::string shell_quote(std::string_view word);
 
 /// The position of `text` among the choices, in any letter case. Throws InputError.
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& choices);
+
+/// Does `action`, and puts a flag or a place in a file before the message of its InputError.
+template <class Action>
+auto at_place(std::string_view place, Action action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(std::string(place) + ": " + error.what());
+  }
+}
 
 /// A sentence that offers the nearest candidate or, when none is near, lists them.
 std::string suggest(std::string_view wrong, const std::vector<std::string>& candidates);

@@ -7,6 +7,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 
@@ -124,6 +125,27 @@ void require_within(std::int64_t value, std::int64_t least, std::int64_t most) {
     throw InputError(
         fmt::format("{} is out of range; the limits are {} and {}", value, least, most));
   }
+}
+
+void require_case_limit(std::size_t cases) {
+  if (cases > max_cases) {
+    throw InputError("the experiment has more than one million cases, the limit; split it");
+  }
+}
+
+void require_format(std::int64_t found, int newest) {
+  if (found <= newest) return;
+  throw InputError(
+      fmt::format("it has format version {}, and this collscope reads up to {}; upgrade collscope",
+                  found, newest));
+}
+
+double parse_share(std::string_view text) {
+  text = trim(text);
+  const bool has_sign = text.ends_with('%');
+  const double number = parse_real(text.substr(0, text.size() - (has_sign ? 1 : 0)));
+  if (number < 0) throw InputError(fmt::format("\"{}\" is negative; write it as 5%", text));
+  return has_sign || number >= 1 ? number / 100 : number;
 }
 
 std::int64_t parse_size_bytes(std::string_view text) {

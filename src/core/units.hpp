@@ -9,11 +9,18 @@
 namespace collscope {
 
 inline constexpr std::int64_t max_ranks = 1 << 20;
+/// Of one call's elements, so that sums of their bytes stay far from overflow.
+inline constexpr std::int64_t max_count = std::int64_t{1} << 50U;
 inline constexpr std::int64_t max_cases = 1'000'000;
 
 std::int64_t parse_integer(std::string_view text);
 void require_within(std::int64_t value, std::int64_t least, std::int64_t most);
+void require_case_limit(std::size_t cases);
+/// Refuses a file whose format is newer than this release.
+void require_format(std::int64_t found, int newest);
 double parse_real(std::string_view text);
+/// `5%` or `0.05`. A bare number from 1 on can only mean per cent.
+double parse_share(std::string_view text);
 /// `4096`, `4K`, `4k` and `4 KiB` are 4096; `4 kB` is 4000.
 std::int64_t parse_size_bytes(std::string_view text);
 /// `250 ms`, `5 s`, `2 h`. The unit is required.

@@ -170,7 +170,7 @@ Problem coarse_problem(const ChosenAlgorithm& chosen, const Call& call) {
   return problem;
 }
 
-// Signals only pace a schedule, and a message to oneself is a copy.
+// Drops the signals, which only pace a schedule, and refuses a message to oneself.
 void keep_data_flow(Schedule& schedule, int rank) {
   for (Step& step : schedule.steps) {
     std::erase_if(step.operations, [](const Operation& it) { return it.count == 0; });

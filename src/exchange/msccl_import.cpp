@@ -60,6 +60,10 @@ class BlockMerger {
 
   // Before `target` is written.
   void protect(Range target) {
+    if ((comparisons_ += std::ssize(unsent_)) > Count{1} << 28U) {
+      throw InputError(
+          "too many messages are under way at once, beyond the limit; use fewer chunks");
+    }
     for (auto& [id, from] : unsent_) {
       if (!from.overlaps(target)) continue;
       const Range saved = spare(from.count);
@@ -96,6 +100,7 @@ class BlockMerger {
   Count first_spare_;
   int turn_ = -1;
   std::map<int, Range> unsent_;
+  Count comparisons_ = 0;
   std::vector<Range> sent_;
   std::multimap<Count, Count> spares_;
 };

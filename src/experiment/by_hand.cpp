@@ -8,7 +8,9 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/aside.hpp"
 #include "core/shared_library.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"

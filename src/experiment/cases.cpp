@@ -17,12 +17,6 @@
 namespace collscope {
 namespace {
 
-void require_case_limit(std::size_t cases) {
-  if (cases > max_cases) {
-    throw InputError("the experiment has more than one million cases, the limit; split it");
-  }
-}
-
 // Each call once for every value of one field.
 template <class Field, class Values>
 void multiply(std::vector<Call>& calls, Field Call::*field, const Values& values) {

@@ -4,8 +4,11 @@
 #include <set>
 #include <sstream>
 
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
+#include "core/units.hpp"
+#include "experiment/value.hpp"
 
 namespace collscope {
 namespace {
@@ -13,21 +16,9 @@ namespace {
 constexpr std::size_t largest_file_mib = 16;
 constexpr int deepest_nesting = 64;
 
-// The position just after the string or comment that starts at `at`, or after one character.
-std::size_t skip_token(const std::string& text, std::size_t at) {
-  if (text[at] == '"') {
-    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
-    return at + 1;
-  }
-  if (text.compare(at, 2, "//") == 0) return text.find('\n', at);
-  if (text.compare(at, 2, "/*") != 0) return at + 1;
-  const std::size_t end = text.find("*/", at + 2);
-  return end == std::string::npos ? end : end + 2;
-}
-
 void blank_trailing_commas(std::string& text) {
   std::size_t last = 0;  // the last token that is neither a space nor a comment
-  for (std::size_t at = 0; at < text.size(); at = skip_token(text, at)) {
+  for (std::size_t at = 0; at < text.size(); at = skip_json_token(text, at)) {
     if ((text[at] == ']' || text[at] == '}') && text[last] == ',') text[last] = ' ';
     if (std::string_view(" \t\r\n/").find(text[at]) == std::string_view::npos) last = at;
   }
@@ -45,6 +36,11 @@ class KeyTracker {
     if (depth >= deepest_nesting) {
       throw InputError(
           fmt::format("{}: nested deeper than the limit of {}", place(), deepest_nesting));
+    }
+    // The parser scans a whole list after each object in it.
+    constexpr int most_objects = 10'000;
+    if (event == Json::parse_event_t::object_start && ++objects_ > most_objects) {
+      throw InputError(fmt::format("{}: more objects than the limit of {}", place(), most_objects));
     }
     if (event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start) {
       levels_.resize(depth);
@@ -75,6 +71,7 @@ class KeyTracker {
     for (const Level& outer : levels_) {
       if (!outer.key.empty()) path += (path.empty() ? "" : ".") + outer.key;
     }
+    if (path.size() > 256) throw InputError(place() + ": a key is longer than the limit of 256");
     document_.places.try_emplace(path, place());
   }
 
@@ -92,6 +89,7 @@ class KeyTracker {
   std::vector<Level> levels_;
   std::streamoff counted_ = 0;
   std::ptrdiff_t line_ = 1;
+  int objects_ = 0;
 };
 
 [[noreturn]] void explain(const Json::parse_error& error, const std::string& text,
@@ -111,6 +109,14 @@ std::string Document::place_of(const std::string& path) const {
   const auto entry = places.find(path);
   if (entry == places.end()) return path;
   return entry->second.starts_with("--") ? entry->second : entry->second + ": " + path;
+}
+
+void Document::require_version(int newest) const {
+  for (const auto& item : root.items()) {
+    if (normal_key(item.key()) != "version") continue;
+    at_place(place_of("version"),
+             [&] { require_format(parse_integer(scalar_text(item.value())), newest); });
+  }
 }
 
 std::string normal_key(std::string_view key) {

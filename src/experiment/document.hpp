@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "results/json_file.hpp"
+#include "core/json_file.hpp"
 
 namespace collscope {
 
@@ -15,6 +15,8 @@ struct Document {
 
   /// `survey.json:7: measure.sync`.
   std::string place_of(const std::string& path) const;
+  /// Call it first: a newer file may have keys that would be called unknown.
+  void require_version(int newest) const;
 };
 
 /// Keys are matched in lower case, with `-` and spaces read as `_`.

@@ -29,12 +29,7 @@ std::string unknown_key_advice(const std::string& path) {
 }
 
 void read_key(const std::string& path, const Json& value, Experiment& experiment) {
-  if (path == "$schema") return;
-  if (path == "version") {
-    if (parse_integer(scalar_text(value)) <= experiment_format_version) return;
-    throw InputError(fmt::format("this collscope reads experiments up to version {}; upgrade it",
-                                 experiment_format_version));
-  }
+  if (path == "$schema" || path == "version") return;
   const auto known = std::ranges::find(key_definitions(), path, &KeyDefinition::path);
   if (known == key_definitions().end()) {
     throw InputError(
@@ -45,6 +40,7 @@ void read_key(const std::string& path, const Json& value, Experiment& experiment
 
 void read_document(const Document& document, const Json& object, const std::string& prefix,
                    Experiment& experiment) {
+  if (prefix.empty()) document.require_version(experiment_format_version);
   for (const auto& [key, value] : object.items()) {
     const std::string path = prefix + normal_key(key);
     if (path == "measure" && value.is_object()) {

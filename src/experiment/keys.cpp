@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "core/text.hpp"
 #include "experiment/portable_settings.hpp"
 #include "experiment/selection.hpp"
@@ -59,9 +61,7 @@ void read_backgrounds(const Json& value, Experiment& e) {
 }
 
 void read_precision(const Json& value, Experiment& e) {
-  const std::string text = scalar_text(value);
-  e.method.precision =
-      text.ends_with('%') ? parse_real(text.substr(0, text.size() - 1)) / 100 : parse_real(text);
+  e.method.precision = parse_share(scalar_text(value));
   if (e.method.precision <= 0 || e.method.precision >= 1) {
     throw InputError(R"(the precision must lie between 0 and 1; write 0.02 or "2%")");
   }

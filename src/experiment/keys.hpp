@@ -2,8 +2,8 @@
 // JSON all follow from this one table.
 #pragma once
 
+#include "core/json_file.hpp"
 #include "experiment/experiment.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 

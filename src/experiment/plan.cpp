@@ -7,6 +7,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "core/aside.hpp"
 #include "core/nccl_names.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
@@ -19,9 +20,7 @@ namespace collscope {
 namespace {
 
 std::uint64_t hash_of_file(const fs::path& file) {
-  std::uint64_t hash = 0;
-  for (const unsigned char byte : read_text_file(file)) hash = mix(hash, byte);
-  return hash;
+  return hash_of(read_text_file(file));
 }
 
 class Packer {

@@ -1,6 +1,7 @@
 // Packs the cases of an experiment into as few launches as their settings allow.
 #pragma once
 
+#include "core/aside.hpp"
 #include "core/offload_names.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/site/launcher.hpp"

@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/simulation.hpp"
 #include "core/text.hpp"
@@ -247,6 +248,7 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
         values.push_back(is_size ? format_size(number) : std::to_string(number));
         std::erase(values.back(), ' ');
       }
+      require_case_limit(values.size());
     }
   }
   return values;

@@ -5,10 +5,11 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
-#include "experiment/campaign/launch_output.hpp"
+#include "experiment/site/launch_output.hpp"
 #include "experiment/site/runner_protocol.hpp"
 
 namespace collscope {

@@ -7,6 +7,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
@@ -151,6 +152,7 @@ class Selector {
     std::vector<Selected> selected;
     for (const Candidate& candidate : found) {
       std::ranges::move(sweep(candidate, name.parameters), std::back_inserter(selected));
+      require_case_limit(selected.size());
     }
     return selected;
   }
@@ -292,6 +294,7 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
     for (const Selected& it : selector.matches(pattern)) {
       const auto [entry, is_new] = position.try_emplace({it.collective, it.name}, selected.size());
       Selected& known = is_new ? selected.emplace_back(it) : selected[entry->second];
+      require_case_limit(selected.size());
       known.is_named = known.is_named || it.is_named;
       if (known.file != it.file) {
         throw InputError(fmt::format("{} is also in {}; rename one", it.name, known.file));
@@ -304,7 +307,7 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
     // A name without parameters excludes all their values.
     std::erase_if(selected, [&](const Selected& it) {
       return unwanted.contains({it.collective, it.name}) ||
-             unwanted.contains({it.collective, it.name.substr(0, it.name.find(':'))});
+             unwanted.contains({it.collective, without_parameters(it.name)});
     });
   });
   if (selected.empty()) throw InputError("no algorithm is left; name some to include, such as '*'");

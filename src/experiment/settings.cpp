@@ -1,6 +1,7 @@
 #include "experiment/settings.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
@@ -88,11 +89,13 @@ void require_no_clash(const std::vector<AppliedSetting>& settings) {
 SettingAxis read_setting(const std::string& name, const std::vector<std::string>& values) {
   const RawPrefix* raw = prefix_of(name);
   SettingAxis axis{raw != nullptr ? raw_name(name, *raw) : portable_name(name), {}};
+  std::set<std::string> seen;
   for (const std::string& text : values) {
     for (const std::string& value :
          raw != nullptr ? std::vector{text} : portable_values(axis.name, text)) {
-      if (std::ranges::count(axis.values, value) == 0) axis.values.push_back(value);
+      if (seen.insert(value).second) axis.values.push_back(value);
     }
+    require_case_limit(axis.values.size());
   }
   return axis;
 }

@@ -4,8 +4,8 @@
 
 #include <functional>
 
+#include "core/json_file.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 
 #ifdef COLLSCOPE_HAS_HWLOC
+#include <fmt/ranges.h>
 #include <hwloc.h>
 #endif
 

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/files.hpp"
+#include "host/process.hpp"
 
 namespace collscope {
 namespace {
@@ -62,7 +63,7 @@ class Keeper {
     int raw = 0;
     pid_t ended = 0;
     while ((ended = waitpid(-1, &raw, WNOHANG)) > 0) {
-      if (ended == child_) status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+      if (ended == child_) status_ = exit_status_of(raw);
     }
     return ended == 0;
   }

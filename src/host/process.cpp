@@ -10,6 +10,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "host/environment.hpp"
@@ -80,6 +81,18 @@ fs::path program_directory() {
   return fs::read_symlink("/proc/self/exe").parent_path();
 }
 
+fs::path shared_path(const fs::path& part) {
+  return fs::weakly_canonical(program_directory().parent_path() / "share/collscope" / part);
+}
+
+fs::path library_path(const fs::path& file) {
+  return program_directory().parent_path() / "lib" / file;
+}
+
+int exit_status_of(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
 StopSignals::StopSignals() {
   sigemptyset(&watched_);
   sigaddset(&watched_, SIGCHLD);
@@ -122,7 +135,7 @@ Process::Process(const Command& command, int output, int errors)
 std::optional<int> Process::reap(int options) {
   int raw = 0;
   if (!status_ && waitpid(id_, &raw, options) == id_) {
-    status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+    status_ = exit_status_of(raw);
   }
   return status_;
 }

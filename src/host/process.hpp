@@ -32,6 +32,12 @@ std::optional<fs::path> find_program(const std::string& name,
 [[noreturn]] void restart_program();
 /// The directory of the running program.
 fs::path program_directory();
+/// A part of this installation: `configs/sites` in share/collscope, or a library in lib.
+fs::path shared_path(const fs::path& part);
+fs::path library_path(const fs::path& file);
+
+/// As a shell reports a status of waitpid(2): the exit code, or 128 plus the signal.
+int exit_status_of(int wait_status);
 
 /// While one exists, SIGINT, SIGTERM, SIGHUP and the batch systems' warnings, SIGUSR1 and SIGUSR2,
 /// are noted instead of ending this process.

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "core/units.hpp"
+
 namespace collscope {
 namespace {
 
@@ -59,6 +61,8 @@ Call call_with_size(Call call, Count total_bytes) {
   if (!has_root(call.collective) || call.root < 0 || call.root >= call.ranks)
     call.root = plain.root;
   if (call.collective == Collective::barrier) call.datatype = plain.datatype;
+  if (total_bytes < 0 || total_bytes > max_count)
+    throw InputError("a size is negative, or beyond any machine's memory");
   call.count = total_bytes / size_bytes(call.datatype);
   return call;
 }

@@ -1,9 +1,9 @@
 // The JSON file of nccl-tests (its option -J).
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "importers/log_lines.hpp"
 #include "importers/nccl_test.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {

@@ -135,10 +135,11 @@ void for_each_file(const fs::path& path, Harvest& harvest, const VisitFile& visi
   if (!fs::is_directory(path)) return walk_file(path, harvest, visit);
   std::vector<fs::path> files;
   fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied);
+  std::error_code unreadable;
   for (; entry != fs::recursive_directory_iterator(); ++entry) {
-    if (is_hidden(entry->path()) || fs::exists(entry->path() / "launches")) {
+    if (is_hidden(entry->path()) || fs::exists(entry->path() / "launches", unreadable)) {
       entry.disable_recursion_pending();
-    } else if (entry->is_regular_file()) {
+    } else if (entry->is_regular_file(unreadable)) {
       files.push_back(entry->path());
     }
   }

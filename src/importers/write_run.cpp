@@ -1,10 +1,10 @@
 // From imported launches to a run directory, in which launches of the same case are replications.
 #include <algorithm>
 
+#include "core/json_file.hpp"
 #include "core/units.hpp"
 #include "host/system_info.hpp"
 #include "importers/import.hpp"
-#include "results/json_file.hpp"
 #include "results/launch_log.hpp"
 #include "stats/quantiles.hpp"
 

@@ -154,9 +154,9 @@ class Contest {
     try {
       workspace_ = std::make_unique<Workspace>(call_, seat_.rank, scratch_bytes, arena_.space);
       const bool is_cold = arena_.method.cold && !team_.is_simulated();
-      start_ =
-          std::make_unique<StartLine>(team_, arena_.method, arena_.clock,
-                                      is_cold ? make_evictor(*workspace_, arena_.space) : nullptr);
+      start_ = std::make_unique<StartLine>(
+          team_, arena_.method, arena_.clock,
+          is_cold ? make_evictor(*workspace_, call_.memory, arena_.space) : nullptr);
     } catch (const std::bad_alloc&) {
       failure = fmt::format(
           "rank {} cannot allocate {} of buffers; {}", team_.rank(),
@@ -307,9 +307,8 @@ class Contest {
 
 void begin_case(Team& team, ContestLog& log, int case_id) {
   log.begin(case_id);
-  std::int64_t stop = log.wants_to_stop() ? 1 : 0;
-  team.max({&stop, 1});
-  if (stop != 0) throw ContestStopped();
+  const bool stop = team.any(log.wants_to_stop());
+  if (stop) throw ContestStopped();
 }
 
 void run_contest(const Arena& arena, const Call& call, const std::vector<Rival>& rivals,

@@ -62,8 +62,9 @@ std::function<void()> make_sweeper(MemorySpace& space) {
 
 }  // namespace
 
-std::function<void()> make_evictor(const Workspace& workspace, MemorySpace& space) {
-  if (!can_flush_lines || &space != &host_memory()) return make_sweeper(space);
+std::function<void()> make_evictor(const Workspace& workspace, Memory memory, MemorySpace& space) {
+  if (memory == Memory::device) return make_sweeper(space);
+  if (!can_flush_lines) return make_sweeper(host_memory());
   return [extents = workspace.extents()] {
     for (const std::span<const std::byte> extent : extents) {
       for (std::size_t at = 0; at < extent.size(); at += cache_line_bytes) flush_line(extent[at]);

@@ -8,6 +8,6 @@
 namespace collscope {
 
 /// The workspace must outlive the result. Throws std::bad_alloc.
-std::function<void()> make_evictor(const Workspace& workspace, MemorySpace& space);
+std::function<void()> make_evictor(const Workspace& workspace, Memory memory, MemorySpace& space);
 
 }  // namespace collscope

@@ -4,7 +4,9 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
@@ -14,10 +16,6 @@ namespace {
 
 // MPICH's name for its own selection, to which it falls back.
 constexpr const char* automatic_choice = "mpi/auto";
-
-std::string base_name(const std::string& name) {
-  return name.substr(0, name.find(':'));
-}
 
 // A substitute that cannot be forced has no trace of its own, so there it is enough that all the
 // algorithms said to give way to it send the same.
@@ -63,9 +61,9 @@ class Bench {
     // Hierarchical components make their communicators during the first call.
     if (specimen.name == default_algorithm) digest_of(*specimen.implementation);
     reading.digest = digest_of(*specimen.implementation).value_or(0);
-    reading.has_traffic = on_any_rank(reading.digest != 0);
+    reading.has_traffic = team_.any(reading.digest != 0);
     reading.sent = meter_->flows(call_);
-    if (on_any_rank(!reading.sent) || !reading.has_traffic) reading.sent.reset();
+    if (team_.any(!reading.sent) || !reading.has_traffic) reading.sent.reset();
     return reading;
   }
 
@@ -85,12 +83,6 @@ class Bench {
   }
 
  private:
-  bool on_any_rank(bool holds) {
-    std::int64_t value = holds ? 1 : 0;
-    team_.max({&value, 1});
-    return value != 0;
-  }
-
   // Nothing if the call failed on any rank.
   std::optional<std::uint64_t> digest_of(Implementation& implementation) {
     std::optional<std::uint64_t> digest;
@@ -103,7 +95,7 @@ class Bench {
     } catch (const std::runtime_error&) {
       digest.reset();
     }
-    return on_any_rank(!digest) ? std::nullopt : digest;
+    return team_.any(!digest) ? std::nullopt : digest;
   }
 
   Team& team_;
@@ -115,9 +107,8 @@ class Bench {
 
 bool fits_in_memory(const Laboratory& laboratory, const Call& call) {
   const int rank = call.split.seat_of(laboratory.team.rank(), call.ranks).rank;
-  std::int64_t too_large = call.buffer_bytes(rank) > laboratory.memory_bytes ? 1 : 0;
-  laboratory.team.max({&too_large, 1});
-  return too_large == 0;
+  const bool too_large = laboratory.team.any(call.buffer_bytes(rank) > laboratory.memory_bytes);
+  return !too_large;
 }
 
 }  // namespace
@@ -134,7 +125,7 @@ Observation name_trace(const Trace& subject, const std::vector<Trace>& reference
     if (reference.verdict == Trace::Verdict::refused) continue;
     std::string name = reference.name;
     if (gave_way(reference, references)) name = reference.substitute;
-    if (is_forced && name == base_name(subject.name)) name = subject.name;
+    if (is_forced && name == without_parameters(subject.name)) name = subject.name;
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   if (refused && names.empty()) return {automatic_choice, true};
@@ -157,7 +148,7 @@ std::vector<Observation> observe(const Laboratory& laboratory, const Call& call,
   for (const Specimen& subject : subjects) {
     Observation seen = name_trace(bench.trace(subject, references), known);
     // Traffic that no algorithm makes without the parameters shows that they took effect.
-    const bool has_parameters = subject.name != base_name(subject.name);
+    const bool has_parameters = subject.name != without_parameters(subject.name);
     if (seen.algorithm.empty() && has_parameters && subject.substitute.empty() &&
         bench.read(subject).has_traffic) {
       seen.algorithm = subject.name;

@@ -66,9 +66,10 @@ Work make_stencil_work() {
   return [grid = std::vector<double>(width * (rows + 2), 1),
           row = std::size_t{0}](Count units) mutable {
     for (; units > 0; --units, row = (row + 1) % rows) {
+      const double* above = &grid[row * width];
       double* own = &grid[(row + 1) * width];
       for (std::size_t i = 0; i < width; ++i)
-        own[i] = 0.25 * (own[i - width] + own[i + width] + own[i] + own[i + 1]);
+        own[i] = 0.25 * (above[i] + own[i + width] + own[i] + own[i + 1]);
     }
   };
 }

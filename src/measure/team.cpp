@@ -18,6 +18,12 @@ void Team::wait_until(std::int64_t time_ns) {
   }
 }
 
+bool Team::any(bool holds) {
+  std::int64_t value = holds ? 1 : 0;
+  max({&value, 1});
+  return value != 0;
+}
+
 std::optional<std::string> Team::first_complaint(const std::optional<std::string>& own) {
   std::int64_t negated = own ? -rank() : -size();
   max({&negated, 1});

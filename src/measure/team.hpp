@@ -33,6 +33,8 @@ class Team {
   /// Then all ranks have one clock, leave a barrier at one instant, and repeat themselves exactly.
   virtual bool is_simulated() const { return false; }
 
+  /// Whether it holds on any rank.
+  bool any(bool holds);
   /// The complaint of the lowest rank that has one, on every rank.
   std::optional<std::string> first_complaint(const std::optional<std::string>& own);
 };

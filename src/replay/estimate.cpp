@@ -5,6 +5,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -130,11 +131,12 @@ ReplayOutcome Estimator::estimate(const Script& script, const DecisionTable* tab
       lines[most_listed] = fmt::format("and {} more", lines.size() - most_listed);
       lines.resize(most_listed + 1);
     }
-    throw InputError(fmt::format(
-        "the run has no times for:\n  {}\nMeasure them with `collscope tune --workload`{}",
-        fmt::join(lines, "\n  "),
-        may_extrapolate_ ? "; ranks and algorithms are never extrapolated"
-                         : ", or add --extrapolate for other sizes and node counts"));
+    throw InputError(
+        fmt::format("the run has no times for:\n  {}\nMeasure them with `collscope run` or, if a "
+                    "rule can reach them, `collscope tune --workload`{}",
+                    fmt::join(lines, "\n  "),
+                    may_extrapolate_ ? "; ranks and algorithms are never extrapolated"
+                                     : ", or add --extrapolate for other sizes and node counts"));
   }
   for (const RankCosts& rank : add_up(script, times_ns)) outcome.add(rank);
   return outcome;

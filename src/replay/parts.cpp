@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "results/json_file.hpp"
+#include "core/json_file.hpp"
 
 namespace collscope {
 

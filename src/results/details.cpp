@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/json_file.hpp"
+#include <fmt/ranges.h>
+
+#include "core/json_file.hpp"
 
 namespace collscope {
 namespace {

@@ -7,8 +7,9 @@
 #include <charconv>
 #include <cstring>
 
+#include "core/json_file.hpp"
 #include "core/random.hpp"
-#include "results/json_file.hpp"
+#include "core/units.hpp"
 #include "stats/quantiles.hpp"
 
 namespace collscope {
@@ -92,6 +93,17 @@ DetailPlace place_from(const Json& json, int launch) {
   return {launch, json.at(0), json.at(1)};
 }
 
+void require_possible(const Record& record) {
+  constexpr std::int64_t most = std::int64_t{1} << 56U;
+  require_within(record.outcome.calls_per_sample, 1, most);
+  for (const std::int64_t count : {record.samples, record.outliers, record.stored_samples})
+    require_within(count, 0, most_samples);
+  require_within(record.offset_bytes, 0, most);
+  for (const double time_ns : {record.median_ns, record.p99_ns}) {
+    if (std::abs(time_ns) > static_cast<double>(most)) throw InputError("impossible time");
+  }
+}
+
 Record record_from(const Json& json, int launch) {
   const auto* status = std::ranges::find(status_names, json.at("status").get<std::string>());
   if (status == status_names.end()) throw InputError("unknown status");
@@ -128,6 +140,7 @@ Record record_from(const Json& json, int launch) {
     record.outcome.clock_error_ns = json["clock_error_ns"];
     json.at("late").get_to(record.outcome.late);
   }
+  require_possible(record);
   if (json.contains("profile")) record.profile = place_from(json["profile"], launch);
   return record;
 }

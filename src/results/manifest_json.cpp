@@ -1,7 +1,7 @@
 // The manifest and a launch's order, as JSON.
 #include "core/build_info.hpp"
+#include "core/json_file.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 #include "results/run_directory.hpp"
 
 namespace collscope {
@@ -60,7 +60,8 @@ Case case_from_json(const Json& json) {
     }
   }
   if (call.ranks < 1 || Count{call.ranks} * call.split.groups > max_ranks || call.count < 0 ||
-      call.stride < 1) {
+      call.count > max_count || call.stride < 1 || call.root < 0 || call.root >= call.ranks ||
+      call.ranks_per_node < 0) {
     throw InputError(fmt::format("it is damaged: it has the case {}", json.dump()));
   }
   return which;
@@ -103,11 +104,9 @@ std::string to_json(const Manifest& manifest) {
 }
 
 Manifest parse_manifest(const std::string& text) {
+  require_shallow(text);
   const Json json = Json::parse(text);
-  if (const int format = json.at("format"); format > run_format_version) {
-    throw InputError(fmt::format("it has format {}, and this collscope reads up to {}; upgrade it",
-                                 format, run_format_version));
-  }
+  require_format(json.at("format"), run_format_version);
   Manifest manifest{json.at("name"),
                     json.at("created"),
                     json.at("seed"),

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "results/json_file.hpp"
+#include "core/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -29,8 +29,8 @@ bool make_directory(const fs::path& path) {
 int LaunchDirectory::number() const {
   const std::string name = path_.filename().string();
   int number = 0;
-  std::from_chars(name.data(), name.data() + name.size(), number);
-  return number;
+  const char* end = name.data() + name.size();
+  return std::from_chars(name.data(), end, number).ptr == end ? number : 0;
 }
 
 void LaunchDirectory::write_order(const LaunchOrder& order) const {

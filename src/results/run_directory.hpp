@@ -9,6 +9,7 @@
 #include <collscope/case.hpp>
 
 #include "core/applied_setting.hpp"
+#include "core/aside.hpp"
 #include "core/files.hpp"
 #include "core/offload_names.hpp"
 

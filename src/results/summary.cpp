@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/json_file.hpp"
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -85,18 +86,14 @@ void add_comparisons(std::vector<Row>& rows, const History& history) {
   using Key = std::tuple<Call, std::string, Settings>;
   std::map<Key, std::size_t> defaults;
   std::map<Key, double> least_ns;
-  // Simulators and other tools measure something else.
-  const auto first_key_of = [](const Row& row) {
-    return std::tuple(row.which.call, row.which.algorithm, row.simulated, row.provenance.statistic);
-  };
-  std::map<std::tuple<Call, std::string, bool, std::string>, std::size_t> firsts;
+  std::map<Row::SetupKey, std::size_t> firsts;
   const auto key_of = [](const Case& c) { return Key{c.call, c.library, c.settings}; };
   for (std::size_t id = 0; id < rows.size(); ++id) {
     const Case& which = rows[id].which;
     if (!rows[id].estimate) continue;
     if (which.algorithm == default_algorithm) defaults[key_of(which)] = id;
     if (which.algorithm == nccl_default) defaults.try_emplace(key_of(which), id);
-    firsts.try_emplace(first_key_of(rows[id]), id);
+    firsts.try_emplace(rows[id].setup_key(), id);
     double& least = least_ns.try_emplace(key_of(which), rows[id].estimate->median_ns).first->second;
     least = std::min(least, rows[id].estimate->median_ns);
   }
@@ -111,7 +108,7 @@ void add_comparisons(std::vector<Row>& rows, const History& history) {
     const auto baseline = defaults.find(key_of(row.which));
     if (baseline != defaults.end()) row.comparison = against(baseline->second);
     row.is_baseline = baseline != defaults.end() && baseline->second == id;
-    row.against_first = against(firsts.at(first_key_of(row)));
+    row.against_first = against(firsts.at(row.setup_key()));
     const double least = least_ns.at(key_of(row.which));
     row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
   }
@@ -155,7 +152,7 @@ std::optional<std::string> describe_allocations(const History& history) {
       fmt::join(names, "; "));
 }
 
-Method method_of(const Manifest& manifest) {
+Method method_of(const Manifest& manifest) try {
   const Json measure = Json::parse(manifest.experiment).value("measure", Json::object());
   return {.launches = measure.value("launches", 0),
           .sync = static_cast<Sync>(parse_choice(measure.value("sync", "barrier"),
@@ -164,6 +161,8 @@ Method method_of(const Manifest& manifest) {
           .cold = measure.value("cache", "hot") == "cold",
           .phases = measure.value("phases", false),
           .skew = parse_skew(measure.value("skew", "none"))};
+} catch (const Json::exception& error) {
+  throw InputError("manifest.json is damaged: " + cause_of(error));
 }
 
 }  // namespace

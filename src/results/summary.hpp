@@ -69,6 +69,12 @@ struct Row {
   std::optional<Comparison> slowdown{};
   double tail_slowdown = 0;
 
+  /// Equal for rows that differ only in library and settings. Simulators and other tools measure
+  /// something else.
+  using SetupKey = std::tuple<Call, std::string, bool, std::string>;
+  SetupKey setup_key() const {
+    return {which.call, which.algorithm, simulated, provenance.statistic};
+  }
   bool is_imported() const { return !provenance.tool.empty(); }
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "results/json_file.hpp"
+#include "core/json_file.hpp"
 
 namespace collscope {
 namespace {

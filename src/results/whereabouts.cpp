@@ -1,6 +1,7 @@
 #include "results/whereabouts.hpp"
 
-#include "results/json_file.hpp"
+#include "core/json_file.hpp"
+#include "core/units.hpp"
 
 namespace collscope {
 
@@ -15,6 +16,11 @@ Whereabouts read_whereabouts(const LaunchDirectory& launch, int ranks) {
     }
     if (std::ssize(found.hosts) != ranks) throw InputError("it is damaged: some ranks are missing");
     if (json.contains("platform")) json["platform"].at("torus").get_to(found.torus_sides);
+    std::int64_t nodes = 1;
+    for (const int side : found.torus_sides) {
+      require_within(side, 1, max_ranks / nodes);
+      nodes *= side;
+    }
     return found;
   });
 }

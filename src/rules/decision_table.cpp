@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/algorithm_name.hpp"
+#include "core/json_file.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "exchange/algorithm_files.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -171,9 +171,7 @@ void load_programs(const DecisionTable& table, const fs::path& directory) {
 }
 
 std::string checksum_of(std::string_view content) {
-  std::uint64_t hash = 0;
-  for (const unsigned char byte : content) hash = mix(hash, byte);
-  return fmt::format("{:016x}", hash);
+  return fmt::format("{:016x}", hash_of(content));
 }
 
 std::string to_json(const DecisionTable& table) {
@@ -196,16 +194,9 @@ std::string to_json(const DecisionTable& table) {
 }
 
 DecisionTable parse_decision_table(const std::string& text) {
-  constexpr int deepest = 64;
-  const auto refuse_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > deepest) throw InputError("it is damaged: it nests more than 64 deep");
-    return true;
-  };
-  const Json json = Json::parse(text, refuse_depth, true, true);
-  if (const Count format = json.at("format"); format > table_format_version) {
-    throw InputError(fmt::format("it has format {}, and this collscope reads up to {}; upgrade it",
-                                 format, table_format_version));
-  }
+  require_shallow(text);
+  const Json json = Json::parse(text, nullptr, true, true);
+  require_format(json.at("format"), table_format_version);
   DecisionTable table{json.value("name", ""),
                       json.value("created", ""),
                       json.at("library"),
@@ -236,6 +227,10 @@ fs::path tuning_directory(const fs::path& given) {
 }
 
 DecisionTable read_decision_table(const fs::path& directory) {
+  if (std::error_code unreadable; !fs::exists(directory / "table.json", unreadable)) {
+    throw InputError(fmt::format("cannot read {}; give the --out directory of `collscope tune`",
+                                 (directory / "table.json").string()));
+  }
   DecisionTable table = read_json_file(directory / "table.json", parse_decision_table);
   for (const auto& [file, checksum] : table.checksums) {
     const std::optional<std::string> content = read_file(directory / fs::path(file).filename());

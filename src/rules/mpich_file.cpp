@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/algorithm_name.hpp"
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 #include "rules/writers.hpp"
 
 namespace collscope {

@@ -5,6 +5,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "core/aside.hpp"
 #include "core/nccl_names.hpp"
 #include "core/random.hpp"
 #include "experiment/experiment.hpp"
@@ -232,10 +233,9 @@ LaunchResult run_launch(MpiBackend& backend, const LaunchDirectory& launch, bool
   std::vector<int> computing;
   agree_on(backend.team(), [&] { computing = aside.computing_ranks(backend.placement()); });
   const int node = backend.placement().node_of(backend.team().rank());
-  std::int64_t is_crowded =
-      std::ssize(backend.placement().members(node)) > detect_cpus().machine_cores ? 1 : 0;
-  backend.team().max({&is_crowded, 1});
-  work.is_crowded = is_crowded != 0;
+  const bool is_crowded = backend.team().any(std::ssize(backend.placement().members(node)) >
+                                             detect_cpus().machine_cores);
+  work.is_crowded = is_crowded;
 
   LaunchResult result;
   std::optional<std::string> failure;

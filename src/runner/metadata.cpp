@@ -3,13 +3,13 @@
 #include <set>
 
 #include "core/build_info.hpp"
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "experiment/site/site.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {

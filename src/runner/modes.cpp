@@ -133,6 +133,7 @@ int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool 
     agree_on(team, [&] {
       if (team.rank() != 0) return;
       const Summary summary = summarise(run);
+      for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
       write_summary_csv(run, summary);
       fmt::print("{}", render(summary, display));
       std::fflush(stdout);

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <limits>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exit_code.hpp"
 #include "core/shm_names.hpp"
@@ -99,10 +101,9 @@ class Performance {
 
  private:
   void take_gpus_if_needed() {
-    std::int64_t needs =
-        !part_.kinds.empty() && part_.kinds.begin()->second.call.memory == Memory::device ? 1 : 0;
-    team_.max({&needs, 1});
-    if (needs == 0) return;
+    if (!team_.any(!part_.kinds.empty() &&
+                   part_.kinds.begin()->second.call.memory == Memory::device))
+      return;
     constexpr std::int64_t deadline_ns = 600'000'000'000;
     gpus_ = take_gpus({team_, backend_.placement(), deadline_ns, false,
                        environment_variable("COLLSCOPE_SHARE_GPU") == "1"});
@@ -121,6 +122,11 @@ class Performance {
                                      : free_memory_bytes() /
                                            std::ssize(world.members(world.node_of(team_.rank())));
     agree_on(team_, [&] {
+      for (const auto& [id, kind] : part_.kinds) {
+        if (gpus_.backend || kind.call.count <= std::numeric_limits<int>::max()) continue;
+        throw InputError(fmt::format("a call of {} has 2^31 elements or more; add --scale",
+                                     format_size(kind.call.bytes())));
+      }
       if (team_.is_simulated() || 4 * vector_bytes_ < free) return;
       throw InputError(
           fmt::format("a call of {} needs more than a rank's {} of free memory; add --scale",

@@ -10,6 +10,7 @@
 
 #include "core/host_list.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace collscope {
 namespace {
@@ -52,6 +53,9 @@ void SlurmTopologyReader::read(const std::string& line) {
   }
   if (!position_.emplace(name, switches_.size()).second) {
     throw InputError(fmt::format("switch {} appears twice; keep one", name));
+  }
+  if ((names_ += std::ssize(entry.hosts) + std::ssize(entry.children)) > 4 * max_ranks) {
+    throw InputError("it names more than 2^22 hosts and switches, the limit");
   }
   switches_.push_back(std::move(entry));
 }

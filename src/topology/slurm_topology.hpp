@@ -28,6 +28,7 @@ class SlurmTopologyReader {
 
   std::vector<Switch> switches_;
   std::map<std::string, std::size_t> position_;
+  std::int64_t names_ = 0;
 };
 
 }  // namespace collscope

@@ -49,6 +49,8 @@ class HostMapReader {
     std::vector<std::string> fields = fields_of(line);
     if (fields.empty()) return;
     if (is_topology_shape(line)) {
+      if (!topology_.paths.empty())
+        throw InputError("the shape comes after some hosts; put it on the first line");
       topology_.torus_sides = parse_topology_shape(line).torus_sides;
     } else if (names_hosts(fields.front()) || names_hosts(fields.back())) {
       lists_hosts_last_ = !names_hosts(fields.front());
@@ -86,6 +88,8 @@ class HostMapReader {
         throw InputError(fmt::format("{} is in two places; keep one", host));
       }
     }
+    if (std::ssize(topology_.paths) > max_ranks)
+      throw InputError("it has more than 2^20 hosts, the limit");
   }
 
   Topology topology_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <collscope/error.hpp>
 #include <fmt/format.h>
 
 #include "core/units.hpp"
@@ -15,10 +16,16 @@ std::pair<Count, Count> heaviest(const std::unordered_map<Count, Count>& loads) 
       loads, {}, [](const auto& load) { return std::pair(load.second, -load.first); });
 }
 
+void require_room(Count sum, Count more) {
+  if (more <= (Count{1} << 62U) - sum) return;
+  throw InputError("the traffic is beyond the limit of 2^62 bytes; take a smaller size");
+}
+
 }  // namespace
 
 void Traffic::add(const Flow& flow) {
   if (flow.from == flow.to) return;  // some libraries copy by sending to themselves
+  require_room(total.bytes, flow.bytes);
   const auto count = [&](Volume& volume) {
     volume.bytes += flow.bytes;
     volume.messages += flow.messages;
@@ -41,6 +48,7 @@ void Traffic::add(const Flow& flow) {
     return;
   }
   network_.for_each_hop(from, to, [&](int here, int next) {
+    require_room(hop_bytes, flow.bytes);
     links_[here * max_ranks + next] += flow.bytes;
     hop_bytes += flow.bytes;
   });

@@ -32,8 +32,9 @@ class CallTable {
     }
     Workload workload =
         rank_.finish({"", is_aicb ? "aicb" : "tracelens", "", 0, std::max(steps_, 1)});
-    workload.notes.emplace_back(is_aicb ? "The table has no computation"
-                                        : "The table has no computation, no order and no steps");
+    workload.header.notes.emplace_back(is_aicb
+                                           ? "The table has no computation"
+                                           : "The table has no computation, no order and no steps");
     return workload;
   }
 
@@ -117,10 +118,10 @@ std::optional<Workload> read_call_table(TraceFile& file, const WorkloadOptions& 
   const std::string head = to_plain_text(std::string(file.head()));
   if (CsvReader(head, is_table_header).header().empty()) return std::nullopt;
   std::string text;
-  for_each_line(file.stream(), [&](const std::string& line) {
-    text += line + '\n';
+  for (std::istreambuf_iterator<char> it(file.stream()), end; it != end; ++it) {
+    text += *it;
     if (text.size() > 256 << 20) throw InputError("a table is limited to 256 MiB");
-  });
+  }
   text = to_plain_text(std::move(text));
   CsvReader csv(text, is_table_header);
   return CallTable(csv, options).read();

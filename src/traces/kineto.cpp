@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 #include "traces/overlaps.hpp"
 #include "traces/readers.hpp"
 
@@ -207,9 +207,8 @@ Workload read_kineto(TraceFile& file, const WorkloadOptions& options) {
   try {
     return KinetoReader(options).read(file);
   } catch (const Tree::exception& error) {
-    const std::string what = error.what();
-    throw InputError(fmt::format("the trace is cut short or damaged ({:.200}); export it again",
-                                 what.substr(what.find(' ') + 1)));
+    throw InputError(
+        fmt::format("the trace is cut short or damaged ({}); export it again", cause_of(error)));
   }
 }
 

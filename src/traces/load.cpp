@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -15,9 +16,11 @@ namespace collscope {
 namespace {
 
 std::vector<fs::path> files_of(const std::string& source) {
-  const fs::path shipped =
-      (program_directory() / "../share/collscope/configs/workloads").lexically_normal();
+  const fs::path shipped = shared_path("configs/workloads");
   if (fs::exists(source) && !fs::is_directory(source)) return {source};
+  if (fs::exists(fs::path(source) / "manifest.json")) {
+    throw InputError(source + " is a run directory, and no workload; --from and --tuning take one");
+  }
   if (!fs::exists(source) && fs::exists(shipped / (source + ".json")))
     return {shipped / (source + ".json")};
   std::vector<fs::path> files;
@@ -50,6 +53,11 @@ Workload read_recording(TraceFile& file, const TakeEvent& take) {
   return workload;
 }
 
+void require_no_changes(const WorkloadOptions& options) {
+  if (options.changes.empty()) return;
+  throw InputError("--set is for the description of a model, and this is none");
+}
+
 Workload read_other(TraceFile& file, const WorkloadOptions& options) {
   const std::string head = to_lower(file.head());
   const bool is_json = trim(head).starts_with('{') || trim(head).starts_with('/');
@@ -58,8 +66,7 @@ Workload read_other(TraceFile& file, const WorkloadOptions& options) {
     return generate_training(
         read_model(std::string(file.head()), file.path(), options.changes, options.ranks));
   }
-  if (!options.changes.empty())
-    throw InputError("--set is for the description of a model, and this is none");
+  require_no_changes(options);
   if (trim(head).starts_with('{')) return read_kineto(file, options);
   if (std::optional<Workload> table = read_call_table(file, options)) return std::move(*table);
   if (head.find('\0') == std::string::npos &&
@@ -74,8 +81,10 @@ Workload read_other(TraceFile& file, const WorkloadOptions& options) {
 Workload read_source(const fs::path& path, const WorkloadOptions& options, const TakeEvent& take) {
   TraceFile file(path);
   try {
-    if (file.head().substr(0, 4096).find("\"workload_format\"") != std::string::npos)
+    if (file.head().substr(0, 4096).find("\"workload_format\"") != std::string::npos) {
+      require_no_changes(options);
       return read_recording(file, take);
+    }
     Workload workload = read_other(file, options);
     if (workload.header.name.empty()) workload.header.name = path.filename();
     for (const RankProgram& rank : workload.ranks) {
@@ -87,6 +96,30 @@ Workload read_source(const fs::path& path, const WorkloadOptions& options, const
     const std::string what = error.what();
     const char* separator = what.starts_with("line ") ? ", " : ": ";
     throw InputError(what.starts_with(path.string()) ? what : path.string() + separator + what);
+  }
+}
+
+void check_options(const Workload& workload, const WorkloadOptions& options) {
+  const int ranks = workload.header.ranks;
+  if (options.ranks > 0 && ranks > 0 && options.ranks != ranks) {
+    throw InputError(fmt::format("{} has {}, and {} are asked for; leave --ranks out",
+                                 workload.header.name, plural(ranks, "rank"), options.ranks));
+  }
+  std::map<std::string, int> sizes;
+  for (const RankProgram& rank : workload.ranks) {
+    for (const RankGroup& group : rank.section.groups) sizes.try_emplace(group.name, group.size());
+  }
+  std::vector<std::string> names(sizes.size());
+  std::ranges::transform(sizes, names.begin(), [](const auto& it) { return it.first; });
+  for (const auto& [name, given] : options.groups) {
+    if (name.empty()) continue;
+    if (!sizes.contains(name)) {
+      throw InputError(
+          fmt::format("--group-size: there is no group \"{}\"; {}", name, suggest(name, names)));
+    }
+    if (given.size == sizes[name]) continue;
+    throw InputError(fmt::format("--group-size: group {} has {} in the trace", name,
+                                 plural(sizes[name], "rank")));
   }
 }
 
@@ -107,10 +140,6 @@ GroupShape shape_of(const RankGroup& group, const std::vector<RankGroup>& all,
                     const WorkloadOptions& options) {
   if (group.size() == 0) ask_for_group_size(group.name);
   const GroupShape given = options.shape_of(group.name);
-  if (options.groups.contains(group.name) && given.size != group.size()) {
-    throw InputError(fmt::format("--group-size: group {} has {} in the trace", group.name,
-                                 plural(group.size(), "rank")));
-  }
   if (group.members.size() < 2)
     return {group.size(), given.stride > 0 ? given.stride : usual_stride(all, group.name)};
   const std::vector<int>& members = group.members;
@@ -138,15 +167,16 @@ void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
   const std::vector<RankGroup>& groups = model.section.groups;
   std::vector<GroupShape> shapes;
   Count least = 1;
+  Count members = 0;
   for (const RankGroup& group : groups) {
     shapes.push_back(shape_of(group, groups, options));
+    members += shapes.back().size;
     least = std::max(least, Count{shapes.back().size} * shapes.back().stride);
   }
   const Count ranks = workload.header.ranks > 0 ? workload.header.ranks
                       : options.ranks > 0       ? options.ranks
                                                 : least;
-  if (ranks > max_ranks || ranks * least > 1 << 27)
-    throw InputError(fmt::format("{} ranks in such groups are beyond the limit", ranks));
+  require_group_limit(ranks, std::max(least, members / 2));
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const auto [size, stride] = shapes[i];
     if (ranks % (Count{size} * stride) != 0) {
@@ -158,12 +188,12 @@ void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
     if (!groups[i].members.empty() || size == ranks || size == 1 ||
         options.shape_of(groups[i].name).stride > 0)
       continue;
-    workload.notes.push_back(
+    workload.header.notes.push_back(
         fmt::format("The {1} ranks of group {0} are taken to lie {2} apart; --group-size "
                     "{0}={1}:STRIDE says otherwise",
                     groups[i].name, size, stride));
   }
-  workload.notes.push_back(
+  workload.header.notes.push_back(
       fmt::format("All {} ranks make the calls of the one that was traced", ranks));
   workload.header.ranks = static_cast<int>(ranks);
   workload.ranks.assign(ranks, model);
@@ -200,7 +230,7 @@ void WorkloadOptions::add_group(const std::string& text) {
   }
 }
 
-Workload read_sources(const WorkloadOptions& options, const TakeEvent& take) {
+Workload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take) {
   std::optional<Workload> all;
   for (const std::string& source : options.sources) {
     for (const fs::path& file : files_of(source)) {
@@ -215,20 +245,23 @@ Workload read_sources(const WorkloadOptions& options, const TakeEvent& take) {
             "{} is not another rank of the same job; only PyTorch traces combine, so give one file",
             file.string()));
       }
+      const int rank = one.ranks.front().section.rank;
+      if (std::ranges::count(all->ranks, rank,
+                             [](const RankProgram& it) { return it.section.rank; }) > 0) {
+        throw InputError(fmt::format("{} is a second trace of rank {}; give one file for each rank",
+                                     file.string(), rank));
+      }
       all->ranks.push_back(std::move(one.ranks.front()));
     }
   }
   if (!all) throw InputError("name a workload");
+  check_options(*all, options);
   return std::move(*all);
 }
 
 Workload load_workload(const WorkloadOptions& options) {
-  Workload workload = read_sources(options);
+  Workload workload = read_workload_sources(options);
   const int ranks = workload.header.ranks;
-  if (options.ranks > 0 && ranks > 0 && options.ranks != ranks) {
-    throw InputError(fmt::format("{} has {}, and {} are asked for; leave --ranks out",
-                                 workload.header.name, plural(ranks, "rank"), options.ranks));
-  }
   std::ranges::sort(workload.ranks, {}, [](const RankProgram& it) { return it.section.rank; });
   bool is_complete = std::ssize(workload.ranks) == ranks;
   for (int rank = 0; is_complete && rank < ranks; ++rank) {

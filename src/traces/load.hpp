@@ -30,7 +30,7 @@ struct WorkloadOptions {
 
 /// As the sources have it: perhaps with one rank only, and groups without members. If `take` is
 /// given, it sees every event, and a recording's are not kept. Throws InputError.
-Workload read_sources(const WorkloadOptions& options, const TakeEvent& take = {});
+Workload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take = {});
 
 /// With every rank and every member. Ranks that were not traced do as the first does, in groups of
 /// the same shapes. Throws InputError.

@@ -20,11 +20,7 @@ ModelKeys keys_of(Model& m) {
       field = parse_choice(text, {"false", "true"}) == 1;
     };
   };
-  return {{"version",
-           [](const std::string& text) {
-             if (parse_integer(text) > 1)
-               throw InputError("this collscope reads up to version 1; upgrade it");
-           }},
+  return {{"version", [](const std::string& /*text*/) {}},
           {"name", [&](const std::string& text) { m.name = text; }},
           {"layers", whole(m.layers, 1, 1024)},
           {"hidden", whole(m.hidden, 1, 1 << 16)},
@@ -66,9 +62,7 @@ void check_model(const Model& m) {
   divides("tensor", m.tensor, "heads", m.heads);
   divides("expert", m.expert, "data", m.data);
   divides("expert", m.expert, "experts", std::max<Count>(m.experts, 1));
-  const Count ranks = m.data * m.tensor * m.pipeline;
-  if (ranks > max_ranks || ranks * m.data > 1 << 27)
-    throw InputError(fmt::format("{} ranks in such groups are beyond the limit", ranks));
+  require_group_limit(m.data * m.tensor * m.pipeline, m.data);
 }
 
 }  // namespace
@@ -88,6 +82,7 @@ Model read_model(const std::string& text, const fs::path& file,
     }
   };
   const Document document = parse_document(text, file);
+  document.require_version(1);
   for (const auto& [key, value] : document.root.items()) {
     set(document.place_of(normal_key(key)), normal_key(key),
         value.is_string() ? value.get<std::string>() : value.dump());

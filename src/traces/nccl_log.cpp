@@ -54,8 +54,12 @@ class NcclLogReader {
           static_cast<int>(logged_number(message, " nranks ", max_ranks));
       return;
     }
-    if (process_.empty()) process_ = process;
-    if (process != process_) return;
+    // Other output without a line end runs into the host's name.
+    if (process_.empty() || process_.ends_with(process)) process_ = process;
+    if (!process.ends_with(process_)) {
+      ++others_calls_;
+      return;
+    }
     if (field_after(message, " stream ").empty())
       throw InputError("the line is cut short; remove it, or copy the log again");
     add(std::string(message.substr(0, name_end)), message);
@@ -64,8 +68,12 @@ class NcclLogReader {
   Workload finish() {
     close_exchange();
     Workload workload = rank_.finish({"", "nccl", "", 0});
-    workload.notes.push_back(fmt::format(
+    workload.header.notes.push_back(fmt::format(
         "These are the calls of {}; the log has no times, and so no computation", process_));
+    if (others_calls_ > 0) {
+      workload.header.notes.push_back(
+          fmt::format("Left out, as other processes': {}", plural(others_calls_, "call")));
+    }
     return workload;
   }
 
@@ -118,7 +126,7 @@ class NcclLogReader {
 
   void close_exchange() {
     if (peers_.empty()) return;
-    if (std::ssize(peers_) == rank_.group_at(exchange_.group).stated_size) {
+    if (std::ssize(peers_) == rank_.size_of(exchange_.group)) {
       rank_.events.push_back(exchange_);
     } else {
       rank_.leave_out("Send", std::ssize(peers_));
@@ -129,6 +137,7 @@ class NcclLogReader {
 
   TracedRank rank_;
   std::string process_;
+  Count others_calls_ = 0;
   std::map<std::string, int> sizes_;
   std::map<std::pair<std::string, int>, std::size_t> names_;
   Event exchange_;

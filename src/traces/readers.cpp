@@ -22,12 +22,15 @@ int TracedRank::group(const std::string& name, int size) {
   return entry->second;
 }
 
+int TracedRank::size_of(int group) const {
+  const RankGroup& known = section.groups[group];
+  return known.stated_size > 0 ? known.stated_size : options_.shape_of(known.name).size;
+}
+
 Count TracedRank::whole_bytes(Collective collective, int group, Count input_bytes) const {
   if (collective != Collective::allgather && collective != Collective::gather) return input_bytes;
-  const RankGroup& known = section.groups[group];
-  const int size = known.stated_size > 0 ? known.stated_size : options_.shape_of(known.name).size;
-  if (size == 0) ask_for_group_size(known.name);
-  return bounded_product(input_bytes, size);
+  if (size_of(group) == 0) ask_for_group_size(section.groups[group].name);
+  return bounded_product(input_bytes, size_of(group));
 }
 
 Workload TracedRank::finish(WorkloadHeader header) {
@@ -39,7 +42,7 @@ Workload TracedRank::finish(WorkloadHeader header) {
   Workload workload{std::move(header),
                     {{std::move(section), std::make_shared<const Events>(std::move(events))}}};
   for (const auto& [name, calls] : left_out_) {
-    workload.notes.push_back(
+    workload.header.notes.push_back(
         fmt::format("Left out, as no collective: {} of {}", plural(calls, "call"), name));
   }
   return workload;

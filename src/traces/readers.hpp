@@ -20,6 +20,8 @@ class TracedRank {
   /// Its position. A `size` of 0 is unknown, unless the options or another call give it.
   int group(const std::string& name, int size);
   RankGroup& group_at(int position) { return section.groups[position]; }
+  /// As the trace or the options give it; otherwise 0.
+  int size_of(int group) const;
   /// The whole vector of a call whose input has `input_bytes`. Throws if that takes an unknown
   /// size.
   Count whole_bytes(Collective collective, int group, Count input_bytes) const;

@@ -124,7 +124,7 @@ class StageWriter {
   Count own_activations() const { return activations() / (m_.sequence_parallel ? m_.tensor : 1); }
 
   void message(GroupKind link, int sender) {
-    call(Collective::bcast, link, own_activations());
+    call(Collective::bcast, link, std::max<Count>(own_activations(), 1));
     events.back().root = sender;
     events.back().is_message = true;
   }

@@ -10,8 +10,12 @@
 
 #include "core/nccl_names.hpp"
 #include "core/shm_names.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
 #include "experiment/cases.hpp"
+#include "experiment/selection.hpp"
 #include "schedule/registry.hpp"
+#include "tune/field.hpp"
 
 namespace collscope {
 namespace {
@@ -90,6 +94,12 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
                          const Site& site) {
   const bool names_ranks =
       !experiment.ranks.empty() || !experiment.nodes.empty() || !experiment.ranks_per_node.empty();
+  if (experiment.places.contains("algorithms")) {
+    at_place(experiment.place_of("algorithms"), [&] {
+      select_algorithms(experiment.algorithms, {all_collectives.begin(), all_collectives.end()},
+                        site.libraries.front().catalogue, experiment.directory);
+    });
+  }
   Expansion all;
   std::set<Case> known;
   for (const Demand& demand : demands) {
@@ -152,6 +162,10 @@ Experiment for_tuning(Experiment experiment) {
     throw InputError(e.place_of("measure.launches") +
                      ": confirming a gain takes at least 3 launches");
   }
+  if (2 * e.method.launches >= Rounds::count) {
+    throw InputError(fmt::format("{}: a tuning takes fewer than {} launches",
+                                 e.place_of("measure.launches"), Rounds::count / 2));
+  }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives")) {
     e.collectives.assign(all_collectives.begin(),
@@ -203,6 +217,7 @@ Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Dem
       if (!given.contains(which) && !refusal_of(which)) entries.cases.push_back(which);
     }
   }
+  require_case_limit(entries.cases.size());
   Plan plan = make_plan(std::move(experiment), std::move(entries), site);
   if (plan.batches.empty()) {
     throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));

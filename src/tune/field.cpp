@@ -5,16 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "core/algorithm_name.hpp"
 #include "core/text.hpp"
 #include "rules/library_files.hpp"
 #include "tune/options.hpp"
 
 namespace collscope {
 namespace {
-
-std::string without_parameters(const std::string& name) {
-  return name.substr(0, name.find(':'));
-}
 
 using AlgorithmKey = std::pair<Collective, std::string>;
 

@@ -146,6 +146,11 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
                        }
                      }});
   }
+  if (options.any_bits) table.notes.emplace_back("Give `collscope exec` --any-bits too");
+  if (std::ranges::any_of(manifest.cases,
+                          [](const Case& it) { return it.call.background.is_busy(); })) {
+    table.notes.emplace_back("The run had background traffic, and the gains are those under it");
+  }
   publish(table, catalogue, out / "tuning");
   return table;
 }

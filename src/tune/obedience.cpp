@@ -134,7 +134,7 @@ class Hearing {
                   [&](const Batch& it) { return it.observes == (timed_launches > 0); });
     for (Batch& batch : plan.batches) {
       for (const auto& [variable, value] : variables)
-        batch.forcing.push_back(variable + "=" + value);
+        batch.forcing.push_back(fmt::format("{}={}", variable, value));
     }
     const RunDirectory run(court_.directory / fmt::format("{}-{}", name, ++runs_));
     run.create(manifest);

@@ -1,8 +1,8 @@
 #include "tune/options.hpp"
 
+#include "core/json_file.hpp"
 #include "core/nccl_names.hpp"
 #include "exchange/algorithm_files.hpp"
-#include "results/json_file.hpp"
 #include "rules/library_files.hpp"
 #include "schedule/deployment.hpp"
 

@@ -56,8 +56,7 @@ void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& 
     table.checksums[name] = checksum_of(content);
   }
   if (files.contents.contains("nccl.conf")) {
-    table.variables["NCCL_TUNER_PLUGIN"] =
-        (program_directory() / "../lib/libcollscope-nccl-tuner.so").lexically_normal();
+    table.variables["NCCL_TUNER_PLUGIN"] = library_path("libcollscope-nccl-tuner.so");
   }
 }
 

@@ -61,6 +61,7 @@ class Tuner {
                                plan.purpose = "checking the library's file";
                                carry_out(std::move(plan), trial, 1);
                              }});
+    if (options_.any_bits) table_.notes.emplace_back("Give `collscope exec` --any-bits too");
     publish(table_, catalogue_, run_.path() / "tuning");
     return table_;
   }

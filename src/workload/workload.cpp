@@ -5,9 +5,11 @@
 #include <ostream>
 #include <set>
 
+#include <fmt/ranges.h>
+
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -31,9 +33,7 @@ class WorkloadReader {
       : take_(take), take_section_(take_section) {}
 
   void read_line(const std::string& text) {
-    if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 64) {
-      throw InputError("this is no line of a workload; `collscope record` writes one");
-    }
+    require_shallow(text);
     const nlohmann::json line = nlohmann::json::parse(text);
     if (header.ranks == 0) return read_header(line);
     if (is_closed)
@@ -57,6 +57,8 @@ class WorkloadReader {
       throw InputError("a rank's line must come first");
     } else if (line.contains("members")) {
       section_->groups.push_back(read_group(line));
+      if ((members_ += section_->groups.back().size()) > 1 << 28)
+        throw InputError("its groups together have over 2^28 members, the limit");
     } else {
       take_(*section_, read_event(line, section_->groups));
     }
@@ -80,14 +82,13 @@ class WorkloadReader {
     if (!line.contains("workload_format")) {
       throw InputError("this is no workload; `collscope record` writes one");
     }
-    if (const Count format = within(line, "workload_format"); format > workload_format_version) {
-      throw InputError(
-          fmt::format("it has format {}, and this collscope reads up to {}; upgrade it", format,
-                      workload_format_version));
-    }
-    header = {line.value("name", ""), line.value("source", ""), line.value("library", ""),
+    require_format(within(line, "workload_format"), workload_format_version);
+    header = {line.value("name", ""),
+              line.value("source", ""),
+              line.value("library", ""),
               static_cast<int>(within(line, "ranks", max_ranks)),
-              std::max(static_cast<int>(within(line, "steps", 1 << 30)), 1)};
+              std::max(static_cast<int>(within(line, "steps", 1 << 30)), 1),
+              line.value("notes", header.notes)};
     if (header.ranks == 0) throw InputError("the workload has no ranks");
   }
 
@@ -133,6 +134,7 @@ class WorkloadReader {
   int sections_ = 0;
   std::optional<RankSection> section_;
   Count calls_ = 0;
+  Count members_ = 0;
 };
 
 }  // namespace
@@ -143,7 +145,8 @@ std::string header_line(const WorkloadHeader& header) {
                   {"source", header.source},
                   {"library", header.library},
                   {"ranks", header.ranks},
-                  {"steps", header.steps}});
+                  {"steps", header.steps},
+                  {"notes", header.notes}});
 }
 
 std::string rank_line(int rank, int node, std::int64_t tail_ns) {
@@ -185,6 +188,14 @@ void write_workload(std::ostream& out, const Workload& workload) {
   out << closing_line();
 }
 
+void require_group_limit(Count ranks, Count members_each) {
+  if (ranks <= max_ranks && members_each <= (1 << 27) / std::max<Count>(ranks, 1)) return;
+  throw InputError(
+      fmt::format("{} ranks in such groups are beyond the limit: 2^20 ranks, and 2^27 for the "
+                  "ranks times the size of their groups",
+                  ranks));
+}
+
 bool is_tunable(const WorkloadHeader& header, const Event& event) {
   const bool is_uneven = event.collective > Collective::reduce_scatter_block;
   return !event.is_message && !is_uneven && event.op &&
@@ -218,7 +229,7 @@ WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
       reader.read_line(line);
     } catch (const Json::exception& error) {
       throw InputError(
-          fmt::format("it is cut short or damaged ({:.200}); record it again", error.what()));
+          fmt::format("it is cut short or damaged ({}); record it again", cause_of(error)));
     }
   });
   if (!reader.is_closed) {

@@ -27,6 +27,8 @@ struct WorkloadHeader {
   int ranks = 0;
   /// Of training, or whatever the application repeats.
   int steps = 1;
+  /// What was assumed, or left out.
+  std::vector<std::string> notes{};
 
   bool is_recorded() const { return source == "record"; }
 };
@@ -87,9 +89,10 @@ struct RankProgram {
 struct Workload {
   WorkloadHeader header{};
   std::vector<RankProgram> ranks{};
-  /// What was assumed, or left out.
-  std::vector<std::string> notes{};
 };
+
+/// Each rank keeps the members of its groups. Throws InputError if that is too much.
+void require_group_limit(Count ranks, Count members_each);
 
 /// Whether a tuning would reach this call in the application itself.
 bool is_tunable(const WorkloadHeader& header, const Event& event);

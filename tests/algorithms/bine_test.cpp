@@ -4,6 +4,7 @@
 
 #include <collscope/patterns/bine.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "schedule/verify/verify_algorithm.hpp"
 #include "support.hpp"

@@ -9,15 +9,16 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from explaining import a_a, phases, rank_order, simulation, traffic
+from growth import growth
 from instruments import (
     BUILD,
     COLLSCOPE,
     SIZES,
     TWO_RANKS,
-    cost_of,
     output_of,
     seconds_of,
     survey,
+    usage_of,
     with_interval,
 )
 from node_speed import kernels, limits, overlap, shared_memory
@@ -112,7 +113,7 @@ def verifier(_options: argparse.Namespace) -> None:
     requests += [[f"--algorithms=ref/bine_{name}", "--ranks=4096"] for name in bine]
     for flags in requests:
         only = ["--collectives=allreduce"] if "--ranks=4096" in flags else []
-        print(f"  {' '.join(flags):50} {cost_of(COLLSCOPE, 'verify', *flags, *only)}")
+        print(f"  {' '.join(flags):50} {usage_of(COLLSCOPE, 'verify', *flags, *only)}")
 
 
 def main() -> None:
@@ -120,7 +121,7 @@ def main() -> None:
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
-    every += [hiding, congestion]
+    every += [hiding, congestion, growth]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

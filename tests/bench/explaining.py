@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 
-from instruments import BUILD, COLLSCOPE, ROOT, cost_of, output_of, survey
+from instruments import BUILD, COLLSCOPE, ROOT, output_of, survey, usage_of
 
 
 def phases(_options: argparse.Namespace) -> None:
@@ -45,10 +45,10 @@ def traffic(_options: argparse.Namespace) -> None:
     if data := os.environ.get("COLLSCOPE_TEST_DATA"):
         jobs = Path(data) / "allocations/allocations.csv"
         rivals = "--algorithms=ref/rabenseifner,ref/bine_bandwidth"
-        print(f"  {'published allocations':24} {cost_of(COLLSCOPE, 'traffic', jobs, rivals)}")
+        print(f"  {'published allocations':24} {usage_of(COLLSCOPE, 'traffic', jobs, rivals)}")
     for name in ["latency", "bandwidth", "segmented", "hierarchical", "torus"]:
         flags = ["--ranks=16384", "--sizes=16M", "--topology=dragonfly:16x8"]
-        cost = cost_of(COLLSCOPE, "traffic", *flags, f"--algorithms=ref/bine_{name}")
+        cost = usage_of(COLLSCOPE, "traffic", *flags, f"--algorithms=ref/bine_{name}")
         print(f"  ref/bine_{name:15} {cost}")
 
 
@@ -81,5 +81,5 @@ def simulation(_options: argparse.Namespace) -> None:
         for size in ["1KiB", "1MiB"]:
             with tempfile.TemporaryDirectory() as out:
                 flags = ["--libraries=simgrid", "--ranks=1024", "--sizes", size, "--out", out]
-                cost = cost_of(COLLSCOPE, "run", *flags, "--algorithms", name)
+                cost = usage_of(COLLSCOPE, "run", *flags, "--algorithms", name)
             print(f"  {name:20} {size} {cost}")

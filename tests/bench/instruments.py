@@ -10,7 +10,7 @@ from contextlib import chdir, contextmanager
 from math import comb
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -53,10 +53,20 @@ def with_interval(values: Sequence[float]) -> str:
     return f"{median(values):.3f}{interval}"
 
 
-def cost_of(*command: Word) -> str:
+class Usage(NamedTuple):
+    seconds: float
+    mib: int
+    has_failed: bool
+
+    def __str__(self) -> str:
+        return f"{self.seconds:5.2f} s {self.mib:5} MiB{'  FAILED' if self.has_failed else ''}"
+
+
+def usage_of(*command: Word) -> Usage:
     """Its time, and the peak memory of its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    cost = f"{time.perf_counter() - start:5.1f} s {usage.ru_maxrss // 1024:5} MiB"
-    return cost if status == 0 else f"{cost}  FAILED"
+    with tempfile.NamedTemporaryFile("r") as report:
+        # A child of this process would count the interpreter's memory too.
+        timed: list[Word] = ["time", "--format=%e %M", "--output", report.name, *command]
+        done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        seconds, kib = report.read().split()[-2:]
+    return Usage(max(float(seconds), 0.01), int(kib) // 1024, done.returncode != 0)

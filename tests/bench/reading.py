@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from instruments import BUILD, COLLSCOPE, cost_of, output_of, seconds_of
+from instruments import BUILD, COLLSCOPE, output_of, seconds_of, usage_of
 
 
 def large_run(_options: argparse.Namespace) -> None:
@@ -16,11 +16,11 @@ def large_run(_options: argparse.Namespace) -> None:
         run = Path(scratch, "run")
         output_of(BUILD / "tests/large_run", run)
         load = "import sys, collscope; assert len(collscope.load(sys.argv[1]).summary) == 10000"
-        print(f"  show    {cost_of(COLLSCOPE, 'show', run)}")
-        print(f"  load    {cost_of(sys.executable, '-c', load, run)}")
+        print(f"  show    {usage_of(COLLSCOPE, 'show', run)}")
+        print(f"  load    {usage_of(sys.executable, '-c', load, run)}")
         (run / "summary.csv").unlink()
-        print(f"  load without summary.csv  {cost_of(sys.executable, '-c', load, run)}")
-        print(f"  report  {cost_of(COLLSCOPE, 'report', run)}")
+        print(f"  load without summary.csv  {usage_of(sys.executable, '-c', load, run)}")
+        print(f"  report  {usage_of(COLLSCOPE, 'report', run)}")
         medians = (
             "import sys, pathlib, numpy\n"
             "for path in pathlib.Path(sys.argv[1]).glob('launches/*/samples.bin'):\n"

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from instruments import COLLSCOPE, Word, cost_of, output_of, scratch_directory
+from instruments import COLLSCOPE, Word, output_of, scratch_directory, usage_of
 
 
 def step_of(*arguments: Word) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def large_traces(_options: argparse.Namespace) -> None:
             block = "".join(map(lines, range(20_000)))
             with open("trace", "w") as file:
                 file.writelines([opening, *[block] * (2**30 // len(block) + 1), closing])
-            print(f"  {name:10} {cost_of(COLLSCOPE, 'replay', 'trace', '--summary')}")
+            print(f"  {name:10} {usage_of(COLLSCOPE, 'replay', 'trace', '--summary')}")
 
 
 def estimate(_options: argparse.Namespace) -> None:

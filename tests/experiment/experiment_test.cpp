@@ -67,7 +67,7 @@ TEST(Experiment, WhatCannotBeHonouredIsRefused) {
         R"({"ranks": [[2]]})", R"({"ranks": 2000000})", R"({"ranks": 2, "nodes": 1})",
         R"({"measure": 6})", R"({"version": 2})", R"({"memory": "disk"})",
         R"({"settings": {"transport": []}})", R"({"sizes": 1e999})",
-        R"({"measure": {"precision": 2}})", R"({"measure": {"timeout": "0 s"}})"}) {
+        R"({"measure": {"precision": 0}})", R"({"measure": {"timeout": "0 s"}})"}) {
     EXPECT_THAT(error_in(json), HasSubstr("e.json")) << json;
   }
   EXPECT_THAT(error_in("{\"sizes\":" + std::string(100000, '[')), HasSubstr("limit of 64"));

@@ -1,6 +1,6 @@
 #include "experiment/campaign/agenda.hpp"
-#include "experiment/campaign/launch_output.hpp"
 #include "experiment/doctor/finding.hpp"
+#include "experiment/site/launch_output.hpp"
 #include "support.hpp"
 
 namespace collscope {

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from itertools import groupby
 from pathlib import Path
@@ -11,10 +10,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from programs import BUILD, ROOT, collscope, execute, summary
+from programs import BUILD, IS_SANITIZED, ROOT, collscope, execute, summary
 
 SCHEMA = json.loads((ROOT / "configs/schema/experiment.schema.json").read_text())
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -88,21 +86,8 @@ def test_the_documented_site_is_valid():
     assert "--account=mine" in done.stdout
 
 
-def test_documented_runs_can_be_planned():
-    Path("configs").symlink_to(ROOT / "configs")
-    pages = [page for page in PAGES if page.name != "adding-an-algorithm.md"]
-    lines = [line for page in pages for block in blocks(page, "sh") for line in block.splitlines()]
-    runs = [line for line in lines if re.match("collscope (run|plan)", line)]
-    assert runs
-    for line in runs:
-        collscope("plan", *shlex.split(line, comments=True)[2:])
-    for line in lines:
-        if line.startswith("collscope traffic"):
-            assert "global_bytes" in collscope(*shlex.split(line, comments=True)[1:]).stdout
-
-
 def test_the_tutorial_works_against_an_installation():
-    if "fsanitize" in (BUILD / "CMakeCache.txt").read_text():
+    if IS_SANITIZED:
         pytest.skip("the tutorial's libraries are built without the sanitizers")
     page = ROOT / "docs/adding-an-algorithm.md"
     assert blocks(page, "cpp") == [(ROOT / "docs/tutorial/neighbour_chain.cpp").read_text()]

@@ -4,48 +4,42 @@ import re
 
 from programs import COLLSCOPE, ROOT, RUNNER, execute
 
+BASE = {"core", "stats", "host", "schedule", "exchange", "results"}
 USES = {
     "core": set(),
-    "offload": {"core", "schedule", "cpu"},
-    "agent_api": {"mpi"},
-    "exchange": {"core", "schedule"},
-    "traces": {"core", "host", "results", "experiment", "workload"},
-    "replay": {"core", "stats", "host", "schedule", "exchange", "results", "experiment"}
-    | {"rules", "workload"},
     "stats": set(),
     "host": {"core"},
     "schedule": {"core"},
+    "exchange": {"core", "schedule"},
+    "topology": {"core", "schedule"},
     "measure": {"core", "stats"},
     "results": {"core", "stats"},
-    "experiment": {"core", "stats", "host", "schedule", "results"},
-    "importers": {"core", "stats", "host", "results"},
     "analysis": {"core", "stats", "results"},
-    "topology": {"core", "schedule"},
-    "cli": {"core", "stats", "host", "schedule", "results", "experiment", "topology"}
-    | {"importers", "analysis", "rules", "tune", "workload", "preload"},
-    "rules": {"core", "stats", "results"},
-    "workload": {"core", "results"},
-    "tune": {"core", "stats", "host", "schedule", "results", "experiment", "rules", "workload"},
+    "importers": {"core", "stats", "host", "results"},
+    "experiment": BASE,
+    "rules": {"core", "stats", "exchange"},
+    "workload": {"core"},
+    "traces": {"core", "host", "experiment", "workload"},
+    "replay": BASE | {"experiment", "rules", "workload"},
+    "tune": BASE | {"experiment", "rules", "workload"},
+    "cli": BASE
+    | {"experiment", "topology", "importers", "analysis", "rules", "tune", "workload"}
+    | {"traces", "replay", "preload"},
+    "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"}
+    | {"rules", "workload", "replay"},
     "preload": set(),
     "nccl_tuner": {"core"},
-    "engine": {"core", "host", "schedule", "measure", "shm", "mpi", "rules", "workload", "preload"},
-    "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"},
     "cpu": {"core"},
     "shm": {"core", "host", "measure", "cpu"},
-    "mpi": {"core", "host", "schedule", "measure", "cpu", "shm"},
+    "offload": {"core", "schedule", "cpu"},
+    "mpi": {"core", "host", "schedule", "exchange", "measure", "cpu", "shm", "offload"},
+    "agent_api": {"core", "mpi"},
+    "engine": {"core", "host", "schedule", "measure", "shm", "mpi", "rules", "workload", "preload"},
     "cuda": {"core", "measure"},
-    "nccl": {"core", "schedule", "measure", "cuda"},
+    "nccl": {"core", "schedule", "exchange", "measure", "cuda"},
     "simgrid": {"core", "host", "cpu", "mpi"},
     "ucx_meter": set(),
 }
-
-
-# The rooms that load or write users' algorithm files, and those that replay.
-for room in ["experiment", "cli", "rules", "tune", "mpi", "nccl"]:
-    USES[room].add("exchange")
-USES["mpi"].add("offload")
-USES["cli"] |= {"traces", "replay"}
-USES["runner"] |= {"rules", "workload", "replay"}
 
 
 def sources(*directories):

@@ -89,7 +89,7 @@ TEST_F(StoredRun, DamagedSamplesAreNoticedCaseByCase) {
 TEST_F(StoredRun, ItIsNeitherOverwrittenNorReadIfNewer) {
   EXPECT_THAT(rejection([&] { run.create(run.read_manifest()); }), HasSubstr("never overwritten"));
   replace_file(directory.path() / "manifest.json", R"({"format": 2})");
-  EXPECT_THAT(rejection([&] { summarise(run); }), HasSubstr("has format 2"));
+  EXPECT_THAT(rejection([&] { summarise(run); }), HasSubstr("has format version 2"));
 }
 
 TEST(Files, AFullDiskIsAnError) {

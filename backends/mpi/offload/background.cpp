@@ -64,9 +64,8 @@ class BackgroundRanks final : public Helpers {
   }
 
   bool has_order() {
-    std::int64_t found = own_kind_.rank() == 0 && has_message(everyone_) ? 1 : 0;
-    own_kind_.max({&found, 1});
-    return found != 0;
+    const bool found = own_kind_.any(own_kind_.rank() == 0 && has_message(everyone_));
+    return found;
   }
 
   Order receive() {

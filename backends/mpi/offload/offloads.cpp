@@ -1,6 +1,7 @@
 // From a case's name to a fabric, or to the reducers.
 #include <algorithm>
 
+#include "core/aside.hpp"
 #include "exchange/algorithm_files.hpp"
 #include "mpi/offload/agents.hpp"
 #include "mpi/offload/background.hpp"

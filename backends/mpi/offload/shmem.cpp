@@ -162,17 +162,15 @@ bool has_shmem() {
   return fs::exists(shmem_library());
 }
 
-void start_library() {
-  if (!is_shmem_launch()) return check_mpi(MPI_Init(nullptr, nullptr));
+bool start_shmem() {
+  if (!is_shmem_launch()) return false;
   dlopen(shmem_library().c_str(), RTLD_NOW | RTLD_GLOBAL);  // its components look for it there
   shmem<void()>("init")();
+  return true;
 }
 
-void end_library() {
+void end_shmem() {
   if (is_shmem_launch()) shmem<void()>("finalize")();
-  int has_ended = 0;
-  MPI_Finalized(&has_ended);
-  if (has_ended == 0) MPI_Finalize();
 }
 
 std::unique_ptr<Fabric> make_shmem_fabric(std::shared_ptr<Channel> channel) {

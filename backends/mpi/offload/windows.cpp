@@ -17,12 +17,6 @@ struct Exposure {
   MPI_Aint offset = 0;
 };
 
-void poll_library(MPI_Comm comm) {
-  constexpr int unused_tag = 1;
-  int found = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm, &found, MPI_STATUS_IGNORE);
-}
-
 class WindowFabric final : public Fabric {
  public:
   explicit WindowFabric(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}

@@ -107,7 +107,7 @@ void add_tune(CLI::App& app, Options& o) {
                 "Allow Open MPI's algorithms that are wrong for operators that do not commute");
   tune.add_flag("--any-bits", o.tune.any_bits,
                 "Allow an allreduce whose last bits may differ between ranks");
-  add_shape_options(tune, o.tune.shape);
+  add_shape_options(tune, o.tune.shape, workload);
   add_site_option(tune, o.run);
   add_display_options(tune, o.display, "Also the rules that were set aside, and why");
   add_experiment_options(tune, o.run.experiment);
@@ -122,8 +122,8 @@ void add_exec_and_record(CLI::App& app, Options& o) {
   exec.add_option("--tuning", o.exec.tuning, "The directory that `collscope tune` wrote")
       ->required();
   exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
-  exec.add_flag("--any-bits,!--same-bits", o.exec.any_bits,
-                "Whether an allreduce's last bits may differ between ranks (default: the same)");
+  exec.add_flag("--any-bits", o.exec.any_bits,
+                "Allow an allreduce whose last bits may differ between ranks");
   exec.add_flag("--host-buffers", o.exec.host_buffers,
                 "Promise that MPI is never given GPU memory, on nodes that have GPUs");
   exec.callback([&] { o.exit_code = exec_command(o.exec); });
@@ -192,18 +192,36 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
+  if (command.get_option_no_throw("command") != nullptr) {
+    throw InputError(
+        fmt::format("unknown flag \"{}\"; put -- before the application's command", word));
+  }
   if (has_command && !word.starts_with('-')) {
-    throw InputError(fmt::format(
-        "unexpected argument \"{}\"; separate values with commas, and quote patterns", word));
+    throw InputError(
+        fmt::format("unexpected argument \"{}\"; put its flag before it, separate values with "
+                    "commas, and quote patterns",
+                    word));
   }
   throw InputError(fmt::format("unknown {} \"{}\"; {}", has_command ? "flag" : "command", word,
                                suggest(word, known)));
 }
 
+std::string version_text() {
+  using namespace build_info;
+  const auto or_nothing = [](const char* list) {
+    return *list == '\0' ? "nothing optional" : list;
+  };
+  return fmt::format("collscope {} ({})\nMPI: {}\nWith: {}\nWithout: {}\nCompiler: {} {}", version,
+                     revision, mpi_libraries, or_nothing(parts_with), or_nothing(parts_without),
+                     compiler, flags);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Benchmarks collective communication, and checks every result.", "collscope");
-  app.set_version_flag("--version",
-                       fmt::format("collscope {} ({})", build_info::version, build_info::revision));
+  app.set_version_flag("--version", version_text(), "Print the version, and what is built in");
+  app.footer(
+      "Example:\n  collscope run --out results/first && collscope report results/first\n"
+      "`collscope COMMAND --help` gives a command's flags.");
   app.require_subcommand(0, 1);
   Options options;
   // The application's words are not ours to parse: CLI11 would split `[a,b]`.
@@ -220,6 +238,11 @@ int run(int argc, char** argv) {
   add_result_commands(app, options);
   add_list_and_verify(app, options);
   add_doctor_and_init(app, options);
+  add_completion(app, options);
+  if (argc > 1 && argv[1] == std::string_view("--complete")) {
+    print_completions(app, {argv + 2, argv + argc});
+    return exit_done;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ExtrasError&) {

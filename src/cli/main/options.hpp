@@ -24,6 +24,7 @@ struct Options {
   std::string directory;
   std::string ranks;
   std::string roots;
+  std::string shell;
   bool samples = false;
   bool findings = false;
   bool system = false;
@@ -38,6 +39,9 @@ inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpos
 
 void add_result_commands(CLI::App& app, Options& options);
 void add_workload_commands(CLI::App& app, Options& options);
-void add_shape_options(CLI::App& command, WorkloadShape& shape);
+void add_shape_options(CLI::App& command, WorkloadShape& shape, CLI::Option* workload);
+void add_completion(CLI::App& app, Options& options);
+/// The ways to go on from the last of `words`, one to a line, with a description after a tab.
+void print_completions(const CLI::App& app, const std::vector<std::string>& words);
 
 }  // namespace collscope

@@ -1,5 +1,6 @@
 // The command line: the commands that read results.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/main/options.hpp"
 #include "core/text.hpp"

@@ -7,13 +7,15 @@ namespace {
 using KeyHelp = std::initializer_list<ExperimentKey>;
 
 void add_common_options(CLI::App& command, ReplayOptions& o, KeyHelp keys) {
-  command.add_option("workload", o.sources,
-                     "A recording, PyTorch traces, an NCCL log, an AICB or TraceLens table, or a "
-                     "model: a file, llama-7b, llama-70b or moe-8x7b");
+  CLI::Option* workload = command.add_option(
+      "workload", o.sources,
+      "A recording, PyTorch traces, an NCCL log, an AICB or TraceLens table, or a "
+      "model: a file, llama-7b, llama-70b or moe-8x7b");
   command.add_option("--tuning", o.tuning, "The directory that `collscope tune` wrote");
   command.add_option("--scale", o.scale, "Multiplies sizes and computation, such as 0.01 or 1/64")
+      ->needs(workload)
       ->group("Workload");
-  add_shape_options(command, o.shape);
+  add_shape_options(command, o.shape, workload);
   for (const ExperimentKey& key : KeyHelp{
            {"ranks", "Where the workload does not say; for a model, it sets the data parallelism"},
            {"nodes", "With --ranks-per-node, in place of --ranks"},
@@ -73,13 +75,13 @@ void add_export(CLI::App& app, Options& options) {
 
 }  // namespace
 
-void add_shape_options(CLI::App& command, WorkloadShape& shape) {
+void add_shape_options(CLI::App& command, WorkloadShape& shape, CLI::Option* workload) {
   for (CLI::Option* option :
        {command.add_option("--group-size", shape.group_sizes,
                            "Where a trace does not say: NAME=SIZE[:STRIDE], or SIZE for all"),
         command.add_option("--set", shape.changes,
                            "Changes a model, such as tensor=4,sharded=false")}) {
-    option->delimiter(',')->allow_extra_args(false)->group("Workload");
+    option->delimiter(',')->allow_extra_args(false)->needs(workload)->group("Workload");
   }
 }
 

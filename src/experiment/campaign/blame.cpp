@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "core/aside.hpp"
 #include "core/text.hpp"
-#include "experiment/campaign/launch_output.hpp"
+#include "experiment/site/launch_output.hpp"
 
 namespace collscope {
 namespace {

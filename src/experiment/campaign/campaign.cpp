@@ -17,7 +17,6 @@
 namespace collscope {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using std::chrono::nanoseconds;
 
 class Campaign {
@@ -128,14 +127,15 @@ class Campaign {
 
   Ending watch(Batch& batch, std::size_t cases, const LaunchDirectory& directory,
                LaunchReader& reader) {
-    const Clock::time_point start = Clock::now();
+    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     std::size_t noted = 0;
     bool has_started = false;
     const auto look = [&] {
       if (reader.header() && !std::exchange(has_started, true)) {
         progress_.advance(batch.start_up_ns);
         batch.start_up_ns = std::max(
-            batch.start_up_ns, static_cast<double>(nanoseconds(Clock::now() - start).count()));
+            batch.start_up_ns,
+            static_cast<double>(nanoseconds(std::chrono::steady_clock::now() - start).count()));
       }
       for (; noted < reader.records().size(); ++noted) {
         progress_.advance(
@@ -165,7 +165,7 @@ class Campaign {
 
   double left_of_budget_ns() const {
     return static_cast<double>(plan_.experiment.budget_ns -
-                               nanoseconds(Clock::now() - start_).count());
+                               nanoseconds(std::chrono::steady_clock::now() - start_).count());
   }
 
   void throw_if_told_to_stop() {
@@ -184,7 +184,7 @@ class Campaign {
   History history_;
   Agenda agenda_;
   Progress progress_;
-  Clock::time_point start_ = Clock::now();
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool with_suspects_ = false;
   std::optional<std::string> missing_gpu_;
   // Untimed passes that failed, and are not tried again.

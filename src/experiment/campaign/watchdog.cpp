@@ -3,11 +3,12 @@
 #include <fcntl.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "experiment/campaign/launch_output.hpp"
+#include "experiment/site/launch_output.hpp"
 
 namespace collscope {
 namespace {

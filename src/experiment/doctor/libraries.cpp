@@ -2,11 +2,12 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "experiment/campaign/launch_output.hpp"
 #include "experiment/doctor/finding.hpp"
 #include "experiment/settings.hpp"
+#include "experiment/site/launch_output.hpp"
 #include "experiment/site/launcher.hpp"
 #include "experiment/site/runner_protocol.hpp"
 #include "host/cpus.hpp"

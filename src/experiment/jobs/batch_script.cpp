@@ -5,6 +5,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -44,7 +45,8 @@ std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& h
     // More ranks than cores share those that the job has.
     job.tasks_per_node =
         std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.allocation), site.cores));
-    if (batch.allocation.ranks_per_node == 0) job.rank_counts.insert(batch.allocation.ranks);
+    if (plan.cases[batch.cases.front()].call.ranks_per_node == 0)
+      job.rank_counts.insert(batch.allocation.ranks);
     job.launches += left.launches;
     job.estimate_ns += left.time_ns;
   }

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "core/json_file.hpp"
 #include "core/text.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
 #include "host/system_info.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {
@@ -34,8 +36,7 @@ Json describe_partition(const Partition& partition) {
 }
 
 std::string schema_path(const char* name) {
-  return fs::weakly_canonical(program_directory() / "../share/collscope/configs/schema" / name)
-      .string();
+  return (shared_path("configs/schema") / name).string();
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "core/build_info.hpp"
 #include "core/text.hpp"
 #include "experiment/site/modules.hpp"
 #include "experiment/site/runner_protocol.hpp"
@@ -16,10 +18,13 @@ namespace {
 
 constexpr std::string_view runner_prefix = "collscope-runner-";
 
-// `collscope-runner` is a link to the default.
+// `collscope-runner` is a link to the default, except in a wheel, which can hold no links.
 std::vector<std::string> built_libraries() {
+  const fs::path plain = program_directory() / "collscope-runner";
   const std::string first =
-      fs::weakly_canonical(program_directory() / "collscope-runner").filename();
+      fs::is_symlink(plain)
+          ? fs::weakly_canonical(plain).filename().string()
+          : std::string(runner_prefix) + split(build_info::mpi_libraries, ',').front();
   std::vector<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(program_directory())) {
     if (entry.path().filename().string().starts_with(runner_prefix)) {

@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "host/process.hpp"

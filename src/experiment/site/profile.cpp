@@ -28,8 +28,7 @@ fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& ch
   if (is_path(wanted)) {
     candidates.push_back(chain.empty() ? fs::path(wanted) : chain.back().parent_path() / wanted);
   } else {
-    for (const fs::path& directory :
-         {own_profile_directory(), program_directory() / "../share/collscope/configs/sites"}) {
+    for (const fs::path& directory : {own_profile_directory(), shared_path("configs/sites")}) {
       std::error_code absent;
       for (const fs::directory_entry& entry : fs::directory_iterator(directory, absent)) {
         if (entry.path().extension() != ".json") continue;
@@ -51,6 +50,7 @@ fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& ch
 
 void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, Profile& profile) {
   const Document document = load_document(file);
+  document.require_version(site_format_version);
   chain.push_back(file);
   for (const auto& [key, value] : document.root.items()) {
     if (normal_key(key) != "inherits") continue;

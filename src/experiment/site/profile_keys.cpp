@@ -13,6 +13,8 @@ namespace {
 
 // `${NAME}` and `${NAME:-otherwise}`, so that private values can stay out of the file.
 std::string expand_variables(std::string text) {
+  if (std::ranges::count(text, '$') > 1000)
+    throw InputError("a value has more than 1000 variables, the limit");
   for (auto at = text.find("${"); at != std::string::npos; at = text.find("${", at)) {
     const auto close = text.find('}', at);
     if (close == std::string::npos) throw InputError("a ${ has no closing brace");
@@ -51,7 +53,7 @@ class ProfileReader {
     Keys keys{{"$schema", ignore},
               {"inherits", ignore},
               {"description", ignore},
-              {"version", read_version},
+              {"version", ignore},
               {"name", text(p.name)},
               {"untested", flag(p.untested)},
               {"account", text(p.account)},
@@ -72,11 +74,6 @@ class ProfileReader {
   using Keys = std::map<std::string, Read>;
 
   static void ignore(const Json& /*value*/) {}
-  static void read_version(const Json& value) {
-    if (parse_integer(scalar_text(value)) <= site_format_version) return;
-    throw InputError(fmt::format("this collscope reads sites up to version {}; upgrade it",
-                                 site_format_version));
-  }
   static Read text(std::string& field) {
     return [&](const Json& value) { field = expanded_text(value); };
   }

@@ -1,7 +1,7 @@
 #include "experiment/site/runner_protocol.hpp"
 
+#include "core/json_file.hpp"
 #include "core/text.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {

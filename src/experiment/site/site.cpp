@@ -7,12 +7,12 @@
 #include <spdlog/spdlog.h>
 
 #include "core/host_list.hpp"
+#include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
-#include "results/json_file.hpp"
 
 namespace collscope {
 namespace {

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "schedule/lowering.hpp"
 #include "schedule/verify/data_flow.hpp"

@@ -1,4 +1,4 @@
-#include "experiment/campaign/launch_output.hpp"
+#include "experiment/site/launch_output.hpp"
 
 #include <algorithm>
 #include <array>

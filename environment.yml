@@ -1,0 +1,21 @@
+# Everything that builds and runs collscope, without root: see docs/install.md.
+name: collscope
+channels: [conda-forge, nodefaults]
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake>=3.22
+  - ninja
+  - pkg-config
+  - openmpi>=5
+  - fmt
+  - spdlog>=1.12
+  - nlohmann_json
+  - cli11
+  - libhwloc
+  - libarchive
+  - pugixml
+  - zlib
+  - python>=3.10
+  - matplotlib-base>=3.7,<4
+  - pandas>=2.0,<4

@@ -1,0 +1,66 @@
+#include "cli/completion.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/exit_code.hpp"
+#include "core/method.hpp"
+#include "core/shm_names.hpp"
+#include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "host/process.hpp"
+#include "schedule/registry.hpp"
+
+namespace collscope {
+namespace {
+
+const std::vector<std::string> shells{"bash", "zsh", "fish"};
+
+// The library's own algorithms are left out: asking for them starts a runner.
+std::set<std::string> values_of_flag(const std::string& flag) {
+  std::set<std::string> values;
+  const auto add_names = [&](const auto& all) {
+    for (const auto value : all) values.emplace(name_of(value));
+  };
+  if (flag == "--collectives") {
+    add_names(all_collectives);
+    add_names(one_sided_operations);
+  } else if (flag == "--algorithms") {
+    values.insert(default_algorithm);
+    for (const RegisteredAlgorithm* it : registered_algorithms()) values.insert(it->full_name());
+    for (const Catalogue::Entry& it : shm_entries()) values.insert(it.name);
+  } else if (flag == "--datatypes") {
+    add_names(all_datatypes);
+  } else if (flag == "--ops") {
+    add_names(all_ops);
+  } else if (flag == "--memory") {
+    add_names(std::array{Memory::host, Memory::device});
+  } else if (flag == "--modes") {
+    add_names(std::array{Mode::blocking, Mode::nonblocking, Mode::persistent});
+  } else if (flag == "--sync") {
+    values.insert(sync_names.begin(), sync_names.end());
+  } else if (flag == "shell") {
+    values.insert(shells.begin(), shells.end());
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<std::string> complete_value(const std::string& flag, const std::string& typed) {
+  const std::string earlier = typed.substr(0, typed.rfind(',') + 1);
+  std::vector<std::string> found;
+  for (const std::string& value : values_of_flag(flag)) {
+    if ((earlier + value).starts_with(typed)) found.push_back(earlier + value);
+  }
+  return found;
+}
+
+int completion_command(const std::string& shell) {
+  const std::string name = "collscope." + shells[parse_choice(shell, shells)];
+  fmt::print("{}", read_text_file(shared_path("configs/completion") / name));
+  return exit_done;
+}
+
+}  // namespace collscope

@@ -1,0 +1,157 @@
+#include "fuzz/parsers.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "core/host_list.hpp"
+#include "core/json_file.hpp"
+#include "core/units.hpp"
+#include "exchange/msccl_import.hpp"
+#include "experiment/experiment.hpp"
+#include "experiment/site/profile.hpp"
+#include "importers/import.hpp"
+#include "results/overview.hpp"
+#include "results/summary.hpp"
+#include "rules/library_files.hpp"
+#include "topology/topology.hpp"
+#include "traces/load.hpp"
+#include "workload/script.hpp"
+
+namespace collscope {
+namespace {
+
+template <class Action>
+bool accepts(Action action) {
+  try {
+    action();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// An input is one file, or several that each follow a line `@@ PATH`. Only the paths in `names`
+// count, and the first of them takes what comes before any such line.
+class InputFiles {
+ public:
+  InputFiles(const std::string& bytes, const std::vector<std::string>& names) {
+    std::string name = names.front();
+    for (std::size_t at = 0; at <= bytes.size();) {
+      const std::size_t end = std::min(bytes.find("@@ ", at), bytes.size());
+      if ((end > at || bytes.empty()) && std::ranges::count(names, name) > 0) {
+        fs::create_directories((root / name).parent_path());
+        std::ofstream(root / name, std::ios::binary) << bytes.substr(at, end - at);
+      }
+      const std::size_t line_end = std::min(bytes.find('\n', end), bytes.size());
+      if (line_end > end) name = bytes.substr(end + 3, line_end - end - 3);
+      at = line_end + 1;
+    }
+  }
+  ~InputFiles() { fs::remove_all(root); }
+  InputFiles(const InputFiles&) = delete;
+  InputFiles& operator=(const InputFiles&) = delete;
+
+  const fs::path root = fs::temp_directory_path() / ("collscope-input-" + std::to_string(getpid()));
+};
+
+bool sizes(const std::string& text) {
+  const std::array results{accepts([&] { parse_values(text, integer_scale); }),
+                           accepts([&] { format_time(static_cast<double>(parse_time_ns(text))); }),
+                           accepts([&] {
+                             const std::int64_t last = parse_values(text, size_scale).back();
+                             if (parse_size_bytes(format_size(last)) != last)
+                               throw std::logic_error("size changed");
+                           })};
+  return std::ranges::count(results, true) > 0;
+}
+
+bool hosts(const std::string& text) {
+  const bool is_list = accepts([&] { expand_host_list(text); });
+  return accepts([&] {
+           const Topology network =
+               is_topology_shape(text) ? parse_topology_shape(text) : parse_topology(text, "t");
+           network.path_of(network.paths.empty() ? "n1" : network.paths.begin()->first, 0);
+         }) ||
+         is_list;
+}
+
+bool experiments(const std::string& text) {
+  const InputFiles files(text, {"site.json"});
+  const bool is_site = accepts([&] { load_profile(files.root / "site.json"); });
+  return accepts([&] { to_json(parse_experiment(text, "e.json")); }) || is_site;
+}
+
+bool runs(const std::string& bytes) {
+  const InputFiles files(bytes, {"manifest.json", "launches/0001/index.jsonl",
+                                 "launches/0001/details.jsonl", "launches/0001/samples.bin",
+                                 "launches/0001/order.json", "launches/0002/index.jsonl"});
+  return accepts([&] {
+    const RunDirectory run(files.root);
+    const Summary summary = summarise(run);
+    render_overview(summary, true);
+    write_summary_csv(run, summary);
+  });
+}
+
+bool imports(const std::string& bytes) {
+  const std::string run = "s/2030_01_02___03_04_05/";
+  const InputFiles files(bytes, {"job.log", "s_metadata.csv", run + "alloc.csv", run + "alloc.txt",
+                                 run + "0/8_default_ompi_int32.csv", run + "64_allreduce_a.csv"});
+  return accepts([&] {
+    Harvest harvest = read_sources({ImportSource{files.root, {.ranks = 4}}});
+    const RunDirectory out(files.root / "out");
+    write_imported_run(std::move(harvest.launches), out, "fuzz", "import");
+    summarise(out);
+  });
+}
+
+bool traces(const std::string& bytes) {
+  const InputFiles files(bytes, {"trace"});
+  return accepts([&] {
+    const WorkloadOptions options{{files.root / "trace"}, {{"", {2, 1}}}};
+    // Within the limits, a few bytes can ask for minutes of honest work.
+    const Workload first = read_workload_sources(options);
+    if (first.header.ranks > 64 || first.ranks.empty() || first.ranks[0].events->size() > 2000)
+      return;
+    const Workload workload = load_workload(options);
+    if (workload.ranks.size() > 64) return;
+    std::ostringstream saved;
+    write_workload(saved, workload);
+    script_of(workload, Memory::host);
+  });
+}
+
+bool msccl(const std::string& text) {
+  return accepts([&] {
+    const MscclProgram program = parse_msccl(text, "p.xml");
+    to_xml(program, MscclDialect::rccl);
+    import_msccl(program);
+  });
+}
+
+bool tables(const std::string& text) {
+  const InputFiles files(text, {"table.json"});
+  return accepts([&] {
+    const DecisionTable table = read_json_file(files.root / "table.json", parse_decision_table);
+    for (const Rule& rule : table.rules) {
+      describe_sizes(rule);
+      table.find(rule.series, rule.to_bytes);
+    }
+    write_env_script(table, "tuning");
+    to_json(table);
+  });
+}
+
+}  // namespace
+
+const std::map<std::string, Parser>& parsers() {
+  static const std::map<std::string, Parser> all{
+      {"sizes", sizes}, {"hosts", hosts},     {"experiments", experiments},
+      {"runs", runs},   {"imports", imports}, {"traces", traces},
+      {"msccl", msccl}, {"tables", tables}};
+  return all;
+}
+
+}  // namespace collscope
