@@ -141,10 +141,13 @@ void require_format(std::int64_t found, int newest) {
 }
 
 double parse_share(std::string_view text) {
-  text = trim(text);
-  const bool has_sign = text.ends_with('%');
-  const double number = parse_real(text.substr(0, text.size() - (has_sign ? 1 : 0)));
-  if (number < 0) throw InputError(fmt::format("\"{}\" is negative; write it as 5%", text));
+  constexpr std::string_view expected = "a share such as 5%";
+  std::string_view rest = text;
+  const double number = take_number(rest, expected);
+  const bool has_sign = rest == "%";
+  if (number < 0 || !(has_sign || rest.empty())) {
+    throw InputError(fmt::format("\"{}\" is not {}", text, expected));
+  }
   return has_sign || number >= 1 ? number / 100 : number;
 }
 
