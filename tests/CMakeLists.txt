@@ -93,7 +93,9 @@ foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q ${file}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # Ranks need the cores to themselves.
-  set_tests_properties(${name} PROPERTIES RUN_SERIAL ON
-                       ENVIRONMENT COLLSCOPE_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT COLLSCOPE_BUILD=${PROJECT_BINARY_DIR})
+  # Ranks need the cores to themselves, but these start few, or mostly wait.
+  if(NOT file MATCHES "/(plot|importers|analysis)/|_(slurm|verify|limits|saved_files|traces|command_line)\\.py$")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()

@@ -52,7 +52,8 @@ def test_every_algorithm_of_the_library(name, ranks):
         "--sizes=0,4,100,80044",
         expect=None,
     )
-    listed = collscope("list", f"--libraries={name}", "--algorithms=default,mpi/*", "--json")
+    flags = [f"--libraries={name}", f"--collectives={EIGHT},{REST}", "--algorithms=default,mpi/*"]
+    listed = collscope("list", *flags, "--json")
     assert {(row["collective"], row["algorithm"]) for row in rows} == {
         (row["collective"], row["algorithm"]) for row in json.loads(listed.stdout)
     }

@@ -1,6 +1,7 @@
 """`collscope verify`, and with it the proof of every registered algorithm."""
 
 import json
+import os
 
 import pytest
 
@@ -11,11 +12,16 @@ def verify(*flags, expect=0):
     return json.loads(collscope("verify", "--json", *flags, expect=expect).stdout)
 
 
-@pytest.mark.parametrize("ranks", ["1:64,96,100,127,128", "1000"])
-def test_every_algorithm_is_proved(ranks):
-    rows = verify("--ranks", ranks)
+def test_every_algorithm_is_proved():
+    thorough = os.environ.get("COLLSCOPE_THOROUGH")
+    rows = verify("--ranks", "1:64,96,100,127,128,1000" if thorough else "1:33,63,64,100,127,128")
     assert len(rows) >= 70
     assert [row for row in rows if row["status"] != "proved"] == []
+
+
+def test_bine_trees_and_butterflies_at_1000_ranks():
+    rows = verify("--ranks=1000", "--algorithms=ref/bine_latency,ref/bine_bandwidth")
+    assert {row["status"] for row in rows} == {"proved"}
 
 
 def test_other_parameters_are_proved():
