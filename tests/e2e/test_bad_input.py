@@ -1,10 +1,11 @@
 """Bad input exits 2 with the cause, and nothing is run or written."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
-from programs import MPIRUN, QUICK, by_hand, collscope, library
+from programs import MPIRUN, QUICK, ROOT, by_hand, collscope, library
 
 
 @pytest.mark.parametrize(
@@ -78,3 +79,36 @@ def test_a_launcher_that_starts_another_world_size():
     variables = {"COLLSCOPE_MPIRUN": launcher.absolute()}
     done = collscope("run", *QUICK, "--ranks=2", env=variables, expect=2)
     assert "asked for 2 ranks, but the launcher started 1 rank" in done.stderr
+
+
+def test_a_tuning_leaves_a_folder_called_proof_alone():
+    Path("proof").mkdir()
+    stored = ROOT / "tests/formats/v1/run"
+    assert "proof exists" in collscope("tune", f"--from={stored}", "--out=.", expect=2).stderr
+
+
+def test_a_misspelt_algorithm_for_a_workload():
+    flags = [f"--workload={ROOT}/tests/formats/v1/workload.jsonl", "--algorithms=ref/rnig"]
+    assert "ref/ring" in collscope("tune", *flags, expect=2).stderr
+
+
+def test_output_goes_through_a_link():
+    Path("link").symlink_to("file")
+    collscope("export", "--format=goal", "--ranks=2", "--algorithms=ref/ring", "--out=link")
+    assert Path("file").read_text().startswith("num_ranks 2")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"count":2,', f'"count":{2**62},'),
+        ('"root":0', '"root":2'),
+        ('"launches": 2', '"launches": "2"'),
+        ('"platforms": {}', '"deep": ' + "[" * 10**5 + "]" * 10**5),
+    ],
+    ids=range(4),
+)
+def test_a_damaged_manifest(old, new):
+    manifest = Path(shutil.copytree(ROOT / "tests/formats/v1/run", "run"), "manifest.json")
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert "damaged" in collscope("show", "run", expect=2).stderr

@@ -154,3 +154,9 @@ def test_init_asks_on_a_terminal_what_flags_leave_open():
 def test_init_without_slurm_writes_what_runs_here():
     assert "collscope run" in collscope("init", "--out=new", env={"PATH": "/nowhere"}).stdout
     assert "MPICH" in collscope("plan", "new/experiment.json", "--site=new/site.json").stdout
+
+
+def test_a_job_takes_the_cases_that_have_agents_too():
+    flags = ["--ranks=4", "--algorithms=default,ref/ring@agent", "--dry-run"]
+    site = ROOT / "tests/formats/v1/site.json"
+    assert "--ranks=4,5" in collscope("submit", f"--site={site}", *flags).stdout

@@ -224,3 +224,35 @@ def test_generated_steps_move_what_the_models_hold():
         assert (
             cause in collscope("replay", "llama-7b", "--summary", "--set", change, expect=2).stderr
         )
+
+
+def test_other_output_that_runs_into_an_nccl_line_loses_no_call():
+    line = "{}:7:7 [0] NCCL INFO AllReduce: opCount 1 sendbuff 0x1 recvbuff 0x2 count 4 datatype 7 "
+    line += "op 0 root 0 comm 0x5 [nranks=2] stream 0x9\n"
+    hosts = ["Loading...n1", "n1", "loss=0.25n1", "n2"]
+    Path("nccl.log").write_text("".join(map(line.format, hosts)))
+    assert totals("nccl.log") == {("allreduce", "comm1"): (2, 3, 48)}
+    assert "other processes': 1 call" in collscope("replay", "nccl.log", "--summary").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["trace.json", "trace.json"], "a second trace of rank 0"),
+        (["trace.json", "--ranks=8"], "has 4 ranks, and 8 are asked for"),
+        (["t.csv", "--group-size=ep=2,dpp=4"], 'no group "dpp"; did you mean "dp"?'),
+        (["t.csv", "--group-size=ep=2,tp=4"], "group tp has 2 ranks"),
+    ],
+)
+def test_a_summary_refuses_what_contradicts_the_trace(arguments, message):
+    kineto([nccl_kernel("allreduce", 0, 5)])
+    Path("t.csv").write_text(AICB)
+    assert message in collscope("replay", *arguments, "--summary", expect=2).stderr
+
+
+def test_a_saved_workload_keeps_its_caveats_and_is_never_overwritten():
+    Path("t.csv").write_text(AICB)
+    command = ["replay", "t.csv", "--group-size=ep=2", "--save=saved.jsonl"]
+    collscope(*command)
+    assert "has no computation" in collscope("replay", "saved.jsonl", "--summary").stdout
+    assert "never overwritten" in collscope(*command, expect=2).stderr
