@@ -13,6 +13,7 @@ dependencies:
   - nlohmann_json
   - cli11
   - libhwloc
+  - libxml2-devel  # hwloc's pkg-config file asks for it
   - libarchive
   - pugixml
   - zlib

@@ -7,11 +7,11 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 
 #ifdef COLLSCOPE_HAS_HWLOC
-#include <fmt/ranges.h>
 #include <hwloc.h>
 #endif
 
