@@ -3,6 +3,8 @@
 #include <collscope/builder.hpp>
 #include <collscope/patterns/bine.hpp>
 
+#include "remembered.hpp"
+
 namespace collscope {
 namespace {
 
@@ -21,6 +23,22 @@ struct TorusMove {
   }
   int half(int rank) const { return (bine_label(position(rank), side) >> level) & 1; }
 };
+
+Tree make_bine_tree(int size, Distance distance) {
+  const Butterfly butterfly = bine_butterfly(size, distance);
+  Tree tree(size, 0);
+  std::vector<int> reached{0};
+  for (int step = 0; step < butterfly.steps; ++step) {
+    for (std::size_t i = reached.size(); i-- > 0;) {
+      const int peer = butterfly.peer(reached[i], step);
+      if (tree.contains(peer)) continue;
+      tree.link(reached[i], peer, step);
+      reached.push_back(peer);
+    }
+  }
+  if (butterfly.size < size) tree.link(0, size - 1, butterfly.steps);
+  return tree;
+}
 
 }  // namespace
 
@@ -57,19 +75,7 @@ Butterfly bine_butterfly(int size, Distance distance) {
 }
 
 Tree bine_tree(int size, Distance distance) {
-  const Butterfly butterfly = bine_butterfly(size, distance);
-  Tree tree(size, 0);
-  std::vector<int> reached{0};
-  for (int step = 0; step < butterfly.steps; ++step) {
-    for (std::size_t i = reached.size(); i-- > 0;) {
-      const int peer = butterfly.peer(reached[i], step);
-      if (tree.contains(peer)) continue;
-      tree.link(reached[i], peer, step);
-      reached.push_back(peer);
-    }
-  }
-  if (butterfly.size < size) tree.link(0, size - 1, butterfly.steps);
-  return tree;
+  return remembered<make_bine_tree>(size, distance);
 }
 
 Butterfly bine_torus_butterfly(const std::vector<int>& sides, int first_dimension, bool mirrored) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include <collscope/patterns/butterfly.hpp>
 
 namespace collscope {
 
+/// Cheap to copy: copies share their nodes until one of them is changed.
 class Tree {
  public:
   /// Holds only the root at first.
@@ -17,9 +19,9 @@ class Tree {
 
   int root() const { return root_; }
   int height() const { return height_; }
-  bool contains(int rank) const { return rank == root_ || nodes_[rank].parent >= 0; }
-  int parent(int rank) const { return nodes_[rank].parent; }
-  int depth(int rank) const { return nodes_[rank].depth; }
+  bool contains(int rank) const { return rank == root_ || node(rank).parent >= 0; }
+  int parent(int rank) const { return node(rank).parent; }
+  int depth(int rank) const { return node(rank).depth; }
   std::vector<int> children(int rank) const;
   /// The children grouped by step, with the last of a bcast first: the order of a reduce.
   std::vector<std::vector<int>> children_by_step(int rank) const;
@@ -36,7 +38,9 @@ class Tree {
     int last_child = -1;
     int previous_sibling = -1;
   };
-  std::vector<Node> nodes_;
+  const Node& node(int rank) const { return (*nodes_)[rank]; }
+
+  std::shared_ptr<std::vector<Node>> nodes_;
   int root_;
   int height_ = 0;
 };
