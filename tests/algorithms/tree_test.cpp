@@ -13,10 +13,10 @@ TEST(Tree, ChangingACopyLeavesLaterTreesOfThatShapeAlone) {
 }
 
 TEST(Tree, EachShapeGivesItsOwnTree) {
-  const Tree halving = binomial_tree(8, Distance::halving);
-  const Tree doubling = binomial_tree(8, Distance::doubling);
-  EXPECT_EQ(halving.children(0), (std::vector{4, 2, 1}));
-  EXPECT_EQ(doubling.children(0), (std::vector{1, 2, 4}));
+  const Tree far_first = binomial_tree(8, Distance::halving);
+  const Tree near_first = binomial_tree(8, Distance::doubling);
+  EXPECT_EQ(far_first.children(0), (std::vector{4, 2, 1}));
+  EXPECT_EQ(near_first.children(0), (std::vector{1, 2, 4}));
   EXPECT_EQ(binomial_tree(4, Distance::doubling).children(0), (std::vector{1, 2}));
 }
 
