@@ -67,27 +67,40 @@ std::vector<Candidate> all_candidates(const Catalogue& catalogue, std::string_vi
   return all;
 }
 
-std::vector<std::string> values_of(const Parameter& parameter, const std::string& text) {
-  if (parameter.kind == Parameter::Kind::shape) return split(text, ',');
+std::vector<std::string> values_of(const Candidate& candidate, const std::string& name,
+                                   const std::string& text) {
+  const auto parameter = std::ranges::find(candidate.parameters, name, &Parameter::name);
+  if (parameter == candidate.parameters.end()) return {text};
+  if (parameter->kind == Parameter::Kind::shape) return split(text, ',');
   std::vector<std::string> values;
-  const Scale scale = parameter.kind == Parameter::Kind::size ? size_scale : integer_scale;
+  const Scale scale = parameter->kind == Parameter::Kind::size ? size_scale : integer_scale;
   for (const std::int64_t value : parse_values(text, scale)) {
     values.push_back(std::to_string(value));
   }
   return values;
 }
 
+// Counts the combinations, so that too many are refused before any is built.
+void require_few_combinations(const std::vector<Candidate>& candidates, const Assignment& given) {
+  std::size_t total = 0;
+  for (const Candidate& candidate : candidates) {
+    std::size_t combinations = 1;
+    for (const auto& [name, text] : given) {
+      combinations *= values_of(candidate, name, text).size();
+      if (total + combinations > max_cases) {
+        throw InputError(
+            "the parameters have more than one million combinations, the limit on cases");
+      }
+    }
+    total += combinations;
+  }
+}
+
 // One for each combination of the parameters' values.
 std::vector<Selected> sweep(const Candidate& candidate, const Assignment& given) {
   std::vector<Assignment> combinations{{}};
   for (const auto& [name, text] : given) {
-    const auto declared = std::ranges::find(candidate.parameters, name, &Parameter::name);
-    const std::vector<std::string> values =
-        declared == candidate.parameters.end() ? std::vector{text} : values_of(*declared, text);
-    if (std::ssize(combinations) * std::ssize(values) > max_cases) {
-      throw InputError(
-          "the parameters have more than one million combinations, the limit on cases");
-    }
+    const std::vector<std::string> values = values_of(candidate, name, text);
     std::vector<Assignment> longer;
     for (const Assignment& before : combinations) {
       for (const std::string& value : values) longer.emplace_back(before)[name] = value;
@@ -149,10 +162,10 @@ class Selector {
       });
     };
     if (std::ranges::any_of(found, takes_all)) std::erase_if(found, std::not_fn(takes_all));
+    require_few_combinations(found, name.parameters);
     std::vector<Selected> selected;
     for (const Candidate& candidate : found) {
       std::ranges::move(sweep(candidate, name.parameters), std::back_inserter(selected));
-      require_case_limit(selected.size());
     }
     return selected;
   }
