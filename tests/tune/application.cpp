@@ -289,14 +289,23 @@ void messages() {
   MPI_Comm_free(&comm);
 }
 
-void bits() {
+bool has_the_first_ranks_bits() {
   const Seat seat;
   std::vector<float> sums(1000);
   for (int i = 0; i < 1000; ++i) sums[i] = 1.0F / static_cast<float>(3 + 7 * seat.rank + i);
   MPI_Allreduce(MPI_IN_PLACE, sums.data(), 1000, MPI_FLOAT, MPI_SUM, seat.comm);
   std::vector<float> first = sums;
   MPI_Bcast(first.data(), 1000, MPI_FLOAT, 0, seat.comm);
-  require(first == sums, "the ranks' bits differ");
+  return first == sums;
+}
+
+void bits() {
+  require(has_the_first_ranks_bits(), "the ranks' bits differ");
+}
+
+// Does not abort: Open MPI 4.1's mpirun can deadlock when several ranks abort together.
+void any_bits() {
+  if (!has_the_first_ranks_bits()) std::fprintf(stderr, "the ranks' bits differ\n");
 }
 
 // Ten steps of a solver, for `collscope record`.
@@ -320,9 +329,9 @@ void solver() {
 // NOLINTNEXTLINE(bugprone-exception-escape): an unknown part may end it
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> parts{
-      {"types", types},     {"ops", ops},      {"inter", intercommunicator},
-      {"threads", threads}, {"churn", churn},  {"messages", messages},
-      {"bits", bits},       {"solver", solver}};
+      {"types", types},     {"ops", ops},           {"inter", intercommunicator},
+      {"threads", threads}, {"churn", churn},       {"messages", messages},
+      {"bits", bits},       {"any_bits", any_bits}, {"solver", solver}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   int given = 0;
   MPI_Init_thread(&argc, &argv, names.at(0) == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,

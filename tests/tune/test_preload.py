@@ -65,8 +65,8 @@ def test_threads_and_thousands_of_communicators(mpi):
 def test_bits_may_differ_between_ranks_only_on_request():
     write_table([rule("allreduce", 8, "ref/bine_latency")])
     assert replaced(run_tuned("openmpi", 8, "bits")) == {}
-    command = [*launch("openmpi", 8), application("openmpi"), "bits"]
-    done = collscope("exec", "--tuning=tuning", "--any-bits", "--", *command, expect=None)
+    command = [*launch("openmpi", 8), application("openmpi"), "any_bits"]
+    done = collscope("exec", "--tuning=tuning", "--any-bits", "--", *command)
     assert "bits differ" in done.stderr
 
 
