@@ -88,14 +88,16 @@ endif()
 add_library(tutorial OBJECT ../docs/tutorial/neighbour_chain.cpp ../docs/tutorial/my_allreduce.c)
 target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
+# MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
+string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
+       run saved_files simulation slurm structure traces verify)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q ${file}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT COLLSCOPE_BUILD=${PROJECT_BINARY_DIR})
-  # Ranks need the cores to themselves, but these start few, or mostly wait.
-  if(NOT file MATCHES "/(plot|importers|analysis)/|_(slurm|verify|limits|saved_files|traces|command_line)\\.py$")
+  if(NOT file MATCHES "/(plot|importers|analysis)/|/test_(${sharing_tests})\\.py$")
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
   endif()
 endforeach()

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "host/environment.hpp"
 #include "measure/clock.hpp"
 
@@ -31,8 +32,7 @@ Recorder::Recorder(AppWorld& world, fs::path file, std::string library)
     : world_(world),
       file_(std::move(file)),
       library_(std::move(library)),
-      most_calls_(
-          std::atoll(environment_variable(most_calls_variable).value_or("1000000").c_str())),
+      most_calls_(parse_integer(environment_variable(most_calls_variable).value_or("1000000"))),
       spool_(std::tmpfile(), std::fclose),
       last_end_ns_(now_ns()) {}
 
@@ -94,10 +94,10 @@ void Recorder::finish() {
   const std::int64_t tail_ns = now_ns() - last_end_ns_;
   has_ended_ = true;
   MpiTeam& team = world_.team;
-  std::array<std::int64_t, 2> worst{
-      left_out_, has_lost_events_ || !spool_ || std::fflush(spool_.get()) != 0 ? 1 : 0};
+  // Seeking also writes what is buffered.
+  const bool is_whole = spool_ && std::fseek(spool_.get(), 0, SEEK_SET) == 0 && !has_lost_events_;
+  std::array<std::int64_t, 2> worst{left_out_, is_whole ? 0 : 1};
   team.max(worst);
-  if (spool_) std::rewind(spool_.get());
   std::string own = rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;

@@ -62,7 +62,7 @@ std::optional<fs::path> find_program(const std::string& name,
   }
   const bool is_path = name.find('/') != std::string::npos;
   for (const std::string& directory : split(is_path ? "" : search, ':')) {
-    const fs::path candidate = fs::path(directory) / name;
+    fs::path candidate = fs::path(directory) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
   return std::nullopt;

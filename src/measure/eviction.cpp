@@ -24,7 +24,7 @@ bool has_clflushopt() {
 
 void flush_line(const std::byte& line) {
   static const bool is_quick = has_clflushopt();
-  if (is_quick) {
+  if (is_quick) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm volatile("clflushopt %0" : : "m"(line) : "memory");
   } else {
     asm volatile("clflush %0" : : "m"(line) : "memory");

@@ -8,8 +8,8 @@
 namespace collscope {
 
 std::unique_ptr<GpuBackend> open_gpu(const GpuRequest& request) {
-  constexpr std::string_view file = "libcollscope-gpu.so";
-  void* library = dlopen(file.data(), RTLD_NOW);
+  constexpr const char* file = "libcollscope-gpu.so";
+  void* library = dlopen(file, RTLD_NOW);
   if (library != nullptr) {
     return (*static_cast<GpuOpener*>(dlsym(library, gpu_opener_symbol)))(request);
   }

@@ -91,7 +91,7 @@ std::variant<double, std::string> Estimator::time_of(const Call& call, int nodes
                          call.bytes() > times_ns.rbegin()->first;
   const bool is_elsewhere = std::get<0>(distance(nearest));
   if (is_beyond || is_elsewhere) {
-    const std::string lack =
+    std::string lack =
         is_elsewhere ? fmt::format("{} on {} (measured on {})", subject, plural(nodes, "node"),
                                    nearest->nodes)
                      : fmt::format("{} at {} (measured from {} to {})", subject,

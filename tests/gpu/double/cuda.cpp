@@ -82,8 +82,9 @@ int live_graphs() {
 
 void require_device_memory(const void* start, std::size_t bytes) {
   const auto* first = static_cast<const char*>(start);
-  auto within = allocations.upper_bound(first);
-  if (within == allocations.begin() || first + bytes > (--within)->first + within->second) {
+  const auto after = allocations.upper_bound(first);
+  if (after == allocations.begin() ||
+      first + bytes > std::prev(after)->first + std::prev(after)->second) {
     violate("a buffer is not within one allocation of device memory");
   }
 }
