@@ -5,35 +5,11 @@
 // operator and bytes), on the table, whose checksum the ranks have compared, or on a vote.
 #pragma once
 
-#include <deque>
-
+#include "engine/live_rules.hpp"
 #include "engine/operands.hpp"
-#include "engine/world.hpp"
 #include "mpi/shared_memory.hpp"
-#include "rules/decision_table.hpp"
 
 namespace collscope {
-
-/// A rule of the preload layer, and what became of its calls on this rank.
-struct LiveRule {
-  Rule rule;
-  bool has_same_bits = true;
-  std::atomic<Count> replaced{};
-  std::atomic<Count> passed{};
-};
-
-/// What all shadows of a process share.
-struct Replacer {
-  AppWorld& world;
-  std::deque<LiveRule> rules{};
-  bool any_bits = false;
-  bool counts_calls = false;
-  /// With threads, two communicators may be set up at once.
-  bool has_threads = false;
-  std::atomic<int> shadows_set_up{};
-  /// MPI frees the last attributes when it can no longer be called.
-  bool has_ended = false;
-};
 
 class Shadow {
  public:

@@ -3,22 +3,11 @@
 #include <cstring>
 #include <map>
 
+#include "measure/solo_team.hpp"
 #include "support.hpp"
 
 namespace collscope {
 namespace {
-
-class SoloTeam final : public Team {
- public:
-  int rank() const override { return 0; }
-  int size() const override { return 1; }
-  void barrier() override {}
-  void max(std::span<std::int64_t> /*values*/) override {}
-  std::string broadcast(std::string text, int /*root*/) override { return text; }
-  std::vector<std::string> gather(const std::string& text) override { return {text}; }
-  void send(std::span<const std::int64_t> /*values*/, int /*to*/) override { FAIL(); }
-  void receive(std::span<std::int64_t> /*values*/, int /*from*/) override { FAIL(); }
-};
 
 // A one-rank allreduce that stops working after a number of calls.
 class Copier final : public Implementation {

@@ -2,22 +2,15 @@
 
 #include "core/block_matrix.hpp"
 #include "measure/overlap_probe.hpp"
+#include "measure/solo_team.hpp"
 #include "measure/workspace.hpp"
 
 namespace collscope {
 namespace {
 
 // One rank, on a clock that only the work and the call move.
-class ClockedRank final : public Team {
+class ClockedRank final : public SoloTeam {
  public:
-  int rank() const override { return 0; }
-  int size() const override { return 1; }
-  void barrier() override {}
-  void max(std::span<std::int64_t> /*values*/) override {}
-  std::string broadcast(std::string text, int /*root*/) override { return text; }
-  std::vector<std::string> gather(const std::string& text) override { return {text}; }
-  void send(std::span<const std::int64_t> /*values*/, int /*to*/) override {}
-  void receive(std::span<std::int64_t> /*values*/, int /*from*/) override {}
   std::int64_t now_ns() const override { return time_ns; }
 
   std::int64_t time_ns = 0;

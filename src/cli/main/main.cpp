@@ -16,11 +16,6 @@ void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
                      "Names, patterns, FILE.so or FILE.xml (default: all)");
 }
 
-void add_site_option(CLI::App& command, RunOptions& run) {
-  command.add_option("--site", run.site,
-                     "A site's name or file (default: $COLLSCOPE_SITE, or as detected)");
-}
-
 void add_queue_options(CLI::App& command, JobOptions& job) {
   command.add_option("--account", job.account, "Instead of the site's")->group("Batch jobs");
   command.add_option("--partition", job.partition, "Instead of the site's")->group("Batch jobs");
@@ -61,7 +56,7 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
   for (CLI::App* command : {&run, &plan, &submit}) {
     command->add_option("--out", o.run.out,
                         "A new run directory (default: results/NAME-DATE-TIME)");
-    add_site_option(*command, o.run);
+    add_site_option(*command, o.run.site);
     add_display_options(*command, o.display,
                         command == &run    ? "Show every algorithm, not just the best"
                         : command == &plan ? "List every case"
@@ -108,7 +103,7 @@ void add_tune(CLI::App& app, Options& o) {
   tune.add_flag("--any-bits", o.tune.any_bits,
                 "Allow an allreduce whose last bits may differ between ranks");
   add_shape_options(tune, o.tune.shape, workload);
-  add_site_option(tune, o.run);
+  add_site_option(tune, o.run.site);
   add_display_options(tune, o.display, "Also the rules that were set aside, and why");
   add_experiment_options(tune, o.run.experiment);
   add_job_options(tune, o.run);
@@ -144,7 +139,7 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
   CLI::App& doctor =
       add_command(app, "doctor", "Check the libraries, launchers, timer and environment",
                   "collscope doctor --site site.json");
-  add_site_option(doctor, o.run);
+  add_site_option(doctor, o.run.site);
   add_display_options(doctor, o.display, nullptr);
   doctor.callback([&] { o.exit_code = doctor_command(o.run.site, o.display); });
 
@@ -168,7 +163,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   add_filter_options(list, o.filter);
   list.add_option("--libraries", o.filter.libraries,
                   "Such as openmpi,mpich (default: the site's first)");
-  add_site_option(list, o.run);
+  add_site_option(list, o.run.site);
   add_display_options(list, o.display, "Add the rounds and bytes of each algorithm");
   list.callback([&] { o.exit_code = list_command(o.filter, o.run.site, o.display); });
 

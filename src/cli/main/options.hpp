@@ -37,6 +37,11 @@ inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpos
   return *app.add_subcommand(name, purpose)->footer(std::string("Example:\n  ") + example);
 }
 
+inline void add_site_option(CLI::App& command, std::string& site) {
+  command.add_option("--site", site,
+                     "A site's name or file (default: $COLLSCOPE_SITE, or as detected)");
+}
+
 void add_result_commands(CLI::App& app, Options& options);
 void add_workload_commands(CLI::App& app, Options& options);
 void add_shape_options(CLI::App& command, WorkloadShape& shape, CLI::Option* workload);

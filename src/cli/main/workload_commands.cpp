@@ -36,8 +36,7 @@ void add_replay(CLI::App& app, Options& options) {
                       {"measure.launches", "Default: 6"},
                       {"measure.timeout", "For each launch (default: 1 h)"}});
   replay.get_option("workload")->required();
-  replay.add_option("--site", o.site,
-                    "A site's name or file (default: $COLLSCOPE_SITE, or as detected)");
+  add_site_option(replay, o.site);
   CLI::Option* from =
       replay.add_option("--from", o.from, "Launch nothing, and estimate from this run's times");
   replay.add_flag("--extrapolate", o.extrapolate, "Allow sizes and node counts that it lacks")
