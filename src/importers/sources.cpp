@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/text_file.hpp"
+#include "core/unpacked_size.hpp"
 
 #ifdef COLLSCOPE_HAS_LIBARCHIVE
 #include <archive.h>
@@ -31,19 +32,54 @@ bool is_hidden(const fs::path& path) {
 
 #ifdef COLLSCOPE_HAS_LIBARCHIVE
 
+// So that empty files count too.
+constexpr std::int64_t header_bytes = 512;
+
+using ArchiveStream = std::unique_ptr<archive, int (*)(archive*)>;
+
+ArchiveStream new_archive_stream() {
+  ArchiveStream stream(archive_read_new(), archive_read_free);
+  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
+                             archive_read_support_filter_xz, archive_read_support_filter_zstd,
+                             archive_read_support_format_tar, archive_read_support_format_zip,
+                             archive_read_support_format_raw}) {
+    support(stream.get());
+  }
+  return stream;
+}
+
+std::int64_t declared_bytes(archive_entry* entry) {
+  return std::clamp<std::int64_t>(archive_entry_size(entry), 0, max_unpacked_bytes + 1);
+}
+
+[[noreturn]] void refuse_as_too_large(const fs::path& path, const std::string& limit) {
+  throw InputError(
+      fmt::format("{} is beyond the limit of {}; import the files that you need by themselves",
+                  path.string(), limit));
+}
+
+// From the headers alone.
+void require_declared_room(const fs::path& path) {
+  const ArchiveStream stream = new_archive_stream();
+  if (archive_read_open_filename(stream.get(), path.c_str(), 1 << 16) < ARCHIVE_WARN) return;
+  std::int64_t total = 0;
+  for (archive_entry* entry = nullptr;;) {
+    const int state = archive_read_next_header(stream.get(), &entry);
+    if (state != ARCHIVE_OK && state != ARCHIVE_WARN) return;
+    total += declared_bytes(entry) + header_bytes;
+    if (total > max_unpacked_bytes) refuse_as_too_large(path, "8 GiB unpacked");
+  }
+}
+
 class ArchiveWalker {
  public:
   ArchiveWalker(Harvest& harvest, const VisitFile& visit) : harvest_(harvest), visit_(visit) {}
 
   // Reads `bytes` if there are any, and otherwise the file.
   void walk(const fs::path& path, std::string_view bytes, int depth = 0) {
-    const std::unique_ptr<archive, int (*)(archive*)> stream(archive_read_new(), archive_read_free);
-    for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
-                               archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                               archive_read_support_format_tar, archive_read_support_format_zip,
-                               archive_read_support_format_raw}) {
-      support(stream.get());
-    }
+    const ArchiveStream stream = new_archive_stream();
+    // Of a file that can be read again, until it has been measured.
+    auto file_bytes = static_cast<std::int64_t>(bytes.empty() ? fs::file_size(path) : 0);
     int state = bytes.empty() ? archive_read_open_filename(stream.get(), path.c_str(), 1 << 16)
                               : archive_read_open_memory(stream.get(), bytes.data(), bytes.size());
     archive_entry* entry = nullptr;
@@ -51,6 +87,11 @@ class ArchiveWalker {
            (state = archive_read_next_header(stream.get(), &entry)) >= ARCHIVE_WARN) {
       if (state == ARCHIVE_EOF) return;
       if (!read_member(path, stream.get(), entry, depth)) break;
+      if (nears_unpacked_limit(unpacked_bytes_, archive_filter_bytes(stream.get(), -1),
+                               file_bytes)) {
+        require_declared_room(path);
+        file_bytes = 0;
+      }
     }
     const char* cause = archive_error_string(stream.get());
     harvest_.warn(path, fmt::format("the archive is truncated or damaged ({}); its complete files "
@@ -65,17 +106,15 @@ class ArchiveWalker {
     const char* name = archive_entry_pathname(entry);
     const fs::path member = is_bare ? path.parent_path() / path.stem()
                                     : path / fs::path(name != nullptr ? name : "").relative_path();
-    const auto declared =
-        static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
-    require_room(member, declared);
+    require_room(member, declared_bytes(entry));
     std::string bytes;
     std::array<char, 1 << 16> block;  // NOLINT(*-member-init): filled before it is read
     la_ssize_t got = 0;
     while ((got = archive_read_data(stream, block.data(), block.size())) > 0) {
       bytes.append(block.data(), got);
-      require_room(member, bytes.size());
+      require_room(member, std::ssize(bytes));
     }
-    unpacked_bytes_ += bytes.size() + 512;
+    unpacked_bytes_ += std::ssize(bytes) + header_bytes;
     // A log is of use as far as it goes.
     if (got < 0 && !is_bare) return false;
     if (archive_entry_filetype(entry) != AE_IFREG || is_hidden(member)) return true;
@@ -87,19 +126,16 @@ class ArchiveWalker {
     return got == 0;
   }
 
-  void require_room(const fs::path& member, std::uint64_t bytes) const {
-    const bool is_too_much = unpacked_bytes_ + bytes > std::uint64_t{8} << 30U;
-    if (!is_too_much && bytes <= file_limit_mib << 20U) return;
-    throw InputError(fmt::format(
-        "{} is beyond the limit of {}; import the files that you need by themselves",
-        member.string(),
-        is_too_much ? "8 GiB unpacked"
-                    : fmt::format("{} MiB for one file (and 8 GiB in all)", file_limit_mib)));
+  void require_room(const fs::path& member, std::int64_t bytes) const {
+    if (unpacked_bytes_ + bytes > max_unpacked_bytes) refuse_as_too_large(member, "8 GiB unpacked");
+    if (bytes <= std::int64_t{file_limit_mib} << 20U) return;
+    refuse_as_too_large(member,
+                        fmt::format("{} MiB for one file (and 8 GiB in all)", file_limit_mib));
   }
 
   Harvest& harvest_;
   const VisitFile& visit_;
-  std::uint64_t unpacked_bytes_ = 0;
+  std::int64_t unpacked_bytes_ = 0;
 };
 
 void walk_archive(const fs::path& path, std::string_view bytes, Harvest& harvest,

@@ -1,11 +1,13 @@
 #include "traces/trace_file.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
 #include "core/text_file.hpp"
+#include "core/unpacked_size.hpp"
 
 #ifdef COLLSCOPE_HAS_ZLIB
 #include <zlib.h>
@@ -31,6 +33,10 @@ std::ptrdiff_t read_bytes(void* handle, char* to) {
   gzerror(static_cast<gzFile>(handle), &error);
   return got == 0 && error != Z_OK ? -1 : got;
 }
+// Of the file, so far; 0 if it is not compressed.
+std::int64_t packed_bytes_read(void* handle) {
+  return gzdirect(static_cast<gzFile>(handle)) != 0 ? 0 : gzoffset(static_cast<gzFile>(handle));
+}
 
 #else
 
@@ -48,8 +54,24 @@ std::ptrdiff_t read_bytes(void* handle, char* to) {
   return static_cast<std::ptrdiff_t>(
       std::fread(to, 1, block_bytes, static_cast<std::FILE*>(handle)));
 }
+std::int64_t packed_bytes_read(void* /*handle*/) {
+  return 0;
+}
 
 #endif
+
+// It stops at the limit. gzip's own record of the size is modulo 4 GiB, and of the last part only.
+std::int64_t count_unpacked_bytes(const fs::path& path) {
+  const std::unique_ptr<void, void (*)(void*)> handle(open_bytes(path), close_bytes);
+  std::string block(block_bytes, '\0');
+  std::int64_t total = 0;
+  while (handle && total <= max_unpacked_bytes) {
+    const std::ptrdiff_t got = read_bytes(handle.get(), block.data());
+    if (got <= 0) break;
+    total += got;
+  }
+  return total;
+}
 
 }  // namespace
 
@@ -57,12 +79,22 @@ TraceFile::TraceFile(fs::path path)
     : path_(std::move(path)), handle_(open_bytes(path_), close_bytes) {
   if (!handle_)
     throw InputError(fmt::format("cannot read {}; check its path and permissions", path_.string()));
+  if (fs::is_regular_file(path_)) file_bytes_ = static_cast<std::int64_t>(fs::file_size(path_));
   stream_.exceptions(std::ios::badbit);  // or getline would swallow ours
   TraceFile::underflow();
 }
 
+void TraceFile::require_within_limit() {
+  const std::int64_t packed_bytes = packed_bytes_read(handle_.get());
+  if (counted_bytes_ == 0 && packed_bytes > 0 &&
+      nears_unpacked_limit(read_bytes_, packed_bytes, file_bytes_)) {
+    counted_bytes_ = count_unpacked_bytes(path_);
+  }
+  if (std::max({read_bytes_, file_bytes_, counted_bytes_}) <= max_unpacked_bytes) return;
+  throw InputError(path_.string() + " is beyond the limit of 8 GiB unpacked; trace fewer steps");
+}
+
 int TraceFile::underflow() {
-  constexpr std::int64_t most_bytes = std::int64_t{8} << 30U;
   block_.resize(block_bytes);
   const std::ptrdiff_t got = read_bytes(handle_.get(), block_.data());
   if (got < 0) {
@@ -72,10 +104,8 @@ int TraceFile::underflow() {
   }
   block_.resize(got);
   const bool is_first = read_bytes_ == 0;
-  if ((read_bytes_ += got) > most_bytes ||
-      (is_first && fs::is_regular_file(path_) && fs::file_size(path_) > most_bytes)) {
-    throw InputError(path_.string() + " is beyond the limit of 8 GiB unpacked; trace fewer steps");
-  }
+  read_bytes_ += got;
+  require_within_limit();
   if (is_first || !utf16_mark_.empty()) {
     const std::string start = block_.substr(0, 2);
     block_ = to_utf8(utf16_mark_ + block_);

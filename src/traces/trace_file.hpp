@@ -21,12 +21,17 @@ class TraceFile : private std::streambuf {
 
  private:
   int underflow() override;
+  void require_within_limit();
 
   fs::path path_;
   std::unique_ptr<void, void (*)(void*)> handle_;
   std::string block_;
   std::string utf16_mark_;
   std::int64_t read_bytes_ = 0;
+  /// 0 for a pipe.
+  std::int64_t file_bytes_ = 0;
+  /// The whole content, where it has been measured.
+  std::int64_t counted_bytes_ = 0;
   std::istream stream_{this};
 };
 

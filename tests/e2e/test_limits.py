@@ -10,12 +10,11 @@ import pytest
 
 from programs import COLLSCOPE, IS_SANITIZED, QUICK, execute
 
-# The sanitizers reserve terabytes of addresses, and are slow.
-CAPS = "ulimit -t 60" if IS_SANITIZED else "ulimit -t 5 -v 1048576"
 
-
-def capped(*arguments, expect=2):
-    return execute("bash", "-c", f'{CAPS}; exec "$@"', "bash", COLLSCOPE, *arguments, expect=expect)
+def capped(*arguments, expect=2, seconds=5):
+    # The sanitizers reserve terabytes of addresses, and are slow.
+    caps = f"ulimit -t {12 * seconds}" if IS_SANITIZED else f"ulimit -t {seconds} -v 1048576"
+    return execute("bash", "-c", f'{caps}; exec "$@"', "bash", COLLSCOPE, *arguments, expect=expect)
 
 
 def sparse_file(name, size, head=b""):
@@ -73,6 +72,32 @@ def test_an_archive():
     member.size = 2**33 + 1
     Path("a.tar.gz").write_bytes(gzip.compress(member.tobuf(tarfile.GNU_FORMAT) + bytes(2**20)))
     assert "8 GiB" in capped("import", "a.tar.gz", "--out=out").stderr
+
+
+def member(size):
+    header = tarfile.TarInfo("osu.log")
+    header.size = size
+    return header.tobuf()
+
+
+def test_a_compressed_trace_is_measured_before_it_is_parsed():
+    events = gzip.compress(b"{},\n" * 2**22)
+    Path("t.gz").write_bytes(gzip.compress(b'{"traceEvents": [') + events * 513)
+    assert "8 GiB" in capped("replay", "t.gz", "--summary", seconds=30).stderr
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_an_archive_of_many_files_is_measured_before_it_is_parsed(compressed):
+    if compressed:
+        Path("a").write_bytes(gzip.compress(member(2**22) + b"1 2\n" * 2**20) * 2049)
+    else:
+        with open("a", "wb") as file:
+            for _ in range(2049):
+                file.write(member(2**22))
+                file.seek(2**22, os.SEEK_CUR)
+            file.write(bytes(1024))
+    refusal = capped("import", "a", "--out=out", seconds=30 if compressed else 5).stderr
+    assert "a is beyond the limit of 8 GiB" in refusal
 
 
 def test_buffers_beyond_the_free_memory_skip_their_case():
