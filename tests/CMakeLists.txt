@@ -2,13 +2,14 @@ find_package(GTest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(parsers STATIC fuzz/parsers.cpp)
+add_library(parsers STATIC fuzz/parsers.cpp ../src/nccl_tuner/tuner_rules.cpp)
 target_include_directories(parsers PUBLIC .)
 target_link_libraries(parsers PUBLIC importers traces rules topology)
 target_compile_options(parsers PRIVATE -O0)
 add_library(fuzz_entry OBJECT fuzz/fuzz.cpp)
 target_link_libraries(fuzz_entry PUBLIC parsers)
 if(has_fuzzer)
+  target_compile_options(parsers PRIVATE -fsanitize=fuzzer-no-link)
   add_executable(fuzz)
   # -fsanitize=fuzzer would put the C++ library before the sanitizer, which must see every throw.
   file(GLOB engine ${sanitizer_runtime}/libclang_rt.fuzzer.a

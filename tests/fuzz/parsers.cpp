@@ -7,11 +7,13 @@
 
 #include "core/host_list.hpp"
 #include "core/json_file.hpp"
+#include "core/nccl_names.hpp"
 #include "core/units.hpp"
 #include "exchange/msccl_import.hpp"
 #include "experiment/experiment.hpp"
 #include "experiment/site/profile.hpp"
 #include "importers/import.hpp"
+#include "nccl_tuner/tuner_rules.hpp"
 #include "results/overview.hpp"
 #include "results/summary.hpp"
 #include "rules/library_files.hpp"
@@ -144,13 +146,24 @@ bool tables(const std::string& text) {
   });
 }
 
+bool nccl_rules(const std::string& text) {
+  std::istringstream file(text);
+  const std::optional<TunerRules> rules = read_tuner_rules(file, 8, 2);
+  // They index NCCL's table of costs.
+  for (const TunerRule& rule : rules.value_or(TunerRules{})) {
+    if (rule.algorithm >= std::ssize(nccl_algorithms) || rule.protocol > std::ssize(nccl_protocols))
+      throw std::logic_error("a choice that NCCL lacks");
+  }
+  return rules.has_value();
+}
+
 }  // namespace
 
 const std::map<std::string, Parser>& parsers() {
   static const std::map<std::string, Parser> all{
       {"sizes", sizes}, {"hosts", hosts},     {"experiments", experiments},
       {"runs", runs},   {"imports", imports}, {"traces", traces},
-      {"msccl", msccl}, {"tables", tables}};
+      {"msccl", msccl}, {"tables", tables},   {"nccl_rules", nccl_rules}};
   return all;
 }
 
