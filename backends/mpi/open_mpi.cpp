@@ -20,8 +20,13 @@ namespace {
 constexpr const char* dynamic_rules = "coll_tuned_use_dynamic_rules";
 constexpr const char* rules_file = "coll_tuned_dynamic_rules_filename";
 
-// Set to 2, it sends the traffic of collectives to counters that cannot be read.
-constexpr const char* monitoring = "OMPI_MCA_pml_monitoring_enable";
+std::map<std::string, std::string> monitoring_environment() {
+  return {// Set to 2, it sends the traffic of collectives to counters that cannot be read.
+          {"OMPI_MCA_pml_monitoring_enable", "1"},
+          // On han's communicators, coll/monitoring frees pointers that it never set. With this,
+          // glibc's malloc gives it zeroed memory.
+          {"MALLOC_PERTURB_", "255"}};
+}
 
 // Every algorithm has all these variables, but only these pairs use them.
 constexpr std::array<Knob, 10> tuned_knobs{{
@@ -111,7 +116,9 @@ class OpenMpi final : public Dialect {
       }
     }
     catalogue.forcing_environment = {fmt::format("OMPI_MCA_{}=1", dynamic_rules)};
-    catalogue.observing_environment = {fmt::format("{}=1", monitoring)};
+    for (const auto& [name, value] : monitoring_environment()) {
+      catalogue.observing_environment.push_back(fmt::format("{}={}", name, value));
+    }
     if (has_rules_file()) {
       catalogue.forcing_environment.push_back(fmt::format("OMPI_MCA_{}=", rules_file));
     }
@@ -154,7 +161,7 @@ class OpenMpi final : public Dialect {
   }
 
   std::map<std::string, std::string> observing_environment() const override {
-    std::map<std::string, std::string> needed{{monitoring, "1"}};
+    std::map<std::string, std::string> needed = monitoring_environment();
     for (const std::string framework : {"pml", "coll"}) {
       const std::string list = variables_.read(framework).value_or("");
       if (!list.empty() && list[0] != '^' && list.find("monitoring") == std::string::npos) {

@@ -151,6 +151,7 @@ def test_forced_algorithms_are_not_hidden_across_nodes():
           collscope run {flags} --sizes 12 --algorithms mpi/reduce_scatter_allgather --out device \\
             --libraries mpich'""",
         OMPI_MCA_coll_han_priority=100,
+        MALLOC_PERTURB_=65,  # a dirty heap crashes Open MPI's monitoring under han
     )
     default, ring, rabenseifner = (row["observed"] for row in summary("han"))
     assert (ring, rabenseifner) == ("mpi/ring", "mpi/rabenseifner")
