@@ -23,6 +23,7 @@ def test_faults_of_the_set_up_are_found():
         json.dumps({"launcher": launcher_of("openmpi"), "binding": "none"})
     )
     variables = {"OMPI_MCA_coll_tuned_prioriti": 1, "UCX_TLS": "tcp", "UCX_AUTH_KEY": "hunter2"}
+    variables["OMPI_MCA_spml"] = "ucx"  # of OpenSHMEM
 
     rows = findings("--site=site.json", env=variables, expect=3)
     problems, warnings = (
@@ -32,6 +33,7 @@ def test_faults_of_the_set_up_are_found():
     assert "is Open MPI's launcher, and collscope-runner-mpich is built with MPICH" in problems
     assert 'did you mean "OMPI_MCA_coll_tuned_priority"?' in problems
     assert "UCX_TLS=tcp changes" in warnings
+    assert "OMPI_MCA_spml=ucx changes" in warnings
     assert "can meet on one core" in warnings
     assert "hunter2" not in warnings
 

@@ -86,6 +86,13 @@ std::string effect_of(const std::string& name) {
   return "changes how the library moves data";
 }
 
+// Open MPI's launcher and its OpenSHMEM share a prefix with the library, which knows neither's.
+bool is_for_another_layer(const std::string& name) {
+  return glob_matches("OMPI_MCA_@(plm|orte|ras|rmaps|rtc|oob|ess|hwloc|routed|odls|iof)*", name,
+                      true) ||
+         glob_matches("OMPI_MCA_@(oshmem|spml|sshmem|scoll|memheap|atomic)*", name, true);
+}
+
 void examine_environment(const std::vector<Catalogue>& catalogues, Findings& findings) {
   constexpr std::array prefixes{"OMPI_MCA_",     "MPIR_CVAR_",     "MPICH_",    "I_MPI_", "UCX_",
                                 "UCC_",          "HCOLL_",         "FI_",       "PSM2_",  "NCCL_",
@@ -106,10 +113,7 @@ void examine_environment(const std::vector<Catalogue>& catalogues, Findings& fin
     Finding finding{"environment", Level::warning, shown + " " + effect_of(name),
                     "unset it, unless it is part of what you want to measure"};
     try {
-      // The launcher's own variables are unknown to the ranks' library.
-      if (!glob_matches("OMPI_MCA_@(plm|orte|ras|rmaps|rtc|oob|ess|hwloc)*", name, true)) {
-        check_raw_settings({{name, {variable.second}}}, authorities);
-      }
+      if (!is_for_another_layer(name)) check_raw_settings({{name, {variable.second}}}, authorities);
     } catch (const InputError& error) {
       finding = {"environment", Level::problem, error.what(), "correct it, or unset it"};
     }
