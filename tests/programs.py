@@ -43,7 +43,6 @@ def environment(extra=None):
         # Yielding keeps a busy machine from slowing the tests; naming the pml halves start-up.
         "OMPI_MCA_mpi_yield_when_idle": "1",
         "OMPI_MCA_pml": "ob1",
-        "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:quarantine_size_mb=1",
         # OpenSHMEM's usual address lies in the sanitizer's own memory.
         **({"OMPI_MCA_sshmem_base_start_address": str(2**45)} if IS_SANITIZED else {}),
         **{name: str(value) for name, value in (extra or {}).items()},

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from programs import BUILD, EIGHT, MPIRUN, collscope, execute, measure
+from sanitizers import new_reports
 
 REST = "barrier,scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
 INTEGERS = "int8,int16,int32,int64,uint8,uint16,uint32,uint64"
@@ -59,6 +60,7 @@ def test_every_algorithm_of_the_library(name, ranks):
     }
     # MPICH 4.0.2 itself crashes in its default reduce, in place at a root other than 0.
     known = ("MPICH 4.0.2", "reduce", "default", "crashed")
+    assert all("libmpich" in it and "in PMPI_Reduce " in it for it in new_reports())
     rows = [
         r for r in rows if (r["library"], r["collective"], r["algorithm"], r["status"]) != known
     ]

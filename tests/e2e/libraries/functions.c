@@ -1,6 +1,8 @@
 // Users' allreduce functions, good and bad.
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <collscope/regions.h>
@@ -39,6 +41,14 @@ ALLREDUCE(fails) {
 
 ALLREDUCE(crashes) {
   if (is_rank_one(comm)) raise(SIGSEGV);
+  return good(in, out, count, type, op, comm);
+}
+
+// Only AddressSanitizer notices.
+ALLREDUCE(reads_too_far) {
+  char* bytes = calloc(count, 1);
+  memcpy(out, bytes, count + 1);
+  free(bytes);
   return good(in, out, count, type, op, comm);
 }
 

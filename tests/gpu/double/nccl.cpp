@@ -33,12 +33,12 @@ struct ncclComm {
   cudaStream_t stream = nullptr;
 
   struct Tuner {
+    using Logger = void (*)(int, unsigned long, const char*, int, const char*, ...);
     const char* name;
-    ncclResult_t (*init)(size_t ranks, size_t nodes, void* logger, void** context);
-    ncclResult_t (*choose)(void* context, int collective, size_t bytes, int operations,
-                           float** costs, int algorithms, int protocols, int registered,
-                           int* channels);
-    ncclResult_t (*destroy)(void* context);
+    int (*init)(size_t ranks, size_t nodes, Logger log, void** context);
+    int (*choose)(void* context, int collective, size_t bytes, int operations, float** costs,
+                  int algorithms, int protocols, int registered, int* channels);
+    int (*destroy)(void* context);
   }* tuner = nullptr;
   void* tuner_context = nullptr;
 };
