@@ -102,7 +102,8 @@ def test_open_mpi_obeys_its_file_in_a_plain_program():
 def test_a_file_that_the_library_ignores_gives_no_rule():
     measure("--ranks=4", "--sizes=4K", "--algorithms=default,mpi/rabenseifner", "--observe=false")
     invent_times(made_up)
-    collscope("tune", "--from=out", env={"OMPI_MCA_coll_basic_priority": 99})
+    # Above tuned's 30. Above the 78 of coll/cuda, Open MPI 5.0 cannot start.
+    collscope("tune", "--from=out", env={"OMPI_MCA_coll_basic_priority": 60})
     table = read_table()
     assert table["rules"] == []
     assert "file" in table["rejected"][0]["objection"]
