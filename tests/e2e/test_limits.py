@@ -67,17 +67,15 @@ def test_a_trace():
     assert "8 GiB" in capped("replay", trace, "--summary").stderr
 
 
-def test_an_archive():
-    member = tarfile.TarInfo("large.log")
-    member.size = 2**33 + 1
-    Path("a.tar.gz").write_bytes(gzip.compress(member.tobuf(tarfile.GNU_FORMAT) + bytes(2**20)))
-    assert "8 GiB" in capped("import", "a.tar.gz", "--out=out").stderr
-
-
 def member(size):
     header = tarfile.TarInfo("osu.log")
     header.size = size
-    return header.tobuf()
+    return header.tobuf(tarfile.GNU_FORMAT)
+
+
+def test_an_archive():
+    Path("a.tar.gz").write_bytes(gzip.compress(member(2**33 + 1) + bytes(2**20)))
+    assert "8 GiB" in capped("import", "a.tar.gz", "--out=out").stderr
 
 
 def test_a_compressed_trace_is_measured_before_it_is_parsed():
