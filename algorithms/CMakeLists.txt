@@ -23,8 +23,10 @@ if(CMAKE_UNITY_BUILD)
 endif()
 
 # One shared library holds the registry, so that algorithms built elsewhere can join it.
-add_library(collscope_library SHARED $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:schedule> $<TARGET_OBJECTS:exchange>
-                                     $<TARGET_OBJECTS:patterns> $<TARGET_OBJECTS:algorithms>)
+set(collscope_objects $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:schedule> $<TARGET_OBJECTS:exchange>
+                      $<TARGET_OBJECTS:patterns> $<TARGET_OBJECTS:algorithms>)
+set(collscope_objects ${collscope_objects} PARENT_SCOPE)
+add_library(collscope_library SHARED ${collscope_objects})
 set_target_properties(collscope_library PROPERTIES OUTPUT_NAME collscope EXPORT_NAME collscope)
 target_compile_features(collscope_library PUBLIC cxx_std_20)
 target_include_directories(collscope_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -17,15 +17,38 @@ function(add_runner name)
 endfunction()
 
 # The preload library's half that knows MPI's types. It takes the application's library, and so is
-# not linked to one; and it exports one function, so that it cannot clash with the application.
+# not linked to one. It exports one function, so that it cannot clash with the application, and
+# brings its own registry of algorithms and, where there is a static one, its own C++ library: the
+# application may have loaded an older one.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ has_static_libstdcxx)
+file(CONFIGURE OUTPUT engine.map CONTENT "{ global: collscope_attach; local: *; };")
 function(add_engine name)
   set(engine collscope-preload-${name})
-  collscope_room(${engine} MODULE engine USES $<TARGET_FILE:mpi_backend_${name}> shm_backend offload_backend rules workload)
-  add_dependencies(${engine} mpi_backend_${name} collscope-preload)
-  target_include_directories(${engine} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
-  target_compile_definitions(${engine} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_link_options(${engine} PRIVATE LINKER:--exclude-libs,ALL)
-  set_target_properties(${engine} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  collscope_room(engine_${name} STATIC engine USES shm_backend rules workload)
+  target_include_directories(engine_${name} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(engine_${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(engine_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+  # Its own calls go by the PMPI_ names, so that a profiling tool does not take them for the program's.
+  foreach(archive engine_${name} mpi_backend_${name})
+    set(renamed_${archive} ${CMAKE_CURRENT_BINARY_DIR}/lib${archive}_pmpi.a)
+    add_custom_command(OUTPUT ${renamed_${archive}} DEPENDS ${archive} VERBATIM
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DINPUT=$<TARGET_FILE:${archive}>
+              -DOUTPUT=${renamed_${archive}} -P ${PROJECT_SOURCE_DIR}/cmake/CallPmpi.cmake)
+  endforeach()
+  set(archives ${renamed_engine_${name}} ${renamed_mpi_backend_${name}})
+  add_library(${engine} MODULE ${archives} ${collscope_objects})
+  target_link_libraries(${engine} PRIVATE ${archives} shm_backend offload_backend rules workload
+                        $<TARGET_NAME_IF_EXISTS:pugixml::pugixml> ${CMAKE_DL_LIBS} Threads::Threads)
+  target_link_options(${engine} PRIVATE LINKER:--undefined=collscope_attach LINKER:--as-needed
+                      LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/engine.map
+                      LINKER:--wrap=__cxa_atexit LINKER:--undefined=__wrap___cxa_atexit)
+  if(has_static_libstdcxx AND NOT COLLSCOPE_SANITIZERS)
+    target_link_options(${engine} PRIVATE -static-libstdc++)
+  endif()
+  set_target_properties(${engine} PROPERTIES LINKER_LANGUAGE CXX)
+  add_dependencies(${engine} collscope-preload)
   install(TARGETS ${engine} LIBRARY DESTINATION lib)
 endfunction()
 

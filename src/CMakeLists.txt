@@ -52,7 +52,7 @@ collscope_room(collscope-nccl-tuner MODULE nccl_tuner)
 collscope_room(collscope-preload MODULE preload)
 target_compile_options(collscope-preload PRIVATE -fno-exceptions -fno-threadsafe-statics)
 target_link_options(collscope-preload PRIVATE LINKER:--as-needed)
-set_target_properties(collscope-preload PROPERTIES UNSANITIZED ON)
+set_target_properties(collscope-preload PROPERTIES UNSANITIZED ON CXX_VISIBILITY_PRESET hidden)
 collscope_room(cli STATIC cli USES tune replay traces importers analysis topology Threads::Threads)
 collscope_room(runner STATIC runner USES replay measure cpu_backend)
 

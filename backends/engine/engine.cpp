@@ -6,8 +6,10 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "engine/operands.hpp"
 #include "engine/recorder.hpp"
 #include "engine/replacements.hpp"
+#include "engine/start_watchdog.hpp"
 #include "host/environment.hpp"
 #include "mpi/mpi_backend.hpp"
 
@@ -64,21 +66,20 @@ class Engine {
 
   void after_start() {
     if (is_alone_) return warn_of_missing_ranks();
-    world_.emplace();
+    {
+      const StartWatchdog watchdog;
+      world_.emplace();
+      world_->team.barrier();
+    }
     learn_predefined_types();
     const bool has_table = agree_on_table();
     world_->placement = world_->team.detect_placement();
     if (has_table) replace_if_safe();
-    if (const auto file = environment_variable(record_variable)) {
-      recorder_ = start_recording(hooks_, *world_, *file, library_);
+    if (agree_on_recording()) {
+      recorder_ =
+          start_recording(hooks_, *world_, *environment_variable(record_variable), library_);
     }
-  }
-
-  void before_end() {
-    if (recorder_) recorder_->finish();
-    if (replacer_ && replacer_->counts_calls) report_replacements(*replacer_);
-    if (replacer_) replacer_->has_ended = true;
-    world_.reset();
+    if (replacer_ || recorder_) finish_with_finalize();
   }
 
  private:
@@ -88,6 +89,40 @@ class Engine {
         "warning: this mpirun may not have given the preload library to the other nodes, so the "
         "library keeps its defaults and nothing is recorded; put collscope directly before mpirun, "
         "or directly before the program");
+  }
+
+  // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, in the reverse order of their
+  // setting. So this one comes after the collectives with which libraries clean up there.
+  void finish_with_finalize() {
+    const auto finish = [](MPI_Comm /*comm*/, int /*key*/, void* engine, void* /*extra*/) {
+      try {
+        static_cast<Engine*>(engine)->finish();
+      } catch (const std::exception& error) {
+        tell_user(fmt::format("warning: {}", error.what()));
+      }
+      return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, this);
+  }
+
+  void finish() {
+    if (replacer_) replacer_->tally.report(world_->team, replacer_->rules);
+    if (recorder_) recorder_->finish();
+  }
+
+  bool agree_on_recording() {
+    const bool is_asked = environment_variable(record_variable).has_value();
+    std::array<std::int64_t, 2> on_any_rank{is_asked ? 1 : 0, is_asked ? 0 : 1};
+    world_->team.max(on_any_rank);
+    const auto [is_wanted, is_unwanted] = on_any_rank;
+    if (is_wanted != 0 && is_unwanted != 0 && world_->team.rank() == 0) {
+      tell_user(
+          "warning: nothing is recorded, because only some ranks run under `collscope record`; put "
+          "it before the launcher");
+    }
+    return is_unwanted == 0;
   }
 
   bool agree_on_table() {
@@ -115,23 +150,20 @@ class Engine {
   }
 
   void replace_if_safe() {
-    int threads = 0;
-    MPI_Query_thread(&threads);
-    std::array<std::int64_t, 4> on_any_rank{
-        may_use_gpus() && !is_on(host_buffers_variable) ? 1 : 0, is_on(any_bits_variable) ? 0 : 1,
-        is_on(report_variable) ? 1 : 0, threads == MPI_THREAD_MULTIPLE ? 1 : 0};
+    std::array<std::int64_t, 3> on_any_rank{may_use_gpus() && !is_on(host_buffers_variable) ? 1 : 0,
+                                            is_on(any_bits_variable) ? 0 : 1,
+                                            is_on(report_variable) ? 1 : 0};
     world_->team.max(on_any_rank);
-    const auto [has_gpus, wants_same_bits, reports, has_threads] = on_any_rank;
-    if (has_gpus != 0) {
-      if (world_->team.rank() == 0 && !rules_.empty()) {
-        tell_user(
-            "warning: this program could pass GPU buffers to MPI, so ref/* and shm/* stay off; add "
-            "--host-buffers if it never does");
-      }
-      rules_.clear();
+    const auto [has_gpus, wants_same_bits, reports] = on_any_rank;
+    if (has_gpus != 0 && !rules_.empty()) {
+      if (world_->team.rank() != 0) return;
+      return tell_user(
+          "warning: this program could pass GPU buffers to MPI, so ref/* and shm/* stay off; add "
+          "--host-buffers if it never does");
     }
-    replacer_.reset(new Replacer{*world_, std::move(rules_), wants_same_bits == 0, reports != 0,
-                                 has_threads != 0});
+    const auto allreduce = reinterpret_cast<CallVote::Allreduce>(hooks_.target("Allreduce"));
+    replacer_.reset(new Replacer{*world_, std::move(rules_), wants_same_bits == 0,
+                                 CallTally(reports != 0), ResourcePool(*world_, allreduce)});
     start_replacing(hooks_, *replacer_);
   }
 
@@ -170,16 +202,24 @@ int start_mpi(Start start) noexcept {
 }
 
 int end_mpi() {
-  try {
-    engine->before_end();
-  } catch (const std::exception& error) {
-    tell_user(fmt::format("warning: {}", error.what()));
-  }
-  return next_finalize();
+  const int code = next_finalize();
+  stop_replacing_on_world();
+  return code;
+}
+
+// A library that is built for MPI 5's standard binary interface has its usual name, but other
+// handles than those that the engine was compiled with.
+bool has_standard_abi() {
+  int major = -1;
+  int minor = -1;
+  if (void* get_version = dlsym(RTLD_DEFAULT, "PMPI_Abi_get_version"))
+    reinterpret_cast<int (*)(int*, int*)>(get_version)(&major, &minor);
+  return major >= 0;
 }
 
 // The other kinds share MPICH's binary interface.
 bool fits_library() {
+  if (has_standard_abi()) return false;
   std::array<char, 1 << 16> text{};  // longer than any library's limit
   int length = 0;
   if (dlsym(RTLD_DEFAULT, "PMPI_Get_library_version") == nullptr) return false;

@@ -3,7 +3,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "core/shm_names.hpp"
 #include "schedule/deployment.hpp"
 
 namespace collscope {
@@ -18,30 +18,8 @@ void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
     LiveRule& live = rules.emplace_back();
     live.rule = rule;
     live.has_same_bits = gives_same_bits(rule.series.collective, rule.algorithm);
+    live.uses_shared_memory = rule.algorithm.starts_with(shm_prefix);
   }
-}
-
-void report_replacements(Replacer& replacer) {
-  std::vector<Count> counts;
-  for (const LiveRule& live : replacer.rules) {
-    counts.insert(counts.end(), {live.replaced.load(), live.passed.load()});
-  }
-  replacer.counts_calls = false;
-  MpiTeam& team = replacer.world.team;
-  team.max(counts);
-  if (team.rank() != 0) return;
-  std::string text;
-  for (std::size_t i = 0; i < replacer.rules.size(); ++i) {
-    const Rule& rule = replacer.rules[i].rule;
-    if (counts[2 * i] + counts[2 * i + 1] == 0) continue;
-    text += fmt::format("\n  {}, {}, {}: {} by {}", name_of(rule.series.collective),
-                        plural(rule.series.ranks, "rank"), describe_sizes(rule),
-                        plural(counts[2 * i], "call"), rule.algorithm);
-    if (counts[2 * i + 1] > 0) text += fmt::format(", {} passed through", counts[2 * i + 1]);
-  }
-  tell_user(text.empty() ? "no call matched a rule of the preload library; `collscope record` and "
-                           "`tune --workload` find the calls that this program makes"
-                         : "replaced, on the rank with most calls:" + text);
 }
 
 }  // namespace collscope

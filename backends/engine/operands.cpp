@@ -3,15 +3,27 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <vector>
+#include <functional>
 
 #include "mpi/handles.hpp"
 
 namespace collscope {
 namespace {
 
-// Filled once, before any other thread may call MPI.
-std::vector<std::pair<MPI_Datatype, TypeFacts>> predefined_types;
+struct PredefinedType {
+  MPI_Datatype type{};
+  TypeFacts facts{};
+};
+
+// A hash table, filled once before any other thread may call MPI. A free slot has no bytes.
+std::array<PredefinedType, 128> predefined_types;
+
+PredefinedType& slot_for(MPI_Datatype type) {
+  std::size_t at = (std::hash<MPI_Datatype>{}(type)*0x9e3779b97f4a7c15ULL) >> 57U;
+  while (predefined_types[at].type != type && predefined_types[at].facts.bytes != 0)
+    at = (at + 1) % predefined_types.size();
+  return predefined_types[at];
+}
 
 // A Fortran type's size depends on how the library was built.
 void learn_type(MPI_Datatype type, Datatype narrowest) {
@@ -20,8 +32,8 @@ void learn_type(MPI_Datatype type, Datatype narrowest) {
   MPI_Type_size(type, &bytes);
   const int doublings = std::countr_zero(static_cast<unsigned>(bytes / size_bytes(narrowest)));
   if (!std::has_single_bit(static_cast<unsigned>(bytes)) || bytes > 8) return;
-  predefined_types.push_back(
-      {type, {bytes, true, static_cast<Datatype>(static_cast<int>(narrowest) + doublings)}});
+  slot_for(type) = {type,
+                    {bytes, true, static_cast<Datatype>(static_cast<int>(narrowest) + doublings)}};
 }
 
 // Size and extent do not show whether a derived type keeps its elements in order, so only those
@@ -65,6 +77,24 @@ TypeFacts ask_about(MPI_Datatype type) {
   return facts;
 }
 
+// MPICH's MPI_Pack refuses MPI_BOTTOM. So the same addresses are given relative to a real buffer.
+template <class Action>
+void with_real_buffer(const Operand& operand, Action action) {
+  const auto count = static_cast<int>(operand.count);
+  if (operand.data != MPI_BOTTOM)
+    return check_mpi(action(const_cast<void*>(operand.data), count, operand.type));
+  char anchor = 0;
+  MPI_Aint address = 0;
+  MPI_Get_address(&anchor, &address);
+  const MPI_Aint back = -address;
+  MPI_Datatype shifted = MPI_DATATYPE_NULL;
+  check_mpi(MPI_Type_create_hindexed(1, &count, &back, operand.type, &shifted));
+  MPI_Type_commit(&shifted);
+  const int code = action(&anchor, 1, shifted);
+  MPI_Type_free(&shifted);
+  check_mpi(code);
+}
+
 }  // namespace
 
 void learn_predefined_types() {
@@ -84,18 +114,14 @@ void learn_predefined_types() {
   }
 }
 
-TypeFacts facts_of(MPI_Datatype type) {
-  for (const auto& [known, facts] : predefined_types) {
-    if (known == type) return facts;
-  }
-  return type == MPI_DATATYPE_NULL ? TypeFacts{} : ask_about(type);
+const TypeFacts* predefined_facts(MPI_Datatype type) {
+  const TypeFacts& facts = slot_for(type).facts;
+  return facts.bytes != 0 ? &facts : nullptr;
 }
 
-int predefined_bytes(MPI_Datatype type) {
-  for (const auto& [known, facts] : predefined_types) {
-    if (known == type) return static_cast<int>(facts.bytes);
-  }
-  return 0;
+TypeFacts facts_of(MPI_Datatype type) {
+  if (const TypeFacts* facts = predefined_facts(type)) return *facts;
+  return type == MPI_DATATYPE_NULL ? TypeFacts{} : ask_about(type);
 }
 
 std::optional<Op> op_of(MPI_Op op) {
@@ -104,42 +130,38 @@ std::optional<Op> op_of(MPI_Op op) {
   return found == ops.end() ? std::nullopt : std::optional(static_cast<Op>(found - ops.begin()));
 }
 
+// The data may be MPI_BOTTOM, which is a null pointer, so the address is computed as a number.
 Operand Operand::block(int index, int blocks) const {
   MPI_Aint lower = 0;
-  MPI_Aint extent = 0;
-  MPI_Type_get_extent(type, &lower, &extent);
+  MPI_Aint extent = facts.bytes;
+  if (!facts.is_dense) MPI_Type_get_extent(type, &lower, &extent);
   Operand part = *this;
   part.count = count / blocks;
-  part.data = static_cast<const std::byte*>(data) + index * part.count * extent;
+  part.data = std::bit_cast<const void*>(std::bit_cast<Count>(data) + index * part.count * extent);
   return part;
 }
 
 // Among ranks of one architecture, packed data is the elements' bytes and nothing else.
-void Operand::pack(std::byte* to) const {
+void Operand::pack(std::byte* to, MPI_Comm comm) const {
   if (facts.is_dense) {
     std::memcpy(to, data, bytes());
     return;
   }
   int position = 0;
-  check_mpi(MPI_Pack(data, static_cast<int>(count), type, to, static_cast<int>(bytes()), &position,
-                     MPI_COMM_SELF));
+  with_real_buffer(*this, [&](const void* from, int elements, MPI_Datatype of) {
+    return MPI_Pack(from, elements, of, to, static_cast<int>(bytes()), &position, comm);
+  });
 }
 
-void Operand::unpack(const std::byte* from) const {
+void Operand::unpack(const std::byte* from, MPI_Comm comm) const {
+  if (facts.is_dense) {
+    std::memcpy(const_cast<void*>(data), from, bytes());
+    return;
+  }
   int position = 0;
-  check_mpi(MPI_Unpack(from, static_cast<int>(bytes()), &position, const_cast<void*>(data),
-                       static_cast<int>(count), type, MPI_COMM_SELF));
-}
-
-std::byte* Spare::at_least(Count bytes) {
-  constexpr Count line_bytes = 64;
-  if (bytes <= bytes_) return data_.get();
-  *this = {};
-  const Count rounded = (bytes + line_bytes - 1) / line_bytes * line_bytes;
-  data_.reset(static_cast<std::byte*>(std::aligned_alloc(line_bytes, rounded)));
-  if (!data_) throw std::bad_alloc();
-  bytes_ = rounded;
-  return data_.get();
+  with_real_buffer(*this, [&](void* to, int elements, MPI_Datatype of) {
+    return MPI_Unpack(from, static_cast<int>(bytes()), &position, to, elements, of, comm);
+  });
 }
 
 }  // namespace collscope

@@ -1,7 +1,6 @@
 // An application's buffers, datatypes and operators in our terms.
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include <collscope/collective.hpp>
@@ -20,9 +19,10 @@ struct TypeFacts {
 
 /// After MPI has started, and before the rest.
 void learn_predefined_types();
+/// Quickly, and only for the predefined types that our kernels know; null for others.
+const TypeFacts* predefined_facts(MPI_Datatype type);
+/// The type must be valid, or null.
 TypeFacts facts_of(MPI_Datatype type);
-/// Quickly, and only for the usual types; 0 for others.
-int predefined_bytes(MPI_Datatype type);
 /// Nothing for a user's operator, and for those that our kernels lack.
 std::optional<Op> op_of(MPI_Op op);
 
@@ -32,30 +32,12 @@ struct Operand {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   TypeFacts facts{};
 
-  Operand() = default;
-  Operand(const void* start, Count elements, MPI_Datatype of)
-      : data(start), count(elements), type(of), facts(facts_of(of)) {}
-
   Count bytes() const { return count * facts.bytes; }
   /// One of `blocks` equal blocks.
   Operand block(int index, int blocks) const;
-  void pack(std::byte* to) const;
-  void unpack(const std::byte* from) const;
-};
-
-/// Working memory that is kept between calls, up to a limit.
-class Spare {
- public:
-  /// Aligned to a cache line. Earlier content is lost.
-  std::byte* at_least(Count bytes);
-  void trim() {
-    if (bytes_ > most_kept_bytes) *this = {};
-  }
-
- private:
-  static constexpr Count most_kept_bytes = 64 << 20;
-  std::unique_ptr<std::byte, void (*)(void*)> data_{nullptr, std::free};
-  Count bytes_ = 0;
+  /// For at most 2 GiB. `comm` must return its errors.
+  void pack(std::byte* to, MPI_Comm comm) const;
+  void unpack(const std::byte* from, MPI_Comm comm) const;
 };
 
 }  // namespace collscope

@@ -30,63 +30,77 @@ Event reducing(const void* send, Count count, MPI_Datatype type, MPI_Op op, int 
   return event;
 }
 
-Count sum_of(const int* counts, Seat seat) {
+template <class N>
+Count sum_of(const N* counts, Seat seat) {
   return std::accumulate(counts, counts + seat.size, Count{0});
 }
 
 // Each takes a collective's arguments up to the communicator. Away from the root of a v collective,
-// the whole vector is taken to be this rank's block times the ranks.
+// the whole vector is taken to be this rank's block times the ranks. N is int or, in the
+// large-count forms, MPI_Count.
 using Data = const void*;
 using Type = MPI_Datatype;
-using Counts = const int*;
 
 Event of_barrier(Seat /*seat*/) {
   return {};
 }
-Event of_bcast(Seat /*seat*/, void* /*data*/, int count, Type type, int root) {
+template <class N>
+Event of_bcast(Seat /*seat*/, void* /*data*/, N count, Type type, int root) {
   return moving(count, type, false, root);
 }
-Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, int count, Type type, MPI_Op op) {
+template <class N>
+Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
   return reducing(send, count, type, op);
 }
-Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, int count, Type type, MPI_Op op, int root) {
+template <class N>
+Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op, int root) {
   return reducing(send, count, type, op, root);
 }
-Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, Counts counts, Type type, MPI_Op op) {
+template <class N>
+Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, const N* counts, Type type, MPI_Op op) {
   return reducing(send, sum_of(counts, seat), type, op);
 }
-Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, int count, Type type, MPI_Op op) {
+template <class N>
+Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
   return reducing(send, Count{count} * seat.size, type, op);
 }
-Event of_exchange(Seat seat, Data send, int /*count*/, Type /*type*/, void* /*to*/, int count,
+template <class N>
+Event of_exchange(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, N count,
                   Type type) {
   return moving(Count{count} * seat.size, type, send == MPI_IN_PLACE);
 }
-Event of_gather(Seat seat, Data send, int sent, Type sent_type, void* /*to*/, int count, Type type,
+template <class N>
+Event of_gather(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, N count, Type type,
                 int root) {
   return seat.rank == root ? moving(Count{count} * seat.size, type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
-Event of_scatter(Seat seat, Data /*send*/, int sent, Type sent_type, void* to, int count, Type type,
+template <class N>
+Event of_scatter(Seat seat, Data /*send*/, N sent, Type sent_type, void* to, N count, Type type,
                  int root) {
   return seat.rank == root ? moving(Count{sent} * seat.size, sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
-Event of_allgatherv(Seat seat, Data send, int /*count*/, Type /*type*/, void* /*to*/, Counts counts,
-                    Counts /*offsets*/, Type type) {
+template <class N, class Offset>
+Event of_allgatherv(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, const N* counts,
+                    const Offset* /*offsets*/, Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
-Event of_alltoallv(Seat seat, Data send, Counts /*counts*/, Counts /*offsets*/, Type /*type*/,
-                   void* /*to*/, Counts counts, Counts /*offsets*/, Type type) {
+template <class N, class Offset>
+Event of_alltoallv(Seat seat, Data send, const N* /*counts*/, const Offset* /*offsets*/,
+                   Type /*type*/, void* /*to*/, const N* counts, const Offset* /*offsets*/,
+                   Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
-Event of_gatherv(Seat seat, Data send, int sent, Type sent_type, void* /*to*/, Counts counts,
-                 Counts /*offsets*/, Type type, int root) {
+template <class N, class Offset>
+Event of_gatherv(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, const N* counts,
+                 const Offset* /*offsets*/, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
-Event of_scatterv(Seat seat, Data /*send*/, Counts counts, Counts /*offsets*/, Type sent_type,
-                  void* to, int count, Type type, int root) {
+template <class N, class Offset>
+Event of_scatterv(Seat seat, Data /*send*/, const N* counts, const Offset* /*offsets*/,
+                  Type sent_type, void* to, N count, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
@@ -129,8 +143,8 @@ struct Recorded<collective, describe> {
     return call(arguments..., comm, nullptr);
   }
 
-  static void attach(const Hooks& hooks) {
-    std::string name(name_of(collective));
+  static void attach(const Hooks& hooks, const char* suffix) {
+    std::string name = std::string(name_of(collective)) + suffix;
     intercept<int(Arguments..., MPI_Comm, MPI_Request*)>(hooks, ("I" + name).c_str(),
                                                          next_nonblocking, call);
     name[0] = static_cast<char>(std::toupper(name[0]));
@@ -174,29 +188,35 @@ struct Completing {
   }
 };
 
+template <class N, class Offset>
+void record_counted(const Hooks& hooks, const char* suffix) {
+  using enum Collective;
+  Recorded<allreduce, of_allreduce<N>>::attach(hooks, suffix);
+  Recorded<allgather, of_exchange<N>>::attach(hooks, suffix);
+  Recorded<alltoall, of_exchange<N>>::attach(hooks, suffix);
+  Recorded<bcast, of_bcast<N>>::attach(hooks, suffix);
+  Recorded<gather, of_gather<N>>::attach(hooks, suffix);
+  Recorded<reduce, of_reduce<N>>::attach(hooks, suffix);
+  Recorded<reduce_scatter, of_reduce_scatter<N>>::attach(hooks, suffix);
+  Recorded<scatter, of_scatter<N>>::attach(hooks, suffix);
+  Recorded<scan, of_allreduce<N>>::attach(hooks, suffix);
+  Recorded<exscan, of_allreduce<N>>::attach(hooks, suffix);
+  Recorded<reduce_scatter_block, of_reduce_scatter_block<N>>::attach(hooks, suffix);
+  Recorded<allgatherv, of_allgatherv<N, Offset>>::attach(hooks, suffix);
+  Recorded<alltoallv, of_alltoallv<N, Offset>>::attach(hooks, suffix);
+  Recorded<gatherv, of_gatherv<N, Offset>>::attach(hooks, suffix);
+  Recorded<scatterv, of_scatterv<N, Offset>>::attach(hooks, suffix);
+}
+
 }  // namespace
 
 std::unique_ptr<Recorder> start_recording(const Hooks& hooks, AppWorld& world, const fs::path& file,
                                           const std::string& library) {
-  auto owned = std::make_unique<Recorder>(world, file, library);
+  auto owned = std::make_unique<Recorder>(hooks, world, file, library);
   recorder = owned.get();
-  using enum Collective;
-  Recorded<allreduce, of_allreduce>::attach(hooks);
-  Recorded<allgather, of_exchange>::attach(hooks);
-  Recorded<alltoall, of_exchange>::attach(hooks);
-  Recorded<bcast, of_bcast>::attach(hooks);
-  Recorded<gather, of_gather>::attach(hooks);
-  Recorded<reduce, of_reduce>::attach(hooks);
-  Recorded<reduce_scatter, of_reduce_scatter>::attach(hooks);
-  Recorded<scatter, of_scatter>::attach(hooks);
-  Recorded<barrier, of_barrier>::attach(hooks);
-  Recorded<scan, of_allreduce>::attach(hooks);
-  Recorded<exscan, of_allreduce>::attach(hooks);
-  Recorded<reduce_scatter_block, of_reduce_scatter_block>::attach(hooks);
-  Recorded<allgatherv, of_allgatherv>::attach(hooks);
-  Recorded<alltoallv, of_alltoallv>::attach(hooks);
-  Recorded<gatherv, of_gatherv>::attach(hooks);
-  Recorded<scatterv, of_scatterv>::attach(hooks);
+  record_counted<int, int>(hooks, "");
+  record_counted<MPI_Count, MPI_Aint>(hooks, "_c");
+  Recorded<Collective::barrier, of_barrier>::attach(hooks, "");
   Completing<0, MPI_Status*>::attach_one(hooks, "Wait");
   Completing<0, MPI_Status*>::attach_many(hooks, "Waitall");
   Completing<0, int*, MPI_Status*>::attach_one(hooks, "Test");

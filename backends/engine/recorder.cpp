@@ -10,11 +10,18 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "engine/per_communicator.hpp"
 #include "host/environment.hpp"
 #include "measure/clock.hpp"
 
 namespace collscope {
 namespace {
+
+// A communicator's group is looked up at its first call, so that unused ones are not recorded.
+struct RecordedComm {
+  std::optional<int> group;
+  static void on_free() {}
+};
 
 // A script may start several jobs under one `collscope record`.
 fs::path free_name_like(const fs::path& file) {
@@ -28,25 +35,31 @@ fs::path free_name_like(const fs::path& file) {
 
 }  // namespace
 
-Recorder::Recorder(AppWorld& world, fs::path file, std::string library)
+Recorder::Recorder(const Hooks& hooks, AppWorld& world, fs::path file, std::string library)
     : world_(world),
       file_(std::move(file)),
       library_(std::move(library)),
       most_calls_(parse_integer(environment_variable(most_calls_variable).value_or("1000000"))),
       spool_(std::tmpfile(), std::fclose),
-      last_end_ns_(now_ns()) {}
+      last_end_ns_(now_ns()) {
+  PerCommunicator<RecordedComm>::start(
+      hooks, [](MPI_Comm /*comm*/) { return std::make_shared<RecordedComm>(); });
+}
 
 int Recorder::group_of(MPI_Comm comm) {
-  if (has_ended_) return -1;
-  return group_of_comm_.of(comm, [&] {
-    int is_inter = 0;
-    MPI_Comm_test_inter(comm, &is_inter);
-    std::vector<int> members = is_inter != 0 ? std::vector<int>{} : AppWorld::members_of(comm);
-    const std::lock_guard lock(mutex_);
-    return std::make_unique<int>(
-        members.empty() ? -1
-                        : groups_.try_emplace(std::move(members), groups_.size()).first->second);
-  });
+  RecordedComm* known = has_ended_ ? nullptr : PerCommunicator<RecordedComm>::of(comm);
+  if (known == nullptr) return -1;
+  if (!known->group) known->group = add_group(comm);
+  return *known->group;
+}
+
+int Recorder::add_group(MPI_Comm comm) {
+  int is_inter = 0;
+  MPI_Comm_test_inter(comm, &is_inter);
+  std::vector<int> members = is_inter != 0 ? std::vector<int>{} : world_.members_of(comm);
+  if (members.empty()) return -1;
+  const std::lock_guard lock(mutex_);
+  return groups_.try_emplace(std::move(members), groups_.size()).first->second;
 }
 
 void Recorder::spool(Event event, std::int64_t start_ns, std::int64_t end_ns) {

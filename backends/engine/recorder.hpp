@@ -1,6 +1,7 @@
 // Captures an application's collectives, as a workload file.
 #pragma once
 
+#include <atomic>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -13,7 +14,7 @@ namespace collscope {
 /// Events wait in an unnamed temporary file, so memory does not grow with the run.
 class Recorder {
  public:
-  Recorder(AppWorld& world, fs::path file, std::string library);
+  Recorder(const Hooks& hooks, AppWorld& world, fs::path file, std::string library);
 
   /// Its position among this rank's groups; -1 for an intercommunicator, or one that spans jobs.
   int group_of(MPI_Comm comm);
@@ -30,6 +31,7 @@ class Recorder {
   void finish();
 
  private:
+  int add_group(MPI_Comm comm);
   void spool(Event event, std::int64_t start_ns, std::int64_t end_ns);
   /// The next part of this rank's section of the file; empty at the end.
   std::string next_text();
@@ -38,7 +40,6 @@ class Recorder {
   fs::path file_;
   std::string library_;
   Count most_calls_;
-  PerCommunicator<int> group_of_comm_;
   std::atomic<Count> left_out_{};
   std::atomic<std::size_t> open_requests_{};
 

@@ -1,322 +1,169 @@
 #include "engine/replacements.hpp"
 
 #include <algorithm>
-#include <climits>
 
 #include <fmt/format.h>
+
+#include "engine/per_communicator.hpp"
+#include "engine/serving.hpp"
 
 namespace collscope {
 namespace {
 
 // MPI's functions take no context.
-struct Interception {
-  Replacer* replacer = nullptr;
-  std::optional<PerCommunicator<Shadow>> shadows;
-  // It is never freed, so it need not be looked up.
-  Shadow* world = nullptr;
-  decltype(MPI_Allreduce)* allreduce = nullptr;
-  decltype(MPI_Reduce)* reduce = nullptr;
-  decltype(MPI_Reduce_scatter)* reduce_scatter = nullptr;
-  decltype(MPI_Reduce_scatter_block)* reduce_scatter_block = nullptr;
-  decltype(MPI_Allgather)* allgather = nullptr;
-  decltype(MPI_Alltoall)* alltoall = nullptr;
-  decltype(MPI_Gather)* gather = nullptr;
-  decltype(MPI_Scatter)* scatter = nullptr;
-  decltype(MPI_Bcast)* bcast = nullptr;
-  decltype(MPI_Barrier)* barrier = nullptr;
-} next;
+Replacer* the_replacer = nullptr;
+// It is never freed, so it need not be looked up. Null once MPI_Finalize has returned.
+CommState* world_state = nullptr;
+
+[[gnu::always_inline]] inline CommState* state_of(MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD) return world_state;
+  // If no session keeps MPI alive, the library must object to this call.
+  int rank = 0;
+  if (world_state == nullptr && MPI_Comm_rank(comm, &rank) != MPI_SUCCESS) return nullptr;
+  return PerCommunicator<CommState>::of(comm);
+}
 
 // The code to return; nothing where the call passes through.
-using Served = std::optional<int>;
-
-// Invalid arguments pass through, for the library to report.
-Shadow& shadow_of(MPI_Comm comm) {
-  return next.shadows->of(comm, [&] { return std::make_unique<Shadow>(*next.replacer, comm); });
-}
-
-[[gnu::always_inline]] inline Shadow* shadow_with_rules(MPI_Comm comm, Collective collective,
-                                                        int root = 0) {
-  if (comm == MPI_COMM_NULL) return nullptr;
-  Shadow& shadow = comm == MPI_COMM_WORLD ? *next.world : shadow_of(comm);
-  return shadow.has_rules(collective) && root >= 0 && root < shadow.size() ? &shadow : nullptr;
-}
-
-// The quick way out for most calls that pass through. It gives the answer that `serve` would.
-[[gnu::always_inline]] inline bool passes_through(const Shadow& shadow, Collective collective,
-                                                  Count count, MPI_Datatype type,
-                                                  MPI_Op op = MPI_SUM) {
-  const bool is_usual_op = op == MPI_SUM || op == MPI_MAX || op == MPI_MIN || op == MPI_PROD ||
-                           op == MPI_BAND || op == MPI_BOR || op == MPI_BXOR;
-  if (count == 0 || (!is_usual_op && !next.replacer->counts_calls)) return true;
-  const int bytes = predefined_bytes(type);
-  return bytes > 0 && shadow.rule_for(collective, count * bytes) == nullptr;
-}
-
-struct Ends {
-  Operand input{};
-  Operand output{};
-  /// The output starts with data in it.
-  bool is_in_place = false;
-  /// The input lies within the output, though the other ranks were not told so.
-  bool input_is_overwritten = false;
-  /// For a scatter's root in place: the bytes of a block that goes nowhere.
-  Count discarded_bytes = 0;
-};
-
-// A rank whose datatype has gaps cannot pass through alone, so it packs.
-void carry_out(Prepared& prepared, const Ends& ends) {
-  const auto& [input, output, is_in_place, input_is_overwritten, discarded_bytes] = ends;
-  const auto lines = [](Count bytes) { return (bytes + 63) / 64 * 64; };
-  const Count staged_in = !input.facts.is_dense || input_is_overwritten ? lines(input.bytes()) : 0;
-  const Count staged_out = lines(output.facts.is_dense ? 0 : output.bytes() + discarded_bytes);
-  Buffers buffers{static_cast<const std::byte*>(input.data),
-                  static_cast<std::byte*>(const_cast<void*>(output.data))};
-  const Count needed = staged_in + staged_out + prepared.scratch_bytes();
-  if (needed == 0) return prepared.run(buffers);
-
-  thread_local Spare spare;
-  std::byte* memory = spare.at_least(needed);
-  buffers.scratch = memory + staged_in + staged_out;
-  if (staged_in > 0) {
-    input.pack(memory);
-    buffers.input = memory;
-  }
-  if (staged_out > 0) buffers.output = memory + staged_in;
-  if (staged_out > 0 && is_in_place) output.pack(buffers.output);
-  prepared.run(buffers);
-  if (staged_out > 0 && output.bytes() > 0) output.unpack(buffers.output);
-  spare.trim();
-}
-
-// `describe` fills in the call, or says that it is not for us; `ends` is asked only if it is.
-template <class Describe, class MakeEnds>
-Served serve(Shadow& shadow, MPI_Comm comm, Collective collective, Count bytes, Describe describe,
-             MakeEnds ends) {
-  LiveRule* live = shadow.rule_for(collective, bytes);
-  if (live == nullptr || bytes > INT_MAX || (bytes <= 0 && collective != Collective::barrier)) {
-    return std::nullopt;
-  }
+template <Collective collective>
+[[gnu::noinline]] std::optional<int> serve(CommState& state, const CallArguments& given,
+                                           MPI_Comm comm) {
   try {
-    Call call{.collective = collective,
-              .ranks = shadow.size(),
-              .datatype = Datatype::uint8,
-              .count = bytes};
-    Prepared* prepared = describe(call) ? shadow.prepared_for(*live, call) : nullptr;
-    if (next.replacer->counts_calls) {
-      LiveRule* counted = prepared != nullptr ? shadow.rule_for(collective, bytes) : live;
-      ++(prepared != nullptr ? counted->replaced : counted->passed);
-    }
-    if (prepared == nullptr) return std::nullopt;
-    carry_out(*prepared, ends());
+    if (!Serving<collective>(*the_replacer, state).serve(given)) return std::nullopt;
     return MPI_SUCCESS;
   } catch (const std::exception& error) {
-    tell_user(fmt::format("error: {} by {}: {}", name_of(collective), live->rule.algorithm,
-                          error.what()));
-    MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
-    return MPI_ERR_OTHER;
+    tell_user(fmt::format("error: the tuned {}: {}", name_of(collective), error.what()));
   }
+  MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
+  return MPI_ERR_OTHER;
 }
 
-// `total` elements are reduced. Only the root of a reduce knows that it works in place.
-Served serve_reduction(Shadow& shadow, MPI_Comm comm, Collective collective, const void* send,
-                       void* receive, Count total, MPI_Datatype type, MPI_Op op, int root = 0) {
-  const Operand result(receive, total, type);
-  const bool in_place = send == MPI_IN_PLACE;
-  const bool is_rooted = collective == Collective::reduce;
-  return serve(
-      shadow, comm, collective, result.bytes(),
-      [&](Call& call) {
-        const std::optional<Op> known = op_of(op);
-        const std::optional<Datatype> element = result.facts.element;
-        if (!known || !element || !is_defined_on(*known, *element)) return false;
-        call.datatype = *element;
-        call.op = *known;
-        call.root = root;
-        call.in_place = in_place && !is_rooted;
-        call.count /= size_bytes(*element);
-        return true;
-      },
-      [&] {
-        Ends ends{result, result, false, in_place && is_rooted};
-        if (!in_place) ends.input.data = send;
-        return ends;
-      });
+// Each takes a collective's arguments up to the communicator. N is int, or MPI_Count.
+using In = const void*;
+using Handle = MPI_Datatype;
+
+CallArguments as_barrier() {
+  return {};
+}
+template <class N>
+CallArguments as_bcast(void* data, N count, Handle type, int root) {
+  return {.send = {data, count, type}, .receive = {data, count, type}, .root = root};
+}
+template <class N>
+CallArguments as_reduce(In send, void* to, N count, Handle type, MPI_Op op, int root) {
+  return {{send, count, type}, {to, count, type}, op, root};
+}
+template <class N>
+CallArguments as_allreduce(In send, void* to, N count, Handle type, MPI_Op op) {
+  return as_reduce(send, to, count, type, op, 0);
+}
+template <class N>
+CallArguments as_rooted(In send, N sent, Handle sent_type, void* to, N count, Handle type,
+                        int root) {
+  return {.send = {send, sent, sent_type}, .receive = {to, count, type}, .root = root};
+}
+template <class N>
+CallArguments as_exchange(In send, N sent, Handle sent_type, void* to, N count, Handle type) {
+  return as_rooted(send, sent, sent_type, to, count, type, 0);
 }
 
-Served serve_exchange(Collective collective, const void* send, int send_count,
-                      MPI_Datatype send_type, void* receive, int count, MPI_Datatype type,
-                      MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, collective);
-  if (shadow == nullptr || passes_through(*shadow, collective, Count{count} * shadow->size(), type))
-    return std::nullopt;
-  const Operand output(receive, Count{count} * shadow->size(), type);
-  const bool in_place = send == MPI_IN_PLACE;
-  const Count blocks = collective == Collective::alltoall ? shadow->size() : 1;
-  return serve(
-      *shadow, comm, collective, output.bytes(),
-      [&](Call& call) {
-        call.in_place = in_place;
-        return true;
-      },
-      [&] {
-        return Ends{in_place ? Operand() : Operand(send, send_count * blocks, send_type), output,
-                    in_place};
-      });
+// `describe` gives the arguments in our terms, or nothing if the blocks are uneven.
+template <Collective collective, class Describe, class Library>
+[[gnu::always_inline]] inline int replace(MPI_Comm comm, Describe describe, Library library) {
+  CommState* state = state_of(comm);
+  if (state == nullptr) return library();
+  if (!state->has_rules(collective)) {
+    state->note_lack_of_rules(collective);
+    return library();
+  }
+  Serving<collective> serving(*the_replacer, *state);
+  const std::optional<CallArguments> given = describe(*state);
+  if (!given) {
+    serving.pass(Cause::uneven_blocks);
+  } else if (!serving.passes_quickly(*given)) {
+    if (const std::optional<int> code = serve<collective>(*state, *given, comm)) return *code;
+  }
+  const int code = library();
+  if (code != MPI_SUCCESS && state->resources() != nullptr) state->resources()->vote().retire();
+  return code;
 }
 
-struct Argument {
-  const void* data;
-  int count;
-  MPI_Datatype type;
+template <Collective collective, auto describe>
+struct Replacement;
+
+template <Collective collective, class... Arguments, CallArguments (*describe)(Arguments...)>
+struct Replacement<collective, describe> {
+  static inline int (*next)(Arguments..., MPI_Comm) = nullptr;
+
+  static int call(Arguments... arguments, MPI_Comm comm) {
+    return replace<collective>(
+        comm, [&](const CommState& /*state*/) { return describe(arguments...); },
+        [&] { return next(arguments..., comm); });
+  }
 };
 
-// A gather or a scatter. MPI ignores `whole` away from the root, and `part` in place.
-Served serve_rooted(Collective collective, Argument part, Argument whole, int root, MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, collective, root);
-  if (shadow == nullptr) return std::nullopt;
-  const int ranks = shadow->size();
-  const bool is_root = shadow->rank() == root;
-  const Argument& block = is_root ? whole : part;
-  if (passes_through(*shadow, collective, Count{block.count} * ranks, block.type))
-    return std::nullopt;
-  const bool in_place = is_root && part.data == MPI_IN_PLACE;
-  const Operand all =
-      is_root ? Operand(whole.data, Count{whole.count} * ranks, whole.type) : Operand();
-  const Operand own = in_place ? Operand() : Operand(part.data, part.count, part.type);
-  return serve(
-      *shadow, comm, collective, is_root ? all.bytes() : own.bytes() * ranks,
-      [&](Call& call) {
-        call.root = root;
-        return true;
-      },
-      [&]() -> Ends {
-        if (collective == Collective::scatter) {
-          return {all, own, false, false, in_place ? all.bytes() / ranks : 0};
-        }
-        return {in_place ? all.block(root, ranks) : own, all, false, in_place};
-      });
-}
-
-int replace_allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
-                      MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, Collective::allreduce);
-  if (shadow != nullptr && !passes_through(*shadow, Collective::allreduce, count, type, op)) {
-    const Served code =
-        serve_reduction(*shadow, comm, Collective::allreduce, send, receive, count, type, op);
-    if (code) return *code;
-  }
-  return next.allreduce(send, receive, count, type, op, comm);
-}
-
-int replace_reduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
-                   int root, MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, Collective::reduce, root);
-  if (shadow != nullptr && !passes_through(*shadow, Collective::reduce, count, type, op)) {
-    const Served code =
-        serve_reduction(*shadow, comm, Collective::reduce, send, receive, count, type, op, root);
-    if (code) return *code;
-  }
-  return next.reduce(send, receive, count, type, op, root, comm);
-}
-
 // Rules are measured on equal blocks.
-int replace_reduce_scatter(const void* send, void* receive, const int* counts, MPI_Datatype type,
-                           MPI_Op op, MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, Collective::reduce_scatter);
-  if (shadow != nullptr && counts != nullptr &&
-      std::count(counts, counts + shadow->size(), counts[0]) == shadow->size()) {
-    const Served code = serve_reduction(*shadow, comm, Collective::reduce_scatter, send, receive,
-                                        Count{counts[0]} * shadow->size(), type, op);
-    if (code) return *code;
-  }
-  return next.reduce_scatter(send, receive, counts, type, op, comm);
-}
+template <class N>
+struct ReduceScatter {
+  static inline int (*next)(In, void*, const N*, Handle, MPI_Op, MPI_Comm) = nullptr;
 
-int replace_reduce_scatter_block(const void* send, void* receive, int count, MPI_Datatype type,
-                                 MPI_Op op, MPI_Comm comm) {
-  if (Shadow* shadow = shadow_with_rules(comm, Collective::reduce_scatter)) {
-    const Served code = serve_reduction(*shadow, comm, Collective::reduce_scatter, send, receive,
-                                        Count{count} * shadow->size(), type, op);
-    if (code) return *code;
-  }
-  return next.reduce_scatter_block(send, receive, count, type, op, comm);
-}
-
-template <Collective collective>
-int replace_exchange(const void* send, int send_count, MPI_Datatype send_type, void* receive,
-                     int count, MPI_Datatype type, MPI_Comm comm) {
-  const Served code =
-      serve_exchange(collective, send, send_count, send_type, receive, count, type, comm);
-  return code ? *code
-              : (collective == Collective::allgather ? next.allgather : next.alltoall)(
-                    send, send_count, send_type, receive, count, type, comm);
-}
-
-template <Collective collective>
-int replace_rooted(const void* send, int send_count, MPI_Datatype send_type, void* receive,
-                   int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  constexpr bool gathers = collective == Collective::gather;
-  const Argument sent{send, send_count, send_type};
-  const Argument received{receive, count, type};
-  const Served code =
-      serve_rooted(collective, gathers ? sent : received, gathers ? received : sent, root, comm);
-  return code ? *code
-              : (gathers ? next.gather : next.scatter)(send, send_count, send_type, receive, count,
-                                                       type, root, comm);
-}
-
-int replace_bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  Shadow* shadow = shadow_with_rules(comm, Collective::bcast, root);
-  if (shadow != nullptr && !passes_through(*shadow, Collective::bcast, count, type)) {
-    const Operand operand(data, count, type);
-    const Served code = serve(
-        *shadow, comm, Collective::bcast, operand.bytes(),
-        [&](Call& call) {
-          call.root = root;
-          return true;
+  static int call(In send, void* to, const N* counts, Handle type, MPI_Op op, MPI_Comm comm) {
+    return replace<Collective::reduce_scatter>(
+        comm,
+        [&](const CommState& state) -> std::optional<CallArguments> {
+          const int ranks = state.size();
+          if (counts == nullptr || std::count(counts, counts + ranks, counts[0]) != ranks)
+            return std::nullopt;
+          return as_allreduce(send, to, counts[0], type, op);
         },
-        [&] {
-          return shadow->rank() == root ? Ends{operand} : Ends{{}, operand};
-        });
-    if (code) return *code;
+        [&] { return next(send, to, counts, type, op, comm); });
   }
-  return next.bcast(data, count, type, root, comm);
+};
+
+template <class Form>
+void attach_if_ruled(const Hooks& hooks, Collective collective, const std::string& name) {
+  const auto is_for_it = [&](const LiveRule& it) {
+    return it.rule.series.collective == collective;
+  };
+  if (std::ranges::any_of(the_replacer->rules, is_for_it))
+    intercept(hooks, name.c_str(), Form::next, Form::call);
 }
 
-int replace_barrier(MPI_Comm comm) {
-  if (Shadow* shadow = shadow_with_rules(comm, Collective::barrier)) {
-    const Served code = serve(
-        *shadow, comm, Collective::barrier, 0, [](Call& /*call*/) { return true; },
-        [] { return Ends{}; });
-    if (code) return *code;
-  }
-  return next.barrier(comm);
+template <Collective collective, auto describe>
+void attach_form(const Hooks& hooks, const std::string& name) {
+  attach_if_ruled<Replacement<collective, describe>>(hooks, collective, name);
+}
+
+// Ranks may mix the two forms in one call, so both are replaced wherever the library has them.
+template <class N>
+void attach_counted(const Hooks& hooks, const std::string& suffix) {
+  using enum Collective;
+  attach_form<allreduce, as_allreduce<N>>(hooks, "Allreduce" + suffix);
+  attach_form<reduce, as_reduce<N>>(hooks, "Reduce" + suffix);
+  attach_form<reduce_scatter, as_allreduce<N>>(hooks, "Reduce_scatter_block" + suffix);
+  attach_if_ruled<ReduceScatter<N>>(hooks, reduce_scatter, "Reduce_scatter" + suffix);
+  attach_form<allgather, as_exchange<N>>(hooks, "Allgather" + suffix);
+  attach_form<alltoall, as_exchange<N>>(hooks, "Alltoall" + suffix);
+  attach_form<gather, as_rooted<N>>(hooks, "Gather" + suffix);
+  attach_form<scatter, as_rooted<N>>(hooks, "Scatter" + suffix);
+  attach_form<bcast, as_bcast<N>>(hooks, "Bcast" + suffix);
 }
 
 }  // namespace
 
 void start_replacing(const Hooks& hooks, Replacer& replacer) {
-  next.replacer = &replacer;
-  next.shadows.emplace();
-  next.world = &shadow_of(MPI_COMM_WORLD);
-  const auto replace = [&](Collective collective, const char* name, auto*& slot, auto* function) {
-    const auto is_for_it = [&](const LiveRule& it) {
-      return it.rule.series.collective == collective;
-    };
-    if (std::ranges::any_of(replacer.rules, is_for_it)) intercept(hooks, name, slot, function);
-  };
-  using enum Collective;
-  replace(allreduce, "Allreduce", next.allreduce, replace_allreduce);
-  replace(reduce, "Reduce", next.reduce, replace_reduce);
-  replace(reduce_scatter, "Reduce_scatter", next.reduce_scatter, replace_reduce_scatter);
-  replace(reduce_scatter, "Reduce_scatter_block", next.reduce_scatter_block,
-          replace_reduce_scatter_block);
-  replace(allgather, "Allgather", next.allgather, replace_exchange<allgather>);
-  replace(alltoall, "Alltoall", next.alltoall, replace_exchange<alltoall>);
-  replace(gather, "Gather", next.gather, replace_rooted<gather>);
-  replace(scatter, "Scatter", next.scatter, replace_rooted<scatter>);
-  replace(bcast, "Bcast", next.bcast, replace_bcast);
-  replace(barrier, "Barrier", next.barrier, replace_barrier);
+  if (replacer.rules.empty()) return;
+  the_replacer = &replacer;
+  PerCommunicator<CommState>::start(
+      hooks, [&](MPI_Comm comm) { return std::make_shared<CommState>(replacer, comm); });
+  world_state = PerCommunicator<CommState>::of(MPI_COMM_WORLD);
+  world_state->acquire_early();
+  attach_counted<int>(hooks, "");
+  attach_counted<MPI_Count>(hooks, "_c");
+  attach_form<Collective::barrier, as_barrier>(hooks, "Barrier");
+}
+
+void stop_replacing_on_world() {
+  world_state = nullptr;
 }
 
 }  // namespace collscope

@@ -56,9 +56,6 @@ class Communicator {
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
 
-  /// Leaves it to MPI_Finalize.
-  void abandon() { comm_ = MPI_COMM_NULL; }
-
   MPI_Comm get() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }

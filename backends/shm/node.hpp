@@ -11,6 +11,9 @@
 // and it must close the round, by a release store to its counter, which `claim` acquires. So all
 // ordering comes from release and acquire pairs, and none from x86's stronger model. Numbers only
 // grow, so no flag is ever reset. A rank waits for the slowest only when a whole ring ahead of it.
+//
+// All this holds only if the ranks make the same call. Where they are an application's and might
+// not, they vote on each call; node_vote.cpp explains how.
 #pragma once
 
 #include <algorithm>
@@ -28,6 +31,10 @@ struct Round {
   Count bytes = 0;
 };
 
+/// From a round of a call that was proposed: some rank makes another call, or none. The node is
+/// as it was before the proposal, and no other rank's data has been read or written.
+struct CallsDiffer {};
+
 class Node {
  public:
   static constexpr Count cell_bytes = 8 << 10;
@@ -44,7 +51,20 @@ class Node {
   int size() const { return size_; }
   CrossMemory& cross_memory() { return cross_memory_; }
 
-  /// Only counts. Every rank must give the same size.
+  /// Makes the rounds that follow depend on every rank's proposing the same `fingerprint`. The
+  /// first of them that awaits or closes settles the vote, and may throw CallsDiffer.
+  void propose(std::uint64_t fingerprint);
+  /// Settles the vote, if no round has.
+  void settle_vote() {
+    if (is_voting_) close(open(0));
+  }
+  /// In place of a proposal, for a call that this rank does not make here. It waits for nobody.
+  void abstain() { outboxes_[rank_].notice.latest.store(++calls_, std::memory_order_release); }
+  /// Abstains from all later calls, which may then be counted differently by the other ranks.
+  void retire();
+  bool has_retired() const { return calls_ >= retired; }
+
+  /// Advances the position only. Every rank must give the same size.
   Round open(Count bytes) {
     const auto taken =
         static_cast<std::uint64_t>(std::max<Count>(1, (bytes + cell_bytes - 1) / cell_bytes));
@@ -66,6 +86,7 @@ class Node {
   }
 
   void await(const Round& round, int rank, int stage = 0) {
+    if (is_voting_) count_votes();
     waiter_.until(header(round, rank).stamp, stamp_of(round, stage));
   }
 
@@ -75,12 +96,14 @@ class Node {
     const std::byte* data = payload(round, rank) + offset;
     const Count wanted = bytes < 0 ? round.bytes : bytes;
     const bool is_early = round.bytes > inline_bytes && wanted <= most_early_bytes;
+    if (is_voting_) count_votes(data, is_early ? wanted : 0);
     waiter_.until(header(round, rank).stamp, stamp_of(round, 0), data, is_early ? wanted : 0);
     return data;
   }
 
   /// In the order of their opening.
   void close(const Round& round) {
+    if (is_voting_) count_votes();
     outboxes_[rank_].closed.store(round.end, std::memory_order_release);
   }
 
@@ -91,20 +114,27 @@ class Node {
   }
 
  private:
-  static constexpr Count inline_bytes = cache_line_bytes - sizeof(std::uint64_t);
+  static constexpr Count inline_bytes = cache_line_bytes - 2 * sizeof(std::uint64_t);
+  static constexpr std::uint64_t retired = std::uint64_t{1} << 63U;
   static constexpr Count most_early_bytes = cell_bytes;
   // Processors fetch lines in pairs, and some have lines twice as long.
   static constexpr std::size_t apart = 2 * cache_line_bytes;
 
   struct alignas(apart) Header {
     std::atomic<std::uint64_t> stamp;
+    std::atomic<std::uint64_t> ballot;
     std::array<std::byte, inline_bytes> data;
+  };
+  struct alignas(apart) Notice {
+    std::atomic<std::uint64_t> latest;
+    std::array<std::atomic<std::uint64_t>, 2> ballots;
   };
   struct alignas(4096) Outbox {
     std::array<std::byte, cell_bytes * cells> ring;
     std::array<Header, cells> headers;
     alignas(apart) std::atomic<std::uint64_t> closed;
-    std::array<std::byte, outbox_bytes - cell_bytes * cells - (cells + 1) * apart> unused;
+    Notice notice;
+    std::array<std::byte, outbox_bytes - cell_bytes * cells - (cells + 2) * apart> unused;
   };
   static_assert(sizeof(Outbox) == outbox_bytes && std::atomic<std::uint64_t>::is_always_lock_free);
 
@@ -115,6 +145,8 @@ class Node {
     return outboxes_[rank].headers[round.first % cells];
   }
   void wait_for_cells(const Round& round);
+  void count_votes(const std::byte* wanted = nullptr, Count wanted_bytes = 0);
+  void withdraw_rounds();
 
   Outbox* outboxes_;
   int rank_;
@@ -122,6 +154,11 @@ class Node {
   std::uint64_t position_ = 0;
   // No rank's counter is below this.
   std::uint64_t all_closed_ = 0;
+  std::uint64_t calls_ = 0;
+  std::uint64_t proposals_ = 0;
+  std::uint64_t ballot_ = 0;
+  std::uint64_t proposed_at_ = 0;
+  bool is_voting_ = false;
   Waiter waiter_;
   CrossMemory cross_memory_;
 };

@@ -31,6 +31,23 @@ class Waiter {
     }
   }
 
+  /// Waits in the same way until `word` is `value`, and then returns true. Returns false once
+  /// `gives_up` holds, which is asked only between runs of spins.
+  template <class GivesUp>
+  bool until_equal(const std::atomic<std::uint64_t>& word, std::uint64_t value,
+                   const std::byte* wanted, std::int64_t wanted_bytes, GivesUp gives_up) {
+    for (;;) {
+      for (int spin = spins_; spin > 0; --spin) {
+        for (std::int64_t at = 0; at < wanted_bytes; at += cache_line_bytes)
+          __builtin_prefetch(wanted + at);
+        if (word.load(std::memory_order_acquire) == value) return true;
+        relax();
+      }
+      if (gives_up()) return false;
+      yield();
+    }
+  }
+
  private:
   static constexpr int most_spins = 1024;
 

@@ -7,10 +7,11 @@
 #include <cstring>
 
 #include <collscope/error.hpp>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
+#include "cli/preloading.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"
@@ -40,62 +41,18 @@ fs::path program_of(const std::vector<std::string>& command) {
   return *program;
 }
 
-bool is_open_mpi_launcher(const fs::path& program) {
-  const std::string name = program.filename();
-  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun")
-    return false;
-  const std::string version = run_and_capture({{}, {program, "--version"}}).output;
-  return version.find("Open MPI") != std::string::npos ||
-         version.find("OpenRTE") != std::string::npos;
-}
-
-// After any other PMPI tool, which then sees the application's calls first.
-void add_preload(Variables& variables) {
-  const fs::path shim = library_path("libcollscope-preload.so");
-  if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
-    throw MachineError(
-        fmt::format("{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install "
-                    "collscope elsewhere",
-                    shim.string()));
-  }
-  const std::string earlier = environment_variable("LD_PRELOAD").value_or("");
-  variables["LD_PRELOAD"] = earlier.find(shim) != std::string::npos ? earlier
-                            : earlier.empty()                       ? shim.string()
-                                                                    : earlier + ":" + shim.string();
-}
-
-// Open MPI's mpirun gives other nodes only the variables that it is told to, and takes them from
-// `-x` or from a list, but not from both.
-void forward(Variables& variables, std::vector<std::string>& command) {
-  variables[everywhere_variable] = "1";
-  std::vector<std::string> names;
-  for (const auto& [name, value] : variables) names.push_back(name);
-  constexpr const char* list = "OMPI_MCA_mca_base_env_list";
-  if (const auto listed = environment_variable(list)) {
-    variables[list] = fmt::format("{};{}", *listed, fmt::join(names, ";"));
-    return;
-  }
-  // Each program of `A : B` needs its own.
-  for (std::size_t at = command.size(); at > 0; --at) {
-    if (at > 1 && command[at - 1] != ":") continue;
-    for (const std::string& name : names) {
-      command.insert(command.begin() + static_cast<std::ptrdiff_t>(at), {"-x", name});
-    }
-  }
-}
-
 // The command keeps this process's terminal, group and signals.
-[[noreturn]] void become(const fs::path& program, std::vector<std::string> command,
+[[noreturn]] void become(const fs::path& program, std::vector<std::string> words,
                          Variables variables) {
-  if (!variables.empty()) {
-    add_preload(variables);
-    if (runs_as_rank()) variables[everywhere_variable] = "1";
-    if (is_open_mpi_launcher(program)) forward(variables, command);
+  PreloadedCommand command{std::move(words), std::move(variables)};
+  if (!command.variables.empty()) {
+    if (runs_as_rank()) command.variables[everywhere_variable] = "1";
+    add_preload(command, program);
   }
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  for (const auto& [name, value] : command.variables) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.reserve(command.words.size() + 1);
+  for (std::string& word : command.words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   execvp(program.c_str(), arguments.data());
   throw MachineError(fmt::format("cannot start {}: {}", program.string(), std::strerror(errno)));

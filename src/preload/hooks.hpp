@@ -24,5 +24,10 @@ inline constexpr const char* any_bits_variable = "COLLSCOPE_ANY_BITS";
 inline constexpr const char* host_buffers_variable = "COLLSCOPE_HOST_BUFFERS";
 /// A promise that the ranks of all nodes have the library and these variables.
 inline constexpr const char* everywhere_variable = "COLLSCOPE_EVERYWHERE";
+/// Seconds that a rank waits for the others to show that they have the library too.
+inline constexpr const char* start_timeout_variable = "COLLSCOPE_START_TIMEOUT";
+
+/// Lets AddressSanitizer start although its runtime is not the first library.
+inline constexpr const char* asan_option = "verify_asan_link_order=0";
 
 }  // namespace collscope

@@ -1,0 +1,45 @@
+// Makes sure that all ranks make the same call before one of our algorithms takes the library's
+// place. In an erroneous program they may not, and then the library must see the call.
+#pragma once
+
+#include "mpi/handles.hpp"
+#include "shm/node.hpp"
+
+namespace collscope {
+
+/// A hash of all that the ranks must agree on.
+std::uint64_t fingerprint_of(const Call& call);
+
+class CallVote {
+ public:
+  using Allreduce = decltype(&MPI_Allreduce);
+
+  /// `node` holds all ranks of `comm`, or is null; then a vote is an allreduce of the library's.
+  CallVote(MPI_Comm comm, Node* node, Allreduce allreduce)
+      : comm_(comm), node_(node), allreduce_(allreduce) {}
+
+  /// Runs the call if all ranks give the same fingerprint, and otherwise returns false on all.
+  /// `uses_node` says that the call goes through the node's rounds, which then carry the vote.
+  bool run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint, bool uses_node);
+  /// Takes part in a vote that the others may hold, and makes it fail.
+  void veto();
+  /// For a call that, in a correct program, no rank votes on. It costs no communication. Within a
+  /// node, it makes a vote fail that others hold all the same.
+  void abstain() {
+    if (node_ != nullptr) node_->abstain();
+  }
+  /// After an error, the ranks may no longer count their calls alike.
+  void retire() {
+    if (node_ != nullptr) node_->retire();
+  }
+  bool has_retired() const { return node_ != nullptr && node_->has_retired(); }
+
+ private:
+  bool agree_by_messages(std::int64_t lowest, std::int64_t highest);
+
+  MPI_Comm comm_;
+  Node* node_;
+  Allreduce allreduce_;
+};
+
+}  // namespace collscope

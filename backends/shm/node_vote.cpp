@@ -1,0 +1,64 @@
+// How the ranks of a node find out whether they all make the same call, without a round of its own.
+//
+// Calls are numbered, and a ballot is a hash of a call's number and arguments. Each rank has a
+// notice with the number of its latest call and its last two ballots. A rank that abstains only
+// advances the number. Two ballots suffice, because a rank that proposes does not go on until all
+// have reached that call. The notices decide the vote.
+//
+// Reading them would cost a cache-line transfer, so each rank also puts its ballot in the header of
+// the call's first cell, where it travels with the data. Equal ballots there are proof enough, and
+// the notices are read only in a long wait. Until the vote is settled a rank has only filled and
+// published its own cells, which it can take back.
+#include "core/random.hpp"
+#include "shm/node.hpp"
+
+namespace collscope {
+
+void Node::propose(std::uint64_t fingerprint) {
+  if (has_retired()) throw CallsDiffer{};
+  Notice& notice = outboxes_[rank_].notice;
+  ballot_ = mix(fingerprint, ++calls_);
+  notice.ballots[++proposals_ % 2].store(ballot_, std::memory_order_relaxed);
+  notice.latest.store(calls_, std::memory_order_release);
+  proposed_at_ = position_;
+  is_voting_ = true;
+}
+
+void Node::retire() {
+  calls_ = retired;
+  abstain();
+}
+
+void Node::count_votes(const std::byte* wanted, Count wanted_bytes) {
+  const Round first{.first = proposed_at_};
+  header(first, rank_).ballot.store(ballot_, std::memory_order_release);
+  is_voting_ = false;
+  // The headers are asked for together, so that their transfers overlap.
+  for (int other = 0; size_ > 2 && other < size_; ++other)
+    __builtin_prefetch(&header(first, other));
+  bool is_unanimous = true;
+  for (int other = 0; other < size_; ++other) {
+    if (other == rank_) continue;
+    const Notice& notice = outboxes_[other].notice;
+    const auto has_posted = [&] { return notice.latest.load(std::memory_order_acquire) >= calls_; };
+    if (waiter_.until_equal(header(first, other).ballot, ballot_, wanted, wanted_bytes, has_posted))
+      continue;
+    is_unanimous = is_unanimous && std::ranges::any_of(notice.ballots, [&](const auto& ballot) {
+                     return ballot.load(std::memory_order_relaxed) == ballot_;
+                   });
+  }
+  if (is_unanimous) return;
+  withdraw_rounds();
+  throw CallsDiffer{};
+}
+
+// No rank looks at these stamps before it has seen this rank's next ballot.
+void Node::withdraw_rounds() {
+  position_ = proposed_at_;
+  for (Header& own : outboxes_[rank_].headers) {
+    if (own.stamp.load(std::memory_order_relaxed) >= stamp_of({.first = position_}, 0))
+      own.stamp.store(0, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace collscope
