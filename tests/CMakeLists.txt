@@ -67,12 +67,14 @@ foreach(name bare_loop executor_overhead node_limits passing_through known_overl
 endforeach()
 
 foreach(name ${mpi_libraries})
-  add_executable(application-${name} tune/application.cpp)
+  add_executable(application-${name} preload/application.cpp)
   target_link_libraries(application-${name} PRIVATE mpi::${name} Threads::Threads)
   target_compile_options(application-${name} PRIVATE -O0)
   add_executable(agent_user-${name} offload/agent_user.c)
   target_link_libraries(agent_user-${name} PRIVATE collscope-agent-${name} mpi::${name})
 endforeach()
+
+add_subdirectory(preload)
 
 add_executable(large_run bench/large_run.cpp)
 target_link_libraries(large_run PRIVATE results)

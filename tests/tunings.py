@@ -1,9 +1,23 @@
 """Decision tables made to order, and programs run under them."""
 
 import json
+import re
 from pathlib import Path
 
-from programs import BUILD, MPIRUN, collscope, launcher_of, version_of
+from programs import BUILD, EIGHT, MPIRUN, collscope, launcher_of, version_of
+
+NINE = [*EIGHT.split(","), "barrier"]
+REFERENCE = {
+    "allreduce": "ref/bine_bandwidth",
+    "allgather": "ref/bruck",
+    "alltoall": "ref/bine",
+    "bcast": "ref/bine_bandwidth",
+    "gather": "ref/bine",
+    "reduce": "ref/bine_bandwidth",
+    "reduce_scatter": "ref/ring",
+    "scatter": "ref/binomial",
+    "barrier": "ref/dissemination",
+}
 
 
 def rule(collective, ranks, algorithm, low=0, high=None, **more):
@@ -19,6 +33,12 @@ def write_table(rules, mpi="openmpi", **more):
     Path("tuning/table.json").write_text(json.dumps(table | {"rules": rules} | more))
 
 
+def tune_all(mpi, family, ranks=(2,), high=None):
+    """A table that replaces all nine collectives by `shm` or `ref` algorithms."""
+    names = REFERENCE if family == "ref" else dict.fromkeys(NINE, "shm/auto")
+    write_table([rule(it, count, names[it], high=high) for it in NINE for count in ranks], mpi)
+
+
 def read_table(run="out"):
     return json.loads(Path(run, "tuning/table.json").read_text())
 
@@ -31,8 +51,22 @@ def application(mpi):
     return BUILD / f"tests/application-{mpi}"
 
 
+def case(name, mpi):
+    """A program of tests/preload/cases."""
+    return BUILD / f"tests/{name}-{mpi}"
+
+
+def under_tuning(*command, **options):
+    return collscope("exec", "--tuning=tuning", "--report", "--", *command, **options)
+
+
+def replaced(report):
+    found = re.findall(r"^  (\w+), .*: (\d+) calls? by", report, re.MULTILINE)
+    return {collective: int(calls) for collective, calls in found if int(calls) > 0}
+
+
 def run_tuned(mpi, ranks, *parts, flags=(), **options):
-    """The parts of tests/tune/application.cpp under ./tuning; all must pass."""
+    """The parts of tests/preload/application.cpp under ./tuning; all must pass."""
     command = [*launch(mpi, ranks), application(mpi), *parts]
     done = collscope("exec", "--tuning=tuning", "--report", *flags, "--", *command, **options)
     assert [line for line in done.stdout.splitlines() if "passed" in line] == [

@@ -34,8 +34,6 @@ std::string explanation_of(Cause cause, Count example) {
       return "the rule's algorithm cannot serve the call on this machine";
     case Cause::many_communicators:
       return "too many communicators were in use, or this one was being freed";
-    case Cause::no_resources:
-      return "the library had no communicator to spare";
     case Cause::arguments:
       return "the arguments look erroneous";
     case Cause::ranks_differ:

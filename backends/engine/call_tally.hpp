@@ -18,7 +18,6 @@ enum class Cause : std::uint8_t {
   other_bits,
   unsupported,
   many_communicators,
-  no_resources,
   arguments,
   ranks_differ,
 };

@@ -7,42 +7,28 @@
 namespace collscope {
 namespace {
 
-// Together these bound a rank's shared memory to 27 MiB, and leave the library its communicators.
+// Together these bound a rank's shared memory to 27 MiB.
 constexpr std::int64_t most_kept = 32;
 constexpr std::size_t most_idle = 16;
-
-// MPI_Comm_create_group would send messages that the application's wildcard receives can match, and
-// MPI_Comm_dup would call its attributes' callbacks. A failure must not reach its error handler.
-MPI_Comm private_copy_of(MPI_Comm comm) {
-  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  MPI_Comm_get_errhandler(comm, &handler);
-  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-  MPI_Comm copy = MPI_COMM_NULL;
-  const int code = MPI_Comm_split(comm, 0, 0, &copy);
-  MPI_Comm_set_errhandler(comm, handler);
-  MPI_Errhandler_free(&handler);
-  check_mpi(code);
-  return copy;
-}
+// The lower tags are those of the ranks' team, and of poll_library.
+constexpr int first_tag = 2;
 
 }  // namespace
 
-// MPI_COMM_WORLD is set up before the application has posted any receive. It is not split, since
-// that would slow Open MPI's small collectives for the rest of the run.
-CommResources::CommResources(MPI_Comm comm, std::int64_t id, std::vector<int> members,
+CommResources::CommResources(std::int64_t id, std::vector<int> members, PeerGroup group,
                              Placement placement, bool wants_shared_memory,
                              CallVote::Allreduce allreduce)
     : id_(id),
       members_(std::move(members)),
+      group_(std::move(group)),
       placement_(std::move(placement)),
-      comm_(comm == MPI_COMM_WORLD ? Communicator() : Communicator(private_copy_of(comm))),
       node_(open_node(wants_shared_memory)),
-      vote_(comm_.get(), placement_.nodes() == 1 ? node_ : nullptr, allreduce) {}
+      vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce) {}
 
 Node* CommResources::open_node(bool wants_shared_memory) {
   if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
   try {
-    return &neighbourhood_.node(comm_, placement_);
+    return &neighbourhood_.node(group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }
@@ -68,14 +54,19 @@ PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& c
 std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
   try {
     if (!live.uses_shared_memory)
-      return prepare_named_schedule(call, live.rule.algorithm, placement_, comm_);
+      return prepare_named_schedule(call, live.rule.algorithm, placement_, group_);
     const ShmChoice choice = shm_choice_of(live.rule.algorithm);
     if (node_ == nullptr || refuse_on_node(call, choice.form)) return nullptr;
-    return neighbourhood_.prepare(call, choice, comm_, placement_);
+    return neighbourhood_.prepare(call, choice, group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }
 }
+
+ResourcePool::ResourcePool(const AppWorld& world, const Hooks& hooks)
+    : world_(world),
+      allreduce_(reinterpret_cast<decltype(allreduce_)>(hooks.target("Allreduce"))),
+      allgather_(reinterpret_cast<decltype(allgather_)>(hooks.target("Allgather"))) {}
 
 std::unique_ptr<CommResources> ResourcePool::take_idle(const std::vector<int>& members) {
   const std::lock_guard lock(mutex_);
@@ -106,26 +97,40 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
     return {};
   }
   if (idle && highest_id == -lowest_id_negated) return {std::move(idle), may_keep};
-  idle.reset();
-  try {
-    return {std::make_unique<CommResources>(comm, new_id, members, world_.placement_of(members),
-                                            wants_shared_memory, allreduce_),
-            may_keep};
-  } catch (const std::runtime_error&) {
-    --out_;
-    return {nullptr, true};
-  }
+  drop(std::move(idle));
+  return {std::make_unique<CommResources>(new_id, members, open_group(comm, members),
+                                          world_.placement_of(members), wants_shared_memory,
+                                          allreduce_),
+          may_keep};
 }
 
-// What is dropped is freed after the lock, since that calls MPI.
+// Each rank picks a tag by itself, so threads that set up at once cannot get in each other's way.
+PeerGroup ResourcePool::open_group(MPI_Comm comm, const std::vector<int>& members) {
+  Envelope own{world_.team.rank(), first_tag};
+  {
+    const std::lock_guard lock(mutex_);
+    while (!tags_.insert(own.tag).second) ++own.tag;
+  }
+  std::vector<Envelope> all(members.size());
+  check_mpi(allgather_(&own, 2, MPI_INT, all.data(), 2, MPI_INT, comm));
+  return {world_.team.communicator().get(), std::move(all), PeerGroup(comm).rank()};
+}
+
+void ResourcePool::drop(std::unique_ptr<CommResources> resources) {
+  const std::lock_guard lock(mutex_);
+  if (resources) tags_.erase(resources->tag());
+}
+
 void ResourcePool::give_back(std::unique_ptr<CommResources> resources) {
   --out_;
-  if (!resources || resources->vote().has_retired()) return;
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(resources));
-  if (idle_.size() <= most_idle) return;
-  resources = std::move(idle_.front());
-  idle_.pop_front();
+  if (resources && !resources->vote().has_retired()) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(resources));
+    if (idle_.size() <= most_idle) return;
+    resources = std::move(idle_.front());
+    idle_.pop_front();
+  }
+  drop(std::move(resources));
 }
 
 }  // namespace collscope

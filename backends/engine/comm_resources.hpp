@@ -3,6 +3,7 @@
 
 #include <list>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "engine/live_rules.hpp"
@@ -18,14 +19,15 @@ struct PreparedCall {
   std::unique_ptr<Prepared> prepared{};
 };
 
-/// A private communicator, shared memory, and the calls that have been prepared on them.
+/// A tag on our own copy of MPI_COMM_WORLD, shared memory, and the calls prepared on them.
 class CommResources {
  public:
-  /// Collective on `comm`. `id` is the same on all its ranks, and no other CommResources has it.
-  /// Across nodes, there is shared memory only with `wants_shared_memory`.
-  CommResources(MPI_Comm comm, std::int64_t id, std::vector<int> members, Placement placement,
+  /// Collective. `id` is the same on all the ranks, and no other CommResources has it. Across
+  /// nodes, there is shared memory only with `wants_shared_memory`.
+  CommResources(std::int64_t id, std::vector<int> members, PeerGroup group, Placement placement,
                 bool wants_shared_memory, CallVote::Allreduce allreduce);
 
+  int tag() const { return group_.to(group_.rank()).tag; }
   std::int64_t id() const { return id_; }
   const std::vector<int>& members() const { return members_; }
   CallVote& vote() { return vote_; }
@@ -46,8 +48,8 @@ class CommResources {
 
   std::int64_t id_;
   std::vector<int> members_;
+  PeerGroup group_;
   Placement placement_;
-  Communicator comm_;
   Neighbourhood neighbourhood_;
   Node* node_;
   CallVote vote_;
@@ -60,15 +62,13 @@ class CommResources {
 class ResourcePool {
  public:
   struct Grant {
-    /// Null on all ranks if the library refuses another communicator.
     std::unique_ptr<CommResources> resources;
     /// False where some rank has too many out, and they are lent for one call.
     bool may_keep = false;
   };
 
-  /// `allreduce` is the library's own.
-  ResourcePool(const AppWorld& world, CallVote::Allreduce allreduce)
-      : world_(world), allreduce_(allreduce) {}
+  /// Before any collective has been replaced, since it keeps the library's own.
+  ResourcePool(const AppWorld& world, const Hooks& hooks);
 
   /// Collective on `comm`. Without `takes_loan`, there are no resources that may not be kept.
   Grant take(MPI_Comm comm, const std::vector<int>& members, bool wants_shared_memory,
@@ -77,14 +77,18 @@ class ResourcePool {
 
  private:
   std::unique_ptr<CommResources> take_idle(const std::vector<int>& members);
+  PeerGroup open_group(MPI_Comm comm, const std::vector<int>& members);
+  void drop(std::unique_ptr<CommResources> resources);
 
   const AppWorld& world_;
-  CallVote::Allreduce allreduce_;
+  decltype(MPI_Allreduce)* allreduce_;
+  decltype(MPI_Allgather)* allgather_;
   std::atomic<std::int64_t> requests_{};
   std::atomic<std::int64_t> out_{};
   std::mutex mutex_;
   // The oldest comes first.
   std::list<std::unique_ptr<CommResources>> idle_;
+  std::set<int> tags_;
 };
 
 }  // namespace collscope

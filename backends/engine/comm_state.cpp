@@ -46,12 +46,8 @@ CommResources* CommState::ask_pool(Collective collective, bool rounds_off) {
         replacer_.pool.take(comm_, members_, wants_shared_memory_, rounds_off);
     resources_ = std::move(resources);
     must_borrow_ = !may_keep || is_freed_;
-    if (!resources_ && may_keep) drop_rules(Cause::no_resources);
   }
-  if (!resources_) {
-    replacer_.tally.add_passed(
-        collective, has_rules(collective) ? Cause::many_communicators : Cause::no_resources);
-  }
+  if (!resources_) replacer_.tally.add_passed(collective, Cause::many_communicators);
   return resources_.get();
 }
 

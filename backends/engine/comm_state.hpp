@@ -25,6 +25,7 @@ class CommState {
   /// Communicates nothing.
   CommState(Replacer& replacer, MPI_Comm comm);
 
+  MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool has_rules(Collective collective) const { return !rules_of(collective).rules.empty(); }

@@ -161,9 +161,8 @@ class Engine {
           "warning: this program could pass GPU buffers to MPI, so ref/* and shm/* stay off; add "
           "--host-buffers if it never does");
     }
-    const auto allreduce = reinterpret_cast<CallVote::Allreduce>(hooks_.target("Allreduce"));
     replacer_.reset(new Replacer{*world_, std::move(rules_), wants_same_bits == 0,
-                                 CallTally(reports != 0), ResourcePool(*world_, allreduce)});
+                                 CallTally(reports != 0), ResourcePool(*world_, hooks_)});
     start_replacing(hooks_, *replacer_);
   }
 

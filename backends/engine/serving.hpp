@@ -95,13 +95,14 @@ class Serving {
     Prepared* prepared = resources.prepared_for(*live, call, fingerprint);
     if (prepared == nullptr) return pass(Cause::unsupported);
     if (operands.validity == Validity::doubtful) {
-      resources.vote().veto();
+      resources.vote().veto(state_.comm());
       replacer_.tally.add_passed(collective, Cause::arguments);
       return false;
     }
     const Ends ends = ends_of(operands, call.root);
     const StagedBuffers buffers(ends, prepared->scratch_bytes(), replacer_.world.self.get());
-    if (!resources.vote().run(*prepared, buffers.get(), fingerprint, live->uses_shared_memory)) {
+    if (!resources.vote().run(*prepared, buffers.get(), fingerprint, live->uses_shared_memory,
+                              state_.comm())) {
       replacer_.tally.add_passed(collective, Cause::ranks_differ);
       return false;
     }

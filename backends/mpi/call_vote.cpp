@@ -13,10 +13,10 @@ std::uint64_t fingerprint_of(const Call& call) {
 }
 
 bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint,
-                   bool uses_node) {
+                   bool uses_node, MPI_Comm comm) {
   if (node_ == nullptr) {
     const auto value = static_cast<std::int64_t>(fingerprint >> 1U);
-    if (!agree_by_messages(value, value)) return false;
+    if (!agree_by_messages(value, value, comm)) return false;
     prepared.run(buffers);
     return true;
   }
@@ -31,16 +31,18 @@ bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fin
   }
 }
 
-void CallVote::veto() {
+void CallVote::veto(MPI_Comm comm) {
   if (node_ != nullptr) return node_->abstain();
-  agree_by_messages(0, 1);
+  agree_by_messages(0, 1, comm);
 }
 
-bool CallVote::agree_by_messages(std::int64_t lowest, std::int64_t highest) {
+bool CallVote::agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_Comm comm) {
+  if (has_disagreed_) return false;
   const std::array own{-lowest, highest};
   std::array<std::int64_t, 2> all{};
-  check_mpi(allreduce_(own.data(), all.data(), 2, MPI_INT64_T, MPI_MAX, comm_));
-  return -all[0] == all[1];
+  check_mpi(allreduce_(own.data(), all.data(), 2, MPI_INT64_T, MPI_MAX, comm));
+  has_disagreed_ = -all[0] != all[1];
+  return !has_disagreed_;
 }
 
 }  // namespace collscope

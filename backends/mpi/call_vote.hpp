@@ -14,15 +14,16 @@ class CallVote {
  public:
   using Allreduce = decltype(&MPI_Allreduce);
 
-  /// `node` holds all ranks of `comm`, or is null; then a vote is an allreduce of the library's.
-  CallVote(MPI_Comm comm, Node* node, Allreduce allreduce)
-      : comm_(comm), node_(node), allreduce_(allreduce) {}
+  /// `node` holds all the ranks, or is null; then a vote is an allreduce of the library's, on the
+  /// communicator that the call is made on.
+  CallVote(Node* node, Allreduce allreduce) : node_(node), allreduce_(allreduce) {}
 
   /// Runs the call if all ranks give the same fingerprint, and otherwise returns false on all.
   /// `uses_node` says that the call goes through the node's rounds, which then carry the vote.
-  bool run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint, bool uses_node);
+  bool run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint, bool uses_node,
+           MPI_Comm comm);
   /// Takes part in a vote that the others may hold, and makes it fail.
-  void veto();
+  void veto(MPI_Comm comm);
   /// For a call that, in a correct program, no rank votes on. It costs no communication. Within a
   /// node, it makes a vote fail that others hold all the same.
   void abstain() {
@@ -32,14 +33,16 @@ class CallVote {
   void retire() {
     if (node_ != nullptr) node_->retire();
   }
-  bool has_retired() const { return node_ != nullptr && node_->has_retired(); }
+  bool has_retired() const { return node_ != nullptr ? node_->has_retired() : has_disagreed_; }
 
  private:
-  bool agree_by_messages(std::int64_t lowest, std::int64_t highest);
+  bool agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_Comm comm);
 
-  MPI_Comm comm_;
   Node* node_;
   Allreduce allreduce_;
+  // Of a vote by messages, whose outcome all ranks know. The error that follows may leave them out
+  // of step, so there are no more votes.
+  bool has_disagreed_ = false;
 };
 
 }  // namespace collscope

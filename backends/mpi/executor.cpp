@@ -19,6 +19,7 @@ struct Transfer {
   Address address{};
   int bytes = 0;
   int peer = 0;
+  int tag = 0;
 };
 
 struct Instruction {
@@ -83,6 +84,16 @@ class Compiler {
         program.push_back({start->is_outgoing() ? Code::isend : Code::irecv, part, part});
       most_requests += parts.size();
       first_requests_.push_back(static_cast<Count>(most_requests));
+    }
+  }
+
+  /// Turns the schedule's peers into what MPI is given.
+  void address(const PeerGroup& group) {
+    for (Instruction& it : program) {
+      const Envelope to = group.to(it.out.peer);
+      const Envelope from = group.from(it.in.peer);
+      it.out = {it.out.address, it.out.bytes, to.rank, to.tag};
+      it.in = {it.in.address, it.in.bytes, from.rank, from.tag};
     }
   }
 
@@ -222,22 +233,23 @@ class Executor final : public Prepared {
       if (code != Code::reduce && code != Code::copy) local_.settle();
       switch (code) {
         case Code::sendrecv:
-          check_mpi(MPI_Sendrecv(at(out.address), out.bytes, MPI_BYTE, out.peer, 0, at(in.address),
-                                 in.bytes, MPI_BYTE, in.peer, 0, comm_, MPI_STATUS_IGNORE));
+          check_mpi(MPI_Sendrecv(at(out.address), out.bytes, MPI_BYTE, out.peer, out.tag,
+                                 at(in.address), in.bytes, MPI_BYTE, in.peer, in.tag, comm_,
+                                 MPI_STATUS_IGNORE));
           break;
         case Code::send:
-          check_mpi(MPI_Send(at(out.address), out.bytes, MPI_BYTE, out.peer, 0, comm_));
+          check_mpi(MPI_Send(at(out.address), out.bytes, MPI_BYTE, out.peer, out.tag, comm_));
           break;
         case Code::recv:
-          check_mpi(
-              MPI_Recv(at(in.address), in.bytes, MPI_BYTE, in.peer, 0, comm_, MPI_STATUS_IGNORE));
+          check_mpi(MPI_Recv(at(in.address), in.bytes, MPI_BYTE, in.peer, in.tag, comm_,
+                             MPI_STATUS_IGNORE));
           break;
         case Code::isend:
-          check_mpi(MPI_Isend(at(out.address), out.bytes, MPI_BYTE, out.peer, 0, comm_,
+          check_mpi(MPI_Isend(at(out.address), out.bytes, MPI_BYTE, out.peer, out.tag, comm_,
                               &requests_[pending++]));
           break;
         case Code::irecv:
-          check_mpi(MPI_Irecv(at(in.address), in.bytes, MPI_BYTE, in.peer, 0, comm_,
+          check_mpi(MPI_Irecv(at(in.address), in.bytes, MPI_BYTE, in.peer, in.tag, comm_,
                               &requests_[pending++]));
           break;
         case Code::wait:
@@ -267,7 +279,7 @@ class Executor final : public Prepared {
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype datatype, Op op,
-                                           MPI_Comm comm, Count part_bytes, Pace pace) {
+                                           const PeerGroup& group, Count part_bytes, Pace pace) {
   Compiler compiler(size_bytes(datatype), part_bytes);
   if (pace == Pace::lockstep) {
     for (const Step& step : schedule.steps) compiler.add(lower(step, schedule));
@@ -278,17 +290,18 @@ std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, Datatype da
     }
     if (!compiler.passages.empty()) compiler.passages.back().end = compiler.program.size();
   }
+  compiler.address(group);
   return std::make_unique<Executor<OnHost>>(
-      std::move(compiler), OnHost{reduce_kernel(datatype, op), size_bytes(datatype)}, comm);
+      std::move(compiler), OnHost{reduce_kernel(datatype, op), size_bytes(datatype)}, group.comm());
 }
 
 std::unique_ptr<Prepared> prepare_named_schedule(const Call& call, const std::string& name,
                                                  const Placement& placement,
-                                                 const Communicator& comm) {
+                                                 const PeerGroup& group) {
   const ChosenAlgorithm chosen = choose_algorithm(call.collective, name);
   if (const Refusal reason = chosen.refuses(call)) throw Unsupported(*reason);
   return prepare_schedule(
-      chosen.build(call, placement, comm.rank()), call.datatype, call.op, comm.get(),
+      chosen.build(call, placement, group.rank()), call.datatype, call.op, group,
       longest_message_bytes,
       name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
 }

@@ -17,6 +17,7 @@
 #include "mpi/executor.hpp"
 #include "mpi/native_call.hpp"
 #include "mpi/resumable.hpp"
+#include "mpi/voted_calls.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {
@@ -144,18 +145,7 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   const std::string& name = which.algorithm;
   const Split split = which.call.split;
   if (is_offloaded(which)) return make_offloaded(which);
-  if (has_schedules(name)) {
-    return std::make_unique<Reference>(
-        choose_algorithm(which), placement_, channel({}, split),
-        which.call.memory == Memory::device ? device_ : nullptr,
-        name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
-  }
-  if (name.starts_with(shm_prefix)) {
-    if (!which.file.empty()) load_algorithms(which.file);
-    std::shared_ptr<Neighbourhood>& shared = neighbourhoods_[split];
-    if (!shared) shared = std::make_shared<Neighbourhood>();
-    return make_shared_memory(which, placement_, channel({}, split), shared);
-  }
+  if (has_schedules(name) || name.starts_with(shm_prefix)) return make_own(which);
   const Steering steering = steering_for(which.settings);
   if (const std::string symbol = plugin_symbol(which); !symbol.empty()) {
     if (catalogue_.is_simulated() && links_another_mpi(which.file)) {
@@ -174,6 +164,30 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   }
   if (auto composition = make_composition(name, channel(steering, split))) return composition;
   return std::make_unique<NativeCollective>(channel(steering, split));
+}
+
+std::unique_ptr<Implementation> Implementations::make_own(const Case& which) {
+  const std::string& name = which.algorithm;
+  const Split split = which.call.split;
+  std::shared_ptr<Neighbourhood>& shared = neighbourhoods_[split];
+  if (!shared) shared = std::make_shared<Neighbourhood>();
+  const bool is_shm = !has_schedules(name);
+  std::unique_ptr<Implementation> own;
+  if (is_shm) {
+    if (!which.file.empty()) load_algorithms(which.file);
+    own = make_shared_memory(which, placement_, channel({}, split), shared);
+  } else {
+    own = std::make_unique<Reference>(
+        choose_algorithm(which), placement_, channel({}, split),
+        which.call.memory == Memory::device ? device_ : nullptr,
+        name.find(overlap_executor) != std::string::npos ? Pace::overlapped : Pace::lockstep);
+  }
+  // A simulation has no shared memory, so there the vote within one node is taken to be free.
+  if (!environment_variable(voting_variable) || which.call.memory == Memory::device ||
+      (catalogue_.is_simulated() && placement_.nodes() == 1)) {
+    return own;
+  }
+  return with_vote(std::move(own), is_shm, placement_, channel({}, split), shared);
 }
 
 std::unique_ptr<Implementation> Implementations::make_offloaded(const Case& which) {

@@ -33,6 +33,7 @@ class Implementations {
  private:
   Implementation* find(const Case& which, bool strict);
   std::unique_ptr<Implementation> make(const Case& which);
+  std::unique_ptr<Implementation> make_own(const Case& which);
   std::unique_ptr<Implementation> make_offloaded(const Case& which);
   std::unique_ptr<Implementation> make_forced(const Case& which, bool strict);
   Steering steering_for(const Settings& settings) const;

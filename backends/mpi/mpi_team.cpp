@@ -1,16 +1,26 @@
 #include "mpi/mpi_team.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace collscope {
 
-// Both are dissemination patterns: at each step a rank hears from twice as far behind it. Hearing
-// from a rank twice changes neither a barrier nor a maximum.
+// At each step of a barrier or a maximum, a rank hears from twice as far away. Hearing from a rank
+// twice changes neither. The steps are swaps where the number of ranks allows that, and otherwise a
+// dissemination.
+MpiTeam::Peers MpiTeam::peers_at(int distance) const {
+  if (std::has_single_bit(static_cast<unsigned>(size()))) {
+    return {group_.to(rank() ^ distance), group_.from(rank() ^ distance)};
+  }
+  return {group_.to((rank() + distance) % size()),
+          group_.from((rank() - distance + size()) % size())};
+}
+
 void MpiTeam::barrier() {
   for (int distance = 1; distance < size(); distance *= 2) {
-    check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, (rank() + distance) % size(), 0, nullptr, 0,
-                           MPI_BYTE, (rank() - distance + size()) % size(), 0, comm_.get(),
-                           MPI_STATUS_IGNORE));
+    const auto [to, from] = peers_at(distance);
+    check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, to.rank, to.tag, nullptr, 0, MPI_BYTE, from.rank,
+                           from.tag, group_.comm(), MPI_STATUS_IGNORE));
   }
 }
 
@@ -18,9 +28,9 @@ void MpiTeam::max(std::span<std::int64_t> values) {
   std::vector<std::int64_t> theirs(values.size());
   const int count = static_cast<int>(values.size());
   for (int distance = 1; distance < size(); distance *= 2) {
-    check_mpi(MPI_Sendrecv(values.data(), count, MPI_INT64_T, (rank() + distance) % size(), 0,
-                           theirs.data(), count, MPI_INT64_T, (rank() - distance + size()) % size(),
-                           0, comm_.get(), MPI_STATUS_IGNORE));
+    const auto [to, from] = peers_at(distance);
+    check_mpi(MPI_Sendrecv(values.data(), count, MPI_INT64_T, to.rank, to.tag, theirs.data(), count,
+                           MPI_INT64_T, from.rank, from.tag, group_.comm(), MPI_STATUS_IGNORE));
     std::ranges::transform(values, theirs, values.begin(),
                            [](std::int64_t a, std::int64_t b) { return std::max(a, b); });
   }
@@ -30,9 +40,9 @@ std::string MpiTeam::broadcast(std::string text, int root) {
   const int relative = (rank() - root + size()) % size();
   for (int reached = 1; reached < size(); reached *= 2) {
     if (relative < reached && relative + reached < size()) {
-      send_text(text, (rank() + reached) % size());
+      send_echoed(text, (rank() + reached) % size());
     } else if (relative >= reached && relative < 2 * reached) {
-      text = receive_text((rank() - reached + size()) % size());
+      text = receive_and_echo((rank() - reached + size()) % size());
     }
   }
   return text;
@@ -43,10 +53,10 @@ std::vector<std::string> MpiTeam::gather(const std::string& text) {
   std::string joined = text + '\0';
   for (int distance = 1; distance < size(); distance *= 2) {
     if ((rank() & distance) != 0) {
-      send_text(joined, rank() - distance);
+      send_echoed(joined, rank() - distance);
       return {};
     }
-    if (rank() + distance < size()) joined += receive_text(rank() + distance);
+    if (rank() + distance < size()) joined += receive_and_echo(rank() + distance);
   }
   std::vector<std::string> texts;
   for (std::size_t start = 0; start < joined.size(); start += texts.back().size() + 1) {
@@ -56,13 +66,15 @@ std::vector<std::string> MpiTeam::gather(const std::string& text) {
 }
 
 void MpiTeam::send(std::span<const std::int64_t> values, int to) {
-  check_mpi(
-      MPI_Send(values.data(), static_cast<int>(values.size()), MPI_INT64_T, to, 0, comm_.get()));
+  const auto [peer, tag] = group_.to(to);
+  check_mpi(MPI_Send(values.data(), static_cast<int>(values.size()), MPI_INT64_T, peer, tag,
+                     group_.comm()));
 }
 
 void MpiTeam::receive(std::span<std::int64_t> values, int from) {
-  check_mpi(MPI_Recv(values.data(), static_cast<int>(values.size()), MPI_INT64_T, from, 0,
-                     comm_.get(), MPI_STATUS_IGNORE));
+  const auto [peer, tag] = group_.from(from);
+  check_mpi(MPI_Recv(values.data(), static_cast<int>(values.size()), MPI_INT64_T, peer, tag,
+                     group_.comm(), MPI_STATUS_IGNORE));
 }
 
 Placement MpiTeam::detect_placement(MPI_Comm same_ranks) {
@@ -72,7 +84,7 @@ Placement MpiTeam::detect_placement(MPI_Comm same_ranks) {
   MPI_Group node_group = MPI_GROUP_NULL;
   MPI_Group world_group = MPI_GROUP_NULL;
   MPI_Comm_group(node, &node_group);
-  MPI_Comm_group(comm_.get(), &world_group);
+  MPI_Comm_group(communicator().get(), &world_group);
   const int first = 0;
   int leader = 0;
   MPI_Group_translate_ranks(node_group, 1, &first, world_group, &leader);
@@ -101,17 +113,31 @@ Placement MpiTeam::placement_by_host_name() {
   return Placement(labels);
 }
 
+void MpiTeam::send_echoed(const std::string& text, int to) {
+  send_text(text, to);
+  receive_text(to);
+}
+
+std::string MpiTeam::receive_and_echo(int from) {
+  std::string text = receive_text(from);
+  send_text(text, from);
+  return text;
+}
+
 void MpiTeam::send_text(const std::string& text, int to) {
-  check_mpi(MPI_Send(text.data(), static_cast<int>(text.size()), MPI_BYTE, to, 0, comm_.get()));
+  const auto [peer, tag] = group_.to(to);
+  check_mpi(
+      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_BYTE, peer, tag, group_.comm()));
 }
 
 std::string MpiTeam::receive_text(int from) {
+  const auto [peer, tag] = group_.from(from);
   MPI_Status status;
   int length = 0;
-  check_mpi(MPI_Probe(from, 0, comm_.get(), &status));
+  check_mpi(MPI_Probe(peer, tag, group_.comm(), &status));
   MPI_Get_count(&status, MPI_BYTE, &length);
   std::string text(length, '\0');
-  check_mpi(MPI_Recv(text.data(), length, MPI_BYTE, from, 0, comm_.get(), MPI_STATUS_IGNORE));
+  check_mpi(MPI_Recv(text.data(), length, MPI_BYTE, peer, tag, group_.comm(), MPI_STATUS_IGNORE));
   return text;
 }
 

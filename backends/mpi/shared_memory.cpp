@@ -1,7 +1,5 @@
 #include "mpi/shared_memory.hpp"
 
-#include <numeric>
-
 #include "mpi/executor.hpp"
 #include "mpi/mpi_team.hpp"
 #include "schedule/registry.hpp"
@@ -39,12 +37,10 @@ class SharedMemory final : public OnChannel {
 
 }  // namespace
 
-Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) {
+Node& Neighbourhood::node(const PeerGroup& group, const Placement& placement) {
   if (node_) return *node_;
-  std::vector<int> all(comm.size());
-  std::iota(all.begin(), all.end(), 0);
-  MpiTeam everyone(comm, all);
-  MpiTeam neighbours(comm, placement.members(placement.node_of(comm.rank())));
+  MpiTeam everyone(group);
+  MpiTeam neighbours(group.among(placement.members(placement.node_of(group.rank()))));
   std::optional<std::string> complaint;
   try {
     segment_ = std::make_unique<Segment>(neighbours, Node::outbox_bytes);
@@ -56,15 +52,15 @@ Node& Neighbourhood::node(const Communicator& comm, const Placement& placement) 
     throw Unsupported(*first);
   }
   node_ = std::make_unique<Node>(neighbours, segment_->data(),
-                                 [handle = comm.get()] { poll_library(handle); });
+                                 [handle = group.comm()] { poll_library(handle); });
   single_copy_refusal_ = everyone.first_complaint(node_->cross_memory().refusal());
   return *node_;
 }
 
 std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoice& choice,
-                                                 const Communicator& comm,
+                                                 const PeerGroup& group,
                                                  const Placement& placement) {
-  Node& own = node(comm, placement);
+  Node& own = node(group, placement);
   if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
     throw Unsupported(*single_copy_refusal_);
   }
@@ -79,19 +75,19 @@ std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoi
   if (const Refusal reason = refusal(between.algorithm, shared, between.arguments)) {
     throw Unsupported("between the nodes: " + *reason);
   }
-  return prepare_across_nodes(
-      own, call, placement, comm.rank(), choice,
-      [&](const Problem& problem, const std::vector<int>& leaders) {
-        Schedule schedule =
-            build_schedule(between.algorithm, between.arguments, problem,
-                           Placement::blocked(problem.ranks, 1), placement.node_of(comm.rank()));
-        for (Step& step : schedule.steps) {
-          for (Operation& op : step.operations) {
-            op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
-          }
-        }
-        return prepare_schedule(schedule, call.datatype, call.op, comm.get());
-      });
+  return prepare_across_nodes(own, call, placement, group.rank(), choice,
+                              [&](const Problem& problem, const std::vector<int>& leaders) {
+                                Schedule schedule =
+                                    build_schedule(between.algorithm, between.arguments, problem,
+                                                   Placement::blocked(problem.ranks, 1),
+                                                   placement.node_of(group.rank()));
+                                for (Step& step : schedule.steps) {
+                                  for (Operation& op : step.operations) {
+                                    op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
+                                  }
+                                }
+                                return prepare_schedule(schedule, call.datatype, call.op, group);
+                              });
 }
 
 std::unique_ptr<Implementation> make_shared_memory(const Case& which, const Placement& world,

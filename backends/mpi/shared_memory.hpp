@@ -3,19 +3,20 @@
 
 #include "core/shm_names.hpp"
 #include "mpi/channel.hpp"
+#include "mpi/peer_group.hpp"
 #include "shm/node.hpp"
 #include "shm/segment.hpp"
 
 namespace collscope {
 
-/// The shared memory of this rank's node within a communicator. All `shm/*` of that use one.
+/// The shared memory of this rank's node within a group. All `shm/*` of that use one.
 class Neighbourhood {
  public:
-  /// Collective the first time. Throws Unsupported on every rank of the communicator.
-  Node& node(const Communicator& comm, const Placement& placement);
-  /// Likewise. The communicator must outlive the result.
+  /// Collective the first time. Throws Unsupported on every rank of the group.
+  Node& node(const PeerGroup& group, const Placement& placement);
+  /// Sets the node up if need be. The group's communicator must outlive the result.
   std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice,
-                                    const Communicator& comm, const Placement& placement);
+                                    const PeerGroup& group, const Placement& placement);
 
  private:
   std::unique_ptr<Segment> segment_;

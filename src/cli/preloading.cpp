@@ -68,11 +68,17 @@ class Preloader {
 
   // `-x NAME=value`, `env NAME=value` and Hydra's `-genv NAME value`, for each program.
   void extend_assignments() {
+    bool follows_env = false;
     for (std::size_t at = 1; at < words_.size(); ++at) {
+      const std::string& before = words_[at - 1];
+      follows_env =
+          fs::path(before).filename() == "env" ||
+          (follows_env && (before.starts_with('-') || before.find('=') != std::string::npos));
+      const bool is_setting = follows_env || is_option(before, {"x", "genv", "env"});
       for (const auto& [name, entry] : entries_) {
-        if (words_[at].starts_with(name + "=")) {
+        if (is_setting && words_[at].starts_with(name + "=")) {
           words_[at] = name + "=" + with_entry(words_[at].substr(name.size() + 1), entry);
-        } else if (at > 1 && words_[at - 1] == name && is_option(words_[at - 2], {"genv", "env"})) {
+        } else if (at > 1 && before == name && is_option(words_[at - 2], {"genv", "env"})) {
           words_[at] = with_entry(words_[at], entry);
         }
       }

@@ -18,6 +18,8 @@ inline constexpr std::string_view plugin_prefix = "plugin/";
 
 /// Set for the untimed launches that try a library's file: `loaded` with it, `plain` without.
 inline constexpr const char* proving_variable = "COLLSCOPE_PROVING";
+/// Set for launches that time `ref/*` and `shm/*` as the preload library runs them, with its vote.
+inline constexpr const char* voting_variable = "COLLSCOPE_VOTING";
 
 /// The user's function behind a `plugin/` case; empty for any other.
 inline std::string plugin_symbol(const Case& which) {

@@ -229,6 +229,7 @@ Command launch_command(const Site& site, const Batch& batch, const LaunchDirecto
   for (const AppliedSetting& setting : batch.settings) {
     if (setting.name == "binding") request.binding = setting.value;
   }
+  if (batch.votes) request.environment.push_back(fmt::format("{}=1", voting_variable));
   if (batch.observes) request.arguments.emplace_back("--observe-only");
   return launcher_command(site, site.library(batch.library), request);
 }

@@ -27,6 +27,8 @@ struct Batch {
   bool simulated = false;
   /// `allocation` counts these ranks too.
   Aside aside{};
+  /// It times candidates for a tuning, which pay for the preload library's vote on each call.
+  bool votes = false;
 
   /// What it takes of the real machine.
   Allocation footprint() const { return simulated ? Allocation{1} : allocation; }

@@ -208,6 +208,7 @@ class Tuner {
   void measure(const std::set<int>& ids, int round, int brevity, std::string purpose,
                double share) {
     Plan plan = part_of_plan(ids, false);
+    for (Batch& batch : plan.batches) batch.votes = true;
     plan.only_round = round;
     plan.purpose = std::move(purpose);
     Method& method = plan.experiment.method;

@@ -1,27 +1,14 @@
 """Unmodified programs under `collscope exec` and `record`, on real Open MPI and MPICH."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from programs import COLLSCOPE, EIGHT, collscope, execute, launcher_of, library, version_of
-from tunings import application, launch, rule, run_tuned, write_table
+from programs import COLLSCOPE, collscope, execute, launcher_of, library, version_of
+from tunings import NINE, application, launch, replaced, rule, run_tuned, tune_all, write_table
 
-NINE = [*EIGHT.split(","), "barrier"]
-REFERENCE = {
-    "allreduce": "ref/bine_bandwidth",
-    "allgather": "ref/bruck",
-    "alltoall": "ref/bine",
-    "bcast": "ref/bine_bandwidth",
-    "gather": "ref/bine",
-    "reduce": "ref/bine_bandwidth",
-    "reduce_scatter": "ref/ring",
-    "scatter": "ref/binomial",
-    "barrier": "ref/dissemination",
-}
 FORTRAN = """
 program sums
   use {module}
@@ -38,16 +25,10 @@ end program
 both = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 
 
-def replaced(report):
-    found = re.findall(r"^  (\w+), .*: (\d+) calls? by", report, re.MULTILINE)
-    return {collective: int(calls) for collective, calls in found if int(calls) > 0}
-
-
 @pytest.mark.parametrize(("mpi", "ranks"), [("openmpi", 3), ("openmpi", 4), ("mpich", 2)])
 @pytest.mark.parametrize("family", ["shm", "ref"])
 def test_awkward_calls_stay_correct(mpi, ranks, family):
-    names = REFERENCE if family == "ref" else dict.fromkeys(NINE, "shm/auto")
-    write_table([rule(c, n, names[c]) for c in NINE for n in {2, ranks}], mpi)
+    tune_all(mpi, family, {2, ranks})
     report = run_tuned(mpi, ranks, "types", "ops", "inter", "messages", "bits")
     assert set(replaced(report)) == set(NINE)
     assert "passed through" in report
@@ -55,10 +36,10 @@ def test_awkward_calls_stay_correct(mpi, ranks, family):
 
 @both
 def test_threads_and_thousands_of_communicators(mpi):
-    write_table([rule(collective, 2, "shm/auto") for collective in NINE], mpi)
-    assert replaced(run_tuned(mpi, 2, "threads"))["allreduce"] == 3 * (201 - 32)
-    # 32 calls on a communicator pass through, and 32 communicators have shadows at a time.
-    assert replaced(run_tuned(mpi, 2, "churn")) == {"allreduce": (1000 + 32) * 8}
+    tune_all(mpi, "shm")
+    assert replaced(run_tuned(mpi, 2, "threads"))["allreduce"] == 3 * 201
+    # MPI_COMM_WORLD and 31 other communicators are tuned at a time.
+    assert replaced(run_tuned(mpi, 2, "churn")) == {"allreduce": 1000 * 40 + 2000 * 2 + 31 * 40}
     assert not list(Path("/dev/shm").glob("collscope*"))
 
 

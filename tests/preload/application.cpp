@@ -244,7 +244,7 @@ long peak_kib() {
   return usage.ru_maxrss;
 }
 
-// Handles come back with the ranks in another order; and more live at once than get shadows.
+// Handles come back with the ranks in another order; and more live at once than are tuned.
 void churn() {
   const Seat world;
   long early_kib = 0;

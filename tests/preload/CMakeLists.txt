@@ -1,0 +1,26 @@
+# Programs that know nothing of collscope, and libraries that are loaded beside it.
+file(GLOB cases CONFIGURE_DEPENDS cases/*.c)
+foreach(mpi ${mpi_libraries})
+  add_executable(random_programs-${mpi} random_programs/main.cpp random_programs/calls.cpp)
+  target_include_directories(random_programs-${mpi} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(random_programs-${mpi} PRIVATE mpi::${mpi} Threads::Threads)
+  target_compile_options(random_programs-${mpi} PRIVATE -O1)
+
+  foreach(file ${cases})
+    get_filename_component(name ${file} NAME_WE)
+    if(mpi STREQUAL "mpich" OR NOT name MATCHES "^session|^large_count")
+      add_executable(${name}-${mpi} ${file})
+      target_link_libraries(${name}-${mpi} PRIVATE mpi::${mpi} ${CMAKE_DL_LIBS})
+    endif()
+  endforeach()
+
+  add_library(profiler-${mpi} SHARED libraries/profiler.c)
+  target_link_libraries(profiler-${mpi} PRIVATE mpi::${mpi})
+  add_executable(profiled-${mpi} cases/same_bits.c)
+  target_link_libraries(profiled-${mpi} PRIVATE profiler-${mpi} mpi::${mpi})
+endforeach()
+
+foreach(name two_nodes stray_write standard_abi)
+  add_library(${name} MODULE libraries/${name}.c)
+  target_link_libraries(${name} PRIVATE mpi::${default_mpi})
+endforeach()
