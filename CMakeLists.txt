@@ -19,9 +19,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree is laid out like an installation, so the programs find their parts in one way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+include(cmake/Runpath.cmake)
 include(cmake/MpiLibraries.cmake)
 include(cmake/Gpu.cmake)
 include(cmake/Dependencies.cmake)
