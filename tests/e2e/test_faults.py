@@ -58,7 +58,7 @@ def test_users_functions_are_judged_one_by_one():
     }
     names = ",".join(f"{FUNCTIONS}:symbol={symbol}" for symbol in expected)
     flags = ["--ranks=2", "--sizes=64", "--timeout=4s", "--launches=2", "--iterations=1"]
-    collscope("run", *flags, "--algorithms", names, "--out=out", expect=1)
+    collscope("run", *flags, "--algorithms", names, "--seed=1", "--out=out", expect=1)
     rows = {row["algorithm"].removeprefix("plugin/"): row for row in summary()}
     assert {name: row["status"] for name, row in rows.items()} == expected
     assert rows["good"]["launches"] == "2"
@@ -70,9 +70,10 @@ def test_users_functions_are_judged_one_by_one():
 
 
 def test_a_spent_budget_exits_3():
-    done = collscope("run", "--ranks=2", "--budget=1ms", "--out=out", expect=3)
+    # A longer budget might let a launch start, and how far that gets depends on the machine.
+    done = collscope("run", "--ranks=2", "--budget=1ns", "--seed=1", "--out=out", expect=3)
     assert "budget" in done.stderr
-    assert summary()[-1]["status"] == "pending"
+    assert {row["status"] for row in summary()} == {"pending"}
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_the_delayed_rank_is_the_only_one_named():
 
 def test_a_deadlock_is_an_error_and_the_other_cases_go_on():
     algorithms = f"--algorithms=ref/ring,{library('broken_algorithms')},-ref/too_few*"
-    rows = simulate("--ranks=4", "--sizes=1M", algorithms, expect=1)
+    rows = simulate("--ranks=4", "--sizes=1M", algorithms, "--seed=1", expect=1)
     assert {row["algorithm"]: row["status"] for row in rows} == {
         "ref/ring": "ok",
         "ref/deadlocks": "error",

@@ -28,6 +28,8 @@ from programs import (
 # `scripts/fault-campaign` asks for 100.
 KILLS = int(os.environ.get("COLLSCOPE_KILLS", 6))
 ONE = ["--ranks=2", "--sizes=64", "--algorithms=default", "--iterations=5", "--observe=false"]
+# Which cases are committed when a launch ends early depends on their random order.
+ONE += ["--seed=1"]
 
 
 def family():
@@ -81,6 +83,7 @@ def test_a_kill_at_a_random_moment_loses_and_doubles_nothing(seed):
         "--ranks=2",
         "--sizes=8:256K:x8",
         "--algorithms=default,ref/ring,mpi/recursive_doubling",
+        f"--seed={seed}",
     ]
     flags += ["--launches=2", "--iterations=200", "--libraries", ["openmpi", "mpich"][seed % 2]]
     # The moment is counted in progress, so that it falls inside the run on any machine.
@@ -141,6 +144,7 @@ def test_a_stopped_rank_is_a_timeout_and_can_be_retried():
 def test_an_algorithm_that_keeps_hanging_waits_for_the_others():
     names = f"default,{library('functions')}:symbol=hangs"
     flags = ["--ranks=2", "--sizes=8,16,32", "--launches=2", "--iterations=1", "--timeout=2s"]
+    flags += ["--seed=1"]
     collscope("run", *flags, "--algorithms", names, "--observe=false", "--out=out", expect=1)
     assert [row["status"] for row in summary()] == ["ok", "timeout"] * 3
     assert [launch["round"] for launch in launches()] == [1, 1, 1, 2, 1]
@@ -171,7 +175,7 @@ def test_a_signal_stops_the_run_in_order(victim, number):
 def test_a_budget_gives_every_case_some_data_before_any_has_much():
     flags = ["--ranks=2", "--sizes=8:4K", "--algorithms=default,ref/ring", "--observe=false"]
     wishes = ["--time-per-case=1h", "--precision=0.0000001", "--launches=1000", "--budget=5s"]
-    assert "budget" in collscope("run", *flags, *wishes, "--out=out", expect=3).stderr
+    assert "budget" in collscope("run", *flags, *wishes, "--seed=1", "--out=out", expect=3).stderr
     counts = [int(row["launches"]) for row in summary()]
     assert max(counts) - min(counts) <= 1
     assert json.loads(text_of("launches/0001/order.json"))["time_per_case_ns"] < 1e9
@@ -181,7 +185,7 @@ def test_a_full_disk_exits_3_and_the_run_resumes_when_there_is_room():
     require_namespaces()
     script = f"""mkdir disk && mount -t tmpfs -o size=600k tmpfs disk
         {COLLSCOPE} run --ranks=2 --sizes=8:64 --algorithms=default --iterations=10000 \\
-          --launches=3 --out=disk/out; echo exit $?; cp -r disk/out out"""
+          --launches=3 --seed=1 --out=disk/out; echo exit $?; cp -r disk/out out"""
     done = execute("unshare", "--mount", "sh", "-c", script)
     assert "exit 3" in done.stdout
     assert "No space left" in done.stderr

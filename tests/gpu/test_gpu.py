@@ -125,7 +125,7 @@ def test_times_come_from_events_with_and_without_a_graph(sync, calls):
 def test_a_fault_costs_its_case_and_not_the_launch(fault, status, words):
     flags = ["--memory=device", "--ranks=2", "--sizes=8,4K", "--timeout=4s", "--observe=false"]
     names = "--algorithms=nccl/tree+ll:graph=1:registered=1,nccl/default"
-    rows = measure(*flags, names, env=double(DOUBLE_FAULT=fault), expect=1)
+    rows = measure(*flags, names, "--seed=1", env=double(DOUBLE_FAULT=fault), expect=1)
     assert [row["status"] for row in rows] == ["ok", "ok", status, "ok"]
     assert words in rows[2]["reason"]
     assert len(launches()) == 1
