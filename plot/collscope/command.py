@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from collscope.errors import InputError
+from collscope.errors import InputError, MachineError
 
 _EXIT_BAD_INPUT = 2
 _EXIT_STOPPED = 3
@@ -15,9 +15,13 @@ def run(work: Callable[[], None]) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         work()
+        sys.stdout.flush()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return _EXIT_BAD_INPUT
+    except MachineError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return _EXIT_STOPPED
     except ImportError as error:
         print(
             f"error: {sys.executable} lacks {error.name}; run scripts/setup, or name a Python with "
@@ -26,6 +30,9 @@ def run(work: Callable[[], None]) -> int:
         )
         return _EXIT_STOPPED
     except OSError as error:
-        print(f"error: {error}; choose another --out", file=sys.stderr)
+        print(
+            f"error: {error}; check the free space and permissions, or choose another --out",
+            file=sys.stderr,
+        )
         return _EXIT_STOPPED
     return 0

@@ -35,11 +35,11 @@ def read_csv(source: Path | str) -> pd.DataFrame:
     return frame
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def csv_text(frame: pd.DataFrame) -> str:
     def guarded(text: pd.Series) -> pd.Series:
         return text.str.replace(f"^(?={_FORMULA})", "'", regex=True)
 
     texts = [name for name in frame if pd.api.types.infer_dtype(frame[name]) == "string"]
     frame = frame.assign(**{str(name): guarded(frame[name]) for name in texts})
     header = list(guarded(frame.columns.to_series()))
-    frame.to_csv(path, index=False, header=header, float_format="%.13g")
+    return frame.to_csv(index=False, header=header, float_format="%.13g")

@@ -1,11 +1,13 @@
 """The folder of figures."""
 
 import base64
+import hashlib
 import io
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from html import unescape
 from pathlib import Path
 
@@ -14,11 +16,16 @@ from fontTools import subset  # type: ignore[import-untyped,unused-ignore]
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 
-from collscope.csv_files import write_csv
+from collscope.csv_files import csv_text
 from collscope.errors import InputError
+from collscope.files import require_replaceable, write_file
 from collscope.layout import Drawing
 from collscope.style import Line, line_styles
 from collscope.tables import Table
+
+# A CSV file has no place to say who wrote it, so the folder lists the checksums of what was drawn
+# into it. The list is only appended to, because several commands may draw there at once.
+_CHECKSUMS = ".collscope.sha256"
 
 
 class Folder:
@@ -40,33 +47,63 @@ class Folder:
         self._styles = line_styles(summary["algorithm"], rivals, known)
         return self._styles
 
-    def save(self, item: Drawing | Table) -> Iterator[Path]:
+    def save(self, item: Drawing | Table) -> list[Path]:
         """Writes the data first, and then each form."""
-        if not self._names:
-            self._path.mkdir(parents=True, exist_ok=True)
-            styles = {name: asdict(style) for name, style in self._styles.items()}
-            (self._path / "styles.json").write_text(json.dumps(styles, indent=2) + "\n")
+        is_first = not self._names
         name, copies = item.name, 1
         while name.lower() in self._names:
             copies += 1
             name = f"{item.name}-{copies}"
         self._names.add(name.lower())
-        write_csv(item.data, self._path / f"{name}.csv")
-        yield self._path / f"{name}.csv"
-        for extension in ["tex", "md"] if isinstance(item, Table) else self._formats:
-            path = self._path / f"{name}.{extension}"
-            if isinstance(item, Table):
-                path.write_text(item.latex() if extension == "tex" else item.markdown(), "utf-8")
-            elif extension == "svg":
-                path.write_text(_svg_with_font(item.figure), "utf-8")
+        files = {self._path / f"{name}.{it}": content for it, content in self._forms(item)}
+        for path, content in files.items():
+            require_replaceable(path, partial(self._is_own, new_content=content))
+        if is_first:
+            self._path.mkdir(parents=True, exist_ok=True)
+            # The styles hold all that the file held, so the user's edits are kept.
+            styles = {name: asdict(style) for name, style in self._styles.items()}
+            write_file(self._path / "styles.json", f"{json.dumps(styles, indent=2)}\n".encode())
+        self._record(files)
+        for path, content in files.items():
+            write_file(path, content)
+        return list(files)
+
+    def _forms(self, item: Drawing | Table) -> Iterator[tuple[str, bytes]]:
+        """Each extension, with the content of its file."""
+        yield "csv", csv_text(item.data).encode()
+        if isinstance(item, Table):
+            yield "tex", item.latex().encode()
+            yield "md", item.markdown().encode()
+            return
+        for extension in self._formats:
+            if extension == "svg":
+                yield extension, _svg_with_font(item.figure).encode()
             else:
                 # Without a date, the same figure is the same file.
-                item.figure.savefig(
-                    path, metadata={"CreationDate": None} if extension == "pdf" else None
-                )
-            if isinstance(item, Drawing):
-                item.figure.set_layout_engine("none")  # the first form's layout serves all
-            yield path
+                metadata = {"CreationDate": None} if extension == "pdf" else None
+                buffer = io.BytesIO()
+                item.figure.savefig(buffer, format=extension, metadata=metadata)
+                yield extension, buffer.getvalue()
+            item.figure.set_layout_engine("none")  # the first form's layout serves all
+
+    def _recorded(self) -> bytes:
+        path = self._path / _CHECKSUMS
+        return path.read_bytes() if path.is_file() else b""
+
+    def _is_own(self, path: Path, new_content: bytes) -> bool:
+        content = path.read_bytes()
+        return content == new_content or _checksum_line(content) in self._recorded()
+
+    def _record(self, files: dict[Path, bytes]) -> None:
+        """Comes before the files are written, so that a stop leaves none that is not recorded."""
+        recorded = self._recorded()
+        lines = [_checksum_line(content) for content in files.values()]
+        with (self._path / _CHECKSUMS).open("ab") as record:
+            record.write(b"".join(line for line in lines if line not in recorded))
+
+
+def _checksum_line(content: bytes) -> bytes:
+    return f"{hashlib.sha256(content).hexdigest()}\n".encode()
 
 
 def _svg_with_font(figure: Figure) -> str:

@@ -7,7 +7,9 @@ import sysconfig
 import warnings
 from pathlib import Path
 
-from collscope.errors import InputError
+from collscope.errors import InputError, MachineError
+
+_EXIT_STOPPED = 3
 
 
 def find() -> str | None:
@@ -32,9 +34,14 @@ def ask(command: str, run: Path, *flags: str, quiet: bool = False) -> str:
         [program, command, str(run.absolute()), *flags], capture_output=True, check=False
     )
     messages = done.stderr.decode(errors="replace")
+    cause = messages.rpartition("error: ")[2].strip()
+    if done.returncode == _EXIT_STOPPED and done.stdout and (command, *flags) == ("show", "--csv"):
+        # The table is printed before summary.csv is saved, so a run on a full disk can be drawn.
+        warnings.warn(cause, stacklevel=2)
+    elif done.returncode == _EXIT_STOPPED:
+        raise MachineError(cause)
     # With 1, it reports that a case failed.
-    if done.returncode not in (0, 1) or not done.stdout:
-        cause = messages.rpartition("error: ")[2].strip()
+    elif done.returncode not in (0, 1) or not done.stdout:
         raise InputError(cause or f"{program} ended with status {done.returncode}")
     for line in messages.splitlines():
         if line.startswith("warning: ") and not quiet:

@@ -80,9 +80,16 @@ def _records(run: Path, wanted: set[int]) -> Iterator[_Record]:
             count = sum(warm_up + timed for _, warm_up, timed in entry["blocks"])
             offset = entry["offset_bytes"]
             if 0 <= offset < offset + 8 * count <= stored:
-                yield _Record(launch, entry, np.fromfile(path, "<i8", count, offset=offset))
+                yield _Record(launch, entry, _read_samples_ns(path, offset, count))
             elif count:
                 yield _Record(launch, {**entry, "checksum": -1}, np.empty(0, np.int64))
+
+
+def _read_samples_ns(path: Path, offset: int, count: int) -> npt.NDArray[np.int64]:
+    """NumPy's own reader would take an I/O error for the end of the file."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        return np.frombuffer(file.read(8 * count), "<i8")
 
 
 _NO_COLUMNS = (np.empty(0, np.int64), np.empty(0), np.empty(0, np.int8))

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from collscope import program
-from collscope.errors import InputError
+from collscope.files import require_replaceable, write_file
 from collscope.loader import Results
 from collscope.report.data import page_data
 
 _SCRIPTS = ["common.js", "chart.js", "figures.js", "table.js"]
 _MOST_OPEN = 6
+# An earlier report is known by this.
+_TITLE_END = " – collscope</title>"
 
 _CONTROLS = """<section id="figures"><h2>Figures</h2>
 <noscript><p>The figures and the table need JavaScript.</p></noscript>
@@ -35,12 +37,19 @@ placeholder="words, such as: allreduce &quot;1 MiB&quot; -default"></label>
 
 def write_report(directories: Sequence[Path], out: Path) -> Path:
     path = out / "report.html" if out.is_dir() else out
-    if path.exists() and path.suffix.lower() not in (".html", ".htm") and path.is_file():
-        raise InputError(f"--out: {path} is no HTML file, and would be lost; name a new file")
+    require_replaceable(path, _is_report)
     page = _page(Results(directories, refresh=True))
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, "utf-8", errors="replace")
+    # Reading a large run takes long enough for a file to appear.
+    require_replaceable(path, _is_report)
+    write_file(path, page.encode(errors="replace"))
     return path
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1 << 16)
+    return head.startswith(b"<!DOCTYPE html>\n") and _TITLE_END.encode() in head
 
 
 def _page(results: Results) -> str:
@@ -65,7 +74,7 @@ def _page(results: Results) -> str:
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
-<link rel="icon" href="data:,"><title>{title} – collscope</title>
+<link rel="icon" href="data:,"><title>{title}{_TITLE_END}
 <style>{(assets / "report.css").read_text("utf-8")}</style></head>
 <body><header><h1>{title}</h1>
 <nav><a href="#findings">Findings</a> <a href="#figures">Figures</a> <a href="#cases">Cases</a>
