@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Nothing here is installed, or lies beside lib/.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
 
 add_library(parsers STATIC fuzz/parsers.cpp ../src/nccl_tuner/tuner_rules.cpp)
 target_include_directories(parsers PUBLIC .)
@@ -55,7 +57,7 @@ foreach(name faulty_mpi spy functions)
   target_link_libraries(${name} PRIVATE mpi::${default_mpi})
 endforeach()
 target_include_directories(functions PRIVATE ../include)
-foreach(name vendor no_cross_memory pretend_cuda)
+foreach(name vendor no_cross_memory pretend_cuda late_full_disk)
   add_library(${name} MODULE e2e/libraries/${name}.c)
 endforeach()
 add_library(broken_algorithms MODULE e2e/libraries/broken_algorithms.cpp)
@@ -91,7 +93,7 @@ target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
 # MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
 string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
-       run saved_files simulation slurm structure traces verify)
+       overwriting run runpath saved_files simulation slurm storage structure traces verify)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)

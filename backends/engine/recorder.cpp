@@ -1,6 +1,7 @@
 #include "engine/recorder.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -12,6 +13,7 @@
 #include "core/units.hpp"
 #include "host/environment.hpp"
 #include "measure/clock.hpp"
+#include "workload/recording_marker.hpp"
 
 namespace collscope {
 namespace {
@@ -19,7 +21,7 @@ namespace {
 // A script may start several jobs under one `collscope record`.
 fs::path free_name_like(const fs::path& file) {
   fs::path path = file;
-  for (int copy = 2; fs::exists(path); ++copy) {
+  for (int copy = 2; fs::exists(fs::symlink_status(path)); ++copy) {
     path.replace_filename(
         fmt::format("{}-{}{}", file.stem().string(), copy, file.extension().string()));
   }
@@ -96,8 +98,9 @@ void Recorder::finish() {
   MpiTeam& team = world_.team;
   // Seeking also writes what is buffered.
   const bool is_whole = spool_ && std::fseek(spool_.get(), 0, SEEK_SET) == 0 && !has_lost_events_;
-  std::array<std::int64_t, 2> worst{left_out_, is_whole ? 0 : 1};
-  team.max(worst);
+  const auto has_lost_events = [&] { return !is_whole || std::ferror(spool_.get()) != 0; };
+  std::int64_t most_left_out = left_out_;
+  team.max({&most_left_out, 1});
   std::string own = rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;
@@ -107,25 +110,28 @@ void Recorder::finish() {
   if (team.rank() != 0) {
     team.receive_text(0);
     for (; !own.empty(); own = next_text()) team.send_text(own, 0);
-    return team.send_text("", 0);
+    team.send_text("", 0);
+    team.any(has_lost_events());
+    return;
   }
 
   std::optional<File> file;
   std::string failure;
-  const auto write = [&](const std::string& text) {
+  const auto write = [&](const std::string& text, bool is_last = false) {
     try {
       if (!file && failure.empty())
         file.emplace(file_ = free_name_like(file_), O_WRONLY | O_CREAT | O_EXCL);
       if (failure.empty()) file->write(text);
+      if (failure.empty() && is_last) file->flush();
     } catch (const std::exception& error) {
       failure = error.what();
     }
   };
   WorkloadHeader header{program_invocation_short_name, "record", library_, team.size()};
-  if (worst[0] > 0) {
+  if (most_left_out > 0) {
     header.notes.push_back(
         fmt::format("up to {} a rank are left out: on intercommunicators, or beyond --most-calls",
-                    plural(worst[0], "call")));
+                    plural(most_left_out, "call")));
   }
   write(header_line(header));
   for (; !own.empty(); own = next_text()) write(own);
@@ -133,9 +139,17 @@ void Recorder::finish() {
     team.send_text("", rank);
     for (std::string text; !(text = team.receive_text(rank)).empty();) write(text);
   }
-  if (worst[1] == 0) write(closing_line());
-  if (worst[1] != 0) failure = "a rank's temporary file could not be written; free some of /tmp";
-  if (!failure.empty()) throw MachineError("the recording is incomplete: " + failure);
+  if (team.any(has_lost_events())) {
+    failure = "a rank's temporary file could not be written or read; free some of /tmp";
+  }
+  write(closing_line(), true);
+  if (!failure.empty()) {
+    // A part of a recording is of no use, and would block the next attempt.
+    if (file) unlink(file_.c_str());
+    if (const auto marker = environment_variable(recording_marker_variable))
+      unlink(marker->c_str());
+    throw MachineError("the recording is lost: " + failure);
+  }
   tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
                         plural(calls_, "call"), file_.string()));
   for (const std::string& note : header.notes) tell_user("warning: " + note);

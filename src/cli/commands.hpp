@@ -185,8 +185,6 @@ int init_command(const InitOptions& init, const RunOptions& options);
 
 /// Writes results to standard output. Throws MachineError if they do not arrive.
 void print(const std::string& text);
-/// To a file that appears only once it is whole, or for an empty name to standard output.
-void write_output(const fs::path& file, const std::function<void(std::ostream&)>& write);
 /// Its warnings go to standard error.
 void print_summary(const Summary& summary, Display display);
 

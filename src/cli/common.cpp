@@ -1,6 +1,3 @@
-#include <unistd.h>
-
-#include <fstream>
 #include <iostream>
 
 #include <collscope/error.hpp>
@@ -27,28 +24,6 @@ void print(const std::string& text) {
   if (!(std::cout << text << std::flush)) {
     throw MachineError("cannot write to standard output; check the free space where it leads");
   }
-}
-
-void write_output(const fs::path& file, const std::function<void(std::ostream&)>& write) {
-  if (file.empty()) {
-    write(std::cout);
-    return print("");
-  }
-  const bool is_device = fs::is_symlink(file) || (fs::exists(file) && !fs::is_regular_file(file));
-  const fs::path draft =
-      is_device ? file.string() : fmt::format("{}.{}.part", file.string(), getpid());
-  try {
-    std::ofstream out(draft);
-    write(out);
-    out.close();
-    if (!out)
-      throw MachineError(
-          fmt::format("cannot write {}; check its directory and the free space", file.string()));
-  } catch (...) {
-    if (!is_device) fs::remove(draft);
-    throw;
-  }
-  if (!is_device) fs::rename(draft, file);
 }
 
 void print_summary(const Summary& summary, Display display) {

@@ -16,6 +16,7 @@
 #include "host/environment.hpp"
 #include "preload/hooks.hpp"
 #include "rules/decision_table.hpp"
+#include "workload/recording_marker.hpp"
 
 namespace collscope {
 namespace {
@@ -149,14 +150,21 @@ int exec_command(const ExecOptions& options) {
 int record_command(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
   const fs::path file = fs::absolute(options.out);
-  if (fs::exists(file)) throw InputError(fmt::format("{} exists; give another --out", options.out));
+  if (fs::exists(fs::symlink_status(file)))
+    throw InputError(fmt::format("{} exists; give another --out", options.out));
   if (access(file.parent_path().c_str(), W_OK) != 0) {
     throw InputError(
         fmt::format("cannot write into {}; give another --out", file.parent_path().string()));
   }
-  const Variables variables{{record_variable, file},
-                            {most_calls_variable, std::to_string(options.most_calls)}};
-  if (runs_as_rank()) become(program, options.command, variables);
+  Variables variables{{record_variable, file},
+                      {most_calls_variable, std::to_string(options.most_calls)}};
+  // Only rank 0 writes, so only it needs a parent that checks the outcome.
+  const bool is_rank_zero = std::ranges::any_of(
+      std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
+      [](const char* it) { return environment_variable(it) == "0"; });
+  if (runs_as_rank() && !is_rank_zero) become(program, options.command, variables);
+  const RecordingMarker marker(file);
+  variables[recording_marker_variable] = marker.path();
   sigset_t signals;
   sigemptyset(&signals);
   for (const int it : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, it);
@@ -167,9 +175,20 @@ int record_command(const ExecOptions& options) {
     throw MachineError(fmt::format("cannot start a process: {}", std::strerror(errno)));
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &before, nullptr);
-    become(program, options.command, variables);
+    try {
+      become(program, options.command, variables);
+    } catch (const std::exception& error) {
+      // Unwinding would remove the parent's marker.
+      spdlog::error("{}", error.what());
+      _exit(exit_stopped);
+    }
   }
   const int status = wait_for(child, signals);
+  if (marker.shows_failure()) {
+    spdlog::error(
+        "a recording could not be written, and none of it is kept; make room, and record it again");
+    return status != 0 ? status : exit_stopped;
+  }
   if (fs::exists(file)) {
     spdlog::info("next: collscope tune --workload {} --out tuned", shell_quote(options.out));
     return status;

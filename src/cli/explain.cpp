@@ -6,6 +6,7 @@
 #include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
+#include "cli/output.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
@@ -86,6 +87,13 @@ class Explainer {
   std::map<int, std::vector<std::string>> hosts_;
 };
 
+Output timeline_output(const ExplainOptions& options) {
+  return {"--timeline",
+          options.timeline.empty() ? fs::path(options.directory) / "timeline.json"
+                                   : fs::path(options.timeline),
+          is_timeline_file};
+}
+
 void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions& options) {
   Timeline timeline;
   int added = 0;
@@ -96,16 +104,17 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
     }
   }
   if (added == 0) return;
-  const fs::path file = options.timeline.empty() ? fs::path(options.directory) / "timeline.json"
-                                                 : fs::path(options.timeline);
+  const Output output = timeline_output(options);
   try {
-    write_output(file, [&](std::ostream& out) { out << timeline.text(); });
+    output.write([&](std::ostream& out) { out << timeline.text(); });
+  } catch (const FullDiskError&) {
+    throw;
   } catch (const MachineError& error) {
     // Other people's results are often read-only.
     if (!options.timeline.empty()) throw;
     return spdlog::warn("{}, or choose another place with --timeline", error.what());
   }
-  spdlog::info("{} has the timeline of {}; open it at ui.perfetto.dev", file.string(),
+  spdlog::info("{} has the timeline of {}; open it at ui.perfetto.dev", output.file.string(),
                plural(added, "case"));
   if (left_out > 0) spdlog::warn("{} more would make it too large; choose fewer cases", left_out);
 }
@@ -116,6 +125,7 @@ int explain_command(const ExplainOptions& options, Display display) {
   require_output_file("--timeline", options.timeline,
                       {fs::path(options.directory) / "manifest.json", options.network.topology,
                        options.network.site});
+  if (!options.timeline.empty()) timeline_output(options).require_replaceable();
   Explainer explainer(options);
   const Summary& summary = explainer.summary();
   for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);

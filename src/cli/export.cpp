@@ -4,10 +4,12 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "exchange/msccl_export.hpp"
+#include "exchange/signature.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/selection.hpp"
 #include "replay/goal_export.hpp"
@@ -15,6 +17,17 @@
 
 namespace collscope {
 namespace {
+
+// Both formats have a comment with these words as their second line.
+bool is_exported(const fs::path& file) {
+  const std::vector<std::string> lines = split(read_file(file, 0, 4096).value_or(""), '\n');
+  return lines.size() > 1 && (lines[1] == fmt::format("// {}", export_signature) ||
+                              lines[1] == fmt::format("<!-- {} -->", export_signature));
+}
+
+Output output_of(const ReplayOptions& options) {
+  return {"--out", options.out, is_exported};
+}
 
 std::map<Collective, std::string> named_schedules(const Experiment& e,
                                                   const std::vector<Collective>& collectives,
@@ -92,7 +105,7 @@ void export_goal(const ReplayOptions& options, const Experiment& e, const Decisi
       script, *placement, table,
       named_schedules(e, options.sources.empty() ? e.collectives : all, options.out));
   for (const std::string& note : goal.notes) spdlog::info("{}", note);
-  write_output(options.out, [&](std::ostream& out) { goal.write(out, options.local_gbs); });
+  output_of(options).write([&](std::ostream& out) { goal.write(out, options.local_gbs); });
 }
 
 void export_program(const ReplayOptions& options, const Experiment& e, const DecisionTable* table) {
@@ -111,7 +124,7 @@ void export_program(const ReplayOptions& options, const Experiment& e, const Dec
         "them");
   const std::string text = export_msccl(choose_algorithm(call.collective, name), call,
                                         placement_for(e, call.ranks), dialect);
-  write_output(options.out, [&](std::ostream& out) { out << text; });
+  output_of(options).write([&](std::ostream& out) { out << text; });
 }
 
 }  // namespace
@@ -122,6 +135,7 @@ int export_command(const ReplayOptions& options) {
   require_output_file("--out", options.out, {});
   for (const std::string& source : options.sources)
     require_output_file("--out", options.out, {source});
+  output_of(options).require_replaceable();
   std::optional<DecisionTable> table;
   if (!options.tuning.empty()) {
     const fs::path directory = tuning_directory(options.tuning);

@@ -95,9 +95,8 @@ int import_command(const ImportOptions& options, Display display) {
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")
                                : (fs::absolute(run.path()) / "").parent_path().filename().string();
-  write_imported_run(std::move(harvest.launches), run, name, command_for(options));
-  const Summary summary = summarise(run);
-  write_summary_csv(run, summary);
+  const Summary summary =
+      write_imported_run(std::move(harvest.launches), run, name, command_for(options));
   print_summary(summary, display);
   return summary.has_failures() ? exit_failed : exit_done;
 }

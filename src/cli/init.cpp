@@ -10,6 +10,7 @@
 
 #include "cli/commands.hpp"
 #include "core/exit_code.hpp"
+#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "experiment/site/first_files.hpp"
 
@@ -77,16 +78,35 @@ SiteAnswers ask_for_site(const InitOptions& init, const JobOptions& job,
   return answers;
 }
 
+void require_absent(std::initializer_list<fs::path> files) {
+  for (const fs::path& file : files) {
+    if (!fs::exists(fs::symlink_status(file))) continue;
+    throw InputError(fmt::format(
+        "{} exists, and is never overwritten; move it, or choose another --out", file.string()));
+  }
+}
+
+// Neither appears before both are stored, since one alone would block another attempt.
+void write_both(const fs::path& site, std::string_view site_text, const fs::path& experiment,
+                std::string_view experiment_text) {
+  DraftFile site_draft(site);
+  DraftFile experiment_draft(experiment);
+  site_draft.write(site_text);
+  experiment_draft.write(experiment_text);
+  site_draft.close();
+  experiment_draft.close();
+  // The questions may have been open for a long time.
+  require_absent({site, experiment});
+  site_draft.commit();
+  experiment_draft.commit();
+}
+
 }  // namespace
 
 int init_command(const InitOptions& init, const RunOptions& options) {
   const fs::path site = fs::path(options.out) / "site.json";
   const fs::path experiment = fs::path(options.out) / "experiment.json";
-  for (const fs::path& file : {site, experiment}) {
-    if (!fs::exists(file)) continue;
-    throw InputError(fmt::format(
-        "{} exists, and is never overwritten; move it, or choose another --out", file.string()));
-  }
+  require_absent({site, experiment});
   const SlurmPartitions partitions = query_partitions();
   const std::string site_text =
       write_site_file(ask_for_site(init, options.job, partitions), partitions);
@@ -101,8 +121,7 @@ int init_command(const InitOptions& init, const RunOptions& options) {
   }
 
   if (!options.out.empty()) fs::create_directories(options.out);
-  replace_file(site, site_text);
-  replace_file(experiment, write_first_experiment(profile, libraries));
+  write_both(site, site_text, experiment, write_first_experiment(profile, libraries));
   print(
       fmt::format("Found {}{}.\nWrote {} and {}. Next:\n  collscope doctor --site {}\n  collscope "
                   "{} {} --site {}\n",

@@ -3,6 +3,7 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
+#include "cli/output.hpp"
 #include "cli/prepare.hpp"
 #include "cli/replay_view.hpp"
 #include "core/exit_code.hpp"
@@ -126,14 +127,13 @@ int replay_command(const ReplayOptions& options, Display display) {
   }
   for (const std::string& source : options.sources)
     require_output_file("--save", options.out, {source});
-  if (fs::is_regular_file(fs::symlink_status(options.out))) {
-    throw InputError(
-        fmt::format("--save: {} exists, and is never overwritten; give another name", options.out));
-  }
+  // A saved workload looks like a recording, which may have cost hours of a machine.
+  const Output saved{"--save", options.out, is_never_own};
+  saved.require_replaceable();
   const Workload workload = options.load(experiment);
   if (!options.out.empty()) {
     for (const std::string& note : workload.header.notes) spdlog::info("{}", note);
-    write_output(options.out, [&](std::ostream& out) { write_workload(out, workload); });
+    saved.write([&](std::ostream& out) { write_workload(out, workload); });
     return exit_done;
   }
   std::optional<DecisionTable> table;

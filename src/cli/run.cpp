@@ -6,6 +6,7 @@
 
 #include "cli/prepare.hpp"
 #include "core/exit_code.hpp"
+#include "core/file_errors.hpp"
 #include "core/text.hpp"
 #include "experiment/campaign/campaign.hpp"
 #include "experiment/jobs/queue.hpp"
@@ -73,8 +74,13 @@ int queue_and_report(const PreparedRun& prepared, const History& history, const 
   create();
   if (scripts.empty()) return exit_done;
   Table table{{"job", "nodes", "log"}};
-  for (const SubmittedJob& job : submit_scripts(scripts, options.job, run)) {
-    table.rows.push_back({job.id, std::int64_t{job.nodes}, (run.path() / job.log).string()});
+  try {
+    for (const SubmittedJob& job : submit_scripts(scripts, options.job, run)) {
+      table.rows.push_back({job.id, std::int64_t{job.nodes}, (run.path() / job.log).string()});
+    }
+  } catch (const FullDiskError& error) {
+    throw MachineError(fmt::format("{}\n`collscope resume {} --submit` then queues what is left",
+                                   error.what(), shell_quote(run.path().string())));
   }
   print(render(table, display.format));
   spdlog::info("next: collscope show {} --follow", shell_quote(run.path().string()));

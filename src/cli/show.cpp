@@ -10,6 +10,7 @@
 #include "cli/prepare.hpp"
 #include "cli/tuning_view.hpp"
 #include "core/exit_code.hpp"
+#include "core/file_errors.hpp"
 #include "core/text.hpp"
 #include "experiment/jobs/queue.hpp"
 #include "results/sample_export.hpp"
@@ -74,6 +75,8 @@ int show_command(const fs::path& directory, bool follow, Display display) {
   }
   try {
     write_summary_csv(run, summary);
+  } catch (const FullDiskError&) {
+    throw;
   } catch (const MachineError& error) {
     // Other people's results are often read-only.
     spdlog::warn("{}", error.what());

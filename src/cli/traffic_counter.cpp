@@ -5,6 +5,7 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
+#include "cli/output.hpp"
 #include "core/text.hpp"
 #include "topology/rank_order.hpp"
 
@@ -51,7 +52,12 @@ void TrafficCounter::add_rivals(const std::vector<Counted>& rivals) {
 
 void TrafficCounter::finish(Format format) const {
   if (!options_.host_file.empty()) {
-    write_output(options_.host_file, [&](std::ostream& out) { out << hosts_; });
+    // Nothing in a list of hosts shows who wrote it, so only the very same list is replaced.
+    const auto is_same = [&](const fs::path& it) {
+      return read_file(it, 0, hosts_.size() + 1) == hosts_;
+    };
+    Output{"--reorder", options_.host_file, is_same}.write(
+        [&](std::ostream& out) { out << hosts_; });
   }
   print(table_.render(format));
   if (options_.host_file.empty()) return;

@@ -40,12 +40,20 @@ int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOpt
   }
   const fs::path out = options.out.empty() ? tune.from : options.out;
   for (const fs::path& taken : {out / "tuning", out / "proof"}) {
-    if (!fs::exists(taken)) continue;
+    if (!fs::exists(fs::symlink_status(taken))) continue;
     throw InputError(fmt::format("{} exists; give another --out, or remove it", taken.string()));
   }
-  print_tuning(
-      tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out),
-      out, display);
+  DecisionTable table;
+  try {
+    table =
+        tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out);
+  } catch (...) {
+    // This cannot be resumed, so what it has written would only block another attempt.
+    std::error_code ignored;
+    for (const char* name : {"tuning", "proof"}) fs::remove_all(out / name, ignored);
+    throw;
+  }
+  print_tuning(table, out, display);
   return exit_done;
 }
 

@@ -7,22 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <random>
+#include <cstdio>
+#include <memory>
 
-#include <collscope/error.hpp>
-#include <fmt/format.h>
+#include "core/output_file.hpp"
 
 namespace collscope {
-namespace {
-
-[[noreturn]] void fail_to_write(const fs::path& path) {
-  throw MachineError(fmt::format("cannot write {}: {}; check the free space and permissions there",
-                                 path.string(), std::strerror(errno)));
-}
-
-}  // namespace
 
 File::File(fs::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -43,6 +33,10 @@ void File::write(std::string_view bytes) {
 
 void File::flush() {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail_to_write(path_);
+  // Some file systems report a failed write only on closing. They do so for every descriptor of a
+  // file, so closing a copy finds out what the destructor could not report.
+  const int copy = dup(descriptor_);
+  if (copy < 0 || close(copy) != 0) fail_to_write(path_);
 }
 
 MemoryFile::MemoryFile() : descriptor_(memfd_create("collscope", MFD_CLOEXEC)) {}
@@ -56,29 +50,34 @@ fs::path MemoryFile::path() const {
 }
 
 std::optional<std::string> read_file(const fs::path& path, std::int64_t offset, std::size_t limit) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || fs::is_directory(path)) return std::nullopt;
-  if (offset > 0) file.seekg(offset);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"),
+                                                             std::fclose);
+  if (!file && (errno == EIO || errno == ESTALE)) fail_to_read(path);
+  std::error_code has_gone;
+  if (!file || fs::is_directory(path, has_gone)) return std::nullopt;
   std::string content;
+  // A damaged index may give an offset that no file can have.
+  if (offset > 0 && fseeko(file.get(), offset, SEEK_SET) != 0) {
+    if (errno == EINVAL) return content;
+    fail_to_read(path);
+  }
   std::array<char, 1 << 16> chunk;
-  while (file && content.size() < limit) {
-    file.read(chunk.data(),
-              static_cast<std::streamsize>(std::min(chunk.size(), limit - content.size())));
-    content.append(chunk.data(), file.gcount());
+  while (std::feof(file.get()) == 0 && content.size() < limit) {
+    const std::size_t wanted = std::min(chunk.size(), limit - content.size());
+    const std::size_t got = std::fread(chunk.data(), 1, wanted, file.get());
+    if (std::ferror(file.get()) != 0) {
+      if (errno != EINTR) fail_to_read(path);
+      std::clearerr(file.get());
+    }
+    content.append(chunk.data(), got);
   }
   return content;
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
-  // Process ids repeat from host to host.
-  const fs::path draft = fmt::format("{}.{:x}.tmp", path.string(), std::random_device{}());
-  try {
-    File(draft, O_WRONLY | O_CREAT | O_TRUNC).write(content);
-    if (rename(draft.c_str(), path.c_str()) != 0) fail_to_write(path);
-  } catch (const MachineError&) {
-    unlink(draft.c_str());
-    throw;
-  }
+  DraftFile draft(path);
+  draft.write(content);
+  draft.commit();
 }
 
 }  // namespace collscope

@@ -46,10 +46,10 @@ class MemoryFile {
   int descriptor_;
 };
 
-/// The bytes from `offset` on, at most `limit` of them; nothing if the file cannot be opened.
+/// At most `limit` bytes from `offset` on; nothing if it cannot be opened. An I/O error throws.
 std::optional<std::string> read_file(const fs::path& path, std::int64_t offset = 0,
                                      std::size_t limit = std::string::npos);
-/// Readers see the old content or the new, never a part.
+/// Readers see the old content or the new, never a part. Only for paths that are collscope's own.
 void replace_file(const fs::path& path, std::string_view content);
 
 }  // namespace collscope

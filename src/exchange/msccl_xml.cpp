@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "exchange/msccl_program.hpp"
+#include "exchange/signature.hpp"
 
 #ifdef COLLSCOPE_HAS_PUGIXML
 #include <pugixml.hpp>
@@ -224,10 +225,10 @@ std::string to_xml(const MscclProgram& program, MscclDialect dialect) {
                                     : name_of(collective);
   return fmt::format(
       R"(<algo name="{}" proto="Simple" nchannels="{}" nchunksperloop="{}" ngpus="{}" coll="{}" inplace="{:d}"{} minBytes="0" maxBytes="{}">)"
-      "\n{}</algo>\n",
+      "\n  <!-- {} -->\n{}</algo>\n",
       program.name, channels, program.chunks, program.size(), coll, program.is_in_place,
       is_rccl ? fmt::format(R"( outofplace="{:d}")", !program.is_in_place) : "",
-      is_rccl ? 0 : Count{1} << 40U, body);
+      is_rccl ? 0 : Count{1} << 40U, export_signature, body);
 }
 
 }  // namespace collscope

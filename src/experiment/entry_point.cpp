@@ -1,5 +1,7 @@
 #include "experiment/entry_point.hpp"
 
+#include <cstdio>
+
 #include <collscope/error.hpp>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
@@ -14,7 +16,12 @@ int run_program(const std::function<int()>& main) {
   logger->set_pattern("%^%l%$: %v");
   spdlog::set_default_logger(std::move(logger));
   try {
-    return main();
+    const int exit_code = main();
+    // Output that is still buffered would otherwise be lost in silence when the program ends.
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw MachineError("cannot write to standard output; check the free space where it leads");
+    }
+    return exit_code;
   } catch (const std::exception& error) {
     spdlog::error("{}", error.what());
     return exit_code_for(error);

@@ -11,7 +11,7 @@
 #include <sstream>
 #include <thread>
 
-#include "core/files.hpp"
+#include "host/kernel_file.hpp"
 #include "host/process.hpp"
 
 namespace collscope {
@@ -28,7 +28,7 @@ void signal_children(int signal) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator("/proc", ignored)) {
     const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    const std::string stat = id > 0 ? read_file(entry.path() / "stat").value_or("") : "";
+    const std::string stat = id > 0 ? read_kernel_file(entry.path() / "stat") : "";
     std::istringstream after_name(stat.substr(stat.rfind(')') + 1));
     char state = 0;
     pid_t parent = 0;

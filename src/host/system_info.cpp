@@ -10,15 +10,15 @@
 
 #include <fmt/format.h>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "host/kernel_file.hpp"
 
 namespace collscope {
 namespace {
 
 // The rest of the first line that starts with `key`, without the separator.
 std::string field(const fs::path& path, std::string_view key) {
-  for (const std::string& line : split(read_file(path, 0, 1 << 16).value_or(""), '\n')) {
+  for (const std::string& line : split(read_kernel_file(path), '\n')) {
     if (!line.starts_with(key)) continue;
     const auto start = line.find_first_not_of(" \t:", key.size());
     return start == std::string::npos ? "" : line.substr(start);
@@ -38,7 +38,7 @@ std::optional<std::int64_t> number(const fs::path& path, std::string_view key = 
 // Batch systems limit a job's memory through a control group, or one of its ancestors.
 std::int64_t control_group_room() {
   std::int64_t room = std::numeric_limits<std::int64_t>::max();
-  for (const std::string& line : split(read_file("/proc/self/cgroup").value_or(""), '\n')) {
+  for (const std::string& line : split(read_kernel_file("/proc/self/cgroup"), '\n')) {
     const std::vector<std::string> parts = split(line, ':');
     if (parts.size() != 3 || (!parts[1].empty() && parts[1] != "memory")) continue;
     const bool unified = parts[1].empty();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "importers/harvest.hpp"
+#include "results/summary.hpp"
 
 namespace collscope {
 
@@ -14,8 +15,9 @@ struct ImportSource {
 /// named itself, and if nothing is found.
 Harvest read_sources(const std::vector<ImportSource>& sources);
 
-/// `command` is recorded, for repeating the import.
-void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
-                        const std::string& name, const std::string& command);
+/// Writes the whole run, with its summary.csv, or nothing. `command` is recorded, for repeating the
+/// import.
+Summary write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+                           const std::string& name, const std::string& command);
 
 }  // namespace collscope

@@ -58,6 +58,15 @@ std::int64_t declared_bytes(archive_entry* entry) {
                   path.string(), limit));
 }
 
+// A file that cannot be read is not a damaged archive, whose complete part would be kept. Filters
+// replace the reader's error by their own, so the file is read once more to tell the two apart.
+void require_readable(const fs::path& path) {
+  constexpr std::size_t part_bytes = 16 << 20;
+  std::int64_t offset = 0;
+  while (read_file(path, offset, part_bytes).value_or("").size() == part_bytes)
+    offset += part_bytes;
+}
+
 // From the headers alone.
 void require_declared_room(const fs::path& path) {
   const ArchiveStream stream = new_archive_stream();
@@ -93,6 +102,7 @@ class ArchiveWalker {
         file_bytes = 0;
       }
     }
+    if (bytes.empty()) require_readable(path);
     const char* cause = archive_error_string(stream.get());
     harvest_.warn(path, fmt::format("the archive is truncated or damaged ({}); its complete files "
                                     "are kept",

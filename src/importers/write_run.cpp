@@ -105,10 +105,33 @@ void commit_times(LaunchWriter& writer, int id, const std::vector<const Imported
   }
 }
 
+void write_launches(const std::vector<ImportedLaunch>& launches, const RunDirectory& run,
+                    std::size_t cases,
+                    const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
+  std::vector<int> rounds(cases);
+  int number = 0;
+  for (const ImportedLaunch& launch : launches) {
+    std::map<int, std::vector<const ImportedTime*>> by_id;
+    for (const ImportedTime& time : launch.times) by_id[id_of(launch, time)].push_back(&time);
+    int round = 0;
+    for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
+    const LaunchDirectory directory = run.launch(++number);
+    fs::create_directory(directory.path());
+    replace_file(directory.metadata(), metadata_text(launch));
+    LaunchWriter writer(directory,
+                        {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
+    for (const auto& [id, times] : by_id) {
+      rounds[id] = round;
+      commit_times(writer, id, times);
+    }
+    writer.flush();
+  }
+}
+
 }  // namespace
 
-void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
-                        const std::string& name, const std::string& command) {
+Summary write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+                           const std::string& name, const std::string& command) {
   apply_distinctions(launches);
   Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
   manifest.imported_by = command;
@@ -128,25 +151,20 @@ void write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory
     manifest.cases.push_back(which);
   }
   manifest.library = manifest.libraries.front().version;
+  const auto id_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
+    return ids.at(case_of(launch, time));
+  };
   run.create(manifest);
-
-  std::vector<int> rounds(ids.size());
-  int number = 0;
-  for (const ImportedLaunch& launch : launches) {
-    std::map<int, std::vector<const ImportedTime*>> by_id;
-    for (const ImportedTime& time : launch.times)
-      by_id[ids.at(case_of(launch, time))].push_back(&time);
-    int round = 0;
-    for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
-    const LaunchDirectory directory = run.launch(++number);
-    fs::create_directory(directory.path());
-    replace_file(directory.metadata(), metadata_text(launch));
-    LaunchWriter writer(directory,
-                        {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
-    for (const auto& [id, times] : by_id) {
-      rounds[id] = round;
-      commit_times(writer, id, times);
-    }
+  try {
+    write_launches(launches, run, manifest.cases.size(), id_of);
+    Summary summary = summarise(run);
+    write_summary_csv(run, summary);
+    return summary;
+  } catch (...) {
+    // An import cannot be resumed, so a part of one would only block another attempt.
+    std::error_code ignored;
+    for (const char* it : {"manifest.json", "launches"}) fs::remove_all(run.path() / it, ignored);
+    throw;
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "exchange/goal.hpp"
 #include "exchange/proved_schedules.hpp"
+#include "exchange/signature.hpp"
 
 namespace collscope {
 namespace {
@@ -77,7 +78,7 @@ GoalExport::GoalExport(const Script& script, const Placement& placement, const D
 }
 
 void GoalExport::write(std::ostream& out, double local_gbs) const {
-  out << fmt::format("num_ranks {}\n", script_.cues.size());
+  out << fmt::format("num_ranks {}\n// {}\n", script_.cues.size(), export_signature);
   for (const std::string& note : notes) out << "// " << note << '\n';
   for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
     GoalRank goal(out, rank, local_gbs);

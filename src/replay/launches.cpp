@@ -2,12 +2,11 @@
 
 #include <unistd.h>
 
-#include <fstream>
-
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
 #include "core/exit_code.hpp"
+#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "experiment/site/launcher.hpp"
@@ -97,11 +96,9 @@ ReplayLaunches launch_replays(const Script& script, const Experiment& experiment
       tuned.environment.push_back(fmt::format("{}={}", name, value));
     }
   }
-  std::ofstream parts(order.path / parts_file);
-  for (int rank = 0; rank < allocation.ranks; ++rank) parts << part_line(script, rank);
-  if (!parts.flush())
-    throw MachineError(
-        fmt::format("cannot write into {}; check the free space", order.path.string()));
+  DraftFile parts(order.path / parts_file);
+  for (int rank = 0; rank < allocation.ranks; ++rank) parts.write(part_line(script, rank));
+  parts.commit();
 
   constexpr std::int64_t usual_timeout_ns = 3'600'000'000'000;
   const std::int64_t timeout_ns = experiment.places.contains("measure.timeout")

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/output_file.hpp"
+
 namespace collscope {
 namespace {
 
@@ -138,7 +140,7 @@ void write_phases_csv(const RunDirectory& run, const Summary& summary) {
     }
     for (const std::vector<Cell>& cells : std::exchange(table.rows, {})) text += csv_line(cells);
   }
-  replace_file(run.phases(), text);
+  refresh_file(run.phases(), case_csv_start, text);
 }
 
 }  // namespace collscope

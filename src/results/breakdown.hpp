@@ -5,6 +5,10 @@
 
 namespace collscope {
 
+/// Every release begins summary.csv and phases.csv with these columns.
+inline constexpr const char* case_csv_start =
+    "collective,algorithm,ranks,nodes,datatype,op,root,in_place,memory,library,mode,settings,";
+
 struct Breakdown {
   /// Times are medians over the launches, and links the best. The timelines are those of `launch`.
   CallProfile profile;

@@ -58,12 +58,16 @@ std::string line_with_ranks(const Json& head, const std::vector<std::string>& ra
 template <class Read>
 auto read_detail(const RunDirectory& run, const DetailPlace& place, int ranks, Read read)
     -> std::optional<decltype(read(Json()))> {
+  // A damaged index may give an offset at which a read would fail.
+  if (place.offset_bytes > std::int64_t{1} << 56U) return std::nullopt;
   try {
     const Json json =
         Json::parse(read_file(run.launch(place.launch).details(), place.offset_bytes, place.bytes)
                         .value_or(""));
     if (std::ssize(json.at("ranks")) != ranks) return std::nullopt;
     return read(json);
+  } catch (const MachineError&) {
+    throw;
   } catch (const std::exception&) {
     return std::nullopt;
   }

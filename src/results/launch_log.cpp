@@ -151,6 +151,7 @@ void append_after_death(const LaunchDirectory& launch, const std::string& line) 
   const bool is_torn = size > 0 && read_file(launch.index(), size - 1) != "\n";
   // A line that lacks only its newline was not committed, and must not become so.
   index.write((is_torn ? std::string(torn_mark) + "\n" : "") + line);
+  index.flush();
 }
 
 }  // namespace

@@ -50,7 +50,13 @@ void RunDirectory::require_unused() const {
 void RunDirectory::create(const Manifest& manifest) const {
   require_unused();
   if (!make_directory(path_ / "launches")) refuse_to_overwrite(path_);
-  write_manifest(manifest);
+  try {
+    write_manifest(manifest);
+  } catch (const MachineError&) {
+    // Without a manifest the run cannot be resumed, so it must not block a new one.
+    fs::remove(path_ / "launches");
+    throw;
+  }
 }
 
 void RunDirectory::write_manifest(const Manifest& manifest) const {
@@ -88,8 +94,8 @@ LaunchDirectory RunDirectory::add_launch() const {
 
 std::vector<LaunchDirectory> RunDirectory::launches() const {
   std::vector<LaunchDirectory> found;
-  std::error_code no_launches;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_ / "launches", no_launches)) {
+  if (!fs::is_directory(path_ / "launches")) return found;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_ / "launches")) {
     LaunchDirectory directory(entry.path());
     if (directory.number() > 0) found.push_back(std::move(directory));
   }

@@ -1,4 +1,5 @@
 // A summary as the rows of summary.csv.
+#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "results/breakdown.hpp"
 
@@ -134,7 +135,7 @@ std::vector<Cell> case_cells(const Row& row) {
 }
 
 void write_summary_csv(const RunDirectory& run, const Summary& summary) {
-  replace_file(run.summary(), render(summary_table(summary), Format::csv));
+  refresh_file(run.summary(), case_csv_start, render(summary_table(summary), Format::csv));
   if (summary.method.phases) write_phases_csv(run, summary);
 }
 

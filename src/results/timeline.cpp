@@ -32,6 +32,8 @@ Json track_name(const char* kind, const std::string& name, int process, int thre
 // Viewers take thread 0 for the idle task, and a thread with its process's id for the main one.
 constexpr int first_thread_id = 2'000'000;
 
+constexpr std::string_view timeline_start = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n";
+
 }  // namespace
 
 bool Timeline::add(const std::string& title, const CallProfile& profile,
@@ -46,7 +48,15 @@ bool Timeline::add(const std::string& title, const CallProfile& profile,
 }
 
 std::string Timeline::text() const {
-  return fmt::format("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}]}}\n", events_);
+  return fmt::format("{}{}]}}\n", timeline_start, events_);
+}
+
+// Other tools write Chrome's format too, but do not number their first thread as this one does.
+bool is_timeline_file(const fs::path& file) {
+  const std::string head = read_file(file, 0, 4096).value_or("");
+  const std::string first_thread =
+      fmt::format(R"({{"name":"thread_name","ph":"M","pid":1,"tid":{},)", first_thread_id);
+  return head.starts_with(timeline_start) && head.find(first_thread) != std::string::npos;
 }
 
 int Timeline::track_of(const std::string& host, int rank) {

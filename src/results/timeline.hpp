@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/call_profile.hpp"
+#include "core/files.hpp"
 
 namespace collscope {
 
@@ -25,5 +26,8 @@ class Timeline {
   std::int64_t start_ns_ = 0;
   std::int64_t end_ns_ = 0;
 };
+
+/// Whether the file holds the text of a Timeline.
+bool is_timeline_file(const fs::path& file);
 
 }  // namespace collscope

@@ -44,6 +44,8 @@ Part receive_part(Team& team, const fs::path& order) {
     return parse_part(
         {reinterpret_cast<const char*>(words.data()), static_cast<std::size_t>(bytes)});
   }
+  // A failed read ends the launch, so that no rank waits for a part that never comes.
+  file.exceptions(std::ios::badbit);
   std::getline(file, own);
   std::string line;
   for (int rank = 1; std::getline(file, line); ++rank) {

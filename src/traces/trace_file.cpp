@@ -1,11 +1,13 @@
 #include "traces/trace_file.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "core/file_errors.hpp"
 #include "core/text_file.hpp"
 #include "core/unpacked_size.hpp"
 
@@ -27,10 +29,11 @@ void* open_bytes(const fs::path& path) {
 void close_bytes(void* handle) {
   gzclose(static_cast<gzFile>(handle));
 }
-std::ptrdiff_t read_bytes(void* handle, char* to) {
+std::ptrdiff_t read_bytes(void* handle, char* to, const fs::path& path) {
   const int got = gzread(static_cast<gzFile>(handle), to, block_bytes);
   int error = Z_OK;
   gzerror(static_cast<gzFile>(handle), &error);
+  if (error == Z_ERRNO && errno != EISDIR) fail_to_read(path);
   return got == 0 && error != Z_OK ? -1 : got;
 }
 // Of the file, so far; 0 if it is not compressed.
@@ -50,9 +53,11 @@ void* open_bytes(const fs::path& path) {
 void close_bytes(void* handle) {
   std::fclose(static_cast<std::FILE*>(handle));
 }
-std::ptrdiff_t read_bytes(void* handle, char* to) {
-  return static_cast<std::ptrdiff_t>(
-      std::fread(to, 1, block_bytes, static_cast<std::FILE*>(handle)));
+std::ptrdiff_t read_bytes(void* handle, char* to, const fs::path& path) {
+  const std::size_t got = std::fread(to, 1, block_bytes, static_cast<std::FILE*>(handle));
+  if (std::ferror(static_cast<std::FILE*>(handle)) == 0) return static_cast<std::ptrdiff_t>(got);
+  if (errno != EISDIR) fail_to_read(path);
+  return -1;
 }
 std::int64_t packed_bytes_read(void* /*handle*/) {
   return 0;
@@ -66,7 +71,7 @@ std::int64_t count_unpacked_bytes(const fs::path& path) {
   std::string block(block_bytes, '\0');
   std::int64_t total = 0;
   while (handle && total <= max_unpacked_bytes) {
-    const std::ptrdiff_t got = read_bytes(handle.get(), block.data());
+    const std::ptrdiff_t got = read_bytes(handle.get(), block.data(), path);
     if (got <= 0) break;
     total += got;
   }
@@ -96,7 +101,7 @@ void TraceFile::require_within_limit() {
 
 int TraceFile::underflow() {
   block_.resize(block_bytes);
-  const std::ptrdiff_t got = read_bytes(handle_.get(), block_.data());
+  const std::ptrdiff_t got = read_bytes(handle_.get(), block_.data(), path_);
   if (got < 0) {
     throw InputError(
         fmt::format("{} is cut short or damaged after {} bytes of its content; copy it again",

@@ -131,6 +131,27 @@ def test_names_and_paths_stay_text_in_a_job():
     assert not list(Path().rglob("pwned"))
 
 
+def test_the_script_s_flags_win_over_sbatch_variables():
+    variables = {
+        "SBATCH_ACCOUNT": "other",
+        "SBATCH_PARTITION": "small",  # This one would refuse a job of four nodes.
+        "SBATCH_TIMELIMIT": 3,
+        "SBATCH_JOB_NAME": "other",
+        "SBATCH_OUTPUT": "other.log",
+        "SBATCH_NETWORK": "other",
+    }
+    on_cluster(
+        f"""collscope submit --nodes 4 {SMALL} --name mine --account mine --partition all \\
+              --time 9 --sbatch-flag=--hold --sbatch-flag '--network mine' --out out
+            scontrol show job > job""",
+        **variables,
+    )
+    job = Path("job").read_text().split()
+    assert {"Account=mine", "Partition=all", "TimeLimit=00:09:00", "Network=mine"} <= set(job)
+    assert "JobName=collscope-mine-4" in job
+    assert any(word.startswith(f"StdOut={Path.cwd()}/out/jobs/4-nodes-") for word in job)
+
+
 def test_slurm_s_own_limits_are_checked_before_any_job_is_queued():
     text = on_cluster(f"""
         status collscope submit --nodes 2,4 --partition small {SMALL} --out out
@@ -164,7 +185,7 @@ def test_a_crash_and_a_hang_under_srun_cost_only_their_cases():
     names = ",".join(f"{library('functions')}:symbol={name}" for name in ["crashes", "hangs"])
     text = on_cluster(f"""
         status salloc -N2 collscope run --site slurm --nodes 2 {SMALL},{names} --timeout 4s \\
-          --observe=false --out out""")
+          --observe=false --seed 1 --out out""")
     assert "exit 1" in text
     assert [row["status"] for row in summary()] == ["ok", "crashed", "timeout"]
     assert "Segmentation fault" in summary()[1]["reason"]

@@ -7,6 +7,7 @@
 #include "core/units.hpp"
 #include "experiment/doctor/finding.hpp"
 #include "host/cpus.hpp"
+#include "host/kernel_file.hpp"
 
 namespace collscope {
 namespace {
@@ -43,7 +44,7 @@ ClockReadings read_the_clock() {
 
 Findings examine_machine(const fs::path& root) {
   const auto word_in = [&](const char* file) {
-    return split(read_file(root / file).value_or(""), ' ').front();
+    return split(read_kernel_file(root / file), ' ').front();
   };
   Findings findings;
   const auto note = [&](const char* subject, bool is_fine, std::string text, const char* remedy) {

@@ -89,6 +89,20 @@ std::string directive(const std::string& flag) {
   return fmt::format("#SBATCH {}\"{}\"\n", flag.substr(0, end_of_name + 1), quoted);
 }
 
+// A flag such as `-C ib` is two words on a command line.
+std::vector<std::string> arguments_for(const std::vector<std::string>& flags) {
+  std::vector<std::string> arguments;
+  for (const std::string& flag : flags) {
+    const auto end_of_name = flag.find_first_of("= ");
+    const bool has_two_words = end_of_name != std::string::npos && flag[end_of_name] == ' ';
+    arguments.push_back(has_two_words ? flag.substr(0, end_of_name) : flag);
+    if (has_two_words && end_of_name + 1 < flag.size()) {
+      arguments.push_back(flag.substr(end_of_name + 1));
+    }
+  }
+  return arguments;
+}
+
 std::vector<std::string> flags_for(const Job& job, const Plan& plan, const Profile& profile,
                                    const JobOptions& options) {
   const Admission admission =
@@ -137,17 +151,18 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
   const Profile& profile = site.profile;
   std::vector<BatchScript> scripts;
   for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
-    std::string text =
-        fmt::format("#!/bin/bash\n# collscope on {}: {}, estimated at {}.\n", plural(nodes, "node"),
-                    plural(job.launches, "launch"), format_time(job.estimate_ns));
-    for (const std::string& flag : flags_for(job, plan, profile, options)) text += directive(flag);
     // SLURM expands % and \ in the whole path of the log, the directory included.
     const std::string log = "jobs/" + BatchScript{nodes, ""}.name();
-    text +=
+    const bool has_plain_path =
         fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
-                std::string::npos
-            ? directive("--output=" + log + "-%j.log")
-            : directive("--output=/dev/null") + "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
+        std::string::npos;
+    std::vector<std::string> flags = flags_for(job, plan, profile, options);
+    flags.push_back(has_plain_path ? "--output=" + log + "-%j.log" : "--output=/dev/null");
+    std::string text =
+        fmt::format("{}{}: {}, estimated at {}.\n", batch_script_start, plural(nodes, "node"),
+                    plural(job.launches, "launch"), format_time(job.estimate_ns));
+    for (const std::string& flag : flags) text += directive(flag);
+    if (!has_plain_path) text += "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
     Command command{
         {},
         {(program_directory() / "collscope").string(), "resume", fs::absolute(run.path()).string(),
@@ -161,7 +176,7 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
         "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
         "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
         to_shell_text(command));
-    scripts.push_back({nodes, std::move(text)});
+    scripts.push_back({nodes, std::move(text), arguments_for(flags)});
   }
   return scripts;
 }

@@ -25,9 +25,15 @@ struct JobOptions {
   Profile applied_to(Profile profile) const;
 };
 
+/// Every script begins with this.
+inline constexpr const char* batch_script_start = "#!/bin/bash\n# collscope on ";
+
 struct BatchScript {
   int nodes = 0;
   std::string text;
+  /// The flags of its #SBATCH lines, for sbatch's command line. SBATCH_* variables override those
+  /// lines, and only the command line overrides the variables.
+  std::vector<std::string> arguments{};
 
   /// `4-nodes`, for its files.
   std::string name() const;

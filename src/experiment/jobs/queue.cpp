@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/json_file.hpp"
+#include "core/output_file.hpp"
 #include "core/text.hpp"
 
 namespace collscope {
@@ -34,12 +35,11 @@ fs::path job_list(const RunDirectory& run) {
   return run.jobs() / "submitted.jsonl";
 }
 
-// A job's own `--dependency` would be replaced by one on the command line, so only the first keeps
-// it.
-std::string submit_script(const fs::path& script, const std::string& after,
-                          const RunDirectory& run) {
-  std::vector<std::string> arguments{"--parsable", script.string()};
-  if (!after.empty()) arguments.insert(arguments.begin(), "--dependency=afterany:" + after);
+// The last `--dependency` counts, so of a chain's jobs only the first keeps its own.
+std::string submit_script(const fs::path& script, std::vector<std::string> arguments,
+                          const std::string& after, const RunDirectory& run) {
+  if (!after.empty()) arguments.push_back("--dependency=afterany:" + after);
+  arguments.insert(arguments.end(), {"--parsable", script.string()});
   const Captured answer = run_sbatch(arguments, run.path());
   std::string id = split(split(trim(answer.output), '\n').back(), ';').front();
   if (answer.status == 0 && !id.empty()) return id;
@@ -74,7 +74,10 @@ void test_scripts(const std::vector<BatchScript>& scripts) {
   for (const BatchScript& script : scripts) {
     const MemoryFile file;
     File(file.path(), O_WRONLY).write(script.text);
-    const Captured answer = run_sbatch({"--test-only", file.path().string()}, {});
+    std::vector<std::string> arguments{"--test-only"};
+    arguments.insert(arguments.end(), script.arguments.begin(), script.arguments.end());
+    arguments.push_back(file.path().string());
+    const Captured answer = run_sbatch(arguments, {});
     if (answer.status == 0) continue;
     if (is_unreachable(answer)) {
       throw MachineError(
@@ -101,12 +104,13 @@ std::vector<SubmittedJob> submit_scripts(const std::vector<BatchScript>& scripts
   std::vector<SubmittedJob> jobs;
   for (const BatchScript& script : scripts) {
     const fs::path file = fs::path("jobs") / (script.name() + ".sbatch");
-    replace_file(run.path() / file, script.text);
-    const std::string id =
-        submit_script(file, options.chain && !jobs.empty() ? jobs.back().id : "", run);
+    refresh_file(run.path() / file, batch_script_start, script.text);
+    const std::string id = submit_script(file, script.arguments,
+                                         options.chain && !jobs.empty() ? jobs.back().id : "", run);
     const SubmittedJob& job = jobs.emplace_back(
         SubmittedJob{id, script.nodes, fmt::format("jobs/{}-{}.log", script.name(), id)});
     list.write(to_text({{"job", job.id}, {"nodes", job.nodes}, {"log", job.log}}));
+    list.flush();
   }
   return jobs;
 }

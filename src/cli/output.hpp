@@ -1,0 +1,21 @@
+// The file that a flag such as --out names.
+#pragma once
+
+#include "core/output_file.hpp"
+
+namespace collscope {
+
+struct Output {
+  const char* flag;
+  /// Empty for standard output.
+  fs::path file;
+  IsOwnOutput is_own;
+
+  /// Throws InputError if writing would destroy a file that is not the command's earlier output.
+  /// Commands call it before their work, so that a refusal comes at once.
+  void require_replaceable() const;
+  /// Checks that again, since the work may have taken long, and writes the file.
+  void write(const std::function<void(std::ostream&)>& content) const;
+};
+
+}  // namespace collscope

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace collscope {
+
+/// An exported file has this as a comment, by which `export` knows that it may replace the file.
+inline constexpr const char* export_signature = "Written by collscope export.";
+
+}  // namespace collscope

@@ -1,0 +1,39 @@
+// How `collscope record` learns that rank 0 could not write a recording. The command makes an empty
+// file beside the recording, and the rank removes it on a failure. That works from another node,
+// and unlike a message it needs no room on the disk.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <random>
+
+#include <fmt/format.h>
+
+#include "core/files.hpp"
+
+namespace collscope {
+
+/// The environment variable that gives the ranks the marker's path.
+inline constexpr const char* recording_marker_variable = "COLLSCOPE_RECORD_MARKER";
+
+class RecordingMarker {
+ public:
+  explicit RecordingMarker(const fs::path& recording)
+      : path_(recording.parent_path() /
+              fmt::format(".collscope-{:08x}.recording", std::random_device{}())) {
+    const File created(path_, O_WRONLY | O_CREAT | O_EXCL);
+  }
+  ~RecordingMarker() { unlink(path_.c_str()); }
+  RecordingMarker(const RecordingMarker&) = delete;
+  RecordingMarker& operator=(const RecordingMarker&) = delete;
+
+  const fs::path& path() const { return path_; }
+  /// The file is opened, because NFS answers other questions about it from a cache.
+  bool shows_failure() const { return !read_file(path_); }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace collscope
