@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def write_file(path: Path, content: bytes) -> None:
     try:
         if _is_stream(target):
             # Opening a descriptor again would lose its position in a file.
-            place = os.dup(int(target.name)) if _is_open_descriptor(target) else target
+            place: int | Path = os.dup(int(target.name)) if _is_open_descriptor(target) else target
             with open(place, "wb") as stream:
                 stream.write(content)
         else:
@@ -47,6 +48,8 @@ def _replace(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

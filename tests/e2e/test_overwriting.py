@@ -109,7 +109,9 @@ def test_a_report_replaces_only_a_report():
     assert "never overwritten" in refuses(*REPORT, "link.html")
     execute("sh", "-c", '"$@" /dev/stdout > page', "sh", COLLSCOPE, *REPORT)
     assert Path("page").read_text().endswith("</html>\n/dev/stdout\n")
+    Path("page").chmod(0o600)
     collscope(*REPORT, "page")
+    assert Path("page").stat().st_mode & 0o777 == 0o600
     assert Path("page").read_text().endswith("</html>\n")
 
 
