@@ -33,10 +33,7 @@ void File::write(std::string_view bytes) {
 
 void File::flush() {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail_to_write(path_);
-  // Some file systems report a failed write only on closing. They do so for every descriptor of a
-  // file, so closing a copy finds out what the destructor could not report.
-  const int copy = dup(descriptor_);
-  if (copy < 0 || close(copy) != 0) fail_to_write(path_);
+  check_close(*this, path_);
 }
 
 MemoryFile::MemoryFile() : descriptor_(memfd_create("collscope", MFD_CLOEXEC)) {}

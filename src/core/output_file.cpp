@@ -84,6 +84,12 @@ void write_in_place(const fs::path& target, const std::function<void(std::ostrea
 
 }  // namespace
 
+// A file system is told of every descriptor that is closed, so closing a copy is enough.
+void check_close(const File& file, const fs::path& path) {
+  const int copy = dup(file.descriptor());
+  if (copy < 0 || close(copy) != 0) fail_to_write(path);
+}
+
 // The name is random, because process ids repeat from host to host.
 DraftFile::DraftFile(fs::path path)
     : path_(std::move(path)),

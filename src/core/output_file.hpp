@@ -9,6 +9,10 @@
 
 namespace collscope {
 
+/// Throws what closing the file would report, which its destructor cannot. Network file systems
+/// report failed writes then. Unlike File::flush, this does not wait for a local disk.
+void check_close(const File& file, const fs::path& path);
+
 /// New content for a path. It is kept in a temporary file, which is removed unless it is committed.
 class DraftFile {
  public:

@@ -1,7 +1,10 @@
 // From imported launches to a run directory, in which launches of the same case are replications.
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "core/json_file.hpp"
+#include "core/output_file.hpp"
 #include "core/units.hpp"
 #include "host/system_info.hpp"
 #include "importers/import.hpp"
@@ -105,6 +108,7 @@ void commit_times(LaunchWriter& writer, int id, const std::vector<const Imported
   }
 }
 
+// These files replace nothing, and waiting for the disk after each would take ten times as long.
 void write_launches(const std::vector<ImportedLaunch>& launches, const RunDirectory& run,
                     std::size_t cases,
                     const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
@@ -117,14 +121,16 @@ void write_launches(const std::vector<ImportedLaunch>& launches, const RunDirect
     for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
     const LaunchDirectory directory = run.launch(++number);
     fs::create_directory(directory.path());
-    replace_file(directory.metadata(), metadata_text(launch));
+    File metadata(directory.metadata(), O_WRONLY | O_CREAT | O_EXCL);
+    metadata.write(metadata_text(launch));
+    check_close(metadata, directory.metadata());
     LaunchWriter writer(directory,
                         {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
     for (const auto& [id, times] : by_id) {
       rounds[id] = round;
       commit_times(writer, id, times);
     }
-    writer.flush();
+    writer.check_writes();
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/json_file.hpp"
+#include "core/output_file.hpp"
 #include "core/random.hpp"
 #include "core/units.hpp"
 #include "stats/quantiles.hpp"
@@ -220,6 +221,13 @@ void LaunchWriter::flush() {
   samples_.flush();
   if (details_) details_->flush();
   index_.flush();
+}
+
+void LaunchWriter::check_writes() const {
+  const fs::path directory = details_path_.parent_path();
+  check_close(samples_, directory);
+  if (details_) check_close(*details_, directory);
+  check_close(index_, directory);
 }
 
 void commit_failure(const LaunchDirectory& launch, int case_id, const Outcome& outcome) {

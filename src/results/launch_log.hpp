@@ -61,6 +61,8 @@ class LaunchWriter {
   /// `traffic_line` may be empty.
   void observe(int case_id, const Observation& observation, const std::string& traffic_line = "");
   void flush();
+  /// Reports failed writes as flush does, but does not wait for a local disk.
+  void check_writes() const;
 
  private:
   DetailPlace add_detail(const std::string& line);

@@ -94,10 +94,15 @@ def test_a_full_disk_that_is_reported_late_replaces_nothing(call):
     everything = fault | {"FAULT_DIRECTORY": Path("disk").resolve()}
     collscope(*command, "--ranks=3", env=everything, expect=3)
     assert Path("disk/a").read_text().startswith("num_ranks 2\n")
-    for part in ["", "launches/0001/index.jsonl"]:
-        variables = fault | {"FAULT_DIRECTORY": Path("disk/out", part).resolve()}
-        assert "No space left" in execute(*IMPORT, env=variables, expect=3).stderr
-    assert sorted(path.name for path in Path("disk").rglob("*")) == ["a", "out"]
+    assert list(Path("disk").iterdir()) == [Path("disk/a")]
+
+
+@pytest.mark.parametrize("file", ["metadata.json", "index.jsonl", "samples.bin"])
+def test_an_import_notices_a_failed_close_of_each_file(file):
+    place = Path("disk/out/launches/0001", file).resolve()
+    fault = {"LD_PRELOAD": library("late_full_disk"), "FAULT": "close", "FAULT_DIRECTORY": place}
+    assert "No space left" in execute(*IMPORT, env=fault, expect=3).stderr
+    assert not list(Path("disk/out").iterdir())
 
 
 @pytest.mark.parametrize(
