@@ -2,7 +2,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -25,10 +24,15 @@ namespace {
 using Variables = std::map<std::string, std::string>;
 
 // As in `mpirun collscope exec -- ./program`.
+std::optional<std::string> launched_rank() {
+  for (const char* name : {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"}) {
+    if (auto rank = environment_variable(name)) return rank;
+  }
+  return std::nullopt;
+}
+
 bool runs_as_rank() {
-  return std::ranges::any_of(
-      std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
-      [](const char* it) { return environment_variable(it).has_value(); });
+  return launched_rank().has_value();
 }
 
 fs::path program_of(const std::vector<std::string>& command) {
@@ -92,7 +96,7 @@ int exec_command(const ExecOptions& options) {
     for (const auto& [name, value] : environment_of(table, directory)) {
       if (name.find("NCCL_") != std::string::npos) variables[name] = value;
     }
-  } catch (const InputError& error) {
+  } catch (const std::runtime_error& error) {
     // Ranks must find out together, and so leave it to the engine.
     if (!runs_as_rank()) {
       spdlog::warn(
@@ -116,10 +120,7 @@ int record_command(const ExecOptions& options) {
   Variables variables{{record_variable, file},
                       {most_calls_variable, std::to_string(options.most_calls)}};
   // Only rank 0 writes, so only it needs a parent that checks the outcome.
-  const bool is_rank_zero = std::ranges::any_of(
-      std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"},
-      [](const char* it) { return environment_variable(it) == "0"; });
-  if (runs_as_rank() && !is_rank_zero) become(program, options.command, variables);
+  if (launched_rank().value_or("0") != "0") become(program, options.command, variables);
   const RecordingMarker marker(file);
   variables[recording_marker_variable] = marker.path();
   sigset_t signals;
