@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "backends/shm_stress.hpp"
+#include "core/random.hpp"
 #include "core/units.hpp"
 
 namespace collscope {
@@ -51,6 +52,43 @@ class ThreadTeam final : public Team {
   int rank_;
 };
 
+// Calls on which one rank now and then differs or abstains. Those must fail on all the others, and
+// leave nothing behind that spoils the next.
+bool votes_are_right(Node& node, std::int64_t calls) {
+  for (std::int64_t number = 0; number < calls; ++number) {
+    const auto pick = [&](int salt, int bound) {
+      return static_cast<int>(below(mix(mix(0, number), salt), bound));
+    };
+    const bool is_unanimous = pick(0, 3) > 0;
+    const bool dissents = !is_unanimous && pick(1, node.size()) == node.rank();
+    if (dissents && pick(2, 2) == 0) {
+      node.abstain();
+      continue;
+    }
+    const Call call{.collective = pick(3, 2) == 0 ? Collective::bcast : Collective::allreduce,
+                    .ranks = node.size(),
+                    .datatype = Datatype::int64,
+                    .op = Op::max,
+                    .count = (1 << pick(4, 15)) + (dissents ? 1 : 0)};
+    const ShmChoice choice = shm_choice_of(pick(5, 2) == 0 ? "shm/flat" : "shm/tree");
+    std::vector<std::int64_t> in(call.count, number - node.rank());
+    std::vector<std::int64_t> out = in;
+    bool has_run = true;
+    try {
+      node.propose(call.count);
+      prepare_on_node(node, call.problem(), call.datatype, call.op, choice)
+          ->run(
+              {reinterpret_cast<std::byte*>(in.data()), reinterpret_cast<std::byte*>(out.data())});
+      node.settle_vote();
+    } catch (const CallsDiffer&) {
+      has_run = false;
+    }
+    const std::int64_t expected = has_run ? number : in[0];
+    if (has_run != is_unanimous || std::ranges::count(out, expected) != call.count) return false;
+  }
+  return true;
+}
+
 int stress_threads(std::int64_t calls, int ranks) {
   MeetingPoint point(ranks);
   const GuardedBuffer memory(Node::outbox_bytes * ranks, host_memory());
@@ -69,6 +107,10 @@ int stress_threads(std::int64_t calls, int ranks) {
     if (const auto fault = stress.run(calls)) {
       fmt::print("{}\n", *fault);
       has_fault = true;
+    }
+    if (!votes_are_right(node, calls / 8)) {
+      fmt::print("a vote on rank {} went wrong\n", rank);
+      std::_Exit(1);
     }
   };
   std::vector<std::thread> threads;

@@ -263,6 +263,17 @@ void churn() {
   }
 }
 
+// More kinds of call than are kept prepared, twice over.
+void sizes() {
+  const Seat seat;
+  for (int call = 0; call < 3000; ++call) {
+    const int count = 1 + call % 1500;
+    std::vector<int> values(count, seat.rank == 0 ? count : 0);
+    MPI_Bcast(values.data(), count, MPI_INT, 0, seat.comm);
+    require(values == std::vector<int>(count, count), "one of many sizes");
+  }
+}
+
 // A collective must keep other messages moving, and must not feed a wildcard receive.
 void messages() {
   const Seat seat;
@@ -331,7 +342,8 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> parts{
       {"types", types},     {"ops", ops},           {"inter", intercommunicator},
       {"threads", threads}, {"churn", churn},       {"messages", messages},
-      {"bits", bits},       {"any_bits", any_bits}, {"solver", solver}};
+      {"bits", bits},       {"any_bits", any_bits}, {"solver", solver},
+      {"sizes", sizes}};
   const std::vector<std::string> names(argv + 1, argv + argc);
   int given = 0;
   MPI_Init_thread(&argc, &argv, names.at(0) == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,

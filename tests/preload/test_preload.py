@@ -29,7 +29,7 @@ both = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 @pytest.mark.parametrize("family", ["shm", "ref"])
 def test_awkward_calls_stay_correct(mpi, ranks, family):
     tune_all(mpi, family, {2, ranks})
-    report = run_tuned(mpi, ranks, "types", "ops", "inter", "messages", "bits")
+    report = run_tuned(mpi, ranks, "types", "ops", "inter", "messages", "bits", "sizes")
     assert set(replaced(report)) == set(NINE)
     assert "passed through" in report
 
