@@ -37,11 +37,14 @@ function(add_agent_library name)
   install(TARGETS collscope-agent-${name} LIBRARY DESTINATION lib)
 endfunction()
 
-# Only this room is compiled for each library.
+# Only these rooms are compiled for each library.
 foreach(name ${mpi_libraries})
   collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend offload_backend mpi::${name})
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
+  collscope_room(conformance_${name} STATIC conformance USES rules mpi::${name})
+  target_include_directories(conformance_${name} PRIVATE .)
+  target_link_libraries(collscope-runner-${name} PRIVATE conformance_${name})
   add_engine(${name})
   add_agent_library(${name})
   add_dependencies(collscope-runner-${name} collscope-ucx-meter)

@@ -1,4 +1,5 @@
 // A simulation has two-sided calls only, and the plan skips the cases that need more.
+#include "conformance/program.hpp"
 #include "mpi/extras.hpp"
 
 namespace collscope {
@@ -22,5 +23,9 @@ bool start_shmem() {
 }
 
 void end_shmem() {}
+
+int run_conformance(const fs::path& /*directory*/) {
+  throw Unsupported("a simulation has no library to try a tuning on");
+}
 
 }  // namespace collscope

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "conformance/program.hpp"
 #include "core/build_info.hpp"
 #include "core/exit_code.hpp"
 #include "runner/modes.hpp"
@@ -33,6 +34,8 @@ int run(int argc, char** argv) {
   app.add_option("--launch", launch)->group("");
   std::string replay;
   app.add_option("--replay", replay)->group("");
+  std::string conformance;
+  app.add_option("--conformance", conformance)->group("");
   app.add_option("--find-function", function)->expected(2)->group("");
   const CLI::Option* world = app.add_flag("--check-world")->group("");
   const CLI::Option* catalogue = app.add_flag("--catalogue")->group("");
@@ -44,6 +47,7 @@ int run(int argc, char** argv) {
     if (!function.empty()) return find_function(function[0], function[1]);
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);
+    if (!conformance.empty()) return run_conformance(conformance);
     if (!replay.empty()) return run_ordered_replay(replay);
     if (!launch.empty()) return run_ordered_launch(launch, observes);
     if (out.empty()) throw CLI::RequiredError("--out DIR");

@@ -26,7 +26,7 @@ USES = {
     | {"experiment", "topology", "importers", "analysis", "rules", "tune", "workload"}
     | {"traces", "replay", "preload"},
     "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"}
-    | {"rules", "workload", "replay"},
+    | {"rules", "workload", "replay", "conformance"},
     "preload": set(),
     "nccl_tuner": {"core"},
     "cpu": {"core"},
@@ -37,7 +37,8 @@ USES = {
     "engine": {"core", "host", "schedule", "measure", "shm", "mpi", "rules", "workload", "preload"},
     "cuda": {"core", "measure"},
     "nccl": {"core", "schedule", "exchange", "measure", "cuda"},
-    "simgrid": {"core", "host", "cpu", "mpi"},
+    "simgrid": {"core", "host", "cpu", "mpi", "conformance"},
+    "conformance": {"core", "rules"},
     "ucx_meter": set(),
 }
 
