@@ -50,7 +50,7 @@ if(NOT COLLSCOPE_SANITIZERS)
 endif()
 
 # Libraries that the end-to-end tests preload or name as algorithms.
-foreach(name faulty_mpi spy functions)
+foreach(name faulty_mpi faulty_rule spy functions)
   add_library(${name} MODULE e2e/libraries/${name}.c)
   target_link_libraries(${name} PRIVATE mpi::${default_mpi})
 endforeach()
@@ -67,6 +67,8 @@ foreach(name bare_loop executor_overhead node_limits passing_through known_overl
 endforeach()
 
 foreach(name ${mpi_libraries})
+  add_executable(mixed_bcast-${name} tune/mixed_bcast.c)
+  target_link_libraries(mixed_bcast-${name} PRIVATE mpi::${name})
   add_executable(application-${name} tune/application.cpp)
   target_link_libraries(application-${name} PRIVATE mpi::${name} Threads::Threads)
   target_compile_options(application-${name} PRIVATE -O0)

@@ -47,6 +47,7 @@ struct TuneOptions {
   WorkloadShape shape;
   std::string margin = "3%";
   std::string from;
+  std::string recheck;
   std::string workload;
   bool commutative = false;
   bool any_bits = false;

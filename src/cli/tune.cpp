@@ -8,6 +8,7 @@
 #include "core/units.hpp"
 #include "tune/entries.hpp"
 #include "tune/from_run.hpp"
+#include "tune/recheck.hpp"
 #include "tune/tuner.hpp"
 
 namespace collscope {
@@ -49,6 +50,25 @@ int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOpt
   return exit_done;
 }
 
+int recheck(const TuneOptions& tune, const TuningOptions& tuning, const RunOptions& options,
+            Display display) {
+  std::map<std::string, std::string> flags = options.experiment.flags;
+  flags.erase("measure.timeout");
+  if (!flags.empty() || !options.experiment.file.empty()) {
+    throw InputError(
+        "--recheck takes the table as it is; of an experiment's keys, give only --timeout");
+  }
+  const fs::path source = tuning_directory(tune.recheck);
+  const fs::path target = options.out.empty() ? source : fs::path(options.out) / "tuning";
+  if (!options.out.empty() && fs::exists(target)) {
+    throw InputError(fmt::format("{} exists; give another --out, or remove it", target.string()));
+  }
+  print_tuning(recheck_tuning(source, target, choose_profile(options.site), tuning,
+                              options.experiment.read().method.timeout_ns),
+               options.out.empty() ? tune.recheck : options.out, display);
+  return exit_done;
+}
+
 }  // namespace
 
 int tune_and_report(const PreparedRun& prepared, Display display) {
@@ -79,6 +99,7 @@ int tune_command(const TuneOptions& tune, const RunOptions& options, Display dis
   TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
                        !tune.no_preload};
   if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
+  if (!tune.recheck.empty()) return recheck(tune, tuning, options, display);
   Experiment experiment = for_tuning(options.experiment.read());
   std::optional<std::vector<Demand>> demands;
   if (!tune.workload.empty()) {

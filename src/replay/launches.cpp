@@ -12,6 +12,7 @@
 #include "core/units.hpp"
 #include "experiment/site/launcher.hpp"
 #include "replay/parts.hpp"
+#include "rules/safe_rules.hpp"
 
 namespace collscope {
 namespace {
@@ -93,7 +94,10 @@ ReplayLaunches launch_replays(const Script& script, const Experiment& experiment
   const LaunchRequest plain = request_for(experiment, site, allocation, order.path);
   LaunchRequest tuned = plain;
   if (!tuning.empty() && !library.catalogue.is_simulated()) {
-    for (const auto& [name, value] : environment_of(read_decision_table(tuning), tuning)) {
+    const SafeEnvironment safe =
+        safe_environment_of(read_decision_table(tuning), tuning, order.path);
+    for (const std::string& warning : safe.warnings) spdlog::warn("{}", warning);
+    for (const auto& [name, value] : safe.variables) {
       tuned.environment.push_back(fmt::format("{}={}", name, value));
     }
   }

@@ -48,6 +48,7 @@ Json rule_to_json(const Rule& rule) {
             {"layer", name_among(layer_names, rule.layer)},
             {"gain", gain_to_json(rule.gain)}};
   if (rule.layer == Layer::library) json["obedience"] = name_among(obedience_names, rule.obedience);
+  if (rule.is_checked) json["checked"] = true;
   if (!rule.objection.empty()) json["objection"] = rule.objection;
   for (const auto& [bytes, default_ns, tuned_ns, is_fresh] : rule.evidence) {
     json["evidence"].push_back({{"bytes", bytes},
@@ -85,6 +86,7 @@ Rule rule_from_json(const Json& json) {
   if (json.contains("obedience")) {
     rule.obedience = choice_at<Obedience>(json, "obedience", obedience_names);
   }
+  rule.is_checked = json.value("checked", false);
   rule.objection = json.value("objection", "");
   for (const Json& it : json.value("evidence", Json::array())) {
     rule.evidence.push_back(
@@ -136,6 +138,16 @@ bool matches(const Series& of_rule, const Series& of_call) {
          (of_rule.nodes == 0 || of_call.nodes == 0 || of_rule.nodes == of_call.nodes);
 }
 
+void DecisionTable::add_note(const std::string& note) {
+  if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+}
+
+bool DecisionTable::set_aside_objected_rules() {
+  const auto has_objection = [](const Rule& rule) { return !rule.objection.empty(); };
+  std::ranges::copy_if(rules, std::back_inserter(rejected), has_objection);
+  return std::erase_if(rules, has_objection) > 0;
+}
+
 const Rule* DecisionTable::find(const Series& series, Count bytes) const {
   const Rule* found = nullptr;
   for (const Rule& rule : rules) {
@@ -154,6 +166,12 @@ std::string describe_sizes(const Rule& rule) {
   const bool stops_short = rule.to_bytes % 2 == 1;
   return fmt::format("{} to {}{}", format_size(rule.from_bytes), stops_short ? "<" : "",
                      format_size(rule.to_bytes + (stops_short ? 1 : 0)));
+}
+
+std::string describe(const Rule& rule) {
+  const std::string sizes = describe_sizes(rule);
+  return fmt::format("{} for {} on {} ({})", rule.algorithm, name_of(rule.series.collective),
+                     plural(rule.series.ranks, "rank"), sizes == "any" ? "any size" : sizes);
 }
 
 std::string program_file_of(const Rule& rule) {
@@ -181,6 +199,7 @@ std::string to_json(const DecisionTable& table) {
       {"family", name_of(table.family)}, {"standing", name_among(standing_names, table.standing)},
       {"margin", table.margin},          {"settings", Json::object()}};
   for (const auto& [name, value] : table.settings) json["settings"][name] = value;
+  if (table.commutative) json["commutative"] = true;
   if (table.settings_gain) json["settings_gain"] = gain_to_json(*table.settings_gain);
   json.update({{"variables", table.variables},
                {"file_variables", table.file_variables},
@@ -206,6 +225,7 @@ DecisionTable parse_decision_table(const std::string& text) {
   const Json settings = json.value("settings", Json::object());
   for (const auto& [name, value] : settings.items()) table.settings.emplace_back(name, value);
   if (json.contains("settings_gain")) table.settings_gain = gain_from_json(json["settings_gain"]);
+  table.commutative = json.value("commutative", false);
   table.variables = json.value("variables", table.variables);
   table.file_variables = json.value("file_variables", table.file_variables);
   table.checksums = json.value("checksums", table.checksums);

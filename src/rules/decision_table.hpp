@@ -77,6 +77,8 @@ struct Rule {
   Obedience obedience = Obedience::unverified;
   /// Why it was set aside, if it was.
   std::string objection{};
+  /// The conformance program has passed under it.
+  bool is_checked = false;
 
   bool covers(Count bytes) const { return from_bytes <= bytes && bytes <= to_bytes; }
 };
@@ -102,7 +104,13 @@ struct DecisionTable {
   std::map<std::string, std::string> file_variables{};
   /// By file name.
   std::map<std::string, std::string> checksums{};
+  /// The user has promised that no operator fails to commute.
+  bool commutative = false;
 
+  /// Unless it has that note already.
+  void add_note(const std::string& note);
+  /// Moves the rules that have an objection to the rejected ones, and says whether there were any.
+  bool set_aside_objected_rules();
   /// What a call gets under `collscope exec`: the preload library's rule, or else the library's.
   const Rule* find(const Series& series, Count bytes) const;
 };
@@ -111,6 +119,8 @@ void sort_rules(std::vector<Rule>& rules);
 bool matches(const Series& of_rule, const Series& of_call);
 /// `8 B to 64 KiB`.
 std::string describe_sizes(const Rule& rule);
+/// `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.
+std::string describe(const Rule& rule);
 /// The MSCCL program beside the table that a rule runs; empty for any other rule.
 std::string program_file_of(const Rule& rule);
 /// Registers those of all rules. Throws InputError.

@@ -3,34 +3,14 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "core/algorithm_name.hpp"
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
 #include "rules/writers.hpp"
 
 namespace collscope {
 namespace {
-
-// `ALGORITHM:FROM-TO@RANKS-RANKS;...`. Intel's size is one block, where a collective has blocks.
-void write_intel_variables(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
-  for (const auto& [collective, by_ranks] : book) {
-    std::vector<std::string> terms;
-    std::string variable;
-    for (const auto& [ranks, rules] : by_ranks) {
-      const Count blocks = has_blocks(collective) && !reduces(collective) ? ranks : 1;
-      for (const Rule& rule : rules) {
-        const std::vector<std::string> forcing =
-            split(catalogue.find(collective, rule.algorithm)->environment.at(0), '=');
-        variable = forcing[0];
-        terms.push_back(fmt::format(
-            "{0}:{1}-{2}@{3}-{3}", forcing[1], (rule.from_bytes + blocks - 1) / blocks,
-            std::min<Count>(rule.to_bytes / blocks, std::numeric_limits<int>::max()), ranks));
-      }
-    }
-    files.variables[variable] = fmt::format("{}", fmt::join(terms, ";"));
-  }
-}
 
 // For src/nccl_tuner. The closing line shows that the file is whole.
 void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
@@ -48,19 +28,36 @@ void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
 
 }  // namespace
 
-Refusal refuse_in_file(const Catalogue& catalogue, Collective collective, const std::string& name,
+RuleBook book_of(const std::vector<Rule>& rules) {
+  RuleBook book;
+  for (const Rule& rule : rules) {
+    if (rule.layer != Layer::library || rule.series.memory == Memory::device) continue;
+    book[rule.series.collective][rule.series.ranks].push_back(rule);
+  }
+  return book;
+}
+
+bool is_among(const std::string& algorithm, const char* names) {
+  return algorithm.starts_with(forced_prefix) &&
+         std::ranges::count(split(names, ' '),
+                            without_parameters(algorithm).substr(forced_prefix.size())) > 0;
+}
+
+Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
                        bool commutative) {
-  if (name.starts_with(nccl_prefix)) {
+  if (series.memory == Memory::device && name.starts_with(nccl_prefix)) {
     if (name.find(':') != std::string::npos) return "NCCL's tuner sets no parameters";
     return std::nullopt;
   }
-  if (catalogue.find(collective, name) == nullptr) return catalogue.library + " does not have it";
+  const Catalogue::Entry* entry = catalogue.find(series.collective, name);
+  if (entry == nullptr) return catalogue.library + " does not have it";
   switch (catalogue.family) {
     case Family::openmpi:
-      return refuse_in_open_mpi_file(collective, name, commutative);
+      return refuse_in_open_mpi_file(*entry, name, commutative);
     case Family::mpich:
-      return refuse_in_mpich_file(catalogue, collective, name);
+      return refuse_in_mpich_file(catalogue, series, name);
     case Family::intelmpi:
+      return refuse_in_intel_variables(series.collective, name);
     case Family::simgrid:
       return std::nullopt;
     default:
@@ -68,47 +65,25 @@ Refusal refuse_in_file(const Catalogue& catalogue, Collective collective, const 
   }
 }
 
-bool file_tells_sizes_apart(Family family, Collective collective) {
-  using enum Collective;
-  if (collective == barrier || (has_block_counts(collective) && collective != reduce_scatter)) {
-    return family == Family::simgrid;
-  }
-  // Open MPI computes its key from the send count even where MPI says that is ignored.
-  return family != Family::openmpi ||
-         (collective != gather && collective != scatter && collective != allgather &&
-          collective != scan && collective != exscan);
+bool forces_an_algorithm(const std::string& variable) {
+  return std::ranges::any_of(
+      std::array{"OMPI_MCA_coll_tuned_*_algorithm", "MPIR_CVAR_*_ALGORITHM", "I_MPI_ADJUST_*"},
+      [&](const char* pattern) { return glob_matches(pattern, variable); });
 }
 
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue) {
-  RuleBook book;
   std::vector<Rule> for_nccl;
-  for (const Rule& rule : rules) {
-    if (rule.layer != Layer::library) continue;
-    (rule.series.memory == Memory::device ? for_nccl
-                                          : book[rule.series.collective][rule.series.ranks])
-        .push_back(rule);
-  }
+  std::ranges::copy_if(rules, std::back_inserter(for_nccl), [](const Rule& it) {
+    return it.layer == Layer::library && it.series.memory == Memory::device;
+  });
   LibraryFiles files;
   if (!for_nccl.empty()) write_nccl_file(for_nccl, files);
+  const RuleBook book = book_of(rules);
   if (book.empty()) return files;
   if (catalogue.family == Family::openmpi) write_open_mpi_file(book, catalogue, files);
   if (catalogue.family == Family::mpich) write_mpich_file(book, catalogue, files);
-  if (catalogue.family == Family::intelmpi) write_intel_variables(book, catalogue, files);
+  if (catalogue.family == Family::intelmpi) write_intel_variables(book, files);
   return files;
-}
-
-std::string write_env_script(const DecisionTable& table, const fs::path& directory) {
-  std::string library = table.library;
-  std::ranges::replace_if(
-      library, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
-  std::string text = fmt::format(
-      "# Source this before launching, and only with {}: nothing here checks the library.\n"
-      "# It holds what the library does by itself; `collscope exec` adds the preload library.\n",
-      library);
-  for (const auto& [name, value] : environment_of(table, directory)) {
-    text += fmt::format("export {}={}\n", shell_quote(name), shell_quote(value));
-  }
-  return text;
 }
 
 }  // namespace collscope

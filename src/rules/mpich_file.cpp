@@ -1,6 +1,7 @@
 // MPICH's selection tree. The file replaces the built-in tree whole, so ours is the installed
 // library's with branches put in front. MPICH checks no restriction of what a file chooses.
 #include <algorithm>
+#include <bit>
 
 #include "core/algorithm_name.hpp"
 #include "core/json_file.hpp"
@@ -22,8 +23,11 @@ struct LeafFacts {
   const char* parameters = "";
 };
 
-// From the assertions of each algorithm in src/mpi/coll of 4.0 and 5.0.
-constexpr std::array<LeafFacts, 27> leaf_facts{{
+// The allow-list, from src/mpi/coll of 4.0 and 5.0. allgatherv's `ring` cuts blocks by each rank's
+// own datatype. allgather's `recexch_*` and alltoall's `k_brucks` are wrong where the send and
+// receive types differ. Both reduce_scatters' `pairwise` overwrite the rest of a buffer in place.
+// The size of an alltoallv differs between ranks, so its rules could not be confined to any.
+constexpr std::array<LeafFacts, 22> leaf_facts{{
     {Collective::allreduce, "recursive_doubling", ""},
     {Collective::allreduce, "reduce_scatter_allgather", "is_op_built_in=yes !count<pow2"},
     {Collective::allreduce, "recursive_multiplying", "is_commutative=yes", "k"},
@@ -40,16 +44,11 @@ constexpr std::array<LeafFacts, 27> leaf_facts{{
     {Collective::reduce, "reduce_scatter_gather", "is_op_built_in=yes !count<pow2"},
     {Collective::allgather, "brucks recursive_doubling ring", ""},
     {Collective::allgather, "k_brucks", "", "k"},
-    {Collective::allgather, "recexch_doubling recexch_halving", "", "k single_phase_recv"},
-    {Collective::allgatherv, "brucks recursive_doubling ring", ""},
-    {Collective::alltoall, "brucks pairwise scattered", "is_sendbuf_inplace=no"},
-    {Collective::alltoall, "k_brucks", "is_sendbuf_inplace=no", "k"},
-    {Collective::alltoall, "pairwise_sendrecv_replace", "is_sendbuf_inplace=yes"},
-    {Collective::alltoallv, "scattered", "is_sendbuf_inplace=no"},
-    {Collective::alltoallv, "pairwise_sendrecv_replace", "is_sendbuf_inplace=yes"},
-    {Collective::reduce_scatter, "pairwise recursive_halving", "is_commutative=yes"},
+    {Collective::allgatherv, "brucks recursive_doubling", ""},
+    {Collective::alltoall, "brucks pairwise scattered", ""},
+    {Collective::reduce_scatter, "recursive_halving", "is_commutative=yes"},
     {Collective::reduce_scatter, "recursive_doubling", ""},
-    {Collective::reduce_scatter_block, "pairwise recursive_halving", "is_commutative=yes"},
+    {Collective::reduce_scatter_block, "recursive_halving", "is_commutative=yes"},
     {Collective::reduce_scatter_block, "recursive_doubling", ""},
     {Collective::barrier, "dissemination", ""},
     {Collective::barrier, "k_dissemination", "", "k"},
@@ -57,12 +56,8 @@ constexpr std::array<LeafFacts, 27> leaf_facts{{
 }};
 
 const LeafFacts* facts_of(Collective collective, const std::string& name) {
-  const std::string own = parse_algorithm_name(name).base.substr(forced_prefix.size());
   for (const LeafFacts& facts : leaf_facts) {
-    if (facts.collective == collective &&
-        std::ranges::count(split(facts.algorithms, ' '), own) > 0) {
-      return &facts;
-    }
+    if (facts.collective == collective && is_among(name, facts.algorithms)) return &facts;
   }
   return nullptr;
 }
@@ -102,9 +97,7 @@ Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise
 Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
                    const Json& otherwise) {
   const Series& series = rules.front().series;
-  if (!file_tells_sizes_apart(Family::mpich, series.collective)) {
-    return guarded(rules.front(), catalogue, otherwise);
-  }
+  if (series.collective == Collective::barrier) return guarded(rules.front(), catalogue, otherwise);
   const bool by_block = series.collective == Collective::alltoall;
   const std::string key =
       has_blocks(series.collective) && !by_block ? "total_msg_size" : "avg_msg_size";
@@ -121,26 +114,48 @@ Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
     next = rule.to_bytes == any_size ? any_size : rule.to_bytes + 1;
   }
   branches[key + "=any"] = otherwise;
-  return branches;
+  if (!by_block) return branches;
+  // This test comes first, because the size is taken from the send arguments even in place.
+  return {{"is_sendbuf_inplace=yes", otherwise}, {"is_sendbuf_inplace=no", branches}};
+}
+
+// Intercommunicators have a branch of their own, which stays as it is.
+Json& intra_branch_of(Json& tree, Collective collective) {
+  return tree.at(fmt::format("collective={}", name_of(collective))).at("comm_type=intra");
 }
 
 }  // namespace
 
-Refusal refuse_in_mpich_file(const Catalogue& catalogue, Collective collective,
+Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
                              const std::string& name) {
   if (catalogue.selection_tree.empty()) return "MPICH's own selection tree was not found to patch";
-  if (facts_of(collective, name) == nullptr) return "it is not known to be safe in MPICH's tree";
+  if (facts_of(series.collective, name) == nullptr) return not_on_the_list;
+  // A rule is for one rank count, so this needs no test in the tree.
+  if ((series.collective == Collective::allgather || series.collective == Collective::allgatherv) &&
+      is_among(name, "recursive_doubling") &&
+      !std::has_single_bit(static_cast<unsigned>(series.ranks))) {
+    return "MPICH aborts in it unless the number of ranks is a power of two";
+  }
   if (parse_algorithm_name(name).parameters.contains("window")) {
     return "MPICH's tree cannot set a window";
   }
   return std::nullopt;
 }
 
+void recover_mpich_catalogue(const RuleBook& book, const std::string& text, Catalogue& catalogue) {
+  require_shallow(text);
+  Json tree = Json::parse(text);
+  for (const auto& [collective, by_ranks] : book) {
+    Json& intra = intra_branch_of(tree, collective);
+    intra = Json(intra.at("comm_size=any"));
+  }
+  catalogue.selection_tree = tree.dump();
+}
+
 void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
   Json tree = Json::parse(catalogue.selection_tree);
   for (const auto& [collective, by_ranks] : book) {
-    Json& own = tree.at(fmt::format("collective={}", name_of(collective)));
-    Json& intra = own.contains("comm_type=intra") ? own["comm_type=intra"] : own;
+    Json& intra = intra_branch_of(tree, collective);
     const Json original = intra;
     intra = Json::object();
     for (const auto& [ranks, rules] : by_ranks) {
@@ -152,8 +167,10 @@ void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryF
     files.variables[fmt::format("MPIR_CVAR_{}_DEVICE_COLLECTIVE", to_upper(name_of(collective)))] =
         "0";
   }
-  files.contents["mpich.json"] = to_text(tree, 1);
-  files.file_variables["MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"] = "mpich.json";
+  std::string& text = files.contents[mpich_file] = to_text(tree, 1);
+  // MPICH maps the file and reads up to a zero byte, which a full last page would lack.
+  if (text.size() % 4096 == 0) text += '\n';
+  files.file_variables["MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"] = mpich_file;
 }
 
 }  // namespace collscope

@@ -43,7 +43,6 @@ struct Course {
   std::vector<Heat> heats{};
   /// Sizes are multiples of it.
   Count unit_bytes = 1;
-  bool library_tells_sizes_apart = true;
   /// Simulated: a second launch would repeat the first.
   bool is_exact = false;
 };

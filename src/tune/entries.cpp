@@ -182,6 +182,7 @@ Experiment for_tuning(Experiment experiment) {
   keep_first(e.patterns, "patterns");
   keep_first(e.strides, "strides");
   for (auto& [name, values] : e.settings) {
+    require_tunable_setting(name);
     if (name == "platform") keep_first(values, "platforms");
     if (values.size() > 1 && std::ranges::count(values, library_default) == 0) {
       values.insert(values.begin(), library_default);

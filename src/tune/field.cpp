@@ -6,14 +6,13 @@
 #include <fmt/format.h>
 
 #include "core/algorithm_name.hpp"
+#include "core/nccl_names.hpp"
 #include "core/text.hpp"
-#include "rules/library_files.hpp"
+#include "tune/merge.hpp"
 #include "tune/options.hpp"
 
 namespace collscope {
 namespace {
-
-using AlgorithmKey = std::pair<Collective, std::string>;
 
 // One failure anywhere rules out an algorithm everywhere, with all its parameters.
 std::map<AlgorithmKey, int> failures_of(const Field& field) {
@@ -27,8 +26,19 @@ std::map<AlgorithmKey, int> failures_of(const Field& field) {
   return failures;
 }
 
-bool ran_as_named(const Case& which, const CaseHistory& known) {
-  if (!known.observation || is_baseline(which)) return true;
+bool can_be_observed(const Case& which, Family family) {
+  if (is_baseline(which)) return false;
+  return which.algorithm.starts_with(nccl_prefix) ||
+         (which.algorithm.starts_with(forced_prefix) &&
+          (family == Family::openmpi || family == Family::mpich));
+}
+
+// Only winners are observed, so a case whose turn has not come stays in the race.
+bool may_run_as_named(const Field& field, int id) {
+  const Case& which = field.manifest.cases[id];
+  const CaseHistory& known = field.history.cases[id];
+  if (is_baseline(which)) return true;
+  if (!known.observation) return !field.due_observations.contains(id);
   const Observation& seen = *known.observation;
   const auto is_it = [&](const std::string& name) {
     return name.starts_with(without_parameters(which.algorithm));
@@ -89,8 +99,6 @@ Course course_of(const Field& field, const std::vector<int>& ids,
   Course course{{call.collective, call.ranks, 0, call.memory}, {{default_algorithm}}};
   course.unit_bytes =
       Count{size_bytes(call.datatype)} * (has_blocks(call.collective) ? call.ranks : 1);
-  course.library_tells_sizes_apart =
-      call.memory == Memory::device || file_tells_sizes_apart(field.family, call.collective);
   course.is_exact = field.family == Family::simgrid;
   for (const int id : ids) enter(course, field.manifest.cases[id]);
   std::map<Count, Heat> heats;
@@ -102,8 +110,9 @@ Course course_of(const Field& field, const std::vector<int>& ids,
     heat.showings.resize(course.contenders.size());
     Showing& showing = heat.showings[enter(course, which)];
     showing.case_ids = {id};
-    showing.is_fit = !known.is_settled() && ran_as_named(which, known) &&
-                     !failures.contains({call.collective, without_parameters(which.algorithm)});
+    const AlgorithmKey key{call.collective, without_parameters(which.algorithm)};
+    showing.is_fit = !known.is_settled() && may_run_as_named(field, id) &&
+                     !failures.contains(key) && !field.nonconforming.contains(key);
     for (const auto& [round, record] : known.rounds) {
       add_time(showing, algorithm_rounds, round, std::max(record.median_ns, 1.0));
     }
@@ -190,12 +199,35 @@ std::vector<Course> Field::algorithm_courses(const Settings& settings) const {
   return courses;
 }
 
+std::set<int> Field::unobserved_winners(const std::vector<Course>& courses, double margin) const {
+  std::set<int> ids;
+  for (const Course& course : courses) {
+    for (const auto& [contender, first, last] : propose(course, Standings(course), margin)) {
+      for (std::size_t h = first; h <= last; ++h) {
+        for (const int id : course.heats[h].showings[contender].case_ids) {
+          if (can_be_observed(manifest.cases[id], family) && !history.cases[id].observation &&
+              !due_observations.contains(id)) {
+            ids.insert(id);
+          }
+        }
+      }
+    }
+  }
+  return ids;
+}
+
 std::vector<std::string> Field::remarks(const Settings& settings) const {
   std::set<std::string> remarks;
   for (const auto& [key, id] : failures_of(*this)) {
     remarks.insert(fmt::format("{} is ruled out for {}: {} ({})", key.second, name_of(key.first),
                                name_of(history.cases[id].status),
                                describe(manifest.cases[id].call)));
+  }
+  for (const int id : due_observations) {
+    if (history.cases[id].observation) continue;
+    const Case& which = manifest.cases[id];
+    remarks.insert(fmt::format("{} is passed over for {}: no untimed pass saw it run",
+                               which.algorithm, name_of(which.call.collective)));
   }
   const std::vector<Course> courses = algorithm_courses(settings);
   for (const Course& course : courses) {

@@ -16,12 +16,20 @@ struct Rounds {
 inline constexpr Rounds algorithm_rounds{0, 1000};
 inline constexpr Rounds settings_rounds{2000, 3000};
 
+/// An algorithm of a collective, with any parameters.
+using AlgorithmKey = std::pair<Collective, std::string>;
+
 struct Field {
   /// Of one library. Its skipped cases take no part.
   const Manifest& manifest;
   const History& history;
   Family family = Family::other;
   int grid_cases = 0;
+  /// Those that failed the conformance program.
+  std::set<AlgorithmKey> nonconforming{};
+  /// The cases that an untimed pass was to observe. One that it did not is unfit, since the library
+  /// may have run something else or died in it.
+  std::set<int> due_observations{};
 
   /// In the manifest's order, except that the one nearest the library's defaults comes first.
   std::vector<Settings> combinations() const;
@@ -32,6 +40,9 @@ struct Field {
 
   /// Of calls that rules cannot tell apart, it takes the first kind.
   std::vector<Course> algorithm_courses(const Settings& settings) const;
+
+  /// The cases behind the proposed rules that can be observed, and are neither observed nor due.
+  std::set<int> unobserved_winners(const std::vector<Course>& courses, double margin) const;
 
   /// What the reader of the table should know about those: algorithms that failed, and the like.
   std::vector<std::string> remarks(const Settings& settings) const;

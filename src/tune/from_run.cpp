@@ -11,8 +11,8 @@
 #include "host/system_info.hpp"
 #include "tune/confirm.hpp"
 #include "tune/field.hpp"
-#include "tune/obedience.hpp"
 #include "tune/publish.hpp"
+#include "tune/validation.hpp"
 
 namespace collscope {
 namespace {
@@ -42,32 +42,42 @@ LibraryIdentity choose_library(const Manifest& manifest, const std::string& name
   throw InputError(fmt::format("the run has no library \"{}\"; {}", name, suggest(name, names)));
 }
 
-// The same version or, since Open MPI's numbers for its algorithms do not change, any Open MPI.
-std::optional<Site> site_with(const std::string& version, const Profile& profile) {
-  std::optional<Site> found;
-  for (const LibraryProfile& library : available_libraries(profile)) {
-    try {
-      Site site = detect_site(profile, {library.name});
-      const Catalogue& catalogue = site.libraries.front().catalogue;
-      if (catalogue.library == version) return site;
-      if (catalogue.family == Family::openmpi && version.starts_with("Open MPI")) found = site;
-    } catch (const MachineError&) {
-      continue;  // it does not run here
-    }
-  }
-  return found;
+bool can_launch_again(const Manifest& manifest, const std::vector<Rule>& rules, const Site& site) {
+  return manifest.imported_by.empty() &&
+         std::ranges::count(manifest.libraries, identity_of(site.libraries.front())) > 0 &&
+         std::ranges::all_of(rules, [&](const Rule& it) { return fits_site(it.series, site); });
 }
 
-bool can_launch_again(const Manifest& manifest, const DecisionTable& table, const Site& site) {
-  constexpr int most_crowded_ranks = 16;
-  const LibraryIdentity here = identity_of(site.libraries.front());
-  return manifest.imported_by.empty() && !site.is_queue &&
-         std::ranges::count(manifest.libraries, here) > 0 &&
-         std::ranges::all_of(table.rules, [&](const Rule& it) {
-           const Allocation allocation{it.series.ranks, 0};
-           return it.series.nodes <= site.nodes && it.series.memory == Memory::host &&
-                  (allocation.ranks <= most_crowded_ranks || !site.oversubscribes(allocation));
-         });
+// What would have won is worth knowing, even if no application can be given it.
+std::vector<Rule> undeployable_winners(const Field& field, const DecisionTable& table,
+                                       const std::map<int, std::string>& undeployable) {
+  std::vector<Rule> rules =
+      unconfirmed_rules(field.algorithm_courses(table.settings), table.margin);
+  for (Rule& rule : rules) {
+    for (const auto& [id, reason] : undeployable) {
+      const Case& which = field.manifest.cases[id];
+      if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective &&
+          which.call.ranks == rule.series.ranks) {
+        rule.objection = reason;
+      }
+    }
+  }
+  std::erase_if(rules, [](const Rule& it) { return it.objection.empty(); });
+  return rules;
+}
+
+// An import cannot be observed at all, and its rules say so. Winners of our own runs have to be
+// seen running, by a new launch if `court` allows one.
+void choose_rules(DecisionTable& table, Field& field, History& history, const Courtroom* court) {
+  while (field.manifest.imported_by.empty()) {
+    const std::set<int> ids =
+        field.unobserved_winners(field.algorithm_courses(table.settings), table.margin);
+    if (ids.empty()) break;
+    field.due_observations.insert(ids.begin(), ids.end());
+    if (court != nullptr) observe_cases(ids, *court, history);
+  }
+  table.rules = unconfirmed_rules(field.algorithm_courses(table.settings), table.margin);
+  sort_rules(table.rules);
 }
 
 void choose_settings(DecisionTable& table, const Field& field) {
@@ -78,6 +88,9 @@ void choose_settings(DecisionTable& table, const Field& field) {
     table.settings = *std::ranges::find(combinations, winner.algorithm,
                                         [](const Settings& it) { return to_string(it); });
     table.settings_gain = winner.gain;
+  }
+  for (const auto& [name, value] : table.settings) {
+    if (value != library_default) require_tunable_setting(name);
   }
 }
 
@@ -110,42 +123,54 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
       undeployable[id] = *reason;
     }
   }
-  const Field field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
+  Field field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
   DecisionTable table{manifest.name,
                       utc_now(),
                       version,
                       catalogue.family,
                       identity.simulated ? Standing::simulated : Standing::unconfirmed,
                       options.margin};
+  table.commutative = options.commutative;
   choose_settings(table, field);
-
-  // What would have won is worth knowing, even if nothing here can run it.
-  for (Rule& rule : unconfirmed_rules(field.algorithm_courses(table.settings), options.margin)) {
-    for (const auto& [id, reason] : undeployable) {
-      const Case& which = manifest.cases[id];
-      if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective) {
-        rule.objection = reason;
-      }
-    }
-    if (!rule.objection.empty()) table.rejected.push_back(rule);
-  }
+  const std::vector<Rule> passed_over = undeployable_winners(field, table, undeployable);
   manifest.skipped.insert(undeployable.begin(), undeployable.end());
-  table.rules = unconfirmed_rules(field.algorithm_courses(table.settings), options.margin);
-  sort_rules(table.rules);
-  table.notes = field.remarks(table.settings);
 
-  if (site && can_launch_again(manifest, table, *site)) {
-    StopSignals signals;
+  StopSignals signals;
+  std::optional<Courtroom> court;
+  if (site &&
+      can_launch_again(manifest,
+                       unconfirmed_rules(field.algorithm_courses(table.settings), table.margin),
+                       *site)) {
     manifest.libraries = {identity};
-    prove_obedience(table,
-                    {*site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
-                       plan.purpose = "checking the library's file";
-                       plan.experiment.budget_ns = 0;
-                       if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
-                         throw MachineError(*stopped);
-                       }
-                     }});
+    court.emplace(
+        Courtroom{*site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
+                    plan.purpose = "checking the library's file";
+                    plan.experiment.budget_ns = 0;
+                    if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
+                      throw MachineError(*stopped);
+                    }
+                  }});
   }
+  const auto choose = [&](const std::set<AlgorithmKey>& nonconforming) {
+    field.nonconforming = nonconforming;
+    choose_rules(table, field, history, court ? &*court : nullptr);
+  };
+  if (site) {
+    const Method method = manifest.imported_by.empty()
+                              ? parse_experiment(manifest.experiment, "manifest.json").method
+                              : Method{};
+    choose_valid_rules(table, {*site, out / "proof", signals, method.timeout_ns, options.any_bits},
+                       choose, court ? &*court : nullptr);
+  } else {
+    choose({});
+    mark_unchecked_rules(table);
+  }
+  for (const Rule& rule : passed_over) {
+    table.rejected.push_back(rule);
+    table.add_note(fmt::format("{} was the fastest for {}, but {}", rule.algorithm,
+                               name_of(rule.series.collective), rule.objection));
+  }
+  for (const std::string& remark : field.remarks(table.settings)) table.add_note(remark);
   if (options.any_bits) table.notes.emplace_back("Give `collscope exec` --any-bits too");
   if (std::ranges::any_of(manifest.cases,
                           [](const Case& it) { return it.call.background.is_busy(); })) {

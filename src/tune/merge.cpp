@@ -11,14 +11,13 @@ constexpr double never = 1e9;
 constexpr double price_of_a_threshold = 0.07;
 
 // The cheapest path through a table of costs, by Viterbi's recurrence.
-std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& costs,
-                                       double price_of_a_change) {
+std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& costs) {
   std::vector<std::vector<double>> totals = costs;
   const auto best_of = [&](std::size_t row) {
     return static_cast<std::size_t>(std::ranges::min_element(totals[row]) - totals[row].begin());
   };
   for (std::size_t row = 1; row < totals.size(); ++row) {
-    const double changed = totals[row - 1][best_of(row - 1)] + price_of_a_change;
+    const double changed = totals[row - 1][best_of(row - 1)] + price_of_a_threshold;
     for (std::size_t c = 0; c < totals[row].size(); ++c) {
       totals[row][c] += std::min(totals[row - 1][c], changed);
     }
@@ -27,7 +26,7 @@ std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& c
   for (std::size_t row = costs.size(); row-- > 0;) {
     path[row] = best_of(row);
     if (row + 1 < costs.size() &&
-        totals[row][path[row + 1]] <= totals[row][path[row]] + price_of_a_change) {
+        totals[row][path[row + 1]] <= totals[row][path[row]] + price_of_a_threshold) {
       path[row] = path[row + 1];
     }
   }
@@ -36,26 +35,21 @@ std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& c
 
 void propose_for(Layer layer, const Course& course, const Standings& standings, double margin,
                  std::vector<Proposal>& proposals) {
-  const bool takes_one_rule = layer == Layer::library && !course.library_tells_sizes_apart;
   std::vector<std::size_t> heats;
   std::vector<std::vector<double>> costs;
   for (std::size_t h = 0; h < course.heats.size(); ++h) {
     const std::vector<Form>& forms = standings.forms[h];
-    if (forms[0].launches == 0 || (takes_one_rule && course.heats[h].is_added)) continue;
+    if (forms[0].launches == 0) continue;
     const double baseline = forms[choice_at(course, proposals, Layer::library, h)].log_ns;
     heats.push_back(h);
     std::vector<double>& row = costs.emplace_back(forms.size(), never);
     row[0] = 0;
     for (std::size_t c = 1; c < forms.size(); ++c) {
       if (course.contenders[c].layer != layer || forms[c].launches == 0) continue;
-      const double loss = forms[c].log_ns - baseline;
-      // A rule for all sizes must not buy its gain with a clear loss at some.
-      if (takes_one_rule && loss > std::log1p(margin) + standings.noise[h]) continue;
-      row[c] = loss + std::log1p(margin);
+      row[c] = forms[c].log_ns - baseline + std::log1p(margin);
     }
   }
-  const std::vector<std::size_t> path =
-      cheapest_path(costs, takes_one_rule ? never : price_of_a_threshold);
+  const std::vector<std::size_t> path = cheapest_path(costs);
   for (std::size_t i = 0; i < path.size(); ++i) {
     if (path[i] == 0) continue;
     if (i == 0 || path[i - 1] != path[i]) proposals.push_back({path[i], heats[i]});
@@ -94,10 +88,6 @@ Rule rule_of(const Course& course, const Standings& standings,
   }
   if (choice_at(course, proposals, layer, last + 1) != 0) {
     rule.to_bytes = course.heats[last + 1].bytes - 1;
-  }
-  if (layer == Layer::library && !course.library_tells_sizes_apart) {
-    rule.from_bytes = 0;
-    rule.to_bytes = any_size;
   }
   double log_gain = 0;
   for (std::size_t h = first; h <= last; ++h) {

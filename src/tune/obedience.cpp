@@ -7,7 +7,6 @@
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "results/history.hpp"
 #include "rules/library_files.hpp"
 #include "stats/shift.hpp"
 #include "tune/options.hpp"
@@ -17,7 +16,8 @@ namespace collscope {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
-// What a call sent, or what NCCL logged for it; empty where it failed or could not be seen.
+// What a call sent, or what NCCL logged for it; empty where it failed or could not be seen. A call
+// is missing if its launch died first.
 using Prints = std::map<Case, std::string>;
 
 class Hearing {
@@ -46,7 +46,10 @@ class Hearing {
     }
     Prints expected = observe(forced, environment_for(table_.rules, false), "plain");
     loaded_ = observe(plain, environment_for(table_.rules, true), "loaded");
-    for (Rule* rule : rules_) compare(*rule, expected);
+    for (Rule* rule : rules_) require_observations(*rule, expected);
+    for (Rule* rule : rules_) {
+      if (rule->objection.empty()) compare(*rule, expected);
+    }
     if (catalogue_.family == Family::openmpi) poison_the_undecided(plain);
     if (catalogue_.family == Family::mpich) guard_other_sizes(expected);
   }
@@ -114,32 +117,15 @@ class Hearing {
     const LibraryFiles files = write_library_files(rules, catalogue_);
     if (!with_files) return files.variables;
     DecisionTable trial;
-    const fs::path directory = fs::absolute(court_.directory / fmt::format("files-{}", ++runs_));
+    const fs::path directory = free_path(court_.directory, "files");
     add_files(trial, files, directory);
     return environment_of(trial, directory);
   }
 
   std::pair<RunDirectory, History> launch(const std::set<Case>& cases, const Variables& variables,
-                                          const char* name, int timed_launches = 0) {
-    Manifest manifest = court_.manifest;
-    manifest.cases.assign(cases.begin(), cases.end());
-    manifest.skipped.clear();
-    manifest.tuning.clear();
-    Experiment experiment = parse_experiment(manifest.experiment, "manifest.json");
-    experiment.method.observe = true;
-    manifest.experiment = to_json(experiment);
-    Plan plan = restore_plan(manifest, site_);
-    plan.experiment.method.launches = std::max(timed_launches, 1);
-    std::erase_if(plan.batches,
-                  [&](const Batch& it) { return it.observes == (timed_launches > 0); });
-    for (Batch& batch : plan.batches) {
-      for (const auto& [variable, value] : variables)
-        batch.forcing.push_back(fmt::format("{}={}", variable, value));
-    }
-    const RunDirectory run(court_.directory / fmt::format("{}-{}", name, ++runs_));
-    run.create(manifest);
-    court_.carry_out(plan, run);
-    return {run, read_history(run, manifest)};
+                                          const char* name, int timed_launches = 0) const {
+    return launch_trial({site_, court_.manifest, court_.directory, court_.carry_out},
+                        {cases.begin(), cases.end()}, variables, name, timed_launches);
   }
 
   Prints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
@@ -161,6 +147,20 @@ class Hearing {
       }
     }
     return prints;
+  }
+
+  // At another rank count, only a launch that died with the file and not without it counts.
+  void require_observations(Rule& rule, const Prints& expected) const {
+    if (rule.series.memory == Memory::host && !catalogue_.can_be_observed()) return;
+    for (const Call& call : probes_.at(&rule)) {
+      const bool has_plain = expected.contains(case_of(call, rule_at(call)));
+      const bool has_loaded = loaded_.contains(case_of(call));
+      if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
+      rule.obedience = Obedience::unverified;
+      rule.objection = fmt::format("the launch that was to prove its file on {} died",
+                                   plural(call.ranks, "rank"));
+      return;
+    }
   }
 
   void compare(Rule& rule, Prints& expected) {
@@ -274,21 +274,15 @@ class Hearing {
   std::vector<Rule*> rules_;
   std::map<const Rule*, std::vector<Call>> probes_;
   Prints loaded_;
-  int runs_ = 0;
 };
 
 }  // namespace
 
-void prove_obedience(DecisionTable& table, const Courtroom& court) {
-  const auto stands = [](const Rule& rule) { return rule.objection.empty(); };
+bool prove_obedience(DecisionTable& table, const Courtroom& court) {
   // Without the disobeyed rules it is another file, which has to be tried in its turn.
-  for (bool is_final = false; !is_final;) {
-    fs::remove_all(court.directory);
+  for (bool has_changed = false;; has_changed = true) {
     Hearing(table, court).hold();
-    const auto fallen = std::stable_partition(table.rules.begin(), table.rules.end(), stands);
-    is_final = fallen == table.rules.end();
-    table.rejected.insert(table.rejected.end(), fallen, table.rules.end());
-    table.rules.erase(fallen, table.rules.end());
+    if (!table.set_aside_objected_rules()) return has_changed;
   }
 }
 

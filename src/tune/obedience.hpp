@@ -6,25 +6,13 @@
 // algorithm that does not exist: just the calls inside the rule must then fail.
 #pragma once
 
-#include <functional>
-
-#include "experiment/plan.hpp"
 #include "rules/decision_table.hpp"
+#include "tune/trial_runs.hpp"
 
 namespace collscope {
 
-struct Courtroom {
-  const Site& site;
-  /// Of the run that the rules come from.
-  const Manifest& manifest;
-  /// Where the trial runs go; it is emptied first.
-  fs::path directory;
-  /// Carries a plan out, or throws.
-  std::function<void(const Plan&, const RunDirectory&)> carry_out;
-};
-
-/// Sets the obedience of the table's rules, and moves those that are disobeyed, or that slow other
-/// sizes down, to its rejected ones.
-void prove_obedience(DecisionTable& table, const Courtroom& court);
+/// Sets the obedience of the table's rules, and moves to its rejected ones those that are
+/// disobeyed, slow other sizes down, or belong to a launch that died. Returns whether it moved any.
+bool prove_obedience(DecisionTable& table, const Courtroom& court);
 
 }  // namespace collscope

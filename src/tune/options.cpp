@@ -23,6 +23,14 @@ TuningOptions parse_tuning_options(const std::string& text) {
   }
 }
 
+void require_tunable_setting(const std::string& name) {
+  if (!forces_an_algorithm(name)) return;
+  throw InputError(fmt::format(
+      "the setting {} would force an algorithm on calls that were never checked; give mpi/* "
+      "algorithms to --algorithms instead",
+      name));
+}
+
 bool is_baseline(const Case& which) {
   return which.algorithm ==
          (which.call.memory == Memory::device ? nccl_default : default_algorithm);
@@ -37,7 +45,8 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
   if (name.starts_with(is_on_device ? nccl_prefix : forced_prefix)) {
-    return refuse_in_file(catalogue, collective, name, options.commutative);
+    return refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory}, name,
+                          options.commutative);
   }
   if (is_on_device) return "in device memory, only nccl/* can be given to applications";
   if (!options.preload) return "it needs the preload library, and --no-preload is given";

@@ -29,6 +29,9 @@ TuningOptions parse_tuning_options(const std::string& text);
 Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
                           const TuningOptions& options);
 
+/// Throws InputError for a setting that would bypass the allow-lists.
+void require_tunable_setting(const std::string& name);
+
 /// `default`, or `nccl/default` in device memory.
 bool is_baseline(const Case& which);
 

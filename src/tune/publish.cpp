@@ -7,6 +7,7 @@
 #include "core/text_file.hpp"
 #include "experiment/settings.hpp"
 #include "host/process.hpp"
+#include "rules/env_script.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {
@@ -20,8 +21,8 @@ void add_settings(DecisionTable& table, const Catalogue& catalogue) {
     for (const AppliedSetting& setting : *settings) {
       table.variables.insert(setting.variables.begin(), setting.variables.end());
       if (!setting.variables.empty() || setting.value == library_default) continue;
-      table.notes.push_back(fmt::format("No variable stands for {}={}; ask your launcher for it",
-                                        setting.name, setting.value));
+      table.add_note(fmt::format("No variable stands for {}={}; ask your launcher for it",
+                                 setting.name, setting.value));
     }
   }
   if (!resolved.of_case.empty()) {
@@ -62,14 +63,17 @@ void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& 
 
 void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& directory) {
   if (!catalogue.is_simulated()) add_settings(table, catalogue);
-  add_files(table, write_library_files(table.rules, catalogue), directory);
+  const LibraryFiles files = write_library_files(table.rules, catalogue);
+  add_files(table, files, directory);
   add_programs(table, directory);
-  if (table.checksums.contains("openmpi.rules") && !catalogue.forcing_changes_default.empty()) {
-    table.notes.push_back(catalogue.forcing_changes_default +
-                          " here; the new file replaces any other, outside its rules too");
+  if (files.contents.contains(open_mpi_file) && !catalogue.forcing_changes_default.empty()) {
+    table.add_note(catalogue.forcing_changes_default +
+                   " here; the new file replaces any other, outside its rules too");
   }
-  replace_file(directory / "env.sh",
-               write_env_script(table, fs::absolute(directory).lexically_normal()));
+  for (const auto& [name, text] :
+       write_env_scripts(table, files, fs::absolute(directory).lexically_normal())) {
+    replace_file(directory / name, text);
+  }
   replace_file(directory / "table.json", to_json(table));
 }
 

@@ -160,24 +160,16 @@ class Search {
   // Rules can only be merged across sizes at which their winner has been measured. A second launch
   // keeps one disturbed time from splitting a rule.
   void invite_neighbours(std::size_t h, Layer layer) {
-    const bool takes_one_rule = layer == Layer::library && !course_.library_tells_sizes_apart;
-    if (takes_one_rule && course_.heats[h].is_added) return;
-    for (std::size_t other = 0; other < course_.heats.size(); ++other) {
-      const bool is_next = other + 1 == h || other == h + 1;
-      if (!(is_next || takes_one_rule) || form(other, 0).launches == 0) continue;
+    for (const std::size_t other : {h - 1, h + 1}) {
+      if (other >= course_.heats.size() || form(other, 0).launches == 0) continue;
       const int launches = is_dear(h) || form(h, 0).launches == 0 ? 1 : 2;
-      const std::size_t best = leader(other, layer);
-      const bool is_ahead =
-          form(other, best).log_ns < form(other, 0).log_ns - standings_.noise[other];
-      for (const std::size_t c :
-           {choice_at(course_, proposals_, layer, other), takes_one_rule && is_ahead ? best : 0}) {
-        const auto expected =
-            is_cheap(h) || course_.heats[h].is_added ? std::nullopt : forecast(h, c);
-        const bool is_hopeless =
-            expected && (form(h, 0).launches == 0 ||
-                         *expected > form(h, leader(h, layer)).log_ns + 2 * forecast_slack);
-        if (c != 0 && !is_hopeless) ask(h, c, launches);
-      }
+      const std::size_t c = choice_at(course_, proposals_, layer, other);
+      const auto expected =
+          is_cheap(h) || course_.heats[h].is_added ? std::nullopt : forecast(h, c);
+      const bool is_hopeless =
+          expected && (form(h, 0).launches == 0 ||
+                       *expected > form(h, leader(h, layer)).log_ns + 2 * forecast_slack);
+      if (c != 0 && !is_hopeless) ask(h, c, launches);
     }
   }
 
@@ -214,7 +206,6 @@ class Search {
   }
 
   bool changes_at(std::size_t h, Layer layer) const {
-    if (layer == Layer::library && !course_.library_tells_sizes_apart) return false;
     return choice_at(course_, proposals_, layer, h - 1) != choice_at(course_, proposals_, layer, h);
   }
 

@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -16,6 +17,7 @@
 #include "tune/options.hpp"
 #include "tune/publish.hpp"
 #include "tune/search.hpp"
+#include "tune/validation.hpp"
 
 namespace collscope {
 namespace {
@@ -45,22 +47,31 @@ class Tuner {
                catalogue_.library,
                catalogue_.family,
                catalogue_.is_simulated() ? Standing::simulated : Standing::confirmed,
-               options_.margin} {}
+               options_.margin} {
+    table_.commutative = options_.commutative;
+    // A run that is resumed may have been planned under a longer allow-list.
+    for (int id = 0; id < std::ssize(manifest_.cases); ++id) {
+      if (manifest_.skipped.contains(id)) continue;
+      if (const Refusal reason = refuse_deployment(manifest_.cases[id], catalogue_, options_)) {
+        manifest_.skipped[id] = *reason;
+      }
+    }
+  }
 
   DecisionTable tune() {
     choose_settings();
-    Confirmation result = settle({"algorithms", algorithm_rounds, 0.6,
-                                  [&] { return field().algorithm_courses(table_.settings); }});
-    table_.rules = std::move(result.accepted);
-    table_.rejected = std::move(result.rejected);
-    sort_rules(table_.rules);
-    for (const std::string& remark : field().remarks(table_.settings))
-      table_.notes.push_back(remark);
-    prove_obedience(table_, {site_, manifest_, run_.path() / "proof",
-                             [&](Plan plan, const RunDirectory& trial) {
-                               plan.purpose = "checking the library's file";
-                               carry_out(std::move(plan), trial, 1);
-                             }});
+    const fs::path proof = run_.path() / "proof";
+    const Courtroom court{site_, manifest_, proof, [&](Plan plan, const RunDirectory& trial) {
+                            plan.purpose = "checking the library's file";
+                            carry_out(std::move(plan), trial, 1);
+                          }};
+    choose_valid_rules(
+        table_,
+        {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
+         [&] { require_budget(); }},
+        [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming); }, &court);
+    note_algorithms_left_out();
+    for (const std::string& remark : field().remarks(table_.settings)) table_.add_note(remark);
     if (options_.any_bits) table_.notes.emplace_back("Give `collscope exec` --any-bits too");
     publish(table_, catalogue_, run_.path() / "tuning");
     return table_;
@@ -69,11 +80,42 @@ class Tuner {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Field field() const { return {manifest_, history_, catalogue_.family, options_.grid_cases}; }
+  Field field() const {
+    return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_};
+  }
+
+  void choose_rules(const std::set<AlgorithmKey>& nonconforming) {
+    nonconforming_ = nonconforming;
+    Confirmation result = settle({"algorithms", algorithm_rounds, 0.6,
+                                  [&] { return field().algorithm_courses(table_.settings); }});
+    table_.rules = std::move(result.accepted);
+    table_.rejected = std::move(result.rejected);
+    sort_rules(table_.rules);
+  }
+
+  // They are not timed, since no time could make a rule of them.
+  void note_algorithms_left_out() {
+    std::map<std::string, std::map<Collective, std::set<std::string>>> by_reason;
+    for (const auto& [id, reason] : manifest_.skipped) {
+      const Case& which = manifest_.cases[id];
+      if (which.algorithm.starts_with(forced_prefix) &&
+          refuse_deployment(which, catalogue_, options_) == reason) {
+        by_reason[reason][which.call.collective].insert(which.algorithm);
+      }
+    }
+    for (const auto& [reason, by_collective] : by_reason) {
+      std::vector<std::string> groups;
+      for (const auto& [collective, names] : by_collective) {
+        groups.push_back(fmt::format("{} for {}", fmt::join(names, ", "), name_of(collective)));
+      }
+      table_.add_note(fmt::format("Not timed ({}): {}", reason, fmt::join(groups, "; ")));
+    }
+  }
 
   void choose_settings() {
     const std::vector<Settings> combinations = field().combinations();
     table_.settings = combinations.front();
+    for (const auto& [name, value] : table_.settings) require_tunable_setting(name);
     if (combinations.size() == 1) return;
     const Confirmation result =
         settle({"settings", settings_rounds, 0.2,
@@ -92,11 +134,11 @@ class Tuner {
     const ConfirmationRule rule{options_.margin, plan_.experiment.method.launches};
     for (bool may_search = true;;) {
       const std::vector<Course> courses = race.courses();
-      if (may_search && !has_fresh_times(courses)) {
+      // The search may have dropped a runner-up early, or never timed it at the large sizes.
+      if (may_search && (!has_fresh_times(courses) || !nonconforming_.empty())) {
         if (left_ns(race.budget_share) <= 0 && last_round(race.rounds) > 0) {
           may_search = false;
-          table_.notes.push_back(
-              fmt::format("The budget cut the search for {} short", race.subject));
+          table_.add_note(fmt::format("The budget cut the search for {} short", race.subject));
         } else if (search_further(race, courses)) {
           continue;
         }
@@ -178,19 +220,10 @@ class Tuner {
   // A winner that falls back is no winner. It is asked only of those, since the untimed pass runs
   // every algorithm that could be behind a case.
   bool observe_winners(const std::vector<Course>& courses) {
-    std::set<int> ids;
-    for (const Course& course : courses) {
-      for (const auto& [contender, first, last] :
-           propose(course, Standings(course), options_.margin)) {
-        for (std::size_t h = first; h <= last && course.series.ranks > 0; ++h) {
-          for (const int id : course.heats[h].showings[contender].case_ids) {
-            if (!history_.cases[id].observation && observed_.insert(id).second) ids.insert(id);
-          }
-        }
-      }
-    }
+    const std::set<int> ids = field().unobserved_winners(courses, options_.margin);
+    if (ids.empty()) return false;
+    observed_.insert(ids.begin(), ids.end());
     Plan plan = part_of_plan(ids, true);
-    if (plan.batches.empty()) return false;
     plan.purpose = "checking the winners";
     carry_out(std::move(plan), run_, 1);
     return true;
@@ -228,6 +261,10 @@ class Tuner {
     if (run.path() == run_.path()) history_ = read_history(run_, manifest_);
     if (!stopped) return;
     if (signals_.received() || left_ns(share) > 0) throw MachineError(*stopped);
+    require_budget();
+  }
+
+  void require_budget() const {
     if (left_ns(1) > 0) return;
     throw MachineError(fmt::format("the budget of {} is spent before the rules are confirmed",
                                    format_time(static_cast<double>(budget_ns_))));
@@ -245,6 +282,7 @@ class Tuner {
   Plan plan_;
   DecisionTable table_;
   std::set<int> observed_;
+  std::set<AlgorithmKey> nonconforming_;
 };
 
 }  // namespace

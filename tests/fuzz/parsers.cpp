@@ -16,7 +16,7 @@
 #include "nccl_tuner/tuner_rules.hpp"
 #include "results/overview.hpp"
 #include "results/summary.hpp"
-#include "rules/library_files.hpp"
+#include "rules/env_script.hpp"
 #include "topology/topology.hpp"
 #include "traces/load.hpp"
 #include "workload/script.hpp"
@@ -141,7 +141,7 @@ bool tables(const std::string& text) {
       describe_sizes(rule);
       table.find(rule.series, rule.to_bytes);
     }
-    write_env_script(table, "tuning");
+    write_env_scripts(table, {}, "tuning");
     to_json(table);
   });
 }

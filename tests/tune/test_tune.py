@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 
 from cluster import on_cluster
-from programs import BUILD, MPIRUN, collscope, execute, launches, library, measure, shared_data
+from programs import BUILD, MPIRUN, collscope, execute, launches, library, shared_data
+from seeded import BRIEF, SEED, measure
 from tunings import application, invent_times, launch, read_table, run_tuned
-
-BRIEF = ["--launches=3", "--iterations=3", "--time-per-case=1ms"]
 
 
 def spans(rules):
@@ -54,7 +53,7 @@ def test_a_simulated_tuning_finds_the_best_at_each_size():
         pytest.skip("this build has no SimGrid")
     flags = ["--libraries=simgrid", "--ranks=16", "--collectives=bcast", "--sizes=64:4M:x16"]
     flags += ["--algorithms=default,ref/binomial*,ref/scatter_allgather"]
-    assert "SIMULATED" in collscope("tune", *flags, "--out=tuned").stdout
+    assert "SIMULATED" in collscope("tune", *flags, SEED, "--out=tuned").stdout
     rules = read_table("tuned")["rules"]
     assert rules
     rows = measure(*flags)
@@ -136,7 +135,8 @@ def test_intel_mpi_gets_variables():
     assert "I_MPI_ADJUST_ALLREDUCE=2:0-4096@2-2" in Path("out/tuning/env.sh").read_text().replace(
         "'", ""
     )
-    assert read_table()["rules"][0]["obedience"] == "unverified"
+    (rule,) = read_table()["rules"]
+    assert (rule["obedience"], rule["checked"]) == ("unverified", True)
 
 
 @pytest.mark.parametrize("status", ["wrong", "crashed"])
@@ -156,9 +156,11 @@ def test_one_failure_rules_an_algorithm_out_at_every_size(status):
     assert [rule["algorithm"] for rule in read_table()["rules"]] == ["ref/ring"]
 
 
-def test_an_algorithm_that_falls_back_is_not_chosen():
-    rows = measure("--ranks=4", "--sizes=8", "--algorithms=default,mpi/rabenseifner")
-    assert rows[1]["fell_back"]
+@pytest.mark.parametrize("observe", ["true", "false"])
+def test_an_algorithm_that_falls_back_is_not_chosen(observe):
+    flags = ["--ranks=4", "--sizes=8", "--algorithms=default,mpi/rabenseifner"]
+    rows = measure(*flags, f"--observe={observe}")
+    assert bool(rows[1]["fell_back"]) == (observe == "true")
     invent_times(made_up)
     collscope("tune", "--from=out")
     assert read_table()["rules"] == []
@@ -189,6 +191,7 @@ def test_pico_s_tables_give_rules_and_replay_within_three_percent():
     assert table["standing"] == "unconfirmed"
     assert table["rules"]
     assert all(rule["algorithm"].startswith("mpi/") for rule in table["rules"])
+    assert any(note.startswith("UNCHECKED") for note in table["notes"])
 
 
 @pytest.mark.parametrize(
@@ -199,6 +202,9 @@ def test_pico_s_tables_give_rules_and_replay_within_three_percent():
         (["--libraries=openmpi,mpich"], "one library"),
         (["--ranks=1"], "nothing can be tuned"),
         (["--workload=/dev/null"], "cut short"),
+        (["--settings=OMPI_MCA_coll_tuned_bcast_algorithm=4"], "would force an algorithm"),
+        (["--recheck=nowhere"], "cannot read"),
+        (["--recheck=nowhere", "--ranks=2"], "only --timeout"),
     ],
 )
 def test_bad_input_runs_nothing(flags, cause):

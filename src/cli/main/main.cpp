@@ -95,8 +95,12 @@ void add_tune(CLI::App& app, Options& o) {
   CLI::Option* workload = tune.add_option("--workload", o.tune.workload,
                                           "Tune the calls of a recording, trace or model");
   CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "In a batch job, instead of here");
-  tune.add_option("--from", o.tune.from, "Unconfirmed rules from this run, with nothing timed")
-      ->excludes(workload, submit);
+  CLI::Option* from =
+      tune.add_option("--from", o.tune.from, "Unconfirmed rules from this run, with nothing timed")
+          ->excludes(workload, submit);
+  tune.add_option("--recheck", o.tune.recheck,
+                  "Check this tuning's rules again and rewrite its files, with nothing timed")
+      ->excludes(workload, submit, from);
   tune.add_flag("--no-preload", o.tune.no_preload, "Only what the library can do by itself");
   tune.add_flag("--commutative", o.tune.commutative,
                 "Allow Open MPI's algorithms that are wrong for operators that do not commute");

@@ -1,0 +1,182 @@
+#include "tune/conformance.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+
+namespace collscope {
+namespace {
+
+struct RuleCall {
+  Rule* rule;
+  ConformanceCall call;
+};
+
+// Whether `call` is at least as awkward as `faulty` in every respect. The library would probably
+// fail in it too, and each such failure costs two launches.
+bool shares_fault(const ConformanceCall& call, const ConformanceCall& faulty) {
+  return call.collective == faulty.collective && call.bytes >= faulty.bytes &&
+         (call.bytes == 0) == (faulty.bytes == 0) && call.reduction >= faulty.reduction &&
+         (call.layout == faulty.layout || faulty.layout == TypeLayout::plain) &&
+         (call.in_place || !faulty.in_place) && (call.root != 0 || faulty.root == 0) &&
+         call.is_between_groups == faulty.is_between_groups;
+}
+
+// No rule reaches an intercommunicator of these groups, and libraries skip an empty call.
+bool exercises_its_rule(const ConformanceCall& call) {
+  return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
+}
+
+Allocation allocation_for(const Series& series, const Site& site) {
+  const Allocation by_site{series.ranks, 0};
+  if (series.nodes == 0 || series.nodes > site.nodes || series.ranks % series.nodes != 0 ||
+      site.nodes_for(by_site) == series.nodes) {
+    return by_site;
+  }
+  return {series.ranks, series.ranks / series.nodes};
+}
+
+class ConformanceCheck {
+ public:
+  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, Allocation allocation)
+      : table_(table), setup_(setup), allocation_(allocation), without_rules_(table) {
+    without_rules_.rules.clear();
+  }
+
+  // Returns whether all the rules pass while `tuning` is in force.
+  bool passes(const std::vector<Rule*>& rules, const DecisionTable& tuning) {
+    std::vector<RuleCall> pending;
+    for (Rule* rule : rules) {
+      for (const ConformanceCall& call : conformance_calls(*rule, table_.commutative)) {
+        pending.push_back({rule, call});
+      }
+    }
+    std::set<const Rule*> tried;
+    std::vector<RuleCall> overwriting;
+    while (true) {
+      std::erase_if(pending, [&](const RuleCall& it) { return is_pointless(it); });
+      if (pending.empty()) break;
+      const ConformanceResult result = launch(tuning, pending);
+      for (const auto& [rule, call] : std::span(pending).first(result.passed)) {
+        if (exercises_its_rule(call)) tried.insert(rule);
+      }
+      for (const std::size_t i : result.overwriting) overwriting.push_back(pending[i]);
+      if (result.passed == pending.size()) {
+        if (!result.failure.empty()) judge_ending(result, pending, rules);
+        break;
+      }
+      judge_call(result, pending[result.passed]);
+      pending.erase(pending.begin(), pending.begin() + static_cast<Count>(result.passed) + 1);
+    }
+    if (!overwriting.empty()) judge_overwriting(overwriting);
+    for (Rule* rule : rules) {
+      if (rule->objection.empty() && !tried.contains(rule)) {
+        rule->objection = "none of its calls could be checked";
+      }
+      rule->is_checked = rule->objection.empty();
+    }
+    return std::ranges::all_of(rules, &Rule::is_checked);
+  }
+
+ private:
+  ConformanceResult launch(const DecisionTable& tuning, const std::vector<RuleCall>& wanted) const {
+    std::vector<ConformanceCall> calls;
+    for (const RuleCall& it : wanted) calls.push_back(it.call);
+    return launch_conformance(setup_, tuning, allocation_, calls);
+  }
+
+  bool is_pointless(const RuleCall& it) const {
+    return !it.rule->objection.empty() ||
+           std::ranges::any_of(library_faults_, [&](const ConformanceCall& faulty) {
+             return shares_fault(it.call, faulty);
+           });
+  }
+
+  void judge_call(const ConformanceResult& result, const RuleCall& failed) {
+    const ConformanceResult alone = launch(without_rules_, {failed});
+    if (alone.passed == 1) {
+      failed.rule->objection = fmt::format("a legal {} {}; see {}", describe(failed.call),
+                                           result.failure, result.log.string());
+      return;
+    }
+    library_faults_.push_back(failed.call);
+    table_.add_note(fmt::format("{} has a fault of its own on {}: without any rule, a legal {} {}",
+                                table_.library, plural(allocation_.ranks, "rank"),
+                                describe(failed.call), alone.failure));
+  }
+
+  // MPI allows it, but programs rely on the rest of the buffer wherever the library keeps it.
+  void judge_overwriting(const std::vector<RuleCall>& calls) {
+    const ConformanceResult alone = launch(without_rules_, calls);
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const auto& [rule, call] = calls[i];
+      if (alone.overwriting.contains(i) || !rule->objection.empty()) continue;
+      rule->objection = fmt::format("a {} overwrote the rest of its buffer", describe(call));
+    }
+  }
+
+  // Nothing says which call did the damage, so it counts against every rule of the launch.
+  void judge_ending(const ConformanceResult& result, const std::vector<RuleCall>& calls,
+                    const std::vector<Rule*>& rules) {
+    const ConformanceResult alone = launch(without_rules_, calls);
+    if (alone.passed == calls.size() && !alone.failure.empty()) return;
+    for (Rule* rule : rules) {
+      if (!rule->objection.empty()) continue;
+      rule->objection = fmt::format("the conformance program {} as it ended; see {}",
+                                    result.failure, result.log.string());
+    }
+  }
+
+  DecisionTable& table_;
+  const ConformanceSetup& setup_;
+  Allocation allocation_;
+  DecisionTable without_rules_;
+  std::vector<ConformanceCall> library_faults_;
+};
+
+// `exec` hides such a rule, but env.sh does not, and nor does a call that is passed through.
+bool is_under_a_preload_rule(const Rule& rule, const DecisionTable& table) {
+  return rule.layer == Layer::library && std::ranges::any_of(table.rules, [&](const Rule& it) {
+           return it.layer == Layer::preload && matches(it.series, rule.series) &&
+                  it.from_bytes <= rule.to_bytes && rule.from_bytes <= it.to_bytes;
+         });
+}
+
+}  // namespace
+
+bool fits_site(const Series& series, const Site& site) {
+  constexpr int most_crowded_ranks = 16;
+  return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
+         (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
+}
+
+void check_conformance(DecisionTable& table, const ConformanceSetup& setup) {
+  const Catalogue& catalogue = setup.site.libraries.front().catalogue;
+  if (catalogue.is_simulated() || catalogue.library != table.library) return;
+  const DecisionTable whole = table;
+  DecisionTable library_only = table;
+  std::erase_if(library_only.rules, [](const Rule& it) { return it.layer == Layer::preload; });
+  struct Groups {
+    std::vector<Rule*> hidden;
+    std::vector<Rule*> visible;
+  };
+  std::map<Allocation, Groups> by_allocation;
+  for (Rule& rule : table.rules) {
+    if (rule.series.memory == Memory::device ||
+        !(setup.fits_all_rules || fits_site(rule.series, setup.site))) {
+      continue;
+    }
+    Groups& groups = by_allocation[allocation_for(rule.series, setup.site)];
+    (is_under_a_preload_rule(rule, table) ? groups.hidden : groups.visible).push_back(&rule);
+  }
+  for (const auto& [allocation, groups] : by_allocation) {
+    ConformanceCheck check(table, setup, allocation);
+    // A faulty rule of the library would be blamed on the preload rule that passes calls to it.
+    if (check.passes(groups.hidden, library_only)) check.passes(groups.visible, whole);
+  }
+}
+
+}  // namespace collscope

@@ -1,0 +1,128 @@
+#include "tune/conformance_launch.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "core/exit_code.hpp"
+#include "core/text.hpp"
+#include "experiment/site/launch_output.hpp"
+#include "experiment/site/launcher.hpp"
+#include "tune/publish.hpp"
+#include "tune/trial_runs.hpp"
+
+namespace collscope {
+namespace {
+
+struct Watched {
+  /// Nothing if it had to be ended.
+  std::optional<int> status;
+  std::vector<std::string> lines;
+  std::string output;
+};
+
+Command conformance_command(const ConformanceSetup& setup, DecisionTable table,
+                            Allocation allocation, const fs::path& folder) {
+  const Library& library = setup.site.libraries.front();
+  publish(table, library.catalogue, folder / "tuning");
+  LaunchRequest request{allocation, "", {}, {"--conformance", folder}};
+  if (table.rules.empty()) {
+    for (const auto& [name, value] : table.variables) {
+      request.environment.push_back(fmt::format("{}={}", name, value));
+    }
+    return launcher_command(setup.site, library, request);
+  }
+  Command command = launcher_command(setup.site, library, request);
+  std::vector<std::string> exec{program_directory() / "collscope", "exec", "--host-buffers",
+                                "--tuning", folder / "tuning"};
+  if (setup.any_bits) exec.emplace_back("--any-bits");
+  exec.emplace_back("--");
+  command.arguments.insert(command.arguments.begin(), exec.begin(), exec.end());
+  return command;
+}
+
+// A line counts once it is whole.
+std::vector<std::string> read_results(const fs::path& folder) {
+  std::vector<std::string> lines =
+      split(read_file(folder / conformance_results_file).value_or(""), '\n');
+  lines.pop_back();
+  return lines;
+}
+
+Watched watch_conformance(const ConformanceSetup& setup, const Command& command,
+                          const fs::path& folder, std::size_t calls, int nodes) {
+  using Clock = std::chrono::steady_clock;
+  using std::chrono::nanoseconds;
+  using std::chrono::seconds;
+  const nanoseconds timeout(setup.timeout_ns);
+  const File log(folder / "log.txt", O_WRONLY | O_CREAT | O_APPEND);
+  Process process(command, log.descriptor(), log.descriptor());
+  const Clock::time_point start = Clock::now();
+  // A large job can take minutes to start, and about as long again to end.
+  Clock::time_point deadline = start + std::max<nanoseconds>(timeout, seconds(120 + nodes / 2));
+  nanoseconds start_up{};
+  Watched watched;
+  for (;; setup.signals.wait(std::chrono::milliseconds(100))) {
+    watched.status = process.poll();
+    if (setup.signals.received()) throw MachineError("stopped by a signal");
+    const std::size_t known = std::exchange(watched.lines, read_results(folder)).size();
+    const Clock::time_point now = Clock::now();
+    if (watched.lines.size() > known) {
+      if (known == 0) start_up = now - start;
+      const bool is_ending = watched.lines.size() > calls || watched.lines.back() == "wrong";
+      deadline = now + (is_ending ? seconds(5) + 2 * start_up : timeout);
+    }
+    if (watched.status || now > deadline) break;
+  }
+  process.terminate();
+  watched.output = read_file(folder / "log.txt", 0, 1 << 18).value_or("");
+  return watched;
+}
+
+}  // namespace
+
+ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
+                                     Allocation allocation,
+                                     const std::vector<ConformanceCall>& calls) {
+  // One kill may be an accident. A second is taken for a crash.
+  for (bool may_retry = true;; may_retry = false) {
+    setup.require_time();
+    spdlog::info("checking {} {}, {}", plural(std::ssize(calls), "awkward call"),
+                 table.rules.empty() ? "without the rules" : "under the rules",
+                 describe(allocation));
+    const fs::path folder = free_path(setup.directory, "conformance");
+    const Command command = conformance_command(setup, table, allocation, folder);
+    replace_file(folder / conformance_calls_file, to_text(calls));
+    // A network file system would remember a look for a file that is not there yet.
+    replace_file(folder / conformance_results_file, "");
+    const auto [status, lines, output] =
+        watch_conformance(setup, command, folder, calls.size(), setup.site.nodes_for(allocation));
+    ConformanceResult result{.log = folder / "log.txt"};
+    for (const std::string& line : lines) {
+      if (line == "overwrote_rest") result.overwriting.insert(result.passed);
+      if (line == "overwrote_rest" || line == "ok") ++result.passed;
+    }
+    // A launch that fell back to the defaults would pass, whatever the rules do.
+    if (lines.empty() || status == ordered_exit_offset + exit_stopped ||
+        output.find("keeps its defaults") != std::string::npos) {
+      throw MachineError(
+          fmt::format("the rules could not be checked, and so are not published; see {}:\n  {}",
+                      result.log.string(), fmt::join(telling_lines(output, 12), "\n  ")));
+    }
+    if (lines.back() == "wrong") {
+      result.failure = "gave a wrong result";
+    } else if (!status) {
+      result.failure = "hung";
+    } else if (*status != exit_done || result.passed < calls.size()) {
+      if (may_retry && explain_death(output, *status).is_kill) continue;
+      result.failure = "crashed";
+    }
+    return result;
+  }
+}
+
+}  // namespace collscope

@@ -1,0 +1,43 @@
+// One launch of the conformance program, which is ended if it stops making progress.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "experiment/site/site.hpp"
+#include "rules/conformance_calls.hpp"
+
+namespace collscope {
+
+struct ConformanceSetup {
+  const Site& site;
+  /// Each launch gets a folder in it, with its calls, its results and its output.
+  fs::path directory;
+  StopSignals& signals;
+  /// For one call.
+  std::int64_t timeout_ns = 0;
+  bool any_bits = false;
+  /// The rules have just been measured on this site, so it has room for all of them.
+  bool fits_all_rules = false;
+  /// Called before each launch; it throws if there is no time left for one.
+  std::function<void()> require_time = [] {};
+};
+
+struct ConformanceResult {
+  /// The calls that were right, from the first on. If that is all of them, any failure came as the
+  /// program ended.
+  std::size_t passed = 0;
+  /// `gave a wrong result`, `crashed` or `hung`; empty if nothing failed.
+  std::string failure{};
+  fs::path log{};
+  /// The positions of those that passed, but overwrote the rest of their buffer.
+  std::set<std::size_t> overwriting{};
+};
+
+/// A table with rules is applied by `collscope exec`, and one without gives only its settings.
+/// Throws MachineError if the launch says nothing about the rules, as when it does not start.
+ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
+                                     Allocation allocation,
+                                     const std::vector<ConformanceCall>& calls);
+
+}  // namespace collscope

@@ -1,0 +1,54 @@
+#include "tune/recheck.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "rules/safe_rules.hpp"
+#include "tune/publish.hpp"
+#include "tune/validation.hpp"
+
+namespace collscope {
+
+DecisionTable recheck_tuning(const fs::path& source, const fs::path& target, const Profile& profile,
+                             const TuningOptions& options, std::int64_t timeout_ns) {
+  DecisionTable table = read_decision_table(source);
+  if (source == target && access(target.c_str(), W_OK) != 0) {
+    throw InputError(
+        fmt::format("cannot write into {}; give --out a new directory", target.string()));
+  }
+  const std::optional<Site> site = site_with(table.library, profile);
+  if (!site) {
+    throw InputError(fmt::format(
+        "{} is for {}, which this collscope has no runner for; load that library, or tune again",
+        source.string(), table.library));
+  }
+  const Catalogue& catalogue = site->libraries.front().catalogue;
+  load_programs(table, source);
+  table.commutative = table.commutative || options.commutative;
+  // The stored file and the installed library can have different defaults for a parameter.
+  for (const Catalogue& known : {catalogue_behind(table, source), catalogue}) {
+    for (const std::string& sentence : leave_out_unsafe_rules(table, known))
+      table.add_note(sentence);
+  }
+  const std::map<std::string, std::string> old_files = table.file_variables;
+  remove_library_files(table);
+  table.checksums.clear();
+
+  // With any bits allowed, no rule is passed through. The checked sums are exact in any order.
+  StopSignals signals;
+  choose_valid_rules(
+      table, {*site, target / "proof", signals, timeout_ns, true}, [](const auto& /*unused*/) {},
+      nullptr);
+  publish(table, catalogue, target);
+  // A copy of the old env.sh must not find the rules that were left out.
+  for (const auto& [variable, file] : old_files) {
+    if (!table.checksums.contains(file)) fs::remove(target / file);
+  }
+  return table;
+}
+
+}  // namespace collscope

@@ -1,0 +1,48 @@
+#include "tune/trial_runs.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace collscope {
+
+fs::path free_path(const fs::path& directory, const std::string& name) {
+  for (int number = 1;; ++number) {
+    const fs::path path = directory / fmt::format("{}-{}", name, number);
+    if (!fs::exists(path)) return fs::absolute(path);
+  }
+}
+
+std::pair<RunDirectory, History> launch_trial(const Courtroom& court, std::vector<Case> cases,
+                                              const std::map<std::string, std::string>& variables,
+                                              const char* name, int timed_launches) {
+  Manifest manifest = court.manifest;
+  manifest.cases = std::move(cases);
+  manifest.skipped.clear();
+  manifest.tuning.clear();
+  Experiment experiment = parse_experiment(manifest.experiment, "manifest.json");
+  experiment.method.observe = true;
+  manifest.experiment = to_json(experiment);
+  Plan plan = restore_plan(manifest, court.site);
+  plan.experiment.method.launches = std::max(timed_launches, 1);
+  std::erase_if(plan.batches, [&](const Batch& it) { return it.observes == (timed_launches > 0); });
+  for (Batch& batch : plan.batches) {
+    for (const auto& [variable, value] : variables) {
+      batch.forcing.push_back(fmt::format("{}={}", variable, value));
+    }
+  }
+  const RunDirectory run(free_path(court.directory, name));
+  run.create(manifest);
+  court.carry_out(plan, run);
+  return {run, read_history(run, manifest)};
+}
+
+void observe_cases(const std::set<int>& ids, const Courtroom& court, History& history) {
+  std::vector<Case> cases;
+  for (const int id : ids) cases.push_back(court.manifest.cases[id]);
+  const History seen = launch_trial(court, cases, {}, "winners").second;
+  std::size_t position = 0;
+  for (const int id : ids) history.cases[id].observation = seen.cases[position++].observation;
+}
+
+}  // namespace collscope

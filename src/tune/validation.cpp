@@ -1,0 +1,101 @@
+#include "tune/validation.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "core/algorithm_name.hpp"
+#include "core/text.hpp"
+#include "tune/obedience.hpp"
+
+namespace collscope {
+namespace {
+
+// Each choice costs launches, and a machine that fails everything must not cost one for every
+// algorithm. After these, a rule that fails leaves its sizes to the default.
+constexpr int most_choices = 4;
+
+AlgorithmKey key_of(const Rule& rule) {
+  return {rule.series.collective, without_parameters(rule.algorithm)};
+}
+
+// One failure rules an algorithm out at all sizes and rank counts, as it does in the search.
+std::vector<Rule> take_nonconforming_rules(DecisionTable& table, const ConformanceSetup& setup) {
+  check_conformance(table, setup);
+  std::map<AlgorithmKey, std::string> objections;
+  for (const Rule& rule : table.rules) {
+    if (rule.objection.empty() || !objections.emplace(key_of(rule), rule.objection).second)
+      continue;
+    table.add_note(fmt::format("{} is ruled out: {}", describe(rule), rule.objection));
+  }
+  std::vector<Rule> failed;
+  std::erase_if(table.rules, [&](const Rule& rule) {
+    if (!objections.contains(key_of(rule))) return false;
+    Rule& copy = failed.emplace_back(rule);
+    copy.objection = objections.at(key_of(rule));
+    copy.is_checked = false;
+    return true;
+  });
+  return failed;
+}
+
+}  // namespace
+
+void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
+                        const ChooseRules& choose, const Courtroom* court) {
+  std::set<AlgorithmKey> nonconforming;
+  std::vector<Rule> all_failed;
+  int choices_left = most_choices;
+  while (true) {
+    if (choices_left-- > 0) choose(nonconforming);
+    const std::vector<Rule> failed = take_nonconforming_rules(table, setup);
+    for (const Rule& rule : failed) nonconforming.insert(key_of(rule));
+    all_failed.insert(all_failed.end(), failed.begin(), failed.end());
+    if (!failed.empty()) continue;
+    // Without its disobeyed rules it is another tuning, which has to pass in its turn.
+    if (court == nullptr || !prove_obedience(table, *court)) break;
+    choices_left = 0;
+  }
+  table.rejected.insert(table.rejected.end(), all_failed.begin(), all_failed.end());
+  mark_unchecked_rules(table);
+}
+
+void mark_unchecked_rules(DecisionTable& table) {
+  if (table.standing == Standing::simulated) return;
+  int unchecked = 0;
+  for (Rule& rule : table.rules) {
+    if (rule.is_checked || rule.series.memory == Memory::device) continue;
+    if (rule.layer == Layer::library && table.family == Family::intelmpi) {
+      rule.objection =
+          "a rule for Intel MPI has to pass the conformance program, which cannot run here";
+    } else {
+      ++unchecked;
+    }
+  }
+  table.set_aside_objected_rules();
+  std::erase_if(table.notes, [](const std::string& it) { return it.starts_with("UNCHECKED"); });
+  if (unchecked == 0) return;
+  table.add_note(
+      fmt::format("UNCHECKED: the conformance program lacks the library or the nodes here for {}; "
+                  "run `collscope "
+                  "tune --recheck DIR` in a job on the machine that they are for",
+                  plural(unchecked, "rule")));
+}
+
+std::optional<Site> site_with(const std::string& version, const Profile& profile) {
+  std::optional<Site> found;
+  for (const LibraryProfile& library : available_libraries(profile)) {
+    try {
+      Site site = detect_site(profile, {library.name});
+      const Catalogue& catalogue = site.libraries.front().catalogue;
+      if (catalogue.library == version) return site;
+      if (catalogue.family == Family::openmpi && version.starts_with("Open MPI")) found = site;
+    } catch (const MachineError&) {
+      continue;  // it does not run here
+    }
+  }
+  return found;
+}
+
+}  // namespace collscope

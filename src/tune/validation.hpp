@@ -1,0 +1,27 @@
+// What stands between choosing rules and publishing them.
+#pragma once
+
+#include "tune/conformance.hpp"
+#include "tune/field.hpp"
+#include "tune/trial_runs.hpp"
+
+namespace collscope {
+
+/// Puts rules into the table, and uses none of the algorithms that it is given.
+using ChooseRules = std::function<void(const std::set<AlgorithmKey>& nonconforming)>;
+
+/// Chooses again until the rules pass the conformance program, so that a runner-up takes the place
+/// of an algorithm that fails. Given a `court`, it also proves the library's file. The rules that
+/// are left have passed together, or cannot be launched here and say so. Throws MachineError.
+void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
+                        const ChooseRules& choose, const Courtroom* court);
+
+/// Notes the rules that the conformance program could not try, and sets aside those of them whose
+/// library's source is closed.
+void mark_unchecked_rules(DecisionTable& table);
+
+/// A site with the same version or, since Open MPI's numbers for its algorithms do not change, with
+/// any Open MPI.
+std::optional<Site> site_with(const std::string& version, const Profile& profile);
+
+}  // namespace collscope
