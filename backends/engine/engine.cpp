@@ -10,6 +10,7 @@
 #include "engine/replacements.hpp"
 #include "host/environment.hpp"
 #include "mpi/mpi_backend.hpp"
+#include "rules/safe_rules.hpp"
 
 namespace collscope {
 namespace {
@@ -53,7 +54,8 @@ class Engine {
       load_programs(table, path);
       adopt_rules(rules_, table);
       checksum_ = checksum_of(to_json(table));
-      for (const auto& [name, value] : environment_of(table, path)) {
+      environment_ = safe_environment_of(table, path);
+      for (const auto& [name, value] : environment_.variables) {
         setenv(name.c_str(), value.c_str(), 1);
         if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_")) has_steered_ = true;
       }
@@ -68,6 +70,9 @@ class Engine {
     learn_predefined_types();
     const bool has_table = agree_on_table();
     world_->placement = world_->team.detect_placement();
+    if (has_table && world_->team.rank() == 0) {
+      for (const std::string& warning : environment_.warnings) tell_user("warning: " + warning);
+    }
     if (has_table) replace_if_safe();
     if (const auto file = environment_variable(record_variable)) {
       recorder_ = start_recording(hooks_, *world_, *file, library_);
@@ -139,6 +144,7 @@ class Engine {
   std::string library_ = identify_library().library;
   bool is_alone_ = may_be_missing_elsewhere();
   std::deque<LiveRule> rules_;
+  SafeEnvironment environment_;
   std::string checksum_;
   std::optional<std::string> complaint_;
   bool has_steered_ = false;
