@@ -93,7 +93,7 @@ target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
 # MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
 string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
-       run saved_files simulation slurm structure traces verify)
+       run saved_files simulation slurm stored_tuning structure traces verify)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)

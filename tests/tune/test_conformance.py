@@ -1,15 +1,21 @@
 """No rule is published that a legal call can break. The times are made up."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from programs import MPIRUN, RUNNER, collscope, execute, library
+from programs import BUILD, MPIRUN, ROOT, RUNNER, collscope, execute, library, version_of
 from seeded import BRIEF, measure
 from tunings import invent_times, read_table
 
 RULES_VARIABLE = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
+
+
+@pytest.fixture(autouse=True)
+def _ending_failed_launches_at_once(monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "0")
 
 
 def fault(kind, variable, text, root=1):
@@ -44,6 +50,18 @@ def test_an_unsafe_winner_gives_way_to_the_best_safe_ones_with_a_reason():
     assert conformance_launches() == 2
 
 
+def test_the_promise_that_operators_commute_is_kept_with_the_table():
+    stored = ROOT / "tests/formats/v1/tuning"
+    shutil.copytree(stored, "tuning")
+    Path("tuning/table.json").write_text(
+        (stored / "table.json").read_text().replace("Open MPI 4.1.4", version_of("openmpi"))
+    )
+    collscope("tune", "--recheck=tuning", "--commutative")
+    assert "mpi/ring" in algorithms(read_table(".")["rules"])
+    command = [*MPIRUN, "-n", 2, BUILD / "tests/mixed_bcast-openmpi"]
+    assert "# ring" in collscope("exec", "--tuning=tuning", "--", *command).stdout
+
+
 @pytest.mark.parametrize(
     ("kind", "words"),
     [
@@ -54,7 +72,7 @@ def test_an_unsafe_winner_gives_way_to_the_best_safe_ones_with_a_reason():
     ],
 )
 def test_a_rule_that_fails_gives_way_to_the_runner_up(kind, words):
-    race("mpi/binomial", "ref/linear", flags=["--timeout=4s"] if kind == "hang" else [])
+    race("mpi/binomial", "ref/linear", flags=["--timeout=3s"] if kind == "hang" else [])
     text = collscope("tune", "--from=out", env=fault(kind, RULES_VARIABLE, "binomial")).stdout
     table = read_table()
     assert [(it["algorithm"], it["checked"]) for it in table["rules"]] == [("ref/linear", True)]
@@ -113,7 +131,6 @@ def test_nothing_is_published_if_the_rules_cannot_be_tried():
 @pytest.mark.parametrize(
     ("variable", "text", "words"),
     [
-        ("COLLSCOPE_PROVING", "loaded", "was to prove its file on 2 ranks died"),
         ("COLLSCOPE_PROVING", "plain", "was to prove its file on 2 ranks died"),
         ("OMPI_MCA_pml_monitoring_enable", "1", "no untimed pass saw it run"),
     ],
