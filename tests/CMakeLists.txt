@@ -52,7 +52,7 @@ if(NOT COLLSCOPE_SANITIZERS)
 endif()
 
 # Libraries that the end-to-end tests preload or name as algorithms.
-foreach(name faulty_mpi spy functions)
+foreach(name faulty_mpi faulty_rule spy functions)
   add_library(${name} MODULE e2e/libraries/${name}.c)
   target_link_libraries(${name} PRIVATE mpi::${default_mpi})
 endforeach()
@@ -69,6 +69,8 @@ foreach(name bare_loop executor_overhead node_limits passing_through known_overl
 endforeach()
 
 foreach(name ${mpi_libraries})
+  add_executable(mixed_bcast-${name} tune/mixed_bcast.c)
+  target_link_libraries(mixed_bcast-${name} PRIVATE mpi::${name})
   add_executable(application-${name} preload/application.cpp)
   target_link_libraries(application-${name} PRIVATE mpi::${name} Threads::Threads)
   target_compile_options(application-${name} PRIVATE -O0)
@@ -95,7 +97,7 @@ target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
 # MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
 string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
-       overwriting run runpath saved_files simulation slurm storage structure traces verify)
+       overwriting run runpath saved_files simulation slurm storage stored_tuning structure traces verify)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)

@@ -12,6 +12,7 @@
 #include "engine/start_watchdog.hpp"
 #include "host/environment.hpp"
 #include "mpi/mpi_backend.hpp"
+#include "rules/safe_rules.hpp"
 
 namespace collscope {
 namespace {
@@ -55,7 +56,8 @@ class Engine {
       load_programs(table, path);
       adopt_rules(rules_, table);
       checksum_ = checksum_of(to_json(table));
-      for (const auto& [name, value] : environment_of(table, path)) {
+      environment_ = safe_environment_of(table, path);
+      for (const auto& [name, value] : environment_.variables) {
         setenv(name.c_str(), value.c_str(), 1);
         if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_")) has_steered_ = true;
       }
@@ -74,6 +76,9 @@ class Engine {
     learn_predefined_types();
     const bool has_table = agree_on_table();
     world_->placement = world_->team.detect_placement();
+    if (has_table && world_->team.rank() == 0) {
+      for (const std::string& warning : environment_.warnings) tell_user("warning: " + warning);
+    }
     if (has_table) replace_if_safe();
     if (agree_on_recording()) {
       recorder_ =
@@ -170,6 +175,7 @@ class Engine {
   std::string library_ = identify_library().library;
   bool is_alone_ = may_be_missing_elsewhere();
   std::deque<LiveRule> rules_;
+  SafeEnvironment environment_;
   std::string checksum_;
   std::optional<std::string> complaint_;
   bool has_steered_ = false;

@@ -116,7 +116,7 @@ class PerCommunicator {
     MPI_Finalized(&has_ended);
     const Entry entry = stored(comm);
     if (entry.state && freeing_of(comm) == nullptr && has_ended == 0) {
-      MPI_Comm_set_name(comm, freed_name.data());  // NOLINT(*-stringview-data-usage): a literal
+      MPI_Comm_set_name(comm, freed_name.data());  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
       entry.state->on_free();
     }
     const std::lock_guard lock(mutex);

@@ -27,7 +27,7 @@ bool is_first_rank() {
 
 void warn(const char* cause, const char* detail) {
   if (!is_first_rank()) return;
-  std::fprintf(stderr, "collscope: warning: nothing is replaced or recorded, because %s%s\n", cause,
+  std::fprintf(stderr, "collscope: warning: the library keeps its defaults and nothing is recorded, because %s%s\n", cause,
                detail);
 }
 
