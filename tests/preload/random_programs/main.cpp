@@ -116,11 +116,12 @@ class Program {
   // its sender is in a collective.
   void beside_messages(Dice dice, MPI_Comm comm) {
     const Place place(comm);
+    // With one rank, MPICH 4.0 itself gives an alltoall's message to a wildcard receive.
+    if (place.size == 1) return;
     std::vector<int> long_message(dice.below(100000), place.rank);
     MPI_Request sent = MPI_REQUEST_NULL;
     const auto length = static_cast<int>(long_message.size());
-    if (place.rank == 0 && place.size > 1)
-      MPI_Isend(long_message.data(), length, MPI_INT, 1, 1, comm, &sent);
+    if (place.rank == 0) MPI_Isend(long_message.data(), length, MPI_INT, 1, 1, comm, &sent);
     if (place.rank == 1)
       MPI_Recv(long_message.data(), length, MPI_INT, 0, 1, comm, MPI_STATUS_IGNORE);
     int got = -1;
