@@ -43,10 +43,10 @@ std::string explanation_of(Cause cause, Count example) {
 }
 
 std::string explain_silence(const std::deque<LiveRule>& rules) {
-  if (rules.empty()) return "the table has no rules for the preload library";
+  if (rules.empty()) return "the table has no rules for it";
   std::set<std::string_view> names;
   for (const LiveRule& live : rules) names.insert(name_of(live.rule.series.collective));
-  return fmt::format("the rules are for {}, of which the program made no blocking call",
+  return fmt::format("its rules are for {}, of which the program made no blocking call",
                      fmt::join(names, ", "));
 }
 
@@ -83,10 +83,11 @@ void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
   if (!replaced.empty()) {
     if (counts_calls_) tell_user("replaced, on the rank with most calls:" + replaced + passed);
   } else if (counts_calls_ || !rules.empty()) {
-    tell_user(fmt::format(
-        "no call was replaced:{}\n`collscope record` and `tune --workload` make rules for the "
-        "calls of this program",
-        passed.empty() ? " " + explain_silence(rules) : passed));
+    tell_user(
+        fmt::format("the preload library replaced no call:{}\n`collscope record` and `tune "
+                    "--workload` make rules for the "
+                    "calls of this program",
+                    passed.empty() ? " " + explain_silence(rules) : passed));
   }
 }
 

@@ -222,18 +222,19 @@ bool has_standard_abi() {
   return major >= 0;
 }
 
-// The other kinds share MPICH's binary interface.
+// Open MPI's handles are the addresses of its objects. The other kinds share MPICH's interface.
 bool fits_library() {
-  if (has_standard_abi()) return false;
+  if (dlsym(RTLD_DEFAULT, "PMPI_Get_library_version") == nullptr || has_standard_abi())
+    return false;
+  const bool is_open_mpi = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world") != nullptr;
+#ifdef OPEN_MPI
+  return is_open_mpi;
+#else
   std::array<char, 1 << 16> text{};  // longer than any library's limit
   int length = 0;
-  if (dlsym(RTLD_DEFAULT, "PMPI_Get_library_version") == nullptr) return false;
   PMPI_Get_library_version(text.data(), &length);
   const auto says = [&](const char* name) { return std::strstr(text.data(), name) != nullptr; };
-#ifdef OPEN_MPI
-  return says("Open MPI");
-#else
-  return !says("Open MPI") && (says("MPICH") || says("Intel") || says("MVAPICH"));
+  return !is_open_mpi && (says("MPICH") || says("Intel") || says("MVAPICH"));
 #endif
 }
 

@@ -110,7 +110,7 @@ def test_a_program_that_starts_mpi_otherwise_is_told_why_it_is_untuned(mpi, name
         ([rule("allreduce", 3, "shm/auto")], "no rule is for 4 ranks"),
         ([rule("allreduce", 4, "shm/auto", nodes=1)], "for 2 nodes"),
         ([rule("allreduce", 4, "shm/auto", 1024)], "no rule covers the size, such as 512 B"),
-        ([rule("gather", 4, "shm/auto")], "the rules are for gather"),
+        ([rule("gather", 4, "shm/auto")], "its rules are for gather"),
     ],
 )
 def test_when_nothing_is_replaced_the_user_is_told_why(rules, cause):

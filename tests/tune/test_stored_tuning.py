@@ -81,7 +81,8 @@ def test_a_recheck_mends_the_table_and_its_script_without_measuring():
     agent = {"OMPI_MCA_orte_fork_agent": "env A=1", "PRTE_MCA_odls_base_exec_agent": "env A=1"}
     assert "rabenseifner" in sourced(*MPIRUN, "-n", 2, "program", 0).stdout
     assert sourced(*MPIRUN, "-n", 1, "printenv", "A", env=agent).stdout == "1\n"
-    assert collscope("exec", "--tuning=old", "--", *MPIRUN, "-n", 2, PROGRAM, 1).stderr == ""
+    done = collscope("exec", "--tuning=old", "--", *MPIRUN, "-n", 2, PROGRAM, 1)
+    assert "warning" not in done.stderr
 
 
 def test_a_recheck_into_another_directory_keeps_its_path_as_text():

@@ -9,3 +9,8 @@ int MPI_Get_library_version(char* version, int* length) {
   *length = snprintf(version, longest_text, "%s", getenv("VERSION_TEXT"));
   return 0;
 }
+
+// NOLINTNEXTLINE(readability-identifier-naming): MPI's name
+int PMPI_Get_library_version(char* version, int* length) {
+  return MPI_Get_library_version(version, length);
+}
