@@ -114,11 +114,12 @@ void CudaDevice::read(std::span<std::byte> to, const std::byte* from) {
 
 void CudaDevice::reduce(Datatype datatype, Op op, std::byte* to, const std::byte* left,
                         const std::byte* right, Count count) {
-  launch(reduction_kernel(datatype, op), {to, left, right, count}, count * size_bytes(datatype));
+  launch(reduction_kernel(fixed_width(datatype), op), {to, left, right, count},
+         count * size_bytes(datatype));
 }
 
 void CudaDevice::divide(Datatype datatype, std::byte* elements, Count count, int divisor) {
-  launch(division_kernel(datatype), {elements, nullptr, nullptr, count, divisor},
+  launch(division_kernel(fixed_width(datatype)), {elements, nullptr, nullptr, count, divisor},
          count * size_bytes(datatype));
 }
 

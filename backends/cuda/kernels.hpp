@@ -22,7 +22,8 @@ struct KernelArguments {
 using Kernel = void (*)(KernelArguments);
 inline constexpr Count bytes_per_thread = 16;
 
-/// to[i] = left[i] op right[i]; `avg` adds. Null if the op is not defined on the datatype.
+/// to[i] = left[i] op right[i]; `avg` adds. Null if the op is not defined on the datatype, which
+/// must be of a fixed width.
 Kernel reduction_kernel(Datatype datatype, Op op);
 /// to[i] /= parameter.
 Kernel division_kernel(Datatype datatype);

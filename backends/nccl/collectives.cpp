@@ -14,7 +14,8 @@ std::optional<ncclDataType_t> nccl_datatype(Datatype datatype) {
       {Datatype::int64, ncclInt64},     {Datatype::uint64, ncclUint64},
       {Datatype::float16, ncclFloat16}, {Datatype::bfloat16, ncclBfloat16},
       {Datatype::float32, ncclFloat32}, {Datatype::float64, ncclFloat64}};
-  return types.contains(datatype) ? std::optional(types.at(datatype)) : std::nullopt;
+  const auto found = types.find(fixed_width(datatype));
+  return found != types.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::optional<ncclRedOp_t> nccl_op(Op op) {

@@ -49,7 +49,7 @@ std::vector<Link> ScheduleChain::link(
     }
     for (const Operation& op : step.operations) {
       Link link{COLLSCOPE_OP_AWAIT,
-                static_cast<std::uint8_t>(call_.datatype),
+                static_cast<std::uint8_t>(fixed_width(call_.datatype)),
                 static_cast<std::uint8_t>(call_.op),
                 std::max(op.peer, 0),
                 place(op.to),

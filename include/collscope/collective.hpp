@@ -47,6 +47,18 @@ enum class Datatype : std::uint8_t {
   float64,
   float16,
   bfloat16,
+  // C's own integers. MPI has a datatype for each, and a library may treat it otherwise than the
+  // fixed width with the same bits.
+  c_signed_char,
+  c_unsigned_char,
+  c_short,
+  c_unsigned_short,
+  c_int,
+  c_unsigned_int,
+  c_long,
+  c_unsigned_long,
+  c_long_long,
+  c_unsigned_long_long,
 };
 
 enum class Op : std::uint8_t { sum, prod, min, max, band, bor, bxor, avg };
@@ -65,10 +77,22 @@ inline constexpr std::array all_collectives{
 inline constexpr std::array one_sided_operations{Collective::put, Collective::get,
                                                  Collective::accumulate, Collective::spmm};
 
-inline constexpr std::array all_datatypes{Datatype::int8,    Datatype::int16,   Datatype::int32,
-                                          Datatype::int64,   Datatype::uint8,   Datatype::uint16,
-                                          Datatype::uint32,  Datatype::uint64,  Datatype::float32,
-                                          Datatype::float64, Datatype::float16, Datatype::bfloat16};
+inline constexpr std::array fixed_width_datatypes{
+    Datatype::int8,    Datatype::int16,   Datatype::int32,   Datatype::int64,
+    Datatype::uint8,   Datatype::uint16,  Datatype::uint32,  Datatype::uint64,
+    Datatype::float32, Datatype::float64, Datatype::float16, Datatype::bfloat16};
+
+inline constexpr std::array all_datatypes{Datatype::int8,          Datatype::int16,
+                                          Datatype::int32,         Datatype::int64,
+                                          Datatype::uint8,         Datatype::uint16,
+                                          Datatype::uint32,        Datatype::uint64,
+                                          Datatype::float32,       Datatype::float64,
+                                          Datatype::float16,       Datatype::bfloat16,
+                                          Datatype::c_signed_char, Datatype::c_unsigned_char,
+                                          Datatype::c_short,       Datatype::c_unsigned_short,
+                                          Datatype::c_int,         Datatype::c_unsigned_int,
+                                          Datatype::c_long,        Datatype::c_unsigned_long,
+                                          Datatype::c_long_long,   Datatype::c_unsigned_long_long};
 
 inline constexpr std::array all_ops{Op::sum,  Op::prod, Op::min,  Op::max,
                                     Op::band, Op::bor,  Op::bxor, Op::avg};
@@ -83,6 +107,8 @@ Collective parse_collective(std::string_view text);
 Datatype parse_datatype(std::string_view text);
 Op parse_op(std::string_view text);
 Memory parse_memory(std::string_view text);
+/// For other tools' files, in which a name such as `int` gives only the width.
+Datatype parse_fixed_width(std::string_view text);
 
 constexpr bool is_one_sided(Collective collective) {
   return collective >= Collective::put;
@@ -98,6 +124,9 @@ bool has_equal_blocks(Collective collective);
 bool has_block_counts(Collective collective);
 
 int size_bytes(Datatype datatype);
+/// The datatype among `fixed_width_datatypes` that has the same bits on this machine.
+Datatype fixed_width(Datatype datatype);
+bool is_integer(Datatype datatype);
 /// False for a bitwise operator on floating-point elements.
 bool is_defined_on(Op op, Datatype datatype);
 

@@ -46,8 +46,18 @@ std::string_view name_of(Collective collective) {
 }
 
 std::string_view name_of(Datatype datatype) {
-  constexpr std::array names{"int8",   "int16",  "int32",   "int64",   "uint8",   "uint16",
-                             "uint32", "uint64", "float32", "float64", "float16", "bfloat16"};
+  constexpr std::array names{"int8",        "int16",
+                             "int32",       "int64",
+                             "uint8",       "uint16",
+                             "uint32",      "uint64",
+                             "float32",     "float64",
+                             "float16",     "bfloat16",
+                             "signed_char", "unsigned_char",
+                             "short",       "unsigned_short",
+                             "int",         "unsigned_int",
+                             "long",        "unsigned_long",
+                             "long_long",   "unsigned_long_long"};
+  static_assert(names.size() == all_datatypes.size());
   return names.at(static_cast<std::size_t>(datatype));
 }
 
@@ -75,9 +85,14 @@ Datatype parse_datatype(std::string_view text) {
                      {"half", Datatype::float16},
                      {"fp16", Datatype::float16},
                      {"bf16", Datatype::bfloat16},
-                     {"int", Datatype::int32},
+                     {"unsigned", Datatype::c_unsigned_int},
+                     {"longlongint", Datatype::c_long_long},
                      {"char", Datatype::int8},
                      {"byte", Datatype::uint8}});
+}
+
+Datatype parse_fixed_width(std::string_view text) {
+  return fixed_width(parse_datatype(text));
 }
 
 Op parse_op(std::string_view text) {
@@ -128,9 +143,42 @@ int size_bytes(Datatype datatype) {
   return with_element_type(datatype, []<class T>(T) { return static_cast<int>(sizeof(T)); });
 }
 
+Datatype fixed_width(Datatype datatype) {
+  using enum Datatype;
+  static_assert(sizeof(short) == 2 && sizeof(int) == 4 && sizeof(long long) == 8);
+  switch (datatype) {
+    case c_signed_char:
+      return int8;
+    case c_unsigned_char:
+      return uint8;
+    case c_short:
+      return int16;
+    case c_unsigned_short:
+      return uint16;
+    case c_int:
+      return int32;
+    case c_unsigned_int:
+      return uint32;
+    case c_long:
+      return sizeof(long) == 8 ? int64 : int32;
+    case c_unsigned_long:
+      return sizeof(long) == 8 ? uint64 : uint32;
+    case c_long_long:
+      return int64;
+    case c_unsigned_long_long:
+      return uint64;
+    default:
+      return datatype;
+  }
+}
+
+bool is_integer(Datatype datatype) {
+  return fixed_width(datatype) < Datatype::float32;
+}
+
 bool is_defined_on(Op op, Datatype datatype) {
   const bool bitwise = op == Op::band || op == Op::bor || op == Op::bxor;
-  return !bitwise || datatype < Datatype::float32;
+  return !bitwise || is_integer(datatype);
 }
 
 }  // namespace collscope

@@ -12,7 +12,7 @@ namespace collscope {
 /// Calls `visit` with a zero of the datatype's C++ type.
 template <class Visitor>
 auto with_element_type(Datatype datatype, Visitor visit) {
-  switch (datatype) {
+  switch (fixed_width(datatype)) {
     case Datatype::int8:
       return visit(std::int8_t{});
     case Datatype::int16:
@@ -35,10 +35,9 @@ auto with_element_type(Datatype datatype, Visitor visit) {
       return visit(Float16{});
     case Datatype::bfloat16:
       return visit(BFloat16{});
-    case Datatype::float64:
-      break;
+    default:
+      return visit(double{});
   }
-  return visit(double{});
 }
 
 }  // namespace collscope

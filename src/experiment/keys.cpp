@@ -162,7 +162,9 @@ const std::vector<KeyDefinition>& key_definitions() {
       {"algorithms",
        "Names or patterns; -NAME excludes (default: default,mpi/*,nccl/*,ref/*,shm/auto)",
        read_algorithms, [](const E& e) { return Json(e.algorithms); }},
-      {"datatypes", "int8 to int64, uint8 to uint64, float32 (default), float64, float16, bfloat16",
+      {"datatypes",
+       "int8 to int64, uint8 to uint64, float32 (default), float64, float16, bfloat16, "
+       "and C's own: int, unsigned_long and so on",
        [](const Json& v, E& e) { e.datatypes = distinct<Datatype>(read_words(v), parse_datatype); },
        [](const E& e) { return names_of(e.datatypes); }},
       {"ops", "sum (default), prod, min, max, band, bor, bxor, avg",

@@ -60,7 +60,7 @@ class ImbReader {
   void read_comment(const LogLines& line) {
     const Words& words = line.words();
     if (words[0] == "MPI_Datatype") {
-      (words.size() > 3 ? reduced_ : moved_) = if_known(parse_datatype, words.back());
+      (words.size() > 3 ? reduced_ : moved_) = if_known(parse_fixed_width, words.back());
     } else if (words[0] == "Date" && words.size() > 2) {
       started_ = fmt::format("{}", fmt::join(words.begin() + 2, words.end(), " "));
     } else if (contains(line.text(), "entering MPI_Finalize")) {

@@ -127,7 +127,7 @@ void add_nccl_test(const NcclTest& test, const SourceFile& file, Harvest& harves
   ImportedLaunch launch = launch_of(test, file);
   std::set<std::string> unknown;
   for (const NcclTestRow& row : test.rows) {
-    const std::optional<Datatype> datatype = if_known(parse_datatype, row.type);
+    const std::optional<Datatype> datatype = if_known(parse_fixed_width, row.type);
     const std::optional<Op> op =
         reduces(*collective) && !row.op.empty() ? if_known(parse_op, row.op) : Op::sum;
     if (!datatype || !op) {

@@ -81,7 +81,7 @@ class OsuReader {
     call_ = {
         .collective = *collective,
         .ranks = hints.ranks,
-        .datatype = if_known(parse_datatype, datatype_).value_or(hints.datatype.value_or(usual)),
+        .datatype = if_known(parse_fixed_width, datatype_).value_or(hints.datatype.value_or(usual)),
         .memory = memory_};
     columns_ = osu_columns(line.words());
     const bool wants_max = hints.statistic == Hints::Statistic::max;

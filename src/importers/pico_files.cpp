@@ -28,7 +28,7 @@ std::optional<PicoTiming> timing_from_name(const fs::path& path) {
   if (name.ends_with(two_words)) name.replace(name.rfind(two_words), two_words.size(), "_uint8");
   const std::size_t last = name.rfind('_');
   const std::optional<Datatype> datatype =
-      last == std::string::npos ? std::nullopt : if_known(parse_datatype, name.substr(last + 1));
+      last == std::string::npos ? std::nullopt : if_known(parse_fixed_width, name.substr(last + 1));
   if (datatype) name.erase(last);
   if (name == "default_ompi" || name == "default_mpich" || name == "default-default") {
     name = default_algorithm;

@@ -76,7 +76,7 @@ Datatype traced_datatype(std::string_view name) {
   if (bare.starts_with("short")) return Datatype::int16;
   if (bare == "bool" || bare.ends_with(" char") || bare.starts_with("float8"))
     return Datatype::uint8;
-  return bare.starts_with("complexfloat") ? Datatype::float64 : parse_datatype(bare);
+  return bare.starts_with("complexfloat") ? Datatype::float64 : parse_fixed_width(bare);
 }
 
 std::vector<int> traced_members(std::string_view text) {

@@ -144,9 +144,9 @@ Call runnable_call(const Event& event, int ranks, Memory memory) {
   if (call.collective == Collective::barrier) call.collective = Collective::allreduce;
   const Count blocks = has_blocks(call.collective) ? ranks : 1;
   if (reduces(call.collective)) {
+    // NCCL lacks the 16-bit integers, and MPI the 16-bit floats.
     const bool has_kernel =
-        is_on_device ? size_bytes(event.datatype) != 2 || event.datatype >= Datatype::float32
-                     : event.datatype <= Datatype::float64;
+        size_bytes(event.datatype) != 2 || is_integer(event.datatype) != is_on_device;
     if (event.op && has_kernel) call.datatype = event.datatype;
     if (event.op && (is_on_device ? *event.op <= Op::max : *event.op < Op::avg) &&
         is_defined_on(*event.op, call.datatype))

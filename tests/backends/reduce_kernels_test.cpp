@@ -111,7 +111,7 @@ TEST(ReduceKernels, HalvesRoundAsTheScalarTypesDo) {
 
 TEST(ReduceKernels, EveryInstructionSetAgreesWithScalarArithmetic) {
   for (const InstructionSet set : available_instruction_sets()) {
-    for (const Datatype datatype : all_datatypes) {
+    for (const Datatype datatype : fixed_width_datatypes) {
       for (const Op op : all_ops) {
         SCOPED_TRACE(testing::Message()
                      << name_of(set) << " " << name_of(datatype) << " " << name_of(op));

@@ -68,7 +68,7 @@ class ShmStress {
   void add(const Catalogue::Entry& entry, std::size_t kind, const Prepare& prepare) {
     Case which{{.collective = entry.collective, .ranks = ranks_}, entry.name};
     Call& call = which.call;
-    call.datatype = all_datatypes.at(below(next(), all_datatypes.size()));
+    call.datatype = fixed_width_datatypes.at(below(next(), fixed_width_datatypes.size()));
     if (reduces(call.collective)) call.op = all_ops.at(below(next(), 4));
     if (has_root(call.collective)) call.root = static_cast<int>(below(next(), ranks_));
     call.in_place = has_in_place_form(call.collective) && below(next(), 3) == 0;

@@ -65,7 +65,7 @@ struct Vectors {
 void print_kernels(Team& team, Count bytes) {
   const Vectors v(bytes);
   for (const InstructionSet set : available_instruction_sets()) {
-    for (const Datatype datatype : all_datatypes) {
+    for (const Datatype datatype : fixed_width_datatypes) {
       for (const Op op : all_ops) {
         const ReduceKernel kernel = reduce_kernel(datatype, op, set);
         if (kernel == nullptr || op == Op::avg) continue;

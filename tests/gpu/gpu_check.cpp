@@ -116,7 +116,7 @@ bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
 int check_kernels(Device& device) {
   int failures = 0;
   int checks = 0;
-  for (const Datatype datatype : all_datatypes) {
+  for (const Datatype datatype : fixed_width_datatypes) {
     for (const Op op : all_ops) {
       for (const auto& [count, i, j] :
            {std::array<Count, 3>{1, 1, 1}, {5003, 0, 0}, {5003, 3, 3}, {5003, 1, 2}}) {
@@ -211,7 +211,7 @@ void print_bandwidth(Device& device) {
   };
   const double copy = gigabytes_a_second(2, [&] { device.copy(a.data(), b.data(), bytes); });
   fmt::print("256 MiB: a copy moves {:.0f} GB/s. The target for a sum is 0.90 of that.\n", copy);
-  for (const Datatype type : all_datatypes) {
+  for (const Datatype type : fixed_width_datatypes) {
     const double sum = gigabytes_a_second(3, [&] {
       device.reduce(type, Op::sum, a.data(), a.data(), b.data(), bytes / size_bytes(type));
     });

@@ -82,11 +82,10 @@ class ShmemCollective final : public Prepared {
 
 ShmemCollective::Invoke shmem_reduction(const Call& call) {
   using enum Datatype;
-  const std::map<Datatype, const char*> types{{int16, "short"},
-                                              {int32, "int"},
-                                              {int64, "longlong"},
-                                              {float32, "float"},
-                                              {float64, "double"}};
+  const std::map<Datatype, const char*> types{
+      {int16, "short"},          {int32, "int"},     {int64, "longlong"},
+      {c_short, "short"},        {c_int, "int"},     {c_long, "long"},
+      {c_long_long, "longlong"}, {float32, "float"}, {float64, "double"}};
   if (!types.contains(call.datatype) || call.op == Op::avg || call.count > INT_MAX) {
     throw Unsupported(
         "OpenSHMEM reduces up to 2^31 signed integers, floats or doubles, and has no avg");
