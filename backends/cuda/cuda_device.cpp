@@ -98,13 +98,56 @@ void CudaDevice::fill(std::byte* to, Count bytes, std::span<const std::byte> per
 std::optional<Count> CudaDevice::find_difference(const std::byte* memory, Count bytes,
                                                  std::span<const std::byte> period) {
   if (bytes == 0) return std::nullopt;
-  const std::byte* expected = upload(period);
-  auto* result = static_cast<std::byte*>(staging_.get());
+  return run_comparison(comparison_kernel(),
+                        {nullptr, upload(period), memory, bytes, std::ssize(period)}, bytes);
+}
+
+// An upload must come first, since it may move the place of the result.
+std::optional<Count> CudaDevice::run_comparison(Kernel kernel, KernelArguments arguments,
+                                                Count bytes) {
+  arguments.to = static_cast<std::byte*>(staging_.get());
   Count first = bytes;
-  check_cuda(cudaMemcpyAsync(result, &first, sizeof first, cudaMemcpyHostToDevice, stream()));
-  launch(comparison_kernel(), {result, expected, memory, bytes, std::ssize(period)}, bytes);
-  read(std::as_writable_bytes(std::span(&first, 1)), result);
+  check_cuda(cudaMemcpyAsync(arguments.to, &first, sizeof first, cudaMemcpyHostToDevice, stream()));
+  launch(kernel, arguments, bytes);
+  read(std::as_writable_bytes(std::span(&first, 1)), arguments.to);
   return first == bytes ? std::nullopt : std::optional(first);
+}
+
+// The chunks come first, and their size keeps the elements after them aligned.
+PatternView CudaDevice::upload(PatternView pattern) {
+  joined_.clear();
+  const auto append = [&](const void* start, Count bytes) {
+    const auto* from = static_cast<const std::byte*>(start);
+    joined_.insert(joined_.end(), from, from + bytes);
+    return std::ssize(joined_);
+  };
+  const Count table = append(pattern.chunks, pattern.chunk_count() * Count{sizeof(PatternChunk)});
+  const Count stamps =
+      append(pattern.table, pattern.only_stamps ? 0 : pattern.table_length * pattern.element_bytes);
+  if (pattern.stamps != nullptr) {
+    append(pattern.stamps, PatternView::stamp_count * pattern.element_bytes);
+  }
+  const std::byte* start = upload(joined_);
+  pattern.chunks = reinterpret_cast<const PatternChunk*>(start);
+  pattern.table = start + table;
+  if (pattern.stamps != nullptr) pattern.stamps = start + stamps;
+  return pattern;
+}
+
+void CudaDevice::write(std::byte* to, const PatternView& pattern) {
+  if (pattern.count == 0 || (pattern.only_stamps && pattern.stamps == nullptr)) return;
+  const Count count = pattern.only_stamps ? pattern.chunk_count() : pattern.count;
+  launch(pattern_write_kernel(pattern), {.to = to, .count = count, .pattern = upload(pattern)},
+         count * pattern.element_bytes);
+  wait();
+}
+
+std::optional<Count> CudaDevice::find_mismatch(const std::byte* memory,
+                                               const PatternView& pattern) {
+  if (pattern.count == 0) return std::nullopt;
+  return run_comparison(pattern_comparison_kernel(pattern),
+                        {.right = memory, .count = pattern.count, .pattern = upload(pattern)},
+                        pattern.count * pattern.element_bytes * pattern.stride);
 }
 
 void CudaDevice::read(std::span<std::byte> to, const std::byte* from) {

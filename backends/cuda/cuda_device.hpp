@@ -40,6 +40,8 @@ class CudaDevice final : public Device {
   void fill(std::byte* to, Count bytes, std::span<const std::byte> period) override;
   std::optional<Count> find_difference(const std::byte* memory, Count bytes,
                                        std::span<const std::byte> period) override;
+  void write(std::byte* to, const PatternView& pattern) override;
+  std::optional<Count> find_mismatch(const std::byte* memory, const PatternView& pattern) override;
   void read(std::span<std::byte> to, const std::byte* from) override;
 
   void reduce(Datatype datatype, Op op, std::byte* to, const std::byte* left,
@@ -54,14 +56,18 @@ class CudaDevice final : public Device {
  private:
   void launch(Kernel kernel, KernelArguments arguments, Count bytes);
   std::byte* upload(std::span<const std::byte> period);
+  PatternView upload(PatternView pattern);
+  std::optional<Count> run_comparison(Kernel kernel, KernelArguments arguments, Count bytes);
 
   Allocator allocator_;
   int index_ = 0;
   int visible_ = 0;
   CudaHandle<cudaStream_t, cudaStreamDestroy> stream_;
-  // A comparison's result, and then a period.
+  // A comparison's result, and then a period or a pattern's arrays.
   CudaHandle<void*, cudaFree> staging_;
   std::size_t staging_bytes_ = 0;
+  // A pattern's arrays are joined here, so that one copy takes them to the GPU.
+  std::vector<std::byte> joined_;
 };
 
 }  // namespace collscope

@@ -1,6 +1,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -99,6 +100,62 @@ __global__ void compare(KernelArguments k) {
   }
 }
 
+// Elements are written and compared as unsigned integers, since a float's bits must match too.
+template <class T>
+using BitsOf = std::conditional_t<std::is_integral_v<T>, T,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+template <class T>
+__device__ BitsOf<T> pattern_bits(const PatternView& pattern, Count index) {
+  const PatternChunk chunk = pattern.chunks[(pattern.phase + index) / pattern.chunk_length];
+  const Count position = (pattern.phase + index) % pattern.chunk_length;
+  if (pattern.stamps != nullptr && position == 0) {
+    const int stamp = (chunk.stamp + pattern.turn) % PatternView::stamp_count;
+    return reinterpret_cast<const BitsOf<T>*>(pattern.stamps)[stamp];
+  }
+  T value = reinterpret_cast<const T*>(pattern.table)[chunk.start + position];
+  if constexpr (sizeof(T) >= 4) {
+    T factor;
+    T term;
+    memcpy(&factor, &chunk.factor, sizeof(T));
+    memcpy(&term, &chunk.term, sizeof(T));
+    value = value * factor + term;
+  }
+  BitsOf<T> bits;
+  memcpy(&bits, &value, sizeof(T));
+  return bits;
+}
+
+template <class T>
+__global__ void write_elements(KernelArguments k) {
+  const PatternView& pattern = k.pattern;
+  for (Count i = first_index(); i < k.count; i += index_stride()) {
+    const Count index = pattern.only_stamps ? i * pattern.chunk_length - pattern.phase : i;
+    if (index < 0) continue;
+    const BitsOf<T> bits = pattern_bits<T>(pattern, index);
+    reinterpret_cast<BitsOf<T>*>(k.to)[index * pattern.stride] =
+        pattern.is_complemented ? static_cast<BitsOf<T>>(~bits) : bits;
+  }
+}
+
+template <class T>
+__global__ void compare_elements(KernelArguments k) {
+  const PatternView& pattern = k.pattern;
+  const Count pitch = Count{sizeof(T)} * pattern.stride;
+  for (Count i = first_index(); i < k.count; i += index_stride()) {
+    const std::byte* place = k.right + i * pitch;
+    Count at = 0;
+    if (*reinterpret_cast<const BitsOf<T>*>(place) == pattern_bits<T>(pattern, i)) {
+      at = pattern.checks_gaps ? Count{sizeof(T)} : pitch;
+      while (at < pitch && place[at] == pattern.gap) ++at;
+    }
+    if (at == pitch) continue;
+    atomicMin(reinterpret_cast<unsigned long long*>(k.to),
+              static_cast<unsigned long long>(i * pitch + at));
+    return;
+  }
+}
+
 // Signed integers share the kernels of `Bits` wherever the bits come out the same.
 template <class T, class Bits = T>
 struct KernelsOf {
@@ -151,6 +208,16 @@ Kernel fill_kernel() {
 
 Kernel comparison_kernel() {
   return compare;
+}
+
+Kernel pattern_write_kernel(const PatternView& pattern) {
+  return with_pattern_type(pattern,
+                           [](auto zero) -> Kernel { return write_elements<decltype(zero)>; });
+}
+
+Kernel pattern_comparison_kernel(const PatternView& pattern) {
+  return with_pattern_type(pattern,
+                           [](auto zero) -> Kernel { return compare_elements<decltype(zero)>; });
 }
 
 }  // namespace collscope

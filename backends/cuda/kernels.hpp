@@ -5,6 +5,8 @@
 
 #include <collscope/collective.hpp>
 
+#include "measure/pattern_view.hpp"
+
 namespace collscope {
 
 /// All kernels take this, so that they are launched in one way.
@@ -16,6 +18,8 @@ struct KernelArguments {
   Count count = 0;
   /// The divisor, or the length of the period.
   Count parameter = 0;
+  /// Its arrays lie on the GPU.
+  PatternView pattern{};
 };
 
 /// It works with a grid of any size, and best with a thread for this many bytes.
@@ -31,5 +35,9 @@ Kernel division_kernel(Datatype datatype);
 Kernel fill_kernel();
 /// Lowers the 64-bit number at `to` to the first offset at which `right` differs from that.
 Kernel comparison_kernel();
+/// Writes the pattern at `to`: `count` of its elements, or the stamps of `count` chunks.
+Kernel pattern_write_kernel(const PatternView& pattern);
+/// Lowers the 64-bit number at `to` to the first offset at which `right` differs from the pattern.
+Kernel pattern_comparison_kernel(const PatternView& pattern);
 
 }  // namespace collscope

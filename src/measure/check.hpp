@@ -1,4 +1,4 @@
-// One call on fresh data, with its result checked on every rank.
+// Untimed calls whose only purpose is to be checked.
 #pragma once
 
 #include "core/outcome.hpp"
@@ -14,9 +14,22 @@ struct CheckedCall {
   std::int64_t time_ns = 0;
 };
 
-/// Collective. A barrier has no data; it is checked by holding one rank back, which must hold back
-/// all the others.
-CheckedCall checked_call(Team& team, const Call& call, Prepared& prepared,
-                         const Workspace& workspace, std::uint64_t seed);
+/// Calls on the data of `seed`, with each result checked on every rank. Collective. The time is
+/// that of the very first call. A barrier has no data; it is checked by holding one rank back,
+/// which must hold back all the others.
+CheckedCall check_first_calls(Team& team, Prepared& prepared, const Workspace& workspace,
+                              std::uint64_t seed);
+
+/// In a batch each call overwrites the result of the one before, so only the last can be checked.
+struct BatchedCalls {
+  std::int64_t count = 0;
+  /// The implementation writes into other ranks' memory without asking whether they are ready.
+  bool needs_barriers = false;
+};
+
+/// The checks that follow the timing. They include a series like the batches, with a check after
+/// each call. Collective.
+CheckedCall check_last_calls(Team& team, Prepared& prepared, const Workspace& workspace,
+                             std::uint64_t seed, BatchedCalls batched);
 
 }  // namespace collscope

@@ -59,7 +59,7 @@ class Contest {
     if (std::ranges::none_of(entrants_, &Entrant::is_running) || !allocate()) return;
     each_in_random_order([&](Entrant& entrant) { bind(entrant); });
     each_in_random_order([&](Entrant& entrant) {
-      entrant.outcome.first_call_ns = check(entrant, "before timing");
+      check_before_timing(entrant);
       if (entrant.is_running() && !team_.is_simulated()) warm_up(entrant);
     });
     for (bool more = true; more;) {
@@ -72,7 +72,7 @@ class Contest {
     }
     if (arena_.method.phases) each_in_random_order([&](Entrant& entrant) { profile(entrant); });
     each_in_random_order([&](Entrant& entrant) {
-      check(entrant, "after timing");
+      check_after_timing(entrant);
       if (entrant.is_running()) retire(entrant, Status::ok, "");
     });
   }
@@ -191,31 +191,56 @@ class Contest {
     const double call_ns = median({entrant.samples_ns.begin(), entrant.samples_ns.end()}) / calls;
     const std::int64_t samples = std::clamp<std::int64_t>(
         entrant.sampling.taken, arena_.method.iterations > 0 ? 1 : 10, 500);
+    CallCheck check = new_check(entrant);
     const OverlapResult result =
         measure_overlap(*start_, *entrant.prepared, workspace_->buffers(),
-                        {call_ns, call_.progress_calls, samples}, make_stencil_work());
+                        {call_ns, call_.progress_calls, samples, &check}, make_stencil_work());
     if (result.error) return retire(entrant, result.status, "timing overlap: " + *result.error);
     entrant.outcome.overlap = result.times;
   }
 
-  std::int64_t check(Entrant& entrant, const char* when) {
+  void check_before_timing(Entrant& entrant) {
     begin(entrant);
     const Engagement engaged(*entrant.rival.implementation);
     const CheckedCall result =
-        checked_call(team_, call_, *entrant.prepared, *workspace_, next_seed());
+        check_first_calls(team_, *entrant.prepared, *workspace_, next_seed());
+    entrant.outcome.first_call_ns = result.time_ns;
     if (result.status != Status::ok) {
-      retire(entrant, result.status, fmt::format("{}: {}", when, result.reason));
+      retire(entrant, result.status, "before timing: " + result.reason);
     }
-    return result.time_ns;
+  }
+
+  void check_after_timing(Entrant& entrant) {
+    begin(entrant);
+    const Engagement engaged(*entrant.rival.implementation);
+    const int batch = arena_.method.calls_per_sample();
+    const CheckedCall result =
+        check_last_calls(team_, *entrant.prepared, *workspace_, next_seed(),
+                         {batch > 1 ? std::ssize(entrant.samples_ns) * batch : 0,
+                          entrant.rival.implementation->space() != nullptr});
+    if (result.status != Status::ok) {
+      retire(entrant, result.status, "after timing: " + result.reason);
+    }
+  }
+
+  // Each block of calls has new data.
+  CallCheck new_check(const Entrant& entrant) {
+    return {team_, *workspace_, *entrant.prepared, next_seed(), CallCheck::Kind::repeated};
   }
 
   void take_block(Entrant& entrant, std::int64_t warm_up, std::int64_t timed) {
     begin(entrant);
     const Engagement engaged(*entrant.rival.implementation);
     const std::int64_t start_ns = team_.now_ns() - arena_.start_ns;
+    CallCheck check = new_check(entrant);
+    std::int64_t arming_ns = team_.now_ns() - arena_.start_ns - start_ns;
     const Samples samples = take_samples(*start_, *entrant.prepared, workspace_->buffers(),
-                                         warm_up + timed, arena_.method.calls_per_sample());
-    if (samples.error) return retire(entrant, samples.status, *samples.error);
+                                         warm_up + timed, arena_.method.calls_per_sample(), &check);
+    if (samples.error) {
+      const char* when = samples.status == Status::wrong ? "during timing: " : "";
+      return retire(entrant, samples.status, when + *samples.error);
+    }
+    team_.max({&arming_ns, 1});
     Outcome& outcome = entrant.outcome;
     outcome.blocks.push_back({start_ns, warm_up, timed});
     for (const std::int64_t late : samples.late) {
@@ -226,7 +251,7 @@ class Contest {
     }
     entrant.samples_ns.insert(entrant.samples_ns.end(), samples.times_ns.begin(),
                               samples.times_ns.end());
-    entrant.sampling.spent_ns += samples.elapsed_ns;
+    entrant.sampling.spent_ns += arming_ns + samples.elapsed_ns;
     entrant.sampling.sample_cost_ns = samples.elapsed_ns / (warm_up + timed);
   }
 
@@ -235,10 +260,11 @@ class Contest {
     begin(entrant);
     const Engagement engaged(*entrant.rival.implementation);
     const std::int64_t call_ns = entrant.sampling.sample_cost_ns / arena_.method.calls_per_sample();
-    const ProfileResult result =
-        profile_call({*start_, *arena_.clock, *entrant.prepared, workspace_->buffers(),
-                      name_of(call_.collective),
-                      std::min(arena_.method.time_per_case_ns / (call_ns + 1), most_calls)});
+    CallCheck check = new_check(entrant);
+    const ProfileResult result = profile_call(
+        {*start_, *arena_.clock, *entrant.prepared, workspace_->buffers(),
+         name_of(call_.collective),
+         std::min(arena_.method.time_per_case_ns / (call_ns + 1), most_calls), &check});
     if (result.error) return retire(entrant, result.status, "timing phases: " + *result.error);
     arena_.log.profile(entrant.rival.case_id, result.profile);
   }

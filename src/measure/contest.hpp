@@ -51,8 +51,8 @@ struct Arena {
   GlobalClock* clock = nullptr;
 };
 
-/// Checks each rival, times them in blocks of seeded random order until each has had enough,
-/// checks them again on other data, and commits one outcome for each. Collective.
+/// Checks each rival, times them in checked blocks of seeded random order until each has had
+/// enough, checks them again, and commits one outcome for each. Collective.
 void run_contest(const Arena& arena, const Call& call, const std::vector<Rival>& rivals,
                  std::uint64_t seed);
 

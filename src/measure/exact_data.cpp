@@ -1,198 +1,110 @@
 #include "measure/exact_data.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <limits>
-#include <type_traits>
 
 #include <fmt/format.h>
 
-#include "core/block_matrix.hpp"
-#include "core/element.hpp"
-#include "core/random.hpp"
+#include "measure/exact_column.hpp"
+#include "measure/host_pattern.hpp"
 
 namespace collscope {
 namespace {
 
-// A floating-point average must be exact both ways: where the sum is divided, and where each input
-// is first multiplied by a rounded 1 / ranks, as in NCCL. So inputs are ranks x `unit`, twice that,
-// or nothing, for a unit that survives the second way; and only as many give as the sum has room
-// for.
-struct Average {
-  Count unit = 1;
-  Count givers = 0;
-};
+// A chunk's window on the table starts at one of so many places.
+constexpr Count window_starts = 2048;
+// A vector up to this long needs no table, since it is no dearer to draw every element.
+constexpr Count full_table_length = window_starts + PatternView::longest_chunk;
 
-template <class T>
-Average exact_average(Count ranks) {
-  using Wide = Arithmetic<T>;
-  const auto rounded = [](auto value) { return static_cast<Wide>(T(static_cast<Wide>(value))); };
-  constexpr Count most = (Count{1} << std::min(exact_digits<T>(), 40)) - 1;
-  constexpr Count largest = std::is_same_v<T, Float16> ? 65504 : std::numeric_limits<Count>::max();
-  const Count room = std::min(most / (ranks / (ranks & -ranks)), largest / ranks) / 2;
-  const Wide reciprocal = rounded(1.0 / static_cast<double>(ranks));
-  for (Count unit = 1; unit <= room; unit += 2) {
-    if (rounded(rounded(ranks * unit) * reciprocal) == static_cast<Wide>(unit)) {
-      return {unit, std::min(ranks, room / unit)};
-    }
-  }
-  return {};
+Count chunk_length_of(const Call& call) {
+  const Count block = has_blocks(call.collective) ? call.count / call.ranks : call.count;
+  return std::clamp<Count>(block, 1, PatternView::longest_chunk);
 }
 
-// One element of the vector, across all ranks. The ranks take positions 0 ... ranks - 1 in a
-// rotation that differs from element to element, so that special roles fall on each in turn.
-template <class Element>
-class Column {
-  using T = Arithmetic<Element>;
-
+// Draws the columns of one rank's input, or of a reduction.
+template <class T>
+class PatternBuilder {
  public:
-  Column(std::uint64_t hash, int ranks, Average average)
-      : hash_(hash), ranks_(ranks), average_(average) {}
-
-  T value(Op op, int rank) const {
-    return rank < ExactData::all_ranks ? prefix(op, ExactData::all_ranks - rank) : own(op, rank);
+  PatternBuilder(const Call& call, std::uint64_t seed, int rank)
+      : call_(call),
+        seed_(seed),
+        rank_(rank),
+        is_reduced_(reduces(call.collective)),
+        is_long_(call.count > full_table_length) {
+    if constexpr (!std::is_integral_v<T>) {
+      if (call.op == Op::avg) average_ = exact_average<T>(call.ranks);
+    }
   }
 
-  T small(int rank) const {
-    return static_cast<T>(draw(rank, 2 * Count{BlockMatrix::largest_entry}) -
-                          BlockMatrix::largest_entry);
-  }
-
-  // For collectives that only move data.
-  T arbitrary(int rank) const {
-    if constexpr (std::is_integral_v<T>) return static_cast<T>(noise(rank));
-    return static_cast<T>(draw(rank, 2 * limit) - limit);
+  DataPattern build(Count first, Count count, bool has_stamps) const {
+    const Count length = chunk_length_of(call_);
+    DataPattern pattern{{.datatype = fixed_width(call_.datatype),
+                         .element_bytes = sizeof(T),
+                         .count = count,
+                         .chunk_length = length,
+                         .phase = first % length,
+                         .table_length = std::min(count, full_table_length)}};
+    pattern.table.resize(pattern.shape.table_length * sizeof(T));
+    const ColumnPart part = has_two_parts() ? ColumnPart::table : ColumnPart::whole;
+    // A short range gets only the columns that it uses, one after the other.
+    const bool is_packed = count <= full_table_length;
+    for (Count i = 0; !is_packed && i < full_table_length; ++i) {
+      store(&pattern.table[i * sizeof(T)], value(Stream::table, i, part));
+    }
+    pattern.chunks.reserve(pattern.shape.chunk_count());
+    for (Count origin = -pattern.shape.phase; origin < count; origin += length) {
+      PatternChunk& chunk = pattern.chunks.emplace_back(chunk_at((first + origin) / length));
+      if (!is_packed) continue;
+      for (Count i = std::max<Count>(origin, 0); i < std::min(origin + length, count); ++i) {
+        store(&pattern.table[i * sizeof(T)], value(Stream::table, chunk.start + i - origin, part));
+      }
+      chunk.start = static_cast<std::int32_t>(origin);
+    }
+    if (has_stamps) pattern.stamps.resize(PatternView::stamp_count * sizeof(T));
+    for (Count i = 0; has_stamps && i < PatternView::stamp_count; ++i) {
+      store(&pattern.stamps[i * sizeof(T)], value(Stream::stamps, i, ColumnPart::whole));
+    }
+    return pattern;
   }
 
  private:
-  T own(Op op, int rank) const {
-    const bool total = rank == ExactData::all_ranks;
-    const Count position = total ? -1 : (rank + draw(-1, ranks_)) % ranks_;
-    // The operands of the positions first ... last - 1 combine to the value for that span.
-    const Count first = total ? 0 : position;
-    const Count last = total ? ranks_ : position + 1;
-    switch (op) {
-      case Op::sum:
-        return sum(first, last);
-      case Op::avg:
-        return average(total, position);
-      case Op::prod:
-        return product(first, last);
-      case Op::min:
-      case Op::max:
-        return extreme(op, first);
-      case Op::bxor:
-        return static_cast<T>(noise(first) ^ noise(last));
-      case Op::bor:
-        return static_cast<T>(bits(total, position));
-      case Op::band:
-        break;
-    }
-    return static_cast<T>(~bits(total, position));
+  enum class Stream : std::uint8_t { table, chunks, windows, stamps };
+
+  static void store(void* to, T value) { std::memcpy(to, &value, sizeof(T)); }
+
+  bool has_two_parts() const { return is_long_ && sizeof(T) >= 4; }
+
+  std::uint64_t hash_at(Stream stream, Count index) const {
+    return mix(mix(seed_, static_cast<std::uint64_t>(stream)), index);
   }
 
-  // The first ranks hold one span of positions, which may wrap around.
-  T prefix(Op op, int ranks) const {
-    if (op == Op::sum) {
-      const Count first = draw(-1, ranks_);
-      const Count wrapped = std::max<Count>(first + ranks - ranks_, 0);
-      return static_cast<T>(sum(first, first + ranks - wrapped) + sum(0, wrapped));
-    }
-    T result = own(op, 0);
-    for (int rank = 1; rank < ranks; ++rank) result = combine(op, result, own(op, rank));
-    return result;
+  T value(Stream stream, Count index, ColumnPart part) const {
+    const ExactColumn<T> column(hash_at(stream, index), call_, average_, part);
+    return T(is_reduced_ ? column.reduced(rank_) : column.moved(rank_));
   }
 
-  static T combine(Op op, T a, T b) {
-    if constexpr (std::is_integral_v<T>) {
-      if (op == Op::band) return a & b;
-      if (op == Op::bor) return a | b;
-      if (op == Op::bxor) return a ^ b;
-    }
-    return op == Op::min ? std::min(a, b) : op == Op::max ? std::max(a, b) : static_cast<T>(a * b);
+  PatternChunk chunk_at(Count index) const {
+    const std::uint64_t hash = hash_at(Stream::windows, index);
+    PatternChunk chunk{
+        static_cast<std::int32_t>(is_long_ ? hash % window_starts : index * chunk_length_of(call_)),
+        static_cast<std::int32_t>(below(hash, PatternView::stamp_count))};
+    store(&chunk.factor, T(1));
+    if (!has_two_parts()) return chunk;
+    const bool multiplies =
+        is_reduced_ && (call_.op == Op::prod || (call_.op == Op::avg && !std::is_integral_v<T>));
+    store(multiplies ? &chunk.factor : &chunk.term,
+          value(Stream::chunks, index, ColumnPart::chunk));
+    return chunk;
   }
 
-  // Every whole number up to here is exact in T.
-  static constexpr int digits = std::min(exact_digits<Element>(), 62);
-  static constexpr Count limit = (Count{1} << digits) - 1;
-
-  std::uint64_t noise(Count key) const { return mix(hash_, static_cast<std::uint64_t>(key)); }
-  Count draw(Count key, Count bound) const { return static_cast<Count>(below(noise(key), bound)); }
-  Count sign(Count key) const { return std::is_signed_v<T> && (noise(key) & 1U) != 0 ? -1 : 1; }
-
-  // Position j gives base + g(j + 1) - g(j), which is never zero, and the g telescope. Where the
-  // type is too narrow for all ranks to give that much, only the first positions do.
-  T sum(Count first, Count last) const {
-    const Count givers = std::min(ranks_, limit / 6);
-    const Count spread = limit / givers / 3;
-    const Count base = spread + 1 + draw(-2, spread);
-    first = std::min(first, givers);
-    last = std::min(last, givers);
-    return static_cast<T>(
-        sign(-3) * ((last - first) * base + draw(last, spread + 1) - draw(first, spread + 1)));
-  }
-
-  T average(bool total, Count position) const {
-    if constexpr (std::is_integral_v<T>) {
-      return total ? static_cast<T>(static_cast<Count>(sum(0, ranks_)) / ranks_)
-                   : sum(position, position + 1);
-    }
-    // The positions below `doubled` give twice.
-    const Count doubled = draw(-2, average_.givers + 1);
-    const Count shares =
-        total ? average_.givers + doubled
-              : ranks_ * ((position < average_.givers ? 1 : 0) + (position < doubled ? 1 : 0));
-    return static_cast<T>(sign(-3) * average_.unit * shares);
-  }
-
-  // The first positions give a factor of 2 or 3, and the signs telescope.
-  T product(Count first, Count last) const {
-    constexpr Count factors = digits * 5 / 8;  // 3^(5/8) < 2
-    Count value = sign(first) * sign(last);
-    for (Count j = first; j < std::min(last, factors); ++j) value *= 2 + draw(j, 2);
-    return static_cast<T>(value);
-  }
-
-  // Position 0 wins. The values straddle zero, or the top bit of an unsigned type.
-  T extreme(Op op, Count position) const {
-    const Count winner = draw(-2, limit / 2) - limit / 4;
-    const Count margin = position == 0 ? 0 : 1 + draw(position, limit / 4);
-    const Count value = op == Op::min ? winner + margin : winner - margin;
-    if constexpr (std::is_unsigned_v<T>) {
-      return static_cast<T>(static_cast<T>(value) + std::numeric_limits<T>::max() / 2);
-    }
-    return static_cast<T>(value);
-  }
-
-  // Each bit of the result comes from one position alone, or from all.
-  std::uint64_t bits(bool total, Count position) const {
-    constexpr Count width = 8 * sizeof(T);
-    const std::uint64_t common = noise(-2) & noise(-3) & noise(-4);
-    std::uint64_t mine = total ? ~std::uint64_t{0} : 0;
-    for (Count bit = position; !total && bit < width; bit += ranks_) {
-      mine |= std::uint64_t{1} << bit;
-    }
-    return (noise(-5) & mine) | common;
-  }
-
-  std::uint64_t hash_;
-  Count ranks_;
-  Average average_;
+  const Call& call_;
+  std::uint64_t seed_;
+  int rank_;
+  bool is_reduced_;
+  bool is_long_;
+  ExactAverage average_;
 };
 
-Count period_for(const Call& call) {
-  const Count block = call.count / call.ranks;
-  // Their product exceeds any two lengths multiplied, so one of them divides neither.
-  for (const Count prime : {4099, 4111, 4127, 4129, 4133, 4139, 4153, 4157}) {
-    if (block % prime != 0 && (block + 1) % prime != 0) return prime;
-  }
-  return 4159;
-}
-
 }  // namespace
-
-ExactData::ExactData(const Call& call, std::uint64_t seed)
-    : call_(call), seed_(seed), period_(period_for(call)) {}
 
 bool ExactData::exists_for(const Call& call) {
   return call.op != Op::avg || with_element_type(call.datatype, [&]<class T>(T) {
@@ -204,21 +116,14 @@ bool ExactData::exists_for(const Call& call) {
          });
 }
 
-void ExactData::generate(int rank, Count first, Count count, std::byte* out) const {
-  const bool combined = reduces(call_.collective);
-  with_element_type(call_.datatype, [&]<class T>(T) {
-    Average average;
-    if constexpr (!std::is_integral_v<T>) {
-      if (call_.op == Op::avg) average = exact_average<T>(call_.ranks);
-    }
-    for (Count i = 0; i < count; ++i) {
-      const Column<T> column(mix(seed_, (first + i) % period_), call_.ranks, average);
-      const T value(combined                               ? column.value(call_.op, rank)
-                    : call_.collective == Collective::spmm ? column.small(rank)
-                                                           : column.arbitrary(rank));
-      std::memcpy(out + i * sizeof(T), &value, sizeof(T));
-    }
+DataPattern ExactData::pattern(int rank, Count first, Count count) const {
+  return with_element_type(call_.datatype, [&]<class T>(T) {
+    return PatternBuilder<T>(call_, seed_, rank).build(first, count, has_stamps_);
   });
+}
+
+void ExactData::generate(int rank, Count first, Count count, std::byte* out) const {
+  write_pattern(out, pattern(rank, first, count).view());
 }
 
 std::string format_element(Datatype datatype, const std::byte* element) {

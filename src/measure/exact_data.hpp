@@ -5,10 +5,30 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include <collscope/case.hpp>
 
+#include "measure/pattern_view.hpp"
+
 namespace collscope {
+
+/// Owns the arrays of a PatternView.
+struct DataPattern {
+  /// Its pointers are not set.
+  PatternView shape;
+  std::vector<PatternChunk> chunks{};
+  std::vector<std::byte> table{};
+  std::vector<std::byte> stamps{};
+
+  PatternView view() const {
+    PatternView view = shape;
+    view.chunks = chunks.data();
+    view.table = table.data();
+    view.stamps = stamps.empty() ? nullptr : stamps.data();
+    return view;
+  }
+};
 
 class ExactData {
  public:
@@ -18,22 +38,22 @@ class ExactData {
   /// Stands likewise for the reduction over the first `ranks` ranks, at least one.
   static constexpr int first_ranks(int ranks) { return all_ranks - ranks; }
 
-  ExactData(const Call& call, std::uint64_t seed);
+  /// With stamps, every block of the vector has at least one.
+  ExactData(const Call& call, std::uint64_t seed, bool has_stamps = false)
+      : call_(call), seed_(seed), has_stamps_(has_stamps) {}
 
   /// False for an average over more ranks than the type has digits for.
   static bool exists_for(const Call& call);
 
-  /// The data repeats after this many elements, so that long vectors can be filled and compared at
-  /// the speed of memory. It is a prime that divides no block length, so a misplaced block or
-  /// power-of-two segment still shows.
-  Count period() const { return period_; }
-  /// Writes the elements `first` ... `first + count - 1` of a rank's input.
+  /// Describes the elements `first` ... `first + count - 1` of a rank's input, without a stride.
+  DataPattern pattern(int rank, Count first, Count count) const;
+  /// Writes the same elements.
   void generate(int rank, Count first, Count count, std::byte* out) const;
 
  private:
   Call call_;
   std::uint64_t seed_;
-  Count period_;
+  bool has_stamps_;
 };
 
 std::string format_element(Datatype datatype, const std::byte* element);

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <new>
 
+#include "measure/host_pattern.hpp"
+
 namespace collscope {
 namespace {
 
@@ -33,6 +35,12 @@ class HostMemory final : public MemorySpace {
       return std::mismatch(memory + done, memory + done + length, period.data()).first - memory;
     }
     return std::nullopt;
+  }
+
+  void write(std::byte* to, const PatternView& pattern) override { write_pattern(to, pattern); }
+
+  std::optional<Count> find_mismatch(const std::byte* memory, const PatternView& pattern) override {
+    return find_pattern_mismatch(memory, pattern);
   }
 
   void read(std::span<std::byte> to, const std::byte* from) override {

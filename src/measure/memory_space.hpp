@@ -1,5 +1,5 @@
-// Where buffers lie. Data is written and compared in place, one period at a time, so that a GPU's
-// never has to cross to the host.
+// Where buffers lie. Data is written and compared in place, from a short description, so that a
+// GPU's does not have to cross to the host.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,8 @@
 #include <span>
 
 #include <collscope/collective.hpp>
+
+#include "measure/pattern_view.hpp"
 
 namespace collscope {
 
@@ -21,6 +23,10 @@ class MemorySpace {
   /// The offset of the first byte that `fill` would have written otherwise.
   virtual std::optional<Count> find_difference(const std::byte* memory, Count bytes,
                                                std::span<const std::byte> period) = 0;
+  /// These two do what `write_pattern` and `find_pattern_mismatch` do in the host's memory.
+  virtual void write(std::byte* to, const PatternView& pattern) = 0;
+  virtual std::optional<Count> find_mismatch(const std::byte* memory,
+                                             const PatternView& pattern) = 0;
   virtual void read(std::span<std::byte> to, const std::byte* from) = 0;
 };
 

@@ -87,7 +87,8 @@ OverlapResult measure_overlap(StartLine& start, Prepared& prepared, const Buffer
   for (std::int64_t turn = 0; turn < turns; ++turn) {
     for (std::size_t i = 0; i < subjects.size(); ++i) {
       const Samples samples =
-          take_samples(start, *subjects.at(i), buffers, 1 + request.samples / turns, 1);
+          take_samples(start, *subjects.at(i), buffers, 1 + request.samples / turns, 1,
+                       subjects.at(i) == &alone ? nullptr : request.check);
       if (samples.error) return {{}, samples.error, samples.status};
       times_ns.at(i).insert(times_ns.at(i).end(), samples.times_ns.begin() + 1,
                             samples.times_ns.end());

@@ -19,6 +19,8 @@ struct OverlapRequest {
   int progress_calls = 0;
   /// Of each of the three things that are timed.
   std::int64_t samples = 0;
+  /// It follows every call, and may be null.
+  CallCheck* check = nullptr;
 };
 
 struct OverlapResult {

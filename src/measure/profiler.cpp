@@ -86,7 +86,8 @@ class Profiler {
  private:
   std::vector<std::int64_t> take(Prepared& prepared, std::int64_t calls) {
     if (result_.error) return std::vector<std::int64_t>(calls);
-    Samples samples = take_samples(request_.start, prepared, request_.buffers, calls, 1);
+    Samples samples =
+        take_samples(request_.start, prepared, request_.buffers, calls, 1, request_.check);
     result_.error = samples.error;
     result_.status = samples.status;
     return std::move(samples.times_ns);

@@ -18,6 +18,8 @@ struct ProfileRequest {
   std::string_view unnamed_phase;
   /// Of each kind, traced and untraced.
   std::int64_t calls;
+  /// It follows every call, and may be null.
+  CallCheck* check = nullptr;
 };
 
 struct ProfileResult {

@@ -43,7 +43,7 @@ void take_windows(Team& team, GlobalClock& clock, const std::vector<Attempt>& at
 }  // namespace
 
 Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
-                     std::int64_t samples, int calls_per_sample) {
+                     std::int64_t samples, int calls_per_sample, CallCheck* check) {
   Team& team = start.team();
   GlobalClock* clock = start.window_clock();
   if (clock != nullptr) clock->synchronise();
@@ -58,11 +58,14 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
       const std::int64_t entry_ns = team.now_ns();
       if (self_timed != nullptr) {
         attempt = {due_ns, entry_ns, self_timed->run_timed(buffers, calls_per_sample)};
-        continue;
+      } else {
+        calls_per_sample == 1 ? prepared.run(buffers)
+                              : prepared.run_batch(buffers, calls_per_sample);
+        attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
       }
-      calls_per_sample == 1 ? prepared.run(buffers) : prepared.run_batch(buffers, calls_per_sample);
-      attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
+      if (check != nullptr) check->after_sample(calls_per_sample, &attempt == &attempts.back());
     } catch (const std::exception& failure) {
+      if (check != nullptr) check->after_failure();
       // Carry on: leaving the loop would strand the other ranks at the next start.
       if (error) continue;
       error = fmt::format("rank {}: {}", team.rank(), failure.what());
@@ -75,7 +78,11 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
                    : take_slowest(team, attempts, result);
 
   const std::optional<std::string> first = team.first_complaint(error);
-  if (!first) return result;
+  if (!first) {
+    if (check != nullptr) result.error = team.first_complaint(check->fault());
+    if (result.error) result.status = Status::wrong;
+    return result;
+  }
   // The peers of a rank that fails wait for it in vain, and its error is the cause.
   const std::optional<std::string> cause = team.first_complaint(gave_up ? std::nullopt : error);
   result.error = cause ? cause : first;

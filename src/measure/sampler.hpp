@@ -4,6 +4,7 @@
 #include <collscope/implementation.hpp>
 
 #include "core/outcome.hpp"
+#include "measure/call_check.hpp"
 #include "measure/start_line.hpp"
 
 namespace collscope {
@@ -11,11 +12,12 @@ namespace collscope {
 struct Samples {
   /// For each sample, the slowest rank's time; under `window`, the last exit minus the first entry.
   std::vector<std::int64_t> times_ns;
-  /// The whole loop with its barriers, on the slowest rank.
+  /// The whole loop with its barriers and checks, on the slowest rank.
   std::int64_t elapsed_ns = 0;
-  /// What the lowest rank whose call failed was told.
+  /// What the lowest rank whose call failed was told, or else the lowest rank's wrong result.
   std::optional<std::string> error{};
-  /// With an error: `timeout` if that rank gave up waiting and no other knew better, else `error`.
+  /// With an error: `wrong` for a result, `timeout` if that rank gave up waiting and no other knew
+  /// better, else `error`.
   Status status = Status::ok;
   /// Under `window`: the samples whose start some rank missed, and the clock's error at the end.
   std::vector<std::int64_t> late{};
@@ -23,9 +25,10 @@ struct Samples {
 };
 
 /// Each sample is a start, then `calls_per_sample` calls between two readings of a clock.
-/// Collective, and the result is the same on every rank.
+/// `check`, if given, follows the second reading. Collective, and the result is the same on every
+/// rank.
 Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
-                     std::int64_t samples, int calls_per_sample);
+                     std::int64_t samples, int calls_per_sample, CallCheck* check = nullptr);
 /// With a barrier as the start.
 Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std::int64_t samples,
                      int calls_per_sample);

@@ -10,10 +10,17 @@ namespace collscope {
 
 class StartLine {
  public:
-  /// Only a barrier.
-  explicit StartLine(Team& team) : team_(team) {}
+  /// Only a barrier, which this rank leaves late by `delay_ns`.
+  explicit StartLine(Team& team, std::int64_t delay_ns = 0) : team_(team), delay_ns_(delay_ns) {}
   /// `clock` is needed for `window`. `evict` may be empty.
   StartLine(Team& team, const Method& method, GlobalClock* clock, std::function<void()> evict);
+
+  /// Each rank starts as soon as it is ready.
+  static StartLine without_barrier(Team& team) {
+    StartLine start(team);
+    start.has_barrier_ = false;
+    return start;
+  }
 
   Team& team() const { return team_; }
   /// Null unless the sync is `window`.
@@ -24,7 +31,7 @@ class StartLine {
   std::int64_t line_up() {
     if (evict_) evict_();
     if (clock_ != nullptr && !team_.is_simulated()) return await_agreed_start();
-    team_.barrier();
+    if (has_barrier_) team_.barrier();
     if (delay_ns_ > 0) team_.wait_until(team_.now_ns() + delay_ns_);
     return 0;
   }
@@ -36,6 +43,7 @@ class StartLine {
   GlobalClock* clock_ = nullptr;
   std::function<void()> evict_;
   std::int64_t delay_ns_ = 0;
+  bool has_barrier_ = true;
   // How long the last agreement took to reach this rank, and what is usual for the slowest.
   std::int64_t agreement_ns_ = 0;
   std::int64_t usual_agreement_ns_ = 0;

@@ -1,13 +1,30 @@
 #include "measure/workspace.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 
+#include "measure/host_pattern.hpp"
 #include "measure/product_check.hpp"
 
 namespace collscope {
+namespace {
+
+// Below this, copying a range from a GPU is quicker than starting a kernel to compare it.
+constexpr Count least_kernel_bytes = 64 << 10;
+
+// Each buffer has its own filling, so that copying a gap shows.
+std::byte gap_of(Buffer buffer) {
+  return buffer == Buffer::input ? std::byte{0x5a} : std::byte{0xc3};
+}
+
+void fill_with(MemorySpace& space, std::byte* to, Count bytes, std::byte value) {
+  std::array<std::byte, 4096> filling;  // NOLINT(*-member-init): the next line fills it
+  filling.fill(value);
+  space.fill(to, bytes, filling);
+}
+
+}  // namespace
 
 Workspace::Workspace(const Call& call, int rank, Count scratch_bytes, MemorySpace& space)
     : space_(space),
@@ -20,127 +37,116 @@ Workspace::Workspace(const Call& call, int rank, Count scratch_bytes, MemorySpac
       output_(layout_.output_extent * pitch_bytes_, space),
       scratch_(scratch_bytes, space) {}
 
-std::vector<Workspace::Stretch> Workspace::output_stretches() const {
-  const Range output = layout_.output;
-  if (output.empty()) return {};
-  const Problem problem = call_.problem();
-  const Blocks blocks = problem.blocks({Buffer::input, 0, call_.count});
-  switch (call_.collective) {
-    case Collective::allreduce:
-    case Collective::reduce:
-      return {{output, ExactData::all_ranks, 0}};
-    case Collective::reduce_scatter:
-    case Collective::reduce_scatter_block:
-      return {{output, ExactData::all_ranks, blocks[rank_].offset}};
-    case Collective::scan:
-      return {{output, ExactData::first_ranks(rank_ + 1), 0}};
-    case Collective::exscan:
-      if (rank_ == 0) return {};  // MPI leaves it undefined
-      return {{output, ExactData::first_ranks(rank_), 0}};
-    case Collective::put:
-    case Collective::bcast:
-      return {{output, call_.root, 0}};
-    case Collective::get:
-      return {{output, call_.ranks - 1, 0}};
-    case Collective::accumulate:
-      return {{output, ExactData::first_ranks(2), 0}};
-    case Collective::spmm:
-      return {};
-    case Collective::scatter:
-    case Collective::scatterv:
-      return {{output, call_.root, blocks[rank_].offset}};
-    default:
-      break;
-  }
-  const bool is_personal =
-      call_.collective == Collective::alltoall || call_.collective == Collective::alltoallv;
-  std::vector<Stretch> stretches(call_.ranks);
-  Count received = 0;
-  for (int source = 0; source < call_.ranks; ++source) {
-    const Range sent = is_personal ? block_sent(problem, blocks, source, rank_)
-                                   : Range{Buffer::input, 0, blocks[source].count};
-    stretches[source] = {output.slice(received, sent.count), source, sent.offset};
-    received += sent.count;
-  }
-  return stretches;
+bool Workspace::consumes_input() const {
+  return !keeps_input() && (reduces(call_.collective) || call_.collective == Collective::alltoall ||
+                            call_.collective == Collective::alltoallv);
 }
 
 std::byte* Workspace::start_of(const Range& range) const {
   return (range.buffer == Buffer::input ? input_ : output_).data() + range.offset * pitch_bytes_;
 }
 
-std::vector<std::byte> Workspace::one_period(const ExactData& data, const Stretch& stretch) const {
-  const Count count = std::min(stretch.range.count, data.period());
-  std::vector<std::byte> period(count * element_bytes_);
-  data.generate(stretch.rank, stretch.first, count, period.data());
-  if (call_.stride == 1) return period;
-  // Each buffer has its own filling, so that copying a gap shows.
-  std::vector<std::byte> spread(count * pitch_bytes_, stretch.range.buffer == Buffer::input
-                                                          ? std::byte{0x5a}
-                                                          : std::byte{0xc3});
-  for (Count i = 0; i < count; ++i) {
-    std::memcpy(&spread[i * pitch_bytes_], &period[i * element_bytes_], element_bytes_);
-  }
-  return spread;
+PatternView Workspace::view_of(const ExpectedRange& part, int turn) const {
+  PatternView view = part.pattern.view();
+  view.turn = turn;
+  view.stride = call_.stride;
+  view.gap = gap_of(part.range.buffer);
+  return view;
 }
 
-void Workspace::fill(const Range& range, const std::vector<std::byte>& period) const {
-  space_.fill(start_of(range), range.count * pitch_bytes_, period);
-}
-
-void Workspace::arm(const ExactData& data) const {
-  for (const Stretch& stretch : output_stretches()) {
-    std::vector<std::byte> poison = one_period(data, stretch);
-    for (Count at = 0; at < std::ssize(poison); at += pitch_bytes_) {
-      for (Count i = at; i < at + element_bytes_; ++i) poison[i] = ~poison[i];
-    }
-    fill(stretch.range, poison);
+void Workspace::arm(const Expectation& expected) const {
+  if (call_.stride > 1) {
+    fill_with(space_, input_.data(), std::ssize(input_.bytes()), gap_of(Buffer::input));
+    fill_with(space_, output_.data(), std::ssize(output_.bytes()), gap_of(Buffer::output));
   }
-  if (call_.collective == Collective::spmm)
-    fill(layout_.output, std::vector(4096, std::byte{0xff}));
-  // An accumulate's target stands in for rank 1, since the first ranks' reduction is known.
-  const int owner = call_.collective == Collective::accumulate ? std::min(rank_, 1) : rank_;
-  fill(layout_.input, one_period(data, {layout_.input, owner, 0}));
+  for (const ExpectedRange& part : expected.outputs) {
+    PatternView poison = view_of(part, expected.turn);
+    poison.is_complemented = true;
+    space_.write(start_of(part.range), poison);
+  }
+  if (call_.collective == Collective::spmm) {
+    fill_with(space_, output_.data(), std::ssize(output_.bytes()), std::byte{0xff});
+  }
+  space_.write(start_of(expected.input.range), view_of(expected.input, expected.turn));
   for (const GuardedBuffer* buffer : {&input_, &output_, &scratch_}) buffer->set_guards();
 }
 
-std::optional<std::string> Workspace::compare(const ExactData& data, const Stretch& stretch,
-                                              const char* what, Count origin) const {
-  const std::vector<std::byte> period = one_period(data, stretch);
-  const std::optional<Count> at =
-      space_.find_difference(start_of(stretch.range), stretch.range.count * pitch_bytes_, period);
-  if (!at) return std::nullopt;
-  const Count element = stretch.range.offset - origin + *at / pitch_bytes_;
-  if (*at % pitch_bytes_ >= element_bytes_) {
+void Workspace::renew_input(const Expectation& expected) const {
+  PatternView view = view_of(expected.input, expected.turn);
+  view.only_stamps = !consumes_input();
+  space_.write(start_of(expected.input.range), view);
+}
+
+void Workspace::overwrite_input() const {
+  fill_with(space_, start_of(layout_.input), layout_.input.count * pitch_bytes_, std::byte{0x69});
+}
+
+std::string Workspace::describe_mismatch(const ExpectedRange& part, int turn, Count at,
+                                         const char* what, Count origin) const {
+  const Count index = at / pitch_bytes_;
+  const Count element = part.range.offset - origin + index;
+  if (at % pitch_bytes_ >= element_bytes_) {
     return fmt::format("rank {}: a write into the gap after {} element {}", rank_, what, element);
   }
-  const Count start = *at - *at % pitch_bytes_;
-  const std::byte* expected = &period[start % std::ssize(period)];
+  PatternView one = view_of(part, turn);
+  one.chunks += (one.phase + index) / one.chunk_length;
+  one.phase = (one.phase + index) % one.chunk_length;
+  one.count = 1;
+  std::vector<std::byte> right(element_bytes_);
+  write_pattern(right.data(), one);
   std::vector<std::byte> actual(element_bytes_);
-  space_.read(actual, start_of(stretch.range) + start);
-  const bool untouched = std::equal(actual.begin(), actual.end(), expected,
-                                    [](std::byte a, std::byte b) { return a == ~b; });
+  space_.read(actual, start_of(part.range) + index * pitch_bytes_);
+  const bool untouched =
+      std::ranges::equal(actual, right, [](std::byte a, std::byte b) { return a == ~b; });
   return fmt::format(
       "rank {}, {} element {}: expected {}, got {}", rank_, what, element,
-      format_element(call_.datatype, expected),
+      format_element(call_.datatype, right.data()),
       untouched ? "nothing (it was never written)" : format_element(call_.datatype, actual.data()));
 }
 
-std::optional<std::string> Workspace::find_fault(const ExactData& data, Count output_shift) const {
-  for (Stretch stretch : output_stretches()) {
-    stretch.range.offset += output_shift;
-    if (auto fault = compare(data, stretch, "output", layout_.output.offset + output_shift)) {
-      return fault;
+std::optional<std::string> Workspace::compare_output(const Expectation& expected,
+                                                     bool is_thorough) const {
+  if (call_.collective == Collective::spmm) {
+    return find_wrong_product(call_, rank_, expected,
+                              reinterpret_cast<const float*>(output_.data()));
+  }
+  // The root of a broadcast, say, only keeps what it had.
+  if (layout_.output.buffer == Buffer::input && !is_thorough) return std::nullopt;
+  std::vector<std::byte> copy;
+  const Count parts = std::ssize(expected.outputs);
+  if (call_.memory == Memory::device && parts > 1 &&
+      std::ssize(output_.bytes()) < parts * least_kernel_bytes) {
+    copy.resize(output_.bytes().size());
+    space_.read(copy, output_.data());
+  }
+  for (const ExpectedRange& part : expected.outputs) {
+    PatternView view = view_of(part, expected.turn);
+    view.checks_gaps = is_thorough;
+    const std::optional<Count> at =
+        copy.empty() ? space_.find_mismatch(start_of(part.range), view)
+                     : find_pattern_mismatch(&copy[part.range.offset * pitch_bytes_], view);
+    if (at) return describe_mismatch(part, expected.turn, *at, "output", expected.output_origin);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Workspace::find_wrong_element(const Expectation& expected) const {
+  return compare_output(expected, false);
+}
+
+std::optional<std::string> Workspace::find_fault(const Expectation& expected) const {
+  if (auto fault = compare_output(expected, true)) return fault;
+  if (keeps_input()) {
+    PatternView view = view_of(expected.input, expected.turn);
+    view.checks_gaps = true;
+    if (const auto at = space_.find_mismatch(start_of(expected.input.range), view)) {
+      return describe_mismatch(expected.input, expected.turn, *at, "overwritten input", 0);
     }
   }
-  if (call_.collective == Collective::spmm) {
-    if (auto fault =
-            find_wrong_product(call_, rank_, data, reinterpret_cast<const float*>(output_.data())))
-      return fault;
-  }
-  if (layout_.input.buffer == Buffer::input) {
-    if (auto fault = compare(data, {layout_.input, rank_, 0}, "overwritten input", 0)) return fault;
-  }
+  return find_broken_guard();
+}
+
+std::optional<std::string> Workspace::find_broken_guard() const {
   for (const auto& [name, buffer] : {std::pair{"input", &input_}, std::pair{"output", &output_},
                                      std::pair{"scratch", &scratch_}}) {
     if (const std::optional<Count> offset = buffer->broken_guard()) {

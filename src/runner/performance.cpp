@@ -172,7 +172,7 @@ class Performance {
       return std::nullopt;
     Prepared& subject = shorter ? *shorter : *prepared;
     const Workspace workspace(checked, set.team().rank(), subject.scratch_bytes(), space());
-    const CheckedCall result = checked_call(set.team(), checked, subject, workspace, id);
+    const CheckedCall result = check_first_calls(set.team(), subject, workspace, id);
     if (result.status == Status::ok) return std::nullopt;
     return fmt::format("{} is {} for {}: {}", algorithms_[id], name_of(result.status),
                        describe(checked), result.reason);

@@ -40,7 +40,7 @@ class ShmStress {
                                                 : draw < 998 ? 2
                                                              : 3);
       const Subject& subject = pool[below(next(), pool.size())];
-      const ExactData data(subject.which.call, next());
+      const Expectation data = subject.workspace->expect(ExactData(subject.which.call, next()));
       subject.workspace->arm(data);
       dawdle(mix(call, rank_));
       subject.prepared->run(subject.workspace->buffers());

@@ -24,7 +24,7 @@ int main() {
       const auto prepared =
           prepare_schedule(schedule, call.datatype, call.op, comm.get(), 24, pace);
       const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
-      result = checked_call(team, call, *prepared, workspace, 7);
+      result = check_first_calls(team, *prepared, workspace, 7);
       if (result.status != Status::ok) break;
     }
     if (result.status != Status::ok) ++wrong;

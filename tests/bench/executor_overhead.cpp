@@ -38,7 +38,7 @@ void compare() {
   HandWritten by_hand;
   const auto executor = backend.implementation({call, "ref/recursive_doubling"}).prepare(call);
   const Workspace workspace(call, team.rank(), executor->scratch_bytes());
-  workspace.arm(ExactData(call, 1));
+  workspace.arm(workspace.expect(ExactData(call, 1)));
 
   const std::array<Prepared*, 2> rivals{&by_hand, executor.get()};
   std::array<std::vector<double>, 2> times_ns;

@@ -19,7 +19,7 @@ def faulty(fault):
     [
         ("nan", ["before timing: rank 0, output element 0:", "got nan"]),
         ("last_block", ["rank 2, output element 200:"]),
-        ("first_call_only", ["after timing: rank 0, output element 0:"]),
+        ("first_call_only", ["before timing: rank 0, output element 0:"]),
         ("overrun", ["outside the output buffer, at byte 1200"]),
         ("input", ["overwritten input element 1:"]),
     ],

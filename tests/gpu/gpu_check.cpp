@@ -20,6 +20,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/contest.hpp"
+#include "measure/host_pattern.hpp"
 #include "measure/observation.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
@@ -113,6 +114,31 @@ bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
   return agrees && device.find_difference(a.data(), bytes, left) == bytes / 2;
 }
 
+// The GPU must write what the processor expects, accept it, and then find one flipped bit.
+bool pattern_agrees(Device& device, Datatype datatype, Op op, int stride) {
+  const Call call{.ranks = 2, .datatype = datatype, .op = op, .count = 6000};
+  const DataPattern pattern = ExactData(call, 1, true).pattern(1, 500, 5000);
+  PatternView view = pattern.view();
+  view.stride = stride;
+  view.checks_gaps = true;
+  std::vector<std::byte> copy(view.count * view.element_bytes * stride);
+  const GuardedBuffer buffer(std::ssize(copy), device);
+  device.fill(buffer.data(), std::ssize(copy), copy);
+  device.write(buffer.data(), view);
+  view.turn = 1;
+  PatternView stamps = view;
+  stamps.only_stamps = true;
+  device.write(buffer.data(), stamps);
+  device.read(copy, buffer.data());
+  if (find_pattern_mismatch(copy.data(), view) || device.find_mismatch(buffer.data(), view)) {
+    return false;
+  }
+  copy.back() ^= std::byte{1};
+  device.fill(buffer.data(), std::ssize(copy), copy);
+  const std::optional<Count> found = device.find_mismatch(buffer.data(), view);
+  return found && found == find_pattern_mismatch(copy.data(), view);
+}
+
 int check_kernels(Device& device) {
   int failures = 0;
   int checks = 0;
@@ -127,6 +153,12 @@ int check_kernels(Device& device) {
                    count, i, j);
         ++failures;
       }
+    }
+    for (const auto& [op, stride] : {std::pair{Op::sum, 1}, {Op::prod, 2}}) {
+      ++checks;
+      if (pattern_agrees(device, datatype, op, stride)) continue;
+      fmt::print("WRONG: the check data for {} {}\n", name_of(datatype), name_of(op));
+      ++failures;
     }
   }
   fmt::print("kernels: {} of {} agree with the processor\n", checks - failures, checks);

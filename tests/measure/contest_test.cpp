@@ -83,7 +83,7 @@ TEST(Contest, AFaultyOrGreedyRivalDoesNotHarmTheOthers) {
   Recorder log = contest({Copier(), Copier(0), Copier(20), Copier(1 << 30, 1 << 21)}, 1);
   EXPECT_EQ(log.outcomes[0].status, Status::ok);
   EXPECT_THAT(log.outcomes[1].reason, HasSubstr("before timing"));
-  EXPECT_THAT(log.outcomes[2].reason, HasSubstr("after timing"));
+  EXPECT_THAT(log.outcomes[2].reason, HasSubstr("during timing"));
   EXPECT_EQ(log.outcomes[2].status, Status::wrong);
   EXPECT_EQ(log.outcomes[3].status, Status::skipped);
   EXPECT_THAT(log.outcomes[3].reason, AllOf(HasSubstr("2.00 MiB"), HasSubstr("1.00 MiB")));

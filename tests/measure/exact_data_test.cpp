@@ -1,12 +1,14 @@
 #include "measure/exact_data.hpp"
 
+#include <cmath>
 #include <cstring>
 #include <numeric>
+#include <set>
 
 #include "core/element.hpp"
 #include "core/random.hpp"
 #include "cpu/reduce_kernels.hpp"
-#include "measure/workspace.hpp"
+#include "measure/host_pattern.hpp"
 #include "support.hpp"
 
 namespace collscope {
@@ -14,9 +16,14 @@ namespace {
 
 constexpr Count elements = 48;
 
+// A vector of this length is built from a table and chunks.
+constexpr Count many_elements = 1 << 18;
+
+// The elements around the start of a chunk, which is a stamp; or all of a short vector.
 std::vector<std::byte> vector_of(const Call& call, int rank) {
-  std::vector<std::byte> bytes(call.bytes());
-  ExactData(call, 9).generate(rank, 0, call.count, bytes.data());
+  const Count first = call.count > elements ? 5 * PatternView::longest_chunk - elements / 2 : 0;
+  std::vector<std::byte> bytes(elements * size_bytes(call.datatype));
+  ExactData(call, 9, true).generate(rank, first, elements, bytes.data());
   return bytes;
 }
 
@@ -24,23 +31,25 @@ std::vector<std::byte> reduce_in_order(const Call& call, const std::vector<int>&
   std::vector<std::byte> total = vector_of(call, ranks[0]);
   const ReduceKernel kernel = reduce_kernel(call.datatype, call.op);
   for (std::size_t i = 1; i < ranks.size(); ++i) {
-    kernel(total.data(), total.data(), vector_of(call, ranks[i]).data(), call.count);
+    kernel(total.data(), total.data(), vector_of(call, ranks[i]).data(), elements);
   }
   return total;
 }
 
 template <class Check>
 void for_every_reduction(std::initializer_list<int> rank_counts, Check check) {
-  for (const Datatype datatype : all_datatypes) {
+  for (const Datatype datatype : fixed_width_datatypes) {
     for (const Op op : all_ops) {
       for (const int ranks : rank_counts) {
         if (!is_defined_on(op, datatype) || op == Op::avg) continue;
-        const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = elements};
         std::vector<int> order(ranks);
         std::iota(order.begin(), order.end(), 0);
         shuffle(order, ranks);
-        SCOPED_TRACE(describe(call));
-        check(call, order);
+        for (const Count count : {elements, many_elements}) {
+          const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = count};
+          SCOPED_TRACE(describe(call));
+          check(call, order);
+        }
       }
     }
   }
@@ -74,11 +83,90 @@ TEST(ExactData, NarrowSumsAndProductsNeverLeaveTheirType) {
   }
 }
 
-TEST(ExactData, ThePeriodDividesNoBlock) {
-  for (const Count block : {Count{4099}, Count{4098}, Count{4099} * 4111}) {
-    const Count period = ExactData({.ranks = 4, .count = 4 * block}, 1).period();
-    EXPECT_NE(block % period, 0);
-    EXPECT_NE((block + 1) % period, 0);
+TEST(ExactData, SumsAndProductsOfFloatsStayExactAmongManyRanks) {
+  constexpr int ranks = 20'000;
+  std::vector<int> order(ranks);
+  std::iota(order.begin(), order.end(), 0);
+  shuffle(order, 1);
+  for (const Datatype datatype : {Datatype::float32, Datatype::float16, Datatype::bfloat16}) {
+    for (const Op op : {Op::sum, Op::prod}) {
+      const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = many_elements};
+      EXPECT_TRUE(reduce_in_order(call, order) == vector_of(call, ExactData::all_ranks))
+          << describe(call);
+    }
+  }
+}
+
+int fractions_in(const Call& call, int rank) {
+  const std::vector<std::byte> bytes = vector_of(call, rank);
+  return with_element_type(call.datatype, [&]<class T>(T element) {
+    int fractions = 0;
+    for (Count i = 0; i < elements; ++i) {
+      std::memcpy(&element, &bytes[i * sizeof(T)], sizeof(T));
+      const auto value = static_cast<double>(static_cast<Arithmetic<T>>(element));
+      fractions += value != std::trunc(value) ? 1 : 0;
+    }
+    return fractions;
+  });
+}
+
+TEST(ExactData, FloatsHaveFractions) {
+  for (const Datatype datatype : fixed_width_datatypes) {
+    for (const Op op : all_ops) {
+      if (is_integer(datatype) || !is_defined_on(op, datatype)) continue;
+      for (const int ranks : {2, 1024}) {
+        const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = elements};
+        EXPECT_GT(fractions_in(call, ExactData::all_ranks), elements / 5) << describe(call);
+      }
+      const Call call{.ranks = 2, .datatype = datatype, .op = op, .count = elements};
+      EXPECT_GT(fractions_in(call, 1), elements / 2) << describe(call);
+    }
+  }
+}
+
+std::string long_vector_of(const Call& call, int rank) {
+  std::string bytes(call.bytes(), 0);
+  ExactData(call, 9).generate(rank, 0, call.count, reinterpret_cast<std::byte*>(bytes.data()));
+  return bytes;
+}
+
+TEST(ExactData, NoVectorHasAPeriodAndWideOnesHardlyRepeatAValue) {
+  for_every_reduction({2}, [](const Call& call, const std::vector<int>& /*order*/) {
+    if (call.count != many_elements) return;
+    const Count size = size_bytes(call.datatype);
+    for (const int rank : {1, ExactData::all_ranks}) {
+      const std::string bytes = long_vector_of(call, rank);
+      // With a period, the beginning would come again.
+      EXPECT_EQ(bytes.find(bytes.substr(0, 2048 * size), size), std::string::npos);
+      if (size < 4) continue;
+      std::set<std::string> pairs;
+      for (Count i = 0; i < 1000; ++i) pairs.insert(bytes.substr(i * 257 * size, 2 * size));
+      EXPECT_GE(pairs.size(), 990U);
+    }
+  });
+}
+
+TEST(ExactData, APartOfAVectorIsTheSameAsInTheWhole) {
+  for (const Collective collective : {Collective::allreduce, Collective::alltoall}) {
+    const Call call{.collective = collective, .ranks = 100, .count = 30'000};
+    const std::string whole = long_vector_of(call, 1);
+    for (const auto& [first, count] : {std::pair{1000, 50}, {777, 3000}, {4321, 20'000}}) {
+      const auto* part = reinterpret_cast<const std::byte*>(whole.data()) + 4 * first;
+      const DataPattern pattern = ExactData(call, 9).pattern(1, first, count);
+      EXPECT_EQ(find_pattern_mismatch(part, pattern.view()), std::nullopt);
+      EXPECT_EQ(find_pattern_mismatch(part + 4, pattern.view()), 0);
+    }
+  }
+}
+
+TEST(ExactData, AnAverageOfIntegersIsTheTruncatedQuotient) {
+  for (const Count count : {elements, many_elements}) {
+    const Call call{.ranks = 7, .datatype = Datatype::int32, .op = Op::avg, .count = count};
+    std::vector<std::byte> sums = reduce_in_order(call, {3, 1, 4, 0, 5, 2, 6});
+    for (std::int32_t& sum : std::span(reinterpret_cast<std::int32_t*>(sums.data()), elements)) {
+      sum /= call.ranks;
+    }
+    EXPECT_EQ(sums, vector_of(call, ExactData::all_ranks));
   }
 }
 
@@ -107,11 +195,12 @@ void check_average(const Call& call) {
 
 TEST(ExactData, AnAverageIsExactWhetherItDividesLastOrFirst) {
   for (const int ranks : {1, 2, 3, 6, 7, 24, 49, 96, 1024}) {
-    const auto call = [=](Datatype type) {
-      return Call{.ranks = ranks, .datatype = type, .op = Op::avg, .count = 8};
+    const auto call = [=](Datatype type, Count count = 8) {
+      return Call{.ranks = ranks, .datatype = type, .op = Op::avg, .count = count};
     };
     SCOPED_TRACE(ranks);
     check_average<float>(call(Datatype::float32));
+    check_average<float>(call(Datatype::float32, many_elements));
     check_average<double>(call(Datatype::float64));
     check_average<Float16>(call(Datatype::float16));
     check_average<BFloat16>(call(Datatype::bfloat16));
@@ -121,68 +210,14 @@ TEST(ExactData, AnAverageIsExactWhetherItDividesLastOrFirst) {
 }
 
 TEST(ExactData, APrefixIsTheReductionOfTheFirstRanks) {
-  for (const Op op : std::span(all_ops).first(all_ops.size() - 1)) {
-    const Call call{.collective = Collective::scan,
-                    .ranks = 37,
-                    .datatype = Datatype::int16,
-                    .op = op,
-                    .count = elements};
+  for_every_reduction({13}, [](const Call& call, const std::vector<int>& /*order*/) {
     std::vector<std::byte> folded = vector_of(call, 0);
     for (int ranks = 1; ranks < call.ranks; ++ranks) {
-      EXPECT_EQ(vector_of(call, ExactData::first_ranks(ranks)), folded) << name_of(op);
-      reduce_kernel(call.datatype, op)(folded.data(), folded.data(), vector_of(call, ranks).data(),
-                                       elements);
+      EXPECT_TRUE(vector_of(call, ExactData::first_ranks(ranks)) == folded) << ranks;
+      reduce_kernel(call.datatype, call.op)(folded.data(), folded.data(),
+                                            vector_of(call, ranks).data(), elements);
     }
-  }
-}
-
-TEST(StridedCheck, AWriteIntoAGapIsFound) {
-  const Call call{.collective = Collective::alltoall, .count = 5000, .stride = 3};
-  const ExactData data(call, 1);
-  const Workspace workspace(call, 0, 0);
-  const Buffers buffers = workspace.buffers();
-  workspace.arm(data);
-  for (Count at = 0; at < 3 * call.bytes(); at += 12) {
-    std::memcpy(buffers.output + at, buffers.input + at, 4);
-  }
-  EXPECT_EQ(workspace.find_fault(data), std::nullopt);
-  std::memcpy(buffers.output, buffers.input, 3 * call.bytes());
-  EXPECT_THAT(workspace.find_fault(data).value_or(""), HasSubstr("gap after output element 0"));
-}
-
-class OneRankAllreduce : public testing::Test {
- protected:
-  OneRankAllreduce() { workspace.arm(data); }
-  std::byte* perform() const {
-    const Buffers buffers = workspace.buffers();
-    std::memcpy(buffers.output, buffers.input, call.bytes());
-    return buffers.output;
-  }
-  std::string fault() const { return workspace.find_fault(data).value_or("none"); }
-
-  Call call{.count = 10000};
-  ExactData data{call, 1};
-  Workspace workspace{call, 0, 16};
-};
-
-TEST_F(OneRankAllreduce, UnwrittenOutputIsWrongAndTheRightOneIsNot) {
-  EXPECT_THAT(fault(), AllOf(HasSubstr("output element 0"), HasSubstr("never written")));
-  perform();
-  EXPECT_EQ(fault(), "none");
-}
-
-TEST_F(OneRankAllreduce, OneFlippedBitIsFoundInALaterPeriod) {
-  perform()[4 * 9999 + 1] ^= std::byte{1};
-  EXPECT_THAT(fault(), HasSubstr("rank 0, output element 9999: expected"));
-}
-
-TEST_F(OneRankAllreduce, WritesBesideABufferAreFound) {
-  perform()[-1] = std::byte{0};
-  EXPECT_THAT(fault(), HasSubstr("outside the output buffer, at byte -1"));
-  workspace.arm(data);
-  perform();
-  workspace.buffers().scratch[16] = std::byte{0};
-  EXPECT_THAT(fault(), HasSubstr("outside the scratch buffer, at byte 16"));
+  });
 }
 
 }  // namespace

@@ -77,8 +77,8 @@ TEST(Overlap, ShowsWhatTheComputationLoses) {
 TEST(Product, OneWrongElementIsFound) {
   using Matrix = BlockMatrix;
   const Call call{.collective = Collective::spmm, .count = 2 * Matrix::block_count};
-  const ExactData data(call, 5);
   const Workspace workspace(call, 0, 0);
+  const Expectation data = workspace.expect(ExactData(call, 5));
   workspace.arm(data);
   EXPECT_TRUE(workspace.find_fault(data));
   const auto* b = reinterpret_cast<const float*>(workspace.buffers().input);

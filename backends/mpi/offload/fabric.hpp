@@ -42,6 +42,10 @@ class Fabric : public MemorySpace {
                                        std::span<const std::byte> period) final {
     return host_memory().find_difference(memory, bytes, period);
   }
+  void write(std::byte* to, const PatternView& pattern) final { host_memory().write(to, pattern); }
+  std::optional<Count> find_mismatch(const std::byte* memory, const PatternView& pattern) final {
+    return host_memory().find_mismatch(memory, pattern);
+  }
   void read(std::span<std::byte> to, const std::byte* from) final { host_memory().read(to, from); }
 };
 

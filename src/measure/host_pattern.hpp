@@ -1,0 +1,16 @@
+// Writes and compares a pattern in memory that the processor can reach.
+#pragma once
+
+#include <optional>
+
+#include "measure/pattern_view.hpp"
+
+namespace collscope {
+
+/// Leaves the gaps between strided elements alone.
+void write_pattern(std::byte* to, const PatternView& pattern);
+
+/// The offset in bytes of the first element that differs, or of the first wrong byte of a gap.
+std::optional<Count> find_pattern_mismatch(const std::byte* memory, const PatternView& pattern);
+
+}  // namespace collscope
