@@ -1,15 +1,24 @@
 #include "mpi/mpi_team.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace collscope {
 
-// Both are dissemination patterns: at each step a rank hears from twice as far behind it. Hearing
-// from a rank twice changes neither a barrier nor a maximum.
+// At each step of a barrier or a maximum, a rank hears from twice as far away. Hearing from a rank
+// twice changes neither. The steps are swaps where the number of ranks allows that, and otherwise a
+// dissemination.
+MpiTeam::Peers MpiTeam::peers_at(int distance) const {
+  if (std::has_single_bit(static_cast<unsigned>(size()))) {
+    return {rank() ^ distance, rank() ^ distance};
+  }
+  return {(rank() + distance) % size(), (rank() - distance + size()) % size()};
+}
+
 void MpiTeam::barrier() {
   for (int distance = 1; distance < size(); distance *= 2) {
-    check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, (rank() + distance) % size(), 0, nullptr, 0,
-                           MPI_BYTE, (rank() - distance + size()) % size(), 0, comm_.get(),
+    const auto [to, from] = peers_at(distance);
+    check_mpi(MPI_Sendrecv(nullptr, 0, MPI_BYTE, to, 0, nullptr, 0, MPI_BYTE, from, 0, comm_.get(),
                            MPI_STATUS_IGNORE));
   }
 }
@@ -18,9 +27,9 @@ void MpiTeam::max(std::span<std::int64_t> values) {
   std::vector<std::int64_t> theirs(values.size());
   const int count = static_cast<int>(values.size());
   for (int distance = 1; distance < size(); distance *= 2) {
-    check_mpi(MPI_Sendrecv(values.data(), count, MPI_INT64_T, (rank() + distance) % size(), 0,
-                           theirs.data(), count, MPI_INT64_T, (rank() - distance + size()) % size(),
-                           0, comm_.get(), MPI_STATUS_IGNORE));
+    const auto [to, from] = peers_at(distance);
+    check_mpi(MPI_Sendrecv(values.data(), count, MPI_INT64_T, to, 0, theirs.data(), count,
+                           MPI_INT64_T, from, 0, comm_.get(), MPI_STATUS_IGNORE));
     std::ranges::transform(values, theirs, values.begin(),
                            [](std::int64_t a, std::int64_t b) { return std::max(a, b); });
   }
@@ -30,9 +39,9 @@ std::string MpiTeam::broadcast(std::string text, int root) {
   const int relative = (rank() - root + size()) % size();
   for (int reached = 1; reached < size(); reached *= 2) {
     if (relative < reached && relative + reached < size()) {
-      send_text(text, (rank() + reached) % size());
+      send_echoed(text, (rank() + reached) % size());
     } else if (relative >= reached && relative < 2 * reached) {
-      text = receive_text((rank() - reached + size()) % size());
+      text = receive_and_echo((rank() - reached + size()) % size());
     }
   }
   return text;
@@ -43,10 +52,10 @@ std::vector<std::string> MpiTeam::gather(const std::string& text) {
   std::string joined = text + '\0';
   for (int distance = 1; distance < size(); distance *= 2) {
     if ((rank() & distance) != 0) {
-      send_text(joined, rank() - distance);
+      send_echoed(joined, rank() - distance);
       return {};
     }
-    if (rank() + distance < size()) joined += receive_text(rank() + distance);
+    if (rank() + distance < size()) joined += receive_and_echo(rank() + distance);
   }
   std::vector<std::string> texts;
   for (std::size_t start = 0; start < joined.size(); start += texts.back().size() + 1) {
@@ -99,6 +108,17 @@ Placement MpiTeam::placement_by_host_name() {
   for (const std::int64_t host : hosts)
     labels.push_back(numbers.emplace(host, numbers.size()).first->second);
   return Placement(labels);
+}
+
+void MpiTeam::send_echoed(const std::string& text, int to) {
+  send_text(text, to);
+  receive_text(to);
+}
+
+std::string MpiTeam::receive_and_echo(int from) {
+  std::string text = receive_text(from);
+  send_text(text, from);
+  return text;
 }
 
 void MpiTeam::send_text(const std::string& text, int to) {

@@ -1,4 +1,9 @@
 // The harness's communication, from point-to-point calls on a communicator of its own.
+//
+// Two ranks send each other equally many messages, of equal lengths, even where one direction would
+// do. Open MPI passes short messages through one ring of half cache lines for each direction. Once
+// the two rings are out of step, calls of up to 8 bytes take up to twice as long for the rest of
+// the run, so one unanswered message would change what is measured.
 #pragma once
 
 #include <collscope/problem.hpp>
@@ -34,6 +39,14 @@ class MpiTeam : public Team {
   std::string receive_text(int from);
 
  private:
+  struct Peers {
+    int to;
+    int from;
+  };
+  Peers peers_at(int distance) const;
+  void send_echoed(const std::string& text, int to);
+  std::string receive_and_echo(int from);
+
   Communicator comm_;
 };
 

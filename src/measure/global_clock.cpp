@@ -46,9 +46,11 @@ void GlobalClock::teach(int child) {
     const std::int64_t now_ns = team_.now_ns();
     team_.send({&now_ns, 1}, child);
   }
-  team_.send(LineMessage{line_.origin_ns, line_.offset_ns, std::bit_cast<std::int64_t>(line_.drift),
-                         line_.uncertainty_ns},
-             child);
+  LineMessage line{line_.origin_ns, line_.offset_ns, std::bit_cast<std::int64_t>(line_.drift),
+                   line_.uncertainty_ns};
+  team_.send(line, child);
+  // The echo keeps the traffic of the two directions equal, on which a library's speed can depend.
+  team_.receive(line, child);
 }
 
 // The parent read its clock between our two readings, which bounds the difference on both sides.
@@ -67,6 +69,7 @@ GlobalClock::OffsetLine GlobalClock::learn_from(int parent) {
   }
   LineMessage told{};
   team_.receive(told, parent);
+  team_.send(told, parent);
   const OffsetLine parents{told[0], told[1], std::bit_cast<double>(told[2]), told[3]};
   // Clocks count from their node's boot, so two that agree are the same clock.
   if (least_ns <= 0 && most_ns >= 0) return parents;
