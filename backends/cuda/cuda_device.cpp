@@ -29,6 +29,10 @@ std::string explain_missing_gpu(cudaError_t status) {
       cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status));
 }
 
+Count pieces_of(const PatternView& pattern) {
+  return pattern.part == PatternPart::all ? pattern.count : pattern.chunk_count();
+}
+
 }  // namespace
 
 void check_cuda(cudaError_t status) {
@@ -123,7 +127,8 @@ PatternView CudaDevice::upload(PatternView pattern) {
   };
   const Count table = append(pattern.chunks, pattern.chunk_count() * Count{sizeof(PatternChunk)});
   const Count stamps =
-      append(pattern.table, pattern.only_stamps ? 0 : pattern.table_length * pattern.element_bytes);
+      append(pattern.table,
+             pattern.part == PatternPart::all ? pattern.table_length * pattern.element_bytes : 0);
   if (pattern.stamps != nullptr) {
     append(pattern.stamps, PatternView::stamp_count * pattern.element_bytes);
   }
@@ -135,8 +140,8 @@ PatternView CudaDevice::upload(PatternView pattern) {
 }
 
 void CudaDevice::write(std::byte* to, const PatternView& pattern) {
-  if (pattern.count == 0 || (pattern.only_stamps && pattern.stamps == nullptr)) return;
-  const Count count = pattern.only_stamps ? pattern.chunk_count() : pattern.count;
+  if (pattern.count == 0) return;
+  const Count count = pieces_of(pattern);
   launch(pattern_write_kernel(pattern), {.to = to, .count = count, .pattern = upload(pattern)},
          count * pattern.element_bytes);
   wait();
@@ -146,7 +151,7 @@ std::optional<Count> CudaDevice::find_mismatch(const std::byte* memory,
                                                const PatternView& pattern) {
   if (pattern.count == 0) return std::nullopt;
   return run_comparison(pattern_comparison_kernel(pattern),
-                        {.right = memory, .count = pattern.count, .pattern = upload(pattern)},
+                        {.right = memory, .count = pieces_of(pattern), .pattern = upload(pattern)},
                         pattern.count * pattern.element_bytes * pattern.stride);
 }
 

@@ -110,7 +110,8 @@ __device__ BitsOf<T> pattern_bits(const PatternView& pattern, Count index) {
   const PatternChunk chunk = pattern.chunks[(pattern.phase + index) / pattern.chunk_length];
   const Count position = (pattern.phase + index) % pattern.chunk_length;
   if (pattern.stamps != nullptr && position == 0) {
-    const int stamp = (chunk.stamp + pattern.turn) % PatternView::stamp_count;
+    const Count turn = pattern.turn.stamps + (chunk.is_lead ? pattern.turn.leads : 0);
+    const Count stamp = (chunk.stamp + turn) % PatternView::stamp_count;
     return reinterpret_cast<const BitsOf<T>*>(pattern.stamps)[stamp];
   }
   T value = reinterpret_cast<const T*>(pattern.table)[chunk.start + position];
@@ -126,11 +127,19 @@ __device__ BitsOf<T> pattern_bits(const PatternView& pattern, Count index) {
   return bits;
 }
 
+// The element that is the i-th piece of work, or a negative number if that piece is empty.
+__device__ Count element_index(const PatternView& pattern, Count i) {
+  if (pattern.part == PatternPart::all) return i;
+  const bool is_touched = pattern.stamps != nullptr &&
+                          (pattern.part == PatternPart::stamps || pattern.chunks[i].is_lead);
+  return is_touched ? i * pattern.chunk_length - pattern.phase : -1;
+}
+
 template <class T>
 __global__ void write_elements(KernelArguments k) {
   const PatternView& pattern = k.pattern;
   for (Count i = first_index(); i < k.count; i += index_stride()) {
-    const Count index = pattern.only_stamps ? i * pattern.chunk_length - pattern.phase : i;
+    const Count index = element_index(pattern, i);
     if (index < 0) continue;
     const BitsOf<T> bits = pattern_bits<T>(pattern, index);
     reinterpret_cast<BitsOf<T>*>(k.to)[index * pattern.stride] =
@@ -143,15 +152,17 @@ __global__ void compare_elements(KernelArguments k) {
   const PatternView& pattern = k.pattern;
   const Count pitch = Count{sizeof(T)} * pattern.stride;
   for (Count i = first_index(); i < k.count; i += index_stride()) {
-    const std::byte* place = k.right + i * pitch;
+    const Count index = element_index(pattern, i);
+    if (index < 0) continue;
+    const std::byte* place = k.right + index * pitch;
     Count at = 0;
-    if (*reinterpret_cast<const BitsOf<T>*>(place) == pattern_bits<T>(pattern, i)) {
+    if (*reinterpret_cast<const BitsOf<T>*>(place) == pattern_bits<T>(pattern, index)) {
       at = pattern.checks_gaps ? Count{sizeof(T)} : pitch;
       while (at < pitch && place[at] == pattern.gap) ++at;
     }
     if (at == pitch) continue;
     atomicMin(reinterpret_cast<unsigned long long*>(k.to),
-              static_cast<unsigned long long>(i * pitch + at));
+              static_cast<unsigned long long>(index * pitch + at));
     return;
   }
 }

@@ -35,7 +35,8 @@ Kernel division_kernel(Datatype datatype);
 Kernel fill_kernel();
 /// Lowers the 64-bit number at `to` to the first offset at which `right` differs from that.
 Kernel comparison_kernel();
-/// Writes the pattern at `to`: `count` of its elements, or the stamps of `count` chunks.
+/// Writes the pattern at `to`. Here and below, `count` is that of its elements, or of its chunks if
+/// only stamps are touched.
 Kernel pattern_write_kernel(const PatternView& pattern);
 /// Lowers the 64-bit number at `to` to the first offset at which `right` differs from the pattern.
 Kernel pattern_comparison_kernel(const PatternView& pattern);

@@ -12,6 +12,10 @@ class CallCheck {
   enum class Kind : std::uint8_t {
     /// For timed calls. Only the stamps of the input change, so that it stays in the caches.
     repeated,
+    /// The same, with an untimed priming call before each sample but the first. Reading a long
+    /// result and writing the stamps move cache lines between cores, and that call moves them back.
+    /// So only the stamps of its result are read, and only the leads change after it.
+    primed,
     /// For one call. Everything is looked at, and then the input is overwritten.
     once,
     /// For one call. The input is overwritten first, to catch a send that is still reading it.
@@ -19,28 +23,36 @@ class CallCheck {
   };
 
   /// Arms the workspace with the data of `seed`. It does not communicate.
-  CallCheck(Team& team, const Workspace& workspace, const Prepared& prepared, std::uint64_t seed,
+  CallCheck(Team& team, const Workspace& workspace, Prepared& prepared, std::uint64_t seed,
             Kind kind);
 
+  /// Whether `primed` can and need be used for a call. The answer is the same on every rank.
+  static bool needs_priming(const Call& call);
+
+  /// Makes the priming call, if the kind has one. Collective. Throws if the call fails.
+  void before_later_sample();
   /// Follows each sample of `calls` calls. After the last of a block it also looks at the input,
   /// the gaps and the guards. Collective.
   void after_sample(int calls, bool is_last);
-  /// Takes the place of `after_sample` on a rank where a call has failed.
+  /// Follows a call that has failed on this rank, be it a sample's or a priming call.
   void after_failure();
 
   /// This rank's first fault.
-  const std::optional<std::string>& fault() const { return fault_; }
+  std::optional<std::string> fault() const;
 
  private:
   void arm();
+  template <class Action>
+  void touch_buffers(Action action);
+  bool loses_input() const;
   void inspect(int calls, bool is_last);
   void change_input();
   Expectation expect() const;
 
   Team& team_;
   const Workspace& workspace_;
+  Prepared& prepared_;
   Split::Seat seat_;
-  Count output_shift_;
   std::uint64_t seed_;
   Kind kind_;
   bool is_simulated_;

@@ -223,9 +223,12 @@ class Contest {
     }
   }
 
-  // Each block of calls has new data.
+  // Each block of calls has new data. A batch primes itself, and a cold call must not be primed.
   CallCheck new_check(const Entrant& entrant) {
-    return {team_, *workspace_, *entrant.prepared, next_seed(), CallCheck::Kind::repeated};
+    const bool primes = arena_.method.sync != Sync::batch && !arena_.method.cold &&
+                        !warms_itself(entrant) && CallCheck::needs_priming(call_);
+    return {team_, *workspace_, *entrant.prepared, next_seed(),
+            primes ? CallCheck::Kind::primed : CallCheck::Kind::repeated};
   }
 
   void take_block(Entrant& entrant, std::int64_t warm_up, std::int64_t timed) {
@@ -270,8 +273,12 @@ class Contest {
   }
 
   bool warms_itself(const Entrant& entrant) const {
-    return team_.is_simulated() || entrant.sampling.sample_cost_ns >
-                                       self_warming_call_ns * arena_.method.calls_per_sample();
+    if (team_.is_simulated()) return true;
+    if (entrant.samples_ns.empty()) return false;
+    // Nothing is gained by warming a cache that takes this long to empty again.
+    const std::int64_t time_ns =
+        arena_.method.cold ? entrant.sampling.sample_cost_ns : entrant.samples_ns.back();
+    return time_ns > self_warming_call_ns * arena_.method.calls_per_sample();
   }
 
   // Hands the timed samples of the latest block to the stopping rule.

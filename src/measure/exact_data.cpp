@@ -15,9 +15,8 @@ constexpr Count window_starts = 2048;
 // A vector up to this long needs no table, since it is no dearer to draw every element.
 constexpr Count full_table_length = window_starts + PatternView::longest_chunk;
 
-Count chunk_length_of(const Call& call) {
-  const Count block = has_blocks(call.collective) ? call.count / call.ranks : call.count;
-  return std::clamp<Count>(block, 1, PatternView::longest_chunk);
+Count mean_block_length(const Call& call) {
+  return std::max<Count>(has_blocks(call.collective) ? call.count / call.ranks : call.count, 1);
 }
 
 // Draws the columns of one rank's input, or of a reduction.
@@ -28,6 +27,8 @@ class PatternBuilder {
       : call_(call),
         seed_(seed),
         rank_(rank),
+        block_length_(mean_block_length(call)),
+        chunk_length_(std::min(block_length_, PatternView::longest_chunk)),
         is_reduced_(reduces(call.collective)),
         is_long_(call.count > full_table_length) {
     if constexpr (!std::is_integral_v<T>) {
@@ -36,7 +37,7 @@ class PatternBuilder {
   }
 
   DataPattern build(Count first, Count count, bool has_stamps) const {
-    const Count length = chunk_length_of(call_);
+    const Count length = chunk_length_;
     DataPattern pattern{{.datatype = fixed_width(call_.datatype),
                          .element_bytes = sizeof(T),
                          .count = count,
@@ -85,8 +86,9 @@ class PatternBuilder {
   PatternChunk chunk_at(Count index) const {
     const std::uint64_t hash = hash_at(Stream::windows, index);
     PatternChunk chunk{
-        static_cast<std::int32_t>(is_long_ ? hash % window_starts : index * chunk_length_of(call_)),
-        static_cast<std::int32_t>(below(hash, PatternView::stamp_count))};
+        static_cast<std::int32_t>(is_long_ ? hash % window_starts : index * chunk_length_),
+        static_cast<std::int16_t>(below(hash, PatternView::stamp_count)),
+        index * chunk_length_ % block_length_ < chunk_length_};
     store(&chunk.factor, T(1));
     if (!has_two_parts()) return chunk;
     const bool multiplies =
@@ -99,6 +101,8 @@ class PatternBuilder {
   const Call& call_;
   std::uint64_t seed_;
   int rank_;
+  Count block_length_;
+  Count chunk_length_;
   bool is_reduced_;
   bool is_long_;
   ExactAverage average_;

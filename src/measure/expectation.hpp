@@ -25,7 +25,7 @@ struct Expectation {
   /// For `spmm`, which has no `outputs`: the input of each rank that the product reads.
   std::map<int, DataPattern> operands;
   /// Selects the stamps of all the patterns.
-  int turn = 0;
+  PatternTurn turn{};
 };
 
 }  // namespace collscope

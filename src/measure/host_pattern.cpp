@@ -43,12 +43,14 @@ void for_each_piece(const PatternView& pattern, Visitor visit) {
   for (Count origin = -pattern.phase; origin < pattern.count;
        origin += pattern.chunk_length, ++chunk) {
     Count first = std::max<Count>(origin, 0);
+    if (pattern.part == PatternPart::leads && !chunk->is_lead) continue;
     if (pattern.stamps != nullptr && first == origin) {
-      const int stamp = (chunk->stamp + pattern.turn) % PatternView::stamp_count;
+      const Count turn = pattern.turn.stamps + (chunk->is_lead ? pattern.turn.leads : 0);
+      const Count stamp = (chunk->stamp + turn) % PatternView::stamp_count;
       if (!visit(first++, 1, pattern.stamps + stamp * size)) return;
     }
     const Count count = std::min(origin + pattern.chunk_length, pattern.count) - first;
-    if (pattern.only_stamps || count == 0) continue;
+    if (pattern.part != PatternPart::all || count == 0) continue;
     const std::byte* elements = pattern.table + (chunk->start + first - origin) * size;
     if constexpr (size >= 4) {
       const T factor = load_element<T>(&chunk->factor);

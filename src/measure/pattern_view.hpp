@@ -4,8 +4,8 @@
 //
 // The vector is cut into chunks of one length. Each chunk is a window on a small table, multiplied
 // by a factor and raised by a term. Window, factor and term are drawn for each chunk, so the vector
-// has no period. During timing the first element of each chunk is a stamp, which changes with every
-// call.
+// has no period. During timing the first element of each chunk is a stamp, which changes from call
+// to call. The first stamp of each rank's block is a lead, and can also change alone.
 #pragma once
 
 #include <cstddef>
@@ -19,12 +19,22 @@ struct PatternChunk {
   /// Where in the table the chunk starts. It is negative if the table leaves its beginning out.
   std::int32_t start = 0;
   /// Which stamp it would have at turn 0.
-  std::int32_t stamp = 0;
+  std::int16_t stamp = 0;
+  bool is_lead = false;
   /// Each holds an element in its first bytes. Types of under four bytes have no digits to spare
   /// for them, and ignore both.
   std::uint64_t factor = 0;
   std::uint64_t term = 0;
 };
+
+/// How often all stamps have changed, and how often the leads alone.
+struct PatternTurn {
+  Count stamps = 0;
+  Count leads = 0;
+};
+
+/// The elements that a write or a comparison touches.
+enum class PatternPart : std::uint8_t { all, stamps, leads };
 
 /// It owns nothing, so that its arrays may also lie on a GPU.
 struct PatternView {
@@ -44,13 +54,11 @@ struct PatternView {
   Count table_length = 0;
   /// It is null for data without stamps.
   const std::byte* stamps = nullptr;
-  /// Selects the stamps, and is below `stamp_count`.
-  int turn = 0;
+  PatternTurn turn{};
 
   /// In memory, elements lie this many elements apart.
   int stride = 1;
-  /// A write touches the stamps alone.
-  bool only_stamps = false;
+  PatternPart part = PatternPart::all;
   /// A write gives each element the complement of its bits.
   bool is_complemented = false;
   /// A comparison also requires `gap` in every byte between the elements.

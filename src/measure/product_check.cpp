@@ -28,7 +28,7 @@ double times_x(const float* row) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-MatrixRow row_at(const DataPattern& input, int turn, Count first) {
+MatrixRow row_at(const DataPattern& input, PatternTurn turn, Count first) {
   static_assert(BlockMatrix::width == PatternView::longest_chunk);
   PatternView view = input.view();
   view.chunks += first / view.chunk_length;

@@ -40,6 +40,19 @@ void take_windows(Team& team, GlobalClock& clock, const std::vector<Attempt>& at
   samples.clock_error_ns = clock.synchronise();
 }
 
+void agree_on_status(Team& team, const std::optional<std::string>& error, bool gave_up,
+                     const CallCheck* check, Samples& samples) {
+  if (const std::optional<std::string> first = team.first_complaint(error)) {
+    // The peers of a rank that fails wait for it in vain, and its error is the cause.
+    const std::optional<std::string> cause = team.first_complaint(gave_up ? std::nullopt : error);
+    samples.error = cause ? cause : first;
+    samples.status = cause ? Status::error : Status::timeout;
+  } else if (check != nullptr) {
+    samples.error = team.first_complaint(check->fault());
+    if (samples.error) samples.status = Status::wrong;
+  }
+}
+
 }  // namespace
 
 Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
@@ -51,10 +64,24 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
   std::optional<std::string> error;
   bool gave_up = false;
   auto* self_timed = dynamic_cast<SelfTimed*>(&prepared);
+  // A failure does not end the loop, which would strand the other ranks at the next start.
+  const auto attempt_to = [&](const auto& action) {
+    try {
+      action();
+    } catch (const std::exception& failure) {
+      if (check != nullptr) check->after_failure();
+      if (error) return;
+      error = fmt::format("rank {}: {}", team.rank(), failure.what());
+      gave_up = dynamic_cast<const DeadlinePassed*>(&failure) != nullptr;
+    }
+  };
   const std::int64_t loop_start_ns = team.now_ns();
   for (Attempt& attempt : attempts) {
+    if (check != nullptr && &attempt != &attempts.front()) {
+      attempt_to([&] { check->before_later_sample(); });
+    }
     const std::int64_t due_ns = start.line_up();
-    try {
+    attempt_to([&] {
       const std::int64_t entry_ns = team.now_ns();
       if (self_timed != nullptr) {
         attempt = {due_ns, entry_ns, self_timed->run_timed(buffers, calls_per_sample)};
@@ -64,29 +91,13 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
         attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
       }
       if (check != nullptr) check->after_sample(calls_per_sample, &attempt == &attempts.back());
-    } catch (const std::exception& failure) {
-      if (check != nullptr) check->after_failure();
-      // Carry on: leaving the loop would strand the other ranks at the next start.
-      if (error) continue;
-      error = fmt::format("rank {}: {}", team.rank(), failure.what());
-      gave_up = dynamic_cast<const DeadlinePassed*>(&failure) != nullptr;
-    }
+    });
   }
   for (Attempt& attempt : attempts) attempt.time_ns = prepared.is_timed() ? attempt.time_ns : 0;
   Samples result{{}, team.now_ns() - loop_start_ns};
   clock != nullptr ? take_windows(team, *clock, attempts, result)
                    : take_slowest(team, attempts, result);
-
-  const std::optional<std::string> first = team.first_complaint(error);
-  if (!first) {
-    if (check != nullptr) result.error = team.first_complaint(check->fault());
-    if (result.error) result.status = Status::wrong;
-    return result;
-  }
-  // The peers of a rank that fails wait for it in vain, and its error is the cause.
-  const std::optional<std::string> cause = team.first_complaint(gave_up ? std::nullopt : error);
-  result.error = cause ? cause : first;
-  result.status = cause ? Status::error : Status::timeout;
+  agree_on_status(team, error, gave_up, check, result);
   return result;
 }
 

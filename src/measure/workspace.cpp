@@ -37,16 +37,11 @@ Workspace::Workspace(const Call& call, int rank, Count scratch_bytes, MemorySpac
       output_(layout_.output_extent * pitch_bytes_, space),
       scratch_(scratch_bytes, space) {}
 
-bool Workspace::consumes_input() const {
-  return !keeps_input() && (reduces(call_.collective) || call_.collective == Collective::alltoall ||
-                            call_.collective == Collective::alltoallv);
-}
-
 std::byte* Workspace::start_of(const Range& range) const {
   return (range.buffer == Buffer::input ? input_ : output_).data() + range.offset * pitch_bytes_;
 }
 
-PatternView Workspace::view_of(const ExpectedRange& part, int turn) const {
+PatternView Workspace::view_of(const ExpectedRange& part, PatternTurn turn) const {
   PatternView view = part.pattern.view();
   view.turn = turn;
   view.stride = call_.stride;
@@ -71,9 +66,9 @@ void Workspace::arm(const Expectation& expected) const {
   for (const GuardedBuffer* buffer : {&input_, &output_, &scratch_}) buffer->set_guards();
 }
 
-void Workspace::renew_input(const Expectation& expected) const {
+void Workspace::renew_input(const Expectation& expected, PatternPart part) const {
   PatternView view = view_of(expected.input, expected.turn);
-  view.only_stamps = !consumes_input();
+  view.part = part;
   space_.write(start_of(expected.input.range), view);
 }
 
@@ -81,7 +76,7 @@ void Workspace::overwrite_input() const {
   fill_with(space_, start_of(layout_.input), layout_.input.count * pitch_bytes_, std::byte{0x69});
 }
 
-std::string Workspace::describe_mismatch(const ExpectedRange& part, int turn, Count at,
+std::string Workspace::describe_mismatch(const ExpectedRange& part, PatternTurn turn, Count at,
                                          const char* what, Count origin) const {
   const Count index = at / pitch_bytes_;
   const Count element = part.range.offset - origin + index;
@@ -104,7 +99,7 @@ std::string Workspace::describe_mismatch(const ExpectedRange& part, int turn, Co
       untouched ? "nothing (it was never written)" : format_element(call_.datatype, actual.data()));
 }
 
-std::optional<std::string> Workspace::compare_output(const Expectation& expected,
+std::optional<std::string> Workspace::compare_output(const Expectation& expected, PatternPart which,
                                                      bool is_thorough) const {
   if (call_.collective == Collective::spmm) {
     return find_wrong_product(call_, rank_, expected,
@@ -121,6 +116,7 @@ std::optional<std::string> Workspace::compare_output(const Expectation& expected
   }
   for (const ExpectedRange& part : expected.outputs) {
     PatternView view = view_of(part, expected.turn);
+    view.part = which;
     view.checks_gaps = is_thorough;
     const std::optional<Count> at =
         copy.empty() ? space_.find_mismatch(start_of(part.range), view)
@@ -130,12 +126,13 @@ std::optional<std::string> Workspace::compare_output(const Expectation& expected
   return std::nullopt;
 }
 
-std::optional<std::string> Workspace::find_wrong_element(const Expectation& expected) const {
-  return compare_output(expected, false);
+std::optional<std::string> Workspace::find_wrong_element(const Expectation& expected,
+                                                         PatternPart part) const {
+  return compare_output(expected, part, false);
 }
 
 std::optional<std::string> Workspace::find_fault(const Expectation& expected) const {
-  if (auto fault = compare_output(expected, true)) return fault;
+  if (auto fault = compare_output(expected, PatternPart::all, true)) return fault;
   if (keeps_input()) {
     PatternView view = view_of(expected.input, expected.turn);
     view.checks_gaps = true;

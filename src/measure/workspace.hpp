@@ -23,8 +23,6 @@ class Workspace {
   const Call& call() const { return call_; }
   /// Whether the input has a buffer of its own, which the call must not change.
   bool keeps_input() const { return layout_.input.buffer == Buffer::input; }
-  /// Whether a call puts its result in the place of its input.
-  bool consumes_input() const;
 
   Expectation expect(const ExactData& data, Count output_shift = 0) const {
     return {call_, rank_, data, output_shift};
@@ -32,24 +30,25 @@ class Workspace {
   /// Writes the input and the guards, and poisons each output element with the complement of its
   /// right value. The gaps between strided elements get a filling that must survive.
   void arm(const Expectation& expected) const;
-  /// Brings the input to the expectation's turn: its stamps, or all of it if calls consume it.
-  void renew_input(const Expectation& expected) const;
+  /// Brings a part of the input to the expectation's turn.
+  void renew_input(const Expectation& expected, PatternPart part) const;
   /// Makes the input useless to a transfer that is still reading it.
   void overwrite_input() const;
 
-  /// Describes the first wrong element of the output. It reads nothing else, and so leaves the
-  /// caches much as the call did.
-  std::optional<std::string> find_wrong_element(const Expectation& expected) const;
+  /// Describes the first wrong element in a part of the output, and reads nothing else.
+  std::optional<std::string> find_wrong_element(const Expectation& expected,
+                                                PatternPart part = PatternPart::all) const;
   /// Describes the first wrong output element, changed gap, changed input element or broken guard.
   std::optional<std::string> find_fault(const Expectation& expected) const;
   std::optional<std::string> find_broken_guard() const;
 
  private:
   std::byte* start_of(const Range& range) const;
-  PatternView view_of(const ExpectedRange& part, int turn) const;
-  std::optional<std::string> compare_output(const Expectation& expected, bool is_thorough) const;
-  std::string describe_mismatch(const ExpectedRange& part, int turn, Count at, const char* what,
-                                Count origin) const;
+  PatternView view_of(const ExpectedRange& part, PatternTurn turn) const;
+  std::optional<std::string> compare_output(const Expectation& expected, PatternPart which,
+                                            bool is_thorough) const;
+  std::string describe_mismatch(const ExpectedRange& part, PatternTurn turn, Count at,
+                                const char* what, Count origin) const;
 
   MemorySpace& space_;
   Call call_;

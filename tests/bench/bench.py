@@ -62,6 +62,17 @@ def harness(options: argparse.Namespace) -> None:
         print(f"{size:10} {median(a):10.3f} {median(b):10.3f} {omb}  {ratios}")
 
 
+def checking(_options: argparse.Namespace) -> None:
+    print("Checked calls against unchecked ones, without and with priming calls.")
+    sizes = [str(size) for size in SIZES[3:7]]
+    for collective in ("allreduce", "allgather", "bcast"):
+        command = [*TWO_RANKS, BUILD / "tests/check_effect", collective, *sizes]
+        launches = [output_of(*command).splitlines() for _ in range(5)]
+        for i, size in enumerate(sizes):
+            without, primed = (median(float(it[i].split()[k]) for it in launches) for k in (0, 1))
+            print(f"  {collective:10} {size:>8}  {without:.3f}  {primed:.3f}")
+
+
 def executor(_options: argparse.Namespace) -> None:
     print("The executor against hand-written recursive doubling at 8 B. Target: within 5%.")
     lines = [output_of(*TWO_RANKS, BUILD / "tests/executor_overhead") for _ in range(20)]
@@ -117,7 +128,7 @@ def verifier(_options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    every = [harness, executor, survey_time, reference, verifier]
+    every = [harness, checking, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]

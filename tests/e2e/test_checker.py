@@ -29,7 +29,7 @@ def verdicts(name, collective, symbols, *flags):
 def test_wrong_allreduces_are_caught_however_they_are_timed(name, method):
     always = ["skips_repeats", "drops_fractions", "repeats_a_block"]
     rarely = ["rarely_wrong", "rarely_wrong_inside", "rarely_skips"]
-    iterations = 8 if method == "--sync=batch" else 120
+    iterations = 8 if method == "--sync=batch" else 300
     flags = ["--sizes=40000", "--launches=1", f"--iterations={iterations}", "--time-per-case=1ns"]
     rows = verdicts(name, "allreduce", [*always, *rarely, "right"], method, *flags)
     assert rows.pop("right")["status"] == "ok"

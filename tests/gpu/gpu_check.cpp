@@ -116,7 +116,11 @@ bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
 
 // The GPU must write what the processor expects, accept it, and then find one flipped bit.
 bool pattern_agrees(Device& device, Datatype datatype, Op op, int stride) {
-  const Call call{.ranks = 2, .datatype = datatype, .op = op, .count = 6000};
+  const Call call{.collective = Collective::reduce_scatter,
+                  .ranks = 2,
+                  .datatype = datatype,
+                  .op = op,
+                  .count = 6000};
   const DataPattern pattern = ExactData(call, 1, true).pattern(1, 500, 5000);
   PatternView view = pattern.view();
   view.stride = stride;
@@ -125,10 +129,13 @@ bool pattern_agrees(Device& device, Datatype datatype, Op op, int stride) {
   const GuardedBuffer buffer(std::ssize(copy), device);
   device.fill(buffer.data(), std::ssize(copy), copy);
   device.write(buffer.data(), view);
-  view.turn = 1;
-  PatternView stamps = view;
-  stamps.only_stamps = true;
-  device.write(buffer.data(), stamps);
+  for (const PatternPart part : {PatternPart::stamps, PatternPart::leads}) {
+    ++(part == PatternPart::stamps ? view.turn.stamps : view.turn.leads);
+    PatternView stamps = view;
+    stamps.part = part;
+    if (!device.find_mismatch(buffer.data(), stamps) && view.element_bytes >= 4) return false;
+    device.write(buffer.data(), stamps);
+  }
   device.read(copy, buffer.data());
   if (find_pattern_mismatch(copy.data(), view) || device.find_mismatch(buffer.data(), view)) {
     return false;

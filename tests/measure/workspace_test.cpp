@@ -60,13 +60,23 @@ TEST_F(OneRankAllreduce, AChunkLeftFromAnEarlierCallIsFound) {
   constexpr Count chunk_bytes = 4 * PatternView::longest_chunk;
   std::byte* chunk = perform() + 3 * chunk_bytes;
   const std::vector<std::byte> stale(chunk, chunk + chunk_bytes);
-  for (data.turn = 1; data.turn < PatternView::stamp_count; ++data.turn) {
-    workspace.renew_input(data);
+  while (++data.turn.stamps < PatternView::stamp_count) {
+    workspace.renew_input(data, PatternPart::stamps);
     perform();
     EXPECT_EQ(fault(), "none");
     std::ranges::copy(stale, chunk);
-    EXPECT_THAT(workspace.find_wrong_element(data).value_or(""), HasSubstr("element 3072:"));
+    EXPECT_THAT(workspace.find_wrong_element(data, PatternPart::stamps).value_or(""),
+                HasSubstr("element 3072:"));
   }
+}
+
+TEST_F(OneRankAllreduce, ASkippedCallIsFoundWhenOnlyTheLeadHasChanged) {
+  perform();
+  ++data.turn.leads;
+  workspace.renew_input(data, PatternPart::leads);
+  EXPECT_THAT(fault(), HasSubstr("output element 0: expected"));
+  perform();
+  EXPECT_EQ(fault(), "none");
 }
 
 TEST_F(OneRankAllreduce, AResultFromTheOverwrittenInputIsWrong) {

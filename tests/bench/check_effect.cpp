@@ -1,0 +1,48 @@
+// How far checking changes the times of the calls that it checks. Blocks without a check, with one,
+// and with one and priming calls take turns in one launch. Prints the two ratios to the first.
+//
+//   check_effect COLLECTIVE BYTES...
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "measure/sampler.hpp"
+#include "mpi/mpi_backend.hpp"
+#include "stats/quantiles.hpp"
+
+namespace collscope {
+namespace {
+
+void compare_checks(MpiBackend& backend, Collective collective, Count bytes) {
+  Team& team = backend.team();
+  const Call call{.collective = collective, .ranks = team.size(), .count = bytes / 4};
+  const auto prepared = backend.implementation({call, default_algorithm}).prepare(call);
+  const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
+  const std::int64_t samples = std::clamp<Count>(2'000'000 / bytes, 6, 300);
+  StartLine start(team);
+  const auto median_ns = [&](CallCheck::Kind kind, bool checks) {
+    CallCheck check(team, workspace, *prepared, 1, kind);
+    const Samples taken =
+        take_samples(start, *prepared, workspace.buffers(), samples, 1, checks ? &check : nullptr);
+    if (taken.error) throw std::runtime_error(*taken.error);
+    return median({taken.times_ns.begin() + 1 + samples / 5, taken.times_ns.end()});
+  };
+  std::vector<double> unprimed;
+  std::vector<double> primed;
+  for (int round = 0; round < 21; ++round) {
+    const double unchecked_ns = median_ns(CallCheck::Kind::repeated, false);
+    unprimed.push_back(median_ns(CallCheck::Kind::repeated, true) / unchecked_ns);
+    primed.push_back(median_ns(CallCheck::Kind::primed, true) / unchecked_ns);
+  }
+  if (team.rank() == 0) fmt::print("{} {}\n", median(unprimed), median(primed));
+}
+
+}  // namespace
+}  // namespace collscope
+
+int main(int argc, char** argv) {
+  collscope::MpiBackend backend;
+  for (int i = 2; i < argc; ++i) {
+    collscope::compare_checks(backend, collscope::parse_collective(argv[1]), std::stoll(argv[i]));
+  }
+}
