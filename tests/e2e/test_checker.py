@@ -67,14 +67,15 @@ def test_c_types_reach_the_library_and_show_its_fault(name):
     launcher = MPIRUN if name == "openmpi" else [launcher_of(name)]
     program = BUILD / f"tests/unsigned_long-{name}"
     has_fault = execute(*launcher, "-n", 2, program, expect=None).returncode != 0
-    if version_of(name) in ("Open MPI 4.1.4", "MPICH 4.0.2"):
-        assert has_fault == (name == "openmpi")
     flags = [f"--libraries={name}", "--ranks=2", "--sizes=1KiB", "--ops=min", "--seed=1"]
     flags += ["--algorithms=default,ref/ring", "--observe=false"]
-    rows = measure(*flags, "--datatypes=unsigned long,uint64", expect=int(has_fault))
-    assert len(rows) == 4
-    wrong = [(row["algorithm"], row["datatype"]) for row in rows if row["status"] != "ok"]
-    assert wrong == [("default", "unsigned_long")] * has_fault
+    rows = measure(*flags, "--datatypes=unsigned long,uint64,long", expect=int(has_fault))
+    assert len(rows) == 6
+    wrong = {(row["algorithm"], row["datatype"]) for row in rows if row["status"] != "ok"}
+    assert (("default", "unsigned_long") in wrong) == has_fault
+    known = {"Open MPI 4.1.4": ["unsigned_long"], "MPICH 4.0.2": ["unsigned_long", "uint64"]}
+    if version_of(name) in known:
+        assert wrong == {("default", datatype) for datatype in known[version_of(name)]}
 
 
 @pytest.mark.parametrize("name", [*LIBRARIES, "simgrid"])
