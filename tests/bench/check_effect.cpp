@@ -3,6 +3,7 @@
 //
 //   check_effect COLLECTIVE BYTES...
 #include <algorithm>
+#include <cstdio>
 
 #include <fmt/format.h>
 
@@ -41,8 +42,14 @@ void compare_checks(MpiBackend& backend, Collective collective, Count bytes) {
 }  // namespace collscope
 
 int main(int argc, char** argv) {
-  collscope::MpiBackend backend;
-  for (int i = 2; i < argc; ++i) {
-    collscope::compare_checks(backend, collscope::parse_collective(argv[1]), std::stoll(argv[i]));
+  using namespace collscope;
+  try {
+    MpiBackend backend;
+    for (int i = 2; i < argc; ++i) {
+      compare_checks(backend, parse_collective(argv[1]), std::stoll(argv[i]));
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
   }
 }

@@ -166,8 +166,9 @@ def test_too_few_gpus_and_too_little_memory_are_skipped_with_the_figures():
     flags = [*DEVICE, "--ranks=2,3", "--sizes=1K,4M", "--algorithms=nccl/default"]
     rows = measure(*flags, env=double(DOUBLE_GPUS=2, DOUBLE_MEMORY_BYTES=2**22))
     assert rows[0]["status"] == "ok"
+    # The description of the first case's data has taken a little of the 4 MiB.
     assert (
-        "needs 8.00 MiB of buffers, and its share of the free device memory is 4.00 MiB"
+        "needs 8.00 MiB of buffers, and its share of the free device memory is 3.99 MiB"
         in rows[1]["reason"]
     )
     assert "3 ranks and 2 GPUs" in rows[2]["reason"]
