@@ -15,6 +15,7 @@ from instruments import (
     COLLSCOPE,
     SIZES,
     TWO_RANKS,
+    Word,
     output_of,
     seconds_of,
     survey,
@@ -66,7 +67,7 @@ def checking(_options: argparse.Namespace) -> None:
     print("Checked calls against unchecked ones, without and with priming calls.")
     sizes = [str(size) for size in SIZES[3:7]]
     for collective in ("allreduce", "allgather", "bcast"):
-        command = [*TWO_RANKS, BUILD / "tests/check_effect", collective, *sizes]
+        command: list[Word] = [*TWO_RANKS, BUILD / "tests/check_effect", collective, *sizes]
         launches = [output_of(*command).splitlines() for _ in range(5)]
         for i, size in enumerate(sizes):
             without, primed = (median(float(it[i].split()[k]) for it in launches) for k in (0, 1))
