@@ -40,10 +40,23 @@ void take_windows(Team& team, GlobalClock& clock, const std::vector<Attempt>& at
   samples.clock_error_ns = clock.synchronise();
 }
 
+void agree_on_status(Team& team, const std::optional<std::string>& error, bool gave_up,
+                     const CallCheck* check, Samples& samples) {
+  if (const std::optional<std::string> first = team.first_complaint(error)) {
+    // The peers of a rank that fails wait for it in vain, and its error is the cause.
+    const std::optional<std::string> cause = team.first_complaint(gave_up ? std::nullopt : error);
+    samples.error = cause ? cause : first;
+    samples.status = cause ? Status::error : Status::timeout;
+  } else if (check != nullptr) {
+    samples.error = team.first_complaint(check->fault());
+    if (samples.error) samples.status = Status::wrong;
+  }
+}
+
 }  // namespace
 
 Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
-                     std::int64_t samples, int calls_per_sample) {
+                     std::int64_t samples, int calls_per_sample, CallCheck* check) {
   Team& team = start.team();
   GlobalClock* clock = start.window_clock();
   if (clock != nullptr) clock->synchronise();
@@ -51,35 +64,40 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
   std::optional<std::string> error;
   bool gave_up = false;
   auto* self_timed = dynamic_cast<SelfTimed*>(&prepared);
-  const std::int64_t loop_start_ns = team.now_ns();
-  for (Attempt& attempt : attempts) {
-    const std::int64_t due_ns = start.line_up();
+  // A failure does not end the loop, which would strand the other ranks at the next start.
+  const auto attempt_to = [&](const auto& action) {
     try {
-      const std::int64_t entry_ns = team.now_ns();
-      if (self_timed != nullptr) {
-        attempt = {due_ns, entry_ns, self_timed->run_timed(buffers, calls_per_sample)};
-        continue;
-      }
-      calls_per_sample == 1 ? prepared.run(buffers) : prepared.run_batch(buffers, calls_per_sample);
-      attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
+      action();
     } catch (const std::exception& failure) {
-      // Carry on: leaving the loop would strand the other ranks at the next start.
-      if (error) continue;
+      if (check != nullptr) check->after_failure();
+      if (error) return;
       error = fmt::format("rank {}: {}", team.rank(), failure.what());
       gave_up = dynamic_cast<const DeadlinePassed*>(&failure) != nullptr;
     }
+  };
+  const std::int64_t loop_start_ns = team.now_ns();
+  for (Attempt& attempt : attempts) {
+    if (check != nullptr && &attempt != &attempts.front()) {
+      attempt_to([&] { check->before_later_sample(); });
+    }
+    const std::int64_t due_ns = start.line_up();
+    attempt_to([&] {
+      const std::int64_t entry_ns = team.now_ns();
+      if (self_timed != nullptr) {
+        attempt = {due_ns, entry_ns, self_timed->run_timed(buffers, calls_per_sample)};
+      } else {
+        calls_per_sample == 1 ? prepared.run(buffers)
+                              : prepared.run_batch(buffers, calls_per_sample);
+        attempt = {due_ns, entry_ns, team.now_ns() - entry_ns};
+      }
+      if (check != nullptr) check->after_sample(calls_per_sample, &attempt == &attempts.back());
+    });
   }
   for (Attempt& attempt : attempts) attempt.time_ns = prepared.is_timed() ? attempt.time_ns : 0;
   Samples result{{}, team.now_ns() - loop_start_ns};
   clock != nullptr ? take_windows(team, *clock, attempts, result)
                    : take_slowest(team, attempts, result);
-
-  const std::optional<std::string> first = team.first_complaint(error);
-  if (!first) return result;
-  // The peers of a rank that fails wait for it in vain, and its error is the cause.
-  const std::optional<std::string> cause = team.first_complaint(gave_up ? std::nullopt : error);
-  result.error = cause ? cause : first;
-  result.status = cause ? Status::error : Status::timeout;
+  agree_on_status(team, error, gave_up, check, result);
   return result;
 }
 

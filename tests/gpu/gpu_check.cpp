@@ -20,6 +20,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/contest.hpp"
+#include "measure/host_pattern.hpp"
 #include "measure/observation.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
@@ -113,10 +114,42 @@ bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
   return agrees && device.find_difference(a.data(), bytes, left) == bytes / 2;
 }
 
+// The GPU must write what the processor expects, accept it, and then find one flipped bit.
+bool pattern_agrees(Device& device, Datatype datatype, Op op, int stride) {
+  const Call call{.collective = Collective::reduce_scatter,
+                  .ranks = 2,
+                  .datatype = datatype,
+                  .op = op,
+                  .count = 6000};
+  const DataPattern pattern = ExactData(call, 1, true).pattern(1, 500, 5000);
+  PatternView view = pattern.view();
+  view.stride = stride;
+  view.checks_gaps = true;
+  std::vector<std::byte> copy(view.count * view.element_bytes * stride);
+  const GuardedBuffer buffer(std::ssize(copy), device);
+  device.fill(buffer.data(), std::ssize(copy), copy);
+  device.write(buffer.data(), view);
+  for (const PatternPart part : {PatternPart::stamps, PatternPart::leads}) {
+    ++(part == PatternPart::stamps ? view.turn.stamps : view.turn.leads);
+    PatternView stamps = view;
+    stamps.part = part;
+    if (!device.find_mismatch(buffer.data(), stamps) && view.element_bytes >= 4) return false;
+    device.write(buffer.data(), stamps);
+  }
+  device.read(copy, buffer.data());
+  if (find_pattern_mismatch(copy.data(), view) || device.find_mismatch(buffer.data(), view)) {
+    return false;
+  }
+  copy.back() ^= std::byte{1};
+  device.fill(buffer.data(), std::ssize(copy), copy);
+  const std::optional<Count> found = device.find_mismatch(buffer.data(), view);
+  return found && found == find_pattern_mismatch(copy.data(), view);
+}
+
 int check_kernels(Device& device) {
   int failures = 0;
   int checks = 0;
-  for (const Datatype datatype : all_datatypes) {
+  for (const Datatype datatype : fixed_width_datatypes) {
     for (const Op op : all_ops) {
       for (const auto& [count, i, j] :
            {std::array<Count, 3>{1, 1, 1}, {5003, 0, 0}, {5003, 3, 3}, {5003, 1, 2}}) {
@@ -127,6 +160,12 @@ int check_kernels(Device& device) {
                    count, i, j);
         ++failures;
       }
+    }
+    for (const auto& [op, stride] : {std::pair{Op::sum, 1}, {Op::prod, 2}}) {
+      ++checks;
+      if (pattern_agrees(device, datatype, op, stride)) continue;
+      fmt::print("WRONG: the check data for {} {}\n", name_of(datatype), name_of(op));
+      ++failures;
     }
   }
   fmt::print("kernels: {} of {} agree with the processor\n", checks - failures, checks);
@@ -211,7 +250,7 @@ void print_bandwidth(Device& device) {
   };
   const double copy = gigabytes_a_second(2, [&] { device.copy(a.data(), b.data(), bytes); });
   fmt::print("256 MiB: a copy moves {:.0f} GB/s. The target for a sum is 0.90 of that.\n", copy);
-  for (const Datatype type : all_datatypes) {
+  for (const Datatype type : fixed_width_datatypes) {
     const double sum = gigabytes_a_second(3, [&] {
       device.reduce(type, Op::sum, a.data(), a.data(), b.data(), bytes / size_bytes(type));
     });
