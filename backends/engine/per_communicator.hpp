@@ -65,7 +65,7 @@ class PerCommunicator {
 
   // MPICH deletes a communicator only when its last request ends, which may be long after
   // MPI_Comm_free. This name then tells it from a new communicator with the same handle.
-  static constexpr std::string_view freed_name = "collscope: freed";
+  static constexpr const char* freed_name = "collscope: freed";
 
   static const Freeing* freeing_of(MPI_Comm comm) {
     const Freeing* call = freeing;
@@ -88,7 +88,7 @@ class PerCommunicator {
     int length = 0;
     if (comm == MPI_COMM_NULL || MPI_Comm_get_name(comm, name.data(), &length) != MPI_SUCCESS)
       return {nullptr, true};
-    if (entry.state && name.data() == freed_name) return entry;
+    if (entry.state && std::string_view(name.data()) == freed_name) return entry;
     Entry made{make_state(comm)};
     if (comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF) MPI_Comm_set_attr(comm, key, nullptr);
     const std::lock_guard lock(mutex);
@@ -116,7 +116,7 @@ class PerCommunicator {
     MPI_Finalized(&has_ended);
     const Entry entry = stored(comm);
     if (entry.state && freeing_of(comm) == nullptr && has_ended == 0) {
-      MPI_Comm_set_name(comm, freed_name.data());  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+      MPI_Comm_set_name(comm, freed_name);
       entry.state->on_free();
     }
     const std::lock_guard lock(mutex);

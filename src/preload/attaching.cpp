@@ -27,8 +27,10 @@ bool is_first_rank() {
 
 void warn(const char* cause, const char* detail) {
   if (!is_first_rank()) return;
-  std::fprintf(stderr, "collscope: warning: the library keeps its defaults and nothing is recorded, because %s%s\n", cause,
-               detail);
+  std::fprintf(
+      stderr,
+      "collscope: warning: the library keeps its defaults and nothing is recorded, because %s%s\n",
+      cause, detail);
 }
 
 }  // namespace
