@@ -92,7 +92,7 @@ class PerCommunicator {
     Entry made{make_state(comm)};
     if (comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF) MPI_Comm_set_attr(comm, key, nullptr);
     const std::lock_guard lock(mutex);
-    entries[comm] = made;
+    entries.insert_or_assign(comm, made);
     return made;
   }
 
@@ -120,7 +120,7 @@ class PerCommunicator {
       entry.state->on_free();
     }
     const std::lock_guard lock(mutex);
-    entries[comm].is_deleted = true;
+    entries.insert_or_assign(comm, Entry{entry.state, true});
     ++generations;
     return MPI_SUCCESS;
   }

@@ -43,7 +43,7 @@ std::string with_entry(const std::string& settings, char separator, const std::s
   Words items = split(settings, separator);
   for (std::string& item : items) {
     if (item.starts_with(name + "="))
-      item = name + "=" + with_entry(item.substr(name.size() + 1), entry);
+      item = fmt::format("{}={}", name, with_entry(item.substr(name.size() + 1), entry));
   }
   return fmt::to_string(fmt::join(items, std::string_view(&separator, 1)));
 }
@@ -77,7 +77,8 @@ class Preloader {
       const bool is_setting = follows_env || is_option(before, {"x", "genv", "env"});
       for (const auto& [name, entry] : entries_) {
         if (is_setting && words_[at].starts_with(name + "=")) {
-          words_[at] = name + "=" + with_entry(words_[at].substr(name.size() + 1), entry);
+          words_[at] =
+              fmt::format("{}={}", name, with_entry(words_[at].substr(name.size() + 1), entry));
         } else if (at > 1 && before == name && is_option(words_[at - 2], {"genv", "env"})) {
           words_[at] = with_entry(words_[at], entry);
         }
@@ -122,7 +123,13 @@ class Preloader {
 
   void forward_through_srun() {
     const auto extended = [&](const std::string& list) {
-      return with_ours(to_upper(list) == "NONE" ? "" : list, ',');
+      std::string longer = with_ours(to_upper(list) == "NONE" ? "" : list, ',');
+      // Beside ALL, a variable of the environment would win over the value in the list.
+      for (const auto& [name, entry] : entries_) {
+        if (list.find(name + "=") != std::string::npos && !environment_variable(name.c_str()))
+          variables_.erase(name);
+      }
+      return longer;
     };
     constexpr std::string_view joined = "--export=";
     for (std::size_t at = 1; at + 1 < words_.size(); ++at) {

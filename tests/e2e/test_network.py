@@ -25,7 +25,8 @@ def test_predictions_are_within_two_percent_of_the_counters():
     runs = [(f"{order}-{name}", order, name) for order in ["packed", "dealt"] for name in CASES]
     for out, order, name in runs:
         launch = f"SLURM_HOSTFILE={order} {SRUN} collscope-runner {CASES[name]} --out={out}"
-        launch += " --sizes=4M --iterations=4"
+        # With cold caches there are no priming calls, whose number depends on the times.
+        launch += " --sizes=4M --iterations=4 --cache=cold"
         script += f"\ncrossed > {out}.before; {launch}; crossed > {out}.after"
         script += f"\n{launch} --observe-only" if name == "library" else ""
     on_cluster(script)
@@ -39,7 +40,7 @@ def test_predictions_are_within_two_percent_of_the_counters():
         samples = len(collscope("show", out, "--samples").stdout.splitlines()) - 1
         (row,) = json.loads(collscope("traffic", out, "--json").stdout)
         predictions[out] = row["global_bytes"]
-        counted = (counter(f"{out}.after") - counter(f"{out}.before")) / (samples + 2)  # 2 checks
+        counted = (counter(f"{out}.after") - counter(f"{out}.before")) / (samples + 3)  # 3 checks
         print(f"{out}: counted / predicted = {counted / row['global_bytes']:.4f}")
         assert counted == pytest.approx(row["global_bytes"], rel=0.02), out
     assert predictions["dealt-ring"] == 2 * predictions["packed-ring"]

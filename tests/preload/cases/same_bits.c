@@ -16,7 +16,7 @@ int main(void) {
   for (int call = 0; call < 40; ++call) {
     MPI_Allreduce(in, out, 64, MPI_DOUBLE, MPI_SUM, comm);
     if (call == 0) memcpy(first, out, sizeof out);
-    changes += memcmp(first, out, sizeof out) != 0;
+    for (int i = 0; i < 64; ++i) changes += first[i] != out[i];
   }
   MPI_Finalize();
   return changes != 0;
