@@ -46,7 +46,8 @@ class CallTally {
 
   // True the first time.
   bool add(std::atomic<Count>& calls) const {
-    return (counts_calls_ || calls.load(std::memory_order_relaxed) == 0) && calls++ == 0;
+    if (!counts_calls_ && calls.load(std::memory_order_relaxed) != 0) return false;
+    return calls.fetch_add(1) == 0;
   }
 
   bool counts_calls_;
