@@ -12,6 +12,12 @@
 
 namespace {
 
+#ifdef OPEN_MPI
+constexpr bool is_open_mpi = true;
+#else
+constexpr bool is_open_mpi = false;
+#endif
+
 std::FILE* trace = nullptr;
 bool has_threads = false;
 
@@ -71,11 +77,15 @@ class Program {
     if (choice < 36) return beside_messages(dice, comm);
     if (choice < 40) return beside_nonblocking(dice, comm);
     if (choice < 44 && has_threads && is_main_thread_) return in_threads(dice, comm);
-    if (choice == 44 && dice.one_in(6)) return on_many_comms(dice, comm);
+    if (choice == 44 && may_make_comms() && dice.one_in(6)) return on_many_comms(dice, comm);
     calls(dice, comm, choice == 45 ? 40 : 1 + dice.below(3));
   }
 
+  // Open MPI 4.1 itself can deadlock when two threads make communicators at once.
+  bool may_make_comms() const { return is_main_thread_ || !is_open_mpi; }
+
   void make_comm(Dice dice, MPI_Comm parent) {
+    if (!may_make_comms()) return;
     const Place place(parent);
     MPI_Comm comm = MPI_COMM_NULL;
     Dice own = dice.fork(place.rank);
