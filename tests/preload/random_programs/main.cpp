@@ -102,14 +102,15 @@ class Program {
     comms_.push_back(comm);
   }
 
-  // With a message in flight, a library may put the deletion off until that has arrived.
+  // With a message in flight, a library may put the deletion off until that has arrived. With
+  // threads, MPICH 5.0 then runs the callbacks under a lock that their own calls need.
   void free_last(Dice dice) {
     MPI_Comm comm = comms_.back();
     comms_.pop_back();
     const Place place(comm);
     std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     int got = 0;
-    if (dice.one_in(3)) {
+    if (dice.one_in(3) && (is_open_mpi || !has_threads)) {
       MPI_Irecv(&got, 1, MPI_INT, MPI_ANY_SOURCE, 5, comm, requests.data());
       MPI_Send(&place.rank, 1, MPI_INT, (place.rank + 1) % place.size, 5, comm);
       // The request is complete but still there, so the deletion is not put off into MPI's
