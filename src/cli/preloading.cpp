@@ -105,7 +105,9 @@ class Preloader {
       // Each program of `A : B` needs its own.
       for (std::size_t at = words_.size(); at > 0; --at) {
         if (at > 1 && words_[at - 1] != ":") continue;
-        for (const std::string& name : names()) words_.insert(position(at), {"-x", name});
+        for (const std::string& name : names()) {
+          if (!is_given_by_x(name, at)) words_.insert(position(at), {"-x", name});
+        }
       }
     }
   }
@@ -152,6 +154,15 @@ class Preloader {
 
   Words::iterator position(std::size_t at) {
     return words_.begin() + static_cast<std::ptrdiff_t>(at);
+  }
+
+  // For the program whose words start at `first`. Of two `-x` for one name, Open MPI 4 takes the
+  // last and Open MPI 5 the first.
+  bool is_given_by_x(const std::string& name, std::size_t first) const {
+    for (std::size_t at = first; at + 1 < words_.size() && words_[at] != ":"; ++at) {
+      if (is_option(words_[at], {"x"}) && words_[at + 1].starts_with(name + "=")) return true;
+    }
+    return false;
   }
 
   Words names() const {

@@ -95,6 +95,8 @@ def test_a_program_with_address_sanitizer_is_tuned(mpi, inside):
     if IS_SANITIZED:
         pytest.skip("this build has another compiler's sanitizer")
     compiler = launcher_of(mpi).replace("mpirun", "mpicc")
+    if execute(compiler, "--version", expect=None).returncode:
+        pytest.skip("the library's compiler wrapper has no compiler")
     execute(compiler, "-fsanitize=address", ROOT / "tests/preload/cases/same_bits.c", "-o", "sums")
     tune_all(mpi, "ref")
     done = under_tuning(*launch(mpi, 2), *inside, "./sums", env={"ASAN_OPTIONS": "detect_leaks=0"})
