@@ -14,6 +14,7 @@
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"
+#include "host/symbol_table.hpp"
 #include "preload/hooks.hpp"
 #include "rules/decision_table.hpp"
 #include "workload/recording_marker.hpp"
@@ -46,11 +47,26 @@ fs::path program_of(const std::vector<std::string>& command) {
   return *program;
 }
 
+// No preloaded library comes between such a program and its MPI, so none can give the reason.
+void warn_of_static_mpi(const std::vector<std::string>& command) {
+  if (launched_rank().value_or("0") != "0") return;
+  for (const std::string& word : command) {
+    if (const auto file = find_program(word); file && defines_function(*file, "PMPI_Init")) {
+      spdlog::warn(
+          "{} has MPI linked statically, so none of its calls can be replaced or recorded; link it "
+          "with the shared library, or source a tuning's env.sh for the library's own rules",
+          shell_quote(word));
+      return;
+    }
+  }
+}
+
 // The command keeps this process's terminal, group and signals.
 [[noreturn]] void become(const fs::path& program, std::vector<std::string> words,
                          Variables variables) {
   PreloadedCommand command{std::move(words), std::move(variables)};
   if (!command.variables.empty()) {
+    warn_of_static_mpi(command.words);
     if (runs_as_rank()) command.variables[everywhere_variable] = "1";
     add_preload(command, program);
   }

@@ -16,7 +16,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::string shim_path() {
-  const fs::path shim = library_path("libcollscope-preload.so");
+  const fs::path shim = library_path(shim_file);
   if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
     throw MachineError(
         fmt::format("{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install "

@@ -15,6 +15,8 @@ struct Hooks {
 using Attach = bool (*)(const Hooks& hooks);
 inline constexpr const char* attach_symbol = "collscope_attach";
 
+inline constexpr const char* shim_file = "libcollscope-preload.so";
+
 /// What `collscope exec` and `record` tell the engine.
 inline constexpr const char* tuning_variable = "COLLSCOPE_TUNING";
 inline constexpr const char* record_variable = "COLLSCOPE_RECORD";

@@ -1,6 +1,7 @@
 """`collscope exec` beside other tools, the user's own variables and the launchers' flags."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ from tunings import case, launch, replaced, tune_all, under_tuning
 both = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 PROFILE = "profiled 40 allreduces and 0 others\n"
 TUNED = {"allreduce": 40}
+PYTHON_SCRIPT = """#!{python}
+import os, subprocess
+os.environ["LD_PRELOAD"] = "{tool}"
+words = ["{program}"]
+"""
 
 
 @both
@@ -49,6 +55,49 @@ def test_the_users_own_preload_and_ours_both_arrive(mpi, flags, variables):
         env={name: value.format(**names) for name, value in variables.items()},
     )
     assert (done.stdout, replaced(done.stderr)) == (PROFILE, TUNED)
+
+
+@both
+@pytest.mark.parametrize(
+    ("script", "profile"),
+    [
+        ("#!/bin/bash\nexport LD_PRELOAD={tool}\n{program}\ntrue", PROFILE),
+        ("#!/bin/sh\nunset LD_PRELOAD\nexec {program}", ""),
+        ("#!/bin/sh\nenv LD_PRELOAD={tool} {program}", PROFILE),
+        (PYTHON_SCRIPT + "os.execv(words[0], words)", PROFILE),
+        (PYTHON_SCRIPT + "subprocess.run(words, close_fds=False, env=os.environ)", PROFILE),
+        (PYTHON_SCRIPT + "os.waitpid(os.posix_spawnp(words[0], words, os.environ), 0)", PROFILE),
+    ],
+    ids=["export", "unset", "env", "execv", "subprocess", "posix_spawnp"],
+)
+def test_a_script_that_sets_the_preload_anew_keeps_the_tuning(mpi, script, profile):
+    names = {"tool": library(f"profiler-{mpi}"), "program": case("same_bits", mpi)}
+    Path("wrapper").write_text(script.format(python=sys.executable, **names))
+    Path("wrapper").chmod(0o755)
+    tune_all(mpi, "shm")
+    done = under_tuning(*launch(mpi, 2), "./wrapper")
+    assert (done.stdout, replaced(done.stderr)) == (profile, TUNED)
+
+
+def test_a_script_that_drops_the_tuning_too_is_left_alone():
+    tune_all("openmpi", "shm")
+    done = under_tuning("sh", "-c", "unset LD_PRELOAD COLLSCOPE_TUNING; env")
+    assert "PATH=" in done.stdout
+    assert "LD_PRELOAD=" not in done.stdout
+
+
+def test_a_program_with_static_mpi_runs_untuned_and_is_told_why():
+    compiler = launcher_of("mpich").replace("mpirun", "mpicc")
+    source = ROOT / "tests/preload/cases/same_bits.c"
+    if execute(compiler, "-static-mpi", source, "-o", "sums", expect=None).returncode:
+        pytest.skip("this MPICH cannot be linked statically")
+    tune_all("mpich", "shm")
+    for command in (
+        [COLLSCOPE, "exec", "--tuning=tuning", "--", *launch("mpich", 2), "./sums"],
+        [*launch("mpich", 2), COLLSCOPE, "exec", "--tuning=tuning", "--", "./sums"],
+    ):
+        assert execute(*command).stderr.count("./sums has MPI linked statically") == 1
+    assert "statically" not in under_tuning(*launch("mpich", 2), case("same_bits", "mpich")).stderr
 
 
 def test_one_program_of_several_may_have_a_preload_of_its_own():
