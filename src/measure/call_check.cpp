@@ -27,15 +27,18 @@ CallCheck::CallCheck(Team& team, const Workspace& workspace, Prepared& prepared,
       kind_(kind),
       is_simulated_(team.is_simulated()),
       is_one_sided_(is_one_sided(workspace.call().collective)) {
-  if (!seat_.is_idle) arm();
+  if (seat_.is_idle) return;
+  arm();
+  if (kind == Kind::repeated && !is_simulated_ && ShortCheck::serves(workspace.call())) {
+    short_.emplace(workspace, *expected_, loses_input());
+  }
 }
 
 // Checking a page or less disturbs too little to matter. A call that consumes its input needs all
 // of it written again in any case.
 bool CallCheck::needs_priming(const Call& call) {
-  constexpr Count harmless_bytes = 4096;
-  return call.bytes() > harmless_bytes && call.memory == Memory::host && !consumes_input(call) &&
-         call.collective != Collective::spmm;
+  return call.bytes() > ShortCheck::longest_bytes && call.memory == Memory::host &&
+         !consumes_input(call) && call.collective != Collective::spmm;
 }
 
 // A simulation has no caches to spare, so it takes no stamps and renews all of the input.
@@ -75,7 +78,8 @@ void CallCheck::before_later_sample() {
 
 void CallCheck::after_sample(int calls, bool is_last) {
   touch_buffers([&] {
-    if (!fault_) inspect(calls, is_last);
+    const bool has_passed = short_ && !is_last && short_->is_result_right();
+    if (!fault_ && !has_passed) inspect(calls, is_last);
     // This goes on after a fault too, or the other ranks would report faults of their own.
     change_input();
   });
@@ -113,6 +117,7 @@ void CallCheck::change_input() {
     return arm();
   }
   ++expected_->turn.stamps;
+  if (short_) return short_->next_turn();
   workspace_.renew_input(*expected_, loses_input() ? PatternPart::all : PatternPart::stamps);
 }
 

@@ -2,6 +2,7 @@
 // next. Both come before any further communication, which would let an unfinished transfer finish.
 #pragma once
 
+#include "measure/short_check.hpp"
 #include "measure/team.hpp"
 #include "measure/workspace.hpp"
 
@@ -58,6 +59,7 @@ class CallCheck {
   bool is_simulated_;
   bool is_one_sided_;
   std::optional<Expectation> expected_;
+  std::optional<ShortCheck> short_;
   std::optional<std::string> fault_;
 };
 

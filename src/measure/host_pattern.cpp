@@ -119,4 +119,16 @@ std::optional<Count> find_pattern_mismatch(const std::byte* memory, const Patter
   return mismatch;
 }
 
+std::vector<StampPlace> list_stamps(PatternView pattern) {
+  std::vector<StampPlace> places;
+  pattern.part = PatternPart::stamps;
+  with_pattern_type(pattern, [&]<class T>(T) {
+    for_each_piece<T>(pattern, [&](Count element, Count, const std::byte* stamp) {
+      places.push_back({element, static_cast<int>((stamp - pattern.stamps) / Count{sizeof(T)})});
+      return true;
+    });
+  });
+  return places;
+}
+
 }  // namespace collscope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "measure/pattern_view.hpp"
 
@@ -12,5 +13,12 @@ void write_pattern(std::byte* to, const PatternView& pattern);
 
 /// The offset in bytes of the first element that differs, or of the first wrong byte of a gap.
 std::optional<Count> find_pattern_mismatch(const std::byte* memory, const PatternView& pattern);
+
+struct StampPlace {
+  Count element;
+  /// Which of the pattern's `stamps` it holds at the pattern's turn.
+  int index;
+};
+std::vector<StampPlace> list_stamps(PatternView pattern);
 
 }  // namespace collscope

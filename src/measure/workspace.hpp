@@ -42,9 +42,10 @@ class Workspace {
   std::optional<std::string> find_fault(const Expectation& expected) const;
   std::optional<std::string> find_broken_guard() const;
 
- private:
   std::byte* start_of(const Range& range) const;
   PatternView view_of(const ExpectedRange& part, PatternTurn turn) const;
+
+ private:
   std::optional<std::string> compare_output(const Expectation& expected, PatternPart which,
                                             bool is_thorough) const;
   std::string describe_mismatch(const ExpectedRange& part, PatternTurn turn, Count at,
