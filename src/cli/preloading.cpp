@@ -148,7 +148,9 @@ class Preloader {
   static std::string open_mpi_parameters(const fs::path& launcher) {
     const fs::path info = launcher.parent_path() / "ompi_info";
     if (!fs::exists(info)) return "";
-    return run_and_capture({{}, {info, "--param", "mca", "base", "--level", "9", "--parsable"}})
+    // It would otherwise load every component, which delays the job by as much as MPI_Init does.
+    return run_and_capture({{"OMPI_MCA_mca_base_component_disable_dlopen=1"},
+                            {info, "--param", "mca", "base", "--level", "9", "--parsable"}})
         .output;
   }
 

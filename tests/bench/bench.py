@@ -55,12 +55,14 @@ def harness(options: argparse.Namespace) -> None:
         if options.osu and pair % 10 == 0:
             times[osu].append(osu())
 
-    print(f"{'bytes':>10} {'ours us':>10} {'bare us':>10} {'OMB us':>10}  ours / bare, paired")
+    titles = ("bytes", "ours us", "bare us", "OMB us", "extra ns")
+    print(*(f"{title:>10}" for title in titles), " ours / bare, paired")
     for i, size in enumerate(SIZES):
         a, b, c = ([launch[i] for launch in times[tool]] for tool in (ours, bare, osu))
         ratios = with_interval([x / y for x, y in zip(a, b, strict=True)])
+        extra_ns = 1e3 * median(x - y for x, y in zip(a, b, strict=True))
         omb = f"{median(c):10.2f}" if c else f"{'-':>10}"
-        print(f"{size:10} {median(a):10.3f} {median(b):10.3f} {omb}  {ratios}")
+        print(f"{size:10} {median(a):10.3f} {median(b):10.3f} {omb} {extra_ns:10.0f}  {ratios}")
 
 
 def checking(_options: argparse.Namespace) -> None:

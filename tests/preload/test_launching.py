@@ -28,6 +28,15 @@ def test_a_linked_profiler_sees_the_programs_calls_and_none_of_ours(mpi, family)
     assert (done.stdout, replaced(done.stderr)) == (PROFILE, TUNED)
 
 
+def test_reading_the_parameter_files_loads_none_of_open_mpis_components():
+    tune_all("openmpi", "shm")
+    tracing = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(Path.cwd() / "loaded")}
+    under_tuning(*launch("openmpi", 2), case("same_bits", "openmpi"), env=tracing)
+    traces = [path.read_text() for path in Path().glob("loaded.*")]
+    [trace] = [text for text in traces if "/ompi_info" in text]
+    assert "/mca_" not in trace
+
+
 @pytest.mark.parametrize(
     ("mpi", "flags", "variables"),
     [
