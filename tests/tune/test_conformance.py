@@ -1,11 +1,13 @@
 """No rule is published that a legal call can break. The times are made up."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+import sanitizers
 from programs import BUILD, MPIRUN, ROOT, RUNNER, collscope, execute, library, version_of
 from seeded import BRIEF, measure
 from tunings import invent_times, read_table
@@ -119,6 +121,9 @@ def test_mpich_s_own_faults_cost_no_rule():
     collscope("tune", "--from=out")
     assert [rule["checked"] for rule in read_table()["rules"]] == [True, True]
     assert conformance_launches() <= 5
+    # Reducing in place at a root other than 0, MPICH 4.0 copies from the address MPI_IN_PLACE.
+    for report in sanitizers.new_reports():
+        assert re.search(r"negative-size-param.*\n.*memcpy.*\n.*/libmpich\.so", report), report
 
 
 def test_nothing_is_published_if_the_rules_cannot_be_tried():
