@@ -16,6 +16,8 @@ dependencies:
   - libxml2-devel  # hwloc's pkg-config file asks for it
   - libarchive
   - pugixml
+  - protozero
+  - yaml-cpp
   - zlib
   - python>=3.10
   - matplotlib-base>=3.7,<4
