@@ -14,12 +14,19 @@ namespace collscope {
 namespace {
 
 // A name without parameters stands for all their values.
-bool matches_patterns(const std::vector<std::string>& patterns, const std::string& name) {
+bool matches_name(const std::string& glob, const std::string& name) {
+  return !name.empty() &&
+         (glob_matches(glob, to_lower(name)) || glob_matches(glob + ":*", to_lower(name)));
+}
+
+// An imported algorithm answers to our name and to its source's.
+bool matches_patterns(const std::vector<std::string>& patterns, const Row& row) {
   const auto is_exclusion = [](const std::string& pattern) { return pattern.starts_with('-'); };
   bool is_wanted = std::ranges::all_of(patterns, is_exclusion);
   for (const std::string& pattern : patterns) {
     const std::string glob = to_lower(pattern.substr(is_exclusion(pattern) ? 1 : 0));
-    if (!glob_matches(glob, to_lower(name)) && !glob_matches(glob + ":*", to_lower(name))) continue;
+    if (!matches_name(glob, row.which.algorithm) && !matches_name(glob, row.source_algorithm))
+      continue;
     if (is_exclusion(pattern)) return false;
     is_wanted = true;
   }
@@ -28,7 +35,7 @@ bool matches_patterns(const std::vector<std::string>& patterns, const std::strin
 
 struct Criterion {
   const char* key;
-  bool (*allows)(const Experiment&, const Case&);
+  bool (*allows)(const Experiment&, const Row&);
   std::string (*value)(const Case&);
 };
 
@@ -40,31 +47,31 @@ bool is_among(const Values& values, const Value& value) {
 using Wish = const Experiment&;
 constexpr std::array<Criterion, 8> criteria{{
     {"collectives",
-     [](Wish e, const Case& c) { return is_among(e.collectives, c.call.collective); },
+     [](Wish e, const Row& r) { return is_among(e.collectives, r.which.call.collective); },
      [](const Case& c) { return std::string(name_of(c.call.collective)); }},
     {"algorithms",
-     [](Wish e, const Case& c) { return matches_patterns(e.algorithms, c.algorithm); },
+     [](Wish e, const Row& r) { return matches_patterns(e.algorithms, r); },
      [](const Case& c) { return c.algorithm; }},
-    {"ranks", [](Wish e, const Case& c) { return is_among(e.ranks, c.call.world_ranks()); },
+    {"ranks", [](Wish e, const Row& r) { return is_among(e.ranks, r.which.call.world_ranks()); },
      [](const Case& c) { return std::to_string(c.call.world_ranks()); }},
     {"sizes",
-     [](Wish e, const Case& c) {
+     [](Wish e, const Row& r) {
        return std::ranges::any_of(e.sizes_bytes, [&](Count size) {
-         return count_for(c.call, size, e.size_is_block) == c.call.count;
+         return count_for(r.which.call, size, e.size_is_block) == r.which.call.count;
        });
      },
      [](const Case& c) { return format_size(c.call.bytes()); }},
-    {"datatypes", [](Wish e, const Case& c) { return is_among(e.datatypes, c.call.datatype); },
+    {"datatypes", [](Wish e, const Row& r) { return is_among(e.datatypes, r.which.call.datatype); },
      [](const Case& c) { return std::string(name_of(c.call.datatype)); }},
-    {"roots", [](Wish e, const Case& c) { return is_among(e.roots, c.call.root); },
+    {"roots", [](Wish e, const Row& r) { return is_among(e.roots, r.which.call.root); },
      [](const Case& c) { return std::to_string(c.call.root); }},
-    {"libraries", [](Wish e, const Case& c) { return is_among(e.libraries, c.library); },
+    {"libraries", [](Wish e, const Row& r) { return is_among(e.libraries, r.which.library); },
      [](const Case& c) { return c.library; }},
     {"settings",
-     [](Wish e, const Case& c) {
+     [](Wish e, const Row& r) {
        return std::ranges::all_of(e.settings, [&](const SettingAxis& axis) {
-         const auto own = std::ranges::find(c.settings, axis.name, &Settings::value_type::first);
-         return own != c.settings.end() && is_among(axis.values, own->second);
+         const auto own = std::ranges::find(r.which.settings, axis.name, &Settings::value_type::first);
+         return own != r.which.settings.end() && is_among(axis.values, own->second);
        });
      },
      [](const Case& c) { return c.settings.empty() ? "none" : to_string(c.settings); }},
@@ -82,7 +89,7 @@ std::vector<int> choose_cases(const Summary& summary, std::map<std::string, std:
     std::vector<std::string> others;
     std::erase_if(ids, [&](int id) {
       const Case& which = summary.rows[id].which;
-      if (criterion.allows(wish, which)) return false;
+      if (criterion.allows(wish, summary.rows[id])) return false;
       if (!is_among(others, criterion.value(which))) others.push_back(criterion.value(which));
       return true;
     });

@@ -118,6 +118,7 @@ struct ImportOptions {
   std::string out;
   /// By key; each holds one value, or one for each path.
   std::map<std::string, std::string> flags;
+  bool pool = false;
 };
 
 int import_command(const ImportOptions& options, Display display);

@@ -82,7 +82,7 @@ std::string command_for(const ImportOptions& options) {
   for (const auto& [key, value] : options.flags) {
     command += fmt::format(" --{}={}", key, shell_quote(value));
   }
-  return command;
+  return command + (options.pool ? " --pool" : "");
 }
 
 }  // namespace
@@ -90,14 +90,20 @@ std::string command_for(const ImportOptions& options) {
 int import_command(const ImportOptions& options, Display display) {
   const RunDirectory run(options.out);
   run.require_unused();
-  Harvest harvest = read_sources(sources_from(options));
-  for (const std::string& warning : harvest.warnings) spdlog::warn("{}", warning);
+  const Harvest harvest =
+      read_sources(sources_from(options), options.pool ? Pooling::asked_for : Pooling::careful);
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")
                                : (fs::absolute(run.path()) / "").parent_path().filename().string();
   const Summary summary =
-      write_imported_run(std::move(harvest.launches), run, name, command_for(options));
+      write_imported_run(harvest, run, name, command_for(options));
   print_summary(summary, display);
+  // The account comes last also where both streams go to one file.
+  std::fflush(stdout);
+  for (const std::string& warning : harvest.warnings) spdlog::warn("{}", warning);
+  for (const std::string& line : harvest.account.lines()) {
+    spdlog::log(harvest.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}", line);
+  }
   return summary.has_failures() ? exit_failed : exit_done;
 }
 

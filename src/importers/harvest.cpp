@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace collscope {
@@ -21,16 +22,55 @@ int even_ranks_per_node(const ImportedLaunch& launch, int ranks) {
   return share;
 }
 
+void distinguish_by_environment(ImportedLaunch& launch) {
+  for (const auto& [name, value] : launch.environment) {
+    if (name == "NCCL_ALGO" || name == "NCCL_PROTO") {
+      launch.settings.emplace_back(name, value);
+    } else if (steers_library(name)) {
+      launch.distinguish(name, value);
+    }
+  }
+}
+
 }  // namespace
+
+bool steers_library(const std::string& variable) {
+  return !glob_matches("@(SLURM_*|LD_LIBRARY_PATH|LOADEDMODULES|CUDA_VISIBLE_DEVICES|*_DEBUG*|"
+                       "*_COMM_ID|*_DUMP_FILE)",
+                       variable, true);
+}
+
+void ImportedLaunch::distinguish(std::string name, std::string value) {
+  if (!value.empty()) distinctions.emplace_back(std::move(name), std::move(value));
+}
+
+std::string ImportedLaunch::place() const {
+  return line == 0 ? file.string() : fmt::format("{}:{}", file.string(), line);
+}
+
+std::int64_t ImportedLaunch::rows() const {
+  std::int64_t count = 0;
+  for (const ImportedTime& time : times) count += time.rows;
+  return count;
+}
+
+std::vector<std::string> Harvest::report() const {
+  std::vector<std::string> lines = warnings;
+  std::ranges::move(account.lines(), std::back_inserter(lines));
+  return lines;
+}
 
 void Harvest::warn(const fs::path& file, const std::string& text) {
   const std::string line = fmt::format("{}: {}", file.string(), text);
   if (warnings.empty() || warnings.back() != line) warnings.push_back(line);
 }
 
-void Harvest::add(ImportedLaunch launch, const Hints& hints) {
+void Harvest::add(ImportedLaunch launch, const SourceFile& source) {
   if (launch.times.empty()) return;
-  const int ranks = launch.times.front().call.ranks;
+  const Hints& hints = source.hints;
+  const int ranks = launch.times.front().call.world_ranks();
+  launch.surroundings.inner_path = source.inner_path;
+  distinguish_by_environment(launch);
   if (!launch.hosts.empty()) {
     launch.nodes = static_cast<int>(std::set(launch.hosts.begin(), launch.hosts.end()).size());
   }
@@ -50,9 +90,9 @@ void Harvest::add(ImportedLaunch launch, const Hints& hints) {
   launches.push_back(std::move(launch));
 }
 
-void ask_for(const fs::path& file, const char* what, const char* flag) {
-  throw InputError(fmt::format("{} does not say {}; give {}, once or once for each path",
-                               file.string(), what, flag));
+void ask_for(const std::string& place, std::string_view what, const char* flag) {
+  throw InputError(fmt::format("{} does not say {}; give {}, once or once for each path", place,
+                               what, flag));
 }
 
 Call call_with_size(Call call, Count total_bytes) {

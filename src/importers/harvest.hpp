@@ -7,8 +7,9 @@
 
 #include <collscope/error.hpp>
 
+#include "core/account.hpp"
 #include "core/outcome.hpp"
-#include "results/run_directory.hpp"
+#include "results/launch_log.hpp"
 
 namespace collscope {
 
@@ -32,6 +33,8 @@ struct SourceFile {
   /// UTF-8, with `\n` for line ends.
   std::string text;
   const Hints& hints;
+  /// Its path within the folder or archive that was given; empty if it was named itself.
+  fs::path inner_path{};
 };
 
 struct ImportedTime {
@@ -39,12 +42,23 @@ struct ImportedTime {
   std::string algorithm;
   Status status = Status::ok;
   std::string reason{};
-  /// Either the tool's own figure, from this many iterations (0 if it does not say) ...
-  double time_ns = 0;
-  std::int64_t iterations = 0;
-  /// ... or every sample, the warm-up first.
+  /// The tool's own figures, where it gives no samples.
+  ReportedTime reported{};
+  /// The warm-up comes first.
   std::vector<std::int64_t> samples_ns{};
   std::int64_t warm_up = 0;
+  /// How many rows of the file it accounts for. The second half of a row accounts for none.
+  std::int64_t rows = 1;
+};
+
+/// What surrounds a table, and may show that it belongs to another set-up than a table like it.
+struct Surroundings {
+  std::map<std::string, std::string> exported{};
+  std::string heading{};
+  std::vector<std::string> remarks{};
+  /// The prefix of its lines, in a log with several writers.
+  std::string writer{};
+  fs::path inner_path{};
 };
 
 /// The times that one start of a tool gave for one collective and rank count.
@@ -63,19 +77,35 @@ struct ImportedLaunch {
   std::string gpu{};
   std::map<std::string, std::string> environment{};
   std::vector<ImportedTime> times{};
+  /// Of its table's header; 0 where the file is no log.
+  int line = 0;
+  Surroundings surroundings{};
+
+  /// Adds a distinction, unless the value is empty.
+  void distinguish(std::string name, std::string value);
+  /// `FILE` or `FILE:LINE`.
+  std::string place() const;
+  std::int64_t rows() const;
 };
 
 struct Harvest {
   std::vector<ImportedLaunch> launches;
   std::vector<std::string> warnings;
+  /// Readers enter what they see and leave out. What is used is counted from the launches.
+  Account account{"row"};
 
+  /// The warnings, and then the account.
+  std::vector<std::string> report() const;
   void warn(const fs::path& file, const std::string& text);
   /// Completes a launch from the hints, and keeps it unless it has no times.
-  void add(ImportedLaunch launch, const Hints& hints);
+  void add(ImportedLaunch launch, const SourceFile& source);
 };
 
-/// Throws the InputError that asks for `flag`, because `file` does not give `what`.
-[[noreturn]] void ask_for(const fs::path& file, const char* what, const char* flag);
+/// Throws the InputError that asks for `flag`, because a file or a table does not give `what`.
+[[noreturn]] void ask_for(const std::string& place, std::string_view what, const char* flag);
+
+/// False for a variable that names a job, or only changes what is logged.
+bool steers_library(const std::string& variable);
 
 /// Resets the fields that the collective lacks, and sets the count from a size in bytes.
 Call call_with_size(Call call, Count total_bytes);
@@ -90,10 +120,9 @@ std::optional<Value> if_known(Value (*parse)(std::string_view), std::string_view
   }
 }
 
-/// Each returns whether the file holds that tool's output, and throws InputError.
-bool read_osu(const SourceFile& file, Harvest& harvest);
-bool read_imb(const SourceFile& file, Harvest& harvest);
-bool read_nccl_tests_text(const SourceFile& file, Harvest& harvest);
+/// Each returns whether the file is of its kind, and throws InputError.
+bool read_log(const SourceFile& file, Harvest& harvest);
 bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest);
+bool read_rccl_tests_records(const SourceFile& file, Harvest& harvest);
 
 }  // namespace collscope

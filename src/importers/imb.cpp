@@ -1,165 +1,308 @@
-// The output of the Intel MPI Benchmarks' blocking collectives (IMB-MPI1).
+// The output of the Intel MPI Benchmarks' collectives: blocking, nonblocking and persistent.
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/harvest.hpp"
-#include "importers/log_lines.hpp"
+#include "importers/log_table.hpp"
 
 namespace collscope {
 namespace {
 
-class ImbReader {
- public:
-  ImbReader(const SourceFile& file, Harvest& harvest) : file_(file), harvest_(harvest) {}
+// What the head of IMB's output says of all its tables.
+struct ImbRun {
+  std::string tool = "IMB";
+  bool is_before_2019 = false;
+  std::string started{};
+  std::optional<Datatype> moved{};
+  std::optional<Datatype> reduced{};
+  std::string kernel{};
+  std::string options{};
+};
 
-  bool read() {
-    for (LogLines line(file_.text); line.next();) {
-      const Words& words = line.words();
-      if (words.empty()) continue;
-      if (line.is_banner()) {
-        end_table();
-        read_banner(line);
-      } else if (line.is_comment() && contains(line.text(), "t_max[usec]")) {
-        if (collective_) begin_table(line);
-      } else if (line.is_comment()) {
-        read_comment(line);
-      } else if (launch_ && count_in(words[0])) {
-        read_row(line);
-      }
+// What stands above one table.
+struct ImbBenchmark {
+  std::int64_t ranks = 0;
+  std::int64_t groups = 1;
+  std::string idle_ranks{};
+  // `aggregate` or `non-aggregate`, for one-sided calls.
+  std::string mode{};
+};
+
+// `Allreduce`, `Multi-Iallreduce_pure`, `Allreduce_persist`
+std::optional<Call> call_in_name(std::string name) {
+  const auto drop = [&](std::string_view part) {
+    const std::size_t at = name.find(part);
+    if (at != std::string::npos) name.erase(at, part.size());
+    return at != std::string::npos;
+  };
+  drop("Multi-");
+  drop("_pure");
+  const bool is_nonblocking = name.starts_with('I') && drop("I");
+  const Mode mode = drop("_persist") ? Mode::persistent
+                    : is_nonblocking ? Mode::nonblocking
+                                     : Mode::blocking;
+  const std::optional<Collective> collective = if_known(parse_collective, name);
+  if (!collective) return std::nullopt;
+  return Call{.collective = *collective, .mode = mode};
+}
+
+std::string why_not_imported(const std::string& name) {
+  const bool is_pairwise =
+      glob_matches("*@(PingP|Sendrecv|SendRecv|Exchange|Uniband|Biband)*", name, true);
+  return is_pairwise ? point_to_point("IMB's " + name)
+                     : fmt::format("IMB's {} is no collective that collscope measures", name);
+}
+
+class ImbTable : public LogTable {
+ public:
+  ImbTable(TableSite site, ImportedLaunch launch, Call call, Count blocks, std::string_view header)
+      : site_(std::move(site)), launch_(std::move(launch)), call_(call), blocks_(blocks) {
+    for (const std::string_view title : words_of(header)) {
+      const std::string_view name = title.substr(0, title.find('['));
+      columns_.emplace_back(name.substr(name.starts_with('#') ? 1 : 0));
     }
-    end_table();
-    end_output();
-    if (!others_.empty()) {
-      harvest_.warn(file_.path, fmt::format("left out {}: only blocking collectives are imported",
-                                            fmt::join(others_, ", ")));
+    // The slowest rank's time is nearest to our own sample.
+    const bool wants_mean = site_.file.hints.statistic == Hints::Statistic::mean;
+    time_title_ = has("t_pure") ? "t_pure" : has("t") ? "t" : wants_mean ? "t_avg" : "t_max";
+    launch_.provenance.statistic =
+        has("t_pure") ? "mean of the rank that is slowest while computing"
+                      : fmt::format("{} over ranks of each rank's mean",
+                                    time_title_ == "t_avg" ? "mean" : "maximum");
+  }
+
+  Part read(const TableLine& line) override {
+    cells_ = words_of(line.text);
+    if (cells_.empty() || !count_in(cells_[0])) return Part::none;
+    const auto failure = std::ranges::find_if(cells_, [](std::string_view word) {
+      return glob_matches("@(out-of-mem|time-out|int-over)*", word, true);
+    });
+    const bool has_failed = failure != cells_.end();
+    if (!has_failed && cells_.size() > 1 && !is_digit(cells_[1][0])) return Part::none;
+    const std::optional<Count> size = has("bytes") ? count_in(cell("bytes")) : 0;
+    const bool is_whole =
+        !line.is_cut_short && cells_.size() == columns_.size() && amount_in(cell(time_title_));
+    if (!has_failed && !is_whole && line.follows_break && !looks_like_data(line.text))
+      return Part::none;
+    // With -multi 1, each group has a row of its own.
+    const bool is_further_group = count_in(cell("Group")).value_or(0) > 0;
+    const std::string_view refusal = !size || !(has_failed || is_whole) ? garbled_row
+                                     : !has_failed && !agrees_with_itself()
+                                         ? "its mean is not between its minimum and its maximum"
+                                         : orders_[std::string(cell("Group"))].refusal(*size, line);
+    if (refusal.empty()) {
+      site_.harvest.account.see();
+      add(time_of_row(*size, has_failed ? *failure : ""), is_further_group);
+    } else {
+      site_.leave_out_row(refusal, line.number);
     }
-    return is_recognised_;
+    return Part::row;
+  }
+
+  std::optional<ImportedLaunch> finish() override {
+    if (!site_.follows_empty_table || !orders_[""].has_repeats()) return std::move(launch_);
+    site_.leave_out_rows(mixed_rows, std::ssize(launch_.times));
+    return std::nullopt;
   }
 
  private:
-  void read_banner(const LogLines& line) {
-    const Words& words = line.words();
-    collective_.reset();
-    if (words[0] == "Benchmarking" && words.size() == 2) {
-      benchmark_ = words[1];
-      ranks_ = 0;
-    } else if (contains(line.text(), "MPI Benchmark")) {
-      end_output();
-      is_recognised_ = awaits_footer_ = true;
-      const auto version = std::ranges::find_if(
-          words, [](std::string_view word) { return std::isdigit(word[0] & 0x7f) != 0; });
-      tool_ = version == words.end() ? "IMB" : "IMB " + split(*version, ',').front();
-      is_before_2019_ = count_in(split(tool_.substr(3), '.').front()).value_or(2019) < 2019;
-    }
+  bool has(std::string_view title) const { return std::ranges::count(columns_, title) > 0; }
+
+  std::string_view cell(std::string_view title) const {
+    const std::size_t at = std::ranges::find(columns_, title) - columns_.begin();
+    return at < std::min(cells_.size(), columns_.size()) ? cells_[at] : "";
   }
 
-  void read_comment(const LogLines& line) {
-    const Words& words = line.words();
-    if (words[0] == "MPI_Datatype") {
-      (words.size() > 3 ? reduced_ : moved_) = if_known(parse_fixed_width, words.back());
-    } else if (words[0] == "Date" && words.size() > 2) {
-      started_ = fmt::format("{}", fmt::join(words.begin() + 2, words.end(), " "));
-    } else if (contains(line.text(), "entering MPI_Finalize")) {
-      end_table();
-      awaits_footer_ = false;
-    } else if (!benchmark_.empty() && contains(line.text(), "processes")) {
-      is_recognised_ = true;
-      ranks_ = count_in(word_after(words, "=")).value_or(0);
-      collective_ = if_known(parse_collective, benchmark_);
-      if (!collective_) others_.insert(benchmark_);
-      benchmark_.clear();
-    }
+  double time_ns(std::string_view title) const { return amount_in(cell(title)).value_or(0) * 1e3; }
+
+  bool agrees_with_itself() const {
+    return time_ns("t_min") <= time_ns("t_avg") && time_ns("t_avg") <= time_ns("t_max");
   }
 
-  void begin_table(LogLines& line) {
-    end_table();
-    if (line.is_cut_short() || !collective_ || ranks_ < 1 || ranks_ > max_ranks) {
-      return harvest_.warn(file_.path, incomplete_row(line));
-    }
-    const Datatype datatype = reduces(*collective_) ? reduced_.value_or(Datatype::float32)
-                                                    : moved_.value_or(Datatype::uint8);
-    call_ = {.collective = *collective_, .ranks = static_cast<int>(ranks_), .datatype = datatype};
-    columns_.clear();
-    for (const std::string_view title : line.words()) {
-      columns_.emplace_back(title.substr(title.starts_with('#') ? 1 : 0));
-    }
-    launch_ = {.file = file_.path,
-               .provenance = {tool_, fmt::format("{} over ranks of each rank's mean",
-                                                 wants_mean() ? "mean" : "maximum")},
-               .started = started_};
-  }
-
-  void read_row(LogLines& line) {
-    const Words& words = line.words();
-    const auto cell = [&](std::string_view title) {
-      const auto at =
-          static_cast<std::size_t>(std::ranges::find(columns_, title) - columns_.begin());
-      return at < std::min(words.size(), columns_.size()) ? words[at] : "";
-    };
-    const Count size = count_in(cell("bytes")).value_or(0);
-    const bool is_whole = !has_blocks(call_.collective) ||
-                          (is_before_2019_ && call_.collective == Collective::reduce_scatter);
-    ImportedTime time{call_with_size(call_, size * (is_whole ? 1 : call_.ranks)),
-                      file_.hints.algorithm};
-    const std::optional<double> time_us =
-        amount_in(cell(wants_mean() ? "t_avg[usec]" : "t_max[usec]"));
-    if (words.size() > 1 &&
-        (words[1].starts_with("out-of-mem") || words[1].starts_with("time-out") ||
-         words[1].starts_with("int-over"))) {
+  ImportedTime time_of_row(Count size, std::string_view failure) const {
+    ImportedTime time{call_with_size(call_, size * blocks_), site_.file.hints.algorithm};
+    if (!failure.empty()) {
       time.status = Status::skipped;
-      time.reason = fmt::format("IMB gave up: {}", words[1].substr(0, words[1].find('.')));
-    } else if (line.is_cut_short() || words.size() < columns_.size() || !time_us) {
-      if (words.size() == 1 || count_in(words[1])) harvest_.warn(file_.path, incomplete_row(line));
-      return;
-    } else if (amount_in(cell("defects")).value_or(0) > 0) {
+      time.reason = fmt::format("IMB gave up: {}", failure.substr(0, failure.find_first_of(".;")));
+      return time;
+    }
+    if (amount_in(cell("defects")).value_or(0) > 0) {
       time.status = Status::wrong;
       time.reason = fmt::format("IMB found defects of {}", cell("defects"));
     }
-    time.time_ns = time_us.value_or(0) * 1e3;
-    time.iterations = count_in(cell("repetitions")).value_or(0);
-    launch_->times.push_back(std::move(time));
+    time.reported = {time_ns(time_title_), count_in(cell("repetitions")).value_or(0)};
+    if (const std::optional<double> percent = amount_in(cell("overlap")))
+      time.reported.overlap = {time_ns("t_ovrl"), time_ns("t_CPU"), *percent / 100};
+    return time;
   }
 
-  // The slowest rank's is nearest to our own sample.
-  bool wants_mean() const { return file_.hints.statistic == Hints::Statistic::mean; }
-
-  void end_table() {
-    if (launch_) harvest_.add(std::move(*launch_), file_.hints);
-    launch_.reset();
+  // The groups' rows for one size become what IMB prints for them with -multi 0.
+  void add(ImportedTime time, bool is_further_group) {
+    if (!is_further_group || launch_.times.empty() || launch_.times.back().call != time.call)
+      return launch_.times.push_back(std::move(time));
+    ImportedTime& first = launch_.times.back();
+    time.rows += first.rows;
+    const double step_ns = time.reported.time_ns - first.reported.time_ns;
+    if (time_title_ == "t_avg") {
+      time.reported.time_ns = first.reported.time_ns + step_ns / static_cast<double>(time.rows);
+    } else if (step_ns < 0) {
+      time.reported = first.reported;
+    }
+    if (first.status > time.status) {
+ time.status = first.status;
+ time.reason = first.reason;
+}
+    first = std::move(time);
   }
 
-  void end_output() {
-    if (!std::exchange(awaits_footer_, false)) return;
-    harvest_.warn(file_.path, "IMB's output is truncated; its complete rows are kept");
-  }
-
-  const SourceFile& file_;
-  Harvest& harvest_;
-  bool is_recognised_ = false;
-  bool awaits_footer_ = false;
-  std::string tool_ = "IMB";
-  bool is_before_2019_ = false;
-  std::string started_;
-  std::optional<Datatype> moved_;
-  std::optional<Datatype> reduced_;
-  // Named by a banner, and not yet followed by its rank count.
-  std::string benchmark_;
-  std::set<std::string> others_;
-  std::optional<Collective> collective_;
-  std::int64_t ranks_ = 0;
+  TableSite site_;
+  ImportedLaunch launch_;
   Call call_;
+  Count blocks_;
   std::vector<std::string> columns_;
-  std::optional<ImportedLaunch> launch_;
+  std::string time_title_;
+  Words cells_;
+  std::map<std::string, SizeOrder> orders_;
+};
+
+class ImbTool : public LogTool {
+ public:
+  std::optional<std::size_t> header_in(std::string_view line) const override {
+    const std::size_t repetitions = line.find("#repetitions");
+    if (repetitions == std::string_view::npos || looks_like_data(line) ||
+        !(contains(line, "[usec]") || contains(line, "Mbytes/sec"))) {
+      return std::nullopt;
+    }
+    const std::size_t bytes = line.find("bytes");
+    const std::size_t size = bytes > 0 && bytes < repetitions && line[bytes - 1] == '#' ? bytes - 1 : bytes;
+    return std::min({line.find("Group "), size, repetitions});
+  }
+
+  Line read(std::string_view line) override {
+    if (const Words words = words_from(line, "MPI Benchmark");
+        contains(line, "Intel") && !words.empty() && words.back() == "part") {
+      begin_run(words);
+      return Line::banner;
+    }
+    if (const Words words = words_from(line, "Benchmarking "); words.size() == 2) {
+      // Prose may have these words too. It counts only if a header of IMB follows.
+      named_ = words[1];
+      benchmark_ = {};
+      is_in_head_ = false;
+      return is_in_run_ || call_in_name(named_) ? Line::banner : Line::foreign;
+    }
+    if (contains(line, "entering MPI_Finalize")) {
+      is_in_run_ = is_in_head_ = false;
+      return Line::own;
+    }
+    return read_benchmark_line(line) || (is_in_head_ && read_head_line(line)) ? Line::own
+                                                                              : Line::foreign;
+  }
+
+  std::unique_ptr<LogTable> open(std::string_view header, TableSite site) override {
+    const Hints& hints = site.file.hints;
+    const ImbBenchmark benchmark = std::exchange(benchmark_, {});
+    const std::string name = std::exchange(named_, "");
+    std::optional<Call> call = call_in_name(name);
+    if (!name.empty() && !call) return left_out_table(why_not_imported(name), std::move(site));
+    if (!call && contains(header, "Mbytes/sec"))
+      return left_out_table(point_to_point("IMB's test of bandwidth"), std::move(site));
+    if (!call && !hints.collective)
+      ask_for(site.place(), "which collective was measured", "--collectives");
+    if (!call) call = {.collective = hints.collective.value_or(Collective{})};
+    if (contains(header, "t_ovrl") && call->mode == Mode::blocking) call->mode = Mode::nonblocking;
+    const std::int64_t ranks = benchmark.ranks > 0 ? benchmark.ranks : hints.ranks;
+    if (ranks == 0 || ranks > max_ranks / benchmark.groups)
+      ask_for(site.place(), "how many ranks ran", "--ranks");
+    call->ranks = static_cast<int>(ranks);
+    call->split.groups = static_cast<int>(benchmark.groups);
+    call->datatype = reduces(call->collective)
+                         ? run_.reduced.value_or(hints.datatype.value_or(Datatype::float32))
+                         : run_.moved.value_or(hints.datatype.value_or(Datatype::uint8));
+    const bool is_whole = !has_blocks(call->collective) ||
+                          (run_.is_before_2019 && call->collective == Collective::reduce_scatter);
+    ImportedLaunch launch{.file = site.file.path, .provenance = {run_.tool}, .started = run_.started};
+    if (!benchmark.mode.empty()) launch.settings.emplace_back("mode", benchmark.mode);
+    launch.distinguish("idle_ranks", benchmark.idle_ranks);
+    launch.distinguish("kernel", run_.kernel);
+    launch.distinguish("options", run_.options);
+    return std::make_unique<ImbTable>(std::move(site), std::move(launch), *call,
+                                      is_whole ? 1 : ranks, header);
+  }
+
+  void end_log(const SourceFile& file, Harvest& harvest) override {
+    if (is_in_run_ || has_unfinished_run_)
+      harvest.warn(file.path, "IMB's last line is missing, so its output may be truncated");
+  }
+
+ private:
+  // `MPI Benchmarks 2019 Update 6, MPI-1 part`
+  void begin_run(const Words& words) {
+    has_unfinished_run_ = has_unfinished_run_ || is_in_run_;
+    is_in_run_ = is_in_head_ = true;
+    run_ = {};
+    const auto word = std::ranges::find_if(
+        words, [](std::string_view it) { return is_digit(it[it.size() > 1 && it[0] == 'V' ? 1 : 0]); });
+    if (word == words.end()) return;
+    const std::string version = split(word->substr(word->starts_with('V') ? 1 : 0), ',').front();
+    run_.tool = "IMB " + version;
+    run_.is_before_2019 = count_in(split(version, '.').front()).value_or(2019) < 2019;
+  }
+
+  bool read_benchmark_line(std::string_view line) {
+    const auto count_at = [](const Words& words, std::size_t at) {
+      return count_in(words[at].substr(0, words[at].find(';'))).value_or(0);
+    };
+    if (const Words words = words_from(line, "processes = "); words.size() > 2) {
+      benchmark_.ranks = count_at(words, 2);
+    } else if (const Words rest = words_from(line, "( "); rest.size() < 5) {
+      const Words mode = words_from(line, "MODE: ");
+      if (mode.size() != 2 || !mode[1].ends_with("AGGREGATE")) return false;
+      benchmark_.mode = to_lower(mode[1]);
+    } else if (rest[2] == "groups") {
+      benchmark_.groups = std::max<std::int64_t>(count_at(rest, 1), 1);
+      benchmark_.ranks = count_at(rest, 4);
+    } else if (rest[2] == "additional") {
+      benchmark_.idle_ranks = rest[1];
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // IMB's own lines are comments.
+  bool read_head_line(std::string_view line) {
+    const auto value = [&] { return joined(words_of(line.substr(line.find(" : ") + 3))); };
+    const bool has_value = contains(line, " : ");
+    if (has_value && contains(line, "MPI_Datatype")) {
+      (contains(line, "reductions") ? run_.reduced : run_.moved) =
+          if_known(parse_fixed_width, value());
+    } else if (has_value && contains(line, "Date ")) {
+      run_.started = value();
+    } else if (has_value && contains(line, "Release ")) {
+      run_.kernel = value();
+    } else if (!contains(line, "#") || looks_like_data(line)) {
+      return false;
+    } else if (const std::optional<LoggedCommand> command = command_in(line)) {
+      run_.options = command->given(
+          {"-off_cache", "-root_shift", "-sync", "-imb_barrier", "-map", "-mem_alloc_type"});
+    }
+    return true;
+  }
+
+  ImbRun run_;
+  ImbBenchmark benchmark_;
+  std::string named_;
+  bool is_in_run_ = false;
+  bool is_in_head_ = false;
+  bool has_unfinished_run_ = false;
 };
 
 }  // namespace
 
-bool read_imb(const SourceFile& file, Harvest& harvest) {
-  return ImbReader(file, harvest).read();
+std::unique_ptr<LogTool> imb_tool() {
+  return std::make_unique<ImbTool>();
 }
 
 }  // namespace collscope

@@ -1,7 +1,7 @@
 // Other tools' results, as a run directory. docs/import.md says what is taken from each.
 #pragma once
 
-#include "importers/harvest.hpp"
+#include "importers/pooling.hpp"
 #include "results/summary.hpp"
 
 namespace collscope {
@@ -13,11 +13,11 @@ struct ImportSource {
 
 /// Reads files, folders and archives. Throws InputError for a file of no known format that was
 /// named itself, and if nothing is found.
-Harvest read_sources(const std::vector<ImportSource>& sources);
+Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling = Pooling::careful);
 
 /// Writes the whole run, with its summary.csv, or nothing. `command` is recorded, for repeating the
 /// import.
-Summary write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
                            const std::string& name, const std::string& command);
 
 }  // namespace collscope

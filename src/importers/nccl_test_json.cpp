@@ -2,7 +2,7 @@
 #include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/log_lines.hpp"
+#include "importers/words.hpp"
 #include "importers/nccl_test.hpp"
 
 namespace collscope {
@@ -41,41 +41,42 @@ std::int64_t count_at(const Json& object, const char* key) {
   return static_cast<std::int64_t>(amount_at(object, key));
 }
 
-// Returns whether it has every time that it should.
-bool read_result(const Json& result, std::int64_t iterations, NcclTest& test) {
-  bool is_complete = true;
+// The file has six decimals.
+std::optional<Printed> figure_at(const Json& object, const char* key) {
+  if (!object.value(key, Json()).is_number()) return std::nullopt;
+  return Printed{amount_at(object, key), 1e-6};
+}
+
+// Nothing unless it has every time that it should.
+std::optional<NcclTestRow> row_from(const Json& result, NcclTest& test) {
   const Json& root = result.value("root", Json("-1"));
+  NcclTestRow row{
+      .bytes = count_at(result, "size"),
+      .count = count_at(result, "count"),
+      .type = result.at("type"),
+      .op = result.value("redop", ""),
+      .root = static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(-1)
+                                                : count_at(result, "root")),
+      .iterations = count_at(result, "actual_iterations")};
   for (const char* placement : {"out_of_place", "in_place"}) {
     const Json half = result.value(placement, Json());
     if (!half.is_object()) continue;
     test.has_host_times = half.contains("cpu_time");
-    const char* time = test.has_host_times ? "cpu_time" : "time";
-    if (!half.value(time, Json()).is_number()) {
-      is_complete = false;
-      continue;
-    }
-    const double algbw = amount_at(half, "alg_bw");
-    test.rows.push_back(
-        {count_at(result, "size"), result.at("type"), result.value("redop", ""),
-         static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(-1)
-                                           : count_at(result, "root")),
-         placement[0] == 'i', amount_at(half, time) * 1e3,
-         algbw < 0.5 ? 0 : amount_at(half, "bus_bw") / algbw, count_at(half, "nwrong"),
-         result.contains("actual_iterations") ? count_at(result, "actual_iterations")
-                                              : iterations});
-    if (placement[0] == 'i' &&
-        result.value(Json::json_pointer("/out_of_place/nwrong"), Json()).is_number()) {
-      test.rows.back().is_checked_in_place = half.value("nwrong", Json()).is_number();
-    }
+    const std::optional<Printed> time = figure_at(half, test.has_host_times ? "cpu_time" : "time");
+    if (!time) return std::nullopt;
+    row.halves.push_back({placement[0] == 'i', *time, figure_at(half, "alg_bw"),
+                          figure_at(half, "bus_bw"), half.value("nwrong", Json()).is_number(),
+                          count_at(half, "nwrong")});
   }
-  return is_complete;
+  return row.halves.empty() ? std::nullopt : std::optional(row);
 }
 
-NcclTest nccl_test_from(const Json& json, bool& is_whole) {
+NcclTest nccl_test_from(const Json& json, const SourceFile& file, Account& account) {
   NcclTest test{.started = json.value("start_time", "")};
-  const Json arguments = json.value("args", Json::array());
+  const auto arguments = json.value("args", std::vector<std::string>{});
   const std::string program = arguments.empty() ? "" : arguments.at(0);
   if (contains(program, "_perf")) test.program = fs::path(program).filename();
+  test.command = command_in(joined({arguments.begin(), arguments.end()})).value_or(LoggedCommand{});
   if (count_at(json, "nccl_version") > 0) {
     test.nccl_version = nccl_version_text(count_at(json, "nccl_version"));
   }
@@ -98,8 +99,15 @@ NcclTest nccl_test_from(const Json& json, bool& is_whole) {
     }
     test.gpu = trim(device.value("device_info", ""));
   }
+  test.listed_ranks = std::ssize(test.hosts);
+  test.iterations = count_at(config, "iterations");
   for (const Json& result : json.value("results", Json::array())) {
-    is_whole = read_result(result, count_at(config, "iterations"), test) && is_whole;
+    account.see();
+    if (std::optional<NcclTestRow> row = row_from(result, test)) {
+      test.rows.push_back(std::move(*row));
+    } else {
+      account.leave_out("it has no time", file.path.string());
+    }
   }
   test.has_failed = count_at(json.value("out_of_bounds", Json::object()), "count") > 0;
   return test;
@@ -117,14 +125,14 @@ bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
   bool is_whole = false;
   try {
     const Json json = parse_what_is_complete(std::string_view(file.text).substr(start), is_whole);
-    test = nccl_test_from(json, is_whole);
+    test = nccl_test_from(json, file, harvest.account);
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
                                  file.path.string(), error.what()));
   }
   if (!is_whole)
     harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
-  add_nccl_test(test, file, harvest);
+  if (auto launch = launch_of(std::move(test), {file, harvest})) harvest.add(std::move(*launch), file);
   return true;
 }
 

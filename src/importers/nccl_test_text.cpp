@@ -1,202 +1,282 @@
-// The printed output of nccl-tests, in each layout since 2017. The header says which columns there
-// are: size, count, type, perhaps an op and a root, and then one group out of place and one in
-// place, each of time, two bandwidths, a check and perhaps more.
+// The printed output of nccl-tests and rccl-tests.
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "importers/log_lines.hpp"
-#include "importers/nccl_test.hpp"
+#include "core/units.hpp"
+#include "importers/nccl_test_layout.hpp"
 
 namespace collscope {
 namespace {
 
-struct NcclLayout {
-  bool has_root = false;
-  std::size_t groups = 0;
-  std::size_t group_width = 0;
-  bool counts_wrong = false;
-  double unit_ns = 1e3;
-};
-
-std::optional<NcclLayout> layout_in(const Words& titles) {
-  const auto is_time = [](std::string_view title) { return title == "time" || title == "cputime"; };
-  const auto has = [&](std::string_view title) { return std::ranges::count(titles, title) > 0; };
-  const auto groups = static_cast<std::size_t>(std::ranges::count_if(titles, is_time));
-  if (groups == 0 || groups > 2 || !has("algbw") || !has("busbw") || !has("type")) {
-    return std::nullopt;
-  }
-  const auto after =
-      titles.end() - std::ranges::find_if(titles, is_time) - (has("timestamp") ? 1 : 0);
-  if (after < static_cast<std::ptrdiff_t>(4 * groups)) return std::nullopt;
-  return NcclLayout{has("root"), groups, after / groups, has("#wrong"),
-                    titles[0] == "bytes" ? 1e6 : 1e3};
+// `NCCL version 2.28.9+cuda12.9`, `RCCL version : 2.25.1-HEAD:0a1b2c3`
+bool read_library_version(std::string_view text, NcclTest& test) {
+  const Words words = words_from(text, "CCL version ");
+  if (words.size() < 3) return false;
+  const std::string_view version = words[words[2] == ":" && words.size() > 3 ? 3 : 2];
+  const std::size_t end = version.find_first_not_of("0123456789.");
+  const bool is_rccl = contains(text, "RCCL version ");
+  // Prose has the same words, but not the build's suffix.
+  if (end == 0 || (!is_rccl && !contains(version, "+"))) return false;
+  test.nccl_version = version.substr(0, end);
+  test.is_rccl = is_rccl || contains(version, "+hip");
+  return true;
 }
 
-class NcclTextReader {
- public:
-  NcclTextReader(const SourceFile& file, Harvest& harvest) : file_(file), harvest_(harvest) {}
+// `NCCL_ALGO set by environment to Ring`
+void read_nccl_message(std::string_view message, NcclTest& test) {
+  const Words words = words_of(message);
+  if (words.size() > 5 && contains(message, " set by environment to ")) {
+    const std::string_view value = words[5];
+    test.environment[std::string(words[0])] =
+        value.substr(0, value.size() - (value.ends_with('.') ? 1 : 0));
+  } else {
+    read_library_version(message, test);
+  }
+}
 
-  bool read() {
-    for (LogLines line(file_.text); line.next();) {
-      read_message(line.nccl_message());
-      const Words& words = line.words();
-      if (words.empty()) continue;
-      if (line.is_banner()) {
-        end_test();
-        drop_stillborn_test();
-      }
-      if (const std::optional<NcclLayout> layout = layout_in(words)) {
-        end_test();
-        is_recognised_ = true;
-        line.is_cut_short();
-        layout_ = layout;
-        test_.has_host_times = contains(line.text(), "cputime");
-      } else if (layout_ && !line.is_comment() && amount_in(words[0])) {
-        read_row(line);
-      } else {
-        read_other(line);
-      }
+class NcclTable : public LogTable {
+ public:
+  NcclTable(NcclTest test, NcclLayout layout, bool is_in_place, bool has_banner, TableSite site)
+      : test_(std::move(test)),
+        layout_(layout),
+        is_in_place_(is_in_place),
+        has_banner_(has_banner),
+        site_(std::move(site)) {}
+
+  // A row is printed in pieces, and NCCL's messages get between them.
+  Part read(const TableLine& line) override {
+    if (contains(line.text, "Out of bounds values") || contains(line.text, "Avg bus bandwidth")) {
+      test_.has_failed = contains(line.text, "Out of bounds") && contains(line.text, "FAILED");
+      has_footer_ = true;
+      return Part::footer;
     }
-    end_test();
-    drop_stillborn_test();
-    return is_recognised_;
+    if (read_library_version(line.text, test_)) return Part::row;
+    const Words words = words_of(line.text);
+    const bool is_figure = !words.empty() && (amount_in(words[0]) || words[0] == "N/A");
+    if (const std::optional<std::size_t> start = nccl_row_in(line.text)) {
+      drop_pieces();
+      pieces_ = line.text.substr(*start);
+      pieces_line_ = line;
+      if (line.is_cut_short) return Part::row;
+    } else if (is_figure && !pieces_.empty()) {
+      pieces_.append(" ").append(line.text);
+    } else if (is_figure && line.is_cut_short && !line.follows_break) {
+      site_.leave_out_row(garbled_row, line.number);
+      return Part::row;
+    } else {
+      is_between_cycles_ = is_between_cycles_ || contains(line.text, " cycle.");
+      return Part::none;
+    }
+    if (std::optional<NcclTestRow> row = read_nccl_row(words_of(pieces_), layout_)) {
+      pieces_.clear();
+      add(std::move(*row));
+    }
+    return Part::row;
+  }
+
+  bool read_message(std::string_view message) override {
+    read_nccl_message(message, test_);
+    return true;
+  }
+
+  std::optional<ImportedLaunch> finish() override {
+    drop_pieces();
+    if (site_.follows_empty_table && repeats_ > 0) {
+      site_.leave_out_rows(mixed_rows, std::ssize(test_.rows));
+      return std::nullopt;
+    }
+    const auto warn = [&](const std::string& text) {
+      site_.harvest.warn(site_.file.path, fmt::format("the table at line {} {}", site_.line, text));
+    };
+    if (!has_footer_ && !test_.rows.empty()) warn("has no footer, so it may be truncated");
+    if (repeats_ > 0) warn("measures sizes more than once; the middle time of each is taken");
+    return launch_of(std::move(test_), site_);
   }
 
  private:
-  // `NCCL version 2.28.9+cuda12.9`, `NCCL_ALGO set by environment to Ring`.
-  void read_message(std::string_view message) {
-    const Words words = words_of(message);
-    if (words.size() > 2 && words[0] == "NCCL" && words[1] == "version") {
-      test_.nccl_version = split(words[2], '+').front();
-    } else if (words.size() > 5 && contains(message, " set by environment to ")) {
-      const std::string_view value = words[5];
-      test_.environment[std::string(words[0])] =
-          value.substr(0, value.size() - (value.ends_with('.') ? 1 : 0));
-    }
+  // One run repeats sizes only with -N or -i 0, and then without other text between its rows.
+  void add(NcclTestRow row) {
+    row.line = pieces_line_.number;
+    if (layout_.groups == 1) row.halves[0].in_place = is_in_place_;
+    const auto [last, is_first] = last_sizes_.try_emplace({row.type, row.op, row.root}, -1);
+    const bool goes_on = !pieces_line_.follows_break || std::exchange(is_between_cycles_, false);
+    // Sizes too small for a block of each rank are all printed as 0.
+    const bool is_repeat = row.bytes <= last->second && !(last->second == 0 && goes_on);
+    has_ended_ = has_ended_ || (is_repeat && !(goes_on && has_banner_));
+    if (has_ended_) return site_.leave_out_row(stray_row, row.line);
+    repeats_ += is_repeat ? 1 : 0;
+    last->second = row.bytes;
+    site_.harvest.account.see();
+    test_.rows.push_back(std::move(row));
   }
 
-  void read_other(const LogLines& line) {
-    const Words& words = line.words();
-    if (contains(line.text(), "Out of bounds values")) {
-      test_.has_failed = words.back() == "FAILED";
-      return end_test(true);
+  void drop_pieces() {
+    if (!std::exchange(pieces_, "").empty()) site_.leave_out_row(garbled_row, pieces_line_.number);
+  }
+
+  NcclTest test_;
+  NcclLayout layout_;
+  bool is_in_place_;
+  bool has_banner_;
+  TableSite site_;
+  std::string pieces_;
+  // Its text is no longer valid.
+  TableLine pieces_line_;
+  std::map<std::tuple<std::string, std::string, int>, Count> last_sizes_;
+  int repeats_ = 0;
+  bool is_between_cycles_ = false;
+  bool has_ended_ = false;
+  bool has_footer_ = false;
+};
+
+class NcclTestsTool : public LogTool {
+ public:
+  std::optional<std::size_t> header_in(std::string_view line) const override {
+    return nccl_header_in(line);
+  }
+
+  std::optional<std::size_t> first_row_in(std::string_view line) const override {
+    const std::optional<std::size_t> start = nccl_row_in(line);
+    return start && layout_of_row(line.substr(*start)) ? start : std::nullopt;
+  }
+
+  Line read(std::string_view line) override {
+    if (read_banner(line)) return Line::banner;
+    if (const Words words = words_from(line, "Rank "); read_rank(words)) {
+      // In a shortened log, the list of ranks is the first sign of a new test.
+      return ranks_.size() == 1 && stage_ == Stage::none ? Line::banner : Line::own;
     }
-    read_message(line.text());
-    if (words[0] == "nccl-tests") {
+    if (!ranks_.empty() && (contains(line, "...") || contains(line, "\u2026") || contains(line, "snip")))
+      test_.may_have_more_ranks = true;
+    if (contains(line, "-place")) placements_ = line;
+    if (contains(line, "rccl-tests: Version")) test_.is_rccl = true;
+    if (contains(line, "Blocking Enabled")) test_.is_blocking = true;
+    const bool is_own =
+        glob_matches("*@(-place|-place (+*|(GB/s)*|Using devices|Avg bus bandwidth*|"
+                     "Out of bounds values*|test concluded*|rccl-tests: Version*|with asterisks*)",
+                     line, true);
+    return is_own || read_library_version(line, test_) ? Line::own : Line::foreign;
+  }
+
+  void read_message(std::string_view message) override { read_nccl_message(message, test_); }
+
+  std::unique_ptr<LogTable> open(std::string_view first, TableSite site) override {
+    const bool has_banner = std::exchange(stage_, Stage::none) == Stage::options;
+    NcclTest test = take_test();
+    const std::string placements = std::exchange(placements_, "");
+    const std::optional<NcclLayout> titled = layout_of_header(first);
+    const NcclLayout layout = titled ? *titled : layout_of_row(first).value_or(NcclLayout{});
+    const bool is_in_place = !contains(placements, "out-of-place");
+    if (layout.groups == 1 && is_in_place != contains(placements, "in-place")) {
+      return left_out_table("it has one time, and no line above it says whether that is in place",
+                            std::move(site));
+    }
+    test.command = site.preamble.command;
+    if (!has_banner) {
+      for (const auto& options : {std::pair{"-g", "--ngpus"}, {"-t", "--nthreads"}})
+        test.gpus_per_process *= gpu_count(test.command.value_of({options.first, options.second}));
+    }
+    test.has_host_times = layout.has_host_times;
+    test.has_op_and_root_columns = layout.has_op && layout.has_root;
+    return std::make_unique<NcclTable>(std::move(test), layout, is_in_place, has_banner,
+                                       std::move(site));
+  }
+
+  void end_log(const SourceFile& file, Harvest& harvest) override {
+    const int unfinished = tests_without_table_ + (stage_ == Stage::none && ranks_.empty() ? 0 : 1);
+    if (unfinished == 0) return;
+    harvest.warn(file.path, fmt::format("{} of nccl-tests began, and no table follows",
+                                        plural(unfinished, "test")));
+  }
+
+ private:
+  // The lines that open a test come in this order, and older releases lack the first two.
+  enum class Stage : std::uint8_t { none, version, name, options };
+
+  static std::int64_t gpu_count(std::string_view word) {
+    return std::clamp<std::int64_t>(count_in(word).value_or(1), 1, 1024);
+  }
+
+  void enter(Stage stage) {
+    if (stage <= stage_ || !ranks_.empty()) {
+      ++tests_without_table_;
+      take_test();
+    }
+    stage_ = stage;
+  }
+
+  bool read_banner(std::string_view line) {
+    if (const Words words = words_from(line, "ccl-tests version "); contains(line, "-library=")  && !words.empty()) {
+      enter(Stage::version);
       test_.version = word_after(words, "version");
+      test_.is_rccl = contains(line, "rccl-tests version");
       const std::string_view code = words.back().substr(words.back().find('=') + 1);
       if (const auto number = count_in(code)) test_.nccl_version = nccl_version_text(*number);
-    } else if (words[0] == "nThread") {
-      test_.graph_launches = count_in(word_after(words, "graph:")).value_or(0);
-      const Words aggregation(std::ranges::find(words, "agg"), words.end());
-      test_.aggregated_calls = count_in(word_after(aggregation, "iters:")).value_or(1);
-      // The first `iters:` is the warm-up's.
-      const auto first = std::ranges::find(words, "iters:");
-      if (first == words.end()) return;
-      iterations_ = count_in(word_after(Words(first + 1, words.end()), "iters:")).value_or(0);
-    } else if (line.is_comment() && words[0] == "Rank") {
-      read_rank(words);
-    } else if (!layout_ && !contains(line.text(), "concluded")) {
-      // A banner names the program, and so does a command that the job script echoed.
-      for (const std::string_view word : words) {
-        if (word.ends_with("_perf") || word.ends_with("_perf_mpi")) {
-          test_.program = word.substr(word.rfind('/') + 1);
-        }
-      }
-    }
-  }
-
-  // `Rank 0 Group 0 Pid 12 on host device 0 [0000:1b:00] NVIDIA H100`
-  void read_rank(const Words& words) {
-    const std::optional<std::int64_t> rank = count_in(word_after(words, "Rank"));
-    const std::int64_t group = count_in(word_after(words, "Group")).value_or(0);
-    test_.communicators = std::max(test_.communicators, group + 1);
-    if (!rank || group > 0 || word_after(words, "on").empty()) return;
-    test_.hosts[*rank] = word_after(words, "on");
-    const auto bus = std::ranges::find_if(words, [](auto word) { return word.ends_with(']'); });
-    if (bus != words.end()) test_.gpu = fmt::format("{}", fmt::join(bus + 1, words.end(), " "));
-  }
-
-  // A row is printed in pieces, and NCCL's messages get between them.
-  void read_row(LogLines& line) {
-    const Words& words = line.words();
-    const bool opens_row = words.size() > 2 && count_in(words[0]) && count_in(words[1]) &&
-                           std::isalpha(static_cast<unsigned char>(words[2][0])) != 0;
-    if (opens_row) drop_pieces();
-    if (!opens_row && pieces_.empty()) {
-      if (words.size() < 3) harvest_.warn(file_.path, incomplete_row(line));
-      return;
-    }
-    pieces_.append(" ").append(line.text());
-    unfinished_ = incomplete_row(line);
-    if (opens_row && line.is_cut_short()) return;
-    if (layout_ && take_row(words_of(pieces_), *layout_)) pieces_.clear();
-  }
-
-  bool take_row(const Words& cells, const NcclLayout& layout) {
-    const bool has_op =
-        cells.size() > 3 && std::isalpha(static_cast<unsigned char>(cells[3][0])) != 0;
-    const std::size_t first = 3 + (has_op ? 1 : 0) + (layout.has_root ? 1 : 0);
-    if (cells.size() < first + layout.groups * layout.group_width) return false;
-    for (std::size_t group = 0; group < layout.groups; ++group) {
-      const std::size_t at = first + group * layout.group_width;
-      const std::optional<double> time = amount_in(cells[at]);
-      if (!time) continue;
-      const double algbw = amount_in(cells[at + 1]).value_or(0);
-      const double wrong = layout.counts_wrong ? amount_in(cells[at + 3]).value_or(0) : 0;
-      const Count root = layout.has_root ? count_in(cells[first - 1]).value_or(-1) : -1;
-      test_.rows.push_back({count_in(cells[0]).value_or(0), std::string(cells[2]),
-                            std::string(has_op ? cells[3] : ""), static_cast<int>(root), group == 1,
-                            *time * layout.unit_ns,
-                            algbw < 0.5 ? 0 : amount_in(cells[at + 2]).value_or(0) / algbw,
-                            static_cast<std::int64_t>(wrong), iterations_});
-      if (group == 1 && layout.counts_wrong && amount_in(cells[first + 3])) {
-        test_.rows.back().is_checked_in_place = amount_in(cells[at + 3]).has_value();
-      }
+    } else if (const Words name = words_from(line, "test starting: "); name.size() == 3) {
+      enter(Stage::name);
+      test_.program = name[2];
+    } else if (const Words options = words_from(line, "nThread "); count_in(word_after(options, "nThread"))) {
+      enter(Stage::options);
+      read_options(options);
+    } else {
+      return false;
     }
     return true;
   }
 
-  void drop_pieces() {
-    if (!std::exchange(pieces_, "").empty()) harvest_.warn(file_.path, unfinished_);
+  void read_options(const Words& words) {
+    test_.gpus_per_process = gpu_count(words[1]) * gpu_count(word_after(words, "nGpus"));
+    test_.graph_launches = count_in(word_after(words, "graph:")).value_or(0);
+    const Words aggregation(std::ranges::find(words, "agg"), words.end());
+    test_.aggregated_calls = count_in(word_after(aggregation, "iters:")).value_or(1);
+    // The first `iters:` is the warm-up's.
+    const auto first = std::ranges::find(words, "iters:");
+    if (first == words.end()) return;
+    test_.iterations = count_in(word_after(Words(first + 1, words.end()), "iters:")).value_or(0);
   }
 
-  void drop_stillborn_test() {
-    if (test_.hosts.empty()) return;
-    is_recognised_ = true;
-    harvest_.warn(file_.path, "left out a test of nccl-tests that ended before its table");
-    test_ = {};
+  // `Rank 0 Group 0 Pid 12 on host device 0 [0000:1b:00] NVIDIA H100`
+  bool read_rank(const Words& words) {
+    const std::optional<std::int64_t> rank = count_in(word_after(words, "Rank"));
+    const std::string_view host = word_after(words, "on");
+    if (!rank || *rank >= max_ranks || host.empty() || !count_in(word_after(words, "device")))
+      return false;
+    // A second list belongs to the next test.
+    if (*rank == 0 && ranks_.contains(0)) enter(Stage::none);
+    const std::int64_t group = count_in(word_after(words, "Group")).value_or(0);
+    ranks_[*rank] = group;
+    test_.may_have_more_ranks = false;
+    if (group == 0) test_.hosts[*rank] = host;
+    const auto bus = std::ranges::find_if(words, [](auto word) { return word.ends_with(']'); });
+    if (bus != words.end()) test_.gpu = joined({bus + 1, words.end()});
+    return true;
   }
 
-  void end_test(bool has_footer = false) {
-    if (!layout_) return;
-    drop_pieces();
-    if (!has_footer) {
-      harvest_.warn(file_.path,
-                    "the output of nccl-tests is truncated; its complete rows are kept");
-    }
-    add_nccl_test(std::exchange(test_, {}), file_, harvest_);
-    layout_.reset();
+  NcclTest take_test() {
+    NcclTest test = std::exchange(test_, {});
+    if (ranks_.empty()) return test;
+    for (const auto& [rank, group] : ranks_)
+      test.communicators = std::max(test.communicators, group + 1);
+    const std::int64_t all = ranks_.rbegin()->first + 1;
+    test.listed_ranks = all == std::ssize(ranks_) ? std::ssize(test.hosts) : all / test.communicators;
+    ranks_.clear();
+    return test;
   }
 
-  const SourceFile& file_;
-  Harvest& harvest_;
-  bool is_recognised_ = false;
   NcclTest test_;
-  std::int64_t iterations_ = 0;
-  std::optional<NcclLayout> layout_;
-  // Of the row being read, and the warning if no more come.
-  std::string pieces_;
-  std::string unfinished_;
+  Stage stage_ = Stage::none;
+  // The group of each listed rank.
+  std::map<std::int64_t, std::int64_t> ranks_;
+  std::string placements_;
+  int tests_without_table_ = 0;
 };
 
 }  // namespace
 
-bool read_nccl_tests_text(const SourceFile& file, Harvest& harvest) {
-  return NcclTextReader(file, harvest).read();
+std::unique_ptr<LogTool> nccl_tests_tool() {
+  return std::make_unique<NcclTestsTool>();
 }
 
 }  // namespace collscope

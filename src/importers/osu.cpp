@@ -1,150 +1,253 @@
-// The output of the OSU Micro-Benchmarks' blocking collectives.
+// The output of the OSU Micro-Benchmarks' collectives: blocking, nonblocking and persistent.
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/text.hpp"
-#include "importers/harvest.hpp"
-#include "importers/log_lines.hpp"
+#include "importers/log_table.hpp"
 
 namespace collscope {
 namespace {
 
+// What a banner or a command says of a table.
+struct OsuBenchmark {
+  std::optional<Collective> collective{};
+  Mode mode = Mode::blocking;
+  Memory memory = Memory::host;
+  std::string version{};
+  std::string library{};
+  // Why its tables are left out; empty if they are not.
+  std::string refusal{};
+};
+
+// `OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4`
+OsuBenchmark benchmark_in_banner(const Words& words) {
+  const std::string title = joined(words);
+  const bool is_nonblocking = to_lower(words[2]) == "non-blocking";
+  const bool is_mpi = words[1] == "MPI" || words[1].starts_with("MPI-");
+  const bool is_ccl = words[1].ends_with("CCL");
+  OsuBenchmark benchmark{
+      .collective = if_known(parse_collective, words[is_nonblocking ? 3 : 2]),
+      .mode = is_nonblocking                  ? Mode::nonblocking
+              : contains(title, "Persistent") ? Mode::persistent
+                                              : Mode::blocking,
+      .memory = words[1] == "MPI" ? Memory::host : Memory::device,
+      .version = words.back().starts_with('v') ? " " + std::string(words.back().substr(1)) : "",
+      .library = is_ccl ? std::string(words[1]) : ""};
+  const bool is_pairwise =
+      glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
+  if ((is_mpi || is_ccl) && is_pairwise) {
+    benchmark.refusal = point_to_point(fmt::format("\"{}\"", title));
+  } else if (!benchmark.collective || !(is_mpi || is_ccl)) {
+    benchmark.refusal = fmt::format("\"{}\" is no collective that collscope measures", title);
+  }
+  return benchmark;
+}
+
+// `osu_allreduce`, `osu_iallreduce`, `osu_allreduce_persistent`
+OsuBenchmark benchmark_of_program(const std::string& program) {
+  if (!program.starts_with("osu_")) return {};
+  constexpr std::string_view persistent = "_persistent";
+  const std::string name = program.substr(4, program.find(persistent) - 4);
+  OsuBenchmark benchmark{if_known(parse_collective, name.substr(name.starts_with('i') ? 1 : 0)),
+                         program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
+  if (glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
+    benchmark.refusal = point_to_point(program);
+  return benchmark;
+}
+
 // `Size`, `Avg Latency(us)`, `Iterations`: a title runs up to its unit, if it has one.
-std::vector<std::string> osu_columns(const Words& words) {
+std::vector<std::string> osu_columns(std::string_view header) {
   std::vector<std::string> columns;
   bool is_open = false;
-  for (const std::string_view word : words) {
-    if (!is_open) columns.emplace_back(word);
+  for (const std::string_view word : words_of(header)) {
+    if (!is_open && !word.starts_with('(')) columns.emplace_back(word);
     is_open =
         !word.ends_with(')') && word != "Size" && word != "Iterations" && word != "Validation";
   }
+  for (std::string& title : columns) title.resize(std::min(title.find('('), title.size()));
   return columns;
 }
 
-class OsuReader {
+class OsuTable : public LogTable {
  public:
-  OsuReader(const SourceFile& file, Harvest& harvest) : file_(file), harvest_(harvest) {}
+  OsuTable(TableSite site, ImportedLaunch launch, Call call, std::vector<std::string> columns,
+           std::string time_title)
+      : site_(std::move(site)),
+        launch_(std::move(launch)),
+        call_(call),
+        columns_(std::move(columns)),
+        time_title_(std::move(time_title)) {}
 
-  bool read() {
-    for (LogLines line(file_.text); line.next();) {
-      const Words& words = line.words();
-      if (words.empty()) continue;
-      if (line.is_banner()) {
-        end_table();
-        read_banner(line);
-      } else if (is_foreign_) {
-        continue;
-      } else if (line.is_comment() && words[0] == "Datatype:" && words.size() > 1) {
-        end_table();
-        datatype_ = words[1].substr(0, words[1].find('.'));
-      } else if (line.is_comment() && contains(line.text(), "Avg Latency(us)")) {
-        end_table();
-        begin_table(line);
-      } else if (launch_ && !line.is_comment() && amount_in(words[0])) {
-        read_row(line);
-      }
+  Part read(const TableLine& line) override {
+    cells_ = words_of(line.text);
+    // A number followed by words is some other program's message.
+    if (cells_.empty() || !is_digit(cells_[0][0]) || (cells_.size() > 1 && !is_digit(cells_[1][0])))
+      return Part::none;
+    const std::optional<Count> size = columns_[0] == "Size" ? count_in(cell("Size")) : 0;
+    const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
+                          amount_in(cell(time_title_));
+    if (!is_whole && line.follows_break && !looks_like_data(line.text)) return Part::none;
+    const std::string_view refusal = !is_whole ? garbled_row
+                                     : !agrees_with_itself()
+                                         ? "its mean is not between its minimum and its maximum"
+                                         : order_.refusal(*size, line);
+    if (refusal.empty()) {
+      site_.harvest.account.see();
+      launch_.times.push_back(time_of_row(*size));
+    } else {
+      site_.leave_out_row(refusal, line.number);
     }
-    end_table();
-    return is_recognised_;
+    return Part::row;
+  }
+
+  std::optional<ImportedLaunch> finish() override {
+    if (!site_.follows_empty_table || !order_.has_repeats()) return std::move(launch_);
+    site_.leave_out_rows(mixed_rows, std::ssize(launch_.times));
+    return std::nullopt;
   }
 
  private:
-  // `OSU MPI-CUDA All-to-All Personalized Exchange Latency Test v7.4`
-  void read_banner(const LogLines& line) {
-    const Words& words = line.words();
-    is_foreign_ = words[0] != "OSU" || words.size() < 3;
-    if (is_foreign_) return;
-    is_recognised_ = true;
-    datatype_.clear();
-    version_ = words.back().starts_with('v') ? " " + std::string(words.back().substr(1)) : "";
-    memory_ = words[1] == "MPI" ? Memory::host : Memory::device;
-    collective_ = if_known(parse_collective, words[2]);
-    is_foreign_ = !collective_ || words[1] == "OpenSHMEM" || words[1].starts_with("UPC") ||
-                  contains(line.text(), "Persistent");
-    if (is_foreign_) {
-      harvest_.warn(file_.path, fmt::format("left out \"{}\", which is no blocking MPI collective",
-                                            fmt::join(words, " ")));
-    }
+  std::string_view cell(std::string_view title) const {
+    const std::size_t at = std::ranges::find(columns_, title) - columns_.begin();
+    return at < std::min(cells_.size(), columns_.size()) ? cells_[at] : "";
   }
 
-  void begin_table(LogLines& line) {
-    const Hints& hints = file_.hints;
-    is_recognised_ = true;
-    if (line.is_cut_short()) return harvest_.warn(file_.path, incomplete_row(line));
-    const std::optional<Collective> collective = collective_ ? collective_ : hints.collective;
-    if (!collective) ask_for(file_.path, "which collective was measured", "--collectives");
-    if (hints.ranks == 0) ask_for(file_.path, "how many ranks ran (OMB never does)", "--ranks");
-    // Before they printed it, reductions were of floats and the rest of characters.
-    const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
-    call_ = {
-        .collective = *collective,
-        .ranks = hints.ranks,
-        .datatype = if_known(parse_fixed_width, datatype_).value_or(hints.datatype.value_or(usual)),
-        .memory = memory_};
-    columns_ = osu_columns(line.words());
-    const bool wants_max = hints.statistic == Hints::Statistic::max;
-    time_column_ = column(wants_max ? "Max" : "Avg");
-    if (time_column_ == columns_.size()) {
-      throw InputError(fmt::format("{} has no maximum; run OMB with -f, or drop --statistic max",
-                                   file_.path.string()));
-    }
-    launch_ = {file_.path,
-               {"OMB" + version_,
-                fmt::format("{} over ranks of each rank's mean", wants_max ? "maximum" : "mean")}};
+  double time_ns(std::string_view title) const { return amount_in(cell(title)).value_or(0) * 1e3; }
+
+  bool agrees_with_itself() const {
+    const double mean_ns = time_ns(cell("Pure").empty() ? "Avg" : "Pure");
+    return cell("Max").empty() || (time_ns("Min") <= mean_ns && mean_ns <= time_ns("Max"));
   }
 
-  void read_row(LogLines& line) {
-    const Words& words = line.words();
-    const auto cell = [&](std::size_t at) { return at < words.size() ? words[at] : ""; };
-    const bool is_barrier = call_.collective == Collective::barrier;
-    const std::optional<Count> size = is_barrier ? 0 : count_in(cell(column("Size")));
-    const std::optional<double> time_us = amount_in(cell(time_column_));
-    if (line.is_cut_short() || words.size() != columns_.size() || !size || !time_us) {
-      // A line of words is some other program's message.
-      if (words.size() == 1 || std::isdigit(static_cast<unsigned char>(words[1][0])) != 0) {
-        harvest_.warn(file_.path, incomplete_row(line));
-      }
-      return;
-    }
+  ImportedTime time_of_row(Count size) const {
     const bool is_block = has_blocks(call_.collective) && !reduces(call_.collective);
-    const bool is_wrong = cell(column("Validation")) == "Fail";
-    launch_->times.push_back({call_with_size(call_, *size * (is_block ? call_.ranks : 1)),
-                              file_.hints.algorithm, is_wrong ? Status::wrong : Status::ok,
-                              is_wrong ? "OMB's validation failed" : "", *time_us * 1e3,
-                              count_in(cell(column("Iterations"))).value_or(0)});
+    const bool is_wrong = cell("Validation") == "Fail";
+    ImportedTime time{call_with_size(call_, size * (is_block ? call_.ranks : 1)),
+                      site_.file.hints.algorithm,
+                      is_wrong ? Status::wrong : Status::ok,
+                      is_wrong ? "OMB's validation failed" : "",
+                      {time_ns(time_title_), count_in(cell("Iterations")).value_or(0)}};
+    for (const std::string& title : columns_) {
+      const auto percent = title.starts_with('P') ? count_in(title.substr(1)) : std::nullopt;
+      if (percent && *percent <= 100)
+        time.reported.percentiles_ns[static_cast<int>(*percent)] = time_ns(title);
+    }
+    if (const std::optional<double> percent = amount_in(cell("Overlap"))) {
+      time.reported.overlap = {time_ns("Overall"), time_ns("Compute"), *percent / 100};
+    }
+    return time;
   }
 
-  std::size_t column(std::string_view title) const {
-    return std::ranges::find(columns_, title) - columns_.begin();
-  }
-
-  void end_table() {
-    if (launch_ && launch_->times.empty()) harvest_.warn(file_.path, "a table has no rows");
-    if (launch_) harvest_.add(std::move(*launch_), file_.hints);
-    launch_.reset();
-  }
-
-  const SourceFile& file_;
-  Harvest& harvest_;
-  bool is_recognised_ = false;
-  // The lines are another tool's, or another benchmark's.
-  bool is_foreign_ = false;
-  std::string version_;
-  std::string datatype_;
-  std::optional<Collective> collective_;
-  Memory memory_ = Memory::host;
+  TableSite site_;
+  ImportedLaunch launch_;
   Call call_;
   std::vector<std::string> columns_;
-  std::size_t time_column_ = 0;
-  std::optional<ImportedLaunch> launch_;
+  std::string time_title_;
+  Words cells_;
+  SizeOrder order_;
+};
+
+class OsuTool : public LogTool {
+ public:
+  std::optional<std::size_t> header_in(std::string_view line) const override {
+    const bool has_unit = contains(line, "(us)") || contains(line, "MB/s");
+    if (!has_unit || looks_like_data(line)) return std::nullopt;
+    for (const char* first : {"Size", "Avg Latency", "Overall("}) {
+      const std::size_t start = line.find(first);
+      if (start == std::string_view::npos) continue;
+      const std::vector<std::string> columns = osu_columns(line.substr(start));
+      const std::string& title = columns[columns.size() > 1 && columns[0] == "Size" ? 1 : 0];
+      const bool is_known = glob_matches("@(Avg|Latency|Overall|*Bandwidth|MB/s)", title, true);
+      return is_known ? std::optional(start) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  Line read(std::string_view line) override {
+    if (const Words words = words_from(line, "OSU "); words.size() > 3) {
+      const bool has_version = words.back().starts_with('v') && is_digit(words.back().back());
+      if (words.end()[has_version ? -2 : -1] != "Test") return Line::foreign;
+      banner_ = benchmark_in_banner(words);
+      is_announced_ = true;
+      datatype_.reset();
+      return Line::banner;
+    }
+    if (const Words words = words_from(line, "Datatype: MPI_"); !words.empty()) {
+      datatype_ = if_known(parse_fixed_width, words[1].substr(0, words[1].find('.')));
+      is_announced_ = true;
+      return Line::own;
+    }
+    return contains(line, "Overall = Coll. Init") ? Line::own : Line::foreign;
+  }
+
+  std::unique_ptr<LogTable> open(std::string_view header, TableSite site) override {
+    // OMB prints a second header under one banner only for a further datatype.
+    if (!std::exchange(is_announced_, false)) {
+      banner_.reset();
+      datatype_.reset();
+    }
+    const OsuBenchmark started = benchmark_of_program(site.preamble.command.program);
+    OsuBenchmark benchmark = banner_.value_or(started);
+    if (contains(header, "MB/s") && benchmark.refusal.empty())
+      benchmark.refusal = point_to_point("OMB's test of bandwidth");
+    if (contains(header, "Transmit Size"))
+      benchmark.refusal = "OMB does not print the layout of its derived datatypes";
+    if (!benchmark.refusal.empty()) return left_out_table(benchmark.refusal, std::move(site));
+    if (contains(header, "Overall(")) benchmark.mode = Mode::nonblocking;
+    if (started.collective != benchmark.collective) site.preamble.command = {};
+    const Call call = call_of(benchmark, site);
+    std::vector<std::string> columns = osu_columns(header);
+    const bool wants_max = site.file.hints.statistic == Hints::Statistic::max;
+    const auto has = [&](const char* title) { return std::ranges::count(columns, title) > 0; };
+    if (wants_max && !has("Max")) {
+      throw InputError(fmt::format(
+          "{}: the table has no maximum; run OMB with -f, or drop --statistic max", site.place()));
+    }
+    const char* title = wants_max ? "Max" : has("Pure") ? "Pure" : has("Avg") ? "Avg" : "Latency";
+    ImportedLaunch launch{
+        site.file.path,
+        {"OMB" + benchmark.version,
+         fmt::format("{} over ranks of each rank's mean", wants_max ? "maximum" : "mean")},
+        benchmark.library};
+    launch.distinguish("options", site.preamble.command.given({"-d", "-k", "-t", "-r"}));
+    return std::make_unique<OsuTable>(std::move(site), std::move(launch), call, std::move(columns),
+                                      title);
+  }
+
+ private:
+  Call call_of(const OsuBenchmark& benchmark, const TableSite& site) const {
+    const Hints& hints = site.file.hints;
+    const LoggedCommand& command = site.preamble.command;
+    const std::optional<Collective> collective =
+        benchmark.collective ? benchmark.collective : hints.collective;
+    if (!collective) ask_for(site.place(), "which collective was measured", "--collectives");
+    const int ranks = command.processes > 0 ? command.processes : hints.ranks;
+    if (ranks == 0) ask_for(site.place(), "how many ranks ran (OMB never does)", "--ranks");
+    if (ranks != hints.ranks) {
+      site.harvest.warn(site.file.path, fmt::format("the table at line {} is taken to be of {}, as "
+                                                    "the command above it says",
+                                                    site.line, plural(ranks, "rank")));
+    }
+    // Before they printed it, reductions were of floats and the rest of characters.
+    const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
+    return {.collective = *collective,
+            .ranks = ranks,
+            .datatype = datatype_.value_or(hints.datatype.value_or(usual)),
+            .in_place = !command.given({"-l", "--in-place"}).empty(),
+            .memory = benchmark.memory,
+            .mode = benchmark.mode};
+  }
+
+  std::optional<OsuBenchmark> banner_;
+  std::optional<Datatype> datatype_;
+  bool is_announced_ = false;
 };
 
 }  // namespace
 
-bool read_osu(const SourceFile& file, Harvest& harvest) {
-  return OsuReader(file, harvest).read();
+std::unique_ptr<LogTool> osu_tool() {
+  return std::make_unique<OsuTool>();
 }
 
 }  // namespace collscope

@@ -8,19 +8,12 @@
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "core/units.hpp"
-#include "importers/log_lines.hpp"
+#include "importers/words.hpp"
 
 namespace collscope {
 namespace {
 
 constexpr std::int64_t most_pico_samples = std::int64_t{1} << 28;
-
-// What PICO derives from the results, and its jobs' logs.
-bool is_pico_by_product(const fs::path& path) {
-  const std::string name = path.filename().string();
-  return name.starts_with("aggregated_results") || name.starts_with("traced_alloc") ||
-         name.ends_with(".decision") || name.ends_with(".err") || glob_matches("slurm_*.out", name);
-}
 
 // `128`, or a torus such as `8x8x8`. 0 for anything else.
 int product_of(const std::string& shape) {
@@ -70,6 +63,7 @@ ImportedTime time_from(PicoTiming& timing, Call call, const Hints& hints) {
   const Count bytes = timing.size * (timing.datatype ? size_bytes(call.datatype) : 1);
   ImportedTime time{call_with_size(call, bytes), timing.algorithm};
   time.warm_up = timing.has_warm_up ? std::ssize(timing.samples_ns) / 5 : 0;
+  time.rows = timing.rows;
   time.samples_ns = std::move(timing.samples_ns);
   if (time.samples_ns.empty()) {
     time.status = Status::skipped;
@@ -79,6 +73,12 @@ ImportedTime time_from(PicoTiming& timing, Call call, const Hints& hints) {
 }
 
 }  // namespace
+
+bool is_pico_by_product(const fs::path& path) {
+  const std::string name = path.filename().string();
+  return name.starts_with("aggregated_results") || name.starts_with("traced_alloc") ||
+         name.ends_with(".decision") || name.ends_with(".err") || glob_matches("slurm_*.out", name);
+}
 
 bool PicoCollector::take(const SourceFile& file) {
   const fs::path directory = fs::absolute(file.path).lexically_normal().parent_path();
@@ -97,7 +97,7 @@ bool PicoCollector::take(const SourceFile& file) {
   }
   std::vector<PicoTestRow> rows = read_pico_metadata(file.path, file.text);
   for (PicoTestRow& row : rows) rows_by_timestamp_.emplace(row["timestamp"], row);
-  return !rows.empty() || is_pico_by_product(file.path);
+  return !rows.empty();
 }
 
 // The metadata lies outside an archive, and the allocation outside a test's folder.
@@ -156,11 +156,16 @@ std::vector<std::string> PicoCollector::hosts_of(const fs::path& test, PicoTestR
 
 void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow row) {
   const Hints& hints = *test.hints;
+  const bool is_described = !row.empty();
   const std::optional<Collective> collective =
-      row.empty() ? hints.collective : if_known(parse_collective, row["collective_type"]);
-  if (!collective && !row.empty()) {
-    return harvest_.warn(directory, fmt::format("left out \"{}\", which is no known collective",
-                                                row["collective_type"]));
+      is_described ? if_known(parse_collective, row["collective_type"]) : hints.collective;
+  const std::optional<Op> op = row["mpi_op"].empty() ? Op::sum : if_known(parse_op, row["mpi_op"]);
+  if ((!collective && is_described) || (collective && reduces(*collective) && !op)) {
+    const std::string reason =
+        fmt::format("collscope does not know \"{}\"", row[collective ? "mpi_op" : "collective_type"]);
+    for (const PicoTiming& timing : test.timings)
+      harvest_.account.leave_out(reason, directory.string(), timing.rows);
+    return;
   }
   if (!collective) {
     throw InputError(
@@ -176,16 +181,18 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
   launch.hosts = hosts_of(directory, row, launch.nodes);
   add_note(row["notes"], launch);
   if (contains(row["nnodes"], "x")) launch.distinctions.emplace_back("torus", row["nnodes"]);
+  for (const char* column : {"libbine_version", "gpu_lib_version"})
+    launch.distinguish(column, row[column]);
   Count ranks = std::ssize(launch.hosts);
   if (ranks == 0) ranks = Count{launch.nodes} * std::max(product_of(row["tasks_per_node"]), 1);
   if (ranks == 0) ranks = hints.ranks;
-  if (ranks == 0 || ranks > max_ranks) ask_for(directory, "how many ranks ran", "--ranks");
+  if (ranks == 0 || ranks > max_ranks) ask_for(directory.string(), "how many ranks ran", "--ranks");
   const Call call{.collective = *collective,
                   .ranks = static_cast<int>(ranks),
-                  .op = if_known(parse_op, row["mpi_op"]).value_or(Op::sum),
+                  .op = op.value_or(Op::sum),
                   .memory = ran_on_gpus(row) ? Memory::device : Memory::host};
   for (PicoTiming& timing : test.timings) launch.times.push_back(time_from(timing, call, hints));
-  harvest_.add(std::move(launch), hints);
+  harvest_.add(std::move(launch), {directory, "", hints});
 }
 
 void PicoCollector::finish() {

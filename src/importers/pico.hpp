@@ -6,6 +6,9 @@
 
 namespace collscope {
 
+/// What PICO derives from its results, and its jobs' logs.
+bool is_pico_by_product(const fs::path& path);
+
 class PicoCollector {
  public:
   explicit PicoCollector(Harvest& harvest) : harvest_(harvest) {}

@@ -30,9 +30,6 @@ std::optional<PicoTiming> timing_from_name(const fs::path& path) {
   const std::optional<Datatype> datatype =
       last == std::string::npos ? std::nullopt : if_known(parse_fixed_width, name.substr(last + 1));
   if (datatype) name.erase(last);
-  if (name == "default_ompi" || name == "default_mpich" || name == "default-default") {
-    name = default_algorithm;
-  }
   return PicoTiming{name, datatype, *size};
 }
 
@@ -67,8 +64,8 @@ std::vector<std::string> read_pico_allocation(const std::string& text) {
       spaced, [](char c) { return std::string_view("{}:,;\"").find(c) != std::string_view::npos; },
       ' ');
   std::map<std::int64_t, std::string> by_rank;
-  for (LogLines line(spaced); line.next();) {
-    const Words& words = line.words();
+  for (LogLines line({spaced}); line.next();) {
+    const Words words = words_of(line.text());
     const std::optional<std::int64_t> rank = words.size() > 1 ? count_in(words[0]) : std::nullopt;
     if (rank && *rank < max_ranks) by_rank[*rank] = words[1];
   }
@@ -89,27 +86,30 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, Harvest& harv
   std::vector<std::int64_t>& samples = timing->samples_ns;
   std::size_t narrowest = std::string::npos;
   bool is_last_narrower = false;
-  int garbled = 0;
+  const auto leave_out_row = [&] {
+    harvest.account.leave_out("truncated or garbled",
+                              fmt::format("{}:{}", file.path.string(), reader.line()));
+  };
   for (CsvReader::Cells cells; reader.next(cells);) {
     const std::string cell = *column < cells.size() ? cells[*column] : "";
     const std::optional<double> time_ns = amount_in(cell);
     is_last_narrower = time_ns && cells.size() == 1 && cell.size() < narrowest && !samples.empty();
-    if (cells[0].starts_with("Average runtime")) {
-      timing->has_warm_up = false;
-    } else if (!time_ns) {
-      garbled += cells[0].starts_with("->") ? 0 : 1;
-    } else if (*time_ns > 0 || timing->datatype || !samples.empty()) {  // the GPU variant's first 0
-      samples.push_back(std::llround(*time_ns));
-      narrowest = std::min(narrowest, cell.size());
+    timing->has_warm_up = timing->has_warm_up && !cells[0].starts_with("Average runtime");
+    if (cells[0].starts_with("Average runtime") || cells[0].starts_with("->")) continue;
+    harvest.account.see();
+    if (!time_ns) {
+      leave_out_row();
+      continue;
     }
+    ++timing->rows;
+    if (*time_ns == 0 && !timing->datatype && samples.empty()) continue;
+    samples.push_back(std::llround(*time_ns));
+    narrowest = std::min(narrowest, cell.size());
   }
   if (is_last_narrower && !file.text.ends_with('\n')) {
     samples.pop_back();
-    ++garbled;
-  }
-  if (garbled > 0) {
-    harvest.warn(file.path,
-                 fmt::format("left out {}, truncated or garbled", plural(garbled, "row")));
+    --timing->rows;
+    leave_out_row();
   }
   return timing;
 }

@@ -25,6 +25,8 @@ struct PicoTiming {
   std::optional<Datatype> datatype;
   Count size = 0;
   std::vector<std::int64_t> samples_ns{};
+  /// The samples, and the spurious 0 with which the GPU variant starts.
+  std::int64_t rows = 0;
   /// Fugaku's variant has none.
   bool has_warm_up = true;
 };

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
 #include "importers/import.hpp"
@@ -14,41 +13,16 @@
 namespace collscope {
 namespace {
 
-constexpr const char* known_formats = "PICO, OMB, IMB or nccl-tests";
+constexpr const char* known_formats = "PICO, OMB, IMB, nccl-tests or rccl-tests";
 
-// A job's log may hold the output of several tools.
-bool read_log(const SourceFile& file, Harvest& harvest) {
-  if (read_nccl_tests_json(file, harvest)) return true;
-  const std::array found{read_osu(file, harvest), read_imb(file, harvest),
-                         read_nccl_tests_text(file, harvest)};
-  return std::ranges::count(found, true) > 0;
-}
-
-// A copy would pass for a second launch, and narrow the interval.
-void drop_copies(Harvest& harvest) {
-  std::map<std::uint64_t, fs::path> originals;
-  std::erase_if(harvest.launches, [&](const ImportedLaunch& launch) {
-    std::uint64_t hash = 0;
-    for (const ImportedTime& time : launch.times) {
-      std::uint64_t own = std::hash<std::string>{}(
-          fmt::format("{} {} {} {} {} {}", describe(time.call), time.algorithm, time.time_ns,
-                      launch.library, launch.started, to_string(launch.settings)));
-      for (const std::int64_t sample : time.samples_ns) own = mix(own, sample);
-      hash += own;
-    }
-    const auto [original, is_new] = originals.try_emplace(hash, launch.file);
-    // One or two rounded figures can be equal by chance.
-    const bool is_telling = launch.times.size() > 2 || !launch.times.front().samples_ns.empty();
-    if (is_new || !is_telling) return false;
-    harvest.warn(launch.file,
-                 fmt::format("left out a copy of results in {}", original->second.string()));
-    return true;
-  });
+bool read_results(const SourceFile& file, PicoCollector& pico, Harvest& harvest) {
+  return pico.take(file) || read_nccl_tests_json(file, harvest) ||
+         read_rccl_tests_records(file, harvest) || read_log(file, harvest);
 }
 
 }  // namespace
 
-Harvest read_sources(const std::vector<ImportSource>& sources) {
+Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling) {
   Harvest harvest;
   PicoCollector pico(harvest);
   std::set<fs::path> seen;
@@ -60,18 +34,20 @@ Harvest read_sources(const std::vector<ImportSource>& sources) {
     std::vector<fs::path> unknown;
     bool has_known = false;
     for_each_file(source.path, harvest, [&](const fs::path& path, std::string bytes) {
-      const SourceFile file{path, to_plain_text(std::move(bytes)), source.hints};
+      const SourceFile file{path, to_plain_text(std::move(bytes)), source.hints,
+ path == source.path ? "" : path.lexically_proximate(source.path)};
       if (!seen.insert(fs::absolute(path).lexically_normal()).second) {
         harvest.warn(source.path, "files that were given twice are read once");
-      } else if (!pico.take(file) && !read_log(file, harvest)) {
-        return unknown.push_back(path);
+      } else if (!read_results(file, pico, harvest)) {
+        if (!is_pico_by_product(path) || path == source.path) unknown.push_back(path);
+        return;
       }
       has_known = true;
     });
     if (!has_known) {
       throw InputError(fmt::format(
-          "{} {} output of {}; check the path{}", source.path.string(),
-          unknown.size() == 1 && unknown[0] == source.path ? "is not" : "holds no", known_formats,
+          "{} has no banner or table header of {}; check the path, and keep a table's header when "
+          "you shorten a log{}", source.path.string(), known_formats,
           harvest.warnings.empty() ? "" : " (" + harvest.warnings.back() + ")"));
     }
     if (unknown.empty()) continue;
@@ -81,12 +57,14 @@ Harvest read_sources(const std::vector<ImportSource>& sources) {
   }
   pico.finish();
   drop_copies(harvest);
+  for (const ImportedLaunch& launch : harvest.launches) harvest.account.use(launch.rows());
   if (harvest.launches.empty()) {
-    throw InputError(fmt::format("{} has no times of a collective to import{}{}",
+    throw InputError(fmt::format("{} has no times that can be imported{}:\n  {}",
                                  sources.front().path.string(),
-                                 harvest.warnings.empty() ? "; give the results too" : ":\n  ",
-                                 fmt::join(harvest.warnings, "\n  ")));
+                                 harvest.report().size() == 1 ? "; give the results too" : "",
+                                 fmt::join(harvest.report(), "\n  ")));
   }
+  separate_setups(harvest, pooling);
   return harvest;
 }
 

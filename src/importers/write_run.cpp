@@ -3,42 +3,20 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "core/json_file.hpp"
 #include "core/output_file.hpp"
 #include "core/units.hpp"
 #include "host/system_info.hpp"
 #include "importers/import.hpp"
 #include "results/launch_log.hpp"
-#include "stats/quantiles.hpp"
+#include "results/source_names.hpp"
 
 namespace collscope {
 namespace {
 
-// Launches that differ in a distinction must not be taken for replications of each other.
-void apply_distinctions(std::vector<ImportedLaunch>& launches) {
-  using Key = std::tuple<std::string, Provenance, Settings, Collective, int, int, Memory>;
-  std::map<Key, std::vector<ImportedLaunch*>> alike;
-  for (ImportedLaunch& launch : launches) {
-    std::ranges::sort(launch.settings);
-    const Call& call = launch.times.front().call;
-    alike[{launch.library, launch.provenance, launch.settings, call.collective, call.ranks,
-           call.ranks_per_node, call.memory}]
-        .push_back(&launch);
-  }
-  for (const auto& [key, group] : alike) {
-    std::map<Settings::value_type, std::size_t> holders;
-    for (const ImportedLaunch* launch : group) {
-      for (const auto& distinction : launch->distinctions) ++holders[distinction];
-    }
-    for (ImportedLaunch* launch : group) {
-      for (const auto& distinction : launch->distinctions) {
-        if (holders[distinction] < group.size()) launch->settings.push_back(distinction);
-      }
-      // The summary separates settings with semicolons.
-      for (auto& [name, value] : launch->settings) std::ranges::replace(value, ';', ',');
-    }
-  }
-}
+constexpr const char* account_file = "account.txt";
 
 // Each tool's view of a library is a library of its own, since their times mean different things.
 const std::string& library_name_of(const ImportedLaunch& launch,
@@ -59,7 +37,7 @@ struct CaseOrder {
   bool operator()(const Case& a, const Case& b) const {
     const auto key = [](const Case& c) {
       return std::tuple<const Call&, const std::string&, const Settings&, bool, const std::string&>(
-          c.call, c.library, c.settings, c.algorithm != default_algorithm, c.algorithm);
+          c.call, c.library, c.settings, !is_sources_default(c.algorithm), c.algorithm);
     };
     return key(a) < key(b);
   }
@@ -91,41 +69,52 @@ void commit_times(LaunchWriter& writer, int id, const std::vector<const Imported
   const ImportedTime& worst = **std::ranges::max_element(times, {}, &ImportedTime::status);
   Outcome outcome{worst.status, worst.reason};
   std::vector<std::int64_t> samples_ns;
-  std::vector<double> figures_ns;
+  std::vector<ReportedTime> figures;
   std::int64_t iterations = 0;
   for (const ImportedTime* time : times) {
     if (time->status != Status::ok || worst.status != Status::ok) continue;
-    figures_ns.push_back(time->time_ns);
-    iterations += time->iterations;
+    figures.push_back(time->reported);
+    iterations += time->reported.iterations;
     if (time->samples_ns.empty()) continue;
     outcome.blocks.push_back({0, time->warm_up, std::ssize(time->samples_ns) - time->warm_up});
     samples_ns.insert(samples_ns.end(), time->samples_ns.begin(), time->samples_ns.end());
   }
   if (worst.status == Status::ok && samples_ns.empty()) {
-    writer.commit_reported(id, median(figures_ns), iterations);
+    // Of an even number, the slower middle one is taken, so that the time is one that was printed.
+    std::ranges::sort(figures, {}, &ReportedTime::time_ns);
+    ReportedTime middle = figures[figures.size() / 2];
+    middle.iterations = iterations;
+    writer.commit_reported(id, middle);
   } else {
     writer.commit(id, outcome, samples_ns);
   }
 }
 
 // These files replace nothing, and waiting for the disk after each would take ten times as long.
-void write_launches(const std::vector<ImportedLaunch>& launches, const RunDirectory& run,
-                    std::size_t cases,
+void write_new_file(const fs::path& path, const std::string& text) {
+  File file(path, O_WRONLY | O_CREAT | O_EXCL);
+  file.write(text);
+  check_close(file, path);
+}
+
+void write_launches(const Harvest& harvest, const RunDirectory& run, std::size_t cases,
                     const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
   std::vector<int> rounds(cases);
   int number = 0;
-  for (const ImportedLaunch& launch : launches) {
+  for (const ImportedLaunch& launch : harvest.launches) {
     std::map<int, std::vector<const ImportedTime*>> by_id;
     for (const ImportedTime& time : launch.times) by_id[id_of(launch, time)].push_back(&time);
     int round = 0;
     for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
     const LaunchDirectory directory = run.launch(++number);
     fs::create_directory(directory.path());
-    File metadata(directory.metadata(), O_WRONLY | O_CREAT | O_EXCL);
-    metadata.write(metadata_text(launch));
-    check_close(metadata, directory.metadata());
-    LaunchWriter writer(directory,
-                        {round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started});
+    write_new_file(directory.metadata(), metadata_text(launch));
+    LaunchHeader header{round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started};
+    if (number == 1 && harvest.account.left_out() > 0) {
+      header.notes.push_back(fmt::format("The import {}, and {} says why it left out the others",
+                                         harvest.account.lines().front(), account_file));
+    }
+    LaunchWriter writer(directory, header);
     for (const auto& [id, times] : by_id) {
       rounds[id] = round;
       commit_times(writer, id, times);
@@ -136,9 +125,9 @@ void write_launches(const std::vector<ImportedLaunch>& launches, const RunDirect
 
 }  // namespace
 
-Summary write_imported_run(std::vector<ImportedLaunch> launches, const RunDirectory& run,
+Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
                            const std::string& name, const std::string& command) {
-  apply_distinctions(launches);
+  const std::vector<ImportedLaunch>& launches = harvest.launches;
   Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
   manifest.imported_by = command;
   const auto case_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
@@ -162,14 +151,15 @@ Summary write_imported_run(std::vector<ImportedLaunch> launches, const RunDirect
   };
   run.create(manifest);
   try {
-    write_launches(launches, run, manifest.cases.size(), id_of);
+    write_launches(harvest, run, manifest.cases.size(), id_of);
+    write_new_file(run.path() / account_file, fmt::format("{}\n", fmt::join(harvest.report(), "\n")));
     Summary summary = summarise(run);
     write_summary_csv(run, summary);
     return summary;
   } catch (...) {
     // An import cannot be resumed, so a part of one would only block another attempt.
     std::error_code ignored;
-    for (const char* it : {"manifest.json", "launches"}) fs::remove_all(run.path() / it, ignored);
+    for (const char* it : {"manifest.json", "launches", account_file}) fs::remove_all(run.path() / it, ignored);
     throw;
   }
 }

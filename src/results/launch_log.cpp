@@ -86,6 +86,9 @@ std::string to_line(const Record& record) {
                        {"together_ns", it->together_ns},
                        {"compute_slowdown", it->compute_slowdown}};
   }
+  if (!record.reported_percentiles_ns.empty())
+    json["percentiles_ns"] = record.reported_percentiles_ns;
+  if (record.reported_hidden_share) json["hidden_share"] = *record.reported_hidden_share;
   if (record.profile) json["profile"] = {record.profile->offset_bytes, record.profile->bytes};
   return to_text(json);
 }
@@ -130,6 +133,8 @@ Record record_from(const Json& json, int launch) {
                               it->at("compute_slowdown")};
   }
   record.is_reported = record.outcome.blocks.empty();
+  if (json.contains("percentiles_ns")) json["percentiles_ns"].get_to(record.reported_percentiles_ns);
+  if (json.contains("hidden_share")) record.reported_hidden_share = json["hidden_share"];
   record.samples = json.at("samples");
   record.median_ns = json.at("median_ns");
   record.p99_ns = json.at("p99_ns");
@@ -188,12 +193,18 @@ void LaunchWriter::commit(int case_id, const Outcome& outcome,
   index_.write(to_line(record));
 }
 
-void LaunchWriter::commit_reported(int case_id, double time_ns, std::int64_t iterations) {
-  index_.write(to_line({.case_id = case_id,
-                        .outcome = {.status = Status::ok},
-                        .samples = iterations,
-                        .median_ns = time_ns,
-                        .is_reported = true}));
+void LaunchWriter::commit_reported(int case_id, const ReportedTime& time) {
+  Record record{.case_id = case_id,
+                .outcome = {.status = Status::ok},
+                .samples = time.iterations,
+                .median_ns = time.time_ns,
+                .is_reported = true,
+                .reported_percentiles_ns = time.percentiles_ns};
+  if (const auto& it = time.overlap) {
+    record.outcome.overlap = {time.time_ns, it->compute_ns, it->together_ns};
+    record.reported_hidden_share = it->hidden_share;
+  }
+  index_.write(to_line(record));
 }
 
 void LaunchWriter::add_profile(int case_id, const std::string& line) {

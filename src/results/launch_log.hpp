@@ -28,6 +28,21 @@ enum class Mark {
   retry,        ///< its earlier crashes, hangs and errors no longer count
 };
 
+/// What another tool printed for a case, by its own statistics, in place of samples.
+struct ReportedTime {
+  struct WithComputation {
+    double together_ns = 0;
+    double compute_ns = 0;
+    double hidden_share = 0;
+  };
+
+  double time_ns = 0;
+  /// 0 if it does not say.
+  std::int64_t iterations = 0;
+  std::map<int, double> percentiles_ns{};
+  std::optional<WithComputation> overlap{};
+};
+
 /// A committed case.
 struct Record {
   int case_id = 0;
@@ -47,6 +62,9 @@ struct Record {
   std::int64_t stored_samples = 0;
   /// Another tool gave `median_ns`, by its own statistic, and no samples.
   bool is_reported = false;
+  std::map<int, double> reported_percentiles_ns{};
+  /// Tools define it differently, so it cannot be worked out from the times.
+  std::optional<double> reported_hidden_share{};
 };
 
 class LaunchWriter {
@@ -55,7 +73,7 @@ class LaunchWriter {
   void begin(int case_id);
   void commit(int case_id, const Outcome& outcome, const std::vector<std::int64_t>& samples_ns);
   /// For a time that another tool reported without its samples.
-  void commit_reported(int case_id, double time_ns, std::int64_t iterations);
+  void commit_reported(int case_id, const ReportedTime& time);
   /// For the case's commit to point at.
   void add_profile(int case_id, const std::string& line);
   /// `traffic_line` may be empty.

@@ -2,7 +2,7 @@
 #include "core/build_info.hpp"
 #include "core/json_file.hpp"
 #include "core/units.hpp"
-#include "results/run_directory.hpp"
+#include "results/source_names.hpp"
 
 namespace collscope {
 namespace {
@@ -130,6 +130,7 @@ Manifest parse_manifest(const std::string& text) {
     }
     manifest.cases.push_back(case_from_json(entry));
   }
+  if (!manifest.imported_by.empty()) use_our_names(manifest);
   return manifest;
 }
 

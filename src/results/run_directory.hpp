@@ -58,6 +58,8 @@ struct Manifest {
   std::string imported_by{};
   /// A tuning's options, as JSON; empty for any other run.
   std::string tuning{};
+  /// For an imported run that has been read: what the source calls each case's algorithm.
+  std::vector<std::string> source_algorithms{};
 };
 
 std::string to_json(const Manifest& manifest);

@@ -20,6 +20,17 @@ std::vector<double> sorted_values(const RecordsByRound& records, Field field) {
   return values;
 }
 
+std::map<int, double> percentiles_of(const RecordsByRound& records) {
+  std::map<int, std::vector<double>> by_percent;
+  for (const auto& [round, record] : records) {
+    for (const auto& [percent, time_ns] : record.reported_percentiles_ns)
+      by_percent[percent].push_back(time_ns);
+  }
+  std::map<int, double> medians;
+  for (const auto& [percent, times_ns] : by_percent) medians[percent] = median(times_ns);
+  return medians;
+}
+
 Estimate estimate_from(const RecordsByRound& records) {
   const auto median_of = [&](auto field) { return quantile(sorted_values(records, field), 0.5); };
   const std::vector<double> medians =
@@ -32,6 +43,7 @@ Estimate estimate_from(const RecordsByRound& records) {
       .first_call_ns = median_of([](const Record& r) { return r.outcome.first_call_ns; }),
       .setup_ns = median_of([](const Record& r) { return r.outcome.setup_ns; })};
   estimate.launch_medians_ns = medians;
+  estimate.reported_percentiles_ns = percentiles_of(records);
   for (const auto& [round, record] : records) {
     estimate.has_samples = estimate.has_samples && !record.is_reported;
     estimate.samples += record.samples;
@@ -50,7 +62,7 @@ Estimate estimate_from(const RecordsByRound& records) {
     estimate.overlap = {of(&Overlap::call_ns), of(&Overlap::compute_ns), of(&Overlap::together_ns),
                         of(&Overlap::compute_slowdown)};
     const std::vector<double> shares = sorted_values(records, [](const Record& r) {
-      return r.outcome.overlap.value_or(Overlap{}).hidden_share();
+      return r.reported_hidden_share.value_or(r.outcome.overlap.value_or(Overlap{}).hidden_share());
     });
     estimate.hidden_share = quantile(shares, 0.5);
     estimate.hidden_interval = median_interval(shares);
@@ -167,6 +179,14 @@ Method method_of(const Manifest& manifest) try {
 
 }  // namespace
 
+// The tails that OMB prints for a nonblocking call are those of the call with its computation.
+std::optional<double> Estimate::known_p99_ns() const {
+  if (has_samples) return p99_ns;
+  const auto found = reported_percentiles_ns.find(99);
+  if (found == reported_percentiles_ns.end() || overlap) return std::nullopt;
+  return found->second;
+}
+
 bool Summary::has_failures() const {
   return std::ranges::any_of(rows, is_failure, &Row::status);
 }
@@ -201,6 +221,7 @@ Summary summarise(const Manifest& manifest, const History& history) {
         Row{which, titles[which.library], known.status, known.reason,
             known.observation.value_or(Observation{}), known.nodes, known.oversubscribed,
             static_cast<int>(known.allocations.size())});
+    if (!manifest.source_algorithms.empty()) row.source_algorithm = manifest.source_algorithms[id];
     if (which.call.memory == Memory::device) row.library += with_nccl;
     const auto library =
         std::ranges::find(manifest.libraries, which.library, &LibraryIdentity::name);

@@ -37,6 +37,11 @@ struct Estimate {
   std::optional<Overlap> overlap{};
   double hidden_share = 0;
   std::optional<Interval> hidden_interval{};
+  /// The tail latencies that another tool printed, as medians over the launches that have them.
+  std::map<int, double> reported_percentiles_ns{};
+
+  /// Nothing where another tool printed none for the call by itself.
+  std::optional<double> known_p99_ns() const;
 };
 
 struct Row {
@@ -68,6 +73,8 @@ struct Row {
   /// `speedup`.
   std::optional<Comparison> slowdown{};
   double tail_slowdown = 0;
+  /// What the tool that it was imported from calls the algorithm.
+  std::string source_algorithm{};
 
   /// Equal for rows that differ only in library and settings. Simulators and other tools measure
   /// something else.

@@ -1,4 +1,6 @@
 // A summary as the rows of summary.csv.
+#include <fmt/format.h>
+
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "results/breakdown.hpp"
@@ -18,13 +20,21 @@ const std::vector<std::string>& marked_columns() {
       "late_starts,clock_error_us,over_best,source,statistic,"
       "*progress_calls,*background,overlap_low,overlap_high,overlapped_us,compute_us,compute_"
       "slowdown,"
-      "slowdown,slowdown_low,slowdown_high,tail_slowdown",
+      "slowdown,slowdown_low,slowdown_high,tail_slowdown,source_algorithm,percentiles_us",
       ',');
   return columns;
 }
 
 Cell cell_if(bool applies, Cell value) {
   return applies ? std::move(value) : Cell{};
+}
+
+// `p50=2.6;p99=3.89`
+std::string percentiles_text(const Estimate& estimate) {
+  std::string text;
+  for (const auto& [percent, time_ns] : estimate.reported_percentiles_ns)
+    text += fmt::format("{}p{}={:.12g}", text.empty() ? "" : ";", percent, time_ns / 1e3);
+  return text;
 }
 
 std::vector<Cell> cells_of(const Row& row) {
@@ -67,7 +77,7 @@ std::vector<Cell> cells_of(const Row& row) {
           cell_if(timed, estimate.median_ns / 1e3),
           cell_if(estimate.interval_ns.has_value(), interval.low / 1e3),
           cell_if(estimate.interval_ns.has_value(), interval.high / 1e3),
-          cell_if(timed && estimate.has_samples, estimate.p99_ns / 1e3),
+          cell_if(timed && estimate.known_p99_ns(), estimate.known_p99_ns().value_or(0) / 1e3),
           cell_if(flows, algbw_gbs),
           cell_if(flows, algbw_gbs * bus_factor(call)),
           cell_if(row.comparison || row.is_baseline, comparison.speedup),
@@ -98,11 +108,13 @@ std::vector<Cell> cells_of(const Row& row) {
           cell_if(estimate.hidden_interval.has_value(), hidden.high),
           cell_if(estimate.overlap.has_value(), overlap.together_ns / 1e3),
           cell_if(estimate.overlap.has_value(), overlap.compute_ns / 1e3),
-          cell_if(estimate.overlap.has_value(), overlap.compute_slowdown),
+          cell_if(estimate.overlap && !row.is_imported(), overlap.compute_slowdown),
           cell_if(row.slowdown.has_value(), slowdown.speedup),
           cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).low),
           cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).high),
-          cell_if(row.slowdown.has_value(), row.tail_slowdown)};
+          cell_if(row.slowdown.has_value(), row.tail_slowdown),
+          row.source_algorithm,
+          percentiles_text(estimate)};
 }
 
 }  // namespace

@@ -17,21 +17,6 @@
 namespace collscope {
 namespace {
 
-// PICO marks Open MPI's algorithms, and spells a few its own way.
-std::string in_our_terms(const Case& which) {
-  constexpr std::string_view mark = "_ompi";
-  if (!which.algorithm.ends_with(mark)) return which.algorithm;
-  const std::string name = which.algorithm.substr(0, which.algorithm.size() - mark.size());
-  const std::map<std::string, std::string> spellings{{"ring_segmented", "segmented_ring"},
-                                                     {"split_binary", "split_binary_tree"},
-                                                     {"binary", "binary_tree"},
-                                                     {"linear", "basic_linear"}};
-  const Collective collective = which.call.collective;
-  const bool is_respelt = spellings.contains(name) && collective != Collective::reduce &&
-                          collective != Collective::allgather && collective != Collective::alltoall;
-  return std::string(forced_prefix) + (is_respelt ? spellings.at(name) : name);
-}
-
 LibraryIdentity choose_library(const Manifest& manifest, const std::string& name) {
   std::vector<std::string> names;
   for (const LibraryIdentity& library : manifest.libraries) {
@@ -114,7 +99,6 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
   std::map<int, std::string> undeployable;
   for (int id = 0; id < std::ssize(manifest.cases); ++id) {
     Case& which = manifest.cases[id];
-    which.algorithm = in_our_terms(which);
     if (which.library != identity.name) {
       manifest.skipped[id] = "another library's";
       history.cases[id] = {Status::skipped};

@@ -88,7 +88,7 @@ void add_plot_and_report(CLI::App& app, Options& o) {
 
 void add_import(CLI::App& app, Options& o) {
   CLI::App& command =
-      add_command(app, "import", "Make a run of results of PICO, OMB, IMB or nccl-tests",
+      add_command(app, "import", "Make a run of results of PICO, OMB, IMB, nccl-tests or rccl-tests",
                   "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
   command.add_option("--out", o.importing.out, "A new run directory")->required();
@@ -96,9 +96,11 @@ void add_import(CLI::App& app, Options& o) {
   add_key_option(command, {"name", "Default: the directory's"}, flags);
   add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"},
                  flags);
+  command.add_flag("--pool", o.importing.pool,
+                   "Take tables for repetitions whatever text, prefixes or paths surround them");
   add_display_options(command, o.display, "Show every algorithm, not just the best");
   for (const auto& [names, help] : Described{
-           {"--ranks", "Needed for OMB"},
+           {"--ranks", "For OMB, and shortened logs"},
            {"--nodes", "For OMB and IMB"},
            {"--collectives,--collective", "For older nccl-tests, and PICO without its metadata"},
            {"--algorithms,--algorithm", "The one that was forced (default: default)"},

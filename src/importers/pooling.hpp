@@ -1,0 +1,20 @@
+// Which tables count as launches of the same cases: only those that nothing tells apart.
+#pragma once
+
+#include "importers/harvest.hpp"
+
+namespace collscope {
+
+enum class Pooling : std::uint8_t {
+  careful,
+  /// The user says that the text, prefixes and paths around the tables do not matter.
+  asked_for,
+};
+
+/// Leaves out each copy of a launch, which would pass for a second one and narrow the interval.
+void drop_copies(Harvest& harvest);
+
+/// Gives launches that differ in anything else than their times a setting that says in what.
+void separate_setups(Harvest& harvest, Pooling pooling);
+
+}  // namespace collscope
