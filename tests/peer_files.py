@@ -1,6 +1,7 @@
 """Made-up results in the layouts of other tools."""
 
 import json
+import re
 from pathlib import Path
 
 from programs import collscope
@@ -79,6 +80,16 @@ def pico(files, root="pico", nodes=2, notes="null", run=PICO_RUN):
 
 
 def imported(*arguments, out="out", **options):
-    """The rows, and the warnings."""
+    """The rows, and all messages but an account that leaves nothing out."""
     done = collscope("import", *arguments, f"--out={out}", "--json", **options)
-    return json.loads(done.stdout or "[]"), done.stderr
+    return json.loads(done.stdout or "[]"), re.sub(r"(?m)^info: used (\d+) of \1 rows?\n", "", done.stderr)
+
+
+def read(text, *flags, name="log.txt", **options):
+    """Imports a log into a new directory."""
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return imported(name, *flags, out=f"out{len(list(Path().glob('out*')))}", **options)
+
+
+def times_of(rows):
+    return {row["bytes"]: row["median_us"] for row in rows if not row["in_place"]}

@@ -83,7 +83,7 @@ class ImbTable : public LogTable {
     const std::optional<Count> size = has("bytes") ? count_in(cell("bytes")) : 0;
     const bool is_whole =
         !line.is_cut_short && cells_.size() == columns_.size() && amount_in(cell(time_title_));
-    if (!has_failed && !is_whole && line.follows_break && !looks_like_data(line.text))
+    if (!has_failed && !is_whole && line.follows_break && !line.is_cut_short)
       return Part::none;
     // With -multi 1, each group has a row of its own.
     const bool is_further_group = count_in(cell("Group")).value_or(0) > 0;
@@ -133,7 +133,7 @@ class ImbTable : public LogTable {
     }
     time.reported = {time_ns(time_title_), count_in(cell("repetitions")).value_or(0)};
     if (const std::optional<double> percent = amount_in(cell("overlap")))
-      time.reported.overlap = {time_ns("t_ovrl"), time_ns("t_CPU"), *percent / 100};
+      time.reported.overlap = {time_ns("t_ovrl"), time_ns("t_CPU"), share_of_percent(*percent)};
     return time;
   }
 

@@ -29,7 +29,7 @@ bool is_benchmark_program(std::string_view word) {
           name.starts_with("IMB-"));
 }
 
-// `NAME=VALUE`. A value that the shell has yet to expand says nothing.
+// `NAME=VALUE`. A value that the shell or the reader has yet to fill in says nothing.
 void read_assignment(std::string_view word, Variables& variables) {
   const std::size_t equals = word.find('=');
   if (equals == std::string_view::npos) return;
@@ -37,7 +37,7 @@ void read_assignment(std::string_view word, Variables& variables) {
   std::string value(word.substr(equals + 1));
   std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
   const bool is_wanted = is_recordable(name) || (name.starts_with("RCCL_") && !looks_secret(name));
-  if (is_wanted && !contains(value, "$")) variables[name] = value;
+  if (is_wanted && value.find_first_of("$<{") == std::string::npos) variables[name] = value;
 }
 
 // The words before the program. With several programs on one line, each has its own count.
@@ -192,6 +192,8 @@ void LogContext::choose_command(const std::vector<std::string>& lines,
   std::vector<LoggedCommand> commands;
   for (const std::string& line : lines) {
     if (std::optional<LoggedCommand> command = command_in(line)) commands.push_back(*command);
+    // In a document, a command of an earlier section need not be the one that made the table.
+    if (line.starts_with("##") && !commands.empty()) commands = {{commands.back().program}};
   }
   if (commands.empty()) {
     if (!std::ranges::includes(remarks_with_command_, remarks)) command_ = {};

@@ -38,7 +38,9 @@ std::string writer_of(std::string_view prefix) {
            is_digit(word[point - 1]) && is_digit(word[point + 1]) &&
            std::ranges::count_if(word, is_letter) < 3;
   });
-  return without_clock(joined(words));
+  std::string name = without_clock(joined(words));
+  std::erase(name, '#');
+  return joined(words_of(name));
 }
 
 // The writers that have a header of their own, numbered in the order of their first one.

@@ -2,6 +2,7 @@
 // headers and prefixes, and keeps the account. The others know what one tool prints.
 #pragma once
 
+#include <cmath>
 #include <memory>
 
 #include "importers/harvest.hpp"
@@ -26,7 +27,7 @@ struct TableSite {
   Harvest& harvest;
   int line = 0;
   Preamble preamble{};
-  /// The header before this one had no rows, as where several programs print at once.
+  /// The header or banner before this one had no rows, as where several programs print at once.
   bool follows_empty_table = false;
 
   /// `FILE:LINE`, of the header or of another line; only the file where it is no log.
@@ -90,12 +91,17 @@ class SizeOrder {
   bool has_repeats_ = false;
 };
 
-inline constexpr std::string_view garbled_row = "truncated or garbled";
+inline constexpr std::string_view garbled_row = "truncated, garbled, or with other cells than its header names";
 inline constexpr std::string_view stray_row =
     "not under a header of its own, so it may be another run's; import such rows as a file of "
     "their own";
 inline constexpr std::string_view mixed_rows =
     "several programs printed their tables at once, as when each process takes itself for rank 0";
+
+/// Two decimals of a percentage, without the noise of a binary fraction.
+inline double share_of_percent(double percent) {
+  return std::round(percent * 100) / 1e4;
+}
 
 /// The reason for a table of this benchmark.
 std::string point_to_point(std::string_view benchmark);

@@ -48,21 +48,25 @@ std::optional<NcclLayout> layout_of_header(std::string_view header) {
   std::erase(titles, "");
   const auto has = [&](std::string_view title) { return std::ranges::count(titles, title) > 0; };
   std::vector<std::size_t> starts;
-  for (std::size_t i = 3; i + 3 < titles.size(); ++i) {
+  for (std::size_t i = 3; i + 2 < titles.size(); ++i) {
     if ((titles[i] == "time" || titles[i] == "cputime") && titles[i + 1] == "algbw" &&
-        titles[i + 2] == "busbw" && glob_matches("@(*wrong|error|res)", titles[i + 3], true)) {
+        titles[i + 2] == "busbw") {
       starts.push_back(i);
     }
   }
   if (starts.empty() || starts.size() > 2 || titles[2] != "type" || looks_like_data(header))
     return std::nullopt;
+  // People delete the checks. A single group without one is some other program's imitation.
+  const std::string_view check = starts[0] + 3 < titles.size() ? titles[starts[0] + 3] : "";
+  const std::size_t width = starts.size() == 2 ? starts[1] - starts[0] : 4;
+  if (width > 3 && !glob_matches("@(*wrong|error|res)", check, true)) return std::nullopt;
   return NcclLayout{.has_op = has("redop") || has("op"),
                     .has_root = has("root"),
                     .groups = starts.size(),
-                    .group_width = starts.size() == 2 ? starts[1] - starts[0] : 4,
-                    .counts_wrong = titles[starts[0] + 3].ends_with("wrong"),
+                    .group_width = width,
+                    .counts_wrong = check.ends_with("wrong"),
                     .has_host_times = has("cputime"),
-                    .has_p99 = has("i_p99") && starts.size() == 2 && starts[1] - starts[0] == 8,
+                    .has_p99 = has("i_p99") && width == 8,
                     .is_in_milliseconds = titles[0] == "bytes"};
 }
 
@@ -86,11 +90,12 @@ std::optional<NcclTestRow> read_nccl_row(const Words& cells, const NcclLayout& l
   for (std::size_t group = 0; group < layout.groups; ++group) {
     const auto cell = cells.begin() + static_cast<std::ptrdiff_t>(first + group * layout.group_width);
     std::optional<Printed> time = printed_in(cell[0]);
-    if (!time || !is_check(cell[3])) return std::nullopt;
+    const std::string_view check = layout.group_width > 3 ? cell[3] : "N/A";
+    if (!time || !is_check(check)) return std::nullopt;
     if (layout.is_in_milliseconds) time = {time->value * 1e3, time->error * 1e3};
-    const std::int64_t wrong = layout.counts_wrong ? std::llround(amount_in(cell[3]).value_or(0)) : 0;
+    const std::int64_t wrong = layout.counts_wrong ? std::llround(amount_in(check).value_or(0)) : 0;
     row.halves.push_back({group == 1, *time, printed_in(cell[1]), printed_in(cell[2]),
-                          cell[3] != "N/A", wrong,
+                          check != "N/A", wrong,
                           layout.has_p99 ? amount_in(cell[6]) : std::nullopt});
   }
   return row;

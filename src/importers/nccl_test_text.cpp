@@ -83,7 +83,7 @@ class NcclTable : public LogTable {
 
   std::optional<ImportedLaunch> finish() override {
     drop_pieces();
-    if (site_.follows_empty_table && repeats_ > 0) {
+    if (site_.follows_empty_table && has_adjacent_repeats_) {
       site_.leave_out_rows(mixed_rows, std::ssize(test_.rows));
       return std::nullopt;
     }
@@ -91,7 +91,7 @@ class NcclTable : public LogTable {
       site_.harvest.warn(site_.file.path, fmt::format("the table at line {} {}", site_.line, text));
     };
     if (!has_footer_ && !test_.rows.empty()) warn("has no footer, so it may be truncated");
-    if (repeats_ > 0) warn("measures sizes more than once; the middle time of each is taken");
+    if (has_adjacent_repeats_ && has_banner_) warn("measures sizes more than once; the middle time of each is taken");
     return launch_of(std::move(test_), site_);
   }
 
@@ -104,9 +104,9 @@ class NcclTable : public LogTable {
     const bool goes_on = !pieces_line_.follows_break || std::exchange(is_between_cycles_, false);
     // Sizes too small for a block of each rank are all printed as 0.
     const bool is_repeat = row.bytes <= last->second && !(last->second == 0 && goes_on);
+    has_adjacent_repeats_ = has_adjacent_repeats_ || (is_repeat && goes_on);
     has_ended_ = has_ended_ || (is_repeat && !(goes_on && has_banner_));
     if (has_ended_) return site_.leave_out_row(stray_row, row.line);
-    repeats_ += is_repeat ? 1 : 0;
     last->second = row.bytes;
     site_.harvest.account.see();
     test_.rows.push_back(std::move(row));
@@ -125,7 +125,7 @@ class NcclTable : public LogTable {
   // Its text is no longer valid.
   TableLine pieces_line_;
   std::map<std::tuple<std::string, std::string, int>, Count> last_sizes_;
-  int repeats_ = 0;
+  bool has_adjacent_repeats_ = false;
   bool is_between_cycles_ = false;
   bool has_ended_ = false;
   bool has_footer_ = false;
@@ -153,11 +153,13 @@ class NcclTestsTool : public LogTool {
     if (contains(line, "-place")) placements_ = line;
     if (contains(line, "rccl-tests: Version")) test_.is_rccl = true;
     if (contains(line, "Blocking Enabled")) test_.is_blocking = true;
-    const bool is_own =
-        glob_matches("*@(-place|-place (+*|(GB/s)*|Using devices|Avg bus bandwidth*|"
-                     "Out of bounds values*|test concluded*|rccl-tests: Version*|with asterisks*)",
-                     line, true);
-    return is_own || read_library_version(line, test_) ? Line::own : Line::foreign;
+    constexpr std::array marks{"  in-place",        "out-of-place ",        "(GB/s) ",
+                               "Using devices",     "Avg bus bandwidth",    "Out of bounds values",
+                               "test concluded: ",  "rccl-tests: Version",  "Errors with asterisks",
+                               "Blocking Enabled: "};
+    const bool is_own = std::ranges::any_of(marks, [&](auto mark) { return contains(line, mark); });
+    // A remark that happens to have those words and figures is still reported.
+    return (is_own && !looks_like_data(line)) || read_library_version(line, test_) ? Line::own : Line::foreign;
   }
 
   void read_message(std::string_view message) override { read_nccl_message(message, test_); }
@@ -173,6 +175,7 @@ class NcclTestsTool : public LogTool {
       return left_out_table("it has one time, and no line above it says whether that is in place",
                             std::move(site));
     }
+    site.follows_empty_table = std::exchange(follows_other_test_, false) || site.follows_empty_table;
     test.command = site.preamble.command;
     if (!has_banner) {
       for (const auto& options : {std::pair{"-g", "--ngpus"}, {"-t", "--nthreads"}})
@@ -202,6 +205,7 @@ class NcclTestsTool : public LogTool {
   void enter(Stage stage) {
     if (stage <= stage_ || !ranks_.empty()) {
       ++tests_without_table_;
+      follows_other_test_ = true;
       take_test();
     }
     stage_ = stage;
@@ -271,6 +275,7 @@ class NcclTestsTool : public LogTool {
   std::map<std::int64_t, std::int64_t> ranks_;
   std::string placements_;
   int tests_without_table_ = 0;
+  bool follows_other_test_ = false;
 };
 
 }  // namespace

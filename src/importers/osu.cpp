@@ -87,7 +87,7 @@ class OsuTable : public LogTable {
     const std::optional<Count> size = columns_[0] == "Size" ? count_in(cell("Size")) : 0;
     const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
                           amount_in(cell(time_title_));
-    if (!is_whole && line.follows_break && !looks_like_data(line.text)) return Part::none;
+    if (!is_whole && line.follows_break && !line.is_cut_short) return Part::none;
     const std::string_view refusal = !is_whole ? garbled_row
                                      : !agrees_with_itself()
                                          ? "its mean is not between its minimum and its maximum"
@@ -134,7 +134,7 @@ class OsuTable : public LogTable {
         time.reported.percentiles_ns[static_cast<int>(*percent)] = time_ns(title);
     }
     if (const std::optional<double> percent = amount_in(cell("Overlap"))) {
-      time.reported.overlap = {time_ns("Overall"), time_ns("Compute"), *percent / 100};
+      time.reported.overlap = {time_ns("Overall"), time_ns("Compute"), share_of_percent(*percent)};
     }
     return time;
   }
@@ -183,7 +183,7 @@ class OsuTool : public LogTool {
 
   std::unique_ptr<LogTable> open(std::string_view header, TableSite site) override {
     // OMB prints a second header under one banner only for a further datatype.
-    if (!std::exchange(is_announced_, false)) {
+    if (!std::exchange(is_announced_, false) && !site.follows_empty_table) {
       banner_.reset();
       datatype_.reset();
     }

@@ -7,6 +7,7 @@
 
 #include "core/random.hpp"
 #include "core/text.hpp"
+#include "host/environment.hpp"
 #include "importers/words.hpp"
 
 namespace collscope {
@@ -97,11 +98,14 @@ std::vector<Settings> by_paths(const Pool& pool) {
   });
 }
 
-// Commands, addresses and assignments may hold secrets, and are never quoted.
-std::string quotation_of(std::string_view remark) {
+// Commands, paths and addresses may hold secrets, and are never quoted.
+std::string quotation_of(const std::string& remark) {
   constexpr std::size_t most_words = 12;
-  if (glob_matches("*@(=|/|\\$| -[-a-zA-Z])*", remark, true)) return "";
-  Words words = words_of(remark.substr(std::min(remark.find_first_not_of("#=-*> "), remark.size())));
+  if (looks_secret(remark) || remark.starts_with('$') ||
+      glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", remark, true)) {
+    return "";
+  }
+  Words words = words_of(std::string_view(remark).substr(std::min(remark.find_first_not_of("#=-*> "), remark.size())));
   words.resize(std::min(words.size(), most_words));
   std::string text = joined(words);
   text.erase(text.find_last_not_of(":=-* ") + 1);
@@ -133,7 +137,7 @@ std::vector<Setup> setups_in_file(const Pool& pool, std::size_t begin, std::size
   return setups;
 }
 
-// The heading, or else the last remark, that no other set-up has; failing those, the table's place.
+// The last heading, or else the last remark, that no other set-up has; failing those, its place.
 std::vector<std::string> names_of(const std::vector<Setup>& setups, const Pool& pool) {
   std::map<std::string, int> holders;
   for (const Setup& setup : setups) {
@@ -145,6 +149,7 @@ std::vector<std::string> names_of(const std::vector<Setup>& setups, const Pool& 
     const ImportedLaunch& first = *pool[setup.members.front()];
     std::vector<std::string> candidates = first.surroundings.remarks;
     candidates.push_back(first.surroundings.heading);
+    std::ranges::stable_partition(candidates, [](auto& it) { return !it.starts_with("##"); });
     std::string name;
     for (const std::string& remark : candidates) {
       if (holders[remark] == 1 && !quotation_of(remark).empty()) name = quotation_of(remark);
@@ -172,27 +177,41 @@ std::vector<Settings> by_text(const Pool& pool) {
   return marks;
 }
 
+std::uint64_t hash_of(const ImportedTime& time, const ImportedLaunch& launch) {
+  std::uint64_t hash = std::hash<std::string>{}(
+      fmt::format("{} {} {} {} {} {}", describe(time.call), time.algorithm, time.reported.time_ns,
+                  launch.library, launch.started, to_string(launch.settings)));
+  for (const std::int64_t sample : time.samples_ns) hash = mix(hash, sample);
+  return hash;
+}
+
 }  // namespace
 
 void drop_copies(Harvest& harvest) {
-  std::map<std::uint64_t, std::string> originals;
-  std::erase_if(harvest.launches, [&](const ImportedLaunch& launch) {
-    std::uint64_t hash = 0;
-    for (const ImportedTime& time : launch.times) {
-      std::uint64_t own = std::hash<std::string>{}(
-          fmt::format("{} {} {} {} {} {}", describe(time.call), time.algorithm,
-                      time.reported.time_ns, launch.library, launch.started, to_string(launch.settings)));
-      for (const std::int64_t sample : time.samples_ns) own = mix(own, sample);
-      hash += own;
+  // An excerpt may stand before the whole table, so the longest are taken first.
+  Pool by_length;
+  for (ImportedLaunch& launch : harvest.launches) by_length.push_back(&launch);
+  std::ranges::stable_sort(by_length, std::greater(), [](auto* it) { return it->times.size(); });
+  std::map<std::uint64_t, const ImportedLaunch*> originals;
+  for (ImportedLaunch* launch : by_length) {
+    std::set<const ImportedLaunch*> sources;
+    std::uint64_t whole = 0;
+    for (const ImportedTime& time : launch->times) {
+      const std::uint64_t hash = hash_of(time, *launch);
+      sources.insert(originals.try_emplace(hash, launch).first->second);
+      whole += mix(hash, 1);
     }
-    const auto [original, is_new] = originals.try_emplace(hash, launch.place());
+    // Single times may have been equal by chance in earlier launches, so the whole is looked up too.
+    const ImportedLaunch* original = originals.try_emplace(whole, launch).first->second;
+    if (original == launch && sources.size() == 1) original = *sources.begin();
     // One or two rounded figures can be equal by chance.
-    const bool is_telling = launch.times.size() > 2 || !launch.times.front().samples_ns.empty();
-    if (is_new || !is_telling) return false;
-    harvest.account.leave_out("a copy of the results at " + original->second, launch.place(),
-                              launch.rows());
-    return true;
-  });
+    const bool is_telling = launch->times.size() > 2 || !launch->times.front().samples_ns.empty();
+    if (original == launch || !is_telling) continue;
+    harvest.account.leave_out("a copy of the results at " + original->place(), launch->place(),
+                              launch->rows());
+    launch->times.clear();
+  }
+  std::erase_if(harvest.launches, [](const ImportedLaunch& it) { return it.times.empty(); });
 }
 
 void separate_setups(Harvest& harvest, Pooling pooling) {

@@ -11,7 +11,7 @@ enum class Pooling : std::uint8_t {
   asked_for,
 };
 
-/// Leaves out each copy of a launch, which would pass for a second one and narrow the interval.
+/// Leaves out each copy or excerpt of a launch, which would pass for a second one and narrow the interval.
 void drop_copies(Harvest& harvest);
 
 /// Gives launches that differ in anything else than their times a setting that says in what.

@@ -15,7 +15,7 @@ namespace {
 using RcclRecord = std::map<std::string, std::string>;
 
 std::vector<RcclRecord> records_in_csv(const std::string& text) {
-  CsvReader reader(text, [](auto& cells) { return std::ranges::count(cells, "numcycle") > 0; });
+  CsvReader reader(text, [](auto& cells) { return std::ranges::count(cells, "inplace") > 0; });
   std::vector<RcclRecord> records;
   if (!reader.column("busbw")) return records;
   for (CsvReader::Cells cells; reader.next(cells);) {
@@ -68,7 +68,7 @@ std::optional<NcclTestRow> row_of_record(RcclRecord& record) {
 bool read_rccl_tests_records(const SourceFile& file, Harvest& harvest) {
   const std::string_view head = trim(std::string_view(file.text).substr(0, 4096));
   const bool is_json = (head.starts_with('{') || head.starts_with('[')) &&
-                       contains(head, "\"numCycle\"") && contains(head, "\"busBw\"");
+                       contains(head, "\"inPlace\"") && contains(head, "\"busBw\"");
   std::vector<RcclRecord> records = is_json ? records_in_json(file.text) : records_in_csv(file.text);
   std::map<std::tuple<std::string, std::int64_t, std::int64_t>, NcclTest> tests;
   for (RcclRecord& record : records) {

@@ -46,8 +46,8 @@ Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling) 
     });
     if (!has_known) {
       throw InputError(fmt::format(
-          "{} has no banner or table header of {}; check the path, and keep a table's header when "
-          "you shorten a log{}", source.path.string(), known_formats,
+          "{} has no table that is laid out as those of {}; check the path, and keep a table's "
+          "header and columns when you shorten a log{}", source.path.string(), known_formats,
           harvest.warnings.empty() ? "" : " (" + harvest.warnings.back() + ")"));
     }
     if (unknown.empty()) continue;

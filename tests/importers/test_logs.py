@@ -6,20 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from peer_files import imb, imported, nccl, nccl_json, osu
+from peer_files import imb, imported, nccl, nccl_json, osu, read, times_of
 from programs import collscope, shared_data
 
 TIMES = {1024: 12.0, 2**20: 150.0, 2**24: 2000.0}
 LOGS = {"osu": osu(TIMES), "imb": imb(TIMES), "nccl": nccl(TIMES)}
-
-
-def read(text, *flags, name="log.txt", **options):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return imported(name, *flags, out=f"out{len(list(Path().glob('out*')))}", **options)
-
-
-def times_of(rows):
-    return {row["bytes"]: row["median_us"] for row in rows if not row["in_place"]}
 
 
 @pytest.mark.parametrize(
@@ -42,7 +33,8 @@ def test_sizes_get_our_meaning_and_no_interval_is_invented(text, collective, blo
     assert times_of(rows) == {size * blocks: us for size, us in TIMES.items()}
     assert not warnings
     for row in rows:
-        assert (row["collective"], row["algorithm"], row["ranks"]) == (collective, "default", 4)
+        ours = "nccl/default" if row["memory"] == "device" else "default"
+        assert (row["collective"], row["algorithm"], row["ranks"]) == (collective, ours, 4)
         assert statistic in row["statistic"]
         assert (row["ci_low_us"], row["p99_us"], row["launches"]) == (None, None, 1)
     assert "hush" not in "".join(path.read_text() for path in Path().glob("out*/**/*.json"))
@@ -60,6 +52,13 @@ def test_a_log_reads_the_same_however_it_was_saved(tool):
         "Results of 3 May\n" + text.rstrip("\n"),
         "".join(f" 0: {line}12: Loading module gcc/12\n" for line in lines),
         "".join(f"[1,0]<stdout>:{line}" for line in lines),
+        "".join(f"2030-01-02T03:04:{i:02}.5Z [pod/x-7/main] {it}" for i, it in enumerate(lines)),
+        "".join(f"{i + 8:6}\t{line}" for i, line in enumerate(lines)),
+        "".join(f"[{9.5 + i:7.3f}] node-1.cluster: {line}" for i, line in enumerate(lines)),
+        "".join(f"> {line}" for line in ["```\n", *lines, "```\n"]),
+        "".join(f"    {line}\n" for line in lines),
+        text.replace(" ", "\u00a0").replace("#", "\\#").replace("_", "\\_"),
+        re.sub(r"(?m)^#+", "", re.sub(" +", " ", text)).rstrip(),
         "".join(f"\x1b[32m{line}7gpu0:77:78 [0] NCCL INFO 4 coll channels\n" for line in lines),
     ]:
         assert read(variant, "--ranks=4") == (clean, "")
@@ -90,7 +89,7 @@ def test_a_truncated_log_gives_its_complete_rows_and_a_warning(text):
 def test_what_a_file_does_not_say_is_asked_for_and_nothing_is_written():
     assert "--ranks" in read(osu(TIMES), expect=2)[1]
     assert "--collectives" in read(nccl({8: 10}, 2019), expect=2)[1]
-    assert "notes.txt is not output of" in read("1 2 3\n", name="notes.txt", expect=2)[1]
+    assert "notes.txt has no table" in read("1 2 3\n", name="notes.txt", expect=2)[1]
     assert "PingPong" in read(imb(TIMES, "PingPong"), expect=2)[1]
     assert "2 values for 1 path" in read(osu(TIMES), "--ranks=2,4", expect=2)[1]
     assert not list(Path().glob("out*"))
@@ -105,7 +104,7 @@ def test_the_tests_of_one_nccl_log_do_not_run_into_each_other():
     bcast = nccl({8: 10}, 2023).replace("sum      -1", "none      0")
     graphs = allreduce.replace("iters: 20", "iters: 20 agg iters: 1 graph: 5")
     rows, warnings = read(died + allreduce + graphs + bcast, "--collectives=bcast")
-    assert "before its table" in warnings
+    assert "1 test of nccl-tests began, and no table follows" in warnings
     assert {
         (row["collective"], row["ranks"], row["settings"], row["launches"]) for row in rows
     } == {
@@ -136,7 +135,9 @@ def test_a_result_that_the_tool_rejected_is_never_ranked():
 
 
 def test_real_output_of_omb_and_imb():
-    for path in sorted(shared_data("peer-output").glob("*.txt")):
+    paths = sorted(shared_data("peer-output").glob("*.txt"))
+    assert paths
+    for path in paths:
         rows, warnings = imported(path, "--ranks=4", out=path.stem)
         lines = [line.split() for line in path.read_text().splitlines() if re.match(r" *\d", line)]
         column = 3 if path.name.startswith("imb") else 1

@@ -92,12 +92,10 @@ def test_every_published_median_is_reproduced_exactly():
     found = {}
     for system, run in {(row["system"], row["run"]) for row in expected}:
         for row in imported(data / system / f"{run}.tar.gz", out=run)[0]:
-            found[run, row["collective"], row["count"], row["algorithm"]] = row["median_us"]
+            found[run, row["collective"], row["count"], row["source_algorithm"]] = row["median_us"]
     assert len(found) == len(expected) > 400
     for row in expected:
-        name = row["algorithm"]
-        name = "default" if name in ("default_ompi", "default-default") else name
-        key = (row["run"], row["collective"].lower(), int(row["count"]), name)
+        key = (row["run"], row["collective"].lower(), int(row["count"]), row["algorithm"])
         assert found[key] == float(row["median_ns"]) / 1e3, key
 
 
@@ -106,4 +104,4 @@ def test_the_report_finds_the_bcast_gap_on_leonardo_among_all_archives():
     collscope("report", "out")
     first = Path("out/report.html").read_text().split("<li>")[1]
     assert "bcast, 256 ranks" in first
-    assert "at 512 MiB the default is 11.7× slower than scatter_allgather_ring" in first
+    assert "at 512 MiB the default is 11.7× slower than mpi/scatter_allgather_ring" in first
