@@ -73,7 +73,8 @@ bool is_noise(std::string_view line) {
   return std::ranges::count_if(line, [](char c) { return is_letter(c) || is_digit(c); }) == 0 ||
          words[0].starts_with('{') || (words.size() == 2 && is_digit(words[1][0]) &&
                                        is_one_of(words[0], {"real", "user", "sys"})) ||
-         contains(lower, "warning:") || contains(lower, "error:") || contains(line, " WARN ");
+         contains(lower, "warning:") || contains(lower, "error:") || contains(line, " WARN ") ||
+ contains(line, " ERROR ");
 }
 
 // `Allreduce iteration 3 of 5` becomes `Allreduce iteration # of #`.

@@ -169,13 +169,15 @@ class OsuTool : public LogTool {
       const bool has_version = words.back().starts_with('v') && is_digit(words.back().back());
       if (words.end()[has_version ? -2 : -1] != "Test") return Line::foreign;
       banner_ = benchmark_in_banner(words);
-      is_announced_ = true;
+      has_had_table_ = false;
       datatype_.reset();
+      datatypes_.clear();
       return Line::banner;
     }
     if (const Words words = words_from(line, "Datatype: MPI_"); !words.empty()) {
       datatype_ = if_known(parse_fixed_width, words[1].substr(0, words[1].find('.')));
-      is_announced_ = true;
+      // A datatype that comes again is another run's, whose banner has been cut.
+      is_announced_ = datatypes_.emplace(words[1]).second;
       return Line::own;
     }
     return contains(line, "Overall = Coll. Init") ? Line::own : Line::foreign;
@@ -183,10 +185,9 @@ class OsuTool : public LogTool {
 
   std::unique_ptr<LogTable> open(std::string_view header, TableSite site) override {
     // OMB prints a second header under one banner only for a further datatype.
-    if (!std::exchange(is_announced_, false) && !site.follows_empty_table) {
-      banner_.reset();
-      datatype_.reset();
-    }
+    const bool is_further = std::exchange(has_had_table_, true);
+    const bool is_announced = std::exchange(is_announced_, false) && site.preamble.heading.empty();
+    if (is_further && !is_announced && !site.follows_empty_table) banner_.reset();
     const OsuBenchmark started = benchmark_of_program(site.preamble.command.program);
     OsuBenchmark benchmark = banner_.value_or(started);
     if (contains(header, "MB/s") && benchmark.refusal.empty())
@@ -241,6 +242,9 @@ class OsuTool : public LogTool {
 
   std::optional<OsuBenchmark> banner_;
   std::optional<Datatype> datatype_;
+  // These are since the banner.
+  std::set<std::string> datatypes_;
+  bool has_had_table_ = false;
   bool is_announced_ = false;
 };
 

@@ -101,15 +101,14 @@ std::vector<Settings> by_paths(const Pool& pool) {
 // Commands, paths and addresses may hold secrets, and are never quoted.
 std::string quotation_of(const std::string& remark) {
   constexpr std::size_t most_words = 12;
-  if (looks_secret(remark) || remark.starts_with('$') ||
-      glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", remark, true)) {
-    return "";
-  }
+  constexpr std::size_t most_bytes = 160;
   Words words = words_of(std::string_view(remark).substr(std::min(remark.find_first_not_of("#=-*> "), remark.size())));
   words.resize(std::min(words.size(), most_words));
   std::string text = joined(words);
   text.erase(text.find_last_not_of(":=-* ") + 1);
-  return text;
+  const bool is_quotable = text.size() <= most_bytes && !looks_secret(remark) && !text.starts_with('$') &&
+                           !glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", text, true);
+  return is_quotable ? text : "";
 }
 
 // Tables of one file that repeat each other. The first one has the remarks that open the set-up.

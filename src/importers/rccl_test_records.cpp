@@ -20,6 +20,8 @@ std::vector<RcclRecord> records_in_csv(const std::string& text) {
   if (!reader.column("busbw")) return records;
   for (CsvReader::Cells cells; reader.next(cells);) {
     CsvReader::Cells titles = reader.header();
+    while (cells.back().empty() && cells.size() > 1) cells.pop_back();
+    while (titles.back().empty()) titles.pop_back();
     // Some releases write the nodes before the ranks, and give them no title.
     if (cells.size() == titles.size() + 1)
       titles.insert(std::ranges::find(titles, "ranks"), "nodes");
@@ -67,8 +69,9 @@ std::optional<NcclTestRow> row_of_record(RcclRecord& record) {
 
 bool read_rccl_tests_records(const SourceFile& file, Harvest& harvest) {
   const std::string_view head = trim(std::string_view(file.text).substr(0, 4096));
-  const bool is_json = (head.starts_with('{') || head.starts_with('[')) &&
-                       contains(head, "\"inPlace\"") && contains(head, "\"busBw\"");
+  // A log that quotes a record is read for its tables.
+  const bool is_json = contains(head, "\"inPlace\"") && contains(head, "\"busBw\"") &&
+                       !contains(file.text, " busbw");
   std::vector<RcclRecord> records = is_json ? records_in_json(file.text) : records_in_csv(file.text);
   std::map<std::tuple<std::string, std::int64_t, std::int64_t>, NcclTest> tests;
   for (RcclRecord& record : records) {

@@ -153,6 +153,14 @@ def test_tables_mixed_without_a_prefix_are_refused(tool):
     assert "several programs" in message
 
 
+def test_a_banner_holds_only_for_its_own_run():
+    second = osu(SLOWER, "Broadcast", "MPI_INT").split("v7.4")[1]
+    rows, _ = read(osu(TIMES) + second, "--ranks=4")
+    assert first_size(rows, "collective", "datatype") == {("allgather", it) for it in ("int8", "int32")}
+    for pasted in ("Broadcast:" + second, second.replace("MPI_INT", "MPI_CHAR")):
+        assert "--collectives" in read(osu(TIMES) + pasted, "--ranks=4", expect=2)[1]
+
+
 def test_open_mpi_s_tag_may_recur_inside_a_row():
     tag = "[1,0]<stdout>:"
     text = "".join(tag + line for line in nccl(TIMES).splitlines(keepends=True))
