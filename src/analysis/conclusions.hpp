@@ -6,7 +6,7 @@
 namespace collscope {
 
 struct Conclusion {
-  /// headline, failure, loss, hold, fastest, setting, fallback, noise, skip or caveat.
+  /// headline, failure, loss, hold, undecided, fastest, setting, fallback, noise, skip or caveat.
   std::string kind;
   std::string text;
   /// For a loss or a setting, the largest factor.

@@ -97,6 +97,8 @@ int replay_command(const ReplayOptions& options, Display display);
 int export_command(const ReplayOptions& options);
 
 int show_command(const fs::path& directory, bool follow, Display display);
+/// Prints only the cases whose ids are in the file, with their ties decided among themselves.
+int among_command(const fs::path& directory, const fs::path& ids_file, Display display);
 int samples_command(const fs::path& directory);
 int findings_command(const fs::path& directory, Format format);
 int system_command(const fs::path& directory, Display display);
@@ -142,6 +144,7 @@ struct ExplainOptions {
   std::map<std::string, std::string> flags;
   NetworkOptions network;
   bool steps = false;
+  bool path = false;
   std::string timeline;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 #include <thread>
 
 #include <collscope/error.hpp>
@@ -12,7 +13,10 @@
 #include "core/exit_code.hpp"
 #include "core/file_errors.hpp"
 #include "core/text.hpp"
+#include "core/text_file.hpp"
+#include "core/units.hpp"
 #include "experiment/jobs/queue.hpp"
+#include "results/ranking.hpp"
 #include "results/sample_export.hpp"
 
 namespace collscope {
@@ -37,6 +41,23 @@ std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run) {
     if (!any_active(jobs)) return jobs;
     std::this_thread::sleep_for(pause);
   }
+}
+
+std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) {
+  std::istringstream words(read_text_file(file));
+  std::set<std::size_t> ids;
+  try {
+    for (std::string word; words >> word;) {
+      const std::int64_t id = parse_integer(word);
+      require_within(id, 0, static_cast<std::int64_t>(cases) - 1);
+      ids.insert(static_cast<std::size_t>(id));
+    }
+    if (ids.empty()) throw InputError("it is empty");
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--among: {}: {}; list rows of summary.csv, counted from 0",
+                                 file.string(), error.what()));
+  }
+  return {ids.begin(), ids.end()};
 }
 
 }  // namespace
@@ -82,6 +103,21 @@ int show_command(const fs::path& directory, bool follow, Display display) {
     spdlog::warn("{}", error.what());
   }
   if (follow && is_unfinished) return exit_stopped;
+  return summary.has_failures() ? exit_failed : exit_done;
+}
+
+int among_command(const fs::path& directory, const fs::path& ids_file, Display display) {
+  const RunDirectory run(directory);
+  const Manifest manifest = run.read_manifest();
+  const History history = read_history(run, manifest);
+  Summary summary = summarise(manifest, history);
+  const std::vector<std::size_t> ids = read_case_ids(ids_file, summary.rows.size());
+  mark_ties(summary.rows, history, ids);
+  std::vector<Row> all = std::exchange(summary.rows, {});
+  for (const std::size_t id : ids) summary.rows.push_back(std::move(all[id]));
+  summary.notes.push_back(fmt::format("The best is that of the {} chosen, out of {}",
+                                      plural(std::ssize(ids), "case"), all.size()));
+  print_summary(summary, display);
   return summary.has_failures() ? exit_failed : exit_done;
 }
 

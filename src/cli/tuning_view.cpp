@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "results/ratio_text.hpp"
 
 namespace collscope {
 namespace {
@@ -35,10 +36,7 @@ Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
 }
 
 std::string describe_gain(const Gain& gain) {
-  return fmt::format("{:.2f}x", gain.speedup) +
-         (gain.interval
-              ? fmt::format(" ({:.2f} to {:.2f})", gain.interval->low, gain.interval->high)
-              : "");
+  return format_speedup(gain.speedup, gain.interval);
 }
 
 template <class Wanted>
@@ -84,8 +82,12 @@ std::string render(const DecisionTable& table, Display display) {
   text += rule_section("These need the preload library, with `collscope exec`", table.rules,
                        [](const Rule& it) { return it.layer == Layer::preload; });
   if (table.rules.empty()) {
-    text += fmt::format("\nNothing that can be deployed beats the default by {:g}%.\n",
-                        100 * table.margin);
+    text +=
+        fmt::format("\nNothing that can be deployed was shown to beat the default by {:g}%.{}\n",
+                    100 * table.margin,
+                    table.standing == Standing::simulated
+                        ? ""
+                        : " Noise can hide such a gain; more --launches would tell.");
   }
   if (display.all) {
     text += rule_section("Set aside", table.rejected, [](const Rule& /*rule*/) { return true; });

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "results/timer_step.hpp"
 
 namespace collscope {
 namespace {
@@ -98,6 +99,7 @@ History read_history(const RunDirectory& run, const Manifest& manifest) {
       readers.push_back(start_reading(launches[readers.size()]));
     history.add(launches[i], readers[i].get());
   }
+  history.timer_steps_ns = find_timer_steps_ns(run, manifest, history);
   return history;
 }
 

@@ -42,6 +42,8 @@ struct History {
   std::set<std::string> notes;
   /// The NCCL that its launches used; empty if none did.
   std::string gpu_library;
+  /// By library, where it is known. Only `read_history` fills it in.
+  std::map<std::string, double> timer_steps_ns;
 };
 
 History read_history(const RunDirectory& run, const Manifest& manifest);

@@ -8,6 +8,8 @@
 #include "core/nccl_names.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "results/ranking.hpp"
+#include "results/ratio_text.hpp"
 #include "results/remarks.hpp"
 
 namespace collscope {
@@ -36,14 +38,13 @@ std::string marked_name(const Row& row) {
   return is_forced(row) && row.observed.algorithm.empty() ? name + " (unverified)" : name;
 }
 
-std::string ratio_text(double ratio) {
-  return ratio < 0.1 ? fmt::format("{:.2g}x", ratio) : fmt::format("{:.2f}x", ratio);
-}
-
-std::string speedup_text(const Comparison& comparison) {
-  const std::optional<Interval>& gain = comparison.interval;
-  return ratio_text(comparison.speedup) +
-         (gain ? fmt::format(" ({:.2f} - {:.2f})", gain->low, gain->high) : "");
+// Gives `1.62x faster`, `7.1x slower` or `1.02x slower, equivalent`.
+std::string against_first_text(const Row* row) {
+  if (row == nullptr || !row->against_first) return "";
+  const Comparison& comparison = *row->against_first;
+  std::string text = format_speedup(comparison.speedup);
+  if (comparison.verdict == Verdict::slower) return text;
+  return fmt::format("{}{} {}", text, text.ends_with('x') ? "" : ",", name_of(comparison.verdict));
 }
 
 struct Style {
@@ -51,17 +52,18 @@ struct Style {
   bool with_library;
 };
 
-std::vector<Cell> line_for(const Row& row, const Row* baseline, Style style) {
+// In a list of all algorithms, each leader is marked. Otherwise the first names the others.
+std::string tie_text(const Row& row, const Rows& leaders, Style style) {
+  if (leaders.size() < 2 || !row.tied_with_best) return "";
+  return style.every_algorithm ? "yes" : names_of({leaders.begin() + 1, leaders.end()});
+}
+
+std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& leaders, Style style) {
   const Call& call = row.which.call;
-  const auto against_first = [](const Row* of) {
-    if (of == nullptr || !of->against_first) return std::string();
-    return fmt::format("{} {}", ratio_text(of->against_first->speedup),
-                       name_of(of->against_first->verdict));
-  };
   std::vector<Cell> line{call.collective == Collective::barrier ? "-" : format_size(call.bytes()),
                          configuration_of(row, style.with_library),
                          baseline != nullptr ? format_time(median_of(baseline)) : "",
-                         style.every_algorithm ? "" : against_first(baseline),
+                         style.every_algorithm ? "" : against_first_text(baseline),
                          baseline != nullptr && !row.simulated && !row.is_imported()
                              ? short_name(baseline->observed)
                              : ""};
@@ -78,17 +80,20 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, Style style) {
            ? "-"
            : fmt::format("{:#.3g}", static_cast<double>(call.bytes()) * bus_factor(call) /
                                         std::max(estimate.median_ns, 1.0))});
-  const bool has_verdict = row.comparison && (row.comparison->interval || !row.is_imported());
+  const std::optional<Comparison>& gain = row.comparison;
+  const bool has_verdict = gain && (gain->interval || !row.is_imported());
   line.insert(line.end(),
-              {row.comparison ? speedup_text(*row.comparison) : "",
-               std::string(has_verdict ? name_of(row.comparison->verdict) : ""),
-               style.every_algorithm || baseline == nullptr ? against_first(&row) : ""});
+              {gain ? format_speedup(gain->speedup, gain->interval) : "",
+               std::string(has_verdict ? name_of(gain->verdict) : ""),
+               style.every_algorithm || baseline == nullptr ? against_first_text(&row) : ""});
   const Overlap overlap = estimate.overlap.value_or(Overlap{});
-  line.insert(line.end(), {estimate.overlap ? format_time(overlap.together_ns) : "",
-                           estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
-                           estimate.overlap ? ratio_text(overlap.compute_slowdown) : "",
-                           row.slowdown ? speedup_text(*row.slowdown) : "",
-                           row.slowdown ? ratio_text(row.tail_slowdown) : ""});
+  const std::optional<Comparison>& slowdown = row.slowdown;
+  line.insert(line.end(),
+              {estimate.overlap ? format_time(overlap.together_ns) : "",
+               estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
+               estimate.overlap ? format_slowdown(overlap.compute_slowdown) : "",
+               slowdown ? format_slowdown(slowdown->speedup, slowdown->interval) : "",
+               slowdown ? format_slowdown(row.tail_slowdown) : "", tie_text(row, leaders, style)});
   return line;
 }
 
@@ -107,14 +112,18 @@ std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
   Table table{{"size", "with", "default", "against the first", "default runs",
                style.every_algorithm ? "algorithm" : "best", "median", "95% interval", "bus GB/s",
                "speed-up", "verdict", "against the first", "with computing", "overlap",
-               "computing slowed", "slowdown", "of the p99"}};
+               "computing slowed", "slowdown", "of the p99",
+               style.every_algorithm ? "tied for best" : "best is tied with"}};
   for (const auto& [count, rows] : by_size) {
     for (Rows& rivals : by_configuration(rows)) {
       std::ranges::stable_sort(rivals, {}, median_of);
-      const auto baseline = std::ranges::find_if(rivals, &Row::is_baseline);
+      const auto found = std::ranges::find_if(rivals, &Row::is_baseline);
+      const Row* baseline = found == rivals.end() ? nullptr : *found;
+      const Rows leaders = leaders_among(rivals);
+      if (!style.every_algorithm && !leaders.empty()) rivals = {leaders.front()};
       for (const Row* row : rivals) {
-        if (row != rivals.front() && !(style.every_algorithm && row->estimate)) break;
-        table.rows.push_back(line_for(*row, baseline == rivals.end() ? nullptr : *baseline, style));
+        if (row != rivals.front() && !row->estimate) break;
+        table.rows.push_back(line_for(*row, baseline, leaders, style));
       }
     }
   }

@@ -81,6 +81,39 @@ void add_provenance(const Summary& summary, Sentences& caveats) {
   }
 }
 
+void add_limits_of_ranking(const Summary& summary, Sentences& caveats) {
+  bool has_few_launches = false;
+  bool has_unconfirmed_ties = false;
+  Count below_step = 0;
+  double step_ns = 0;
+  for (const Row& row : summary.rows) {
+    if (!row.estimate || row.simulated) continue;
+    const bool lacks_interval = !row.estimate->interval_ns;
+    has_few_launches = has_few_launches || lacks_interval;
+    has_unconfirmed_ties |= lacks_interval && row.tied_with_best && row.over_best > 1;
+    const auto is_hidden = [](const std::optional<Comparison>& it) {
+      return it && it->is_below_step;
+    };
+    if (!is_hidden(row.comparison) && !is_hidden(row.against_first)) continue;
+    ++below_step;
+    step_ns = std::max(step_ns, row.timer_step_ns);
+  }
+  if (has_few_launches) {
+    caveats.push_back(fmt::format("Fewer than {} launches cannot give a 95% interval or a verdict.",
+                                  fewest_for_interval));
+  }
+  if (has_unconfirmed_ties) {
+    caveats.push_back(fmt::format(
+        "Without an interval, a lead counts only if it exceeds {:.0f}% and holds in every launch.",
+        100 * (unconfirmed_margin - 1)));
+  }
+  if (below_step > 0) {
+    caveats.push_back(
+        fmt::format("Times come in steps of {}, which is too coarse for a verdict in {}.",
+                    format_time(step_ns), plural(below_step, "case")));
+  }
+}
+
 }  // namespace
 
 std::string headline_of(const Summary& summary) {
@@ -107,6 +140,13 @@ std::string configuration_of(const Row& row, bool with_library) {
 bool is_forced(const Row& row) {
   return row.which.algorithm.starts_with(forced_prefix) ||
          !nccl_choice_of(row.which.algorithm).algorithm.empty();
+}
+
+std::string names_of(const std::vector<const Row*>& rows) {
+  const std::string& first = rows.front()->which.algorithm;
+  if (rows.size() == 1) return first;
+  return rows.size() == 2 ? fmt::format("{} and {}", first, rows.back()->which.algorithm)
+                          : fmt::format("{} and {} more", first, rows.size() - 1);
 }
 
 Sentences fallbacks_of(const Summary& summary) {
@@ -154,12 +194,7 @@ Sentences caveats_of(const Summary& summary) {
         "Offloaded: agents and reducers are further ranks on the hosts' own processors, and no "
         "network hardware.");
   }
-  if (any([](const Row& row) {
-        return row.estimate && !row.simulated && !row.estimate->interval_ns;
-      })) {
-    caveats.push_back(fmt::format("Fewer than {} launches cannot give a 95% interval or a verdict.",
-                                  fewest_for_interval));
-  }
+  add_limits_of_ranking(summary, caveats);
   const auto unverified = std::ranges::count_if(summary.rows, [](const Row& row) {
     return row.estimate && is_forced(row) && row.observed.algorithm.empty();
   });

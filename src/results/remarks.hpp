@@ -13,6 +13,8 @@ std::string heading_of(const Row& row);
 /// What sets a row apart from the others of its call, besides the algorithm.
 std::string configuration_of(const Row& row, bool with_library);
 bool is_forced(const Row& row);
+/// Their algorithms, as `a`, `a and b` or `a and 4 more`. There must be at least one.
+std::string names_of(const std::vector<const Row*>& rows);
 
 /// Cases that share a collective, an algorithm and a reason take one line.
 std::vector<std::string> fallbacks_of(const Summary& summary);

@@ -6,8 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "core/json_file.hpp"
-#include "core/nccl_names.hpp"
 #include "core/text.hpp"
+#include "results/ranking.hpp"
 
 namespace collscope {
 namespace {
@@ -70,19 +70,6 @@ Estimate estimate_from(const RecordsByRound& records) {
   return estimate;
 }
 
-std::optional<Comparison> compare(const RecordsByRound& baseline, const RecordsByRound& candidate,
-                                  bool is_exact) {
-  std::vector<double> speedups;
-  for (const auto& [round, record] : candidate) {
-    const auto partner = baseline.find(round);
-    if (partner != baseline.end() && record.median_ns > 0) {
-      speedups.push_back(partner->second.median_ns / record.median_ns);
-    }
-  }
-  if (speedups.empty()) return std::nullopt;
-  return is_exact ? compare_exactly(median(speedups)) : compare_pairs(std::move(speedups));
-}
-
 // Two builds of one version are told apart by the site's names for them.
 std::map<std::string, std::string> library_titles(const Manifest& manifest) {
   std::map<std::string, std::string> titles{{"", manifest.library}};
@@ -94,54 +81,10 @@ std::map<std::string, std::string> library_titles(const Manifest& manifest) {
   return titles;
 }
 
-void add_comparisons(std::vector<Row>& rows, const History& history) {
-  using Key = std::tuple<Call, std::string, Settings>;
-  std::map<Key, std::size_t> defaults;
-  std::map<Key, double> least_ns;
-  std::map<Row::SetupKey, std::size_t> firsts;
-  const auto key_of = [](const Case& c) { return Key{c.call, c.library, c.settings}; };
-  for (std::size_t id = 0; id < rows.size(); ++id) {
-    const Case& which = rows[id].which;
-    if (!rows[id].estimate) continue;
-    if (which.algorithm == default_algorithm) defaults[key_of(which)] = id;
-    if (which.algorithm == nccl_default) defaults.try_emplace(key_of(which), id);
-    firsts.try_emplace(rows[id].setup_key(), id);
-    double& least = least_ns.try_emplace(key_of(which), rows[id].estimate->median_ns).first->second;
-    least = std::min(least, rows[id].estimate->median_ns);
-  }
-  for (std::size_t id = 0; id < rows.size(); ++id) {
-    Row& row = rows[id];
-    if (!row.estimate) continue;
-    const auto against = [&](std::size_t other) {
-      return other == id
-                 ? std::nullopt
-                 : compare(history.cases[other].rounds, history.cases[id].rounds, row.simulated);
-    };
-    const auto baseline = defaults.find(key_of(row.which));
-    if (baseline != defaults.end()) row.comparison = against(baseline->second);
-    row.is_baseline = baseline != defaults.end() && baseline->second == id;
-    row.against_first = against(firsts.at(row.setup_key()));
-    const double least = least_ns.at(key_of(row.which));
-    row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
-  }
-}
-
-void add_slowdowns(std::vector<Row>& rows, const History& history) {
-  std::map<Case, std::size_t> quiet;
-  for (std::size_t id = 0; id < rows.size(); ++id) {
-    if (rows[id].estimate && rows[id].which.call.background.pattern == Background::Pattern::quiet)
-      quiet[rows[id].which] = id;
-  }
-  for (std::size_t id = 0; id < rows.size(); ++id) {
-    Row& row = rows[id];
-    if (!row.estimate || !row.which.call.background.is_busy()) continue;
-    Case twin = row.which;
-    twin.call.background = twin.call.background.quiet();
-    if (!quiet.contains(twin)) continue;
-    row.slowdown = compare(history.cases[id].rounds, history.cases[quiet[twin]].rounds, false);
-    row.tail_slowdown =
-        row.estimate->p99_ns / std::max(rows[quiet[twin]].estimate.value().p99_ns, 1.0);
-  }
+double timer_step_ns_of(const Case& which, const CaseHistory& known, const History& history) {
+  const auto step = history.timer_steps_ns.find(which.library);
+  if (step == history.timer_steps_ns.end() || known.rounds.empty()) return 0;
+  return step->second / known.rounds.begin()->second.outcome.calls_per_sample;
 }
 
 std::optional<std::string> describe_allocations(const History& history) {
@@ -234,10 +177,10 @@ Summary summarise(const Manifest& manifest, const History& history) {
       row.reason = "the search had no need of it";
     }
     if (row.status == Status::ok) row.estimate = estimate_from(known.rounds);
+    row.timer_step_ns = timer_step_ns_of(which, known, history);
   }
   summary.library += with_nccl;
-  add_comparisons(summary.rows, history);
-  add_slowdowns(summary.rows, history);
+  rank_rows(summary.rows, history);
   if (const auto note = describe_allocations(history)) summary.notes.push_back(*note);
   return summary;
 }

@@ -73,6 +73,10 @@ struct Row {
   /// `speedup`.
   std::optional<Comparison> slowdown{};
   double tail_slowdown = 0;
+  /// No rival leads it, in the sense of `Comparison::direction`. That holds for the best itself.
+  bool tied_with_best = false;
+  /// The smallest difference in one call's time that its timer can show, or 0 if none is known.
+  double timer_step_ns = 0;
   /// What the tool that it was imported from calls the algorithm.
   std::string source_algorithm{};
 

@@ -20,7 +20,8 @@ const std::vector<std::string>& marked_columns() {
       "late_starts,clock_error_us,over_best,source,statistic,"
       "*progress_calls,*background,overlap_low,overlap_high,overlapped_us,compute_us,compute_"
       "slowdown,"
-      "slowdown,slowdown_low,slowdown_high,tail_slowdown,source_algorithm,percentiles_us",
+      "slowdown,slowdown_low,slowdown_high,tail_slowdown,tied_with_best,timer_step_us,"
+      "source_algorithm,percentiles_us",
       ',');
   return columns;
 }
@@ -113,6 +114,8 @@ std::vector<Cell> cells_of(const Row& row) {
           cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).low),
           cell_if(slowdown.interval.has_value(), slowdown.interval.value_or(Interval{}).high),
           cell_if(row.slowdown.has_value(), row.tail_slowdown),
+          cell_if(timed, row.tied_with_best),
+          cell_if(timed && row.timer_step_ns > 0, row.timer_step_ns / 1e3),
           row.source_algorithm,
           percentiles_text(estimate)};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace collscope {
 namespace {
@@ -15,6 +16,10 @@ Verdict judge(double speedup, Interval interval) {
   return Verdict::inconclusive;
 }
 
+int sign_of(Verdict verdict) {
+  return verdict == Verdict::faster ? 1 : verdict == Verdict::slower ? -1 : 0;
+}
+
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
@@ -25,12 +30,30 @@ std::string_view name_of(Verdict verdict) {
 Comparison compare_pairs(std::vector<double> speedups) {
   std::ranges::sort(speedups);
   Comparison comparison{quantile(speedups, 0.5), median_interval(speedups)};
-  if (comparison.interval) comparison.verdict = judge(comparison.speedup, *comparison.interval);
+  if (comparison.interval) {
+    comparison.verdict = judge(comparison.speedup, *comparison.interval);
+    comparison.direction = sign_of(comparison.verdict);
+  } else if (comparison.speedup > unconfirmed_margin && speedups.front() > 1) {
+    comparison.direction = 1;
+  } else if (comparison.speedup < 1 / unconfirmed_margin && speedups.back() < 1) {
+    comparison.direction = -1;
+  }
   return comparison;
 }
 
 Comparison compare_exactly(double speedup) {
-  return {speedup, std::nullopt, judge(speedup, {speedup, speedup})};
+  const Verdict verdict = judge(speedup, {speedup, speedup});
+  return {speedup, std::nullopt, verdict, sign_of(verdict)};
+}
+
+Comparison limit_to_step(Comparison comparison, double baseline_ns, double candidate_ns,
+                         double step_ns) {
+  // Rounding to nanoseconds makes one step look a little longer at times.
+  constexpr double one_step = 1.25;
+  if (step_ns == 0 || std::abs(baseline_ns - candidate_ns) > one_step * step_ns) return comparison;
+  const bool is_fine = step_ns <= (equivalence_margin - 1) * std::min(baseline_ns, candidate_ns);
+  if (is_fine && comparison.direction == 0) return comparison;
+  return {comparison.speedup, comparison.interval, Verdict::inconclusive, 0, true};
 }
 
 }  // namespace collscope

@@ -25,7 +25,8 @@ def test_a_lower_median_within_the_noise_is_no_loss():
     noisy = [{8: time} for time in (5, 6, 7, 8, 14, 15)]
     found = findings({"a": [{8: 10}] * 6, "b": noisy}, "--algorithms=default,tree")
     assert "loss" not in found
-    assert "nothing is shown" in found["hold"]
+    assert "hold" not in found
+    assert "tree may be up to 2.00× faster (8 B); more launches would tell" in found["undecided"]
     assert "up to 133% (tree" in found["noise"]
 
 

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "results/overview.hpp"
+#include "results/ratio_text.hpp"
 #include "support.hpp"
 
 namespace collscope {
@@ -90,6 +91,15 @@ TEST_F(StoredRun, ItIsNeitherOverwrittenNorReadIfNewer) {
   EXPECT_THAT(rejection([&] { run.create(run.read_manifest()); }), HasSubstr("never overwritten"));
   replace_file(directory.path() / "manifest.json", R"({"format": 2})");
   EXPECT_THAT(rejection([&] { summarise(run); }), HasSubstr("has format version 2"));
+}
+
+TEST(Ratios, ThoseBelowOneAreTurnedOver) {
+  EXPECT_EQ(format_speedup(0.14), "7.1x slower");
+  EXPECT_EQ(format_speedup(0.999), "1.00x");
+  EXPECT_EQ(format_speedup(1.5, Interval{1.4, 1.6}), "1.50x (1.40 - 1.60)");
+  EXPECT_EQ(format_speedup(0.5, Interval{0.25, 0.8}), "2.0x slower (1.25 - 4.0)");
+  EXPECT_EQ(format_speedup(1.1, Interval{0.8, 1.2}), "1.10x (1.25 slower - 1.20 faster)");
+  EXPECT_EQ(format_slowdown(0.8), "1.25x faster");
 }
 
 TEST(Files, AFullDiskIsAnError) {

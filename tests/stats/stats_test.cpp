@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include "stats/clock_step.hpp"
 #include "stats/stopping.hpp"
 #include "stats/verdict.hpp"
 
@@ -47,6 +48,57 @@ TEST(Verdict, FollowsTheIntervalAndTheMargin) {
   EXPECT_EQ(compare_pairs({1.01, 1.02, 1.01, 1.02, 1.01, 1.01}).verdict, Verdict::equivalent);
   EXPECT_EQ(compare_pairs({1.2, 1.1, 1.3, 0.98, 1.2, 1.2}).verdict, Verdict::inconclusive);
   EXPECT_EQ(compare_pairs({2, 2, 2, 2, 2}).verdict, Verdict::inconclusive);
+}
+
+TEST(Verdict, WithoutAnIntervalALeadMustBeLargeAndHoldInEveryPair) {
+  EXPECT_EQ(compare_pairs({1.09}).direction, 0);
+  EXPECT_EQ(compare_pairs({1.2}).direction, 1);
+  EXPECT_EQ(compare_pairs({0.8, 0.7, 0.95}).direction, -1);
+  EXPECT_EQ(compare_pairs({1.3, 1.3, 0.9}).direction, 0);
+  EXPECT_EQ(compare_exactly(231'001.0 / 231'000).direction, 0);
+  EXPECT_EQ(compare_exactly(1.05).direction, 1);
+}
+
+TEST(Verdict, ACoarseTimerShowsNeitherALeadOfOneStepNorEquivalence) {
+  const auto verdict_of = [](double baseline_ns, double candidate_ns, double step_ns) {
+    const Comparison plain = compare_pairs(std::vector(6, baseline_ns / candidate_ns));
+    return limit_to_step(plain, baseline_ns, candidate_ns, step_ns).verdict;
+  };
+  EXPECT_EQ(verdict_of(61, 50, 10), Verdict::inconclusive);
+  EXPECT_EQ(verdict_of(70, 50, 10), Verdict::faster);
+  EXPECT_EQ(verdict_of(50, 50, 10), Verdict::inconclusive);
+  EXPECT_EQ(verdict_of(5000, 5000, 10), Verdict::equivalent);
+  EXPECT_EQ(verdict_of(50, 50, 0), Verdict::equivalent);
+}
+
+// Both readings of the clock are cut to whole nanoseconds, as a real one's are.
+std::vector<std::int64_t> durations_on(double tick_ns, double typical_ns, int count) {
+  std::mt19937 random(4);
+  std::lognormal_distribution noise(0.0, 0.1);
+  std::uniform_real_distribution start(0.0, 1e9);
+  const auto reading = [=](double now_ns) {
+    return static_cast<std::int64_t>(std::floor(now_ns / tick_ns) * tick_ns);
+  };
+  std::vector<std::int64_t> durations(count);
+  std::ranges::generate(durations, [&] {
+    const double start_ns = start(random);
+    return reading(start_ns + typical_ns * noise(random)) - reading(start_ns);
+  });
+  return durations;
+}
+
+TEST(ClockStep, IsReadFromDurationsThatPileUp) {
+  EXPECT_NEAR(clock_step_ns(durations_on(10.02, 400, 1000)).value(), 10, 0.5);
+  EXPECT_NEAR(clock_step_ns(durations_on(41.67, 300, 1000)).value(), 41.67, 1);
+  EXPECT_EQ(clock_step_ns(durations_on(1000, 1400, 1000)), 1000);
+  EXPECT_EQ(clock_step_ns(durations_on(1, 400, 1000)), 1);
+}
+
+TEST(ClockStep, IsNotGuessedFromFewOrOddlySpacedDurations) {
+  EXPECT_EQ(clock_step_ns({}), std::nullopt);
+  EXPECT_EQ(clock_step_ns({1000, 2000, 3000}), std::nullopt);
+  EXPECT_EQ(clock_step_ns(std::vector<std::int64_t>(50, 1000)), std::nullopt);
+  EXPECT_EQ(clock_step_ns({700, 700, 700, 700, 1900, 1900, 1900, 1900}), std::nullopt);
 }
 
 TEST(Verdict, EqualCandidatesRarelyDiffer) {

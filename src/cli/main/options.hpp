@@ -27,6 +27,7 @@ struct Options {
   std::string shell;
   bool samples = false;
   bool findings = false;
+  std::string among;
   bool system = false;
   bool follow = false;
   int exit_code = 0;

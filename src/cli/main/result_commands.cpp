@@ -23,11 +23,14 @@ void add_show(CLI::App& app, Options& o) {
       ->excludes("--samples", "--findings");
   show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")
       ->excludes("--samples", "--findings", "--system");
+  show.add_option("--among", o.among, "A file of case ids: show only those, and the best of them")
+      ->excludes("--samples", "--findings", "--system", "--follow");
   show.callback([&] {
-    o.exit_code = o.samples    ? samples_command(o.directory)
-                  : o.findings ? findings_command(o.directory, o.display.format)
-                  : o.system   ? system_command(o.directory, o.display)
-                               : show_command(o.directory, o.follow, o.display);
+    o.exit_code = o.samples          ? samples_command(o.directory)
+                  : !o.among.empty() ? among_command(o.directory, o.among, o.display)
+                  : o.findings       ? findings_command(o.directory, o.display.format)
+                  : o.system         ? system_command(o.directory, o.display)
+                                     : show_command(o.directory, o.follow, o.display);
   });
 }
 
@@ -152,8 +155,11 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
   explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
       ->required();
   explain.add_flag("--steps", o.explain.steps, "Every step; with --csv or --json, of every rank");
-  explain.add_option("--timeline", o.explain.timeline,
-                     "Where to write it (default: DIR/timeline.json)");
+  explain.add_flag("--path", o.explain.path, "Only the critical path; with --steps, rank by rank");
+  explain
+      .add_option("--timeline", o.explain.timeline,
+                  "Where to write it (default: DIR/timeline.json)")
+      ->excludes("--path");
   add_display_options(explain, o.display, nullptr);
   add_case_options(explain, o.explain.flags);
   add_network_options(explain, o.explain.network);

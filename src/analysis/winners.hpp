@@ -1,0 +1,14 @@
+// The findings about the algorithms of each call: where the default loses, where it holds, where
+// that cannot be told, and which is fastest where there is no default.
+#pragma once
+
+#include "analysis/conclusions.hpp"
+
+namespace collscope {
+
+std::vector<Conclusion> judge_algorithms(const Summary& summary);
+
+/// A factor of at least 1, as the findings write it: `4.00×`, `11.7×`.
+std::string format_factor(double factor);
+
+}  // namespace collscope

@@ -1,0 +1,145 @@
+#include "results/ranking.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/nccl_names.hpp"
+
+namespace collscope {
+namespace {
+
+// Rivals share this key, and differ only in their algorithm.
+using RivalKey = std::tuple<Call, std::string, Settings>;
+
+RivalKey rival_key(const Case& which) {
+  return {which.call, which.library, which.settings};
+}
+
+double time_ns_of(const Row& row) {
+  return row.estimate ? row.estimate->median_ns : 0;
+}
+
+class RowComparer {
+ public:
+  RowComparer(const std::vector<Row>& rows, const History& history)
+      : rows_(rows), history_(history) {}
+
+  // Returns nothing for a case against itself, or if the two share no round.
+  std::optional<Comparison> paired(std::size_t baseline, std::size_t candidate) const {
+    if (baseline == candidate) return std::nullopt;
+    const RecordsByRound& partners = history_.cases[baseline].rounds;
+    std::vector<double> speedups;
+    for (const auto& [round, record] : history_.cases[candidate].rounds) {
+      const auto partner = partners.find(round);
+      if (partner != partners.end() && record.median_ns > 0) {
+        speedups.push_back(partner->second.median_ns / record.median_ns);
+      }
+    }
+    if (speedups.empty()) return std::nullopt;
+    return from_speedups(std::move(speedups), rows_[baseline], rows_[candidate]);
+  }
+
+  // Cases that share no round are compared by their medians, as if each had one launch.
+  bool beats(std::size_t winner, std::size_t loser) const {
+    if (const auto comparison = paired(loser, winner)) return comparison->direction > 0;
+    const double speedup = time_ns_of(rows_[loser]) / std::max(time_ns_of(rows_[winner]), 1.0);
+    return from_speedups({speedup}, rows_[loser], rows_[winner]).direction > 0;
+  }
+
+ private:
+  static Comparison from_speedups(std::vector<double> speedups, const Row& baseline,
+                                  const Row& candidate) {
+    if (candidate.simulated) return compare_exactly(median(std::move(speedups)));
+    return limit_to_step(compare_pairs(std::move(speedups)), time_ns_of(baseline),
+                         time_ns_of(candidate),
+                         std::max(baseline.timer_step_ns, candidate.timer_step_ns));
+  }
+
+  const std::vector<Row>& rows_;
+  const History& history_;
+};
+
+void add_comparisons(std::vector<Row>& rows, const History& history) {
+  std::map<RivalKey, std::size_t> defaults;
+  std::map<RivalKey, double> least_ns;
+  std::map<Row::SetupKey, std::size_t> firsts;
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    const Case& which = rows[id].which;
+    if (!rows[id].estimate) continue;
+    if (which.algorithm == default_algorithm) defaults[rival_key(which)] = id;
+    if (which.algorithm == nccl_default) defaults.try_emplace(rival_key(which), id);
+    firsts.try_emplace(rows[id].setup_key(), id);
+    double& least = least_ns.try_emplace(rival_key(which), time_ns_of(rows[id])).first->second;
+    least = std::min(least, time_ns_of(rows[id]));
+  }
+  const RowComparer comparer(rows, history);
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    Row& row = rows[id];
+    if (!row.estimate) continue;
+    const auto baseline = defaults.find(rival_key(row.which));
+    if (baseline != defaults.end()) row.comparison = comparer.paired(baseline->second, id);
+    row.is_baseline = baseline != defaults.end() && baseline->second == id;
+    row.against_first = comparer.paired(firsts.at(row.setup_key()), id);
+    const double least = least_ns.at(rival_key(row.which));
+    row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
+  }
+}
+
+void add_slowdowns(std::vector<Row>& rows, const History& history) {
+  std::map<Case, std::size_t> quiet;
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    if (rows[id].estimate && rows[id].which.call.background.pattern == Background::Pattern::quiet)
+      quiet[rows[id].which] = id;
+  }
+  const RowComparer comparer(rows, history);
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    Row& row = rows[id];
+    if (!row.estimate || !row.which.call.background.is_busy()) continue;
+    Case twin = row.which;
+    twin.call.background = twin.call.background.quiet();
+    if (!quiet.contains(twin)) continue;
+    row.slowdown = comparer.paired(id, quiet[twin]);
+    row.tail_slowdown =
+        row.estimate->p99_ns / std::max(rows[quiet[twin]].estimate.value().p99_ns, 1.0);
+  }
+}
+
+}  // namespace
+
+void rank_rows(std::vector<Row>& rows, const History& history) {
+  add_comparisons(rows, history);
+  add_slowdowns(rows, history);
+  std::vector<std::size_t> ids(rows.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  mark_ties(rows, history, ids);
+}
+
+void mark_ties(std::vector<Row>& rows, const History& history,
+               const std::vector<std::size_t>& ids) {
+  std::map<RivalKey, std::vector<std::size_t>> contests;
+  for (const std::size_t id : ids) {
+    rows[id].tied_with_best = false;
+    if (rows[id].estimate) contests[rival_key(rows[id].which)].push_back(id);
+  }
+  const RowComparer comparer(rows, history);
+  for (auto& [key, rivals] : contests) {
+    // A case that fell back is not the algorithm that it names, so it leads only if all did.
+    const auto fell_back = [&](std::size_t id) { return rows[id].observed.fell_back; };
+    if (!std::ranges::all_of(rivals, fell_back)) std::erase_if(rivals, fell_back);
+    std::ranges::sort(rivals, {}, [&](std::size_t id) { return time_ns_of(rows[id]); });
+    // The least median may be too noisy to beat anything, so every faster rival gets its turn.
+    for (auto own = rivals.begin(); own != rivals.end(); ++own) {
+      rows[*own].tied_with_best = std::none_of(
+          rivals.begin(), own, [&](std::size_t faster) { return comparer.beats(faster, *own); });
+    }
+  }
+}
+
+std::vector<const Row*> leaders_among(std::vector<const Row*> rivals) {
+  std::erase_if(rivals, [](const Row* row) { return !row->tied_with_best; });
+  std::ranges::stable_sort(
+      rivals, {}, [](const Row* row) { return std::pair(!row->is_baseline, time_ns_of(*row)); });
+  return rivals;
+}
+
+}  // namespace collscope
