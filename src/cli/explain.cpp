@@ -7,13 +7,30 @@
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
 #include "cli/output.hpp"
+#include "cli/path_view.hpp"
 #include "core/exit_code.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
+#include "exchange/algorithm_files.hpp"
 #include "results/timeline.hpp"
 
 namespace collscope {
 namespace {
+
+// The overlapping executor waits for a message in a later step than the one that starts it.
+std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& profile,
+                                         const Whereabouts& ranks) {
+  if (!has_schedules(which.algorithm) ||
+      which.algorithm.find(overlap_executor) != std::string::npos) {
+    return std::nullopt;
+  }
+  try {
+    return build_stage_graph(choose_algorithm(which), which.call, Placement(ranks.nodes), profile);
+  } catch (const InputError&) {
+    // The run has outlived its algorithm's file. The path's basis says that it is not followed.
+    return std::nullopt;
+  }
+}
 
 class Explainer {
  public:
@@ -22,7 +39,8 @@ class Explainer {
         manifest_(run_.read_measured_manifest("explain it with")),
         history_(read_history(run_, manifest_)),
         summary_(summarise(manifest_, history_)),
-        networks_(options.network) {}
+        networks_(options.network),
+        counts_traffic_(!options.path) {}
 
   const Summary& summary() const { return summary_; }
 
@@ -32,14 +50,19 @@ class Explainer {
     const CaseHistory& known = history_.cases[id];
     Explanation it{.row = &row, .breakdown = read_breakdown(run_, row.which, known)};
     const int launch = it.breakdown ? it.breakdown->launch : known.rounds.begin()->second.launch;
-    if (!hosts_.contains(launch)) {
-      hosts_[launch] = read_whereabouts(run_.launch(launch), call.world_ranks()).hosts;
+    if (!ranks_.contains(launch)) {
+      ranks_[launch] = read_whereabouts(run_.launch(launch), call.world_ranks());
     }
-    it.hosts = hosts_[launch];
+    it.hosts = ranks_[launch].hosts;
     if (it.breakdown) {
+      const CallProfile typical = std::exchange(it.breakdown->typical, {});
+      const auto graph = stage_graph_of(row.which, typical, ranks_[launch]);
+      it.path = graph ? find_critical_path(*graph, summary_.method.sync, typical.clock_error_ns)
+                      : busiest_rank(it.breakdown->profile);
       it.slow_ranks = find_slow_ranks(it.breakdown->profile, row.oversubscribed);
       it.bound_ns = lower_bound_ns(call, row.nodes, it.breakdown->profile.links);
     }
+    if (!counts_traffic_) return it;
     const Network& network = networks_.of_launch(run_, launch, call.world_ranks());
     if (network.groups().domains.size() == 1) return it;
     const CaseMessages messages = CaseMessages::of(run_, row.which, known);
@@ -54,7 +77,11 @@ class Explainer {
     const auto any = [&](auto test) { return std::ranges::any_of(cases, test); };
     const auto has_phases = [](const Explanation& it) { return it.breakdown.has_value(); };
     std::string text = "\n";
-    if (any(has_phases)) text += "Shares are those of the rank that spends longest in the call.\n";
+    if (any([](const Explanation& it) {
+          return it.breakdown && it.path.basis != CriticalPath::Basis::one_rank;
+        })) {
+      text += "Shares are those of the critical path; --path --steps follows it rank by rank.\n";
+    }
     if (!summary_.method.phases) {
       text += "This run has no phases, bound or slow ranks; repeat it with --phases.\n";
     } else if (any(std::not_fn(has_phases))) {
@@ -84,7 +111,8 @@ class Explainer {
   History history_;
   Summary summary_;
   Networks networks_;
-  std::map<int, std::vector<std::string>> hosts_;
+  bool counts_traffic_;
+  std::map<int, Whereabouts> ranks_;
 };
 
 Output timeline_output(const ExplainOptions& options) {
@@ -119,6 +147,19 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
   if (left_out > 0) spdlog::warn("{} more would make it too large; choose fewer cases", left_out);
 }
 
+void print_paths(const std::vector<Explanation>& cases, bool by_step, Format format) {
+  const auto lost =
+      std::ranges::count_if(cases, [](const Explanation& it) { return !it.breakdown; });
+  if (lost > 0) spdlog::warn("left out {} whose details.jsonl is damaged", plural(lost, "case"));
+  if (format != Format::text) return print(render(path_table(cases, by_step), format));
+  const char* gap = "";
+  for (const Explanation& it : cases) {
+    if (!it.breakdown) continue;
+    print(fmt::format("{}{}\n{}", std::exchange(gap, "\n"), title_of(*it.row),
+                      render_path(it, by_step)));
+  }
+}
+
 }  // namespace
 
 int explain_command(const ExplainOptions& options, Display display) {
@@ -134,8 +175,12 @@ int explain_command(const ExplainOptions& options, Display display) {
     if (summary.rows[id].estimate) cases.push_back(explainer.explain(id));
   }
   if (cases.empty()) throw InputError("none of these cases has a time; `collscope show` says why");
-  if (!summary.method.phases && (options.steps || !options.timeline.empty())) {
+  if (!summary.method.phases && (options.steps || options.path || !options.timeline.empty())) {
     throw InputError("the run has no phases; repeat it with --phases");
+  }
+  if (options.path) {
+    print_paths(cases, options.steps, display.format);
+    return exit_done;
   }
   if (display.format == Format::text) {
     print(render_digest(cases));

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/path_view.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -16,12 +17,6 @@ using Cases = std::vector<const Explanation*>;
 
 double median_ns(const Explanation& it) {
   return it.row->estimate ? it.row->estimate->median_ns : 0;
-}
-
-// Those of the rank that spends longest in the call, whose times add up to the call's.
-std::vector<Stage> leading_stages(const Explanation& it) {
-  return it.breakdown ? it.breakdown->profile.ranks[it.breakdown->longest_rank()].stages
-                      : std::vector<Stage>{};
 }
 
 template <class Test>
@@ -41,7 +36,7 @@ std::string configuration_text(const Row& row) {
 }
 
 std::vector<Cell> size_line(const Explanation& it, const std::vector<std::string>& phases) {
-  const std::vector<Stage> stages = leading_stages(it);
+  const std::vector<Stage> stages = it.path.stages();
   const double whole_ns = total_ns(stages);
   std::vector<Cell> line{format_size(it.row->which.call.bytes()), format_time(median_ns(it)),
                          it.bound_ns ? format_time(*it.bound_ns) : "",
@@ -74,7 +69,7 @@ std::vector<Cell> size_line(const Explanation& it, const std::vector<std::string
 std::string render_sizes(const Cases& sizes) {
   std::vector<std::string> phases;
   for (const Explanation* it : sizes) {
-    for (const Stage& stage : leading_stages(*it)) {
+    for (const Stage& stage : it->path.stages()) {
       if (std::ranges::count(phases, stage.phase) == 0) phases.push_back(stage.phase);
     }
   }
@@ -185,6 +180,9 @@ std::string render_digest(const std::vector<Explanation>& cases) {
         fmt::format("{}{}, {} on {}{}: {}\n{}", text.empty() ? "" : "\n", name_of(call.collective),
                     plural(call.ranks, "rank"), plural(first.row->nodes, "node"),
                     describe_data(call), configuration_text(*first.row), render_sizes(sizes));
+    std::set<std::string> bases;
+    for (const Explanation* it : sizes) bases.insert(describe_basis(*it));
+    for (const std::string& basis : bases) text += basis;
     if (!first.breakdown) continue;
     const std::string own_links = describe_links(first.breakdown->profile.links);
     if (first.bound_ns && std::exchange(links, own_links) != own_links) text += own_links;
@@ -198,16 +196,17 @@ std::string render_digest(const std::vector<Explanation>& cases) {
 std::string render_steps(const Explanation& explanation) {
   if (!explanation.breakdown) return "";
   const CallProfile& profile = explanation.breakdown->profile;
-  return fmt::format("\n{}{}{}", title_of(*explanation.row),
+  return fmt::format("\n{}\n{}\nAcross the ranks, with the time that they wait:{}{}",
+                     title_of(*explanation.row), render_path(explanation, false),
                      render_spreads(explanation, profile, false),
                      render_spreads(explanation, profile, true));
 }
 
 Table explanation_table(const std::vector<Explanation>& cases) {
-  Table table = case_table(
-      split("median_us,bound_us,global_bytes,busiest_link,busiest_link_bytes,traced_us,overhead,"
-            "communication_us,reduction_us,copy_us,other_us,slow_ranks,slow_hosts",
-            ','));
+  Table table = case_table(split(
+      "median_us,bound_us,global_bytes,busiest_link,busiest_link_bytes,traced_us,overhead,"
+      "communication_us,reduction_us,copy_us,other_us,slow_ranks,slow_hosts,path_us,path_basis",
+      ','));
   for (const Explanation& it : cases) {
     std::vector<Cell>& cells = table.rows.emplace_back(case_cells(*it.row));
     cells.insert(cells.end(),
@@ -220,7 +219,7 @@ Table explanation_table(const std::vector<Explanation>& cases) {
         const auto is_it = [&](const Stage& s) {
           return s.activity == static_cast<Activity>(activity);
         };
-        cells.emplace_back(time_where_ns(leading_stages(it), is_it) / 1e3);
+        cells.emplace_back(time_where_ns(it.path.stages(), is_it) / 1e3);
       }
       std::vector<int> ranks;
       std::vector<std::string> hosts;
@@ -228,8 +227,10 @@ Table explanation_table(const std::vector<Explanation>& cases) {
         ranks.push_back(slow.rank);
         hosts.push_back(it.hosts[slow.rank]);
       }
-      cells.insert(cells.end(), {fmt::format("{}", fmt::join(ranks, " ")),
-                                 fmt::format("{}", fmt::join(hosts, " "))});
+      cells.insert(
+          cells.end(),
+          {fmt::format("{}", fmt::join(ranks, " ")), fmt::format("{}", fmt::join(hosts, " ")),
+           total_ns(it.path.stages()) / 1e3, std::string(name_of(it.path.basis))});
     }
     cells.resize(table.columns.size());
   }

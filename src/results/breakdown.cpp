@@ -55,24 +55,24 @@ RankProfile median_rank(const std::vector<CallProfile>& launches, std::size_t ra
 
 }  // namespace
 
-int Breakdown::longest_rank() const {
-  const auto time_of = [](const RankProfile& rank) { return total_ns(rank.stages); };
-  return static_cast<int>(std::ranges::max_element(profile.ranks, {}, time_of) -
-                          profile.ranks.begin());
-}
-
 std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& which,
                                         const CaseHistory& known) {
   std::vector<CallProfile> launches;
-  Breakdown breakdown;
+  std::vector<std::tuple<double, std::size_t, int>> by_length;
   for (const auto& [round, record] : known.rounds) {
     if (!record.profile || known.status != Status::ok) continue;
     if (auto profile = read_profile(run, *record.profile, which.call.world_ranks())) {
-      if (launches.empty()) breakdown.launch = record.profile->launch;
+      by_length.emplace_back(profile->traced_ns, launches.size(), record.profile->launch);
       launches.push_back(std::move(*profile));
     }
   }
   if (launches.empty()) return std::nullopt;
+  std::ranges::sort(by_length);
+  const auto [traced_ns, position, number] = by_length[(by_length.size() - 1) / 2];
+  // The first launch lends the merged profile its timelines.
+  std::swap(launches.front(), launches[position]);
+  Breakdown breakdown;
+  breakdown.launch = number;
   breakdown.profile = {
       median_over(launches, &CallProfile::untraced_ns),
       median_over(launches, &CallProfile::traced_ns),
@@ -84,6 +84,7 @@ std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& whi
   for (std::size_t rank = 0; rank < launches.front().ranks.size(); ++rank) {
     breakdown.profile.ranks.push_back(median_rank(launches, rank));
   }
+  breakdown.typical = std::move(launches.front());
   return breakdown;
 }
 

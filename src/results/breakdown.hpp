@@ -12,12 +12,11 @@ inline constexpr const char* case_csv_start =
 struct Breakdown {
   /// Times are medians over the launches, and links the best. The timelines are those of `launch`.
   CallProfile profile;
+  /// The launch of median length. Only within one launch do the ranks' times fit each other.
+  CallProfile typical;
   int launch = 0;
   /// Traced over untraced time, less 1.
   double overhead = 0;
-
-  /// The one that spends longest in the call.
-  int longest_rank() const;
 };
 
 /// Nothing if the case is not `ok`, or none of its launches has a profile.

@@ -14,7 +14,7 @@ USES = {
     "topology": {"core", "schedule"},
     "measure": {"core", "stats"},
     "results": {"core", "stats"},
-    "analysis": {"core", "stats", "results"},
+    "analysis": {"core", "stats", "schedule", "results"},
     "importers": {"core", "stats", "host", "results"},
     "experiment": BASE,
     "rules": {"core", "stats", "exchange"},
