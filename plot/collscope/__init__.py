@@ -15,7 +15,7 @@ _Path = str | os.PathLike[str]
 
 
 def load(*directories: _Path | Iterable[_Path]) -> Results:
-    """One run directory or many, as the frames `summary`, `phases`, `metadata` and `samples()`."""
+    """One run directory or many, as frames such as `summary`, `phases` and `samples()`."""
     # Imported here, so that the commands can say plainly that pandas is missing.
     from collscope.loader import Results
 

@@ -22,6 +22,7 @@ def draw_rows(
     draw_panel: DrawPanel,
     legend_of: Callable[[pd.DataFrame], Legend],
     row_height: float = 0.17,
+    notes_of: Callable[[pd.DataFrame], list[str]] = lambda _: [],
 ) -> Iterator[Drawing]:
     if frame.empty:
         return
@@ -37,7 +38,8 @@ def draw_rows(
             legend = legend_of(sheet.rows)
             height = panel_height * math.ceil(len(sheet.panels) / columns)
             height += canvas.legend_height([text for text, _ in legend], request.width)
-            figure = canvas.new_figure(sheet.title, request.width, height)
+            notes = [*notes_of(sheet.rows), *sheet.notes]
+            figure = canvas.new_figure(sheet.title, request.width, height, notes)
             panels = canvas.panel_grid(figure, [it for it, _ in sheet.panels], columns, label_width)
             drawn = []
             for i, (axes, (_, panel)) in enumerate(zip(panels, sheet.panels, strict=True)):

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator
@@ -18,6 +19,7 @@ from collscope.columns import size_text, time_text
 
 SMALL_POINTS = 7
 _LEGEND_ROW = 0.135
+_NOTE_ROW = 0.125
 _HANDLE_AND_GAP = 0.48
 
 
@@ -47,12 +49,18 @@ def wrapped(text: str, width: float, points: float = 8) -> str:
     return "\n".join(lines)
 
 
-def new_figure(title: str, width: float, height: float) -> Figure:
-    """`height` is without the title's."""
+def new_figure(title: str, width: float, height: float, notes: Sequence[str] = ()) -> Figure:
+    """`height` is without that of the title, and of the notes at the foot."""
     title = wrapped(title, width - 0.1)
-    figure = Figure((width, height + 0.14 * len(title.splitlines())), layout="constrained")
+    foot = wrapped(" ".join(notes), width - 0.15, SMALL_POINTS)
+    foot_height = _NOTE_ROW * len(foot.splitlines()) + 0.03 if foot else 0
+    height += 0.14 * len(title.splitlines()) + foot_height
+    share = foot_height / height
+    figure = Figure((width, height), layout=ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share)))
     if title:
         figure.suptitle(title)
+    if foot:
+        figure.text(0.5, 0.03 / height, foot, size=SMALL_POINTS, ha="center", va="bottom")
     return figure
 
 
@@ -88,6 +96,13 @@ def legend_height(labels: Sequence[str], width: float) -> float:
     return 0.12 + _LEGEND_ROW * rows if labels else 0
 
 
+def _foot_height(figure: Figure | SubFigure) -> float:
+    """The inches that `new_figure` keeps for notes. A legend stands above them."""
+    if not isinstance(figure, Figure) or (engine := figure.get_layout_engine()) is None:
+        return 0
+    return float(engine.get()["rect"][1] * figure.get_figheight())
+
+
 def add_legend(
     figure: Figure | SubFigure,
     entries: Sequence[tuple[str, Artist]],
@@ -110,6 +125,7 @@ def add_legend(
         [handle for _, handle in entries],
         [" "] * len(entries),
         loc="outside lower center",
+        borderaxespad=0.5 + _foot_height(figure) * 72 / SMALL_POINTS,
         ncols=columns,
         handlelength=2.6 if any(handle.get_visible() for _, handle in entries) else 0,
     )
@@ -140,10 +156,15 @@ def tick_values(axis: Axis, values: Sequence[int], length: float, are_sizes: boo
     axis.set_minor_formatter(NullFormatter())
 
 
-def tick_logarithms(axis: Axis, most: int, are_times: bool = True) -> None:
-    """Round times or factors, at most `most` of them. Call it once the limits are final."""
+def tick_logarithms(axis: Axis, most: int, below_one: str = "") -> None:
+    """Round times, at most `most` of them. Call it once the limits are final.
+
+    With `below_one` they are factors, and that word follows those that are turned over: a speed-up
+    of 0.2 reads "5× slower".
+    """
     low, high = axis.get_view_interval()
-    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    least, greatest = (1, max(high, 1 / low)) if below_one else (low, high)
+    decades = range(math.floor(math.log10(least)), math.ceil(math.log10(greatest)) + 1)
     fine: list[list[float]] = [
         [x / 100 for x in range(100, 1000, 2)],
         [x / 10 for x in range(10, 100)],
@@ -154,6 +175,7 @@ def tick_logarithms(axis: Axis, most: int, are_times: bool = True) -> None:
     choices = [(steps, 1) for steps in fine] + [([1], stride) for stride in range(1, 9)]
     for steps, stride in choices:
         ticks = [step * 10.0**power for power in decades if power % stride == 0 for step in steps]
+        ticks = sorted({*ticks, *(1 / tick for tick in ticks if below_one)})
         ticks = [tick for tick in ticks if low <= tick <= high]
         nearest = min((b / a for a, b in pairwise(ticks)), default=math.inf)
         if math.log(nearest) >= math.log(high / low) / most:
@@ -162,5 +184,14 @@ def tick_logarithms(axis: Axis, most: int, are_times: bool = True) -> None:
         digits = 1 if high / low > 3 else 2 if high / low > 1.3 else 3
         ticks = [float(f"{low * (high / low) ** share:.{digits}g}") for share in (0.2, 0.8)]
     axis.set_major_locator(FixedLocator(ticks))
-    axis.set_major_formatter(FuncFormatter(lambda v, _: time_text(v) if are_times else f"{v:.3g}×"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value, below_one)))
     axis.set_minor_formatter(NullFormatter())
+    if below_one:
+        axis.set_minor_locator(NullLocator())
+
+
+def _tick_text(value: float, below_one: str) -> str:
+    if not below_one:
+        return time_text(value)
+    factor = f"{float(f'{max(value, 1 / value):.3g}'):g}×"
+    return f"{factor} {below_one}" if value < 1 else factor

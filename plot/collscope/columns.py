@@ -73,6 +73,21 @@ def time_text(time_us: float) -> str:
     return f"{time_us * 1e3:.3g} ns"
 
 
+def factor_text(factor: float) -> str:
+    """For a factor of at least 1."""
+    return f"{factor:.{2 if factor < 1.995 else 1 if factor < 99.95 else 0}f}"
+
+
+def is_loss(speedup: float) -> bool:
+    """A speed-up that would print as 1.00 is none."""
+    return speedup < 0.995
+
+
+def speedup_text(speedup: float) -> str:
+    """As in the table: `1.62×`, or `7.1× slower` and never `0.14×`."""
+    return f"{factor_text(1 / speedup)}× slower" if is_loss(speedup) else f"{speedup:.2f}×"
+
+
 def words(row: Mapping[Any, Any], columns: Iterable[str]) -> list[str]:
     """A row's values in those columns, less what goes without saying."""
     columns = list(columns)

@@ -10,13 +10,14 @@ import pandas as pd
 _FORMULA = "[=+\\-@\t\r]"
 _TEXT = (
     "collective algorithm datatype op memory library mode settings status reason observed verdict "
-    "pattern groups verdict_over_first source statistic phase activity background"
+    "pattern groups verdict_over_first source statistic phase activity background path_basis"
 ).split()
 _MAY_BE_EMPTY: dict[Any, Any] = {
     "nodes": "Int64",
     "root": "Int64",
     "outliers": "Int64",
     "fell_back": "boolean",
+    "tied_with_best": "boolean",
 }
 
 

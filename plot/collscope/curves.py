@@ -45,6 +45,8 @@ class Curve:
     facets: Sequence[str] = ("ranks", "run")
     #: May differ along a line.
     merged: Sequence[str] = ()
+    #: What a factor below 1 is called, once it is turned over.
+    below_one: str = ""
 
 
 def draw_curves(curve: Curve, frame: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -74,7 +76,7 @@ def draw_curves(curve: Curve, frame: pd.DataFrame, request: Request) -> Iterator
     for rows in split(frame, series):
         frame.loc[rows.index, "series"] = label(rows, expanded(frame, named)) or "(none)"
     painter = _Painter(curve, request.width, _styles(frame, named, request))
-    for sheet in sheets(curve.kind, frame, within, facets, request):
+    for sheet in sheets(curve.kind, frame, within, facets, request, curve.y[0]):
         is_crowded = sheet.rows["series"].nunique() > _MOST_LINES
         yield from painter.crowded(sheet) if is_crowded else painter.plain(sheet)
 
@@ -104,7 +106,7 @@ class _Painter:
             entries = self._legend(rows, list(rows["series"].unique()))
             height = panel_height * math.ceil(len(sheet.panels) / columns)
             height += canvas.legend_height([name for name, _ in entries], self.width)
-            figure = canvas.new_figure(sheet.title, self.width, height)
+            figure = canvas.new_figure(sheet.title, self.width, height, sheet.notes)
             panels = canvas.panel_grid(figure, [title for title, _ in sheet.panels], columns)
             # Sizes differ in time by orders of magnitude, so panels of sizes have their own scales.
             is_shared = self.curve.x == "bytes"
@@ -132,7 +134,7 @@ class _Painter:
             for sheet in replace(whole, name=name, panels=parts).pages(columns, 1.95 + room):
                 across = min(columns, len(parts))
                 down = math.ceil(len(sheet.panels) / across)
-                figure = canvas.new_figure(heading, self.width, (1.95 + room) * down)
+                figure = canvas.new_figure(heading, self.width, (1.95 + room) * down, sheet.notes)
                 cells = figure.subfigures(down, across, squeeze=False).flat
                 for cell, (_, part) in zip(cells, sheet.panels, strict=False):
                     axes = cell.add_subplot()
@@ -214,7 +216,7 @@ class _Painter:
             margin = max((high / low) ** 0.06, 1.04)
             axes.set_yscale("log")
             axes.set_ylim(low / margin, high * margin)
-            canvas.tick_logarithms(axes.yaxis, 10, are_times=curve.scale == "time")
+            canvas.tick_logarithms(axes.yaxis, 10, curve.below_one)
         # Tools that keep no samples report a mean.
         is_median = "p99_us" not in rows or rows["p99_us"].count() == rows["median_us"].count()
         axes.set_ylabel("Time" if curve.scale == "time" and not is_median else curve.y_label)

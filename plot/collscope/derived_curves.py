@@ -16,6 +16,7 @@ from collscope.layout import (
     with_placement,
     without_moved_types,
 )
+from collscope.ties import is_baseline
 
 
 def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -32,10 +33,12 @@ def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
 
 def speedup(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     rows = sized(summary)
-    is_baseline = rows["speedup"].notna() & (rows["verdict"] == "")
+    # The default is the line at 1, so it is not missing.
+    if request.chosen is not None:
+        request = replace(request, chosen=request.chosen[~is_baseline(request.chosen)])
     columns = ("speedup", "speedup_low", "speedup_high")
-    curve = Curve("speedup", columns, "Speed-up over default", "factor")
-    return draw_curves(curve, rows[~is_baseline], request)
+    curve = Curve("speedup", columns, "Speed-up over default", "factor", below_one="slower")
+    return draw_curves(curve, rows[~is_baseline(rows)], request)
 
 
 def overlap(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -46,7 +49,9 @@ def overlap(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
 
 def slowdown(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     columns = ("slowdown", "slowdown_low", "slowdown_high")
-    curve = Curve("slowdown", columns, "Time over that on a quiet network", "factor")
+    curve = Curve(
+        "slowdown", columns, "Time over that on a quiet network", "factor", below_one="faster"
+    )
     return _where_measured(curve, summary, request)
 
 

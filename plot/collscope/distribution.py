@@ -15,6 +15,7 @@ from collscope.loader import Results
 from collscope.style import line_styles
 
 _BINS = 60
+_CUT = "Warm-up is left out, and the axis cuts off samples well beyond the last 99th percentile."
 
 
 def distribution(results: Results, cases: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -54,7 +55,7 @@ def distribution(results: Results, cases: pd.DataFrame, request: Request) -> Ite
         marks = {"median": _MEDIAN, "99th percentile": _TAIL}
         return [(text, Line2D([], [], **mark)) for text, mark in marks.items()]
 
-    return draw_rows("distribution", cases, request, draw_panel, legend, row_height=0.19)
+    return draw_rows("distribution", cases, request, draw_panel, legend, 0.19, lambda _: [_CUT])
 
 
 _MEDIAN: dict[str, Any] = {

@@ -6,13 +6,14 @@ So no line joins cases that differ in anything but its axis.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from collscope.columns import CALL, plural, setting_columns, words
+from collscope.omissions import Omissions
 from collscope.style import Line
 
 _PAGE_HEIGHT = 8.2
@@ -30,6 +31,10 @@ class Request:
     title: str | None = None
     #: By algorithm.
     styles: dict[str, Line] = field(default_factory=dict)
+    #: All the cases of the runs, and those that the user's filters have left. A figure says how
+    #: what it shows differs from these.
+    measured: pd.DataFrame | None = None
+    chosen: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -47,19 +52,31 @@ class Sheet:
     name: str
     title: str
     panels: list[tuple[str, pd.DataFrame]]
+    #: Sentences for its foot, which stay under --no-title.
+    notes: Sequence[str] = ()
 
     @property
     def rows(self) -> pd.DataFrame:
         return pd.concat(rows for _, rows in self.panels)
+
+    def noting(self, notes: Iterable[str]) -> "Sheet":
+        return replace(self, notes=[*self.notes, *notes])
+
+    def part(self, number: int, count: int) -> "Sheet":
+        if count == 1:
+            return self
+        named = replace(self, name=f"{self.name}-part-{number}")
+        return named.noting([f"Part {number} of {count}."])
 
     def pages(self, columns: int, panel_height: float) -> Iterator["Sheet"]:
         """In parts that each fit a page."""
         most = columns * max(1, int(_PAGE_HEIGHT / panel_height))
         count = math.ceil(len(self.panels) / most)
         each = columns * math.ceil(len(self.panels) / count / columns)
-        for page, first in enumerate(range(0, len(self.panels), each)):
-            suffix = f"-part-{page + 1}" if count > 1 else ""
-            yield Sheet(self.name + suffix, self.title, self.panels[first : first + each])
+        firsts = range(0, len(self.panels), each)
+        for number, first in enumerate(firsts, 1):
+            page = replace(self, panels=self.panels[first : first + each])
+            yield page.part(number, len(firsts))
 
 
 def identity(frame: pd.DataFrame) -> list[str]:
@@ -97,15 +114,24 @@ def label(rows: pd.DataFrame, columns: Sequence[str]) -> str:
 
 
 def sheets(
-    kind: str, frame: pd.DataFrame, within: Sequence[str], facets: Sequence[str], request: Request
+    kind: str,
+    frame: pd.DataFrame,
+    within: Sequence[str],
+    facets: Sequence[str],
+    request: Request,
+    value: str | None = None,
 ) -> Iterator[Sheet]:
-    """Figures whose panels hold the cases that differ only in the columns `within`."""
+    """Figures whose panels hold the cases that differ only in the columns `within`.
+
+    Each notes the chosen cases that it lacks, or that have nothing in the column `value`.
+    """
     facets = [name for name in expanded(frame, facets) if name not in within]
     keys = [name for name in identity(frame) if name not in [*within, *facets]]
     call = [name for name in keys if name in [*CALL, "mode"]]
     setup = [name for name in keys if name not in call]
     # What all cases share is left out of a panel's title, except for where and how much they ran.
     told = varying(frame, ["run"])
+    omissions = None if request.chosen is None else _omissions(request.chosen, keys)
     for calls in split(frame, call):
         for rows in split(calls, setup):
             first = rows.iloc[0].to_dict()
@@ -123,7 +149,15 @@ def sheets(
             title = "; ".join(filter(None, [title, ", ".join(described), _source(rows)]))
             title = title if request.title is None else request.title
             panels = [(_panel_title(panel, shown, title), panel) for panel in split(rows, facets)]
-            yield Sheet(file_name([kind, *named]), title, panels)
+            drawn = rows.dropna(subset=value) if value else rows
+            notes = omissions.notes(drawn) if omissions else []
+            yield Sheet(file_name([kind, *named]), title, panels, notes)
+
+
+def _omissions(chosen: pd.DataFrame, keys: list[str]) -> Omissions:
+    if "placement" in keys:
+        chosen = with_placement(chosen)
+    return Omissions(chosen, [name for name in keys if name in chosen])
 
 
 _ALWAYS_SAID = (*CALL, "library")

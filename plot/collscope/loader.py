@@ -21,6 +21,7 @@ from collscope.selection import select_algorithms
 __all__ = ["Results", "load_summary", "select_algorithms"]
 
 _PHASE_COLUMNS = ["rank", "phase", "activity", "median_us", "arrival_us", "overhead"]
+_PATH_COLUMNS = ["path_basis", "phase", "activity", "median_us"]
 
 _RUN_FORMAT = 1
 
@@ -52,6 +53,19 @@ class Results:
         ]
         if not frames:
             return pd.DataFrame(columns=[*CASE, *_PHASE_COLUMNS, "run"])
+        return with_setting_columns(pd.concat(frames, ignore_index=True))
+
+    @cached_property
+    def critical_path(self) -> pd.DataFrame:
+        """One row for each phase and activity on each case's path, from `collscope explain`."""
+        timed = set(self.summary["run"][self.summary["status"] == "ok"])
+        frames = [
+            read_csv(program.ask("explain", run, "--path", "--csv")).assign(run=str(run))
+            for run in self.runs
+            if (run / "phases.csv").is_file() and str(run) in timed
+        ]
+        if not frames:
+            return pd.DataFrame(columns=[*CASE, *_PATH_COLUMNS, "run"])
         return with_setting_columns(pd.concat(frames, ignore_index=True))
 
     @cached_property
@@ -117,7 +131,7 @@ def _is_current(run: Path) -> bool:
         return False
     with path.open("rb") as file:
         # An earlier release wrote fewer columns.
-        if b",background," not in file.readline():
+        if b",tied_with_best," not in file.readline():
             return False
     written = path.stat().st_mtime_ns
     return all(index.stat().st_mtime_ns < written for index in run.glob("launches/*/index.jsonl"))

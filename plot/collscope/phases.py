@@ -1,4 +1,4 @@
-"""Where the time of each case's longest rank goes, as stacked bars."""
+"""Where the time of each case's critical path goes, as stacked bars."""
 
 from collections.abc import Iterator
 
@@ -11,42 +11,47 @@ from collscope.bars import Legend, draw_rows
 from collscope.columns import CASE, time_text
 from collscope.layout import Drawing, Request, identity
 from collscope.loader import Results
+from collscope.omissions import listed
 
 # Paul Tol's light scheme: it takes hatching, and is not mistaken for the algorithms' colours.
 _FILLS = ["#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BBCC33", "#AAAA00"]
 _HATCHES = {"communication": "", "reduction": "//////", "copy": "......", "other": "xxxxxx"}
+_STAGE = ["path_basis", "phase", "activity", "median_us"]
+_BASES = {
+    "one_rank": "The path is not known, and the bar is the busiest rank's, for",
+    "estimated_chain": "The path is estimated from runs of steps for",
+}
 
 
 def phases(results: Results, cases: pd.DataFrame, request: Request) -> Iterator[Drawing]:
-    if results.phases.empty:
+    paths = results.critical_path
+    if paths.empty:
         return iter(())
     key = [*CASE, "run"]
-    named = [name for name in results.phases["phase"].unique() if name]
+    named = [name for name in paths["phase"].unique() if name]
     fills = {name: _FILLS[i % len(_FILLS)] for i, name in enumerate(named)}
     fills[""] = "#DDDDDD"
-    stages = results.phases[[*key, "rank", "phase", "activity", "median_us"]]
-    frame = cases.drop(columns="median_us").merge(stages, on=key)
+    frame = cases.drop(columns="median_us").merge(paths[[*key, *_STAGE]], on=key)
 
     def draw_panel(axes: Axes, rows: dict[int, pd.DataFrame], width: float) -> pd.DataFrame:
-        longest = {y: _longest_rank(case) for y, case in rows.items()}
-        number, unit = time_text(max(it["median_us"].sum() for it in longest.values())).split()
+        number, unit = time_text(max(it["median_us"].sum() for it in rows.values())).split()
         unit_us = {"ns": 1e-3, "µs": 1, "ms": 1e3, "s": 1e6}[unit]
-        for y, rank in longest.items():
-            times = rank["median_us"] / unit_us
+        for y, path in rows.items():
+            times = path["median_us"] / unit_us
             axes.barh(
                 y,
                 times,
                 0.75,
                 times.cumsum() - times,
-                color=[fills[name] for name in rank["phase"]],
-                hatch=[_HATCHES[name] for name in rank["activity"]],
+                color=[fills[name] for name in path["phase"]],
+                hatch=[_HATCHES[name] for name in path["activity"]],
                 edgecolor="#333333",
                 linewidth=0.3,
             )
-        axes.set(xlim=(0, float(number) * 1.04 or 1), xlabel=f"Longest rank's time ({unit})")
+        axes.set(xlim=(0, float(number) * 1.04 or 1), xlabel=f"Critical path ({unit})")
         axes.xaxis.set_major_locator(MaxNLocator(max(2, int(width / 0.45))))
-        drawn = pd.concat(longest.values())
-        return drawn[[*identity(drawn), "rank", "phase", "activity", "median_us"]]
+        drawn = pd.concat(rows.values())
+        return drawn[[*identity(drawn), *_STAGE]]
 
     def legend(rows: pd.DataFrame) -> Legend:
         entries = [(name or "no phase", fills[name], "") for name in rows["phase"].unique()]
@@ -57,8 +62,12 @@ def phases(results: Results, cases: pd.DataFrame, request: Request) -> Iterator[
             for text, fill, hatch in entries
         ]
 
-    return draw_rows("phases", frame, request, draw_panel, legend, row_height=0.21)
+    return draw_rows("phases", frame, request, draw_panel, legend, 0.21, _notes)
 
 
-def _longest_rank(stages: pd.DataFrame) -> pd.DataFrame:
-    return stages[stages["rank"] == stages.groupby("rank")["median_us"].sum().idxmax()]
+def _notes(rows: pd.DataFrame) -> list[str]:
+    return [
+        f"{_BASES[str(basis)]} {listed('algorithm', own['algorithm'])}."
+        for basis, own in rows.groupby("path_basis")
+        if basis in _BASES
+    ]

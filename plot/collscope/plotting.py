@@ -53,6 +53,8 @@ def plot(arguments: Namespace) -> None:
         if kind not in _NEEDS:
             raise InputError(f'--kind: "{kind}" is unknown; {advice(kind, list(_NEEDS)[::-1])}')
     results = Results(arguments.directories, refresh=True)
+    if "tied_with_best" not in results.summary:
+        raise InputError("summary.csv is from an earlier release; `collscope show` renews it")
     cases = _chosen_cases(results.summary, arguments)
     folder = Folder(arguments.out, arguments.formats)
     request = Request(
@@ -61,6 +63,8 @@ def plot(arguments: Namespace) -> None:
         [resolve(cases, name, "--series") for name in arguments.series] or None,
         arguments.title,
         folder.styles(results.summary),
+        measured=results.summary,
+        chosen=cases,
     )
     makers = _makers(results, cases, arguments, request)
     counts = dict.fromkeys(arguments.kinds or reversed(_NEEDS), 0)

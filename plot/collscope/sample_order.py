@@ -33,7 +33,7 @@ def sample_order(results: Results, cases: pd.DataFrame, request: Request) -> Ite
         for sheet in whole.pages(2, 3.0 / columns):
             samples = results.samples(sheet.rows)
             height = 1.5 * math.ceil(len(sheet.panels) / columns) + 0.4
-            figure = canvas.new_figure(sheet.title, request.width, height)
+            figure = canvas.new_figure(sheet.title, request.width, height, sheet.notes)
             panels = canvas.panel_grid(figure, [title for title, _ in sheet.panels], columns)
             for i, (axes, (_, row)) in enumerate(zip(panels, sheet.panels, strict=True)):
                 case = row.iloc[0]

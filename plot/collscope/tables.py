@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from collscope.columns import size_text, time_text
-from collscope.heat_maps import fastest
-from collscope.layout import Request, identity, merge_runs, sheets, split
+from collscope import ties
+from collscope.columns import size_text, speedup_text, time_text
+from collscope.layout import Request, identity, split
 
-_TEXT_COLUMNS = ("Best", "Verdict")
+_TEXT_COLUMNS = ("Best", "Verdict", "Tied with")
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*-`'!?"},
@@ -55,22 +55,30 @@ class Table:
 
 
 def tables(summary: pd.DataFrame, request: Request) -> Iterator[Table]:
-    rows = summary.dropna(subset="median_us")
-    within = ["ranks", "nodes", "bytes", "algorithm", *merge_runs(rows)]
-    for sheet in sheets("table", rows, within, [], request):
+    rows = ties.with_ties_among_shown(summary, request).dropna(subset="median_us")
+    for sheet in ties.sheets_of_leaders("table", rows, request):
         best = []
         for rivals in split(sheet.rows, ["ranks", "nodes", "bytes"]):
-            baseline = rivals["median_us"][rivals["speedup"].notna() & (rivals["verdict"] == "")]
-            best.append(fastest(rivals).assign(default_us=baseline.min()))
+            default_us = rivals["median_us"][ties.is_baseline(rivals)].min()
+            others = _names_text(list(ties.leaders(rivals)["algorithm"].iloc[1:]))
+            best.append(ties.first_leader(rivals).assign(default_us=default_us, others=others))
         data = pd.concat(best)
+        data["is_unopposed"] = (data["shown"] == 1) & bool((data["shown"] > 1).any())
         numbers = ["default_us", "median_us", "ci_low_us", "ci_high_us", "busbw_gbs", "speedup"]
+        numbers += ["speedup_low", "speedup_high"]
         cells = pd.DataFrame([_cells(row) for row in data.to_dict("records")])
+        title = f"{sheet.title} {sheet.panels[0][0]}".strip()
+        notes = " ".join([*ties.notes_on_leaders(sheet.rows), *sheet.notes])
         yield Table(
             sheet.name,
-            f"{sheet.title} {sheet.panels[0][0]}".strip(),
-            data[[*identity(data), *numbers, "speedup_low", "speedup_high", "verdict"]],
+            ". ".join(filter(None, [title, notes])),
+            data[[*identity(data), *numbers, "verdict", "tied_with"]],
             cells.loc[:, (cells != "").any()],
         )
+
+
+def _names_text(names: list[str]) -> str:
+    return " and ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"
 
 
 def _cells(row: dict[Any, Any]) -> dict[str, str]:
@@ -82,15 +90,16 @@ def _cells(row: dict[Any, Any]) -> dict[str, str]:
         "Nodes": str(row["nodes"]) if has("nodes") else "",
         "Size": size_text(row["bytes"]) if row["collective"] != "barrier" else "",
         "Default": time_text(row["default_us"]) if has("default_us") else "",
-        "Best": row["algorithm"],
+        "Best": row["algorithm"] + (" (no rival)" if row["is_unopposed"] else ""),
         "Time": time_text(row["median_us"]),
         "95% interval": (
             f"{time_text(row['ci_low_us'])} – {time_text(row['ci_high_us'])}"
             if has("ci_low_us")
             else ""
         ),
-        "Speed-up": f"{row['speedup']:.2f}×" if row["verdict"] else "",
+        "Speed-up": speedup_text(row["speedup"]) if row["verdict"] else "",
         "Verdict": row["verdict"] if has("speedup_low") or row["simulated"] else "",
+        "Tied with": row["others"],
     }
 
 

@@ -80,6 +80,26 @@ def test_the_controls_work_and_names_stay_text(open_report):
     expect(rows).to_have_count(2)
 
 
+def test_ties_losses_and_what_is_left_out_are_said(open_report):
+    times = {"a": {0: 5, 8: 231.01, 16: 10, 32: 9}, "b": {0: 5, 8: 231, 16: 71}}
+    for name, table in times.items():
+        Path(name).write_text(osu(table, "Broadcast"))
+    imported(*times, "--ranks=2", "--algorithms=default,tree")
+    page = open_report("out")
+    expect(page.locator("#findings")).not_to_contain_text("Where the default holds")
+    latency, speedup = page.locator("figure").all()
+    expect(latency).to_contain_text("not shown: 2 cases (default, tree at 0 B)")
+    expect(speedup.locator("svg.chart")).to_contain_text("5× slower")
+    latency.get_by_role("button", name="tree").click()
+    expect(latency).to_contain_text("1 of 2 lines are switched off")
+    page.select_option("#view", "winners")
+    cells = [" ".join(it.split()) for it in page.locator(".winners td").all_inner_texts()]
+    assert cells == [*["default tied with tree"] * 2, "default", "default no rival"]
+    expect(page.locator("#table")).to_contain_text("7.1× slower")
+    page.check("#only-best")
+    expect(page.locator("#table tbody tr")).to_have_count(6)
+
+
 def test_a_measured_run_shows_its_fallbacks_and_system_and_its_command_repeats_it(open_report):
     flags = ["--ranks=2", "--sizes=8", "--collectives=allreduce,barrier", "--name=it's $HOME"]
     measure(*flags, "--algorithms=default,mpi/segmented_ring")

@@ -1,6 +1,6 @@
 // One chart of lines, with values on hover and a legend that switches each line on and off.
 
-const FRAME = { width: 560, height: 300, left: 66, right: 548, top: 10, bottom: 262 };
+const FRAME = { width: 560, height: 300, left: 92, right: 548, top: 10, bottom: 262 };
 // With more lines than this, those that are nowhere the best start switched off.
 const MOST_LINES = 12;
 const MARKER_PATHS = {
@@ -57,6 +57,15 @@ function roundValues([low, high], isLinear) {
   return values.filter((value) => value >= low && value <= high);
 }
 
+// Losses are labelled turned over, so below 1 the round values are the inverse of those above.
+function roundSpeedups([low, high]) {
+  const span = Math.log(high / low);
+  const above = roundValues([1, Math.max(high, 1 / low)], false).filter((it) => it > 1.001);
+  const spaced = [1];
+  for (const value of above) if (Math.log(value / spaced.at(-1)) > span / 14) spaced.push(value);
+  return [...spaced.slice(1).map((it) => 1 / it), ...spaced].filter((it) => it >= low && it <= high);
+}
+
 function drawAxes(view, x, y, xValues) {
   const { left, right, top, bottom } = FRAME;
   const label = (text, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, text);
@@ -72,7 +81,7 @@ function drawAxes(view, x, y, xValues) {
     parts.push(svg("path", { class: "grid", d: `M${at} ${top}V${bottom}` }));
     parts.push(label(view.x === "bytes" ? sizeText(value) : value, { x: at, y: bottom + 15 }));
   }
-  for (const value of roundValues(y.ends, view.isLinear)) {
+  for (const value of view.hasUnit ? roundSpeedups(y.ends) : roundValues(y.ends, view.isLinear)) {
     const at = y.position(value);
     const kind = view.hasUnit && Math.abs(value - 1) < 1e-9 ? "unit" : "grid";
     parts.push(svg("path", { class: kind, d: `M${left} ${at}H${right}` }));
@@ -116,10 +125,11 @@ class Chart {
       this.focus(null);
       showTip(event, null);
     };
-    const matters = (line) => line.name === "default" || line.rows.some((it) => it.over_best === 1);
+    const matters = (line) => line.rows.some((it) => isBaseline(it) || it.tied_with_best);
     const all = this.button("all", () => this.switchOn(() => true));
     const none = this.button("none", () => this.switchOn(() => false));
-    this.legend = html("div", { class: "legend" }, ...lines.map((it) => this.entry(it)), all, none);
+    this.note = html("small", { class: "off" });
+    this.legend = html("div", { class: "legend" }, ...lines.map((it) => this.entry(it)), all, none, this.note);
     this.switchOn((line) => lines.length <= MOST_LINES || matters(line) || !lines.some(matters));
   }
 
@@ -143,6 +153,8 @@ class Chart {
     }
     const { view } = this;
     const shown = this.lines.filter((line) => line.isOn);
+    const off = this.lines.length - shown.length;
+    this.note.textContent = off > 0 ? `${off} of ${this.lines.length} lines are switched off` : "";
     const xValues = ascending(this.lines.flatMap((line) => line.rows.map((row) => row[view.x])));
     const scaledTo = (shown.length > 0 ? shown : this.lines).flatMap((line) => line.rows);
     const yValues = [...scaledTo.flatMap(view.y), view.hasUnit ? 1 : 0].filter((it) => it > 0);

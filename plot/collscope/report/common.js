@@ -36,7 +36,14 @@ function groupBy(rows, keyOf) {
 
 const ascending = (values) => [...new Set(values)].sort((a, b) => a - b);
 const rounded = (value) => String(Number(value.toPrecision(3)));
-const factorText = (factor) => `${rounded(factor)}×`;
+
+// A loss reads "7.1× slower", and never "0.14×".
+function speedupText(speedup) {
+  if (speedup >= 0.995) return `${rounded(speedup)}×`;
+  const factor = 1 / speedup;
+  return `${Number(factor.toFixed(factor < 2 ? 2 : factor < 100 ? 1 : 0))}× slower`;
+}
+
 const rangeText = (text, low, high) => (low === null ? "" : `${text(low)} – ${text(high)}`);
 
 function sizeText(bytes) {
@@ -54,15 +61,34 @@ function timeText(us) {
 // Without an interval there is no verdict to show, unless the time is exact.
 const verdictOf = (row) => (row.speedup_low !== null || row.simulated ? row.verdict : "");
 
+const isBaseline = (row) => row.speedup !== null && !row.verdict;
+
+// Only the algorithms of one run were compared with each other.
+const contestOf = (row) => JSON.stringify([row.call, row.setup, row.place, row.bytes, row.run]);
+const contests = groupBy(cases.filter((row) => row.median_us !== null), contestOf);
+
+// Those tied with the best. As in `collscope show`, the default or else the fastest is first.
+const leadersOf = (rivals) =>
+  rivals.filter((row) => row.tied_with_best).sort((a, b) => isBaseline(b) - isBaseline(a) || a.median_us - b.median_us);
+
+function standingOf(row) {
+  if (!row.tied_with_best) return "";
+  const rivals = contests.get(contestOf(row));
+  if (rivals.length === 1) return "no rival";
+  return rivals.some((other) => other !== row && other.tied_with_best) ? "tied for best" : "best";
+}
+
 function describe(row) {
   const interval = (text) => (text ? ` (95%: ${text})` : "");
-  const gain = interval(rangeText(factorText, row.speedup_low, row.speedup_high));
+  const gain = interval(rangeText(speedupText, row.speedup_low, row.speedup_high));
   return [
     `${row.algorithm}, ${sizeText(row.bytes)}, ${row.place}`,
     row.setup,
     timeText(row.median_us) + interval(rangeText(timeText, row.ci_low_us, row.ci_high_us)),
     row.busbw_gbs ? `bus bandwidth ${rounded(row.busbw_gbs)} GB/s` : "",
-    row.verdict ? `speed-up ${factorText(row.speedup)}${gain} ${verdictOf(row)}` : "",
+    row.verdict ? `against the default: ${speedupText(row.speedup)}${gain}` : "",
+    verdictOf(row) ? `verdict: ${verdictOf(row)}` : "",
+    standingOf(row),
     row.observed && row.observed !== row.algorithm ? `ran ${row.observed}` : "",
     `launches: ${row.launches}` + (row.samples ? `, samples: ${row.samples}` : ""),
   ].filter(Boolean).join("\n");

@@ -13,7 +13,7 @@ from collscope.style import line_styles
 _TEXTS = ["algorithm", "status", "reason", "observed", "verdict"]
 _NUMBERS = ["ranks", "bytes", "launches", "samples", "median_us", "ci_low_us", "ci_high_us"]
 _NUMBERS += ["p99_us", "busbw_gbs", "speedup", "speedup_low", "speedup_high", "over_best"]
-_NUMBERS += ["fell_back", "simulated", "oversubscribed"]
+_NUMBERS += ["fell_back", "simulated", "oversubscribed", "tied_with_best"]
 
 
 def page_data(summary: pd.DataFrame) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def page_data(summary: pd.DataFrame) -> dict[str, Any]:
         **{name: summary[name] for name in _TEXTS},
         "call": _labels(summary, CALL),
         "setup": _labels(summary, setup),
+        "run": summary["run"],
         "place": _labels(summary, ["ranks", "nodes"]),
         "placement": with_placement(summary)["placement"],
     }

@@ -14,12 +14,16 @@ const TIME_VIEW = {
 // The ends of the time's interval, in the other unit.
 const bandwidthAt = (row, us) => (us === null ? null : (row.busbw_gbs * row.median_us) / us);
 
+// Runs that measured different algorithms at one size have one `setup`, but cannot share a winner.
+const runsShareSizes =
+  groupBy([...contests.values()], ([row]) => contestOf({ ...row, run: "" })).size < contests.size;
+
 const VIEWS = {
   "speed-up over the default": {
     ...TIME_VIEW,
     y: (row) => [row.speedup, row.speedup_low, row.speedup_high],
     label: "Speed-up over the default",
-    text: factorText,
+    text: speedupText,
     hasUnit: true,
     fewestLines: 2,
   },
@@ -33,7 +37,7 @@ const VIEWS = {
   },
   winners: {
     ...TIME_VIEW,
-    card: (row) => [row.call, row.setup],
+    card: (row) => [row.call, [row.setup, runsShareSizes ? row.run : ""].filter(Boolean).join(", ")],
     fewestLines: 2,
     takesAnySize: true,
     draw: drawWinners,
@@ -63,40 +67,56 @@ function styleOf(view, name) {
   return { colour, marker: markers[number % markers.length], dashes: "-", width: 1.2 };
 }
 
+// Each card has its `lines`, and in `rows` all the cases that belong on it, drawn or not.
 function cardsOf(view, rows) {
-  const placed = rows.filter((row) => row.bytes > 0 || view.takesAnySize);
-  const cards = [...groupBy(placed, (row) => JSON.stringify(view.card(row))).values()];
   const linesOf = (own) =>
-    [...groupBy(own, (row) => row[view.line])]
+    [...groupBy(own.filter((row) => row.bytes > 0 || view.takesAnySize), (row) => row[view.line])]
       .filter(([, it]) => it.filter((row) => view.y(row)[0] > 0).length >= (view.fewestPoints ?? 1))
       .map(([name, it]) => ({ name, style: styleOf(view, name), rows: it.sort((a, b) => a[view.x] - b[view.x]) }));
-  return cards.map(linesOf).filter((lines) => lines.length >= (view.fewestLines ?? 1));
+  return [...groupBy(rows, (row) => JSON.stringify(view.card(row))).values()]
+    .map((own) => ({ view, rows: own, lines: linesOf(own) }))
+    .filter(({ lines }) => lines.length >= (view.fewestLines ?? 1));
 }
 
-function caption(view, rows) {
+const listed = (names, noun) => (names.length > 3 ? `${names.length} ${noun}s` : names.join(", "));
+
+// Says which of a card's cases have no point on its chart.
+function omissionsOf({ view, rows, lines }) {
+  const drawn = new Set(lines.flatMap((it) => it.rows).filter((row) => view.y(row)[0] > 0));
+  const fateOf = ({ status }) => ({ ok: "", skipped: "skipped ", pending: "unfinished " })[status] ?? "failed ";
+  const parts = [...groupBy(rows.filter((row) => !drawn.has(row)), fateOf)].map(([fate, own]) => {
+    const algorithms = listed([...new Set(own.map((row) => row.algorithm))], "algorithm");
+    const sizes = listed(ascending(own.map((row) => row.bytes)).map(sizeText), "size");
+    return `${own.length} ${fate}case${own.length > 1 ? "s" : ""} (${algorithms} at ${sizes})`;
+  });
+  return parts.length > 0 ? `not shown: ${parts.join(", ")}` : "";
+}
+
+function caption({ view, rows }, notes) {
   const [title, detail] = view.card(rows[0]);
   const doubts = ["simulated", "oversubscribed"].filter(
     (name) => rows.some((row) => row[name]) && !detail.includes(name));
-  const notes = [
-    detail,
-    ...doubts,
-    view.draw === drawChartCard && rows.some((row) => view.y(row)[1]) ? "bands: 95% intervals" : "",
-    view.draw === drawChartCard && rows.some((row) => row.fell_back) ? "hollow: another algorithm ran" : "",
-  ];
-  return html("figcaption", {}, title, html("small", {}, notes.filter(Boolean).join("; ")));
+  return html("figcaption", {}, title, html("small", {}, [detail, ...doubts, ...notes].filter(Boolean).join("; ")));
 }
 
-function drawChartCard(view, lines) {
+function drawChartCard(card) {
+  const { view, rows, lines } = card;
   const chart = new Chart(view, lines);
-  return html("figure", {}, caption(view, lines.flatMap((it) => it.rows)), chart.canvas, chart.legend);
+  const notes = [
+    rows.some((row) => view.y(row)[1]) ? "bands: 95% intervals" : "",
+    rows.some((row) => row.fell_back) ? "hollow: another algorithm ran" : "",
+    omissionsOf(card),
+  ];
+  return html("figure", {}, caption(card, notes), chart.canvas, chart.legend);
 }
 
 function winnerCell(rivals) {
-  const [best] = rivals.sort((a, b) => a.fell_back - b.fell_back || a.median_us - b.median_us);
-  if (!best) return html("td");
+  const [best, ...tied] = leadersOf(rivals);
+  if (!best) return html("td", {}, rivals.length > 0 ? "no time" : "");
   const isRefuted = !["faster", ""].includes(verdictOf(best));
-  const gain = best.verdict ? `\n${factorText(best.speedup)}${isRefuted ? ` ${best.verdict}` : ""}` : "";
-  const cell = html("td", {}, best.algorithm + gain);
+  const gain = best.verdict ? `\n${speedupText(best.speedup)}${isRefuted ? ` (${best.verdict})` : ""}` : "";
+  const remark = tied.length > 0 ? `tied with ${listed(tied.map((it) => it.algorithm), "other")}` : "";
+  const cell = html("td", {}, best.algorithm + gain, html("small", {}, standingOf(best) === "no rival" ? "no rival" : remark));
   if (best.verdict && !isRefuted) {
     cell.style.background = `rgb(0 114 178 / ${Math.min(0.55, 0.08 + Math.log2(best.speedup) / 5)})`;
   }
@@ -105,8 +125,8 @@ function winnerCell(rivals) {
   return cell;
 }
 
-function drawWinners(view, lines) {
-  const rows = lines.flatMap((it) => it.rows).filter((row) => row.median_us !== null);
+function drawWinners(card) {
+  const { rows } = card;
   const places = [...groupBy(rows.sort((a, b) => a.ranks - b.ranks), (row) => row.place)];
   const table = html("table", { class: "winners" },
     html("tr", {}, html("th"), ...places.map(([place]) => html("th", {}, place))),
@@ -114,7 +134,9 @@ function drawWinners(view, lines) {
       html("tr", {}, html("th", {}, sizeText(size)),
         ...places.map(([, own]) => winnerCell(own.filter((row) => row.bytes === size))))));
   const kind = places.length > 2 ? { class: "wide" } : {};
-  return html("figure", kind, caption(view, rows), html("div", { class: "scroll" }, table));
+  const isUnconfirmed = rows.some((row) => row.median_us !== null && row.ci_low_us === null && !row.simulated);
+  const notes = [isUnconfirmed ? "unconfirmed: too few launches for intervals" : ""];
+  return html("figure", kind, caption(card, notes), html("div", { class: "scroll" }, table));
 }
 
 const PAIRED = "latency and speed-up";
@@ -124,9 +146,9 @@ function showFigures() {
   const views = chosen === PAIRED ? [TIME_VIEW, VIEWS["speed-up over the default"]] : [VIEWS[chosen]];
   const call = byId("call").value;
   const rows = cases.filter((row) => !call || row.call === call);
-  const each = views.flatMap((view) => cardsOf(view, rows).map((lines) => ({ view, lines })));
-  const cards = [...groupBy(each, ({ view, lines }) => view.card(lines[0].rows[0]).join()).values()].flat();
-  showInBatches(byId("cards"), byId("more-cards"), cards, 8, ({ view, lines }) => view.draw(view, lines));
+  const each = views.flatMap((view) => cardsOf(view, rows));
+  const cards = [...groupBy(each, (card) => card.view.card(card.rows[0]).join()).values()].flat();
+  showInBatches(byId("cards"), byId("more-cards"), cards, 8, (card) => card.view.draw(card));
   if (cards.length === 0) byId("cards").append(html("p", {}, "These cases give no such figure."));
 }
 

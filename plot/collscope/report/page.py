@@ -29,7 +29,7 @@ _CONTROLS = """<section id="figures"><h2>Figures</h2>
 <section id="cases"><h2>Cases</h2>
 <div class="controls"><label>Filter <input id="filter" type="search"
 placeholder="words, such as: allreduce &quot;1 MiB&quot; -default"></label>
-<label><input id="only-best" type="checkbox"> only the best of each size</label>
+<label><input id="only-best" type="checkbox"> only the best of each size, with ties</label>
 <span id="count" role="status"></span></div>
 <div class="scroll"><table id="table"><thead></thead><tbody></tbody></table></div>
 <button id="more-rows" hidden></button></section>"""
@@ -97,7 +97,7 @@ def _findings(run: Path) -> str:
         if kind == "headline":
             parts.append(f'<p class="headline">{texts[0]}.</p>')
             continue
-        if kind in ("loss", "hold", "fastest"):
+        if kind in ("loss", "hold", "undecided", "fastest"):
             texts = ["<b>" + text.replace(": ", ":</b> ", 1) for text in texts]
         items = [f"<li>{text}</li>\n" for text in texts]
         shown = len(items) if kind == "caveat" or len(items) == _MOST_OPEN + 1 else _MOST_OPEN

@@ -8,6 +8,8 @@ const numberColumn = (title, key, format) => ({
   isNumber: true,
 });
 
+for (const row of cases) row.standing = standingOf(row);
+
 const COLUMNS = [
   textColumn("call", "call"),
   textColumn("with", "setup"),
@@ -18,8 +20,9 @@ const COLUMNS = [
   numberColumn("95% interval", "ci_low_us", (low, row) => rangeText(timeText, low, row.ci_high_us)),
   numberColumn("p99", "p99_us", timeText),
   numberColumn("bus GB/s", "busbw_gbs", rounded),
-  numberColumn("speed-up", "speedup", factorText),
+  numberColumn("speed-up", "speedup", speedupText),
   textColumn("verdict", "verdict", verdictOf),
+  textColumn("standing", "standing"),
   textColumn("status", "status"),
   textColumn("ran", "observed", (row) => (row.observed === row.algorithm ? "" : row.observed)),
   textColumn("reason", "reason"),
@@ -57,7 +60,7 @@ function drawRow(row) {
 
 function showTable() {
   const onlyBest = byId("only-best").checked;
-  const rows = cases.filter((row) => !onlyBest || row.over_best === 1).filter(matcher(byId("filter").value));
+  const rows = cases.filter((row) => !onlyBest || row.tied_with_best).filter(matcher(byId("filter").value));
   if (order.column) rows.sort(compareRows);
   byId("count").textContent = `${rows.length} of ${cases.length} cases`;
   showInBatches(byId("table").tBodies[0], byId("more-rows"), rows, 50, drawRow);
