@@ -18,7 +18,7 @@ _FILLS = ["#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BB
 _HATCHES = {"communication": "", "reduction": "//////", "copy": "......", "other": "xxxxxx"}
 _STAGE = ["path_basis", "phase", "activity", "median_us"]
 _BASES = {
-    "one_rank": "The path is not known, and the bar is the busiest rank's, for",
+    "one_rank": "The busiest rank is drawn where the path is not known:",
     "estimated_chain": "The path is estimated from runs of steps for",
 }
 

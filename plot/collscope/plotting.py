@@ -21,6 +21,7 @@ from collscope.sample_order import sample_order
 from collscope.selection import select, select_algorithms
 from collscope.style import SETTINGS
 from collscope.tables import Table, tables
+from collscope.ties import is_baseline
 from collscope.traffic import traffic
 
 # ACM's columns, which are a little narrower than IEEE's.
@@ -171,6 +172,6 @@ def _default_and_best(cases: pd.DataFrame) -> pd.DataFrame:
     """Or the best two, so that each size fills a row."""
     kept = []
     for rivals in split(cases, [name for name in identity(cases) if name != "algorithm"]):
-        ranked = rivals.assign(late=rivals["algorithm"] != "default").fillna({"fell_back": False})
+        ranked = rivals.assign(late=~is_baseline(rivals)).fillna({"fell_back": False})
         kept += list(ranked.sort_values(["late", "fell_back", "median_us"]).index[:2])
     return cases.loc[kept]

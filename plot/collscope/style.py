@@ -63,7 +63,7 @@ def line_styles(
     rivals: Iterable[Iterable[str]] | None = None,
     known: Mapping[str, Line] | None = None,
 ) -> dict[str, Line]:
-    """The default is black and heavy, the library's other algorithms dashed, and the rest solid.
+    """Defaults are black and heavy, the library's other algorithms dashed, and the rest solid.
 
     Each takes the colour and marker that are rarest in its sets of `rivals`, and of those the one
     that its name points at, so that it tends to keep them from run to run. `known` styles stay.
@@ -71,6 +71,8 @@ def line_styles(
     names = sorted(set(algorithms))
     sets = [set(names)] if rivals is None else [set(it) for it in rivals]
     styles = {"default": Line("black", "o", "-", 2.0), **(known or {})}
+    if "nccl/default" in names:
+        styles.setdefault("nccl/default", Line("black", "s", "--", 2.0))
     for name in names:
         if name in styles:
             continue

@@ -16,7 +16,7 @@ std::string turned_over(double ratio) {
 std::string format_ratio(double ratio, const std::optional<Interval>& interval, const char* below,
                          const char* above) {
   const bool is_below = ratio < rounds_to_one;
-  const std::string text =
+  std::string text =
       is_below ? fmt::format("{}x {}", turned_over(ratio), below) : fmt::format("{:.2f}x", ratio);
   if (!interval) return text;
   const auto [low, high] = *interval;

@@ -70,6 +70,8 @@ def test_the_controls_work_and_names_stay_text(open_report):
         "settings": 1,
     }
 
+    expect(page.locator("#uncharted")).to_contain_text("4 of 8 cases give no such figure")
+
     rows = page.locator("#table tbody tr")
     for first in ("10 µs", "240 µs"):
         page.locator("#table").get_by_role("button", name="time").click()

@@ -60,7 +60,8 @@ function roundValues([low, high], isLinear) {
 // Losses are labelled turned over, so below 1 the round values are the inverse of those above.
 function roundSpeedups([low, high]) {
   const span = Math.log(high / low);
-  const above = roundValues([1, Math.max(high, 1 / low)], false).filter((it) => it > 1.001);
+  const most = Math.max(high, 1 / low);
+  const above = most >= 4 && most < 10 ? [1.5, 2, 3, 5] : roundValues([1, most], false);
   const spaced = [1];
   for (const value of above) if (Math.log(value / spaced.at(-1)) > span / 14) spaced.push(value);
   return [...spaced.slice(1).map((it) => 1 / it), ...spaced].filter((it) => it >= low && it <= high);

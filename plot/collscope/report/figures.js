@@ -150,6 +150,9 @@ function showFigures() {
   const cards = [...groupBy(each, (card) => card.view.card(card.rows[0]).join()).values()].flat();
   showInBatches(byId("cards"), byId("more-cards"), cards, 8, (card) => card.view.draw(card));
   if (cards.length === 0) byId("cards").append(html("p", {}, "These cases give no such figure."));
+  const lacking = rows.length - new Set(cards.flatMap((card) => card.rows)).size;
+  byId("uncharted").textContent =
+    cards.length > 0 && lacking > 0 ? `${lacking} of ${rows.length} cases give no such figure, and are only in the table.` : "";
 }
 
 const option = (text, value = text) => html("option", { value }, text);

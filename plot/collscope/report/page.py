@@ -25,7 +25,8 @@ _CONTROLS = """<section id="figures"><h2>Figures</h2>
 <noscript><p>The figures and the table need JavaScript.</p></noscript>
 <div class="controls"><label>Show <select id="view"></select></label>
 <label>of <select id="call"></select></label></div>
-<div id="cards"></div><button id="more-cards" hidden></button></section>
+<div id="cards"></div><button id="more-cards" hidden></button>
+<p id="uncharted"></p></section>
 <section id="cases"><h2>Cases</h2>
 <div class="controls"><label>Filter <input id="filter" type="search"
 placeholder="words, such as: allreduce &quot;1 MiB&quot; -default"></label>
