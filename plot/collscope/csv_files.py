@@ -10,7 +10,8 @@ import pandas as pd
 _FORMULA = "[=+\\-@\t\r]"
 _TEXT = (
     "collective algorithm datatype op memory library mode settings status reason observed verdict "
-    "pattern groups verdict_over_first source statistic phase activity background path_basis"
+    "pattern groups verdict_over_first source statistic phase activity background path_basis "
+    "source_algorithm percentiles_us"
 ).split()
 _MAY_BE_EMPTY: dict[Any, Any] = {
     "nodes": "Int64",

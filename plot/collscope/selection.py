@@ -17,9 +17,12 @@ _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator
 def select_algorithms(frame: pd.DataFrame, patterns: Sequence[str]) -> pd.DataFrame:
     """Keeps the algorithms that match a pattern, less those that match one with a leading `-`."""
     names = sorted(set(frame["algorithm"]))
+    # An imported algorithm also answers to its source's name.
+    sources = frame.get("source_algorithm", frame["algorithm"]).fillna("")
+    aliases = {(n, n) for n in names} | set(zip(sources, frame["algorithm"], strict=True))
 
     def matches(pattern: str) -> set[str]:
-        found = {n for n in names if _matches(n, pattern) or n.split(":")[0] == pattern}
+        found = {n for a, n in aliases if a and (_matches(a, pattern) or a.split(":")[0] == pattern)}
         if not found:
             raise InputError(
                 f'--algorithms: nothing in the run matches "{pattern}"; {advice(pattern, names)}'
@@ -48,6 +51,8 @@ def select(frame: pd.DataFrame, condition: str, flag: str = "--where") -> pd.Dat
         whole = not is_number and (values == text).any()
         for word in [text] if whole else [word.strip() for word in text.split(",")]:
             found = _equals(values, word, is_number, flag)
+            if column == "algorithm" and "source_algorithm" in frame:
+                found |= _equals(frame["source_algorithm"].replace("", None), word, False, flag)
             if not found.any():
                 known = values.dropna().drop_duplicates().sort_values()
                 shown = [size_text(v) if column == "bytes" else str(v) for v in known[:40]]

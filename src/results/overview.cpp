@@ -34,6 +34,10 @@ std::string short_name(const Observation& observed) {
 
 std::string marked_name(const Row& row) {
   const std::string& name = row.which.algorithm;
+  if (row.is_imported()) {
+    const bool is_renamed = row.source_algorithm != name && !row.is_baseline;
+    return is_renamed ? fmt::format("{} ({})", name, row.source_algorithm) : name;
+  }
   if (row.observed.fell_back) return fmt::format("{} (ran {})", name, short_name(row.observed));
   return is_forced(row) && row.observed.algorithm.empty() ? name + " (unverified)" : name;
 }
@@ -70,9 +74,12 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& lead
   if (!row.estimate) return line;
   const Estimate& estimate = *row.estimate;
   const std::optional<Interval>& interval = estimate.interval_ns;
+  // Whoever asked another tool for tail latencies wants to see them.
+  const auto reported_p99_ns = estimate.has_samples ? std::nullopt : estimate.known_p99_ns();
   line.insert(
       line.end(),
       {marked_name(row), format_time(estimate.median_ns),
+       reported_p99_ns ? format_time(*reported_p99_ns) : "",
        interval ? fmt::format("{} - {}", format_time(interval->low), format_time(interval->high))
        : row.simulated || row.is_imported() ? ""
                                             : "-",
@@ -91,7 +98,7 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& lead
   line.insert(line.end(),
               {estimate.overlap ? format_time(overlap.together_ns) : "",
                estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
-               estimate.overlap ? format_slowdown(overlap.compute_slowdown) : "",
+               estimate.overlap && !row.is_imported() ? format_slowdown(overlap.compute_slowdown) : "",
                slowdown ? format_slowdown(slowdown->speedup, slowdown->interval) : "",
                slowdown ? format_slowdown(row.tail_slowdown) : "", tie_text(row, leaders, style)});
   return line;
@@ -110,7 +117,7 @@ std::vector<Rows> by_configuration(const Rows& rows) {
 
 std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
   Table table{{"size", "with", "default", "against the first", "default runs",
-               style.every_algorithm ? "algorithm" : "best", "median", "95% interval", "bus GB/s",
+               style.every_algorithm ? "algorithm" : "best", "median", "p99", "95% interval", "bus GB/s",
                "speed-up", "verdict", "against the first", "with computing", "overlap",
                "computing slowed", "slowdown", "of the p99",
                style.every_algorithm ? "tied for best" : "best is tied with"}};

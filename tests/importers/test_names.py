@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from collscope import load
-from collscope.selection import select_algorithms
+from collscope.selection import select, select_algorithms
 from peer_files import imported, pico
 from programs import ROOT, collscope
 
@@ -37,8 +37,9 @@ def test_pico_s_names_become_ours_and_never_merge(run):
 def test_either_name_selects(pattern):
     done = collscope("compare", "out", "out", f"--algorithms={pattern}", "--json", expect=None)
     assert [row["algorithm"] for row in json.loads(done.stdout)] == ["mpi/split_binary_tree"]
-    chosen = select_algorithms(load("out").summary, [pattern])
-    assert list(chosen["algorithm"]) == ["mpi/split_binary_tree"]
+    frame = load("out").summary
+    for chosen in (select_algorithms(frame, [pattern]), select(frame, f"algorithm={pattern}")):
+        assert list(chosen["algorithm"]) == ["mpi/split_binary_tree"]
 
 
 def test_every_reference_name_that_is_given_exists():
