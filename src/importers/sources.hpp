@@ -1,5 +1,4 @@
-// The files in a path: itself, a folder's, or an archive's. Archives are read as streams and never
-// unpacked, so nothing in one can write anywhere.
+// The bytes of the files in a path: itself, a folder's, or an archive's.
 #pragma once
 
 #include <functional>
