@@ -103,7 +103,8 @@ target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
 # MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
 string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
-       overwriting run runpath saved_files simulation slurm storage stored_tuning structure traces verify)
+       overwriting run runpath saved_files simulation slurm storage stored_tuning structure traces verify
+       nccl_logs pytorch_traces)
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
 foreach(file ${python_tests})
   get_filename_component(name ${file} NAME_WE)

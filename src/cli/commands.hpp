@@ -39,6 +39,7 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
 struct WorkloadShape {
   std::vector<std::string> group_sizes;
   std::vector<std::string> changes;
+  int gpus_per_process = 0;
 
   WorkloadOptions options(std::vector<std::string> sources, int ranks = 0) const;
 };

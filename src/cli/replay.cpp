@@ -87,7 +87,7 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
 }  // namespace
 
 WorkloadOptions WorkloadShape::options(std::vector<std::string> sources, int ranks) const {
-  WorkloadOptions options{std::move(sources), {}, changes, ranks};
+  WorkloadOptions options{std::move(sources), {}, changes, ranks, gpus_per_process};
   for (const std::string& text : group_sizes) options.add_group(text);
   return options;
 }
@@ -138,7 +138,7 @@ int replay_command(const ReplayOptions& options, Display display) {
   }
   std::optional<DecisionTable> table;
   if (!options.tuning.empty()) table = read_decision_table(tuning_directory(options.tuning));
-  ReplayReport report{workload.header, workload.header.notes};
+  ReplayReport report{workload.header, {}};
   if (options.scale_factor() != 1)
     report.notes.push_back("Sizes and computation are scaled by " + options.scale);
   try {

@@ -1,6 +1,7 @@
 #include "cli/replay_view.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
@@ -189,6 +190,7 @@ std::string render(const ReplayReport& report, Display display) {
   if (lines[0].is_extrapolated)
     notes.emplace_back("EXTRAPOLATED: some calls lie beyond what the run measured");
   if (report.is_simulated) notes.emplace_back("SIMULATED: the times are a model's");
+  notes.insert(notes.end(), report.header.notes.begin(), report.header.notes.end());
   if (display.format != Format::text)
     return render(replay_records(report, lines), display.format) + notes_of(notes, display.format);
   const std::size_t shown =
@@ -202,40 +204,37 @@ std::string render(const ReplayReport& report, Display display) {
 }
 
 std::string summarise_workload(const WorkloadOptions& options, Format format) {
-  struct Total {
-    Count calls = 0;
-    Count bytes = 0;
-    std::int64_t time_ns = 0;
-  };
-  using Key = std::tuple<Collective, bool, std::string, int>;
-  std::map<Key, std::map<int, Total>> by_rank;
-  const Workload workload =
+  // Calls that cannot be replayed come last, and those without a size stay apart from the others.
+  using Key = std::tuple<int, std::string, std::string, int, bool>;
+  std::map<Key, std::map<int, CallTotal>> by_rank;
+  const SourceWorkload source =
       read_workload_sources(options, [&](const RankSection& section, const Event& event) {
         if (event.is_wait()) return;
         const RankGroup& group = section.groups[event.group];
-        Total& total =
-            by_rank[{event.collective, event.is_message, group.name, group.size()}][section.rank];
-        constexpr Count most = Count{1} << 62U;
-        total = {total.calls + 1, std::min(total.bytes + event.bytes, most),
-                 std::min(total.time_ns + event.time_ns, most)};
+        by_rank[{static_cast<int>(event.collective), call_name(event.collective, event.is_message),
+                 group.name, group.size(), true}][section.rank]
+            .add(event.bytes, event.time_ns);
       });
+  for (const auto& [rank, listed] : source.listed) {
+    for (const ListedCalls& it : listed)
+      by_rank[{INT_MAX, it.name, it.group, it.ranks, it.has_bytes}][rank] = it.total;
+  }
   Table table{{"collective", "group", "ranks", "calls", "bytes", "traced_us"}};
   for (const auto& [key, totals] : by_rank) {
-    const auto& [collective, is_message, group, ranks] = key;
-    const Total& total = std::ranges::max_element(totals, {}, [](const auto& it) {
-                           return it.second.calls;
-                         })->second;
+    const auto& [order, name, group, ranks, has_bytes] = key;
+    const CallTotal& total = std::ranges::max_element(totals, {}, [](const auto& it) {
+                               return it.second.calls;
+                             })->second;
     table.rows.push_back(
-        {call_name(collective, is_message), group, ranks > 0 ? Cell{Count{ranks}} : Cell{},
-         total.calls, total.bytes,
+        {name, group, ranks > 0 ? Cell{Count{ranks}} : Cell{}, total.calls,
+         has_bytes ? Cell{total.bytes} : Cell{},
          total.time_ns > 0 ? Cell{static_cast<double>(total.time_ns) / 1e3} : Cell{}});
   }
-  if (format != Format::text)
-    return render(table, format) + notes_of(workload.header.notes, format);
+  if (format != Format::text) return render(table, format) + notes_of(source.notes(), format);
   table.drop_blank_columns();
   return fmt::format(
       "{}: the calls of the rank that makes most, with the bytes of the whole vector\n\n{}{}",
-      title_of(workload.header), render(table, format), notes_of(workload.header.notes, format));
+      title_of(source.workload.header), render(table, format), notes_of(source.notes(), format));
 }
 
 }  // namespace collscope

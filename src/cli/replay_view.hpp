@@ -11,6 +11,7 @@ namespace collscope {
 
 struct ReplayReport {
   WorkloadHeader header;
+  /// Of the replay. The header's follow them, since those end with the account of the sources.
   std::vector<std::string> notes;
   Script script{};
   ReplayLaunches launches{};

@@ -3,9 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include <collscope/error.hpp>
-#include <fmt/format.h>
-
 #include "core/csv.hpp"
 #include "core/text.hpp"
 #include "core/text_file.hpp"
@@ -15,27 +12,56 @@
 namespace collscope {
 namespace {
 
+// The lines below the header that hold a digit. They are counted without the CSV reader, so that
+// rows which a stray quote swallows are missed in the account.
+Count rows_seen(std::string_view text, int header_line) {
+  Count rows = 0;
+  for (int line = 1; !text.empty(); ++line) {
+    const std::size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
+    if (line > header_line && text.substr(0, end).find_first_of("0123456789") != std::string::npos)
+      ++rows;
+    text.remove_prefix(end);
+  }
+  return rows;
+}
+
+bool is_table_header(const CsvReader::Cells& cells) {
+  const auto has = [&](const char* name) { return std::ranges::count(cells, name) > 0; };
+  return (has("comm_type") && has("msg_size")) || (has("collective name") && has("in msg nelems"));
+}
+
 class CallTable {
  public:
-  CallTable(CsvReader& csv, const WorkloadOptions& options) : csv_(csv), rank_(options) {}
+  CallTable(std::string_view text, const fs::path& path, const WorkloadOptions& options)
+      : text_(text),
+        csv_(text, is_table_header),
+        is_aicb_(csv_.column("comm_type").has_value()),
+        rank_(path, options, is_aicb_ ? "aicb" : "tracelens", "row", "line") {
+    rank_.trace.account.see(rows_seen(text, csv_.line()));
+  }
 
-  Workload read() {
-    const bool is_aicb = csv_.column("comm_type").has_value();
-    while (csv_.next(row_)) {
+  Trace read() {
+    // A line that is no row is a mistake, unless it turns out to be the title of another table.
+    std::string mistake;
+    while (csv_.next(row_) && !repeats_header()) {
+      if (!mistake.empty()) throw InputError(mistake);
       try {
-        if (row_.size() < csv_.header().size())
-          throw InputError("the row is cut short; copy the table again");
-        is_aicb ? add_aicb_row() : add_tracelens_row();
+        add_row();
       } catch (const InputError& error) {
-        throw InputError(fmt::format("line {}: {}", csv_.line(), error.what()));
+        mistake = fmt::format("line {}: {}", csv_.line(), error.what());
       }
     }
-    Workload workload =
-        rank_.finish({"", is_aicb ? "aicb" : "tracelens", "", 0, std::max(steps_, 1)});
-    workload.header.notes.emplace_back(is_aicb
-                                           ? "The table has no computation"
-                                           : "The table has no computation, no order and no steps");
-    return workload;
+    if (repeats_header()) {
+      // AICB writes a table for each stage of a pipeline.
+      rank_.leave_out("only the first table is read, since others may be other ranks'",
+                      {csv_.line(), rows_seen(text_, csv_.line()) + (mistake.empty() ? 0 : 1)});
+    } else if (!mistake.empty()) {
+      throw InputError(mistake);
+    }
+    rank_.trace.header.steps = std::max(steps_, 1);
+    rank_.note(is_aicb_ ? "The table has no computation"
+                        : "The table has no computation, no order and no steps");
+    return rank_.finish();
   }
 
  private:
@@ -46,85 +72,140 @@ class CallTable {
   }
 
   // pandas writes 8.0 in a column that has gaps.
-  Count whole(std::string_view column, Count most, double factor = 1) const {
-    const double value = cell(column).empty() ? 0 : parse_real(cell(column)) * factor;
-    if (!(value >= 0 && value <= static_cast<double>(most)))
+  std::optional<Count> whole(std::string_view column, Count most, double factor = 1) const {
+    if (cell(column).empty()) return std::nullopt;
+    const double value = at_place(column, [&] { return parse_real(cell(column)); }) * factor;
+    if (!(value >= 0 && value <= static_cast<double>(most)) ||
+        (factor == 1 && value != std::floor(value)))
       throw InputError(fmt::format("{} cannot be {}", column, cell(column)));
     return std::llround(value);
   }
 
+  bool repeats_header() const {
+    return !row_.empty() && std::ranges::equal(row_, csv_.header(), {}, to_lower);
+  }
+
+  void add_row() {
+    const std::size_t columns = csv_.header().size();
+    if (row_.size() < columns) throw InputError("the row is cut short; copy the table again");
+    if (std::any_of(row_.begin() + std::ssize(csv_.header()), row_.end(),
+                    [](const std::string& it) { return !it.empty(); }))
+      throw InputError(fmt::format(
+          "the row has {} cells, and the header {}; quote cells that hold the separator",
+          row_.size(), columns));
+    const char* name_column = is_aicb_ ? "comm_type" : "collective name";
+
+    if (cell(name_column).empty())
+      return rank_.leave_out("the row names no operation", {csv_.line()});
+    is_aicb_ ? add_aicb_row() : add_tracelens_row();
+  }
+
   void add_aicb_row() {
-    const std::string name = cell("comm_type").substr(cell("comm_type").find('.') + 1);
-    // The first section only sets the model up.
-    if (name == "epoch_end") steps_ += std::exchange(is_in_step_, false) ? 1 : 0;
-    if (name == "epoch_end" || name == "computation") return;
+    const auto bare = [&](const char* column) {
+      return to_lower(cell(column).substr(cell(column).find('.') + 1));
+    };
+    TracedCall call{bare("comm_type"), bare("comm_group")};
+    if (call.operation == "computation")
+      return rank_.leave_out("computation is not read", {csv_.line()});
+    if (call.operation == "epoch_end") {
+      // The first section only sets the model up.
+      steps_ += std::exchange(is_in_step_, false) ? 1 : 0;
+      return rank_.trace.account.use();
+    }
     is_in_step_ = is_in_step_ || !cell("stage").starts_with("init");
-    const std::optional<Collective> collective = traced_collective(name);
-    if (!collective) return rank_.leave_out(name, 1);
-    std::string group = cell("comm_group").substr(cell("comm_group").find('.') + 1);
-    if (group.ends_with("_group")) group.resize(group.size() - 6);
-    rank_.events.push_back(
-        {.collective = *collective,
-         .group = rank_.group(group, static_cast<int>(whole("comm_group_size", max_ranks))),
-         .bytes = whole("msg_size", Count{1} << 44U),
-         .datatype = Datatype::bfloat16,
-         .time_ns = whole("_elapsed_time", Count{1} << 50U, 1e6)});
+    if (call.group.ends_with("_group")) call.group.resize(call.group.size() - 6);
+    // A send or a receive has 1 there, whatever its group.
+    if (traced_message(call.operation).empty())
+      call.group_size = static_cast<int>(whole("comm_group_size", max_ranks).value_or(0));
+    call.whole_bytes = whole("msg_size", Count{1} << 44U);
+    call.event = {.datatype = Datatype::bfloat16,
+                  .time_ns = whole("_elapsed_time", Count{1} << 50U, 1e6).value_or(0)};
+    if (contradicts_bandwidth(call))
+      return rank_.leave_out("algbw is not msg_size over the time", {csv_.line()});
+    add(call, whole("count", most_calls).value_or(1));
+  }
+
+  // The margin lets a gigabyte be 10^9 or 2^30 bytes.
+  bool contradicts_bandwidth(const TracedCall& call) const {
+    if (cell("algbw").empty() || !call.whole_bytes || call.event.time_ns == 0) return false;
+    const double stated = at_place("algbw", [&] { return parse_real(cell("algbw")); });
+    const double own =
+        static_cast<double>(*call.whole_bytes) / static_cast<double>(call.event.time_ns);
+    return stated > 0 && std::abs(stated - own) > 0.01 + 0.1 * own;
   }
 
   void add_tracelens_row() {
-    constexpr Count most_calls = 5'000'000;
     // The long table has every rank's rows.
-    if (!first_rank_) first_rank_ = whole("rank", max_ranks);
-    if (whole("rank", max_ranks) != first_rank_) return;
+    const int rank = static_cast<int>(whole("rank", max_ranks - 1).value_or(0));
+    if (!rank_.trace.rank) rank_.trace.rank = rank;
+    if (rank != rank_.trace.rank)
+      return rank_.leave_out("the row is another rank's", {csv_.line()});
+    const std::optional<Datatype> datatype = traced_datatype(cell("dtype"));
+    if (!datatype)
+      return rank_.leave_out(fmt::format("collscope has no datatype \"{:.40}\"", cell("dtype")),
+                             {csv_.line()});
+    const auto bytes = [&](const char* column) {
+      const std::optional<Count> elements = whole(column, Count{1} << 44U);
+      return elements ? std::optional(bounded_product(*elements, size_bytes(*datatype)))
+                      : std::nullopt;
+    };
+    TracedCall call{cell("collective name"), cell("process group name"),
+                    static_cast<int>(whole("group size", max_ranks).value_or(0))};
+    call.set_bytes(bytes("in msg nelems"), bytes("out msg nelems"));
+    confirm_mebibytes("in msg size (mb)_first", bytes("in msg nelems"), 1);
+    if (call.block_bytes)
+      confirm_mebibytes("full msg size (mb)", call.block_bytes, call.group_size);
+    if (call.whole_bytes) confirm_mebibytes("full msg size (mb)", call.whole_bytes, 1);
     const bool is_long = csv_.column("operation_count").has_value();
-    const Count calls = whole(is_long ? "operation_count" : "count", most_calls);
-    if (calls + std::ssize(rank_.events) > most_calls)
-      throw InputError("the table has over 5 million calls, the limit");
-    const std::optional<Collective> collective = traced_collective(cell("collective name"));
-    if (!collective) return rank_.leave_out(cell("collective name"), calls);
-    const int size = static_cast<int>(whole("group size", max_ranks));
-    const std::string name = cell("process group name");
-    const int group = rank_.group(name.empty() ? fmt::format("of_{}", size) : name, size);
-    rank_.group_at(group).members = traced_members(cell("process group ranks"));
-    rank_.section.rank = static_cast<int>(*first_rank_);
-    const Datatype datatype = traced_datatype(cell("dtype"));
-    const Count input_bytes =
-        bounded_product(whole("in msg nelems", Count{1} << 44U), size_bytes(datatype));
-    rank_.events.insert(
-        rank_.events.end(), calls,
-        {.collective = *collective,
-         .group = group,
-         .bytes = rank_.whole_bytes(*collective, group, input_bytes),
-         .datatype = datatype,
-         .time_ns = whole(is_long ? "dur_mean" : "comm_latency_mean", Count{1} << 40U, 1e3)});
+    call.event = {
+        .datatype = *datatype,
+        .time_ns =
+            whole(is_long ? "dur_mean" : "comm_latency_mean", Count{1} << 40U, 1e3).value_or(0)};
+    rank_.set_members(call.group, traced_members(cell("process group ranks")));
+    // TraceLens' tables of single calls have no count.
+    const char* count_column = is_long ? "operation_count" : "count";
+    if (csv_.column(count_column) && cell(count_column).empty())
+      return rank_.leave_out("the row has no count of calls", {csv_.line()});
+    add(call, whole(count_column, most_calls).value_or(1));
   }
 
-  CsvReader& csv_;
+  // The table gives each size a second time, which shows whether elements and type were understood.
+  void confirm_mebibytes(const char* column, std::optional<Count> bytes, int blocks) const {
+    if (cell(column).empty() || !bytes || blocks == 0) return;
+    const double own = static_cast<double>(*bytes) * blocks / (1 << 20);
+    if (std::abs(at_place(column, [&] { return parse_real(cell(column)); }) - own) <=
+        0.01 + 0.01 * own)
+      return;
+    throw InputError(
+        fmt::format("{} is {}, and the row's elements and type make {:.6g}; export the table again",
+                    column, cell(column), own));
+  }
+
+  void add(const TracedCall& call, Count calls) {
+    if ((calls_ += calls) > most_calls)
+      throw InputError("the table has over 5 million calls, the limit");
+    rank_.add(call, {csv_.line()}, calls);
+  }
+
+  static constexpr Count most_calls = 5'000'000;
+
+  std::string_view text_;
+  CsvReader csv_;
+  bool is_aicb_;
   CsvReader::Cells row_;
   TracedRank rank_;
+  Count calls_ = 0;
   int steps_ = 0;
   bool is_in_step_ = false;
-  std::optional<Count> first_rank_;
 };
-
-bool is_table_header(const CsvReader::Cells& cells) {
-  const auto has = [&](const char* name) { return std::ranges::count(cells, name) > 0; };
-  return (has("comm_type") && has("msg_size")) || (has("collective name") && has("in msg nelems"));
-}
 
 }  // namespace
 
-std::optional<Workload> read_call_table(TraceFile& file, const WorkloadOptions& options) {
+std::optional<Trace> read_call_table(TraceFile& file, const WorkloadOptions& options) {
   const std::string head = to_plain_text(std::string(file.head()));
   if (CsvReader(head, is_table_header).header().empty()) return std::nullopt;
-  std::string text;
-  for (std::istreambuf_iterator<char> it(file.stream()), end; it != end; ++it) {
-    text += *it;
-    if (text.size() > 256 << 20) throw InputError("a table is limited to 256 MiB");
-  }
-  text = to_plain_text(std::move(text));
-  CsvReader csv(text, is_table_header);
-  return CallTable(csv, options).read();
+  const std::string text = to_plain_text(file.rest("a table"));
+  return CallTable(text, file.path(), options).read();
 }
 
 }  // namespace collscope

@@ -9,34 +9,28 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "host/process.hpp"
+#include "traces/job.hpp"
+#include "traces/mirror.hpp"
 #include "traces/readers.hpp"
 #include "traces/transformer.hpp"
 
 namespace collscope {
 namespace {
 
-std::vector<fs::path> files_of(const std::string& source) {
-  const fs::path shipped = shared_path("configs/workloads");
-  if (fs::exists(source) && !fs::is_directory(source)) return {source};
+// The file or folder itself, or the shipped model of that name.
+fs::path path_of_source(const std::string& source) {
   if (fs::exists(fs::path(source) / "manifest.json")) {
     throw InputError(source + " is a run directory, and no workload; --from and --tuning take one");
   }
-  if (!fs::exists(source) && fs::exists(shipped / (source + ".json")))
-    return {shipped / (source + ".json")};
-  std::vector<fs::path> files;
-  std::error_code absent;
-  for (const fs::path& file :
-       fs::directory_iterator(fs::exists(source) ? fs::path(source) : shipped, absent)) {
-    if (fs::is_regular_file(file) && !file.filename().string().starts_with('.'))
-      files.push_back(file);
+  if (fs::exists(source)) return source;
+  const fs::path shipped = shared_path("configs/workloads");
+  if (fs::exists(shipped / (source + ".json"))) return shipped / (source + ".json");
+  std::vector<std::string> names;
+  if (fs::is_directory(shipped)) {
+    for (const fs::path& file : files_in(shipped)) names.push_back(file.stem());
   }
-  std::ranges::sort(files);
-  if (fs::exists(source) && !files.empty()) return files;
-  std::vector<std::string> names(files.size());
-  std::ranges::transform(files, names.begin(),
-                         [](const fs::path& it) { return it.stem().string(); });
   throw InputError(fmt::format(
-      "there is no file {}; check its path{}", fs::exists(source) ? "in " + source : source,
+      "there is no file {}; check its path{}", source,
       names.empty() ? "" : fmt::format(", or name a shipped model: {}", fmt::join(names, ", "))));
 }
 
@@ -53,53 +47,113 @@ Workload read_recording(TraceFile& file, const TakeEvent& take) {
   return workload;
 }
 
-void require_no_changes(const WorkloadOptions& options) {
-  if (options.changes.empty()) return;
-  throw InputError("--set is for the description of a model, and this is none");
+bool is_recording(std::string_view head) {
+  return head.substr(0, 4096).find("\"workload_format\"") != std::string::npos;
 }
 
-Workload read_other(TraceFile& file, const WorkloadOptions& options) {
-  const std::string head = to_lower(file.head());
-  const bool is_json = trim(head).starts_with('{') || trim(head).starts_with('/');
-  if (is_json && head.find("\"traceevents\"") == std::string::npos &&
-      head.find("\"layers\"") != std::string::npos) {
-    return generate_training(
-        read_model(std::string(file.head()), file.path(), options.changes, options.ranks));
-  }
-  require_no_changes(options);
-  if (trim(head).starts_with('{')) return read_kineto(file, options);
-  if (std::optional<Workload> table = read_call_table(file, options)) return std::move(*table);
-  if (head.find('\0') == std::string::npos &&
-      (head.size() > 500'000 || head.find("nccl info") != std::string::npos)) {
-    return read_nccl_log(file, options);
-  }
-  throw InputError(
-      "this is no recording, PyTorch trace, NCCL log, AICB or TraceLens table, or model; "
-      "if it was cut short, make it again");
+bool is_model(std::string_view head) {
+  if (!trim(head).starts_with('{') && !trim(head).starts_with('/')) return false;
+  const std::string text = to_lower(head);
+  const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+  return has("\"layers\"") && !has("\"traceevents\"") && !has("\"nodes\"") && !has("\"entries\"");
 }
 
-Workload read_source(const fs::path& path, const WorkloadOptions& options, const TakeEvent& take) {
-  TraceFile file(path);
-  try {
-    if (file.head().substr(0, 4096).find("\"workload_format\"") != std::string::npos) {
-      require_no_changes(options);
-      return read_recording(file, take);
+void give_events(const Workload& workload, const TakeEvent& take) {
+  for (const RankProgram& rank : workload.ranks) {
+    for (std::size_t i = 0; take && i < rank.events->size(); ++i)
+      take(rank.section, (*rank.events)[i]);
+  }
+}
+
+// Reads every file of the sources. A recording or a model is a whole workload, and traces are
+// ranks.
+class SourceReader {
+ public:
+  SourceReader(const WorkloadOptions& options, const TakeEvent& take)
+      : options_(options), take_(take) {
+    if (options.sources.empty()) throw InputError("name a workload");
+    for (const std::string& source : options.sources) {
+      const fs::path path = path_of_source(source);
+      if (!fs::is_directory(path)) {
+        read_path(path, true);
+        continue;
+      }
+      const std::vector<fs::path> files = files_in(path);
+      if (files.empty())
+        throw InputError(fmt::format("there is no file in {}; check its path", source));
+      for (const fs::path& file : files) read_path(file, false);
     }
-    Workload workload = read_other(file, options);
-    if (workload.header.name.empty()) workload.header.name = path.filename();
-    for (const RankProgram& rank : workload.ranks) {
-      for (std::size_t i = 0; take && i < rank.events->size(); ++i)
-        take(rank.section, (*rank.events)[i]);
-    }
-    return workload;
-  } catch (const InputError& error) {
-    const std::string what = error.what();
-    const char* separator = what.starts_with("line ") ? ", " : ": ";
-    throw InputError(what.starts_with(path.string()) ? what : path.string() + separator + what);
   }
-}
 
-void check_options(const Workload& workload, const WorkloadOptions& options) {
+  std::optional<Workload> whole;
+  TracedJob job;
+
+ private:
+  // A file that the user named must be a source. Others may be anything.
+  void read_path(const fs::path& path, bool is_named) {
+    TraceFile file(path);
+    if (!is_archive(file.head())) return read_file(file, is_named);
+    const ArchiveVisitor visitor{
+        [&](const ArchiveMember& member) {
+          TraceFile inner(member);
+          read_file(inner, is_named && member.is_bare);
+        },
+        [](const fs::path& archive, const std::string& cause) {
+          throw InputError(fmt::format("{} is cut short or damaged ({}); copy it again",
+                                       archive.string(), cause));
+        }};
+    // A pipe can be read only once.
+    const ReadBytes from_pipe = [&](char* to, std::size_t most) {
+      return file.stream().read(to, static_cast<std::streamsize>(most)).gcount();
+    };
+    walk_archive(path, fs::is_regular_file(path) ? ReadBytes() : from_pipe, visitor);
+  }
+
+  void read_file(TraceFile& file, bool is_named) {
+    const std::string path = file.path();
+    try {
+      if (!is_model(file.head()) && !options_.changes.empty())
+        throw InputError("--set is for the description of a model, and this is none");
+      if (!is_recording(file.head()) && !is_model(file.head())) return add_trace(file, is_named);
+      require_alone(!whole && job.is_empty());
+      if (is_recording(file.head())) {
+        whole = read_recording(file, take_);
+        return;
+      }
+      whole = generate_training(
+          read_model(std::string(file.head()), path, options_.changes, options_.ranks));
+      give_events(*whole, take_);
+    } catch (const InputError& error) {
+      const std::string what = error.what();
+      const char* separator = what.starts_with("line ") ? ", " : ": ";
+      throw InputError(what.starts_with(path) ? what : path + separator + what);
+    }
+  }
+
+  void add_trace(TraceFile& file, bool is_named) {
+    std::optional<Trace> trace = read_trace(file, options_);
+    if (!trace && is_named) {
+      throw InputError(
+          "this is no recording, model, PyTorch or Chakra trace, flight recorder's dump, NCCL log, "
+          "or AICB or TraceLens table; if it was cut short, make it again");
+    }
+    if (!trace) return job.skip(file.path(), "it is no trace of a kind that collscope reads");
+    if (!is_named && trace->account.used() + trace->account.left_out() == 0)
+      return job.skip(file.path(), "nothing in it looks like a call");
+    require_alone(!whole);
+    job.add(std::move(*trace));
+  }
+
+  static void require_alone(bool is_alone) {
+    if (!is_alone) throw InputError("a recording or a model combines with no other file; give one");
+  }
+
+  const WorkloadOptions& options_;
+  const TakeEvent& take_;
+};
+
+void check_options(const SourceWorkload& source, const WorkloadOptions& options) {
+  const Workload& workload = source.workload;
   const int ranks = workload.header.ranks;
   if (options.ranks > 0 && ranks > 0 && options.ranks != ranks) {
     throw InputError(fmt::format("{} has {}, and {} are asked for; leave --ranks out",
@@ -108,6 +162,9 @@ void check_options(const Workload& workload, const WorkloadOptions& options) {
   std::map<std::string, int> sizes;
   for (const RankProgram& rank : workload.ranks) {
     for (const RankGroup& group : rank.section.groups) sizes.try_emplace(group.name, group.size());
+  }
+  for (const auto& [rank, listed] : source.listed) {
+    for (const ListedCalls& calls : listed) sizes.try_emplace(calls.group, calls.ranks);
   }
   std::vector<std::string> names(sizes.size());
   std::ranges::transform(sizes, names.begin(), [](const auto& it) { return it.first; });
@@ -123,89 +180,12 @@ void check_options(const Workload& workload, const WorkloadOptions& options) {
   }
 }
 
-// Megatron's order where the names are its own: tensor, then data with experts inside, then
-// pipeline.
-int usual_stride(const std::vector<RankGroup>& groups, const std::string& name) {
-  const auto size_of = [&](const char* it) {
-    const auto found = std::ranges::find(groups, it, &RankGroup::name);
-    return found == groups.end() ? 1 : found->size();
-  };
-  const Count stride = name == "dp" || name == "ep" ? size_of("tp")
-                       : name == "pp"               ? Count{size_of("tp")} * size_of("dp")
-                                                    : 1;
-  return static_cast<int>(std::min(stride, max_ranks));
-}
-
-GroupShape shape_of(const RankGroup& group, const std::vector<RankGroup>& all,
-                    const WorkloadOptions& options) {
-  if (group.size() == 0) ask_for_group_size(group.name);
-  const GroupShape given = options.shape_of(group.name);
-  if (group.members.size() < 2)
-    return {group.size(), given.stride > 0 ? given.stride : usual_stride(all, group.name)};
-  const std::vector<int>& members = group.members;
-  const Count stride = Count{members[1]} - members[0];
-  const auto breaks_step = [&](int a, int b) { return Count{b} - a != stride; };
-  if (stride <= 0 || stride > max_ranks ||
-      std::ranges::adjacent_find(members, breaks_step) != members.end()) {
-    throw InputError(
-        fmt::format("the ranks of group {} are not evenly spaced, so the others' groups are "
-                    "unknown; give every rank's trace",
-                    group.name));
-  }
-  return {group.size(), static_cast<int>(stride)};
-}
-
-std::vector<int> members_around(int rank, GroupShape shape) {
-  std::vector<int> members(shape.size);
-  for (int i = 0; i < shape.size; ++i)
-    members[i] = rank + (i - rank / shape.stride % shape.size) * shape.stride;
-  return members;
-}
-
-void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
-  const RankProgram model = workload.ranks.front();
-  const std::vector<RankGroup>& groups = model.section.groups;
-  std::vector<GroupShape> shapes;
-  Count least = 1;
-  Count members = 0;
-  for (const RankGroup& group : groups) {
-    shapes.push_back(shape_of(group, groups, options));
-    members += shapes.back().size;
-    least = std::max(least, Count{shapes.back().size} * shapes.back().stride);
-  }
-  const Count ranks = workload.header.ranks > 0 ? workload.header.ranks
-                      : options.ranks > 0       ? options.ranks
-                                                : least;
-  require_group_limit(ranks, std::max(least, members / 2));
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    const auto [size, stride] = shapes[i];
-    if (ranks % (Count{size} * stride) != 0) {
-      throw InputError(
-          fmt::format("{} do not divide into groups like {}, of {} that lie {} apart; see --ranks "
-                      "and --group-size",
-                      plural(ranks, "rank"), groups[i].name, size, stride));
-    }
-    if (!groups[i].members.empty() || size == ranks || size == 1 ||
-        options.shape_of(groups[i].name).stride > 0)
-      continue;
-    workload.header.notes.push_back(
-        fmt::format("The {1} ranks of group {0} are taken to lie {2} apart; --group-size "
-                    "{0}={1}:STRIDE says otherwise",
-                    groups[i].name, size, stride));
-  }
-  workload.header.notes.push_back(
-      fmt::format("All {} ranks make the calls of the one that was traced", ranks));
-  workload.header.ranks = static_cast<int>(ranks);
-  workload.ranks.assign(ranks, model);
-  for (int rank = 0; rank < ranks; ++rank) {
-    RankSection& section = workload.ranks[rank].section;
-    section.rank = rank;
-    for (std::size_t i = 0; i < groups.size(); ++i)
-      section.groups[i].members = members_around(rank, shapes[i]);
-  }
-}
-
 }  // namespace
+
+void CallTotal::add(Count call_bytes, std::int64_t call_ns) {
+  constexpr Count most = Count{1} << 62U;
+  *this = {calls + 1, std::min(bytes + call_bytes, most), std::min(time_ns + call_ns, most)};
+}
 
 GroupShape WorkloadOptions::shape_of(const std::string& group) const {
   return groups.contains(group) ? groups.at(group)
@@ -230,50 +210,31 @@ void WorkloadOptions::add_group(const std::string& text) {
   }
 }
 
-Workload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take) {
-  std::optional<Workload> all;
-  for (const std::string& source : options.sources) {
-    for (const fs::path& file : files_of(source)) {
-      Workload one = read_source(file, options, take);
-      if (!all) {
-        all = std::move(one);
-        continue;
-      }
-      if (one.header.source != "kineto" || all->header.source != "kineto" ||
-          one.header.ranks != all->header.ranks) {
-        throw InputError(fmt::format(
-            "{} is not another rank of the same job; only PyTorch traces combine, so give one file",
-            file.string()));
-      }
-      const int rank = one.ranks.front().section.rank;
-      if (std::ranges::count(all->ranks, rank,
-                             [](const RankProgram& it) { return it.section.rank; }) > 0) {
-        throw InputError(fmt::format("{} is a second trace of rank {}; give one file for each rank",
-                                     file.string(), rank));
-      }
-      all->ranks.push_back(std::move(one.ranks.front()));
-    }
-  }
-  if (!all) throw InputError("name a workload");
-  check_options(*all, options);
-  return std::move(*all);
+SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take) {
+  SourceReader reader(options, take);
+  SourceWorkload source =
+      reader.whole ? SourceWorkload{std::move(*reader.whole)} : std::move(reader.job).as_traced();
+  check_options(source, options);
+  if (!reader.whole) give_events(source.workload, take);
+  return source;
 }
 
 Workload load_workload(const WorkloadOptions& options) {
-  Workload workload = read_workload_sources(options);
-  const int ranks = workload.header.ranks;
-  std::ranges::sort(workload.ranks, {}, [](const RankProgram& it) { return it.section.rank; });
-  bool is_complete = std::ssize(workload.ranks) == ranks;
-  for (int rank = 0; is_complete && rank < ranks; ++rank) {
-    const RankSection& section = workload.ranks[rank].section;
-    is_complete =
-        section.rank == rank && std::ranges::all_of(section.groups, [&](const RankGroup& it) {
-          return std::ranges::count(it.members, rank) == 1 && std::ranges::min(it.members) >= 0 &&
-                 std::ranges::max(it.members) < ranks;
-        });
-  }
-  if (!is_complete) mirror_first_rank(workload, options);
-  return workload;
+  const TakeEvent keep_all;
+  SourceReader reader(options, keep_all);
+  SourceWorkload source = reader.whole ? SourceWorkload{std::move(*reader.whole)}
+                                       : std::move(reader.job).for_replay(options.ranks);
+  check_options(source, options);
+  Workload& workload = source.workload;
+  if (source.needs_mirroring) mirror_first_rank(workload, options);
+  workload.header.notes = source.notes();
+  return std::move(workload);
+}
+
+std::vector<std::string> SourceWorkload::notes() const {
+  std::vector<std::string> all = workload.header.notes;
+  all.insert(all.end(), account.begin(), account.end());
+  return all;
 }
 
 }  // namespace collscope

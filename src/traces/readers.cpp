@@ -2,106 +2,123 @@
 
 #include <algorithm>
 
-#include <collscope/error.hpp>
-#include <fmt/format.h>
-
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "traces/pickle.hpp"
 
 namespace collscope {
+namespace {
 
-int TracedRank::group(const std::string& name, int size) {
-  const auto [entry, is_new] = positions_.try_emplace(name, section.groups.size());
-  RankGroup& known =
-      is_new ? section.groups.emplace_back(RankGroup{.name = name}) : section.groups[entry->second];
-  if (size > 0 && known.stated_size > 0 && size != known.stated_size) {
-    throw InputError(fmt::format("group {} has {} here, and {} before", name, plural(size, "rank"),
-                                 known.stated_size));
+using nlohmann::json;
+
+// The key of its long array tells the kind of a JSON trace.
+std::unique_ptr<JsonTraceReader> reader_of_array(const std::string& key, const fs::path& path,
+                                                 const WorkloadOptions& options) {
+  if (key == "traceEvents") return kineto_reader(path, options);
+  if (key == "nodes") return execution_trace_reader(path, options);
+  if (key == "entries") return flight_recorder_reader(path, options);
+  if (key == "workload_graph")
+    throw InputError("Chakra's JSON form for simulators is not read; give the .et file instead");
+  return nullptr;
+}
+
+void add_element(JsonTraceReader& reader, const json& element, Count number,
+                 const std::string& array) {
+  const auto at_element = [&](const std::string& cause) {
+    return InputError(fmt::format("element {} of {}: {}", number, array, cause));
+  };
+  try {
+    reader.add(element, number);
+  } catch (const InputError& error) {
+    throw at_element(error.what());
+  } catch (const json::exception& error) {
+    throw at_element(cause_of(error));
   }
-  if (size > 0) known.stated_size = size;
-  return entry->second;
 }
 
-int TracedRank::size_of(int group) const {
-  const RankGroup& known = section.groups[group];
-  return known.stated_size > 0 ? known.stated_size : options_.shape_of(known.name).size;
+// Each element is dropped once it is read, and so is all else that may be long.
+std::optional<Trace> read_json_trace(TraceFile& file, const WorkloadOptions& options) {
+  using enum json::parse_event_t;
+  std::unique_ptr<JsonTraceReader> reader;
+  std::string member;
+  std::string array;
+  Count number = 0;
+  const auto keep = [&](int depth, json::parse_event_t event, json& parsed) {
+    if (depth > 64) throw InputError("it nests more than 64 deep, the limit");
+    if (depth == 1 && event == key) member = parsed;
+    if (depth == 1 && event == array_start && !reader) {
+      reader = reader_of_array(member, file.path(), options);
+      if (reader) array = member;
+    }
+    if (depth != 2 || member == "distributedInfo" || member == "pg_config") return true;
+    if (event == object_end && reader && member == array)
+      add_element(*reader, parsed, ++number, member);
+    return event == object_start;
+  };
+  const json rest = json::parse(file.stream(), keep);
+  return reader ? std::optional(reader->finish(rest)) : std::nullopt;
 }
 
-Count TracedRank::whole_bytes(Collective collective, int group, Count input_bytes) const {
-  if (collective != Collective::allgather && collective != Collective::gather) return input_bytes;
-  if (size_of(group) == 0) ask_for_group_size(section.groups[group].name);
-  return bounded_product(input_bytes, size_of(group));
+std::optional<Trace> read_pickled_trace(TraceFile& file, const WorkloadOptions& options) {
+  // The call stacks are most of a dump, and no reader needs them.
+  const json dump = parse_pickle(file.rest("a pickle"), "frames");
+  if (!member_of(dump, "entries").is_array()) return std::nullopt;
+  const std::unique_ptr<JsonTraceReader> reader = flight_recorder_reader(file.path(), options);
+  Count number = 0;
+  for (const json& entry : dump["entries"]) add_element(*reader, entry, ++number, "entries");
+  return reader->finish(dump);
 }
 
-Workload TracedRank::finish(WorkloadHeader header) {
-  if (events.empty())
-    throw InputError("it holds no collective; see docs/workloads.md for how to trace them");
-  for (RankGroup& group : section.groups) {
-    if (group.stated_size == 0) group.stated_size = options_.shape_of(group.name).size;
+std::optional<Trace> read_by_kind(TraceFile& file, const WorkloadOptions& options) {
+  const std::string_view head = file.head();
+  const auto has = [&](const char* text) { return head.find(text) != std::string::npos; };
+  if (is_pickle(head)) return read_pickled_trace(file, options);
+  if (is_chakra_trace(head)) return read_chakra_trace(file, options);
+  const bool is_log = has("CCL INFO") || has("opCount");
+  // A log collector may wrap each of NCCL's lines in JSON.
+  if (trim(head).starts_with('{') && (!is_log || has("\"traceEvents\"")))
+    return read_json_trace(file, options);
+  if (std::optional<Trace> table = read_call_table(file, options)) return table;
+  // Much other output may come before NCCL's first line.
+  if (!is_log && (head.size() < 500'000 || head.find('\0') != std::string::npos))
+    return std::nullopt;
+  Trace log = read_nccl_log(file, options);
+  if (!is_log && log.account.used() + log.account.left_out() == 0) return std::nullopt;
+  return log;
+}
+
+}  // namespace
+
+std::optional<Trace> read_trace(TraceFile& file, const WorkloadOptions& options) {
+  try {
+    return read_by_kind(file, options);
+  } catch (const json::exception& error) {
+    throw InputError(
+        fmt::format("its JSON is cut short or damaged ({}); export it again", cause_of(error)));
   }
-  Workload workload{std::move(header),
-                    {{std::move(section), std::make_shared<const Events>(std::move(events))}}};
-  for (const auto& [name, calls] : left_out_) {
-    workload.header.notes.push_back(
-        fmt::format("Left out, as no collective: {} of {}", plural(calls, "call"), name));
+}
+
+const json& member_of(const json& object, const char* key) {
+  static const json none;
+  const auto found = object.find(key);
+  return found == object.end() ? none : *found;
+}
+
+Count whole_number(const json& value, Count most) {
+  const Count number =
+      value.is_string() ? parse_integer(value.get<std::string>()) : value.get<Count>();
+  require_within(number, 0, most);
+  return number;
+}
+
+Count elements_in(const json& sides) {
+  const bool is_list = sides.is_array() && !sides.empty() && sides[0].is_array();
+  Count elements = is_list ? 0 : 1;
+  for (const json& it : sides) {
+    elements = is_list ? bounded_product(elements + elements_in(it), 1)
+                       : bounded_product(elements, whole_number(it));
   }
-  return workload;
-}
-
-std::optional<Collective> traced_collective(std::string_view name) {
-  using enum Collective;
-  std::string letters = to_lower(name);
-  std::erase(letters, '_');
-  // Each before the names that it contains.
-  constexpr std::array<std::pair<std::string_view, Collective>, 10> known{
-      {{"reducescatter", reduce_scatter},
-       {"allgather", allgather},
-       {"allreduce", allreduce},
-       {"alltoall", alltoall},
-       {"broadcast", bcast},
-       {"bcast", bcast},
-       {"barrier", barrier},
-       {"gather", gather},
-       {"scatter", scatter},
-       {"reduce", reduce}}};
-  for (const auto& [part, collective] : known) {
-    if (letters.find(part) != std::string::npos) return collective;
-  }
-  return std::nullopt;
-}
-
-Datatype traced_datatype(std::string_view name) {
-  std::string bare = to_lower(name.substr(name.find_last_of(":.") + 1));
-  if (bare.starts_with("long")) return Datatype::int64;
-  if (bare.starts_with("short")) return Datatype::int16;
-  if (bare == "bool" || bare.ends_with(" char") || bare.starts_with("float8"))
-    return Datatype::uint8;
-  return bare.starts_with("complexfloat") ? Datatype::float64 : parse_fixed_width(bare);
-}
-
-std::vector<int> traced_members(std::string_view text) {
-  text = trim(text);
-  if (text.size() < 3 || text.find("...") != std::string::npos) return {};
-  std::vector<int> members;
-  for (const std::string& word : split(text.substr(1, text.size() - 2), ',')) {
-    const Count rank = parse_integer(word);
-    require_within(rank, 0, max_ranks - 1);
-    members.push_back(static_cast<int>(rank));
-  }
-  return members;
-}
-
-Count bounded_product(Count a, Count b) {
-  constexpr Count most = Count{1} << 44U;
-  if (a < 0 || b < 0 || (b > 0 && a > most / b))
-    throw InputError("a call's size is negative, or beyond any machine's memory");
-  return a * b;
-}
-
-void ask_for_group_size(const std::string& group) {
-  throw InputError(
-      fmt::format("the trace does not say how many ranks group {0} has; add --group-size {1}",
-                  group, shell_quote(group + "=N")));
+  return elements;
 }
 
 }  // namespace collscope

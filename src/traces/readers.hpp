@@ -1,51 +1,44 @@
-// One reader for each kind of trace, and what they share. Each gives one rank's calls, whose groups
-// may lack their members or even their size. All throw InputError with the place of the mistake.
+// One reader for each kind of trace. Each gives one rank's calls, whose groups may lack their
+// members or even their size. All throw InputError with the place of the mistake.
 #pragma once
 
-#include "traces/load.hpp"
+#include "core/json_file.hpp"
 #include "traces/trace_file.hpp"
+#include "traces/traced_rank.hpp"
 
 namespace collscope {
 
-Workload read_kineto(TraceFile& file, const WorkloadOptions& options);
-Workload read_nccl_log(TraceFile& file, const WorkloadOptions& options);
+/// Tells the kind from the content; nothing if it is of no kind that is read.
+std::optional<Trace> read_trace(TraceFile& file, const WorkloadOptions& options);
+
+Trace read_nccl_log(TraceFile& file, const WorkloadOptions& options);
 /// Of AICB or TraceLens; nothing if it is neither.
-std::optional<Workload> read_call_table(TraceFile& file, const WorkloadOptions& options);
+std::optional<Trace> read_call_table(TraceFile& file, const WorkloadOptions& options);
+bool is_chakra_trace(std::string_view head);
+Trace read_chakra_trace(TraceFile& file, const WorkloadOptions& options);
 
-/// Collects one rank's calls.
-class TracedRank {
+/// Reads a JSON object that holds one long array, whose elements it is given one by one.
+class JsonTraceReader {
  public:
-  explicit TracedRank(const WorkloadOptions& options) : options_(options) {}
-
-  /// Its position. A `size` of 0 is unknown, unless the options or another call give it.
-  int group(const std::string& name, int size);
-  RankGroup& group_at(int position) { return section.groups[position]; }
-  /// As the trace or the options give it; otherwise 0.
-  int size_of(int group) const;
-  /// The whole vector of a call whose input has `input_bytes`. Throws if that takes an unknown
-  /// size.
-  Count whole_bytes(Collective collective, int group, Count input_bytes) const;
-  void leave_out(const std::string& name, Count calls = 1) { left_out_[name] += calls; }
-  Workload finish(WorkloadHeader header);
-
-  RankSection section;
-  Events events;
-
- private:
-  const WorkloadOptions& options_;
-  std::map<std::string, int> positions_;
-  std::map<std::string, Count> left_out_;
+  virtual ~JsonTraceReader() = default;
+  /// Elements are numbered from 1.
+  virtual void add(const nlohmann::json& element, Count number) = 0;
+  /// Given what the object holds beside the array.
+  virtual Trace finish(const nlohmann::json& rest) = 0;
 };
 
-/// From any framework's name: `_allgather_base`, `CommType.all_to_all`, `ReduceScatter`.
-std::optional<Collective> traced_collective(std::string_view name);
-/// From PyTorch's names. Types that we lack become others of their size.
-Datatype traced_datatype(std::string_view name);
-/// Of `[0, 1, 2]`; none if the list is shortened or broken.
-std::vector<int> traced_members(std::string_view text);
-/// A product that stays far from overflow.
-Count bounded_product(Count a, Count b);
+std::unique_ptr<JsonTraceReader> kineto_reader(const fs::path& path,
+                                               const WorkloadOptions& options);
+std::unique_ptr<JsonTraceReader> execution_trace_reader(const fs::path& path,
+                                                        const WorkloadOptions& options);
+std::unique_ptr<JsonTraceReader> flight_recorder_reader(const fs::path& path,
+                                                        const WorkloadOptions& options);
 
-[[noreturn]] void ask_for_group_size(const std::string& group);
+/// The member, or null. Unlike `value`, it copies nothing.
+const nlohmann::json& member_of(const nlohmann::json& object, const char* key);
+/// A whole number from 0 to `most`, which may stand in quotes.
+Count whole_number(const nlohmann::json& value, Count most = Count{1} << 44U);
+/// Of a tensor's sides, or of lists of tensors.
+Count elements_in(const nlohmann::json& sides);
 
 }  // namespace collscope

@@ -29,8 +29,8 @@ void* open_bytes(const fs::path& path) {
 void close_bytes(void* handle) {
   gzclose(static_cast<gzFile>(handle));
 }
-std::ptrdiff_t read_bytes(void* handle, char* to, const fs::path& path) {
-  const int got = gzread(static_cast<gzFile>(handle), to, block_bytes);
+std::ptrdiff_t read_bytes(void* handle, char* to, std::size_t most, const fs::path& path) {
+  const int got = gzread(static_cast<gzFile>(handle), to, static_cast<unsigned>(most));
   int error = Z_OK;
   gzerror(static_cast<gzFile>(handle), &error);
   if (error == Z_ERRNO && errno != EISDIR) fail_to_read(path);
@@ -53,8 +53,8 @@ void* open_bytes(const fs::path& path) {
 void close_bytes(void* handle) {
   std::fclose(static_cast<std::FILE*>(handle));
 }
-std::ptrdiff_t read_bytes(void* handle, char* to, const fs::path& path) {
-  const std::size_t got = std::fread(to, 1, block_bytes, static_cast<std::FILE*>(handle));
+std::ptrdiff_t read_bytes(void* handle, char* to, std::size_t most, const fs::path& path) {
+  const std::size_t got = std::fread(to, 1, most, static_cast<std::FILE*>(handle));
   if (std::ferror(static_cast<std::FILE*>(handle)) == 0) return static_cast<std::ptrdiff_t>(got);
   if (errno != EISDIR) fail_to_read(path);
   return -1;
@@ -71,11 +71,21 @@ std::int64_t count_unpacked_bytes(const fs::path& path) {
   std::string block(block_bytes, '\0');
   std::int64_t total = 0;
   while (handle && total <= max_unpacked_bytes) {
-    const std::ptrdiff_t got = read_bytes(handle.get(), block.data(), path);
+    const std::ptrdiff_t got = read_bytes(handle.get(), block.data(), block.size(), path);
     if (got <= 0) break;
     total += got;
   }
   return total;
+}
+
+// The byte-order mark that UTF-16 with this start has or lacks; empty for other files. A binary
+// trace may hold a zero among its first bytes, but not in every second one.
+std::string utf16_mark_of(std::string_view start) {
+  const auto has_zeros = [&](std::size_t at) {
+    return start.size() >= 4 && start[at] == 0 && start[at + 2] == 0 && start[1 - at] != 0;
+  };
+  if (start.starts_with("\xff\xfe") || has_zeros(1)) return "\xff\xfe";
+  return start.starts_with("\xfe\xff") || has_zeros(0) ? "\xfe\xff" : "";
 }
 
 }  // namespace
@@ -85,12 +95,35 @@ TraceFile::TraceFile(fs::path path)
   if (!handle_)
     throw InputError(fmt::format("cannot read {}; check its path and permissions", path_.string()));
   if (fs::is_regular_file(path_)) file_bytes_ = static_cast<std::int64_t>(fs::file_size(path_));
+  read_ = [this](char* to, std::size_t most) { return read_bytes(handle_.get(), to, most, path_); };
+  start();
+}
+
+TraceFile::TraceFile(const ArchiveMember& member)
+    : path_(member.path), handle_(nullptr, close_bytes), read_(member.read) {
+  start();
+}
+
+void TraceFile::start() {
   stream_.exceptions(std::ios::badbit);  // or getline would swallow ours
-  TraceFile::underflow();
+  fill_block();
+  utf16_mark_ = utf16_mark_of(block_);
+  if (!utf16_mark_.empty() || block_.starts_with("\xef\xbb\xbf")) block_ = to_utf8(block_);
+  setg(block_.data(), block_.data(), block_.data() + block_.size());
+}
+
+std::string TraceFile::rest(std::string_view kind) {
+  std::string bytes;
+  while (sgetc() != traits_type::eof()) {
+    bytes.append(gptr(), egptr());
+    setg(eback(), egptr(), egptr());
+    if (bytes.size() > 256 << 20) throw InputError(fmt::format("{} is limited to 256 MiB", kind));
+  }
+  return bytes;
 }
 
 void TraceFile::require_within_limit() {
-  const std::int64_t packed_bytes = packed_bytes_read(handle_.get());
+  const std::int64_t packed_bytes = handle_ ? packed_bytes_read(handle_.get()) : 0;
   if (counted_bytes_ == 0 && packed_bytes > 0 &&
       nears_unpacked_limit(read_bytes_, packed_bytes, file_bytes_)) {
     counted_bytes_ = count_unpacked_bytes(path_);
@@ -99,23 +132,24 @@ void TraceFile::require_within_limit() {
   throw InputError(path_.string() + " is beyond the limit of 8 GiB unpacked; trace fewer steps");
 }
 
-int TraceFile::underflow() {
+void TraceFile::fill_block() {
   block_.resize(block_bytes);
-  const std::ptrdiff_t got = read_bytes(handle_.get(), block_.data(), path_);
-  if (got < 0) {
-    throw InputError(
-        fmt::format("{} is cut short or damaged after {} bytes of its content; copy it again",
-                    path_.string(), read_bytes_));
+  std::size_t filled = 0;
+  for (std::ptrdiff_t got = 1; got > 0 && filled < block_bytes; filled += got) {
+    if ((got = read_(block_.data() + filled, block_bytes - filled)) < 0) {
+      throw InputError(
+          fmt::format("{} is cut short or damaged after {} bytes of its content; copy it again",
+                      path_.string(), read_bytes_));
+    }
+    read_bytes_ += got;
   }
-  block_.resize(got);
-  const bool is_first = read_bytes_ == 0;
-  read_bytes_ += got;
+  block_.resize(filled);
   require_within_limit();
-  if (is_first || !utf16_mark_.empty()) {
-    const std::string start = block_.substr(0, 2);
-    block_ = to_utf8(utf16_mark_ + block_);
-    if (is_first && (start == "\xff\xfe" || start == "\xfe\xff")) utf16_mark_ = start;
-  }
+}
+
+int TraceFile::underflow() {
+  fill_block();
+  if (!utf16_mark_.empty()) block_ = to_utf8(utf16_mark_ + block_);
   setg(block_.data(), block_.data(), block_.data() + block_.size());
   return block_.empty() ? traits_type::eof() : traits_type::to_int_type(block_[0]);
 }

@@ -202,7 +202,7 @@ bool is_tunable(const WorkloadHeader& header, const Event& event) {
          (event.is_blocking || !header.is_recorded());
 }
 
-Count for_each_line(std::istream& in, const std::function<void(const std::string&)>& read) {
+Count for_each_line(std::istream& in, const std::function<void(const std::string&, Count)>& read) {
   constexpr std::streamsize longest_line = 16 << 20;
   std::vector<char> buffer(longest_line);
   std::string line;
@@ -211,7 +211,7 @@ Count for_each_line(std::istream& in, const std::function<void(const std::string
     line.assign(buffer.data(), in.gcount() - (in.eof() ? 0 : 1));
     ++number;
     try {
-      if (!trim(line).empty()) read(line);
+      if (!trim(line).empty()) read(line, number);
     } catch (const InputError& error) {
       throw InputError(fmt::format("line {}: {}", number, error.what()));
     }
@@ -224,7 +224,7 @@ Count for_each_line(std::istream& in, const std::function<void(const std::string
 WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
                              const TakeSection& take_section) {
   WorkloadReader reader(take, take_section);
-  const Count lines = for_each_line(in, [&](const std::string& line) {
+  const Count lines = for_each_line(in, [&](const std::string& line, Count /*number*/) {
     try {
       reader.read_line(line);
     } catch (const Json::exception& error) {

@@ -113,7 +113,8 @@ using TakeSection = std::function<void(const RankSection&, bool has_ended)>;
 WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
                              const TakeSection& take_section);
 
-/// For those that are not blank. Adds the line to an InputError, and returns how many there are.
-Count for_each_line(std::istream& in, const std::function<void(const std::string&)>& read);
+/// Gives each that is not blank with its number, from 1. Adds the line to an InputError, and
+/// returns how many there are.
+Count for_each_line(std::istream& in, const std::function<void(const std::string&, Count)>& read);
 
 }  // namespace collscope

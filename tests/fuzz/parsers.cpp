@@ -114,7 +114,7 @@ bool traces(const std::string& bytes) {
   return accepts([&] {
     const WorkloadOptions options{{files.root / "trace"}, {{"", {2, 1}}}};
     // Within the limits, a few bytes can ask for minutes of honest work.
-    const Workload first = read_workload_sources(options);
+    const Workload first = read_workload_sources(options).workload;
     if (first.header.ranks > 64 || first.ranks.empty() || first.ranks[0].events->size() > 2000)
       return;
     const Workload workload = load_workload(options);

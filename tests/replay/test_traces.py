@@ -8,62 +8,7 @@ from pathlib import Path
 import pytest
 
 from programs import collscope, shared_data
-
-AICB = """comm_type,comm_group,comm_group_size,msg_size,stage,_elapsed_time
-CommType.all_gather,CommGroup.tp_group,None,4096,forward,0.5
-CommType.all_reduce,CommGroup.tp_group,2,1024,forward,0.25
-CommType.all_to_all,CommGroup.ep_group,None,2048,forward,1
-CommType.reduce_scatter,CommGroup.dp_group,4,8192,step,2
-CommType.epoch_end,None,None,0,,9
-"""
-
-
-def totals(*arguments):
-    rows = json.loads(collscope("replay", *arguments, "--summary", "--json").stdout)
-    return {(it["collective"], it["group"]): (it["ranks"], it["calls"], it["bytes"]) for it in rows}
-
-
-def sections(*arguments):
-    """By rank: its groups, and its events."""
-    collscope("replay", *arguments, "--save=saved.jsonl")
-    ranks = []
-    for line in map(json.loads, Path("saved.jsonl").read_text().splitlines()[1:-1]):
-        if "rank" in line:
-            ranks.append(([], []))
-        else:
-            ranks[-1]["members" not in line].append(line)
-    return ranks
-
-
-def span(category, name, start, length, **args):
-    return {
-        "cat": category,
-        "name": name,
-        "pid": 1,
-        "tid": 2,
-        "ts": start,
-        "dur": length,
-        "args": args,
-    }
-
-
-def kineto(events, rank=0, name="trace.json"):
-    info = {"rank": rank, "world_size": 4}
-    Path(name).write_text(json.dumps({"traceEvents": events, "distributedInfo": info}, indent=1))
-    return name
-
-
-def nccl_kernel(collective, start, length, members="[0, 2]"):
-    args = {"Collective name": collective, "In msg nelems": 100, "dtype": "BFloat16"}
-    args |= {"Group size": 2, "Process Group Name": "1", "Process Group Ranks": members}
-    return span("kernel", "ncclKernel", start, length, **args)
-
-
-def nccl_line(name, count, comm="0xa [nranks=4]", root=0, process="n1:7:9 [0]"):
-    return (
-        f"{process} NCCL INFO {name}: opCount 1f sendbuff 0x1 recvbuff 0x2 count {count} "
-        f"datatype 9 op 0 root {root} comm {comm} stream 0x3\n"
-    )
+from trace_files import AICB, kineto, nccl_kernel, nccl_line, refusal, sections, span, summary, totals
 
 
 def test_the_totals_of_real_traces():
@@ -140,22 +85,6 @@ def test_the_older_layout_needs_a_group_size():
     assert totals(trace, "--group-size=2") == {("allgather", "allgather"): (2, 1, 512)}
 
 
-def test_an_nccl_log_gives_one_process_s_calls():
-    log = (
-        "loading modules\nn1:7:7 [0] NCCL INFO comm 0xb rank 0 nranks 2 cudaDev 0 - Init COMPLETE\n"
-    )
-    log += nccl_line("AllGather", 10) + nccl_line("AllGather", 10, process="n1:8:8 [1]")
-    log += "[2025-01-02 10:00:00] " + nccl_line("ReduceScatter", 10, comm="0xb")
-    log += "".join(nccl_line(it, 5, root=peer) for peer in range(4) for it in ["Send", "Recv"])
-    Path("log").write_text(log + nccl_line("Send", 5, root=1))
-    assert totals("log") == {
-        ("allgather", "comm1"): (4, 1, 80),
-        ("alltoall", "comm1"): (4, 1, 40),
-        ("reduce_scatter", "comm2"): (2, 1, 40),
-    }
-    assert "1 call of Send" in collscope("replay", "log", "--summary").stdout
-
-
 def test_a_group_size_is_asked_for_and_never_guessed():
     Path("aicb.csv").write_text(AICB)
     assert "add --group-size ep=N" in collscope("replay", "aicb.csv", expect=2).stderr
@@ -192,7 +121,6 @@ def test_a_truncated_file_is_named_with_its_place():
     Path("packed").write_bytes(gzip.compress(AICB.encode()))
     places = {
         "table": "line 6",
-        "log": "line 2",
         "saved.jsonl": r"line \d+",
         "packed": r"after \d+ bytes",
     }
@@ -203,6 +131,38 @@ def test_a_truncated_file_is_named_with_its_place():
         message = collscope("replay", name, "--summary", expect=2).stderr
         assert re.search(f"{name}.*{place}", message), message
         assert "cut short" in message
+
+
+def test_a_table_accounts_for_every_row():
+    rows = ["CommType.isend,CommGroup.pp_group,2,64,forward,1", "CommType.shuffle,,2,8,forward,1"]
+    rows += ['CommType.all_reduce,CommGroup.tp_group,2,8,"forward,1', AICB.splitlines()[1] + '",1']
+    Path("t.csv").write_text(AICB + "\n".join(rows))
+    sums, _, notes = summary("t.csv")
+    assert sums["send", "pp"] == (None, 1, 64)
+    assert "Used 6 of 9 rows" in notes
+    assert 'no operation "shuffle" (line 8 of t.csv)' in notes
+    assert "1 row: not understood" in notes
+
+
+def test_the_tables_of_a_pipeline_s_stages_are_not_pooled():
+    Path("one.csv").write_text(AICB)
+    Path("t.csv").write_text(f"[ pp_stage0: [rank0, rank1]]\n{AICB}[ pp_stage1: [rank2]]\n{AICB}")
+    sums, _, notes = summary("t.csv")
+    assert sums == totals("one.csv")
+    assert "6 rows: only the first table is read" in notes
+
+
+def test_a_table_s_sizes_are_confirmed_by_its_other_columns():
+    header = "Collective name,dtype,In msg nelems,Group size,Full msg size (MB),count\n"
+    Path("t.csv").write_text(header + "_allgather_base,Float,262144,4,4.0,3\n")
+    assert totals("t.csv") == {("allgather", "of_4"): (4, 3, 12 << 20)}
+    Path("t.csv").write_text(header + "_allgather_base,Half,262144,4,4.0,3\n")
+    assert "line 2: full msg size (mb) is 4.0" in refusal("t.csv")
+    Path("t.csv").write_text(header + "_allgather_base,Float,262,144,4,4.0,3\n")
+    assert "line 2: the row has 7 cells" in refusal("t.csv")
+    rows = "comm_type,comm_group,msg_size,_elapsed_time,algbw\n"
+    Path("t.csv").write_text(rows + "all_reduce,dp,2000000,1,2.0\nall_reduce,dp,2000,1,2.0\n")
+    assert "1 row: algbw is not msg_size over the time (line 3" in summary("t.csv")[2]
 
 
 def test_generated_steps_move_what_the_models_hold():
@@ -224,15 +184,6 @@ def test_generated_steps_move_what_the_models_hold():
         assert (
             cause in collscope("replay", "llama-7b", "--summary", "--set", change, expect=2).stderr
         )
-
-
-def test_other_output_that_runs_into_an_nccl_line_loses_no_call():
-    line = "{}:7:7 [0] NCCL INFO AllReduce: opCount 1 sendbuff 0x1 recvbuff 0x2 count 4 datatype 7 "
-    line += "op 0 root 0 comm 0x5 [nranks=2] stream 0x9\n"
-    hosts = ["Loading...n1", "n1", "loss=0.25n1", "n2"]
-    Path("nccl.log").write_text("".join(map(line.format, hosts)))
-    assert totals("nccl.log") == {("allreduce", "comm1"): (2, 3, 48)}
-    assert "other processes': 1 call" in collscope("replay", "nccl.log", "--summary").stdout
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ using KeyHelp = std::initializer_list<ExperimentKey>;
 void add_common_options(CLI::App& command, ReplayOptions& o, KeyHelp keys) {
   CLI::Option* workload = command.add_option(
       "workload", o.sources,
-      "A recording, PyTorch traces, an NCCL log, an AICB or TraceLens table, or a "
-      "model: a file, llama-7b, llama-70b or moe-8x7b");
+      "A recording; PyTorch or Chakra traces or flight recorder dumps, also in a folder or an "
+      "archive; an NCCL log; an AICB or TraceLens table; or a model: a file, llama-7b, llama-70b "
+      "or moe-8x7b");
   command.add_option("--tuning", o.tuning, "The directory that `collscope tune` wrote");
   command.add_option("--scale", o.scale, "Multiplies sizes and computation, such as 0.01 or 1/64")
       ->needs(workload)
@@ -82,6 +83,10 @@ void add_shape_options(CLI::App& command, WorkloadShape& shape, CLI::Option* wor
                            "Changes a model, such as tensor=4,sharded=false")}) {
     option->delimiter(',')->allow_extra_args(false)->needs(workload)->group("Workload");
   }
+  command.add_option("--gpus-per-process", shape.gpus_per_process, "Where NCCL's log does not say")
+      ->check(CLI::PositiveNumber)
+      ->needs(workload)
+      ->group("Workload");
 }
 
 void add_workload_commands(CLI::App& app, Options& options) {
