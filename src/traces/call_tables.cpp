@@ -25,8 +25,17 @@ Count rows_seen(std::string_view text, int header_line) {
   return rows;
 }
 
+// A space and an underscore count as the same, since spreadsheets' users exchange them.
+std::optional<std::size_t> column_in(const CsvReader::Cells& header, std::string_view name) {
+  const auto spaced = [](char c) { return c == '_' ? ' ' : c; };
+  const auto found = std::ranges::find_if(header, [&](const std::string& it) {
+    return std::ranges::equal(it, name, {}, spaced, spaced);
+  });
+  return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
+
 bool is_table_header(const CsvReader::Cells& cells) {
-  const auto has = [&](const char* name) { return std::ranges::count(cells, name) > 0; };
+  const auto has = [&](const char* name) { return column_in(cells, name).has_value(); };
   return (has("comm_type") && has("msg_size")) || (has("collective name") && has("in msg nelems"));
 }
 
@@ -35,7 +44,7 @@ class CallTable {
   CallTable(std::string_view text, const fs::path& path, const WorkloadOptions& options)
       : text_(text),
         csv_(text, is_table_header),
-        is_aicb_(csv_.column("comm_type").has_value()),
+        is_aicb_(has("comm_type")),
         rank_(path, options, is_aicb_ ? "aicb" : "tracelens", "row", "line") {
     rank_.trace.account.see(rows_seen(text, csv_.line()));
   }
@@ -65,9 +74,11 @@ class CallTable {
   }
 
  private:
+  bool has(std::string_view column) const { return column_in(csv_.header(), column).has_value(); }
+
   // Empty where the column or the value is missing.
   std::string cell(std::string_view column) const {
-    const std::optional<std::size_t> at = csv_.column(column);
+    const std::optional<std::size_t> at = column_in(csv_.header(), column);
     return !at || row_[*at] == "None" ? "" : row_[*at];
   }
 
@@ -86,6 +97,8 @@ class CallTable {
   }
 
   void add_row() {
+    // A table that was pasted into Markdown ends with its fence.
+    if (row_[0].starts_with("```")) return;
     const std::size_t columns = csv_.header().size();
     if (row_.size() < columns) throw InputError("the row is cut short; copy the table again");
     if (std::any_of(row_.begin() + std::ssize(csv_.header()), row_.end(),
@@ -153,18 +166,21 @@ class CallTable {
                     static_cast<int>(whole("group size", max_ranks).value_or(0))};
     call.set_bytes(bytes("in msg nelems"), bytes("out msg nelems"));
     confirm_mebibytes("in msg size (mb)_first", bytes("in msg nelems"), 1);
-    if (call.block_bytes)
+    const std::optional<Collective> collective = traced_collective(call.operation);
+    if (collective == Collective::allgather)
       confirm_mebibytes("full msg size (mb)", call.block_bytes, call.group_size);
-    if (call.whole_bytes) confirm_mebibytes("full msg size (mb)", call.whole_bytes, 1);
-    const bool is_long = csv_.column("operation_count").has_value();
+    if (collective && reduces(*collective))
+      confirm_mebibytes("full msg size (mb)", call.whole_bytes, 1);
+    const bool is_long = has("operation_count");
     call.event = {
         .datatype = *datatype,
         .time_ns =
             whole(is_long ? "dur_mean" : "comm_latency_mean", Count{1} << 40U, 1e3).value_or(0)};
     rank_.set_members(call.group, traced_members(cell("process group ranks")));
-    // TraceLens' tables of single calls have no count.
+
     const char* count_column = is_long ? "operation_count" : "count";
-    if (csv_.column(count_column) && cell(count_column).empty())
+    if (!has(count_column)) rank_.note("The table has no count, so each row is one call");
+    if (has(count_column) && cell(count_column).empty())
       return rank_.leave_out("the row has no count of calls", {csv_.line()});
     add(call, whole(count_column, most_calls).value_or(1));
   }

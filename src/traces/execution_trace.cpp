@@ -42,7 +42,7 @@ class ExecutionTraceReader : public JsonTraceReader {
       : rank_(path, options, "execution_trace", "communication node", "node") {}
 
   void add(const json& node, Count /*number*/) override {
-    if (!member_of(node, "name").is_string() || !node.contains("inputs")) return;
+    if (!member_of(node, "name").is_string()) return;
     const std::string name = node["name"];
     const Count id = node.at("id");
     const json& parent = member_of(node, node.contains("parent") ? "parent" : "ctrl_deps");

@@ -44,7 +44,10 @@ def test_other_output_that_runs_into_an_nccl_line_loses_no_call():
     hosts = ["Loading...n1", "n1", "loss=0.25n1", "n2"]
     Path("nccl.log").write_text("".join(map(line.format, hosts)))
     assert totals("nccl.log") == {("allreduce", "comm1"): (2, 3, 48)}
-    assert "1 logged call: the line names another process" in collscope("replay", "nccl.log", "--summary").stdout
+    assert (
+        "1 logged call: the line names another process"
+        in collscope("replay", "nccl.log", "--summary").stdout
+    )
 
 
 def test_the_gpus_of_one_process_are_ranks_of_one_group():

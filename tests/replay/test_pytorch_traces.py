@@ -193,7 +193,9 @@ def chakra_trace(*nodes):
     messages = [field(1, b"0.0.4")]
     for kind, duration, attributes in nodes:
         listed = [field(1, key.encode()) + field(9, value) for key, value in attributes.items()]
-        messages.append(field(3, kind) + field(7, duration) + b"".join(field(10, a) for a in listed))
+        messages.append(
+            field(3, kind) + field(7, duration) + b"".join(field(10, a) for a in listed)
+        )
     return b"".join(varint(len(message)) + message for message in messages)
 
 

@@ -8,7 +8,17 @@ from pathlib import Path
 import pytest
 
 from programs import collscope, shared_data
-from trace_files import AICB, kineto, nccl_kernel, nccl_line, refusal, sections, span, summary, totals
+from trace_files import (
+    AICB,
+    kineto,
+    nccl_kernel,
+    nccl_line,
+    refusal,
+    sections,
+    span,
+    summary,
+    totals,
+)
 
 
 def test_the_totals_of_real_traces():
@@ -155,6 +165,8 @@ def test_the_tables_of_a_pipeline_s_stages_are_not_pooled():
 def test_a_table_s_sizes_are_confirmed_by_its_other_columns():
     header = "Collective name,dtype,In msg nelems,Group size,Full msg size (MB),count\n"
     Path("t.csv").write_text(header + "_allgather_base,Float,262144,4,4.0,3\n")
+    assert totals("t.csv") == {("allgather", "of_4"): (4, 3, 12 << 20)}
+    Path("t.csv").write_text(header.replace(" ", "_") + "_allgather_base,Float,262144,4,4.0,3\n```")
     assert totals("t.csv") == {("allgather", "of_4"): (4, 3, 12 << 20)}
     Path("t.csv").write_text(header + "_allgather_base,Half,262144,4,4.0,3\n")
     assert "line 2: full msg size (mb) is 4.0" in refusal("t.csv")
