@@ -107,7 +107,7 @@ int TracedRank::position_of(const std::string& group) {
 }
 
 void TracedRank::set_members(const std::string& group, std::vector<int> members) {
-  if (!members.empty()) members_.try_emplace(group, std::move(members));
+  if (std::vector<int>& known = members_[group]; known.empty()) known = std::move(members);
 }
 
 int TracedRank::size_of(const std::string& group) const {
