@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "results/ratio_text.hpp"
 #include "stats/verdict.hpp"
 
 namespace collscope {
@@ -140,12 +141,7 @@ std::string step_section(const ReplayReport& report, const ReplayLine& step) {
                      100 * cost.exposed_ns / std::max(cost.time_ns, 1.0)),
          ""});
   }
-  if (gain) {
-    table.rows[1].back() = fmt::format("{:.2f}x", gain->speedup) +
-                           (gain->interval ? fmt::format(" ({:.2f} to {:.2f})", gain->interval->low,
-                                                         gain->interval->high)
-                                           : "");
-  }
+  if (gain) table.rows[1].back() = format_speedup(gain->speedup, gain->interval);
   table.drop_blank_columns();
   return render(table, Format::text);
 }
