@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "core/host_list.hpp"
 #include "core/text.hpp"
@@ -27,17 +28,30 @@ Topology ask_slurm() {
   return parse_topology(answer.output, "`scontrol show topology`");
 }
 
+// FILE, or FILE:NAME for one of the topologies in a topology.yaml.
+Topology read_topology_file(const std::string& given) {
+  if (fs::exists(given)) return parse_topology(read_text_file(given), given);
+  const std::size_t colon = given.rfind(':');
+  const std::string file = given.substr(0, colon);
+  if (!fs::exists(file)) {
+    throw InputError(fmt::format(
+        "--topology: there is no file {}; give one, or slurm, or a shape such as dragonfly:4x8, "
+        "fattree:16 or torus:8x8",
+        given));
+  }
+  return parse_topology(read_text_file(file), file, given.substr(colon + 1));
+}
+
+Topology with_notes_logged(Topology topology) {
+  for (const std::string& note : topology.notes) spdlog::warn("{}: {}", topology.source, note);
+  return topology;
+}
+
 Topology load_topology(const NetworkOptions& options) {
   const std::string& name = options.topology;
   if (name == "slurm") return ask_slurm();
   if (is_topology_shape(name)) return parse_topology_shape(name);
-  if (!name.empty() && !fs::exists(name)) {
-    throw InputError(fmt::format(
-        "--topology: there is no file {}; give one, or slurm, or a shape such as dragonfly:4x8, "
-        "fattree:16 or torus:8x8",
-        name));
-  }
-  if (!name.empty()) return parse_topology(read_text_file(name), name);
+  if (!name.empty()) return read_topology_file(name);
   if (options.site.empty()) return {};
   const Profile profile = load_profile(options.site);
   if (profile.network.empty()) {
@@ -97,7 +111,7 @@ void require_ranks(const char* what, const Placement& placement, int ranks) {
 }  // namespace
 
 Networks::Networks(NetworkOptions options)
-    : options_(std::move(options)), topology_(load_topology(options_)) {
+    : options_(std::move(options)), topology_(with_notes_logged(load_topology(options_))) {
   options_.hosts = host_text_of(options_.hosts);
 }
 
@@ -108,7 +122,7 @@ Network Networks::of_flags(int ranks) {
   }
   if (options_.groups.empty() && topology_.is_empty() && find_program("scontrol") &&
       current_slurm_job()) {
-    topology_ = ask_slurm();
+    topology_ = with_notes_logged(ask_slurm());
   }
   return of_allocation(options_.groups, options_.hosts, ranks);
 }

@@ -48,7 +48,8 @@ Network place_ranks(Placement placement, std::vector<std::string> hosts, const T
     throw InputError(fmt::format(
         "{} describes the machine; name the job's hosts in it with --hosts", topology.source));
   }
-  Network network{std::move(placement), std::move(hosts), {}, topology.torus_sides};
+  Network network{std::move(placement), std::move(hosts)};
+  network.torus_sides = topology.sides_around(network.hosts);
   std::vector<Path> paths;
   for (int node = 0; node < network.placement.nodes(); ++node) {
     const std::string host = network.hosts.empty() ? std::to_string(node) : network.hosts[node];

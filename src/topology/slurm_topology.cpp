@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
-#include <sstream>
+#include <utility>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/host_list.hpp"
 #include "core/text.hpp"
@@ -32,41 +32,83 @@ class DisjointSets {
 
 }  // namespace
 
-void SlurmTopologyReader::read(const std::string& line) {
-  std::map<std::string, std::string> values;
-  std::istringstream words(line);
-  for (std::string word; words >> word;) {
-    std::erase(word, '"');
-    const auto equals = word.find('=');
-    if (equals != word.npos) values[to_lower(word.substr(0, equals))] = word.substr(equals + 1);
-  }
-  const std::string name = values["switchname"] + values["blockname"];
-  if (name.empty()) return;
-  if (!values.contains("nodes") && !values.contains("switches")) {
-    throw InputError(
-        fmt::format("{} has neither Nodes= nor Switches=; check their spelling", name));
-  }
-  Switch entry{name, {}, expand_host_list(values["switches"])};
-  // scontrol also lists the hosts of the switches above the leaves.
-  if (entry.children.empty() && values["nodes"] != "(null)") {
-    entry.hosts = expand_host_list(values["nodes"]);
-  }
-  if (!position_.emplace(name, switches_.size()).second) {
-    throw InputError(fmt::format("switch {} appears twice; keep one", name));
-  }
-  if ((names_ += std::ssize(entry.hosts) + std::ssize(entry.children)) > 4 * max_ranks) {
+std::vector<std::string> SlurmTopology::expand(const std::string& list) {
+  std::vector<std::string> names = expand_host_list(list);
+  if ((names_ += std::ssize(names)) > 4 * max_ranks) {
     throw InputError("it names more than 2^22 hosts and switches, the limit");
   }
-  switches_.push_back(std::move(entry));
+  return names;
 }
 
-void SlurmTopologyReader::assign_levels(const std::string& source) {
+void SlurmTopology::add_switch(const std::string& name, const std::string& hosts,
+                               const std::string& children, const std::string& place) {
+  if (!hosts.empty() && !children.empty()) {
+    throw InputError(fmt::format(
+        "switch {} has both nodes and switches, which SLURM does not allow; give the nodes a leaf",
+        name));
+  }
+  if (!position_.emplace(name, switches_.size()).second) {
+    throw InputError(fmt::format("{} appears twice; keep one", name));
+  }
+  switches_.push_back({name, place, expand(hosts), expand(children)});
+}
+
+void SlurmTopology::add_ring(const std::string& name, const std::string& hosts) {
+  const std::vector<int> sides{static_cast<int>(expand_host_list(hosts).size())};
+  add_torus(name, sides);
+  add_region(name, {0}, sides, hosts);
+}
+
+void SlurmTopology::add_torus(const std::string& name, const std::vector<int>& sides) {
+  if (!topology_.sides_of_torus.emplace(name, sides).second) {
+    throw InputError(fmt::format("{} appears twice; keep one", name));
+  }
+  std::int64_t cells = 1;
+  for (const int side : sides) {
+    if ((cells *= side) > max_ranks) throw InputError("it has more than 2^20 places, the limit");
+  }
+}
+
+void SlurmTopology::add_region(const std::string& torus, const std::vector<int>& corner,
+                               const std::vector<int>& sides, const std::string& hosts) {
+  const std::vector<int>& whole = topology_.sides_of_torus.at(torus);
+  std::int64_t cells = 1;
+  for (std::size_t d = 0; d < sides.size(); ++d) {
+    if (corner[d] + sides[d] > whole[d]) {
+      throw InputError(fmt::format("the region reaches outside {}; check its anchor", torus));
+    }
+    cells *= sides[d];
+  }
+  const std::vector<std::string> names = expand(hosts);
+  if (std::ssize(names) != cells) {
+    throw InputError(fmt::format("dims of {} need {}, and there are {}; correct one of the two",
+                                 fmt::join(sides, "x"), plural(cells, "node"), names.size()));
+  }
+  for (int i = 0; i < cells; ++i) {
+    Path path;
+    for (int d = 0, rest = i; d < std::ssize(sides); rest /= sides[d++]) {
+      path.push_back(std::to_string(corner[d] + rest % sides[d]));
+    }
+    if (!taken_.emplace(torus, path).second) {
+      throw InputError(fmt::format("two regions of {} overlap; check their anchors", torus));
+    }
+    if (!topology_.paths.emplace(names[i], std::move(path)).second) {
+      throw InputError(fmt::format("{} is in two places; keep one", names[i]));
+    }
+    topology_.torus_of_host[names[i]] = torus;
+  }
+}
+
+void SlurmTopology::assign_levels() {
+  for (const Switch& entry : switches_) {
+    for (const std::string& child : entry.children) {
+      if (position_.contains(child)) continue;
+      throw InputError(
+          fmt::format("{}: switch {} is used but not described; add it", entry.place, child));
+    }
+  }
   for (int level = 0; std::ranges::count(switches_, -1, &Switch::level) > 0; ++level) {
     const auto is_below = [&](const std::string& child) {
-      if (!position_.contains(child)) {
-        throw InputError(
-            fmt::format("{}: switch {} is used but not described; add it", source, child));
-      }
       const int own = switches_[position_.at(child)].level;
       return own >= 0 && own < level;
     };
@@ -74,22 +116,38 @@ void SlurmTopologyReader::assign_levels(const std::string& source) {
       if (entry.level < 0 && std::ranges::all_of(entry.children, is_below)) entry.level = level;
     }
     if (std::ranges::count(switches_, level, &Switch::level) == 0) {
-      throw InputError(fmt::format("{}: switch {} lies above itself; check its Switches=", source,
-                                   std::ranges::find(switches_, -1, &Switch::level)->name));
+      const Switch& stuck = *std::ranges::find(switches_, -1, &Switch::level);
+      throw InputError(fmt::format(
+          "{}: switch {} lies above itself, or above one that does; check the switches below it",
+          stuck.place, stuck.name));
     }
   }
 }
 
-Topology SlurmTopologyReader::finish(const std::string& source) {
-  assign_levels(source);
-  DisjointSets reach(switches_.size());
+std::map<std::string, std::size_t> SlurmTopology::first_leaves() {
   std::map<std::string, std::size_t> leaf_of;
+  bool has_noted = false;
   for (std::size_t i = 0; i < switches_.size(); ++i) {
     for (const std::string& host : switches_[i].hosts) {
-      reach.join(leaf_of.try_emplace(host, i).first->second, i);
+      const std::size_t first = leaf_of.try_emplace(host, i).first->second;
+      if (first == i || std::exchange(has_noted, true)) continue;
+      topology_.notes.push_back(
+          fmt::format("leaves that share a host count as one, such as {} and {}, which share {}",
+                      switches_[first].name, switches_[i].name, host));
     }
   }
-  Topology topology{source};
+  return leaf_of;
+}
+
+Topology SlurmTopology::finish(const std::string& source, const Account& account) {
+  assign_levels();
+  topology_.source = source;
+  if (account.left_out() > 0) topology_.notes = account.lines();
+  const std::map<std::string, std::size_t> leaf_of = first_leaves();
+  DisjointSets reach(switches_.size());
+  for (std::size_t i = 0; i < switches_.size(); ++i) {
+    for (const std::string& host : switches_[i].hosts) reach.join(leaf_of.at(host), i);
+  }
   std::size_t domains_below = 0;
   for (int level = 0; std::ranges::count(switches_, level, &Switch::level) > 0; ++level) {
     for (std::size_t i = 0; i < switches_.size(); ++i) {
@@ -107,11 +165,11 @@ Topology SlurmTopologyReader::finish(const std::string& source) {
     if (level > 0 && (domains.size() == 1 || domains.size() == domains_below)) continue;
     domains_below = domains.size();
     for (const auto& [host, leaf] : leaf_of) {
-      Path& path = topology.paths[host];
+      Path& path = topology_.paths[host];
       path.insert(path.begin(), highest[reach.root(leaf)]->name);
     }
   }
-  return topology;
+  return std::move(topology_);
 }
 
 }  // namespace collscope

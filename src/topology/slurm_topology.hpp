@@ -1,34 +1,56 @@
-// SLURM's description of a network, from topology.conf or `scontrol show topology`.
+// SLURM's description of a network, whichever file it comes from.
 //
 // A switch can have several parents, as in a fat tree or a Dragonfly+ group. So the domains of a
 // level are the sets of hosts that can reach each other without going higher, and the groups are
 // those of the highest level that has several.
 #pragma once
 
+#include <set>
+
+#include "core/account.hpp"
 #include "topology/topology.hpp"
 
 namespace collscope {
 
-class SlurmTopologyReader {
+/// Hosts and children are SLURM's host lists. Every function throws InputError.
+class SlurmTopology {
  public:
-  /// Both throw InputError.
-  void read(const std::string& line);
-  Topology finish(const std::string& source);
+  /// A block is a leaf switch. `place` is its file and line.
+  void add_switch(const std::string& name, const std::string& hosts, const std::string& children,
+                  const std::string& place);
+  /// A ring is a torus of one dimension.
+  void add_ring(const std::string& name, const std::string& hosts);
+  void add_torus(const std::string& name, const std::vector<int>& sides);
+  /// The hosts fill a box of the torus, with the first coordinate changing fastest.
+  void add_region(const std::string& torus, const std::vector<int>& corner,
+                  const std::vector<int>& sides, const std::string& hosts);
+  /// The account becomes notes, if it has left anything out.
+  Topology finish(const std::string& source, const Account& account);
 
  private:
   struct Switch {
     std::string name;
+    std::string place;
     std::vector<std::string> hosts{};
     std::vector<std::string> children{};
     /// Leaves have 0.
     int level = -1;
   };
 
-  void assign_levels(const std::string& source);
+  std::vector<std::string> expand(const std::string& list);
+  void assign_levels();
+  /// For each host, the position of the first switch that lists it.
+  std::map<std::string, std::size_t> first_leaves();
 
+  Topology topology_;
   std::vector<Switch> switches_;
   std::map<std::string, std::size_t> position_;
+  std::set<std::pair<std::string, Path>> taken_;
   std::int64_t names_ = 0;
 };
+
+/// Why the further sizes of a block topology are left out.
+inline constexpr std::string_view larger_blocks =
+    "larger blocks guide the scheduler and say nothing of links, so the base blocks are the groups";
 
 }  // namespace collscope

@@ -1,6 +1,8 @@
 #include "topology/topology.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
@@ -8,7 +10,8 @@
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "topology/slurm_topology.hpp"
+#include "topology/slurm_conf.hpp"
+#include "topology/slurm_yaml.hpp"
 
 namespace collscope {
 namespace {
@@ -56,7 +59,7 @@ class HostMapReader {
       lists_hosts_last_ = !names_hosts(fields.front());
       if (lists_hosts_last_) std::ranges::reverse(fields);
       lists_inner_first_ = glob_matches("@(group|cell|pod)", to_lower(fields.back()), true);
-      topology_.paths.clear();  // what stood above the header was a title
+      if (!std::exchange(has_header_, true)) leave_out_hosts("they stand above the header");
     } else if (fields.back().find('.') != line.npos &&
                (fields.size() == 1 || fields[0].ends_with(':'))) {
       addresses_[split(fields.back(), '.').back()] = fields.back();  // perhaps with srun's label
@@ -69,11 +72,23 @@ class HostMapReader {
   }
 
   Topology finish() {
-    return addresses_.empty() ? std::move(topology_)
-                              : topology_of_addresses(addresses_, topology_.source);
+    if (addresses_.empty()) return std::move(topology_);
+    leave_out_hosts("the other lines are addresses");
+    Topology topology = topology_of_addresses(addresses_, topology_.source);
+    topology.notes = std::move(topology_.notes);
+    return topology;
   }
 
  private:
+  // A title reads like a host and its path, so it shows only later that it was none.
+  void leave_out_hosts(std::string_view reason) {
+    if (topology_.paths.empty()) return;
+    topology_.notes.push_back(fmt::format("took the lines of {} (such as {}) for a title, since {}",
+                                          plural(std::ssize(topology_.paths), "name"),
+                                          topology_.paths.begin()->first, reason));
+    topology_.paths.clear();
+  }
+
   void add_hosts(const std::string& hosts, Path path) {
     if (lists_inner_first_) std::ranges::reverse(path);
     const std::vector<int>& sides = topology_.torus_sides;
@@ -94,21 +109,72 @@ class HostMapReader {
 
   Topology topology_;
   std::map<std::string, std::string> addresses_;
+  bool has_header_ = false;
   bool lists_inner_first_ = false;
   bool lists_hosts_last_ = false;
 };
 
+// A file that was copied from a web page or a README has no-break spaces, or a fence around it.
+std::string without_markup(const std::string& text) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    if (rest.starts_with(no_break_space)) {
+      plain += ' ';
+      ++at;
+    } else {
+      plain += rest.starts_with("```") ? '#' : text[at];
+    }
+  }
+  return plain;
+}
+
+// Visits each line without its comment, and joined to the next where it ends in a backslash.
+void for_each_line(const std::string& text, const std::string& source,
+                   const std::function<void(const std::string&, const std::string&)>& visit) {
+  int number = 0;
+  std::string place;
+  std::string line;
+  for (const std::string& part : split(text + "\n", '\n')) {
+    ++number;
+    if (line.empty()) place = fmt::format("{}:{}", source, number);
+    line += trim(std::string_view(part).substr(0, part.find('#')));
+    if (line.ends_with('\\')) {
+      line.back() = ' ';
+      continue;
+    }
+    if (!line.empty()) at_place(place, [&] { visit(line, place); });
+    line.clear();
+  }
+}
+
+Topology read_lines(const std::string& text, const std::string& source) {
+  bool is_slurms = false;
+  for_each_line(text, source, [&](const std::string& line, const std::string&) {
+    is_slurms = is_slurms || is_slurm_conf_line(line);
+  });
+  SlurmConfReader slurm;
+  HostMapReader map(source);
+  for_each_line(text, source, [&](const std::string& line, const std::string& place) {
+    is_slurms ? slurm.read(line, place) : map.read(line);
+  });
+  return is_slurms ? slurm.finish(source) : map.finish();
+}
+
+const std::string& known_name(const Topology& topology, const std::string& host) {
+  for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
+    if (const auto it = topology.paths.find(name); it != topology.paths.end()) return it->first;
+  }
+  throw InputError(
+      fmt::format("host {} is missing from {}, which has hosts such as {}; add it there", host,
+                  topology.source, topology.paths.begin()->first));
+}
+
 }  // namespace
 
 Path Topology::path_of(const std::string& host, int node) const {
-  if (!paths.empty()) {
-    for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
-      if (paths.contains(name)) return paths.at(name);
-    }
-    throw InputError(
-        fmt::format("host {} is missing from {}, which has hosts such as {}; add it there", host,
-                    source, paths.begin()->first));
-  }
+  if (!paths.empty()) return paths.at(known_name(*this, host));
   Path path;
   for (const int width : widths) path.insert(path.begin(), std::to_string(node /= width));
   for (const int side : torus_sides) {
@@ -119,6 +185,19 @@ Path Topology::path_of(const std::string& host, int node) const {
     throw InputError(fmt::format("{} has too few nodes for these ranks; enlarge it", source));
   }
   return path;
+}
+
+std::vector<int> Topology::sides_around(const std::vector<std::string>& hosts) const {
+  if (torus_of_host.empty() || hosts.empty()) return torus_sides;
+  const std::string& first = torus_of_host.at(known_name(*this, hosts.front()));
+  for (const std::string& host : hosts) {
+    const std::string& own = torus_of_host.at(known_name(*this, host));
+    if (own == first) continue;
+    throw InputError(fmt::format(
+        "{} is in {} and {} is in {}, and {} does not say how those are linked; give --groups",
+        hosts.front(), first, host, own, source));
+  }
+  return sides_of_torus.at(first);
 }
 
 bool is_topology_shape(std::string_view text) {
@@ -142,28 +221,15 @@ Topology parse_topology_shape(std::string_view text) {
   return topology;
 }
 
-Topology parse_topology(const std::string& text, const std::string& source) {
-  const bool is_slurms =
-      glob_matches("*@(switchname|blockname)=*", to_lower(text.substr(0, 1 << 16)), true);
-  SlurmTopologyReader slurm;
-  HostMapReader map(source);
-  int number = 0;
-  std::string line;
-  for (const std::string& part : split(text, '\n')) {
-    ++number;
-    line += trim(std::string_view(part).substr(0, part.find('#')));
-    if (line.ends_with('\\')) {
-      line.back() = ' ';
-      continue;
-    }
-    try {
-      is_slurms ? slurm.read(line) : map.read(line);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", source, number, error.what()));
-    }
-    line.clear();
+Topology parse_topology(const std::string& text, const std::string& source,
+                        const std::string& name) {
+  const std::string plain = without_markup(text);
+  const bool is_yaml = is_slurm_yaml(plain);
+  if (!is_yaml && !name.empty()) {
+    throw InputError(fmt::format(
+        "{} is no topology.yaml, and so has no named topologies; leave out :{}", source, name));
   }
-  Topology topology = is_slurms ? slurm.finish(source) : map.finish();
+  Topology topology = is_yaml ? parse_slurm_yaml(plain, source, name) : read_lines(plain, source);
   if (topology.paths.empty()) {
     throw InputError(fmt::format(
         "{} places no host under a switch; give a topology.conf, a map of hosts, or --groups",

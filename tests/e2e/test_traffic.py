@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import collscope, library, measure, shared_data
+from programs import ROOT, collscope, library, measure, shared_data
 
 MIB = 2**20
 RIVALS = "--algorithms=ref/rabenseifner,ref/bine_bandwidth"
@@ -64,6 +64,14 @@ def test_a_csv_of_jobs_with_host_lists_keeps_its_own_columns():
     assert [(row["job"], row["global_bytes"]) for row in rows] == [("=a", 0), ("b", 6 * MIB)]
     assert column(rows, "source_bytes") == ["7", "9"]
     assert "'=a" in collscope("traffic", *flags, "--csv").stdout
+
+
+@pytest.mark.parametrize("name", ["", ":main"])
+def test_topology_yaml_gives_two_blocks_of_two_nodes(name):
+    flags = ["--hosts=box[0-3]", "--algorithms=ref/ring"]
+    (row,) = traffic(f"--topology={ROOT}/tests/topology/topology.yaml{name}", *flags)
+    assert [row] == traffic("--groups=b0x2 b1x2", *flags)
+    assert (row["node_bytes"], row["global_bytes"]) == (6 * MIB, 3 * MIB)
 
 
 @pytest.mark.parametrize("name", ["openmpi", "mpich"])

@@ -18,6 +18,9 @@ TEST(Topology, EverySourceDescribesTheSameMachine) {
            "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[01-02]\nSwitchName=s1 Level=0 Nodes=n03,n05\n"
            "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[01-03,05] Switches=s[0-1]\n",
            "BlockName=s0 Nodes=n[01-02]\nBlockName=s1 Nodes=n[03,05]\nBlockSizes=2\n",
+           "SwitchName = s0 Nodes= n01, n02\nSwitchName=s2\nSwitchName=s1 Nodes=n03,\\\n n05 \\",
+           "```\nBlockName=s0\u00a0Nodes=n[01-02]\nBlockName=s1 Nodes=n[03,05]\n```\n",
+           "host group\nn[01-02] s0\nhost group\nn03,n05 s1\n",
            "top.s0.n01\ntop.s0.n02\ntop.s1.n03\ntop.s1.n05\n",
            "0: top.s0.n01\n1: top.s0.n02\n2: top.s1.n03\n3: top.s1.n05\n",
            "n[01-02] s0\nn03,n05 s1\n",
@@ -38,6 +41,28 @@ TEST(Topology, LeavesThatShareSpinesAreOneDragonflyPlusGroup) {
   EXPECT_THAT(topology.path_of("n2", 0), ElementsAre("b0", "l2"));
 }
 
+TEST(Topology, WhatIsLeftOutOrJoinedIsNoted) {
+  EXPECT_THAT(topology_in("BlockName=a Nodes=n1\nBlockSizes=1\n").notes, ElementsAre());
+  EXPECT_THAT(topology_in("$ scontrol show topology\n"
+                          "BlockName=a BlockIndex=0 Nodes=n[1-2] BlockSize=2\n"
+                          "BlockName=b BlockIndex=1 Nodes=n[2-3] BlockSize=2\n"
+                          "AggregatedBlock=a,b BlockIndex=2 Nodes=n[1-3] BlockSize=4\n")
+                  .notes,
+              ElementsAre("used 2 of 4 lines", HasSubstr("file:1"), HasSubstr("file:4"),
+                          HasSubstr("a and b, which share n2")));
+  EXPECT_THAT(topology_in("Our cluster\nhost group\nn1 a\n").notes, ElementsAre(HasSubstr("Our")));
+}
+
+TEST(Topology, AJobLiesInOneRing) {
+  const Topology rings = topology_in("RingName=a Nodes=n[1-4]\nRingName=b Nodes=n7,n6,n5\n");
+  EXPECT_THAT(rings.sides_around({"n5", "n6"}), ElementsAre(3));
+  EXPECT_THAT(rings.path_of("n5", 0), ElementsAre("2"));
+  EXPECT_THAT(rejection([&] {
+                rings.sides_around({"n4", "n5"});
+              }),
+              HasSubstr("n4 is in a and n5 is in b"));
+}
+
 TEST(Topology, ShapesAreFilledInOrder) {
   EXPECT_THAT(parse_topology_shape("Dragonfly+:2x3").path_of("", 7), ElementsAre("1", "3"));
   EXPECT_THAT(parse_topology_shape("fat-tree:4").path_of("", 9), ElementsAre("2"));
@@ -49,7 +74,15 @@ TEST(Topology, MistakesAreNamed) {
   for (const auto& [text, message] : std::map<std::string, std::string>{
            {"", "places no host"},
            {"n1 a\nn1 b\n", "file:2: n1 is in two places"},
-           {"SwitchName=a Node=n1\n", "neither Nodes= nor Switches="},
+           {"SwitchName=a Node=n1\n", "unknown key node="},
+           {"SwitchName=a Nodes=n1\nSwichName=b Nodes=n2\n", "file:2: it has no SwitchName="},
+           {"SwitchName=a,Nodes=n1\n", "has two keys"},
+           {"SwitchName=a Nodes=n1 n2\n", "\"n2\" belongs to no key"},
+           {"SwitchName=a Nodes=n1 SwitchName=b Nodes=n2\n", "SwitchName= is given twice"},
+           {"SwitchName=a Nodes=n1 Switches=b\n", "both nodes and switches"},
+           {"SwitchName=a Nodes=n1\nInclude more.conf\n", "file:2: Include is not followed"},
+           {"SwitchName=a Nodes=n1\nBlockName=b Nodes=n1\n", "only one kind"},
+           {"TorusName=t Dims=2x1x1 Nodes=n[1-2]\n", "the topology.yaml"},
            {"n1\n", "expected hosts and their group"},
            {"torus:2x2\nn1 0\n", "2 coordinates"},
            {"SwitchName=a Switches=b\n", "switch b is used but not described"},
