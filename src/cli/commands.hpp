@@ -27,6 +27,9 @@ struct ResumeOptions {
   /// Only the cases with these counts; empty for all.
   std::string nodes;
   std::string ranks;
+  /// The launches that the cases are to have, and their ids; empty for no more, and for all.
+  std::string launches;
+  std::string cases;
 
   bool retry = false;
   bool submit = false;

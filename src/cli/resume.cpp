@@ -78,6 +78,18 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
   return dropped;
 }
 
+void drop_queued(Plan& plan, const Site& site, const RunDirectory& run) {
+  for (const SubmittedJob& job : jobs_of(run)) {
+    const auto is_its_work = [&](const Batch& batch) {
+      return site.nodes_for(batch.allocation) == job.nodes;
+    };
+    if (job.is_active && std::erase_if(plan.batches, is_its_work) > 0) {
+      spdlog::info("job {} is {}, and has the work of {}", job.id, job.state,
+                   plural(job.nodes, "node"));
+    }
+  }
+}
+
 void forgive_failures(const Plan& plan, const RunDirectory& run, History& history, bool dry_run) {
   std::set<int> failed;
   for (const Batch& batch : plan.batches) {
@@ -97,12 +109,41 @@ void forgive_failures(const Plan& plan, const RunDirectory& run, History& histor
   history.add(marks);
 }
 
+// Returns whether any case is to have more launches than before.
+bool raise_launches(Plan& plan, Manifest& manifest, const ResumeOptions& resume) {
+  const int launches = at_place("--launches", [&] {
+    const std::int64_t number = parse_integer(resume.launches);
+    require_within(number, 1, max_launches);
+    return static_cast<int>(number);
+  });
+  std::set<std::int64_t> chosen;
+  at_place("--cases", [&] {
+    if (resume.cases.empty()) return;
+    for (const std::int64_t id : parse_values(resume.cases, integer_scale)) {
+      require_within(id, 0, std::ssize(manifest.cases) - 1);
+      chosen.insert(id);
+    }
+  });
+  bool has_grown = false;
+  for (const Batch& batch : plan.batches) {
+    if (batch.observes || batch.simulated) continue;
+    for (const int id : batch.cases) {
+      if (plan.launches_of(batch, id) >= launches) continue;
+      if (!chosen.empty() && !chosen.contains(id)) continue;
+      plan.raised_launches[id] = launches;
+      manifest.raised_launches[id].push_back(launches);
+      has_grown = true;
+    }
+  }
+  return has_grown;
+}
+
 int resume_tuning(PreparedRun prepared, const History& history, const ResumeOptions& resume,
                   const RunOptions& options, Display display) {
-  if (!resume.nodes.empty() || !resume.ranks.empty() || resume.retry) {
+  if (!resume.nodes.empty() || !resume.ranks.empty() || resume.retry || !resume.launches.empty()) {
     throw InputError(
         "a tuning is finished whole, and never trusts an algorithm that has failed; leave out "
-        "--nodes, --ranks and --retry");
+        "--nodes, --ranks, --launches and --retry");
   }
   if (is_tuned(prepared.run)) return tune_and_report(prepared, display);
   if (!resume.submit) {
@@ -122,7 +163,7 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
                    Display display) {
   const RunDirectory run(directory);
   if (resume.submit) options.job = with_earlier_options(options.job, run);
-  const Manifest manifest = run.read_measured_manifest("resume");
+  Manifest manifest = run.read_measured_manifest("resume");
   Site site = site_of(manifest, options, resume.submit);
   History history = read_history(run, manifest);
   keep_placements(site, manifest, history);
@@ -135,25 +176,21 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
   keep_chosen(plan, site, resume);
   for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
   if (resume.retry) forgive_failures(plan, run, history, options.dry_run);
+  const bool has_grown = !resume.launches.empty() && raise_launches(plan, manifest, resume);
+  const auto store_plan = [&] {
+    if (has_grown) run.write_manifest(manifest);
+  };
 
   if (resume.submit) {
-    for (const SubmittedJob& job : jobs_of(run)) {
-      const auto is_its_work = [&](const Batch& batch) {
-        return site.nodes_for(batch.allocation) == job.nodes;
-      };
-      if (job.is_active && options.job.dependency.empty() &&
-          std::erase_if(plan.batches, is_its_work) > 0) {
-        spdlog::info("job {} is {}, and has the work of {}", job.id, job.state,
-                     plural(job.nodes, "node"));
-      }
-    }
-    return queue_and_report({site, plan, run}, history, options, display, [] {});
+    if (options.job.dependency.empty()) drop_queued(plan, site, run);
+    return queue_and_report({site, plan, run}, history, options, display, store_plan);
   }
   const auto has_work = [&](const Batch& batch) {
     return !Agenda(plan, history).lacking(batch, 0).empty();
   };
   if (std::ranges::any_of(plan.batches, has_work)) require_launchable(site);
   const std::set<std::string> too_large = drop_too_large(plan, site, history);
+  store_plan();
   const int exit_code = measure_and_report({site, plan, run}, display);
   if (too_large.empty()) return exit_code;
   spdlog::error("the cases of {} need a larger allocation; resume inside one, or add --submit",

@@ -12,6 +12,7 @@ inline constexpr std::int64_t max_ranks = 1 << 20;
 /// Of one call's elements, so that sums of their bytes stay far from overflow.
 inline constexpr std::int64_t max_count = std::int64_t{1} << 50U;
 inline constexpr std::int64_t max_cases = 1'000'000;
+inline constexpr int max_launches = 10'000;
 
 std::int64_t parse_integer(std::string_view text);
 void require_within(std::int64_t value, std::int64_t least, std::int64_t most);

@@ -215,7 +215,7 @@ const std::vector<KeyDefinition>& key_definitions() {
        [](const E& e) { return e.budget_ns > 0 ? time_text(e.budget_ns) : Json(); }},
       {"measure.launches", "Launches of each case; an interval needs 6 (default: 6)",
        [](const Json& v, E& e) {
-         e.method.launches = static_cast<int>(read_integer(v, 1, 10'000));
+         e.method.launches = static_cast<int>(read_integer(v, 1, max_launches));
        },
        [](const E& e) { return Json(e.method.launches); }},
       {"measure.sync",

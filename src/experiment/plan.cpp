@@ -157,6 +157,12 @@ Plan make_plan(Experiment experiment, Expansion expansion, const Site& site) {
   return plan;
 }
 
+int Plan::rounds() const {
+  int most = experiment.method.launches;
+  for (const auto& [id, launches] : raised_launches) most = std::max(most, launches);
+  return most;
+}
+
 Plan restore_plan(const Manifest& manifest, const Site& site) {
   for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
     const Catalogue& now = site.library(name).catalogue;
@@ -174,6 +180,7 @@ Plan restore_plan(const Manifest& manifest, const Site& site) {
   Plan plan{parse_experiment(manifest.experiment, "manifest.json"), manifest.seed, manifest.cases,
             manifest.skipped};
   plan.is_adaptive = !manifest.tuning.empty();
+  for (const auto& [id, steps] : manifest.raised_launches) plan.raised_launches[id] = steps.back();
   Packer(plan, site).pack();
   return plan;
 }

@@ -50,10 +50,18 @@ struct Plan {
   std::optional<int> only_round{};
   /// For the progress line, in place of the round.
   std::string purpose{};
+  /// By id, for the cases that get more launches than the experiment asks for.
+  std::map<int, int> raised_launches{};
 
   int launches_of(const Batch& batch) const {
     return batch.observes || batch.simulated || only_round ? 1 : experiment.method.launches;
   }
+  int launches_of(const Batch& batch, int id) const {
+    const auto raised = raised_launches.find(id);
+    return raised == raised_launches.end() || batch.observes ? launches_of(batch) : raised->second;
+  }
+  /// The most launches of any case.
+  int rounds() const;
 };
 
 /// Throws InputError.

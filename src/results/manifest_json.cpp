@@ -97,6 +97,7 @@ std::string to_json(const Manifest& manifest) {
   for (int id = 0; id < std::ssize(manifest.cases); ++id) {
     Json entry = case_to_json(manifest.cases[id]);
     if (manifest.skipped.contains(id)) entry["skipped"] = manifest.skipped.at(id);
+    if (manifest.raised_launches.contains(id)) entry["launches"] = manifest.raised_launches.at(id);
     text += (id == 0 ? "\n    " : ",\n    ") + to_text(entry);
     text.pop_back();
   }
@@ -127,6 +128,10 @@ Manifest parse_manifest(const std::string& text) {
   for (const Json& entry : json.at("cases")) {
     if (entry.contains("skipped")) {
       manifest.skipped[static_cast<int>(manifest.cases.size())] = entry["skipped"];
+    }
+    for (const int launches : entry.value("launches", std::vector<int>{})) {
+      require_within(launches, 1, max_launches);
+      manifest.raised_launches[static_cast<int>(manifest.cases.size())].push_back(launches);
     }
     manifest.cases.push_back(case_from_json(entry));
   }

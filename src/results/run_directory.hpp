@@ -58,6 +58,9 @@ struct Manifest {
   std::string imported_by{};
   /// A tuning's options, as JSON; empty for any other run.
   std::string tuning{};
+  /// By id, for the cases that `resume --launches` gave more launches than the experiment: each
+  /// number that was asked for, in ascending order.
+  std::map<int, std::vector<int>> raised_launches{};
   /// For an imported run that has been read: what the source calls each case's algorithm.
   std::vector<std::string> source_algorithms{};
 };

@@ -70,12 +70,16 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
 }
 
 void add_resume(CLI::App& app, Options& o) {
-  CLI::App& resume =
-      add_command(app, "resume", "Finish an interrupted run", "collscope resume results/survey");
+  CLI::App& resume = add_command(app, "resume", "Finish an interrupted run, or add launches",
+                                 "collscope resume results/survey");
   resume.add_option("directory", o.directory, "A run directory")->required();
   resume.add_option("--site", o.run.site, "Instead of the run's own");
   resume.add_option("--nodes", o.resume.nodes, "Only the cases with these node counts");
   resume.add_option("--ranks", o.resume.ranks, "Only the cases with these rank counts");
+  CLI::Option* launches = resume.add_option("--launches", o.resume.launches,
+                                            "Add launches until each case has this many");
+  resume.add_option("--cases", o.resume.cases, "Only to these, by the ids that `compare` prints")
+      ->needs(launches);
   resume.add_option("--budget", o.run.job.budget, "Instead of the experiment's; 0s for none");
   resume.add_flag("--retry", o.resume.retry, "Try again the cases that crashed, hung or failed");
   CLI::Option* submit =

@@ -16,7 +16,7 @@ std::vector<int> Agenda::lacking(const Batch& batch, int round) const {
     if (batch.observes) return known.observation.has_value();
     if (plan_.only_round) return known.rounds.contains(*plan_.only_round);
     // Launches by hand number their rounds as they come.
-    return known.rounds.contains(round) || std::ssize(known.rounds) >= plan_.launches_of(batch);
+    return known.rounds.contains(round) || std::ssize(known.rounds) >= plan_.launches_of(batch, id);
   });
   return cases;
 }
@@ -24,9 +24,10 @@ std::vector<int> Agenda::lacking(const Batch& batch, int round) const {
 Agenda::Remainder Agenda::remainder(const Batch& batch, const Method& method) const {
   Remainder left;
   for (const int id : lacking(batch, 0)) {
-    const Count launches = batch.observes || plan_.only_round
-                               ? 1
-                               : plan_.launches_of(batch) - std::ssize(history_.cases[id].rounds);
+    const Count launches =
+        batch.observes || plan_.only_round
+            ? 1
+            : plan_.launches_of(batch, id) - std::ssize(history_.cases[id].rounds);
     left.launches = std::max(left.launches, launches);
     left.case_launches += batch.observes ? 0 : launches;
     left.time_ns +=

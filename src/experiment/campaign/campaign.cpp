@@ -35,7 +35,7 @@ class Campaign {
   void run() {
     for (const bool with_suspects : {false, true}) {
       with_suspects_ = with_suspects;
-      const int last = plan_.only_round.value_or(method_.launches);
+      const int last = plan_.only_round.value_or(plan_.rounds());
       for (int round = plan_.only_round.value_or(1); round <= last; ++round) {
         for (Batch* batch : batches_in_order(round)) complete(*batch, round);
       }
@@ -87,9 +87,10 @@ class Campaign {
     directory.write_order(order_for(batch, round, cases));
     progress_.start_launch(
         !plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
-        : batch.observes       ? "observing " + describe(batch, site_)
-                               : fmt::format("round {} of {}, {}", round, plan_.launches_of(batch),
-                                             describe(batch, site_)),
+        : batch.observes
+            ? "observing " + describe(batch, site_)
+            : fmt::format("round {} of {}, {}", round, batch.simulated ? 1 : plan_.rounds(),
+                          describe(batch, site_)),
         plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
     LaunchReader reader(directory);
     const Ending ending = watch(batch, cases.size(), directory, reader);
