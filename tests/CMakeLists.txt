@@ -89,6 +89,10 @@ add_subdirectory(preload)
 add_executable(large_run bench/large_run.cpp)
 target_link_libraries(large_run PRIVATE results)
 
+add_executable(compare_rates bench/compare_rates.cpp)
+target_include_directories(compare_rates PRIVATE .)
+target_link_libraries(compare_rates PRIVATE stats collscope_library)
+
 add_executable(search_replay bench/search_replay.cpp)
 target_include_directories(search_replay PRIVATE .)
 target_link_libraries(search_replay PRIVATE tune)

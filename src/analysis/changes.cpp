@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
+#include <collscope/error.hpp>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/nccl_names.hpp"
-#include "stats/shift.hpp"
+#include "stats/regression.hpp"
 
 namespace collscope {
 namespace {
-
-constexpr double significance = 0.05;
 
 // What tells a run's cases apart. What each run has only one of is no part of a case's name, so
 // that one library, setting or node count can be compared with another.
@@ -74,11 +72,19 @@ std::vector<CaseChange> pair_cases(const Summary& before, const Summary& after) 
   const CaseNamer name_for(before, after);
   std::map<CaseNamer::Name, CaseChange> pairs;
   const auto has_outcome = [](const Row& row) { return row.status >= Status::ok; };
-  for (const Row& row : before.rows) {
-    if (has_outcome(row)) pairs[name_for(row)].before = &row;
+  for (const auto& [run, side] :
+       {std::pair(&before, &CaseChange::before), std::pair(&after, &CaseChange::after)}) {
+    for (const Row& row : run->rows) {
+      if (!has_outcome(row) || !std::exchange(pairs[name_for(row)].*side, &row)) continue;
+      throw InputError(fmt::format(
+          "run {} has {} with {} twice, and either could be meant; choose one with --algorithms, "
+          "--libraries or --settings",
+          run->name, describe(row.which.call), row.which.algorithm));
+    }
   }
   for (const Row& row : after.rows) {
-    if (has_outcome(row)) pairs[name_for(row)].after = &row;
+    const auto pair = pairs.find(name_for(row));
+    if (pair != pairs.end() && pair->second.after == nullptr) pair->second.unmeasured = &row;
   }
   std::vector<CaseChange> changes;
   changes.reserve(pairs.size());
@@ -94,54 +100,65 @@ Change change_of_status(const CaseChange& pair) {
   return had_failed ? Change::repaired : Change::added;
 }
 
-// Sets what needs no statistics. Returns the test of a pair that can have one.
-std::optional<ShiftTest> examine(CaseChange& pair, double factor) {
+// Sets what needs no statistics. Returns whether the pair is left for them.
+bool examine(CaseChange& pair, double factor) {
   if (pair.before == nullptr || pair.after == nullptr || !pair.before->estimate ||
       !pair.after->estimate) {
     pair.change = change_of_status(pair);
-    return std::nullopt;
+    if (pair.change == Change::missing) pair.doubt = Doubt::not_measured;
+    if (pair.change == Change::inconclusive) pair.doubt = Doubt::fails_in_both;
+    return false;
   }
-  const Estimate& before = *pair.before->estimate;
-  const Estimate& after = *pair.after->estimate;
-  const double ratio = std::max(after.median_ns, 1.0) / std::max(before.median_ns, 1.0);
+  const double ratio = std::max(pair.after->estimate->median_ns, 1.0) /
+                       std::max(pair.before->estimate->median_ns, 1.0);
   pair.ratio = ratio;
   if (pair.before->simulated && pair.after->simulated) {
     pair.change = ratio > factor       ? Change::slower
                   : ratio < 1 / factor ? Change::faster
                                        : Change::equivalent;
-    return std::nullopt;
+    return false;
   }
-  if (std::min(before.launches, after.launches) < fewest_for_shift) return std::nullopt;
-  return test_shift(before.launch_medians_ns, after.launch_medians_ns, factor);
+  if (!has_too_few_launches(*pair.before) && !has_too_few_launches(*pair.after)) return true;
+  pair.doubt = Doubt::few_launches;
+  pair.enough_launches = fewest_for_interval;
+  return false;
 }
 
-std::set<std::string> sources_of(const Summary& run) {
-  std::set<std::string> sources;
-  for (const Row& row : run.rows) {
-    sources.insert(row.is_imported()
-                       ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
-                   : row.simulated ? "simulated"
-                                   : "measured by collscope");
-  }
-  return sources;
+// A simulation would repeat exactly, so it stands for as many launches as its partner has.
+std::vector<double> times_of(const Row& row, const Row& partner) {
+  const Estimate& own = row.estimate.value();
+  return row.simulated ? std::vector(partner.estimate.value().launches, own.median_ns)
+                       : own.launch_medians_ns;
 }
 
-std::map<std::string, std::string> method_words(const Summary& run) {
-  std::map<std::string, std::string> words{
-      {"the time", fmt::format("{}", fmt::join(sources_of(run), " or "))}};
-  if (std::ranges::any_of(run.rows, &Row::is_imported)) return words;
-  const Method& method = run.method;
-  words["sync"] = sync_names.at(static_cast<std::size_t>(method.sync));
-  words["the cache"] = method.cold ? "cold" : "hot";
-  words["skew"] = to_string(method.skew);
-  words["the number of iterations"] =
-      method.iterations > 0 ? std::to_string(method.iterations) : "adaptive";
-  words["oversubscription"] =
-      std::ranges::any_of(run.rows, &Row::oversubscribed) ? "present" : "absent";
-  return words;
+// Each number of launches that the case had before its present one allowed a look at it.
+int earlier_looks(const ComparedRun& run, const Row& row) {
+  const auto raised = run.manifest.raised_launches.find(run.id_of(row));
+  if (raised == run.manifest.raised_launches.end()) return 0;
+  int looks = 0;
+  int before = run.summary.method.launches;
+  for (const int launches : raised->second) {
+    looks += std::exchange(before, launches) >= fewest_for_shift ? 1 : 0;
+  }
+  return looks;
+}
+
+void record(const RegressionResult& result, CaseChange& pair) {
+  using Kind = RegressionResult::Kind;
+  pair.p_value = result.p_value;
+  pair.enough_launches = result.enough_launches;
+  if (result.kind == Kind::slower) pair.change = Change::slower;
+  if (result.kind == Kind::faster) pair.change = Change::faster;
+  if (result.kind == Kind::equivalent) pair.change = Change::equivalent;
+  if (result.kind == Kind::looks_slower) pair.doubt = Doubt::looks_slower;
+  if (result.kind == Kind::too_noisy) pair.doubt = Doubt::too_noisy;
 }
 
 }  // namespace
+
+bool has_too_few_launches(const Row& row) {
+  return !row.simulated && row.estimate.value().launches < fewest_for_shift;
+}
 
 std::string_view name_of(Change change) {
   constexpr std::array names{"broken", "slower",   "missing", "inconclusive",
@@ -149,45 +166,33 @@ std::string_view name_of(Change change) {
   return names.at(static_cast<std::size_t>(change));
 }
 
-std::vector<CaseChange> find_changes(const Summary& before, const Summary& after, double factor) {
-  std::vector<CaseChange> changes = pair_cases(before, after);
+std::string_view name_of(Doubt doubt) {
+  constexpr std::array names{
+      "", "not measured", "fails in both runs", "few launches", "looks slower", "too noisy"};
+  return names.at(static_cast<std::size_t>(doubt));
+}
+
+std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRun& after,
+                                     double factor) {
+  std::vector<CaseChange> changes = pair_cases(before.summary, after.summary);
   std::vector<CaseChange*> tested;
-  std::vector<double> slower;
-  std::vector<double> faster;
+  std::vector<RegressionCase> cases;
   for (CaseChange& pair : changes) {
-    const std::optional<ShiftTest> test = examine(pair, factor);
-    if (!test) continue;
+    if (!examine(pair, factor)) continue;
     tested.push_back(&pair);
-    slower.push_back(test->slower);
-    faster.push_back(test->faster);
-    // "Nothing changed" needs every case to be equivalent, so more cases do not make it likelier.
-    if (test->within < significance) pair.change = Change::equivalent;
+    cases.push_back(
+        {{times_of(*pair.before, *pair.after), times_of(*pair.after, *pair.before)},
+         std::max(earlier_looks(before, *pair.before), earlier_looks(after, *pair.after))});
   }
-  slower = holm_adjusted(slower);
-  faster = holm_adjusted(faster);
-  for (std::size_t i = 0; i < tested.size(); ++i) {
-    tested[i]->p_value = std::min(slower[i], faster[i]);
-    if (slower[i] < significance) tested[i]->change = Change::slower;
-    if (faster[i] < significance) tested[i]->change = Change::faster;
-  }
+  const std::vector<RegressionResult> results = test_regressions(cases, factor);
+  for (std::size_t i = 0; i < tested.size(); ++i) record(results[i], *tested[i]);
   return changes;
 }
 
-std::vector<std::string> method_differences(const Summary& before, const Summary& after) {
-  const std::map<std::string, std::string> now = method_words(after);
-  std::vector<std::string> sentences;
-  for (const auto& [what, was] : method_words(before)) {
-    if (!now.contains(what) || now.at(what) == was) continue;
-    sentences.push_back(
-        fmt::format("the methods differ: {} was {}, and is now {}", what, was, now.at(what)));
-  }
-  return sentences;
-}
-
 Table changes_table(const std::vector<CaseChange>& changes) {
-  Table table =
-      case_table({"old_status", "new_status", "old_launches", "new_launches", "old_median_us",
-                  "new_median_us", "old_observed", "new_observed", "ratio", "p_value", "verdict"});
+  Table table = case_table({"old_status", "new_status", "old_launches", "new_launches",
+                            "old_median_us", "new_median_us", "old_observed", "new_observed",
+                            "ratio", "p_value", "verdict", "doubt", "enough_launches"});
   for (const CaseChange& pair : changes) {
     std::vector<Cell>& cells = table.rows.emplace_back(case_cells(pair.row()));
     const auto add_both = [&](auto cell_of) {
@@ -203,7 +208,9 @@ Table changes_table(const std::vector<CaseChange>& changes) {
     add_both([](const Row& row) { return row.observed.algorithm; });
     cells.insert(cells.end(),
                  {pair.ratio ? Cell{*pair.ratio} : Cell{},
-                  pair.p_value ? Cell{*pair.p_value} : Cell{}, std::string(name_of(pair.change))});
+                  pair.p_value ? Cell{*pair.p_value} : Cell{}, std::string(name_of(pair.change)),
+                  pair.doubt != Doubt::none ? Cell{std::string(name_of(pair.doubt))} : Cell{},
+                  pair.enough_launches > 0 ? Cell{std::int64_t{pair.enough_launches}} : Cell{}});
   }
   return table;
 }

@@ -5,30 +5,53 @@
 
 namespace collscope {
 
+/// One side of a comparison.
+struct ComparedRun {
+  RunDirectory directory;
+  Manifest manifest;
+  /// It has only the chosen cases.
+  Summary summary;
+  /// Their ids in the manifest.
+  std::vector<int> ids;
+
+  /// The row must be one of the summary's.
+  int id_of(const Row& row) const { return ids.at(&row - summary.rows.data()); }
+};
+
 /// The worst first.
 enum class Change { broken, slower, missing, inconclusive, faster, repaired, added, equivalent };
 std::string_view name_of(Change change);
 
+/// Why a case that shows no regression still keeps the run from passing.
+enum class Doubt { none, not_measured, fails_in_both, few_launches, looks_slower, too_noisy };
+std::string_view name_of(Doubt doubt);
+
 struct CaseChange {
-  /// Null where a run lacks the case.
+  /// Null where a run has neither a time nor a failure for the case.
   const Row* before = nullptr;
   const Row* after = nullptr;
+  /// For a missing case, the new run's row if that is skipped or pending.
+  const Row* unmeasured = nullptr;
   Change change = Change::inconclusive;
   /// The new median over the old.
   std::optional<double> ratio{};
   /// Of a change beyond the threshold, adjusted for the number of cases.
   std::optional<double> p_value{};
+  Doubt doubt = Doubt::none;
+  /// The launches in each run that are likely to end the doubt, or 0 if launches cannot.
+  int enough_launches = 0;
 
   const Row& row() const { return after != nullptr ? *after : *before; }
   bool is_regression() const { return change <= Change::slower; }
 };
 
 /// `factor` is one plus the threshold. Cases without a time or a failure in either run are left
-/// out.
-std::vector<CaseChange> find_changes(const Summary& before, const Summary& after, double factor);
+/// out. Throws InputError if two cases of a run cannot be told apart.
+std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRun& after,
+                                     double factor);
 
-/// Sentences on why the two runs' times may not mean the same.
-std::vector<std::string> method_differences(const Summary& before, const Summary& after);
+/// Whether a case with a time has too few launches for any verdict.
+bool has_too_few_launches(const Row& row);
 
 /// For programs: the case's columns, both medians and the verdict.
 Table changes_table(const std::vector<CaseChange>& changes);

@@ -64,6 +64,27 @@ std::string own_values(std::set<std::string> values, const std::set<std::string>
   return fmt::format("{}{}{} in both", abridged(values), values.empty() ? "" : ", and ", shared);
 }
 
+// The untimed pass has round 0, as has a launch that never started. It describes no measurement,
+// since monitoring is switched on in it.
+int round_of(const LaunchDirectory& launch) {
+  const Json header = Json::parse(
+      split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(), nullptr, false);
+  const Json round = header.is_object() ? header.value("round", Json()) : Json();
+  return round.is_number_integer() ? round.get<int>() : 0;
+}
+
+void add_launch(const LaunchDirectory& launch, SystemDescription& system) {
+  const std::string text = read_file(launch.metadata()).value_or("");
+  at_place(launch.metadata().string(), [&] { require_shallow(text); });
+  const auto metadata = nlohmann::json::parse(text, nullptr, false);
+  if (metadata.is_object()) add_properties("", metadata, system);
+}
+
+// The scheduler's variables describe the job, which may well be another.
+bool is_software(const std::string& property) {
+  return glob_matches("@(kernel|modules|environment.!(SLURM_*))", property, true);
+}
+
 }  // namespace
 
 SystemDescription describe_system(const RunDirectory& run) {
@@ -72,16 +93,34 @@ SystemDescription describe_system(const RunDirectory& run) {
     if (!library.build.empty()) system["library_build"].insert(library.build);
   }
   for (const LaunchDirectory& launch : run.launches()) {
-    // The untimed pass, round 0, has monitoring switched on.
-    const Json header = Json::parse(
-        split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(), nullptr, false);
-    if (!header.is_object() || header.value("round", Json(0)) == 0) continue;
-    const std::string text = read_file(launch.metadata()).value_or("");
-    at_place(launch.metadata().string(), [&] { require_shallow(text); });
-    const auto metadata = nlohmann::json::parse(text, nullptr, false);
-    if (metadata.is_object()) add_properties("", metadata, system);
+    if (round_of(launch) > 0) add_launch(launch, system);
   }
   return system;
+}
+
+std::set<std::string> software_changed_after(const RunDirectory& run, int round) {
+  std::array<std::set<SystemDescription>, 2> early_and_late;
+  for (const LaunchDirectory& launch : run.launches()) {
+    const int own_round = round_of(launch);
+    if (own_round <= 0) continue;
+    SystemDescription system;
+    add_launch(launch, system);
+    if (system.empty()) continue;
+    std::erase_if(system, [](const auto& entry) { return !is_software(entry.first); });
+    early_and_late.at(own_round > round ? 1 : 0).insert(std::move(system));
+  }
+  const auto& [early, late] = early_and_late;
+  std::set<std::string> changed;
+  if (early.empty()) return changed;
+  // Launches of other settings differ anyway, so each late one is held against its nearest.
+  for (const SystemDescription& system : late) {
+    std::vector<Table> differences;
+    for (const SystemDescription& it : early) differences.push_back(system_differences(it, system));
+    const Table nearest =
+        std::ranges::min(differences, {}, [](const Table& it) { return it.rows.size(); });
+    for (const std::vector<Cell>& row : nearest.rows) changed.insert(std::get<std::string>(row[0]));
+  }
+  return changed;
 }
 
 Table system_table(const SystemDescription& system, bool all) {

@@ -14,6 +14,10 @@ using SystemDescription = std::map<std::string, std::set<std::string>>;
 
 SystemDescription describe_system(const RunDirectory& run);
 
+/// Of the kernel, the modules and the variables, those in which a launch of a later round differs
+/// from the launches up to that one.
+std::set<std::string> software_changed_after(const RunDirectory& run, int round);
+
 /// The columns `property` and `value`. The library's own variables are many, and need `all`.
 Table system_table(const SystemDescription& system, bool all);
 /// The columns `property`, `old` and `new`, for the properties that differ.

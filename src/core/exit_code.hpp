@@ -3,10 +3,12 @@
 namespace collscope {
 
 inline constexpr int exit_done = 0;
-/// A case was wrong, failed, crashed or hung, or a proof failed.
+/// A case was wrong, failed, crashed or hung, a proof failed, or a comparison shows a regression.
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_stopped = 3;
+/// The evidence does not allow a verdict.
+inline constexpr int exit_undecided = 4;
 
 /// A runner that `collscope` started adds this to its code, so that an orderly stop cannot be
 /// mistaken for code under test that calls exit(3).

@@ -256,7 +256,8 @@ class Hearing {
       const std::vector<double> old_ns = times_of(before.cases[id]);
       const std::vector<double> new_ns = times_of(after.cases[id++]);
       if (old_ns.size() < launches ||
-          (new_ns.size() == launches && test_shift(old_ns, new_ns, 1.1).slower > 0.01)) {
+          (new_ns.size() == launches &&
+           estimate_shifts({{old_ns, new_ns}})[0].p_above(1.1) > 0.01)) {
         continue;
       }
       for (Rule* rule : rules_) {

@@ -130,12 +130,16 @@ def verifier(_options: argparse.Namespace) -> None:
         print(f"  {' '.join(flags):50} {usage_of(COLLSCOPE, 'verify', *flags, *only)}")
 
 
+def compare_rates(_options: argparse.Namespace) -> None:
+    print(output_of(BUILD / "tests/compare_rates"), end="")
+
+
 def main() -> None:
     every = [harness, checking, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run]
     every += [shared_memory, limits, kernels, overlap]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
-    every += [hiding, congestion, growth]
+    every += [hiding, congestion, growth, compare_rates]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

@@ -32,6 +32,8 @@ SMALLER = {
     r"--nodes 2:64:x2": "--nodes 2",
     r"llama-7b --ranks (\d+)": r"llama-7b --set layers=2 --scale 1/4096 --ranks \1",
     r"(submit .* --site leonardo)": r"\1 --account mine --dry-run",
+    # The stored run has two launches, which are too few for a verdict.
+    r"collscope compare .*": r"\g<0> || test $? = 4",
     r"\./program": f"{application('openmpi')} types",
 }
 PRELUDE = f"""

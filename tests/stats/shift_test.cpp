@@ -1,8 +1,6 @@
 #include "stats/shift.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <random>
 
 #include <gmock/gmock.h>
 
@@ -23,43 +21,33 @@ TEST(Shift, HolmScalesByWhatIsLeftAndKeepsTheOrder) {
               testing::Pointwise(testing::DoubleNear(1e-12), {0.09, 0.04, 0.09, 0.9}));
 }
 
-// Among 50 cases of six launches with 5% noise, whether any is called slower.
-bool finds_regression(std::mt19937& random, double true_ratio, int changed_cases) {
-  std::normal_distribution<double> noise(0, 0.05);
-  const auto launches = [&](double centre) {
-    std::vector<double> times(6);
-    for (double& time : times) time = centre * std::exp(noise(random));
-    std::ranges::sort(times);
-    return times;
-  };
-  std::vector<double> p_values(50);
-  for (int i = 0; i < 50; ++i) {
-    const std::vector<double> before = launches(1000);
-    p_values[i] =
-        test_shift(before, launches(i < changed_cases ? 1000 * true_ratio : 1000), 1.05).slower;
+TEST(Shift, ACaseByItselfHasStudentsTail) {
+  for (const double degrees : {2.0, 4.0, 10.0}) {
+    const Noise noise = share_noise({{0.1, degrees}}).front();
+    for (const double t : {1.0, 3.0, 6.0}) {
+      EXPECT_NEAR(noise.tail(0.1 * t) / student_tail(t, degrees), 1, 0.02) << degrees << " " << t;
+    }
   }
-  return std::ranges::min(holm_adjusted(p_values)) < 0.05;
 }
 
-TEST(Shift, FalseAlarmsStayBelowFivePercentAndARealRegressionIsFound) {
-  std::mt19937 random(1);  // NOLINT(cert-msc*): tests are seeded
-  int false_alarms = 0;
-  int found = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
-    false_alarms += finds_regression(random, 1.05, 50) ? 1 : 0;
-    found += finds_regression(random, 1.35, 1) ? 1 : 0;
-  }
-  EXPECT_LE(false_alarms, 100);
-  EXPECT_GE(found, 1900);
+TEST(Shift, ACaseBorrowsOnlyFromThoseThatResembleIt) {
+  std::vector<SampleDeviation> samples(300, {0.02, 10});
+  samples.back().value = 0.2;
+  const std::vector<Noise> noises = share_noise(samples);
+  EXPECT_LT(noises.front().tail(4 * 0.02), student_tail(4, 10) / 10);
+  EXPECT_NEAR(noises.back().tail(4 * 0.2) / student_tail(4, 10), 1, 0.05);
 }
 
 TEST(Shift, OneStrayLaunchHidesNothingAndEqualMediansProveNothing) {
   const std::vector<double> stray{990, 995, 1000, 1005, 1010, 9000};
   const std::vector<double> doubled{1980, 1990, 2000, 2010, 2020, 2030};
-  EXPECT_LT(test_shift(stray, doubled, 1.05).slower, 1e-5);
-  EXPECT_LT(test_shift(doubled, stray, 1.05).faster, 1e-5);
-  EXPECT_LT(test_shift(doubled, doubled, 1.05).within, 0.01);
-  EXPECT_GT(test_shift(std::vector(3, 1000.0), std::vector(3, 1051.0), 1.05).slower, 0.1);
+  const auto shift = [](const std::vector<double>& before, const std::vector<double>& after) {
+    return estimate_shifts({{before, after}}).front();
+  };
+  EXPECT_LT(shift(stray, doubled).p_above(1.05), 1e-5);
+  EXPECT_LT(shift(doubled, stray).p_below(1 / 1.05), 1e-5);
+  EXPECT_LT(shift(doubled, doubled).p_below(1.05), 0.01);
+  EXPECT_GT(shift(std::vector(3, 1000.0), std::vector(3, 1051.0)).p_above(1.05), 0.1);
 }
 
 }  // namespace

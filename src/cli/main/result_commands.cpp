@@ -139,9 +139,9 @@ void add_case_options(CLI::App& command, std::map<std::string, std::string>& fla
 void add_network_options(CLI::App& command, NetworkOptions& network) {
   CLI::Option* groups = command.add_option(
       "--groups", network.groups, "Each group and its ranks, in rank order, such as \"8x2 9x7\"");
-  CLI::Option* topology = command.add_option(
-      "--topology", network.topology,
-      "topology.conf, a host map, slurm, dragonfly:4x8, fattree:16 or torus:8x8");
+  CLI::Option* topology = command.add_option("--topology", network.topology,
+                                             "topology.conf, topology.yaml[:NAME], a host map, "
+                                             "slurm, dragonfly:4x8, fattree:16 or torus:8x8");
   CLI::Option* site = command.add_option("--site", network.site, "A site with a network map");
   topology->excludes(groups);
   site->excludes(groups, topology);
@@ -194,9 +194,11 @@ void add_compare(CLI::App& app, Options& o) {
   compare.add_option("--threshold", o.compare.threshold,
                      "Smaller changes do not count (default: 5%)");
   compare.add_flag("--strict", o.compare.strict,
-                   "Also fail on missing cases, and on slower medians without a verdict");
+                   "Go by the medians where there is no verdict, and fail on missing cases");
   compare.add_flag("--environment", o.compare.environment,
                    "Print only what differs in the environment");
+  compare.footer(compare.get_footer() +
+                 "\n\nExit codes: 0 no regression, 1 a regression, 2 bad input, 4 cannot judge");
   add_display_options(compare, o.display, "List every case");
   add_case_options(compare, o.compare.flags);
   compare.callback([&] { o.exit_code = compare_command(o.compare, o.display); });

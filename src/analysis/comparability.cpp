@@ -1,0 +1,84 @@
+#include "analysis/comparability.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/system.hpp"
+
+namespace collscope {
+namespace {
+
+std::set<std::string> sources_of(const Summary& run) {
+  std::set<std::string> sources;
+  for (const Row& row : run.rows) {
+    sources.insert(row.is_imported()
+                       ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
+                   : row.simulated ? "simulated"
+                                   : "measured by collscope");
+  }
+  return sources;
+}
+
+std::map<std::string, std::string> method_words(const Summary& run) {
+  std::map<std::string, std::string> words{
+      {"the time", fmt::format("{}", fmt::join(sources_of(run), " or "))}};
+  if (std::ranges::any_of(run.rows, &Row::is_imported)) return words;
+  const Method& method = run.method;
+  words["sync"] = sync_names.at(static_cast<std::size_t>(method.sync));
+  words["the cache"] = method.cold ? "cold" : "hot";
+  words["skew"] = to_string(method.skew);
+  words["the number of iterations"] =
+      method.iterations > 0 ? std::to_string(method.iterations) : "adaptive";
+  words["oversubscription"] =
+      std::ranges::any_of(run.rows, &Row::oversubscribed) ? "present" : "absent";
+  return words;
+}
+
+// A mean over ranks is below the slowest rank's time, and enqueuing a call is not running it.
+bool is_flattered(const CaseChange& pair) {
+  if (!pair.ratio) return false;
+  const std::string& was = pair.before->provenance.statistic;
+  const std::string& is = pair.after->provenance.statistic;
+  const auto only_enqueues = [](const std::string& it) { return it.find("enqueue") != it.npos; };
+  if (only_enqueues(was)) return false;
+  return only_enqueues(is) || (is.starts_with("mean over ranks") && !was.starts_with("mean"));
+}
+
+}  // namespace
+
+std::vector<std::string> method_differences(const Summary& before, const Summary& after) {
+  const std::map<std::string, std::string> now = method_words(after);
+  std::vector<std::string> sentences;
+  for (const auto& [what, was] : method_words(before)) {
+    if (!now.contains(what) || now.at(what) == was) continue;
+    sentences.push_back(
+        fmt::format("the methods differ: {} was {}, and is now {}", what, was, now.at(what)));
+  }
+  return sentences;
+}
+
+std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRun& after,
+                                     const std::vector<CaseChange>& changes) {
+  std::vector<std::string> sentences;
+  if (const auto pair = std::ranges::find_if(changes, is_flattered); pair != changes.end()) {
+    sentences.push_back(fmt::format(
+        "The new time is the {}. That reads lower than the old statistic, and can hide a "
+        "slowdown. Use one statistic for both runs (see import --statistic), or give --strict.",
+        pair->after->provenance.statistic));
+  }
+  for (const ComparedRun* run : {&before, &after}) {
+    if (run->manifest.raised_launches.empty()) continue;
+    const std::set<std::string> changed =
+        software_changed_after(run->directory, run->summary.method.launches);
+    if (changed.empty()) continue;
+    sentences.push_back(fmt::format(
+        "The launches that were added to {} differ from its first ones in {}, so it mixes two "
+        "set-ups. Measure that run again.",
+        run->directory.path().string(), fmt::join(changed, ", ")));
+  }
+  return sentences;
+}
+
+}  // namespace collscope

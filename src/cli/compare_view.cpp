@@ -1,0 +1,129 @@
+#include "cli/compare_view.hpp"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "results/remarks.hpp"
+#include "stats/regression.hpp"
+
+namespace collscope {
+namespace {
+
+std::string time_or_status(const Row* row) {
+  if (row == nullptr) return "-";
+  return row->estimate ? format_time(row->estimate->median_ns) : name_of(row->status);
+}
+
+std::string format_ratio(double ratio) {
+  constexpr double large = 1.5;
+  if (ratio >= large) return fmt::format("{:.1f}x slower", ratio);
+  if (ratio <= 1 / large) return fmt::format("{:.1f}x faster", 1 / ratio);
+  return fmt::format("{:+.1f}%", 100 * (ratio - 1));
+}
+
+std::string remark_on(const CaseChange& pair) {
+  if (pair.unmeasured != nullptr) return pair.unmeasured->reason;
+  if (is_failure(pair.row().status)) return pair.row().reason;
+  if (pair.before == nullptr || pair.after == nullptr) return "";
+  std::vector<std::string> remarks;
+  if (pair.doubt != Doubt::none) remarks.emplace_back(name_of(pair.doubt));
+  const std::string& was = pair.before->observed.algorithm;
+  const std::string& is = pair.after->observed.algorithm;
+  if (!was.empty() && !is.empty() && was != is) {
+    remarks.push_back(fmt::format("ran {}, now {}", was, is));
+  }
+  return fmt::format("{}", fmt::join(remarks, "; "));
+}
+
+bool is_news(const CaseChange& pair, double factor) {
+  if (pair.change != Change::inconclusive) return pair.change != Change::equivalent;
+  return pair.doubt != Doubt::none || pair.ratio > factor;
+}
+
+std::string explanation_of(Doubt doubt, double factor) {
+  switch (doubt) {
+    case Doubt::not_measured:
+      return "the new run lacks them; measure them, or choose cases with --sizes and the like";
+    case Doubt::fails_in_both:
+      return "they have no time to compare; leave them out, as with --algorithms=-NAME";
+    case Doubt::few_launches:
+      return fmt::format("a verdict takes {} launches in each run; --strict goes by the medians",
+                         fewest_for_shift);
+    case Doubt::looks_slower:
+      return "the slowdown could still be noise";
+    default:
+      return fmt::format("they could be {:g}x slower without showing it",
+                         std::max(excluded_ratio, factor));
+  }
+}
+
+}  // namespace
+
+std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library,
+                           bool all) {
+  constexpr std::size_t most_of_a_kind = 10;
+  std::ranges::stable_sort(changes, {}, [](const CaseChange& pair) {
+    const double ratio = pair.ratio.value_or(1);
+    return std::tuple(pair.change, pair.doubt == Doubt::none,
+                      pair.change == Change::faster ? ratio : -ratio);
+  });
+  Table table{
+      {"verdict", "case", "algorithm", "with", "old", "new", "change", "adjusted p", "remark"}};
+  std::map<Change, std::size_t> counts;
+  for (const CaseChange& pair : changes) {
+    const bool is_early = counts[pair.change]++ < most_of_a_kind;
+    if (!all && !pair.is_regression() && !(is_news(pair, factor) && is_early)) continue;
+    const Row& row = pair.row();
+    table.rows.push_back(
+        {std::string(name_of(pair.change)), describe(row.which.call), row.which.algorithm,
+         configuration_of(row, with_library), time_or_status(pair.before),
+         time_or_status(pair.after != nullptr ? pair.after : pair.unmeasured),
+         pair.ratio ? format_ratio(*pair.ratio) : "",
+         pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "", remark_on(pair)});
+  }
+  std::vector<std::string> tally;
+  tally.reserve(counts.size());
+  for (const auto& [change, count] : counts)
+    tally.push_back(fmt::format("{} {}", count, name_of(change)));
+  const std::size_t hidden = changes.size() - table.rows.size();
+  table.drop_blank_columns();
+  return fmt::format(
+      "{} at a threshold of {:g}%: {}\n{}{}", plural(std::ssize(changes), "case"),
+      100 * (factor - 1), fmt::join(tally, ", "),
+      table.rows.empty() ? "" : "\n" + render(table, Format::text),
+      hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "");
+}
+
+std::string render_environment(Table differences, bool all) {
+  constexpr std::size_t most_rows = 20;
+  constexpr std::size_t most_letters = 60;
+  if (differences.rows.empty()) return "\nThe recorded environments are the same.\n";
+  const std::size_t hidden = all ? 0 : std::max(differences.rows.size(), most_rows) - most_rows;
+  differences.rows.resize(differences.rows.size() - hidden);
+  for (std::vector<Cell>& row : differences.rows) {
+    for (Cell& cell : row) {
+      auto& text = std::get<std::string>(cell);
+      if (!all && text.size() > most_letters)
+        text.replace(most_letters - 3, std::string::npos, "...");
+    }
+  }
+  return fmt::format("\nThe environments differ:\n{}{}", render(differences, Format::text),
+                     hidden > 0 ? fmt::format("  and {} more; see --environment\n", hidden) : "");
+}
+
+std::string render_doubts(const std::vector<CaseChange>& changes, double factor) {
+  std::map<Doubt, int> counts;
+  for (const CaseChange& pair : changes) ++counts[pair.doubt];
+  counts.erase(Doubt::none);
+  std::string text;
+  for (const auto& [doubt, count] : counts) {
+    text += fmt::format("  {} ({}): {}.\n", name_of(doubt), plural(count, "case"),
+                        explanation_of(doubt, factor));
+  }
+  return text;
+}
+
+}  // namespace collscope

@@ -1,0 +1,15 @@
+// A comparison of two runs, for a person.
+#pragma once
+
+#include "analysis/changes.hpp"
+
+namespace collscope {
+
+/// A tally, and a table of the cases that are news, or of `all`.
+std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library,
+                           bool all);
+std::string render_environment(Table differences, bool all);
+/// A sentence for each kind of doubt among the cases.
+std::string render_doubts(const std::vector<CaseChange>& changes, double factor);
+
+}  // namespace collscope
