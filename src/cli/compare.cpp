@@ -48,13 +48,13 @@ bool fails_by_medians(const CaseChange& pair, double factor) {
          pair.ratio.value_or(factor + 1) > factor;
 }
 
-struct Conclusion {
+struct CompareOutcome {
   int exit_code;
   std::string text;
 };
 
-Conclusion conclude(const ComparedRun& before, const ComparedRun& after,
-                    const std::vector<CaseChange>& changes, double factor, bool is_strict) {
+CompareOutcome conclude(const ComparedRun& before, const ComparedRun& after,
+                        const std::vector<CaseChange>& changes, double factor, bool is_strict) {
   const auto regressions = std::ranges::count_if(changes, [&](const CaseChange& pair) {
     return pair.is_regression() || (is_strict && fails_by_medians(pair, factor));
   });
@@ -73,7 +73,7 @@ Conclusion conclude(const ComparedRun& before, const ComparedRun& after,
             fmt::format("REGRESSION in {}{}.\n{}", plural(regressions, "case"),
                         doubts > 0 && !is_strict ? ", and " + undecided : "", details)};
   }
-  if (!is_open) return {exit_done, "No regression is shown.\n"};
+  if (!is_open) return {exit_done, render_pass(changes, factor)};
   if (is_strict) return {exit_done, "No regression is shown by the medians.\n" + details};
   return {exit_undecided, fmt::format("NO VERDICT: {}.\n{}", undecided, details)};
 }

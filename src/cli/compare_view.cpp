@@ -17,7 +17,7 @@ std::string time_or_status(const Row* row) {
   return row->estimate ? format_time(row->estimate->median_ns) : name_of(row->status);
 }
 
-std::string format_ratio(double ratio) {
+std::string format_change(double ratio) {
   constexpr double large = 1.5;
   if (ratio >= large) return fmt::format("{:.1f}x slower", ratio);
   if (ratio <= 1 / large) return fmt::format("{:.1f}x faster", 1 / ratio);
@@ -43,7 +43,7 @@ bool is_news(const CaseChange& pair, double factor) {
   return pair.doubt != Doubt::none || pair.ratio > factor;
 }
 
-std::string explanation_of(Doubt doubt, double factor) {
+std::string advice_on(Doubt doubt, double factor) {
   switch (doubt) {
     case Doubt::not_measured:
       return "the new run lacks them; measure them, or choose cases with --sizes and the like";
@@ -81,7 +81,7 @@ std::string render_changes(std::vector<CaseChange> changes, double factor, bool 
         {std::string(name_of(pair.change)), describe(row.which.call), row.which.algorithm,
          configuration_of(row, with_library), time_or_status(pair.before),
          time_or_status(pair.after != nullptr ? pair.after : pair.unmeasured),
-         pair.ratio ? format_ratio(*pair.ratio) : "",
+         pair.ratio ? format_change(*pair.ratio) : "",
          pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "", remark_on(pair)});
   }
   std::vector<std::string> tally;
@@ -121,9 +121,16 @@ std::string render_doubts(const std::vector<CaseChange>& changes, double factor)
   std::string text;
   for (const auto& [doubt, count] : counts) {
     text += fmt::format("  {} ({}): {}.\n", name_of(doubt), plural(count, "case"),
-                        explanation_of(doubt, factor));
+                        advice_on(doubt, factor));
   }
   return text;
+}
+
+std::string render_pass(const std::vector<CaseChange>& changes, double factor) {
+  const auto open = std::ranges::count(changes, Change::inconclusive, &CaseChange::change);
+  if (open == 0) return "No regression is shown.\n";
+  return fmt::format("No regression is shown. For {}, only one of {:g}x or more is ruled out.\n",
+                     plural(open, "inconclusive case"), std::max(excluded_ratio, factor));
 }
 
 }  // namespace collscope

@@ -11,5 +11,7 @@ std::string render_changes(std::vector<CaseChange> changes, double factor, bool 
 std::string render_environment(Table differences, bool all);
 /// A sentence for each kind of doubt among the cases.
 std::string render_doubts(const std::vector<CaseChange>& changes, double factor);
+/// The last line where no case is a regression or in doubt. It says how much that proves.
+std::string render_pass(const std::vector<CaseChange>& changes, double factor);
 
 }  // namespace collscope

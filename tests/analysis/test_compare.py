@@ -72,6 +72,7 @@ def test_noise_passes_only_while_it_could_not_hide_a_large_slowdown():
     for name, factor, step in (("a", 1, 0.1), ("b", 1.1, 0.1), ("c", 1.6, 0.4), ("d", 0.7, 2)):
         run_of(name, [factor / (1 + step)], count=3, step=step)
     assert verdicts("a", "b", "--threshold=9%") == ["inconclusive"]
+    assert "only one of 2x or more is ruled out" in collscope("compare", "a", "b").stdout
     assert column("doubt", "a", "c", expect=4) == ["looks slower"]
     assert column("enough_launches", "a", "c", expect=4) == [24]
     assert column("doubt", "a", "d", expect=4) == ["too noisy"]

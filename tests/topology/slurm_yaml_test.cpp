@@ -57,23 +57,22 @@ TEST_F(SlurmYaml, WhatIsAmbiguousOrWrongIsRefusedWithItsLine) {
   const std::string torus =
       "- topology: a\n  torus3d:\n    toruses:\n    - name: t\n      dims: {x: 2, y: 1, z: 1}\n";
   const std::string region = "      - {dims: {x: 1, y: 1, z: 1}, ";
-  for (const auto& [text, message] : std::map<std::string, std::string>{
-           {tree + "- topology: b\n", "f:5: there are several topologies"},
-           {tree + "- topology: a\n", "f:5: a appears twice"},
-           {tree + "  flat: true\n", "f:1: a topology needs exactly one"},
-           {tree + "  cluster_default: maybe\n", "f:5: cluster_default must be true or false"},
-           {tree + "      nodes: n1\n      nodes: n2\n", "f:6: nodes is given twice"},
-           {tree + "      nodes: [n1]\n", "f:5: nodes must be one host list"},
-           {tree + "      children: t\n", "f:4: switch t is used but not described"},
-           {tree + "    - nodes: n1\n", "f:5: the entry has no name"},
-           {tree + "     nodes: n1\n", "f:5: it cannot be read as YAML"},
-           {tree + "---\n" + tree, "f:5: it cannot be read as YAML: the list of topologies ends"},
-           {"topology: a\n", "f:1: expected a list"},
-           {torus + "      nodes: n[1-3]\n", "f:4: dims of 2x1x1 need 2 nodes, and there are 3"},
-           {torus + "      regions:\n" + region + "anchor: {x: 2}, nodes: n1}\n",
-            "reaches outside"},
-           {torus + "      nodes: n[1-2]\n      regions:\n" + region + "nodes: n3}\n",
-            "overlap"}}) {
+  const std::map<std::string, std::string> refusals{
+      {tree + "- topology: b\n", "f:5: there are several topologies"},
+      {tree + "- topology: a\n", "f:5: a appears twice"},
+      {tree + "  flat: true\n", "f:1: a topology needs exactly one"},
+      {tree + "  cluster_default: maybe\n", "f:5: cluster_default must be true or false"},
+      {tree + "      nodes: n1\n      nodes: n2\n", "f:6: nodes is given twice"},
+      {tree + "      nodes: [n1]\n", "f:5: nodes must be one host list"},
+      {tree + "      children: t\n", "f:4: switch t is used but not described"},
+      {tree + "    - nodes: n1\n", "f:5: the entry has no name"},
+      {tree + "     nodes: n1\n", "f:5: it cannot be read as YAML"},
+      {tree + "---\n" + tree, "f:5: it cannot be read as YAML: the list of topologies ends"},
+      {"topology: a\n", "f:1: expected a list"},
+      {torus + "      nodes: n[1-3]\n", "f:4: dims of 2x1x1 need 2 nodes, and there are 3"},
+      {torus + "      regions:\n" + region + "anchor: {x: 2}, nodes: n1}\n", "reaches outside"},
+      {torus + "      nodes: n[1-2]\n      regions:\n" + region + "nodes: n3}\n", "overlap"}};
+  for (const auto& [text, message] : refusals) {
     EXPECT_THAT(refusal_of(text), HasSubstr(message)) << text;
   }
 }

@@ -18,7 +18,8 @@ TEST(Topology, EverySourceDescribesTheSameMachine) {
            "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[01-02]\nSwitchName=s1 Level=0 Nodes=n03,n05\n"
            "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[01-03,05] Switches=s[0-1]\n",
            "BlockName=s0 Nodes=n[01-02]\nBlockName=s1 Nodes=n[03,05]\nBlockSizes=2\n",
-           "SwitchName = s0 Nodes= n01, n02\nSwitchName=s2\nSwitchName=s1 Nodes=n03,\\\n n05 \\",
+           "SwitchName = s0 Nodes= n01, n02\nSwitchName=s2\nTopologyPlugin=topology/tree\n"
+           "SwitchName=s1 Nodes=n03,\\\n n05 \\",
            "```\nBlockName=s0\u00a0Nodes=n[01-02]\nBlockName=s1 Nodes=n[03,05]\n```\n",
            "host group\nn[01-02] s0\nhost group\nn03,n05 s1\n",
            "top.s0.n01\ntop.s0.n02\ntop.s1.n03\ntop.s1.n05\n",
