@@ -82,7 +82,9 @@ def pico(files, root="pico", nodes=2, notes="null", run=PICO_RUN):
 def imported(*arguments, out="out", **options):
     """The rows, and all messages but an account that leaves nothing out."""
     done = collscope("import", *arguments, f"--out={out}", "--json", **options)
-    return json.loads(done.stdout or "[]"), re.sub(r"(?m)^info: used (\d+) of \1 rows?\n", "", done.stderr)
+    return json.loads(done.stdout or "[]"), re.sub(
+        r"(?m)^info: used (\d+) of \1 rows?\n", "", done.stderr
+    )
 
 
 def read(text, *flags, name="log.txt", **options):

@@ -22,7 +22,9 @@ def select_algorithms(frame: pd.DataFrame, patterns: Sequence[str]) -> pd.DataFr
     aliases = {(n, n) for n in names} | set(zip(sources, frame["algorithm"], strict=True))
 
     def matches(pattern: str) -> set[str]:
-        found = {n for a, n in aliases if a and (_matches(a, pattern) or a.split(":")[0] == pattern)}
+        found = {
+            n for a, n in aliases if a and (_matches(a, pattern) or a.split(":")[0] == pattern)
+        }
         if not found:
             raise InputError(
                 f'--algorithms: nothing in the run matches "{pattern}"; {advice(pattern, names)}'

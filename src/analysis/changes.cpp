@@ -5,7 +5,6 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/nccl_names.hpp"
 #include "stats/regression.hpp"
 
 namespace collscope {
@@ -45,12 +44,9 @@ class CaseNamer {
       call.count = call.bytes();
       call.datatype = Datatype::uint8;
     }
-    // What nccl-tests measures is NCCL's own choice, and not the MPI library's.
-    const bool is_nccls =
-        row.provenance.tool.starts_with("nccl-tests") && row.which.algorithm == default_algorithm;
     Settings settings = by_settings_ ? row.which.settings : Settings{};
     std::ranges::sort(settings);
-    return {call, is_nccls ? nccl_default : row.which.algorithm,
+    return {call, row.which.algorithm,
             !by_library_        ? ""
             : row.is_imported() ? row.library
                                 : row.which.library,

@@ -49,8 +49,7 @@ constexpr std::array<Criterion, 8> criteria{{
     {"collectives",
      [](Wish e, const Row& r) { return is_among(e.collectives, r.which.call.collective); },
      [](const Case& c) { return std::string(name_of(c.call.collective)); }},
-    {"algorithms",
-     [](Wish e, const Row& r) { return matches_patterns(e.algorithms, r); },
+    {"algorithms", [](Wish e, const Row& r) { return matches_patterns(e.algorithms, r); },
      [](const Case& c) { return c.algorithm; }},
     {"ranks", [](Wish e, const Row& r) { return is_among(e.ranks, r.which.call.world_ranks()); },
      [](const Case& c) { return std::to_string(c.call.world_ranks()); }},
@@ -70,7 +69,8 @@ constexpr std::array<Criterion, 8> criteria{{
     {"settings",
      [](Wish e, const Row& r) {
        return std::ranges::all_of(e.settings, [&](const SettingAxis& axis) {
-         const auto own = std::ranges::find(r.which.settings, axis.name, &Settings::value_type::first);
+         const auto own =
+             std::ranges::find(r.which.settings, axis.name, &Settings::value_type::first);
          return own != r.which.settings.end() && is_among(axis.values, own->second);
        });
      },

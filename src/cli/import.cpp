@@ -95,14 +95,14 @@ int import_command(const ImportOptions& options, Display display) {
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")
                                : (fs::absolute(run.path()) / "").parent_path().filename().string();
-  const Summary summary =
-      write_imported_run(harvest, run, name, command_for(options));
+  const Summary summary = write_imported_run(harvest, run, name, command_for(options));
   print_summary(summary, display);
   // The account comes last also where both streams go to one file.
   std::fflush(stdout);
   for (const std::string& warning : harvest.warnings) spdlog::warn("{}", warning);
   for (const std::string& line : harvest.account.lines()) {
-    spdlog::log(harvest.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}", line);
+    spdlog::log(harvest.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}",
+                line);
   }
   return summary.has_failures() ? exit_failed : exit_done;
 }

@@ -35,9 +35,7 @@ void distinguish_by_environment(ImportedLaunch& launch) {
 }  // namespace
 
 bool steers_library(const std::string& variable) {
-  return !glob_matches("@(SLURM_*|LD_LIBRARY_PATH|LOADEDMODULES|CUDA_VISIBLE_DEVICES|*_DEBUG*|"
-                       "*_COMM_ID|*_DUMP_FILE)",
-                       variable, true);
+  return !glob_matches("@(SLURM_*|*_DEBUG*|*_COMM_ID|*_HOSTID|*_UUID|*_DUMP_FILE)", variable, true);
 }
 
 void ImportedLaunch::distinguish(std::string name, std::string value) {
@@ -91,8 +89,8 @@ void Harvest::add(ImportedLaunch launch, const SourceFile& source) {
 }
 
 void ask_for(const std::string& place, std::string_view what, const char* flag) {
-  throw InputError(fmt::format("{} does not say {}; give {}, once or once for each path", place,
-                               what, flag));
+  throw InputError(
+      fmt::format("{} does not say {}; give {}, once or once for each path", place, what, flag));
 }
 
 Call call_with_size(Call call, Count total_bytes) {

@@ -53,7 +53,8 @@ struct ImportedTime {
 
 /// What surrounds a table, and may show that it belongs to another set-up than a table like it.
 struct Surroundings {
-  std::map<std::string, std::string> exported{};
+  /// Variables, modules and the like that lines above it have set.
+  std::map<std::string, std::string> setup{};
   std::string heading{};
   std::vector<std::string> remarks{};
   /// The prefix of its lines, in a log with several writers.

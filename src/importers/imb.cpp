@@ -66,10 +66,10 @@ class ImbTable : public LogTable {
     // The slowest rank's time is nearest to our own sample.
     const bool wants_mean = site_.file.hints.statistic == Hints::Statistic::mean;
     time_title_ = has("t_pure") ? "t_pure" : has("t") ? "t" : wants_mean ? "t_avg" : "t_max";
-    launch_.provenance.statistic =
-        has("t_pure") ? "mean of the rank that is slowest while computing"
-                      : fmt::format("{} over ranks of each rank's mean",
-                                    time_title_ == "t_avg" ? "mean" : "maximum");
+    launch_.provenance.statistic = has("t_pure")
+                                       ? "mean of the rank that is slowest while computing"
+                                       : fmt::format("{} over ranks of each rank's mean",
+                                                     time_title_ == "t_avg" ? "mean" : "maximum");
   }
 
   Part read(const TableLine& line) override {
@@ -79,12 +79,11 @@ class ImbTable : public LogTable {
       return glob_matches("@(out-of-mem|time-out|int-over)*", word, true);
     });
     const bool has_failed = failure != cells_.end();
-    if (!has_failed && cells_.size() > 1 && !is_digit(cells_[1][0])) return Part::none;
+    if (!has_failed && cells_.size() > 1 && !is_figure(cells_[1])) return Part::none;
     const std::optional<Count> size = has("bytes") ? count_in(cell("bytes")) : 0;
     const bool is_whole =
         !line.is_cut_short && cells_.size() == columns_.size() && amount_in(cell(time_title_));
-    if (!has_failed && !is_whole && line.follows_break && !line.is_cut_short)
-      return Part::none;
+    if (!has_failed && !is_whole && line.follows_break && !line.is_cut_short) return Part::none;
     // With -multi 1, each group has a row of its own.
     const bool is_further_group = count_in(cell("Group")).value_or(0) > 0;
     const std::string_view refusal = !size || !(has_failed || is_whole) ? garbled_row
@@ -150,9 +149,9 @@ class ImbTable : public LogTable {
       time.reported = first.reported;
     }
     if (first.status > time.status) {
- time.status = first.status;
- time.reason = first.reason;
-}
+      time.status = first.status;
+      time.reason = first.reason;
+    }
     first = std::move(time);
   }
 
@@ -175,7 +174,8 @@ class ImbTool : public LogTool {
       return std::nullopt;
     }
     const std::size_t bytes = line.find("bytes");
-    const std::size_t size = bytes > 0 && bytes < repetitions && line[bytes - 1] == '#' ? bytes - 1 : bytes;
+    const std::size_t size =
+        bytes > 0 && bytes < repetitions && line[bytes - 1] == '#' ? bytes - 1 : bytes;
     return std::min({line.find("Group "), size, repetitions});
   }
 
@@ -222,8 +222,10 @@ class ImbTool : public LogTool {
                          : run_.moved.value_or(hints.datatype.value_or(Datatype::uint8));
     const bool is_whole = !has_blocks(call->collective) ||
                           (run_.is_before_2019 && call->collective == Collective::reduce_scatter);
-    ImportedLaunch launch{.file = site.file.path, .provenance = {run_.tool}, .started = run_.started};
+    ImportedLaunch launch{
+        .file = site.file.path, .provenance = {run_.tool}, .started = run_.started};
     if (!benchmark.mode.empty()) launch.settings.emplace_back("mode", benchmark.mode);
+    if (contains(name, "_pure")) launch.settings.emplace_back("benchmark", "pure");
     launch.distinguish("idle_ranks", benchmark.idle_ranks);
     launch.distinguish("kernel", run_.kernel);
     launch.distinguish("options", run_.options);
@@ -242,8 +244,9 @@ class ImbTool : public LogTool {
     has_unfinished_run_ = has_unfinished_run_ || is_in_run_;
     is_in_run_ = is_in_head_ = true;
     run_ = {};
-    const auto word = std::ranges::find_if(
-        words, [](std::string_view it) { return is_digit(it[it.size() > 1 && it[0] == 'V' ? 1 : 0]); });
+    const auto word = std::ranges::find_if(words, [](std::string_view it) {
+      return is_digit(it[it.size() > 1 && it[0] == 'V' ? 1 : 0]);
+    });
     if (word == words.end()) return;
     const std::string version = split(word->substr(word->starts_with('V') ? 1 : 0), ',').front();
     run_.tool = "IMB " + version;

@@ -17,7 +17,7 @@ Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling =
 
 /// Writes the whole run, with its summary.csv, or nothing. `command` is recorded, for repeating the
 /// import.
-Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
-                           const std::string& name, const std::string& command);
+Summary write_imported_run(const Harvest& harvest, const RunDirectory& run, const std::string& name,
+                           const std::string& command);
 
 }  // namespace collscope

@@ -2,45 +2,25 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
-#include <collscope/case.hpp>
-
-#include "importers/words.hpp"
+#include "importers/log_command.hpp"
 
 namespace collscope {
-
-using Variables = std::map<std::string, std::string>;
-
-/// A command that starts a benchmark, as a script echoed it or a person pasted it.
-struct LoggedCommand {
-  /// Without its directory: `all_reduce_perf`, `osu_bcast`, `IMB-MPI1`.
-  std::string program;
-  /// What the launcher was asked for; 0 where it does not say.
-  int processes = 0;
-  /// Only those that may be recorded.
-  Variables variables{};
-  std::vector<std::string> arguments{};
-
-  /// The word after the first of the options that was given; empty if none was.
-  std::string_view value_of(std::initializer_list<std::string_view> options) const;
-  /// Those of the options that were given, with their values: `-z 1 -R 2`.
-  std::string given(std::initializer_list<std::string_view> options) const;
-  bool operator==(const LoggedCommand&) const = default;
-};
-
-/// Nothing unless the line names a benchmark's program.
-std::optional<LoggedCommand> command_in(std::string_view line);
 
 /// What stands above one table.
 struct Preamble {
   /// Its program is empty where there is none.
   LoggedCommand command{};
-  /// By `export` lines anywhere above in the file.
-  Variables exported{};
+  /// Several commands, or one in a loop, stand above, so tables below need not repeat each other.
+  bool has_several_commands = false;
+  /// What lines anywhere above in the file have set.
+  Variables setup{};
   /// The last line since the table before that ends in a colon or is a heading of Markdown.
   std::string heading{};
 };
+
+/// Whether the line is a heading or a command, below which rows are not those of the table above.
+bool opens_section(std::string_view line);
 
 class LogContext {
  public:
@@ -57,19 +37,16 @@ class LogContext {
   std::vector<std::string> take_remarks(const Call& call);
 
  private:
-  void read_variable(const Words& words);
   void choose_command(const std::vector<std::string>& lines, std::vector<std::string> remarks);
 
   std::deque<std::string> lines_;
   std::optional<std::size_t> lines_before_banner_;
-  Variables exported_;
+  Variables setup_;
   LoggedCommand command_;
+  bool has_several_commands_ = false;
   std::vector<std::string> remarks_with_command_;
   std::vector<std::string> remarks_;
   std::map<Call, std::size_t> remarks_taken_;
 };
-
-/// The collective that a name such as `all_reduce_perf_8gpu.log` holds; of several, the longest.
-std::optional<Collective> collective_in_name(std::string_view text);
 
 }  // namespace collscope

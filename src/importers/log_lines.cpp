@@ -56,7 +56,8 @@ bool LogLines::next() {
   rest_.remove_prefix(source_.size());
   ++number_;
   assign_plain(line_, source_.substr(0, end));
-  text_ = line_;
+  // Docker, notebooks and strace keep each line as a quoted string, with more after it.
+  text_ = std::string_view(line_).substr(0, std::min(line_.find("\\r\\n\""), line_.find("\\n\"")));
   take_nccl_message();
   text_ = text_.substr(0, text_.find_last_not_of(blanks) + 1);
   return true;
@@ -75,9 +76,8 @@ void LogLines::take_nccl_message() {
   const std::string_view before = text_.substr(0, origin);
   const std::string_view glued = text_.substr(origin, text_.find(':', origin) - origin);
   // Cells stand two blanks apart, and a launcher's prefix is followed by one at most.
-  const bool is_in_row =
-      (before.ends_with("  ") && before.find_first_not_of(blanks) != nowhere) ||
-      looks_like_data(before);
+  const bool is_in_row = (before.ends_with("  ") && before.find_first_not_of(blanks) != nowhere) ||
+                         looks_like_data(before);
   if (!is_in_row) {
     if (hosts_.size() < 1U << 16U) hosts_.emplace(glued);
     text_ = {};

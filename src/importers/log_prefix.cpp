@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "importers/counters.hpp"
+
 namespace collscope {
 namespace {
 
@@ -13,20 +15,12 @@ void skip_blanks(std::string_view& text) {
 // Takes a run of letters and digits, or else one character. Returns `0` for a number, `a` for a
 // name, and otherwise that character.
 char take_token(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return !is_digit(c) && !is_letter(c); });
+  const auto* end =
+      std::ranges::find_if(text, [](char c) { return !is_digit(c) && !is_letter(c); });
   const std::string_view token(text.begin(), end == text.begin() ? end + 1 : end);
   text.remove_prefix(token.size());
   if (std::ranges::all_of(token, is_digit)) return '0';
   return is_digit(token[0]) || is_letter(token[0]) ? 'a' : token[0];
-}
-
-// Digits and separators: `10:15:00.123`, `2026-03-01`, `1772360100`.
-bool is_clock_reading(std::string_view run) {
-  const auto count = [&](char c) { return std::ranges::count(run, c); };
-  const std::size_t colon = run.find(':');
-  return (colon != std::string_view::npos && run.size() - colon > 2) || count('/') == 2 ||
-         (run.size() >= 10 && run[4] == '-' && run[7] == '-') ||
-         std::min(run.find_first_not_of("0123456789"), run.size()) >= 9;
 }
 
 // Seconds since the start, as in `[12.345]`, are a clock too.
@@ -89,20 +83,6 @@ std::optional<std::string_view> after_prefix(std::string_view line, std::string_
     if (line.empty() || take_token(line) != take_token(example)) return std::nullopt;
   }
   return line;
-}
-
-std::string without_clock(std::string_view word) {
-  std::string kept;
-  while (!word.empty()) {
-    std::size_t end = 1;
-    if (is_digit(word[0])) {
-      end = word.substr(0, word.find_first_not_of("0123456789:.,/-")).find_last_of("0123456789") + 1;
-    }
-    const std::string_view run = word.substr(0, end);
-    kept += is_digit(run[0]) && is_clock_reading(run) ? "#" : run;
-    word.remove_prefix(end);
-  }
-  return kept;
 }
 
 std::vector<LogStream> streams_of(std::string_view text, const HeaderPrefix& header_prefix) {

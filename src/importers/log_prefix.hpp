@@ -12,9 +12,6 @@ namespace collscope {
 /// names between. Nothing if the line has no such prefix.
 std::optional<std::string_view> after_prefix(std::string_view line, std::string_view example);
 
-/// The word, with `#` for each date, time of day and count of seconds since 1970.
-std::string without_clock(std::string_view word);
-
 /// The lines of one writer, such as one host under pdsh.
 struct LogStream {
   /// Its prefix, without clock readings. Empty where the log has only one writer.

@@ -19,6 +19,8 @@ struct TableLine {
   bool is_cut_short = false;
   /// A blank line or other text has come since the table's last row.
   bool follows_break = false;
+  /// Some of that was words.
+  bool follows_words = false;
 };
 
 /// Where a table stands, and what stands above it.
@@ -87,16 +89,19 @@ class SizeOrder {
 
  private:
   Count last_ = -1;
+  std::size_t width_ = 0;
   bool has_ended_ = false;
   bool has_repeats_ = false;
 };
 
-inline constexpr std::string_view garbled_row = "truncated, garbled, or with other cells than its header names";
+inline constexpr std::string_view garbled_row =
+    "truncated, garbled, or with other cells than its header names";
 inline constexpr std::string_view stray_row =
     "not under a header of its own, so it may be another run's; import such rows as a file of "
     "their own";
 inline constexpr std::string_view mixed_rows =
-    "several programs printed their tables at once, as when each process takes itself for rank 0";
+    "the rows of several runs are mixed, as in a diff, or where each process takes itself for rank "
+    "0";
 
 /// Two decimals of a percentage, without the noise of a binary fraction.
 inline double share_of_percent(double percent) {

@@ -16,13 +16,14 @@ ImportedLaunch launch_without_times(const NcclTest& test, int ranks, const Sourc
   const auto versioned = [](const std::string& name, const std::string& version) {
     return version.empty() ? name : name + " " + version;
   };
-  ImportedLaunch launch{.file = file.path,
-                        .provenance = {versioned(is_rccl ? "rccl-tests" : "nccl-tests", test.version),
-                                       test.has_host_times ? "host's mean time to enqueue a call"
-                                                           : "mean of back-to-back calls"},
-                        .nodes = test.nodes,
-                        .started = test.started,
-                        .gpu = test.gpu};
+  ImportedLaunch launch{
+      .file = file.path,
+      .provenance = {versioned(is_rccl ? "rccl-tests" : "nccl-tests", test.version),
+                     test.has_host_times ? "host's mean time to enqueue a call"
+                                         : "mean of back-to-back calls"},
+      .nodes = test.nodes,
+      .started = test.started,
+      .gpu = test.gpu};
   if (!test.nccl_version.empty() || file.hints.library.empty())
     launch.library = versioned(is_rccl ? "RCCL" : "NCCL", test.nccl_version);
   if (std::ssize(test.hosts) == ranks) {
@@ -31,6 +32,7 @@ ImportedLaunch launch_without_times(const NcclTest& test, int ranks, const Sourc
   for (const auto& [name, value] : test.environment) {
     if (is_recordable(name)) launch.environment[name] = value;
   }
+  launch.distinguish("network", test.network);
   const auto note = [&](const char* name, std::int64_t value, std::int64_t usual) {
     if (value > usual) launch.settings.emplace_back(name, std::to_string(value));
   };
@@ -52,12 +54,16 @@ void add_times(const NcclTestRow& row, const NcclTest& test, Call call, bool is_
   for (const NcclTestRow::Half& half : row.halves) {
     call.in_place = half.in_place;
     const std::string fault =
-        is_suspect                ? "nccl-tests found values out of bounds, and does not say in which row"
-        : half.wrong_elements > 0 ? "nccl-tests found " + plural(half.wrong_elements, "wrong element")
-                                  : "";
+        is_suspect ? "nccl-tests found values out of bounds, and does not say in which row"
+        : half.wrong_elements > 0
+            ? "nccl-tests found " + plural(half.wrong_elements, "wrong element")
+            : "";
     ImportedTime& time = launch.times.emplace_back(ImportedTime{
-        call_with_size(call, row.bytes), hints.algorithm, fault.empty() ? Status::ok : Status::wrong,
-        fault, {half.time_us.value * 1e3, row.iterations > 0 ? row.iterations : test.iterations}});
+        call_with_size(call, row.bytes),
+        hints.algorithm,
+        fault.empty() ? Status::ok : Status::wrong,
+        fault,
+        {half.time_us.value * 1e3, row.iterations > 0 ? row.iterations : test.iterations}});
     if (half.p99_us) time.reported.percentiles_ns[99] = *half.p99_us * 1e3;
     time.rows = &half == &row.halves.front() ? 1 : 0;
   }
@@ -89,9 +95,10 @@ std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
   }
   Call call = std::get<Call>(identity);
   // Old releases print an error without saying whether it is too large.
-  const bool is_all_suspect = test.has_failed && std::ranges::none_of(test.rows, [](auto& row) {
-    return std::ranges::any_of(row.halves, [](auto& half) { return half.wrong_elements > 0; });
-  });
+  const bool is_all_suspect =
+      test.has_failed && std::ranges::none_of(test.rows, [](auto& row) {
+        return std::ranges::any_of(row.halves, [](auto& half) { return half.wrong_elements > 0; });
+      });
   ImportedLaunch launch = launch_without_times(test, call.ranks, site.file);
   for (const NcclTestRow& row : test.rows) {
     const std::optional<Datatype> datatype = if_known(parse_fixed_width, row.type);

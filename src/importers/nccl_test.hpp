@@ -39,6 +39,8 @@ struct NcclTest {
   std::string nccl_version{};
   std::string started{};
   std::string gpu{};
+  /// What NCCL says that it uses between nodes, such as `IB` or `Socket`.
+  std::string network{};
   /// By rank, of those in the first communicator that are listed.
   std::map<std::int64_t, std::string> hosts{};
   /// The size of a communicator if the last listed rank is the last one; 0 without a list.

@@ -82,10 +82,12 @@ class Evidence {
       return holds(factor_, 1, 0) && blocks_ == 1 ? RankRange{} : RankRange{1, 0};
     const double limit = program == Collective::allreduce ? 2 : 1;
     const auto ranks_at = [&](double factor) {
-      return factor >= limit ? max_ranks + 1.0 : std::min(limit / (limit - factor), max_ranks + 1.0);
+      return factor >= limit ? max_ranks + 1.0
+                             : std::min(limit / (limit - factor), max_ranks + 1.0);
     };
-    const RankRange range{std::llround(std::ceil(ranks_at(factor_.low))),
-                          std::min<std::int64_t>(std::llround(std::floor(ranks_at(factor_.high))), max_ranks)};
+    const RankRange range{
+        std::llround(std::ceil(ranks_at(factor_.low))),
+        std::min<std::int64_t>(std::llround(std::floor(ranks_at(factor_.high))), max_ranks)};
     if (blocks_ == 1) return range;
     return limit == 1 && range.has(blocks_) ? RankRange{blocks_, blocks_} : RankRange{1, 0};
   }
@@ -142,8 +144,8 @@ std::optional<Program> program_in(const std::string& name) {
 std::variant<Program, std::string> program_of(const NcclTest& test, const Evidence& evidence,
                                               const TableSite& site) {
   if (const std::optional<Program> named = program_in(test.program)) return *named;
-  const bool is_hypercube = test.has_op_and_root_columns && test.rows.front().op.empty() &&
-                            test.rows.front().root < 0;
+  const bool is_hypercube =
+      test.has_op_and_root_columns && test.rows.front().op.empty() && test.rows.front().root < 0;
   if (!test.program.empty() || (is_hypercube && !program_in(test.command.program))) {
     return fmt::format("{} is no collective that collscope measures",
                        test.program.empty() ? "hypercube_perf" : test.program);
@@ -153,6 +155,11 @@ std::variant<Program, std::string> program_of(const NcclTest& test, const Eviden
   const std::optional<Program> started = program_in(test.command.program);
   if (started && (is_possible(*started) || *started == Collective::alltoallv)) return *started;
   if (possible.empty()) return "its sizes, counts and bandwidths fit no collective";
+  if (possible.size() == 1 && started) {
+    site.harvest.warn(site.place(),
+                      fmt::format("the columns are those of {}, although the text above names {}",
+                                  title_of(possible.front()), test.command.program));
+  }
   if (possible.size() == 1) return possible.front();
   if (const Program told = site.file.hints.collective) {
     if (is_possible(told)) return told;
@@ -179,10 +186,11 @@ std::string describe(const RankRange& range) {
 std::variant<std::int64_t, std::string> ranks_of(const NcclTest& test, const RankRange& range,
                                                  const TableSite& site) {
   const auto taken = [&](std::int64_t ranks, std::string_view source) {
-    site.harvest.warn(site.file.path,
-                      fmt::format("{} is taken to be of {}, {}",
-                                  site.line > 0 ? fmt::format("the table at line {}", site.line) : "it",
-                                  plural(ranks, "rank"), source));
+    site.harvest.warn(
+        site.file.path,
+        fmt::format("{} is taken to be of {}, {}",
+                    site.line > 0 ? fmt::format("the table at line {}", site.line) : "it",
+                    plural(ranks, "rank"), source));
     return ranks;
   };
   const std::int64_t listed = test.listed_ranks;
@@ -196,15 +204,19 @@ std::variant<std::int64_t, std::string> ranks_of(const NcclTest& test, const Ran
     return is_told ? range.least : taken(range.least, "which alone fits its figures");
   }
   const std::int64_t started = test.command.processes * test.gpus_per_process / test.communicators;
-  if (range.has(started) && started >= listed) return taken(started, "as the command above it says");
   const int told = site.file.hints.ranks;
+  const bool may_be_started = range.has(started) && started >= listed;
+  if (may_be_started && told > 0 && told != started && range.has(told))
+    return taken(told,
+                 fmt::format("as --ranks says, although the command above it starts {}", started));
+  if (may_be_started) return taken(started, "as the command above it says");
   if (told == 0) {
     ask_for(site.place(), fmt::format("how many ranks ran (its figures fit {})", describe(range)),
             "--ranks");
   }
   if (range.has(told)) return told;
-  return fmt::format(
-      "its figures fit {}, and not {}; give it as a path of its own, with --ranks", describe(range), told);
+  return fmt::format("its figures fit {}, and not {}; give it as a path of its own, with --ranks",
+                     describe(range), told);
 }
 
 }  // namespace
@@ -218,7 +230,8 @@ bool has_consistent_bandwidth(const NcclTestRow& row) {
     const std::optional<Datatype> type = if_known(parse_fixed_width, row.type);
     const double block = static_cast<double>(row.count * size_bytes(type.value_or(Datatype::int8)));
     return holds(share, 1, editing_slack) ||
-           (may_hold_factor && holds(share, 1 - block / static_cast<double>(row.bytes), editing_slack));
+           (may_hold_factor &&
+            holds(share, 1 - block / static_cast<double>(row.bytes), editing_slack));
   });
 }
 

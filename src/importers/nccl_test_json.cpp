@@ -2,8 +2,8 @@
 #include "core/json_file.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/words.hpp"
 #include "importers/nccl_test.hpp"
+#include "importers/words.hpp"
 
 namespace collscope {
 namespace {
@@ -50,14 +50,14 @@ std::optional<Printed> figure_at(const Json& object, const char* key) {
 // Nothing unless it has every time that it should.
 std::optional<NcclTestRow> row_from(const Json& result, NcclTest& test) {
   const Json& root = result.value("root", Json("-1"));
-  NcclTestRow row{
-      .bytes = count_at(result, "size"),
-      .count = count_at(result, "count"),
-      .type = result.at("type"),
-      .op = result.value("redop", ""),
-      .root = static_cast<int>(root.is_string() ? count_in(trim(root.get<std::string>())).value_or(-1)
-                                                : count_at(result, "root")),
-      .iterations = count_at(result, "actual_iterations")};
+  NcclTestRow row{.bytes = count_at(result, "size"),
+                  .count = count_at(result, "count"),
+                  .type = result.at("type"),
+                  .op = result.value("redop", ""),
+                  .root = static_cast<int>(
+                      root.is_string() ? count_in(trim(root.get<std::string>())).value_or(-1)
+                                       : count_at(result, "root")),
+                  .iterations = count_at(result, "actual_iterations")};
   for (const char* placement : {"out_of_place", "in_place"}) {
     const Json half = result.value(placement, Json());
     if (!half.is_object()) continue;
@@ -132,7 +132,8 @@ bool read_nccl_tests_json(const SourceFile& file, Harvest& harvest) {
   }
   if (!is_whole)
     harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
-  if (auto launch = launch_of(std::move(test), {file, harvest})) harvest.add(std::move(*launch), file);
+  if (auto launch = launch_of(std::move(test), {file, harvest}))
+    harvest.add(std::move(*launch), file);
   return true;
 }
 

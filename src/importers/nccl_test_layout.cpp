@@ -24,7 +24,7 @@ bool is_check(std::string_view cell) {
 
 std::optional<std::size_t> nccl_header_in(std::string_view line) {
   if (!contains(line, "busbw")) return std::nullopt;
-  const std::string_view before = line.substr(0, line.rfind(" type"));
+  const std::string_view before = line.substr(0, line.find(" type"));
   const std::size_t size = before.rfind("size");
   const std::size_t start = size < before.size() ? size : before.rfind("bytes");
   const bool is_header = start < before.size() && layout_of_header(line.substr(start));
@@ -48,13 +48,13 @@ std::optional<NcclLayout> layout_of_header(std::string_view header) {
   std::erase(titles, "");
   const auto has = [&](std::string_view title) { return std::ranges::count(titles, title) > 0; };
   std::vector<std::size_t> starts;
-  for (std::size_t i = 3; i + 2 < titles.size(); ++i) {
+  for (std::size_t i = 3; i + 2 < titles.size() && starts.size() < 2; ++i) {
     if ((titles[i] == "time" || titles[i] == "cputime") && titles[i + 1] == "algbw" &&
         titles[i + 2] == "busbw") {
       starts.push_back(i);
     }
   }
-  if (starts.empty() || starts.size() > 2 || titles[2] != "type" || looks_like_data(header))
+  if (starts.empty() || titles[2] != "type" || looks_like_data(header))
     return std::nullopt;
   // People delete the checks. A single group without one is some other program's imitation.
   const std::string_view check = starts[0] + 3 < titles.size() ? titles[starts[0] + 3] : "";
@@ -88,7 +88,8 @@ std::optional<NcclTestRow> read_nccl_row(const Words& cells, const NcclLayout& l
                   std::string(cells[2]), std::string(has_op_cell(cells) ? cells[3] : ""),
                   static_cast<int>(root)};
   for (std::size_t group = 0; group < layout.groups; ++group) {
-    const auto cell = cells.begin() + static_cast<std::ptrdiff_t>(first + group * layout.group_width);
+    const auto cell =
+        cells.begin() + static_cast<std::ptrdiff_t>(first + group * layout.group_width);
     std::optional<Printed> time = printed_in(cell[0]);
     const std::string_view check = layout.group_width > 3 ? cell[3] : "N/A";
     if (!time || !is_check(check)) return std::nullopt;

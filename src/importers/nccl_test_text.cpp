@@ -31,6 +31,8 @@ void read_nccl_message(std::string_view message, NcclTest& test) {
     const std::string_view value = words[5];
     test.environment[std::string(words[0])] =
         value.substr(0, value.size() - (value.ends_with('.') ? 1 : 0));
+  } else if (words.size() > 2 && words[0] == "Using" && words[1] == "network") {
+    test.network = joined({words.begin() + 2, words.end()});
   } else {
     read_library_version(message, test);
   }
@@ -59,6 +61,8 @@ class NcclTable : public LogTable {
       drop_pieces();
       pieces_ = line.text.substr(*start);
       pieces_line_ = line;
+      if (nccl_row_in(line.text.substr(*start + words_of(pieces_)[0].size())))
+        site_.leave_out_row("it stands on the same line as another row", line.number);
       if (line.is_cut_short) return Part::row;
     } else if (is_figure && !pieces_.empty()) {
       pieces_.append(" ").append(line.text);
@@ -91,7 +95,8 @@ class NcclTable : public LogTable {
       site_.harvest.warn(site_.file.path, fmt::format("the table at line {} {}", site_.line, text));
     };
     if (!has_footer_ && !test_.rows.empty()) warn("has no footer, so it may be truncated");
-    if (has_adjacent_repeats_ && has_banner_) warn("measures sizes more than once; the middle time of each is taken");
+    if (has_adjacent_repeats_ && has_banner_)
+      warn("measures sizes more than once; the middle time of each is taken");
     return launch_of(std::move(test_), site_);
   }
 
@@ -148,18 +153,20 @@ class NcclTestsTool : public LogTool {
       // In a shortened log, the list of ranks is the first sign of a new test.
       return ranks_.size() == 1 && stage_ == Stage::none ? Line::banner : Line::own;
     }
-    if (!ranks_.empty() && (contains(line, "...") || contains(line, "\u2026") || contains(line, "snip")))
+    if (!ranks_.empty() &&
+        (contains(line, "...") || contains(line, "\u2026") || contains(line, "snip")))
       test_.may_have_more_ranks = true;
     if (contains(line, "-place")) placements_ = line;
     if (contains(line, "rccl-tests: Version")) test_.is_rccl = true;
     if (contains(line, "Blocking Enabled")) test_.is_blocking = true;
-    constexpr std::array marks{"  in-place",        "out-of-place ",        "(GB/s) ",
-                               "Using devices",     "Avg bus bandwidth",    "Out of bounds values",
-                               "test concluded: ",  "rccl-tests: Version",  "Errors with asterisks",
+    constexpr std::array marks{"  in-place",        "out-of-place ",       "(GB/s) ",
+                               "Using devices",     "Avg bus bandwidth",   "Out of bounds values",
+                               "test concluded: ",  "rccl-tests: Version", "Errors with asterisks",
                                "Blocking Enabled: "};
     const bool is_own = std::ranges::any_of(marks, [&](auto mark) { return contains(line, mark); });
     // A remark that happens to have those words and figures is still reported.
-    return (is_own && !looks_like_data(line)) || read_library_version(line, test_) ? Line::own : Line::foreign;
+    return (is_own && !looks_like_data(line)) || read_library_version(line, test_) ? Line::own
+                                                                                   : Line::foreign;
   }
 
   void read_message(std::string_view message) override { read_nccl_message(message, test_); }
@@ -175,7 +182,8 @@ class NcclTestsTool : public LogTool {
       return left_out_table("it has one time, and no line above it says whether that is in place",
                             std::move(site));
     }
-    site.follows_empty_table = std::exchange(follows_other_test_, false) || site.follows_empty_table;
+    site.follows_empty_table =
+        std::exchange(follows_other_test_, false) || site.follows_empty_table;
     test.command = site.preamble.command;
     if (!has_banner) {
       for (const auto& options : {std::pair{"-g", "--ngpus"}, {"-t", "--nthreads"}})
@@ -190,7 +198,7 @@ class NcclTestsTool : public LogTool {
   void end_log(const SourceFile& file, Harvest& harvest) override {
     const int unfinished = tests_without_table_ + (stage_ == Stage::none && ranks_.empty() ? 0 : 1);
     if (unfinished == 0) return;
-    harvest.warn(file.path, fmt::format("{} of nccl-tests began, and no table follows",
+    harvest.warn(file.path, fmt::format("{} of nccl-tests began, and no header of its own follows",
                                         plural(unfinished, "test")));
   }
 
@@ -212,7 +220,8 @@ class NcclTestsTool : public LogTool {
   }
 
   bool read_banner(std::string_view line) {
-    if (const Words words = words_from(line, "ccl-tests version "); contains(line, "-library=")  && !words.empty()) {
+    if (const Words words = words_from(line, "ccl-tests version ");
+        contains(line, "-library=") && !words.empty()) {
       enter(Stage::version);
       test_.version = word_after(words, "version");
       test_.is_rccl = contains(line, "rccl-tests version");
@@ -221,7 +230,8 @@ class NcclTestsTool : public LogTool {
     } else if (const Words name = words_from(line, "test starting: "); name.size() == 3) {
       enter(Stage::name);
       test_.program = name[2];
-    } else if (const Words options = words_from(line, "nThread "); count_in(word_after(options, "nThread"))) {
+    } else if (const Words options = words_from(line, "nThread ");
+               count_in(word_after(options, "nThread"))) {
       enter(Stage::options);
       read_options(options);
     } else {
@@ -264,7 +274,8 @@ class NcclTestsTool : public LogTool {
     for (const auto& [rank, group] : ranks_)
       test.communicators = std::max(test.communicators, group + 1);
     const std::int64_t all = ranks_.rbegin()->first + 1;
-    test.listed_ranks = all == std::ssize(ranks_) ? std::ssize(test.hosts) : all / test.communicators;
+    test.listed_ranks =
+        all == std::ssize(ranks_) ? std::ssize(test.hosts) : all / test.communicators;
     ranks_.clear();
     return test;
   }

@@ -82,7 +82,7 @@ class OsuTable : public LogTable {
   Part read(const TableLine& line) override {
     cells_ = words_of(line.text);
     // A number followed by words is some other program's message.
-    if (cells_.empty() || !is_digit(cells_[0][0]) || (cells_.size() > 1 && !is_digit(cells_[1][0])))
+    if (cells_.empty() || !amount_in(cells_[0]) || (cells_.size() > 1 && !is_figure(cells_[1])))
       return Part::none;
     const std::optional<Count> size = columns_[0] == "Size" ? count_in(cell("Size")) : 0;
     const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
@@ -197,6 +197,16 @@ class OsuTool : public LogTool {
     if (!benchmark.refusal.empty()) return left_out_table(benchmark.refusal, std::move(site));
     if (contains(header, "Overall(")) benchmark.mode = Mode::nonblocking;
     if (started.collective != benchmark.collective) site.preamble.command = {};
+    const int started_ranks = site.preamble.command.processes;
+    const int told_ranks = site.file.hints.ranks;
+    if (started_ranks > 0 && told_ranks > 0 && started_ranks != told_ranks) {
+      return left_out_table(
+          fmt::format(
+              "the command above it starts {}, and --ranks says {}; drop --ranks, or delete "
+              "the command if it is not the table's",
+              plural(started_ranks, "rank"), told_ranks),
+          std::move(site));
+    }
     const Call call = call_of(benchmark, site);
     std::vector<std::string> columns = osu_columns(header);
     const bool wants_max = site.file.hints.statistic == Hints::Statistic::max;
@@ -223,9 +233,9 @@ class OsuTool : public LogTool {
     const std::optional<Collective> collective =
         benchmark.collective ? benchmark.collective : hints.collective;
     if (!collective) ask_for(site.place(), "which collective was measured", "--collectives");
-    const int ranks = command.processes > 0 ? command.processes : hints.ranks;
+    const int ranks = hints.ranks > 0 ? hints.ranks : command.processes;
     if (ranks == 0) ask_for(site.place(), "how many ranks ran (OMB never does)", "--ranks");
-    if (ranks != hints.ranks) {
+    if (hints.ranks == 0) {
       site.harvest.warn(site.file.path, fmt::format("the table at line {} is taken to be of {}, as "
                                                     "the command above it says",
                                                     site.line, plural(ranks, "rank")));

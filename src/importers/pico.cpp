@@ -161,8 +161,8 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
       is_described ? if_known(parse_collective, row["collective_type"]) : hints.collective;
   const std::optional<Op> op = row["mpi_op"].empty() ? Op::sum : if_known(parse_op, row["mpi_op"]);
   if ((!collective && is_described) || (collective && reduces(*collective) && !op)) {
-    const std::string reason =
-        fmt::format("collscope does not know \"{}\"", row[collective ? "mpi_op" : "collective_type"]);
+    const std::string reason = fmt::format("collscope does not know \"{}\"",
+                                           row[collective ? "mpi_op" : "collective_type"]);
     for (const PicoTiming& timing : test.timings)
       harvest_.account.leave_out(reason, directory.string(), timing.rows);
     return;

@@ -8,6 +8,7 @@
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "host/environment.hpp"
+#include "importers/counters.hpp"
 #include "importers/words.hpp"
 
 namespace collscope {
@@ -31,7 +32,8 @@ std::vector<Pool> pools_of(std::vector<ImportedLaunch>& launches) {
                     .mode = own.mode};
     // A test of PICO has many algorithms, and any other table has one.
     const bool is_table = launch.provenance.tool != "PICO";
-    alike[{launch.library, launch.provenance, launch.settings, kind, is_table ? first.algorithm : ""}]
+    alike[{launch.library, launch.provenance, launch.settings, kind,
+           is_table ? first.algorithm : ""}]
         .push_back(&launch);
   }
   std::vector<Pool> pools;
@@ -75,26 +77,24 @@ std::vector<Settings> by_distinctions(const Pool& pool) {
   return marks_of(pool, [](const ImportedLaunch& it) { return it.distinctions; });
 }
 
-std::vector<Settings> by_exports(const Pool& pool) {
+std::vector<Settings> by_setups(const Pool& pool) {
   return marks_of(pool, [](const ImportedLaunch& it) {
-    Settings marks(it.surroundings.exported.begin(), it.surroundings.exported.end());
+    Settings marks(it.surroundings.setup.begin(), it.surroundings.setup.end());
     std::erase_if(marks, [](const auto& mark) { return !steers_library(mark.first); });
     return marks;
   });
 }
 
 std::vector<Settings> by_writers(const Pool& pool) {
-  return marks_of(pool, [](auto& it) { return mark_of("prefix", it.surroundings.writer); });
+  return marks_of(
+      pool, [](auto& it) { return mark_of("prefix", without_counters(it.surroundings.writer)); });
 }
 
 // `ring/run_12.txt` and `ring/run_13.txt` are repetitions, and `tree/run_12.txt` is not.
 std::vector<Settings> by_paths(const Pool& pool) {
   return marks_of(pool, [](const ImportedLaunch& it) {
-    std::string pattern;
-    for (const char c : fs::path(it.surroundings.inner_path).replace_extension().string()) {
-      if (!is_digit(c) || !pattern.ends_with('#')) pattern += is_digit(c) ? '#' : c;
-    }
-    return mark_of("path", pattern);
+    const fs::path name = fs::path(it.surroundings.inner_path).replace_extension();
+    return mark_of("path", path_without_counters(name.string()));
   });
 }
 
@@ -102,11 +102,13 @@ std::vector<Settings> by_paths(const Pool& pool) {
 std::string quotation_of(const std::string& remark) {
   constexpr std::size_t most_words = 12;
   constexpr std::size_t most_bytes = 160;
-  Words words = words_of(std::string_view(remark).substr(std::min(remark.find_first_not_of("#=-*> "), remark.size())));
+  Words words = words_of(
+      std::string_view(remark).substr(std::min(remark.find_first_not_of("#=-*> "), remark.size())));
   words.resize(std::min(words.size(), most_words));
   std::string text = joined(words);
-  text.erase(text.find_last_not_of(":=-* ") + 1);
-  const bool is_quotable = text.size() <= most_bytes && !looks_secret(remark) && !text.starts_with('$') &&
+  text.erase(text.find_last_not_of(":=-*< ") + 1);
+  const bool is_quotable = text.size() <= most_bytes && !looks_secret(remark) &&
+                           !text.starts_with('$') &&
                            !glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", text, true);
   return is_quotable ? text : "";
 }
@@ -127,7 +129,8 @@ std::vector<Setup> setups_in_file(const Pool& pool, std::size_t begin, std::size
     const std::vector<std::string>& lines = pool[i]->surroundings.remarks;
     const std::set<std::string> remarks(lines.begin(), lines.end());
     if (setups.empty() || !std::ranges::includes(setups[last].remarks, remarks)) {
-      const bool is_like_first = !setups.empty() && std::ranges::includes(setups[0].remarks, remarks);
+      const bool is_like_first =
+          !setups.empty() && std::ranges::includes(setups[0].remarks, remarks);
       last = is_like_first ? 0 : numbers.try_emplace(remarks, setups.size()).first->second;
       if (last == setups.size()) setups.push_back({remarks, {}});
     }
@@ -148,7 +151,7 @@ std::vector<std::string> names_of(const std::vector<Setup>& setups, const Pool& 
     const ImportedLaunch& first = *pool[setup.members.front()];
     std::vector<std::string> candidates = first.surroundings.remarks;
     candidates.push_back(first.surroundings.heading);
-    std::ranges::stable_partition(candidates, [](auto& it) { return !it.starts_with("##"); });
+    std::ranges::stable_sort(candidates, {}, [](auto& it) { return it.starts_with("##"); });
     std::string name;
     for (const std::string& remark : candidates) {
       if (holders[remark] == 1 && !quotation_of(remark).empty()) name = quotation_of(remark);
@@ -162,8 +165,8 @@ std::vector<std::string> names_of(const std::vector<Setup>& setups, const Pool& 
 
 // Logs of separate jobs differ in much that does not matter, so between files only headings count.
 std::vector<Settings> by_text(const Pool& pool) {
-  std::vector<Settings> marks =
-      marks_of(pool, [](auto& it) { return mark_of("heading", quotation_of(it.surroundings.heading)); });
+  std::vector<Settings> marks = marks_of(
+      pool, [](auto& it) { return mark_of("heading", quotation_of(it.surroundings.heading)); });
   for (std::size_t begin = 0, end = 0; begin < pool.size(); begin = end) {
     while (end < pool.size() && pool[end]->file == pool[begin]->file) ++end;
     const std::vector<Setup> setups = setups_in_file(pool, begin, end);
@@ -200,7 +203,8 @@ void drop_copies(Harvest& harvest) {
       sources.insert(originals.try_emplace(hash, launch).first->second);
       whole += mix(hash, 1);
     }
-    // Single times may have been equal by chance in earlier launches, so the whole is looked up too.
+    // Single times may have been equal by chance in earlier launches, so the whole is looked up
+    // too.
     const ImportedLaunch* original = originals.try_emplace(whole, launch).first->second;
     if (original == launch && sources.size() == 1) original = *sources.begin();
     // One or two rounded figures can be equal by chance.
@@ -214,17 +218,22 @@ void drop_copies(Harvest& harvest) {
 }
 
 void separate_setups(Harvest& harvest, Pooling pooling) {
-  for (const Pool& pool : pools_of(harvest.launches)) tell_apart(pool, by_distinctions(pool));
-  const ImportedLaunch* marked = nullptr;
-  for (const auto marks : {by_exports, by_writers, by_text, by_paths}) {
-    if (pooling == Pooling::asked_for) break;
+  const auto separate = [&](auto marks) {
+    const ImportedLaunch* marked = nullptr;
     for (const Pool& pool : pools_of(harvest.launches)) {
-      const ImportedLaunch* one = tell_apart(pool, marks(pool));
-      if (marked == nullptr) marked = one;
+      if (const ImportedLaunch* one = tell_apart(pool, marks(pool))) marked = one;
+    }
+    return marked;
+  };
+  const ImportedLaunch* doubtful = nullptr;
+  if (pooling == Pooling::careful) {
+    separate(by_distinctions);
+    for (const auto marks : {by_setups, by_writers, by_text, by_paths}) {
+      if (const ImportedLaunch* one = separate(marks)) doubtful = one;
     }
   }
-  if (marked != nullptr) {
-    harvest.warn(marked->place(),
+  if (doubtful != nullptr) {
+    harvest.warn(doubtful->place(),
                  "tables that differ in the text, prefix or path around them are kept apart, as "
                  "their settings show; if they are repetitions, add --pool");
   }

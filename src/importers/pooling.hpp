@@ -7,11 +7,12 @@ namespace collscope {
 
 enum class Pooling : std::uint8_t {
   careful,
-  /// The user says that the text, prefixes and paths around the tables do not matter.
+  /// The user says that tables of the same calls, library and settings are repetitions.
   asked_for,
 };
 
-/// Leaves out each copy or excerpt of a launch, which would pass for a second one and narrow the interval.
+/// Leaves out each copy or excerpt of a launch, which would pass for a second one and narrow the
+/// interval.
 void drop_copies(Harvest& harvest);
 
 /// Gives launches that differ in anything else than their times a setting that says in what.

@@ -28,7 +28,9 @@ std::vector<RcclRecord> records_in_csv(const std::string& text) {
     RcclRecord& record = records.emplace_back();
     for (std::size_t i = 0; i < cells.size() && cells.size() == titles.size(); ++i) {
       std::erase(cells[i], '"');
-      record[titles[i] == "collective" ? "name" : titles[i].substr(titles[i].starts_with('#') ? 1 : 0)] = cells[i];
+      record[titles[i] == "collective" ? "name"
+                                       : titles[i].substr(titles[i].starts_with('#') ? 1 : 0)] =
+          cells[i];
     }
   }
   return records;
@@ -58,11 +60,12 @@ std::optional<NcclTestRow> row_of_record(RcclRecord& record) {
   const std::optional<std::int64_t> in_place = count_in(record["inplace"]);
   if (!bytes || !time || !in_place || record["name"].empty()) return std::nullopt;
   const std::optional<std::int64_t> wrong = count_in(record["wrong"]);
-  return NcclTestRow{.bytes = *bytes,
-                     .type = record["type"],
-                     .op = record["redop"],
-                     .halves = {{*in_place > 0, *time, printed_in(record["algbw"]),
-                                 printed_in(record["busbw"]), wrong.has_value(), wrong.value_or(0)}}};
+  return NcclTestRow{
+      .bytes = *bytes,
+      .type = record["type"],
+      .op = record["redop"],
+      .halves = {{*in_place > 0, *time, printed_in(record["algbw"]), printed_in(record["busbw"]),
+                  wrong.has_value(), wrong.value_or(0)}}};
 }
 
 }  // namespace
@@ -72,7 +75,8 @@ bool read_rccl_tests_records(const SourceFile& file, Harvest& harvest) {
   // A log that quotes a record is read for its tables.
   const bool is_json = contains(head, "\"inPlace\"") && contains(head, "\"busBw\"") &&
                        !contains(file.text, " busbw");
-  std::vector<RcclRecord> records = is_json ? records_in_json(file.text) : records_in_csv(file.text);
+  std::vector<RcclRecord> records =
+      is_json ? records_in_json(file.text) : records_in_csv(file.text);
   std::map<std::tuple<std::string, std::int64_t, std::int64_t>, NcclTest> tests;
   for (RcclRecord& record : records) {
     harvest.account.see();
@@ -94,7 +98,8 @@ bool read_rccl_tests_records(const SourceFile& file, Harvest& harvest) {
     test.rows.push_back(std::move(*row));
   }
   for (auto& [key, test] : tests) {
-    if (auto launch = launch_of(std::move(test), {file, harvest})) harvest.add(std::move(*launch), file);
+    if (auto launch = launch_of(std::move(test), {file, harvest}))
+      harvest.add(std::move(*launch), file);
   }
   return !records.empty();
 }

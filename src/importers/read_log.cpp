@@ -23,6 +23,15 @@ std::string without_recurrences(std::string_view text, std::string_view prefix) 
   return kept.append(text);
 }
 
+// A header's first two titles come again only where a second header follows on the line.
+bool is_side_by_side(std::string_view header) {
+  const Words titles = words_of(header);
+  if (titles.size() < 4) return false;
+  const auto again =
+      std::search(titles.begin() + 2, titles.end(), titles.begin(), titles.begin() + 2);
+  return again != titles.end() && !count_in(titles[0]);
+}
+
 class LogReader {
  public:
   LogReader(const SourceFile& file, Harvest& harvest) : file_(file), harvest_(harvest) {}
@@ -93,13 +102,16 @@ class LogReader {
     // Rows have a fixed width, unless a web page has collapsed their blanks.
     const bool is_cut_short = !line.source().ends_with('\n') && text.size() < row_width_ &&
                               (contains(text, "  ") || words_of(text).size() < 2);
-    const LogTable::Part part = table_->read({text, line.number(), is_cut_short, follows_break_});
+    // Nothing then shows that figures after other words are the same table's.
+    if (has_rows_ && follows_words_ && !contains(text, "  ") && looks_like_data(text)) return false;
+    const LogTable::Part part =
+        table_->read({text, line.number(), is_cut_short, follows_break_, follows_words_});
     if (part == LogTable::Part::none) return false;
     if (part == LogTable::Part::footer) end_table();
     context_.drop_lines();
     row_width_ = text.size();
     has_rows_ = true;
-    follows_break_ = false;
+    follows_break_ = follows_words_ = false;
     return true;
   }
 
@@ -117,7 +129,12 @@ class LogReader {
 
   void read_other(const LogLines& line) {
     follows_break_ = true;
-    if (!looks_like_data(line.text())) return context_.add(line.text());
+    if (!looks_like_data(line.text())) {
+      const std::string_view text = after_prefix(line.text(), prefix_).value_or(line.text());
+      if (table_ && has_rows_ && opens_section(text)) end_table();
+      follows_words_ = follows_words_ || std::ranges::any_of(text, is_letter);
+      return context_.add(line.text());
+    }
     const bool is_row = std::ranges::any_of(
         tools_, [&](const auto& tool) { return tool->first_row_in(line.text()).has_value(); });
     strays_.leave_out(is_row ? stray_row : "numbers that are no row of a known table",
@@ -130,10 +147,13 @@ class LogReader {
     preamble_ = context_.begin_table(prefix_);
     table_stream_ = stream_;
     table_line_ = line.number();
-    table_ = tool.open(line.text().substr(start),
-                       {file_, harvest_, line.number(), preamble_, !has_rows_});
+    const TableSite site{file_, harvest_, line.number(), preamble_, !has_rows_};
+    const std::string_view header = line.text().substr(start);
+    table_ = is_side_by_side(header)
+                 ? left_out_table("two tables stand side by side; put one below the other", site)
+                 : tool.open(header, site);
     is_recognised_ = follows_table_ = true;
-    has_rows_ = follows_break_ = false;
+    has_rows_ = follows_break_ = follows_words_ = false;
     row_width_ = 0;
   }
 
@@ -146,8 +166,12 @@ class LogReader {
     launch->line = table_line_;
     launch->environment.insert(preamble_.command.variables.begin(),
                                preamble_.command.variables.end());
-    launch->surroundings = {preamble_.exported, preamble_.heading,
-                            context_.take_remarks(launch->times.front().call), table_stream_};
+    Surroundings& around = launch->surroundings;
+    around = {preamble_.setup, preamble_.heading, context_.take_remarks(launch->times.front().call),
+              table_stream_};
+    if (!preamble_.command.launch.empty()) around.setup["launch"] = preamble_.command.launch;
+    if (preamble_.has_several_commands)
+      around.remarks.push_back(fmt::format("The table at line {}", table_line_));
     harvest_.add(std::move(*launch), file_);
   }
 
@@ -161,6 +185,7 @@ class LogReader {
   bool is_recognised_ = false;
   bool follows_table_ = false;
   bool follows_break_ = false;
+  bool follows_words_ = false;
 
   // Of the table being read, or the last one.
   std::unique_ptr<LogTable> table_;

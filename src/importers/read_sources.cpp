@@ -35,7 +35,7 @@ Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling) 
     bool has_known = false;
     for_each_file(source.path, harvest, [&](const fs::path& path, std::string bytes) {
       const SourceFile file{path, to_plain_text(std::move(bytes)), source.hints,
- path == source.path ? "" : path.lexically_proximate(source.path)};
+                            path == source.path ? "" : path.lexically_proximate(source.path)};
       if (!seen.insert(fs::absolute(path).lexically_normal()).second) {
         harvest.warn(source.path, "files that were given twice are read once");
       } else if (!read_results(file, pico, harvest)) {
@@ -47,7 +47,8 @@ Harvest read_sources(const std::vector<ImportSource>& sources, Pooling pooling) 
     if (!has_known) {
       throw InputError(fmt::format(
           "{} has no table that is laid out as those of {}; check the path, and keep a table's "
-          "header and columns when you shorten a log{}", source.path.string(), known_formats,
+          "header and columns when you shorten a log{}",
+          source.path.string(), known_formats,
           harvest.warnings.empty() ? "" : " (" + harvest.warnings.back() + ")"));
     }
     if (unknown.empty()) continue;

@@ -38,6 +38,10 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::count(choices, word) > 0;
+}
+
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
@@ -57,6 +61,11 @@ std::optional<std::int64_t> count_in(std::string_view word) {
   const std::optional<double> value = amount_in(word);
   if (!value || *value != std::floor(*value) || *value > 0x1p40) return std::nullopt;
   return static_cast<std::int64_t>(*value);
+}
+
+bool is_figure(std::string_view word) {
+  word.remove_prefix(word.starts_with('-') ? 1 : 0);
+  return word == "nan" || word == "inf" || (!word.empty() && is_digit(word[0]));
 }
 
 std::optional<Printed> printed_in(std::string_view word) {

@@ -21,6 +21,7 @@ std::string_view word_after(const Words& words, std::string_view key);
 std::string joined(const Words& words);
 
 bool contains(std::string_view text, std::string_view part);
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
 bool is_digit(char c);
 bool is_letter(char c);
 
@@ -28,6 +29,9 @@ bool is_letter(char c);
 std::optional<double> amount_in(std::string_view word);
 /// Nothing unless the whole word is a whole number between 0 and 2^40.
 std::optional<std::int64_t> count_in(std::string_view word);
+
+/// Whether the word stands where a number should, well formed or not: `1.5`, `1,5`, `-nan`, `inf`.
+bool is_figure(std::string_view word);
 
 /// A number that was rounded for printing.
 struct Printed {

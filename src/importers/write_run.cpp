@@ -32,14 +32,16 @@ const std::string& library_name_of(const ImportedLaunch& launch,
   return libraries.emplace_back(LibraryIdentity{name, version, "", false, launch.provenance}).name;
 }
 
-// Rivals are adjacent, and the default leads them.
+// Rivals are adjacent, and the default leads them. Settings come in the order of the files.
 struct CaseOrder {
+  std::map<Settings, std::size_t> places;
+
   bool operator()(const Case& a, const Case& b) const {
-    const auto key = [](const Case& c) {
-      return std::tuple<const Call&, const std::string&, const Settings&, bool, const std::string&>(
-          c.call, c.library, c.settings, !is_sources_default(c.algorithm), c.algorithm);
+    const auto key = [&](const Case& c) {
+      return std::tuple<const std::string&, std::size_t, bool, const std::string&>(
+          c.library, places.at(c.settings), !is_sources_default(c.algorithm), c.algorithm);
     };
-    return key(a) < key(b);
+    return a.call != b.call ? a.call < b.call : key(a) < key(b);
   }
 };
 
@@ -125,8 +127,8 @@ void write_launches(const Harvest& harvest, const RunDirectory& run, std::size_t
 
 }  // namespace
 
-Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
-                           const std::string& name, const std::string& command) {
+Summary write_imported_run(const Harvest& harvest, const RunDirectory& run, const std::string& name,
+                           const std::string& command) {
   const std::vector<ImportedLaunch>& launches = harvest.launches;
   Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
   manifest.imported_by = command;
@@ -134,7 +136,10 @@ Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
     return Case{time.call, time.algorithm, "", library_name_of(launch, manifest.libraries),
                 launch.settings};
   };
-  std::map<Case, int, CaseOrder> ids;
+  CaseOrder order;
+  for (const ImportedLaunch& launch : launches)
+    order.places.try_emplace(launch.settings, order.places.size());
+  std::map<Case, int, CaseOrder> ids(order);
   for (const ImportedLaunch& launch : launches) {
     for (const ImportedTime& time : launch.times) ids[case_of(launch, time)];
   }
@@ -152,14 +157,16 @@ Summary write_imported_run(const Harvest& harvest, const RunDirectory& run,
   run.create(manifest);
   try {
     write_launches(harvest, run, manifest.cases.size(), id_of);
-    write_new_file(run.path() / account_file, fmt::format("{}\n", fmt::join(harvest.report(), "\n")));
+    write_new_file(run.path() / account_file,
+                   fmt::format("{}\n", fmt::join(harvest.report(), "\n")));
     Summary summary = summarise(run);
     write_summary_csv(run, summary);
     return summary;
   } catch (...) {
     // An import cannot be resumed, so a part of one would only block another attempt.
     std::error_code ignored;
-    for (const char* it : {"manifest.json", "launches", account_file}) fs::remove_all(run.path() / it, ignored);
+    for (const char* it : {"manifest.json", "launches", account_file})
+      fs::remove_all(run.path() / it, ignored);
     throw;
   }
 }

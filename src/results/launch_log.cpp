@@ -133,7 +133,8 @@ Record record_from(const Json& json, int launch) {
                               it->at("compute_slowdown")};
   }
   record.is_reported = record.outcome.blocks.empty();
-  if (json.contains("percentiles_ns")) json["percentiles_ns"].get_to(record.reported_percentiles_ns);
+  if (json.contains("percentiles_ns"))
+    json["percentiles_ns"].get_to(record.reported_percentiles_ns);
   if (json.contains("hidden_share")) record.reported_hidden_share = json["hidden_share"];
   record.samples = json.at("samples");
   record.median_ns = json.at("median_ns");

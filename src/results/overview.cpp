@@ -95,12 +95,13 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& lead
                style.every_algorithm || baseline == nullptr ? against_first_text(&row) : ""});
   const Overlap overlap = estimate.overlap.value_or(Overlap{});
   const std::optional<Comparison>& slowdown = row.slowdown;
-  line.insert(line.end(),
-              {estimate.overlap ? format_time(overlap.together_ns) : "",
-               estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
-               estimate.overlap && !row.is_imported() ? format_slowdown(overlap.compute_slowdown) : "",
-               slowdown ? format_slowdown(slowdown->speedup, slowdown->interval) : "",
-               slowdown ? format_slowdown(row.tail_slowdown) : "", tie_text(row, leaders, style)});
+  line.insert(
+      line.end(),
+      {estimate.overlap ? format_time(overlap.together_ns) : "",
+       estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
+       estimate.overlap && !row.is_imported() ? format_slowdown(overlap.compute_slowdown) : "",
+       slowdown ? format_slowdown(slowdown->speedup, slowdown->interval) : "",
+       slowdown ? format_slowdown(row.tail_slowdown) : "", tie_text(row, leaders, style)});
   return line;
 }
 
@@ -117,8 +118,8 @@ std::vector<Rows> by_configuration(const Rows& rows) {
 
 std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
   Table table{{"size", "with", "default", "against the first", "default runs",
-               style.every_algorithm ? "algorithm" : "best", "median", "p99", "95% interval", "bus GB/s",
-               "speed-up", "verdict", "against the first", "with computing", "overlap",
+               style.every_algorithm ? "algorithm" : "best", "median", "p99", "95% interval",
+               "bus GB/s", "speed-up", "verdict", "against the first", "with computing", "overlap",
                "computing slowed", "slowdown", "of the p99",
                style.every_algorithm ? "tied for best" : "best is tied with"}};
   for (const auto& [count, rows] : by_size) {

@@ -11,7 +11,8 @@ namespace collscope {
 namespace {
 
 // Each entry is `PICO'S=OURS`, or one word where the two agree. The suffix and the family are
-// added. Where PICO has several programs for one schedule, the first that a run holds gets our name.
+// added. Where PICO has several programs for one schedule, the first that a run holds gets our
+// name.
 struct PicoNames {
   Collective collective;
   const char* open_mpi;
@@ -112,8 +113,10 @@ std::optional<Translation> translate(const Case& which, const LibraryIdentity& l
   const std::string& tool = library.provenance.tool;
   if (!is_sources_default(which.algorithm))
     return tool == "PICO" ? translate_pico(which.algorithm, which.call) : std::nullopt;
-  const bool is_nccls = glob_matches("[nr]ccl-tests*", tool) || glob_matches("[NRX]CCL*", library.version);
-  return Translation{is_nccls && which.call.memory == Memory::device ? nccl_default : default_algorithm};
+  const bool is_nccls =
+      glob_matches("[nr]ccl-tests*", tool) || glob_matches("[NRX]CCL*", library.version);
+  return Translation{is_nccls && which.call.memory == Memory::device ? nccl_default
+                                                                     : default_algorithm};
 }
 
 }  // namespace
@@ -146,7 +149,8 @@ void use_our_names(Manifest& manifest) {
   for (Case& which : manifest.cases) {
     manifest.source_algorithms.push_back(which.algorithm);
     const std::string& name = ours[key_of(which, which.algorithm)];
-    if (!name.empty() && owners[key_of(which, name)].second == which.algorithm) which.algorithm = name;
+    if (!name.empty() && owners[key_of(which, name)].second == which.algorithm)
+      which.algorithm = name;
   }
 }
 

@@ -142,7 +142,8 @@ bool Summary::has_several_libraries() const {
 Count Summary::unfinished_cases() const {
   return std::ranges::count_if(rows, [&](const Row& row) {
     return row.status == Status::pending ||
-           (row.estimate && !row.simulated && row.estimate->launches < method.launches);
+           (row.estimate && !row.simulated &&
+            row.estimate->launches < std::max(method.launches, row.raised_launches));
   });
 }
 
@@ -164,6 +165,9 @@ Summary summarise(const Manifest& manifest, const History& history) {
         Row{which, titles[which.library], known.status, known.reason,
             known.observation.value_or(Observation{}), known.nodes, known.oversubscribed,
             static_cast<int>(known.allocations.size())});
+    if (const auto it = manifest.raised_launches.find(static_cast<int>(id));
+        it != manifest.raised_launches.end() && !it->second.empty())
+      row.raised_launches = it->second.back();
     if (!manifest.source_algorithms.empty()) row.source_algorithm = manifest.source_algorithms[id];
     if (which.call.memory == Memory::device) row.library += with_nccl;
     const auto library =

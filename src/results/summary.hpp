@@ -79,6 +79,8 @@ struct Row {
   double timer_step_ns = 0;
   /// What the tool that it was imported from calls the algorithm.
   std::string source_algorithm{};
+  /// What `resume --launches` has asked for, or else 0.
+  int raised_launches = 0;
 
   /// Equal for rows that differ only in library and settings. Simulators and other tools measure
   /// something else.

@@ -38,22 +38,22 @@ void add_element(JsonTraceReader& reader, const json& element, Count number,
 
 // Each element is dropped once it is read, and so is all else that may be long.
 std::optional<Trace> read_json_trace(TraceFile& file, const WorkloadOptions& options) {
-  using enum json::parse_event_t;
+  using Step = json::parse_event_t;
   std::unique_ptr<JsonTraceReader> reader;
   std::string member;
   std::string array;
   Count number = 0;
-  const auto keep = [&](int depth, json::parse_event_t event, json& parsed) {
+  const auto keep = [&](int depth, Step event, json& parsed) {
     if (depth > 64) throw InputError("it nests more than 64 deep, the limit");
-    if (depth == 1 && event == key) member = parsed;
-    if (depth == 1 && event == array_start && !reader) {
+    if (depth == 1 && event == Step::key) member = parsed;
+    if (depth == 1 && event == Step::array_start && !reader) {
       reader = reader_of_array(member, file.path(), options);
       if (reader) array = member;
     }
     if (depth != 2 || member == "distributedInfo" || member == "pg_config") return true;
-    if (event == object_end && reader && member == array)
+    if (event == Step::object_end && reader && member == array)
       add_element(*reader, parsed, ++number, member);
-    return event == object_start;
+    return event == Step::object_start;
   };
   const json rest = json::parse(file.stream(), keep);
   return reader ? std::optional(reader->finish(rest)) : std::nullopt;

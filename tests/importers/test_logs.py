@@ -1,6 +1,7 @@
 """Importing the output of OMB, IMB and nccl-tests."""
 
 import gzip
+import json
 import re
 from pathlib import Path
 
@@ -57,6 +58,7 @@ def test_a_log_reads_the_same_however_it_was_saved(tool):
         "".join(f"[{9.5 + i:7.3f}] node-1.cluster: {line}" for i, line in enumerate(lines)),
         "".join(f"> {line}" for line in ["```\n", *lines, "```\n"]),
         "".join(f"    {line}\n" for line in lines),
+        "".join(json.dumps({"log": line, "stream": "stdout"}) + "\n" for line in lines),
         text.replace(" ", "\u00a0").replace("#", "\\#").replace("_", "\\_"),
         re.sub(r"(?m)^#+", "", re.sub(" +", " ", text)).rstrip(),
         "".join(f"\x1b[32m{line}7gpu0:77:78 [0] NCCL INFO 4 coll channels\n" for line in lines),
@@ -104,7 +106,7 @@ def test_the_tests_of_one_nccl_log_do_not_run_into_each_other():
     bcast = nccl({8: 10}, 2023).replace("sum      -1", "none      0")
     graphs = allreduce.replace("iters: 20", "iters: 20 agg iters: 1 graph: 5")
     rows, warnings = read(died + allreduce + graphs + bcast, "--collectives=bcast")
-    assert "1 test of nccl-tests began, and no table follows" in warnings
+    assert "1 test of nccl-tests began" in warnings
     assert {
         (row["collective"], row["ranks"], row["settings"], row["launches"]) for row in rows
     } == {

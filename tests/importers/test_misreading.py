@@ -10,7 +10,6 @@ import pytest
 from peer_files import imb, imported, nccl, osu, read, times_of
 from programs import collscope
 
-
 CASES = Path(__file__).with_name("cases")
 TIMES = {1024: 12.0, 2**20: 150.0, 2**24: 2000.0}
 SLOWER = {size: 2 * us for size, us in TIMES.items()}
@@ -141,7 +140,9 @@ def test_a_lone_group_of_columns_is_in_place_only_where_the_log_says_so():
 
 def test_the_interleaved_tables_of_two_hosts_are_sorted_out():
     pairs = zip(nccl(TIMES).splitlines(), nccl(SLOWER).splitlines(), strict=True)
-    text = "".join(f"03:04:{i:02} n1: {a}\n03:04:{i:02} n2: {b}\n" for i, (a, b) in enumerate(pairs))
+    text = "".join(
+        f"03:04:{i:02} n1: {a}\n03:04:{i:02} n2: {b}\n" for i, (a, b) in enumerate(pairs)
+    )
     rows, _ = read(text)
     assert first_size(rows, "settings", "median_us") == {("prefix=n1:", 12), ("prefix=n2:", 24)}
 
@@ -150,13 +151,39 @@ def test_the_interleaved_tables_of_two_hosts_are_sorted_out():
 def test_tables_mixed_without_a_prefix_are_refused(tool):
     pairs = zip(tool(TIMES).splitlines(), tool(SLOWER).splitlines(), strict=True)
     _, message = read("".join(f"{a}\n{b}\n" for a, b in pairs), "--ranks=4", expect=2)
-    assert "several programs" in message
+    assert "several runs are mixed" in message
+
+
+@pytest.mark.parametrize("tool", [osu, imb, nccl])
+@pytest.mark.parametrize("between", ["On 64 ranks:", "$ ./other --tail", "## Patched"])
+def test_larger_sizes_below_a_heading_or_command_are_not_the_same_table(tool, between):
+    row = next(line for line in tool(TIMES).splitlines() if str(2**24) in line)
+    head = tool(TIMES).split(row)[0]
+    rows, warnings = read(f"{head}{between}\n{row}\n", "--ranks=4")
+    assert list(times_of(rows).values()) == [12, 150]
+    assert "used 2 of 3 rows" in warnings
+
+
+def test_other_figures_and_broken_ones_below_a_table_are_counted():
+    table = "# OSU MPI Allreduce Latency Test\n# Size  Avg Latency(us)\n4                  1.50\n"
+    for rest in ["Load of my hosts\n16 0.50", "My times\n16   0.50", "8                  -nan"]:
+        rows, warnings = read(f"{table}{rest}\n", "--ranks=2")
+        assert (times_of(rows), "used 1 of 2 rows" in warnings) == ({4: 1.5}, True)
+
+
+@pytest.mark.parametrize("tool", [osu, imb, nccl])
+def test_tables_side_by_side_are_refused(tool):
+    pairs = zip(tool(TIMES).splitlines(), tool(SLOWER).splitlines(), strict=True)
+    _, message = read("".join(f"{a:120} | {b}\n" for a, b in pairs), "--ranks=4", expect=2)
+    assert "side by side" in message
 
 
 def test_a_banner_holds_only_for_its_own_run():
     second = osu(SLOWER, "Broadcast", "MPI_INT").split("v7.4")[1]
     rows, _ = read(osu(TIMES) + second, "--ranks=4")
-    assert first_size(rows, "collective", "datatype") == {("allgather", it) for it in ("int8", "int32")}
+    assert first_size(rows, "collective", "datatype") == {
+        ("allgather", it) for it in ("int8", "int32")
+    }
     for pasted in ("Broadcast:" + second, second.replace("MPI_INT", "MPI_CHAR")):
         assert "--collectives" in read(osu(TIMES) + pasted, "--ranks=4", expect=2)[1]
 

@@ -90,9 +90,9 @@ void add_plot_and_report(CLI::App& app, Options& o) {
 }
 
 void add_import(CLI::App& app, Options& o) {
-  CLI::App& command =
-      add_command(app, "import", "Make a run of results of PICO, OMB, IMB, nccl-tests or rccl-tests",
-                  "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
+  CLI::App& command = add_command(
+      app, "import", "Make a run of results of PICO, OMB, IMB, nccl-tests or rccl-tests",
+      "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
   command.add_option("--out", o.importing.out, "A new run directory")->required();
   std::map<std::string, std::string>& flags = o.importing.flags;
@@ -100,7 +100,7 @@ void add_import(CLI::App& app, Options& o) {
   add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"},
                  flags);
   command.add_flag("--pool", o.importing.pool,
-                   "Take tables for repetitions whatever text, prefixes or paths surround them");
+                   "Take tables of the same calls for repetitions, whatever stands around them");
   add_display_options(command, o.display, "Show every algorithm, not just the best");
   for (const auto& [names, help] : Described{
            {"--ranks", "For OMB, and shortened logs"},
