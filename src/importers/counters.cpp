@@ -25,9 +25,9 @@ bool is_calendar_word(std::string_view word) {
 
 bool is_counter_word(const std::string& word) {
   return is_one_of(
-      word, {"iteration", "iter",   "i",       "run", "trial",  "repetition", "repeat", "rep",
-             "round",     "launch", "attempt", "job", "jobid",  "id",         "pid",    "cycle",
-             "pass",      "sample", "log",     "out", "output", "slurm"});
+      word, {"iteration", "iter",  "i",      "run",     "r",   "trial",  "repetition", "repeat",
+             "rep",       "round", "launch", "attempt", "job", "jobid",  "id",         "pid",
+             "cycle",     "pass",  "sample", "log",     "out", "output", "slurm"});
 }
 
 // One number of a text, with what stands around it.
@@ -41,6 +41,14 @@ struct Number {
     const std::string_view rest = before.substr(0, before.find_last_not_of(" _-=#:./") + 1);
     const auto start = std::find_if_not(rest.rbegin(), rest.rend(), is_letter);
     return to_lower({start.base(), rest.end()});
+  }
+  // `Run 64 ranks` gives a size.
+  bool is_counter() const {
+    const Words next = words_of(after.substr(0, 16));
+    const bool has_unit =
+        !next.empty() &&
+        glob_matches("@(rank|node|gpu|proc|task|host|thread|rail)*", to_lower(next[0]), true);
+    return is_counter_word(word()) && !has_unit;
   }
   bool touches_word() const {
     return (!before.empty() && is_letter(before.back())) || (!after.empty() && is_letter(after[0]));
@@ -92,7 +100,7 @@ std::string without_counters(std::string_view line) {
         it.before.ends_with("[#/") ||
         (it.before.ends_with('[') && (is_process || it.after.starts_with('/')));
     return (is_dated && (it.after.starts_with(" #") || it.after.empty())) || is_in_brackets ||
-           is_counter_word(it.word()) || it.before.ends_with("# of ");
+           it.is_counter() || it.before.ends_with("# of ");
   });
 }
 
@@ -104,9 +112,8 @@ std::string without_host_numbers(std::string_view line) {
 }
 
 std::string path_without_counters(std::string_view path) {
-  return replacing(without_clock(path), [](const Number& it) {
-    return !it.touches_word() || is_counter_word(it.word());
-  });
+  return replacing(without_clock(path),
+                   [](const Number& it) { return !it.touches_word() || it.is_counter(); });
 }
 
 }  // namespace collscope

@@ -54,8 +54,7 @@ std::optional<NcclLayout> layout_of_header(std::string_view header) {
       starts.push_back(i);
     }
   }
-  if (starts.empty() || titles[2] != "type" || looks_like_data(header))
-    return std::nullopt;
+  if (starts.empty() || titles[2] != "type" || looks_like_data(header)) return std::nullopt;
   // People delete the checks. A single group without one is some other program's imitation.
   const std::string_view check = starts[0] + 3 < titles.size() ? titles[starts[0] + 3] : "";
   const std::size_t width = starts.size() == 2 ? starts[1] - starts[0] : 4;

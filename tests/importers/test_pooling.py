@@ -21,6 +21,7 @@ def setups(rows):
     [
         (["Plain:", "With SHARP:"], ["heading=Plain", "heading=With SHARP"]),
         (["## 1 rail\nOutput:", "## 2 rails\nOutput:"], ["heading=1 rail", "heading=2 rails"]),
+        (["Run 2 rails", "Run 4 rails"], ["heading=Run 2 rails", "heading=Run 4 rails"]),
         (["UCX 1.15", "UCX 1.16"], ["heading=UCX 1.15", "heading=UCX 1.16"]),
         (["export UCX_TLS=tcp", "export UCX_TLS=rc"], ["UCX_TLS=tcp", "UCX_TLS=rc"]),
         (
