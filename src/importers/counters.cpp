@@ -10,11 +10,12 @@ namespace {
 
 // Digits and separators: `10:15:00.123`, `2026-03-01`, `1772360100`.
 bool is_clock_reading(std::string_view run) {
-  const auto count = [&](char c) { return std::ranges::count(run, c); };
-  const std::size_t colon = run.find(':');
-  return (colon != std::string_view::npos && run.size() - colon > 2) || count('/') == 2 ||
+  // Sizes such as 1073741824 and ranges such as 4:1024 are none.
+  return glob_matches("[0-9][0-9]:[0-5][0-9]", run) ||
+         glob_matches("*[0-9]:[0-5][0-9]:[0-5][0-9]*", run) || std::ranges::count(run, '/') == 2 ||
          (run.size() >= 10 && run[4] == '-' && run[7] == '-') ||
-         std::min(run.find_first_not_of("0123456789"), run.size()) >= 9;
+         (run.find_first_not_of("0123456789") >= 10 && run.size() >= 10 && run >= "14" &&
+          run < "21");
 }
 
 bool is_calendar_word(std::string_view word) {

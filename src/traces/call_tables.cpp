@@ -49,7 +49,7 @@ class CallTable {
     rank_.trace.account.see(rows_seen(text, csv_.line()));
   }
 
-  Trace read() {
+  ParsedTrace read() {
     // A line that is no row is a mistake, unless it turns out to be the title of another table.
     std::string mistake;
     while (csv_.next(row_) && !repeats_header()) {
@@ -217,7 +217,7 @@ class CallTable {
 
 }  // namespace
 
-std::optional<Trace> read_call_table(TraceFile& file, const WorkloadOptions& options) {
+std::optional<ParsedTrace> read_call_table(TraceFile& file, const WorkloadOptions& options) {
   const std::string head = to_plain_text(std::string(file.head()));
   if (CsvReader(head, is_table_header).header().empty()) return std::nullopt;
   const std::string text = to_plain_text(file.rest("a table"));

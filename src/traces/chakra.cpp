@@ -168,7 +168,7 @@ class ChakraReader {
     }
   }
 
-  Trace finish() {
+  ParsedTrace finish() {
     for (auto& [call, number] : calls_) {
       groups_.identify(call, "", rank_);
       const std::size_t before = rank_.trace.events.size();
@@ -218,7 +218,7 @@ class ChakraReader {
 
 }  // namespace
 
-Trace read_chakra_trace(TraceFile& file, const WorkloadOptions& options) {
+ParsedTrace read_chakra_trace(TraceFile& file, const WorkloadOptions& options) {
   ChakraReader reader(file.path(), options);
   Count number = 0;
   try {
@@ -236,7 +236,7 @@ Trace read_chakra_trace(TraceFile& file, const WorkloadOptions& options) {
 
 #else
 
-Trace read_chakra_trace(TraceFile& /*file*/, const WorkloadOptions& /*options*/) {
+ParsedTrace read_chakra_trace(TraceFile& /*file*/, const WorkloadOptions& /*options*/) {
   throw InputError(
       "this is a Chakra trace, and this collscope was built without protozero; build it with "
       "protozero, or give PyTorch's execution trace");

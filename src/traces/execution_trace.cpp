@@ -60,7 +60,7 @@ class ExecutionTraceReader : public JsonTraceReader {
     events_.push_back(std::move(*event));
   }
 
-  Trace finish(const json& /*rest*/) override {
+  ParsedTrace finish(const json& /*rest*/) override {
     // A node is written when it ends, and numbered when it starts.
     std::ranges::stable_sort(events_, {}, &TorchEvent::place);
     std::unordered_map<Count, int> positions;

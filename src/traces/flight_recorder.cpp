@@ -76,7 +76,7 @@ class FlightRecorderReader : public JsonTraceReader {
     calls_.emplace_back(recorded_call(entry, operation), number);
   }
 
-  Trace finish(const json& rest) override {
+  ParsedTrace finish(const json& rest) override {
     std::map<std::string, int> sizes;
     for (const auto& [name, group] : member_of(rest, "pg_config").items()) {
       // Gloo files every group under the empty name, so that entry is only the last one made.

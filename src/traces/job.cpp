@@ -22,16 +22,16 @@ std::optional<int> rank_in_name(const std::string& name) {
   return static_cast<int>(parse_integer(name.substr(first, last + 1 - first)));
 }
 
-void leave_out_used(Trace& trace, Count count, std::string_view reason) {
+void leave_out_used(ParsedTrace& trace, Count count, std::string_view reason) {
   trace.account.use(-count);
   trace.account.leave_out(reason, trace.header.name, count);
 }
 
 }  // namespace
 
-void TracedJob::add(Trace trace) {
+void TracedJob::add(ParsedTrace trace) {
   if (!traces_.empty()) {
-    const Trace& first = traces_.front();
+    const ParsedTrace& first = traces_.front();
     const std::string& source = trace.header.source;
     if (source != first.header.source) {
       throw InputError(
@@ -60,7 +60,7 @@ void TracedJob::skip(const fs::path& path, std::string_view reason) {
 void TracedJob::number_ranks() {
   if (traces_.empty()) refuse("there is no trace of communication among the files");
   bool uses_names = false;
-  for (Trace& trace : traces_) {
+  for (ParsedTrace& trace : traces_) {
     if (!trace.rank && traces_.size() > 1) {
       uses_names = true;
       if (!(trace.rank = rank_in_name(trace.header.name))) {
@@ -73,8 +73,8 @@ void TracedJob::number_ranks() {
   }
   if (uses_names)
     notes_.emplace_back("Each file's rank is taken to be the last number in its name");
-  std::ranges::stable_sort(traces_, {}, &Trace::rank);
-  const auto twin = std::ranges::adjacent_find(traces_, {}, &Trace::rank);
+  std::ranges::stable_sort(traces_, {}, &ParsedTrace::rank);
+  const auto twin = std::ranges::adjacent_find(traces_, {}, &ParsedTrace::rank);
   if (twin == traces_.end()) return;
   throw InputError(
       fmt::format("{} is a second trace of rank {}, after {}; give one file for each rank",
@@ -84,13 +84,13 @@ void TracedJob::number_ranks() {
 std::string TracedJob::complete_groups(int asked_ranks) {
   const int files = static_cast<int>(traces_.size());
   int largest = 0;
-  for (const Trace& trace : traces_) {
+  for (const ParsedTrace& trace : traces_) {
     for (const RankGroup& group : trace.section.groups) largest = std::max(largest, group.size());
   }
   const int ranks = ranks_ > 0 ? ranks_ : asked_ranks > 0 ? asked_ranks : std::max(largest, files);
   if (files != ranks || traces_.back().section.rank != ranks - 1)
     return "not every rank's trace was given";
-  for (Trace& trace : traces_) {
+  for (ParsedTrace& trace : traces_) {
     const int rank = trace.section.rank;
     for (RankGroup& group : trace.section.groups) {
       if (group.members.empty() && group.size() == 1) group.members = {rank};
@@ -111,17 +111,17 @@ std::string TracedJob::complete_groups(int asked_ranks) {
 // Each rank's flight recorder starts and ends at another call.
 void TracedJob::keep_common_calls() {
   using Key = std::tuple<std::string, int, Count>;
-  const auto key_of = [](const Trace& trace, std::size_t i) {
+  const auto key_of = [](const ParsedTrace& trace, std::size_t i) {
     const RankGroup& group = trace.section.groups[trace.events[i].group];
     return Key{group.name, group.members.front(), trace.sequence[i]};
   };
   // By rank, since the calls of a batch share their number.
   std::map<Key, std::map<int, int>> holders;
-  for (const Trace& trace : traces_) {
+  for (const ParsedTrace& trace : traces_) {
     for (std::size_t i = 0; i < trace.sequence.size(); ++i)
       ++holders[key_of(trace, i)][trace.section.rank];
   }
-  for (Trace& trace : traces_) {
+  for (ParsedTrace& trace : traces_) {
     if (trace.sequence.empty()) continue;
     Events common;
     for (std::size_t i = 0; i < trace.events.size(); ++i) {
@@ -154,13 +154,13 @@ void TracedJob::refuse(std::string_view cause) const {
   throw InputError(message);
 }
 
-SourceWorkload TracedJob::join(std::span<Trace> traces) {
+SourceWorkload TracedJob::join(std::span<ParsedTrace> traces) {
   SourceWorkload joined{{traces.front().header}};
   WorkloadHeader& header = joined.workload.header;
   header.ranks = ranks_;
   Count stray_kernels = 0;
   double stray_ns = 0;
-  for (Trace& trace : traces) {
+  for (ParsedTrace& trace : traces) {
     for (const std::string& note : trace.header.notes) {
       if (std::ranges::count(header.notes, note) == 0) header.notes.push_back(note);
     }
@@ -182,9 +182,11 @@ SourceWorkload TracedJob::join(std::span<Trace> traces) {
 
 SourceWorkload TracedJob::as_traced() && {
   number_ranks();
-  const auto has_calls = [](const Trace& it) { return !it.events.empty() || !it.listed.empty(); };
+  const auto has_calls = [](const ParsedTrace& it) {
+    return !it.events.empty() || !it.listed.empty();
+  };
   if (std::ranges::any_of(traces_, has_calls)) return join(traces_);
-  const Trace& first = traces_.front();
+  const ParsedTrace& first = traces_.front();
   refuse(first.account.left_out() > 0 ? "none of its communication could be read as a call"
          : first.header.source == "nccl"
              ? "no line logs a call; NCCL prints them with NCCL_DEBUG_SUBSYS=COLL,INIT"
@@ -193,7 +195,7 @@ SourceWorkload TracedJob::as_traced() && {
 
 SourceWorkload TracedJob::for_replay(int asked_ranks) && {
   number_ranks();
-  const auto has_events = [](const Trace& it) { return !it.events.empty(); };
+  const auto has_events = [](const ParsedTrace& it) { return !it.events.empty(); };
   const auto first = std::ranges::find_if(traces_, has_events);
   if (first == traces_.end()) {
     if (traces_.front().account.left_out() == 0) return std::move(*this).as_traced();

@@ -10,7 +10,7 @@ namespace collscope {
 class TracedJob {
  public:
   /// Throws InputError unless it may be another rank of the same job.
-  void add(Trace trace);
+  void add(ParsedTrace trace);
   /// For a file in a folder or an archive.
   void skip(const fs::path& path, std::string_view reason);
   bool is_empty() const { return traces_.empty(); }
@@ -28,9 +28,9 @@ class TracedJob {
   void keep_common_calls();
   std::vector<std::string> account_lines() const;
   [[noreturn]] void refuse(std::string_view cause) const;
-  SourceWorkload join(std::span<Trace> traces);
+  SourceWorkload join(std::span<ParsedTrace> traces);
 
-  std::vector<Trace> traces_;
+  std::vector<ParsedTrace> traces_;
   Account files_{"file"};
   int ranks_ = 0;
   std::vector<std::string> notes_;

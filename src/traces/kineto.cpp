@@ -62,9 +62,9 @@ class KinetoReader : public JsonTraceReader {
     }
   }
 
-  Trace finish(const json& rest) override {
+  ParsedTrace finish(const json& rest) override {
     const json& info = member_of(rest, "distributedInfo");
-    Trace& trace = rank_.trace;
+    ParsedTrace& trace = rank_.trace;
     if (info.contains("rank"))
       trace.rank = static_cast<int>(whole_number(info["rank"], max_ranks - 1));
     if (info.contains("world_size"))

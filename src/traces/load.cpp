@@ -131,7 +131,7 @@ class SourceReader {
   }
 
   void add_trace(TraceFile& file, bool is_named) {
-    std::optional<Trace> trace = read_trace(file, options_);
+    std::optional<ParsedTrace> trace = read_trace(file, options_);
     if (!trace && is_named) {
       throw InputError(
           "this is no recording, model, PyTorch or Chakra trace, flight recorder's dump, NCCL log, "

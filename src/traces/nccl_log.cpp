@@ -59,7 +59,7 @@ class NcclLogReader {
                       {number, seen - std::ssize(parsed.calls)});
   }
 
-  Trace finish() {
+  ParsedTrace finish() {
     merge_spellings();
     const auto first = std::ranges::find_if(
         calls_, [&](const LoggedCall& it) { return comms_[it.comm].process >= 0; });
@@ -232,7 +232,7 @@ class NcclLogReader {
 
 }  // namespace
 
-Trace read_nccl_log(TraceFile& file, const WorkloadOptions& options) {
+ParsedTrace read_nccl_log(TraceFile& file, const WorkloadOptions& options) {
   NcclLogReader reader(file.path(), options);
   for_each_line(file.stream(),
                 [&](const std::string& line, Count number) { reader.read_line(line, number); });

@@ -37,7 +37,7 @@ void add_element(JsonTraceReader& reader, const json& element, Count number,
 }
 
 // Each element is dropped once it is read, and so is all else that may be long.
-std::optional<Trace> read_json_trace(TraceFile& file, const WorkloadOptions& options) {
+std::optional<ParsedTrace> read_json_trace(TraceFile& file, const WorkloadOptions& options) {
   using Step = json::parse_event_t;
   std::unique_ptr<JsonTraceReader> reader;
   std::string member;
@@ -59,7 +59,7 @@ std::optional<Trace> read_json_trace(TraceFile& file, const WorkloadOptions& opt
   return reader ? std::optional(reader->finish(rest)) : std::nullopt;
 }
 
-std::optional<Trace> read_pickled_trace(TraceFile& file, const WorkloadOptions& options) {
+std::optional<ParsedTrace> read_pickled_trace(TraceFile& file, const WorkloadOptions& options) {
   // The call stacks are most of a dump, and no reader needs them.
   const json dump = parse_pickle(file.rest("a pickle"), "frames");
   if (!member_of(dump, "entries").is_array()) return std::nullopt;
@@ -69,7 +69,7 @@ std::optional<Trace> read_pickled_trace(TraceFile& file, const WorkloadOptions& 
   return reader->finish(dump);
 }
 
-std::optional<Trace> read_by_kind(TraceFile& file, const WorkloadOptions& options) {
+std::optional<ParsedTrace> read_by_kind(TraceFile& file, const WorkloadOptions& options) {
   const std::string_view head = file.head();
   const auto has = [&](const char* text) { return head.find(text) != std::string::npos; };
   if (is_pickle(head)) return read_pickled_trace(file, options);
@@ -78,18 +78,18 @@ std::optional<Trace> read_by_kind(TraceFile& file, const WorkloadOptions& option
   // A log collector may wrap each of NCCL's lines in JSON.
   if (trim(head).starts_with('{') && (!is_log || has("\"traceEvents\"")))
     return read_json_trace(file, options);
-  if (std::optional<Trace> table = read_call_table(file, options)) return table;
+  if (std::optional<ParsedTrace> table = read_call_table(file, options)) return table;
   // Much other output may come before NCCL's first line.
   if (!is_log && (head.size() < 500'000 || head.find('\0') != std::string::npos))
     return std::nullopt;
-  Trace log = read_nccl_log(file, options);
+  ParsedTrace log = read_nccl_log(file, options);
   if (!is_log && log.account.used() + log.account.left_out() == 0) return std::nullopt;
   return log;
 }
 
 }  // namespace
 
-std::optional<Trace> read_trace(TraceFile& file, const WorkloadOptions& options) {
+std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& options) {
   try {
     return read_by_kind(file, options);
   } catch (const json::exception& error) {

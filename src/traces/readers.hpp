@@ -9,13 +9,13 @@
 namespace collscope {
 
 /// Tells the kind from the content; nothing if it is of no kind that is read.
-std::optional<Trace> read_trace(TraceFile& file, const WorkloadOptions& options);
+std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& options);
 
-Trace read_nccl_log(TraceFile& file, const WorkloadOptions& options);
+ParsedTrace read_nccl_log(TraceFile& file, const WorkloadOptions& options);
 /// Of AICB or TraceLens; nothing if it is neither.
-std::optional<Trace> read_call_table(TraceFile& file, const WorkloadOptions& options);
+std::optional<ParsedTrace> read_call_table(TraceFile& file, const WorkloadOptions& options);
 bool is_chakra_trace(std::string_view head);
-Trace read_chakra_trace(TraceFile& file, const WorkloadOptions& options);
+ParsedTrace read_chakra_trace(TraceFile& file, const WorkloadOptions& options);
 
 /// Reads a JSON object that holds one long array, whose elements it is given one by one.
 class JsonTraceReader {
@@ -24,7 +24,7 @@ class JsonTraceReader {
   /// Elements are numbered from 1.
   virtual void add(const nlohmann::json& element, Count number) = 0;
   /// Given what the object holds beside the array.
-  virtual Trace finish(const nlohmann::json& rest) = 0;
+  virtual ParsedTrace finish(const nlohmann::json& rest) = 0;
 };
 
 std::unique_ptr<JsonTraceReader> kineto_reader(const fs::path& path,

@@ -132,7 +132,7 @@ void TracedRank::complete_groups() {
   }
 }
 
-Trace TracedRank::finish(std::deque<Span> computing) {
+ParsedTrace TracedRank::finish(std::deque<Span> computing) {
   complete_groups();
   for (auto& [key, calls] : listed_) {
     calls.ranks = size_of(calls.group);

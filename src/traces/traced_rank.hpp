@@ -39,7 +39,7 @@ struct TraceItems {
 };
 
 /// What one file holds.
-struct Trace {
+struct ParsedTrace {
   fs::path path{};
   WorkloadHeader header{};
   /// Nothing where the file does not say.
@@ -71,9 +71,9 @@ class TracedRank {
   /// As the file or the options give it; otherwise 0.
   int size_of(const std::string& group) const;
   /// Throws InputError if a call's bytes depend on a group's size that is unknown.
-  Trace finish(std::deque<Span> computing = {});
+  ParsedTrace finish(std::deque<Span> computing = {});
 
-  Trace trace;
+  ParsedTrace trace;
 
  private:
   int position_of(const std::string& group);

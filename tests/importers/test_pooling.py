@@ -22,6 +22,10 @@ def setups(rows):
         (["Plain:", "With SHARP:"], ["heading=Plain", "heading=With SHARP"]),
         (["## 1 rail\nOutput:", "## 2 rails\nOutput:"], ["heading=1 rail", "heading=2 rails"]),
         (["Run 2 rails", "Run 4 rails"], ["heading=Run 2 rails", "heading=Run 4 rails"]),
+        (
+            ["Up to 134217728", "Up to 1073741824"],
+            ["heading=Up to 134217728", "heading=Up to 1073741824"],
+        ),
         (["UCX 1.15", "UCX 1.16"], ["heading=UCX 1.15", "heading=UCX 1.16"]),
         (["export UCX_TLS=tcp", "export UCX_TLS=rc"], ["UCX_TLS=tcp", "UCX_TLS=rc"]),
         (
@@ -44,7 +48,8 @@ def test_what_stands_above_tables_keeps_them_apart(above, expected):
 
 def test_counters_clocks_and_messages_do_not():
     text = "Loading modules\n" + "".join(
-        f"Run {i} of 3, at 10:0{i}:00\nWarning: slow disk {i}\n{day} Dec {i + 7} 10:00:00 UTC 2030\n"
+        f"Run {i} of 3, at 10:0{i}:00\nWarning: slow disk {i}\n"
+        f"{day} Dec {i + 7} 10:00:00 UTC 2030\n"
         f"[{i}/3] SLURM_JOB_ID=41{i} job on gpu{i}\n+ tee run{i}.log\n{table(10 + i)}real {i}.5\n"
         for i, day in enumerate(["Mon", "Tue", "Wed"])
     )

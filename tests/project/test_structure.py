@@ -62,3 +62,14 @@ def test_mpi_and_cuda_stay_in_their_backends_and_out_of_the_front_end():
     assert [p for p in outside if re.search(r"<(mpi|nccl|cuda\w*)\.h>", p.read_text())] == []
     assert "libmpi" not in execute("ldd", COLLSCOPE).stdout
     assert not re.search("libcuda|libnccl", execute("ldd", RUNNER).stdout)
+
+
+def test_no_two_headers_define_a_type_of_the_same_name():
+    """The linker would merge their functions without a word."""
+    homes = {}
+    for path in sources("src", "backends", "algorithms", "include"):
+        text = path.read_text() if path.suffix == ".hpp" else ""
+        space = re.findall(r"^namespace (\S+) {", text, re.MULTILINE)[:1]
+        for name in re.findall(r"^(?:struct|class|enum class) (\w+)[^;<\n]*{", text, re.MULTILINE):
+            assert homes.setdefault((*space, name), path) == path, name
+    assert len(homes) > 300

@@ -190,7 +190,7 @@ def test_pico_s_tables_give_rules_and_replay_within_three_percent():
     table = read_table(runs[2])
     assert table["standing"] == "unconfirmed"
     assert table["rules"]
-    assert all(rule["algorithm"].startswith("mpi/") for rule in table["rules"])
+    assert {"mpi/binomial", "ref/bine_bandwidth"} <= {rule["algorithm"] for rule in table["rules"]}
     assert any(note.startswith("UNCHECKED") for note in table["notes"])
 
 
