@@ -38,7 +38,8 @@ void read_assignment(std::string_view word, Variables& variables) {
 void read_exports(std::string_view list, Variables& variables) {
   std::string assignment;
   for (const std::string& piece : split(list, ',')) {
-    assignment = contains(piece, "=") ? piece : assignment + "," + piece;
+    if (contains(piece, "=")) assignment.clear();
+    assignment.append(assignment.empty() ? "" : ",").append(piece);
     read_assignment(assignment, variables);
   }
 }
