@@ -25,11 +25,12 @@ Count rows_seen(std::string_view text, int header_line) {
   return rows;
 }
 
-// A space and an underscore count as the same, since spreadsheets' users exchange them.
+// Spreadsheets' users exchange spaces and underscores, and drop an underscore at the start.
 std::optional<std::size_t> column_in(const CsvReader::Cells& header, std::string_view name) {
   const auto spaced = [](char c) { return c == '_' ? ' ' : c; };
+  const auto bare = [](std::string_view it) { return it.substr(it.starts_with('_') ? 1 : 0); };
   const auto found = std::ranges::find_if(header, [&](const std::string& it) {
-    return std::ranges::equal(it, name, {}, spaced, spaced);
+    return std::ranges::equal(bare(it), bare(name), {}, spaced, spaced);
   });
   return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
 }

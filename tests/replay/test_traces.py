@@ -219,3 +219,10 @@ def test_a_saved_workload_keeps_its_caveats_and_is_never_overwritten():
     collscope(*command)
     assert "has no computation" in collscope("replay", "saved.jsonl", "--summary").stdout
     assert "never overwritten" in collscope(*command, expect=2).stderr
+
+
+def test_aicb_s_times_are_found_under_a_retyped_header():
+    header = "Comm Type,Comm Group,Comm Group Size,Msg Size,stage,Elapsed Time\n"
+    Path("t.csv").write_text(header + "all_reduce,tp_group,2,1024,forward,0.25\n")
+    (row,) = json.loads(collscope("replay", "t.csv", "--summary", "--json").stdout)
+    assert row["traced_us"] == 250
