@@ -61,6 +61,14 @@ def test_a_point_to_point_table_is_named_and_left_out(name, benchmark):
     assert "used 0 of 2 rows" in message
 
 
+def test_a_single_launch_that_is_seven_times_slower_does_not_pass():
+    imported(CASES / "estimate_times.txt", out="before")
+    imported(CASES / "single_launch_slow.txt", out="after")
+    text = collscope("compare", "before", "after", expect=4).stdout
+    assert "cannot judge" in text
+    assert "7.0x slower" in text
+
+
 def test_the_account_comes_last_and_stays_with_the_run():
     done = collscope("import", CASES / "pasted_rows.txt", "--out=out")
     used, left_out = done.stderr.splitlines()[-2:]
