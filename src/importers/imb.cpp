@@ -5,7 +5,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "importers/log_table.hpp"
+#include "importers/size_table.hpp"
 
 namespace collscope {
 namespace {
@@ -55,14 +55,20 @@ std::string why_not_imported(const std::string& name) {
                      : fmt::format("IMB's {} is no collective that collscope measures", name);
 }
 
-class ImbTable : public LogTable {
+// `#bytes` and `t_max[usec]` become `bytes` and `t_max`.
+std::vector<std::string> imb_columns(std::string_view header) {
+  std::vector<std::string> columns;
+  for (const std::string_view title : words_of(header)) {
+    const std::string_view name = title.substr(0, title.find('['));
+    columns.emplace_back(name.substr(name.starts_with('#') ? 1 : 0));
+  }
+  return columns;
+}
+
+class ImbTable : public SizeTable {
  public:
   ImbTable(TableSite site, ImportedLaunch launch, Call call, Count blocks, std::string_view header)
-      : site_(std::move(site)), launch_(std::move(launch)), call_(call), blocks_(blocks) {
-    for (const std::string_view title : words_of(header)) {
-      const std::string_view name = title.substr(0, title.find('['));
-      columns_.emplace_back(name.substr(name.starts_with('#') ? 1 : 0));
-    }
+      : SizeTable(std::move(site), std::move(launch), call, imb_columns(header)), blocks_(blocks) {
     // The slowest rank's time is nearest to our own sample.
     const bool wants_mean = site_.file.hints.statistic == Hints::Statistic::mean;
     time_title_ = has("t_pure") ? "t_pure" : has("t") ? "t" : wants_mean ? "t_avg" : "t_max";
@@ -86,35 +92,13 @@ class ImbTable : public LogTable {
     if (!has_failed && !is_whole && line.follows_break && !line.is_cut_short) return Part::none;
     // With -multi 1, each group has a row of its own.
     const bool is_further_group = count_in(cell("Group")).value_or(0) > 0;
-    const std::string_view refusal = !size || !(has_failed || is_whole) ? garbled_row
-                                     : !has_failed && !agrees_with_itself()
-                                         ? "its mean is not between its minimum and its maximum"
-                                         : orders_[std::string(cell("Group"))].refusal(*size, line);
-    if (refusal.empty()) {
-      site_.harvest.account.see();
-      add(time_of_row(*size, has_failed ? *failure : ""), is_further_group);
-    } else {
-      site_.leave_out_row(refusal, line.number);
-    }
+    if (admit(line, has_failed || is_whole ? size : std::nullopt,
+              has_failed || agrees_with_itself()))
+      add(time_of_row(size.value_or(0), has_failed ? *failure : ""), is_further_group);
     return Part::row;
   }
 
-  std::optional<ImportedLaunch> finish() override {
-    if (!site_.follows_empty_table || !orders_[""].has_repeats()) return std::move(launch_);
-    site_.leave_out_rows(mixed_rows, std::ssize(launch_.times));
-    return std::nullopt;
-  }
-
  private:
-  bool has(std::string_view title) const { return std::ranges::count(columns_, title) > 0; }
-
-  std::string_view cell(std::string_view title) const {
-    const std::size_t at = std::ranges::find(columns_, title) - columns_.begin();
-    return at < std::min(cells_.size(), columns_.size()) ? cells_[at] : "";
-  }
-
-  double time_ns(std::string_view title) const { return amount_in(cell(title)).value_or(0) * 1e3; }
-
   bool agrees_with_itself() const {
     return time_ns("t_min") <= time_ns("t_avg") && time_ns("t_avg") <= time_ns("t_max");
   }
@@ -155,14 +139,8 @@ class ImbTable : public LogTable {
     first = std::move(time);
   }
 
-  TableSite site_;
-  ImportedLaunch launch_;
-  Call call_;
   Count blocks_;
-  std::vector<std::string> columns_;
   std::string time_title_;
-  Words cells_;
-  std::map<std::string, SizeOrder> orders_;
 };
 
 class ImbTool : public LogTool {

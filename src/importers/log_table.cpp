@@ -1,7 +1,5 @@
 #include "importers/log_table.hpp"
 
-#include <bit>
-
 #include <fmt/format.h>
 
 namespace collscope {
@@ -47,23 +45,6 @@ void TableSite::leave_out_rows(std::string_view reason, std::int64_t rows) const
 
 std::unique_ptr<LogTable> left_out_table(std::string reason, TableSite site) {
   return std::make_unique<LeftOutTable>(std::move(reason), std::move(site));
-}
-
-std::string_view SizeOrder::refusal(Count size, const TableLine& line) {
-  // Sizes double, so after other text only a larger power of two can be taken to go on.
-  const bool doubles =
-      last_ <= 0 ||
-      (size % last_ == 0 && std::has_single_bit(static_cast<std::uint64_t>(size / last_)));
-  if (size <= last_) {
-    has_repeats_ = has_repeats_ || !line.follows_break;
-    has_ended_ = true;
-  }
-  const bool is_aligned = width_ == 0 || width_ == line.text.size();
-  if (has_ended_ || (line.follows_break && !doubles) || (line.follows_words && !is_aligned))
-    return stray_row;
-  last_ = size;
-  width_ = line.text.size();
-  return {};
 }
 
 std::string point_to_point(std::string_view benchmark) {

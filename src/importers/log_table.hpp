@@ -80,20 +80,6 @@ std::unique_ptr<LogTool> nccl_tests_tool();
 /// A table that is not imported, whose rows are counted with that reason.
 std::unique_ptr<LogTable> left_out_table(std::string reason, TableSite site);
 
-/// OMB and IMB print no mark at a table's end, and each size once, in ascending order.
-class SizeOrder {
- public:
-  /// Why a row of this size cannot be the table's next; empty if it can.
-  std::string_view refusal(Count size, const TableLine& line);
-  bool has_repeats() const { return has_repeats_; }
-
- private:
-  Count last_ = -1;
-  std::size_t width_ = 0;
-  bool has_ended_ = false;
-  bool has_repeats_ = false;
-};
-
 inline constexpr std::string_view garbled_row =
     "truncated, garbled, or with other cells than its header names";
 inline constexpr std::string_view stray_row =

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "importers/log_table.hpp"
+#include "importers/size_table.hpp"
 
 namespace collscope {
 namespace {
@@ -69,14 +69,11 @@ std::vector<std::string> osu_columns(std::string_view header) {
   return columns;
 }
 
-class OsuTable : public LogTable {
+class OsuTable : public SizeTable {
  public:
   OsuTable(TableSite site, ImportedLaunch launch, Call call, std::vector<std::string> columns,
            std::string time_title)
-      : site_(std::move(site)),
-        launch_(std::move(launch)),
-        call_(call),
-        columns_(std::move(columns)),
+      : SizeTable(std::move(site), std::move(launch), call, std::move(columns)),
         time_title_(std::move(time_title)) {}
 
   Part read(const TableLine& line) override {
@@ -88,33 +85,12 @@ class OsuTable : public LogTable {
     const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
                           amount_in(cell(time_title_));
     if (!is_whole && line.follows_break && !line.is_cut_short) return Part::none;
-    const std::string_view refusal = !is_whole ? garbled_row
-                                     : !agrees_with_itself()
-                                         ? "its mean is not between its minimum and its maximum"
-                                         : order_.refusal(*size, line);
-    if (refusal.empty()) {
-      site_.harvest.account.see();
-      launch_.times.push_back(time_of_row(*size));
-    } else {
-      site_.leave_out_row(refusal, line.number);
-    }
+    if (admit(line, is_whole ? size : std::nullopt, agrees_with_itself()))
+      launch_.times.push_back(time_of_row(size.value_or(0)));
     return Part::row;
   }
 
-  std::optional<ImportedLaunch> finish() override {
-    if (!site_.follows_empty_table || !order_.has_repeats()) return std::move(launch_);
-    site_.leave_out_rows(mixed_rows, std::ssize(launch_.times));
-    return std::nullopt;
-  }
-
  private:
-  std::string_view cell(std::string_view title) const {
-    const std::size_t at = std::ranges::find(columns_, title) - columns_.begin();
-    return at < std::min(cells_.size(), columns_.size()) ? cells_[at] : "";
-  }
-
-  double time_ns(std::string_view title) const { return amount_in(cell(title)).value_or(0) * 1e3; }
-
   bool agrees_with_itself() const {
     const double mean_ns = time_ns(cell("Pure").empty() ? "Avg" : "Pure");
     return cell("Max").empty() || (time_ns("Min") <= mean_ns && mean_ns <= time_ns("Max"));
@@ -139,13 +115,7 @@ class OsuTable : public LogTable {
     return time;
   }
 
-  TableSite site_;
-  ImportedLaunch launch_;
-  Call call_;
-  std::vector<std::string> columns_;
   std::string time_title_;
-  Words cells_;
-  SizeOrder order_;
 };
 
 class OsuTool : public LogTool {
