@@ -8,6 +8,7 @@
 #pragma GCC visibility pop
 
 #include "core/aside.hpp"
+#include "core/drain.hpp"
 #include "mpi/offload/agents.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the C name
@@ -43,6 +44,7 @@ int collscope_agent_open(MPI_Comm comm, int agents_per_node, uint64_t memory_byt
     if (agents->host() != nullptr) *agent = new collscope_agent{std::move(agents)};
   } catch (const std::exception& error) {
     std::fprintf(stderr, "collscope: an agent failed: %s\n", error.what());
+    drain(stderr);
     MPI_Abort(comm, 1);
   }
   return COLLSCOPE_AGENT_OK;

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "conformance/checks.hpp"
+#include "core/drain.hpp"
 #include "core/exit_code.hpp"
 #include "core/random.hpp"
 
@@ -101,6 +102,7 @@ int run_conformance(const fs::path& directory) {
     code = conformance::make_calls(directory);
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());
+    drain(stderr);
     MPI_Abort(MPI_COMM_WORLD, ordered_exit_offset + exit_stopped);
   }
   MPI_Finalize();

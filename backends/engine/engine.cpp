@@ -6,12 +6,14 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "core/exit_code.hpp"
 #include "engine/operands.hpp"
 #include "engine/recorder.hpp"
 #include "engine/replacements.hpp"
 #include "engine/start_watchdog.hpp"
 #include "host/environment.hpp"
 #include "mpi/mpi_backend.hpp"
+#include "mpi/substrate.hpp"
 #include "rules/safe_rules.hpp"
 
 namespace collscope {
@@ -148,7 +150,7 @@ class Engine {
           fmt::format("error: {}; some ranks have already given the library its rules, and "
                       "would hang with the others. Put the tuning where all nodes see it",
                       *complaint_));
-      MPI_Abort(MPI_COMM_WORLD, 2);
+      abort_ranks(exit_bad_input);
     }
     team.barrier();
     return false;
@@ -201,7 +203,7 @@ int start_mpi(Start start) noexcept {
     if (code == MPI_SUCCESS) engine->after_start();
   } catch (const std::exception& error) {
     tell_user(fmt::format("error: {}", error.what()));
-    MPI_Abort(MPI_COMM_WORLD, 3);
+    abort_ranks(exit_stopped);
   }
   return code;
 }

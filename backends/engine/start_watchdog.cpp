@@ -9,6 +9,7 @@
 #include "core/units.hpp"
 #include "engine/world.hpp"
 #include "host/environment.hpp"
+#include "mpi/substrate.hpp"
 
 namespace collscope {
 namespace {
@@ -33,8 +34,7 @@ Count timeout_s(int ranks) {
     std::this_thread::sleep_for(Seconds(5));
     std::_Exit(exit_stopped);
   }).detach();
-  MPI_Abort(MPI_COMM_WORLD, exit_stopped);
-  std::_Exit(exit_stopped);
+  abort_ranks(exit_stopped);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "core/drain.hpp"
 #include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 
@@ -42,6 +43,7 @@ MPI_Op mpi_op(Op op) {
 }
 
 void abort_ranks(int exit_code) {
+  drain(stderr);
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }

@@ -73,3 +73,12 @@ def test_no_two_headers_define_a_type_of_the_same_name():
         for name in re.findall(r"^(?:struct|class|enum class) (\w+)[^;<\n]*{", text, re.MULTILINE):
             assert homes.setdefault((*space, name), path) == path, name
     assert len(homes) > 300
+
+
+def test_every_abort_first_lets_the_launcher_read_the_message():
+    lines_before = {
+        (path, line.strip())
+        for path in sources("src", "backends")
+        for line in re.findall(r"(.*)\n.*MPI_Abort\(", path.read_text())
+    }
+    assert {line for _, line in lines_before} == {"drain(stderr);"}, lines_before
