@@ -32,7 +32,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 include(cmake/Sanitizers.cmake)
 
-include(cmake/Rooms.cmake)
+include(cmake/Modules.cmake)
 add_subdirectory(src)
 add_subdirectory(algorithms)
 add_subdirectory(backends)

@@ -1,11 +1,11 @@
-collscope_room(cpu_backend STATIC cpu USES collscope_library)
+collscope_module(cpu_backend STATIC cpu USES collscope_library)
 target_include_directories(cpu_backend PUBLIC .)
 
-collscope_room(shm_backend STATIC shm USES cpu_backend measure host)
+collscope_module(shm_backend STATIC shm USES cpu_backend measure host)
 
-collscope_room(offload_backend STATIC offload USES cpu_backend)
+collscope_module(offload_backend STATIC offload USES cpu_backend)
 
-collscope_room(collscope-ucx-meter MODULE ucx_meter)
+collscope_module(collscope-ucx-meter MODULE mpi/ucx_meter OWN_FLAGS)
 set_target_properties(collscope-ucx-meter PROPERTIES UNSANITIZED ON)
 
 function(add_runner name)
@@ -26,7 +26,7 @@ check_linker_flag(CXX -static-libstdc++ has_static_libstdcxx)
 file(CONFIGURE OUTPUT engine.map CONTENT "{ global: collscope_attach; _Zn[aw]*; _Zd[al]*; local: *; };")
 function(add_engine name)
   set(engine collscope-preload-${name})
-  collscope_room(engine_${name} STATIC engine USES shm_backend rules workload)
+  collscope_module(engine_${name} STATIC mpi/interposer USES shm_backend rules workload)
   target_include_directories(engine_${name} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(engine_${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   set_target_properties(engine_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -55,19 +55,20 @@ function(add_engine name)
 endfunction()
 
 function(add_agent_library name)
-  collscope_room(collscope-agent-${name} SHARED agent_api)
+  collscope_module(collscope-agent-${name} SHARED mpi/agent_api)
   target_link_libraries(collscope-agent-${name} PRIVATE mpi_backend_${name})
   target_link_options(collscope-agent-${name} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(collscope-agent-${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
   install(TARGETS collscope-agent-${name} LIBRARY DESTINATION lib)
 endfunction()
 
-# Only these rooms are compiled for each library.
+# Only these modules are compiled for each library.
 foreach(name ${mpi_libraries})
-  collscope_room(mpi_backend_${name} STATIC mpi USES shm_backend offload_backend mpi::${name})
+  collscope_module(mpi_backend_${name} STATIC mpi USES shm_backend offload_backend mpi::${name}
+                   EXCEPT agent_api conformance interposer ucx_meter)
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
-  collscope_room(conformance_${name} STATIC conformance USES rules mpi::${name})
+  collscope_module(conformance_${name} STATIC mpi/conformance USES rules mpi::${name})
   target_include_directories(conformance_${name} PRIVATE .)
   target_link_libraries(collscope-runner-${name} PRIVATE conformance_${name})
   add_engine(${name})
@@ -76,12 +77,12 @@ foreach(name ${mpi_libraries})
 endforeach()
 add_library(mpi_backend ALIAS mpi_backend_${default_mpi})
 
-# SMPI gets the same room, less what needs a real library's tool interface.
+# SMPI gets the same module, less what needs a real library's tool interface.
 if(has_simgrid)
-  collscope_room(mpi_backend_simgrid STATIC simgrid USES shm_backend ${SIMGRID_LIBRARY})
-  file(GLOB portable CONFIGURE_DEPENDS mpi/*.cpp)
+  collscope_module(mpi_backend_simgrid STATIC simgrid USES shm_backend ${SIMGRID_LIBRARY})
+  file(GLOB portable CONFIGURE_DEPENDS mpi/*.cpp mpi/bootstrap/*.cpp mpi/executors/*.cpp mpi/vendors/*.cpp)
   list(FILTER portable EXCLUDE REGEX
-       "/(real_substrate|control_variables|open_mpi|mpich|vendors|traffic_meters)\\.cpp$")
+       "/(real_substrate|control_variables|open_mpi|mpich|other_vendors|traffic_meters)\\.cpp$")
   target_sources(mpi_backend_simgrid PRIVATE ${portable})
   target_include_directories(mpi_backend_simgrid SYSTEM PRIVATE ${SMPI_INCLUDE_DIR} ${SMPI_INCLUDE_DIR}/..)
   target_compile_definitions(mpi_backend_simgrid PRIVATE COLLSCOPE_SIMULATED COLLSCOPE_MPIRUN="")
@@ -95,7 +96,7 @@ install(FILES ${plain_runner} DESTINATION bin)
 
 # The host code is compiled once, and linked against the real libraries here and a double in tests/.
 if(has_gpu_toolkits)
-  file(GLOB gpu_sources CONFIGURE_DEPENDS cuda/*.cpp nccl/*.cpp)
+  file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
   add_library(gpu_backend OBJECT ${gpu_sources})
   target_include_directories(gpu_backend PUBLIC . ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(gpu_backend SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
@@ -103,7 +104,7 @@ if(has_gpu_toolkits)
   # That check needs the type information of interfaces that only the runner has.
   target_compile_options(gpu_backend PUBLIC $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSCOPE_SANITIZERS}>>:-fno-sanitize=vptr>)
 
-  add_library(collscope-gpu MODULE cuda/kernels.cu)
+  add_library(collscope-gpu MODULE gpu/cuda/kernels.cu)
   target_link_libraries(collscope-gpu PRIVATE gpu_backend ${NCCL_LIBRARY})
   set_target_properties(collscope-gpu PROPERTIES UNITY_BUILD OFF)
   install(TARGETS collscope-gpu LIBRARY DESTINATION lib)

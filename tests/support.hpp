@@ -6,7 +6,7 @@
 #include <collscope/error.hpp>
 #include <gmock/gmock.h>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -31,7 +31,7 @@ struct BrainFormat {
   }
 };
 
-// The arithmetic of Float16 in core/half.hpp, without branches.
+// The arithmetic of Float16 in model/half.hpp, without branches.
 struct IeeeFormat {
   static constexpr std::uint32_t sign = 0x80000000;
   static constexpr std::uint32_t rebias = (127U - 15U) << 23U;

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "core/element.hpp"
 #include "cpu/lanes.hpp"
+#include "model/element.hpp"
 
 namespace collscope {
 namespace {

@@ -5,25 +5,25 @@
 
 #include <collscope/implementation.hpp>
 
-#include "mpi/control_variables.hpp"
 #include "mpi/handles.hpp"
+#include "mpi/vendors/control_variables.hpp"
 
 namespace collscope {
 
 /// How the library is made to behave otherwise for some cases of a launch than for the rest.
-struct Steering {
+struct CvarWrites {
   Writes writes{};
   /// The writes are in force while the communicator is made, too.
   bool at_creation = false;
   Hints hints{};
 
-  auto operator<=>(const Steering&) const = default;
+  auto operator<=>(const CvarWrites&) const = default;
 };
 
 class Channel {
  public:
   /// `variables` may be null if there are no writes.
-  Channel(const ControlVariables* variables, Steering steering, Split split, MPI_Comm world)
+  Channel(const ControlVariables* variables, CvarWrites steering, Split split, MPI_Comm world)
       : variables_(variables), steering_(std::move(steering)), split_(split), world_(world) {}
 
   /// Takes a communicator over, and steers nothing.
@@ -42,7 +42,7 @@ class Channel {
 
  private:
   const ControlVariables* variables_ = nullptr;
-  Steering steering_;
+  CvarWrites steering_;
   Split split_;
   MPI_Comm world_ = MPI_COMM_WORLD;
   std::unique_ptr<const Communicator> communicator_;

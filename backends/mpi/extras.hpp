@@ -1,10 +1,10 @@
 // What only real libraries have: one-sided communication, and ranks that are set aside.
 #pragma once
 
-#include "core/aside.hpp"
-#include "core/offload_names.hpp"
+#include "model/helper_ranks.hpp"
+#include "model/offload_names.hpp"
+#include "mpi/bootstrap/mpi_team.hpp"
 #include "mpi/channel.hpp"
-#include "mpi/mpi_team.hpp"
 
 namespace collscope {
 
@@ -32,7 +32,7 @@ class Helpers {
 };
 
 /// Collective. Throws Unsupported on all ranks.
-std::unique_ptr<Helpers> make_helpers(Aside::Role role, const Division& division);
+std::unique_ptr<Helpers> make_helpers(HelperRanks::Role role, const Division& division);
 
 /// Serves the cases that are `is_offloaded`.
 class Offloads {

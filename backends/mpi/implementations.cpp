@@ -7,18 +7,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/algorithm_name.hpp"
-#include "core/shared_library.hpp"
-#include "core/shm_names.hpp"
-#include "core/units.hpp"
-#include "exchange/algorithm_files.hpp"
+#include "formats/exchange/algorithm_files.hpp"
 #include "host/environment.hpp"
-#include "mpi/compositions.hpp"
-#include "mpi/executor.hpp"
-#include "mpi/native_call.hpp"
-#include "mpi/resumable.hpp"
-#include "mpi/voted_calls.hpp"
+#include "model/algorithm_name.hpp"
+#include "model/shm_names.hpp"
+#include "mpi/executors/compositions.hpp"
+#include "mpi/executors/executor.hpp"
+#include "mpi/executors/native_call.hpp"
+#include "mpi/executors/resumable.hpp"
+#include "mpi/executors/voted_calls.hpp"
 #include "schedule/registry.hpp"
+#include "support/shared_library.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -119,8 +119,8 @@ Implementation* Implementations::find(const Case& which, bool strict) {
   return entry->second.get();
 }
 
-Specimen Implementations::specimen(const Case& which) {
-  Specimen specimen{which.algorithm, &serving(which)};
+FingerprintTarget Implementations::specimen(const Case& which) {
+  FingerprintTarget specimen{which.algorithm, &serving(which)};
   if (!which.algorithm.starts_with(forced_prefix)) return specimen;
   specimen.strict = find(which, true);
   const Engagement under_its_settings(*specimen.implementation);
@@ -129,8 +129,8 @@ Specimen Implementations::specimen(const Case& which) {
   return specimen;
 }
 
-std::vector<Specimen> Implementations::references(const Case& which) {
-  std::vector<Specimen> found;
+std::vector<FingerprintTarget> Implementations::references(const Case& which) {
+  std::vector<FingerprintTarget> found;
   for (const Catalogue::Entry& entry : catalogue_.entries) {
     const Case reference{which.call, entry.name, "", which.library, which.settings};
     if (entry.collective == which.call.collective && entry.name.starts_with(forced_prefix) &&
@@ -146,7 +146,7 @@ std::unique_ptr<Implementation> Implementations::make(const Case& which) {
   const Split split = which.call.split;
   if (is_offloaded(which)) return make_offloaded(which);
   if (has_schedules(name) || name.starts_with(shm_prefix)) return make_own(which);
-  const Steering steering = steering_for(which.settings);
+  const CvarWrites steering = steering_for(which.settings);
   if (const std::string symbol = plugin_symbol(which); !symbol.empty()) {
     if (catalogue_.is_simulated() && links_another_mpi(which.file)) {
       return std::make_unique<Unavailable>(
@@ -212,7 +212,7 @@ std::unique_ptr<Implementation> Implementations::make_forced(const Case& which, 
                     fmt::join(entry->environment, " ")));
   }
   const Choice choice = choice_of(which);
-  Steering steering = steering_for(which.settings);
+  CvarWrites steering = steering_for(which.settings);
   dialect_.force(choice, steering);
   if (strict && !dialect_.forbid_fallback(choice, steering)) return nullptr;
   return std::make_unique<NativeCollective>(
@@ -222,8 +222,8 @@ std::unique_ptr<Implementation> Implementations::make_forced(const Case& which, 
       });
 }
 
-Steering Implementations::steering_for(const Settings& settings) const {
-  Steering steering;
+CvarWrites Implementations::steering_for(const Settings& settings) const {
+  CvarWrites steering;
   for (const auto& [name, value] : settings) {
     if (!catalogue_.varies_within_launch(name) || value == library_default) continue;
     const Variable& variable = catalogue_.variables.at(name);
@@ -235,7 +235,7 @@ Steering Implementations::steering_for(const Settings& settings) const {
   return steering;
 }
 
-std::shared_ptr<Channel> Implementations::channel(const Steering& steering, Split split) {
+std::shared_ptr<Channel> Implementations::channel(const CvarWrites& steering, Split split) {
   std::shared_ptr<Channel>& known = channels_[{steering, split}];
   if (!known) known = std::make_shared<Channel>(dialect_.variables(), steering, split, world_);
   return known;

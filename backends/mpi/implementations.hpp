@@ -1,9 +1,9 @@
 // From a case's name and settings to the code that serves it.
 #pragma once
 
+#include "mpi/executors/shared_memory.hpp"
 #include "mpi/extras.hpp"
-#include "mpi/library.hpp"
-#include "mpi/shared_memory.hpp"
+#include "mpi/vendors/library.hpp"
 
 namespace collscope {
 
@@ -27,8 +27,8 @@ class Implementations {
   void use_device(Device& device) { device_ = &device; }
 
   Implementation& serving(const Case& which) { return *find(which, false); }
-  Specimen specimen(const Case& which);
-  std::vector<Specimen> references(const Case& which);
+  FingerprintTarget specimen(const Case& which);
+  std::vector<FingerprintTarget> references(const Case& which);
 
  private:
   Implementation* find(const Case& which, bool strict);
@@ -36,10 +36,10 @@ class Implementations {
   std::unique_ptr<Implementation> make_own(const Case& which);
   std::unique_ptr<Implementation> make_offloaded(const Case& which);
   std::unique_ptr<Implementation> make_forced(const Case& which, bool strict);
-  Steering steering_for(const Settings& settings) const;
-  std::shared_ptr<Channel> channel(const Steering& steering, Split split);
+  CvarWrites steering_for(const Settings& settings) const;
+  std::shared_ptr<Channel> channel(const CvarWrites& steering, Split split);
 
-  const Dialect& dialect_;
+  const MpiVendor& dialect_;
   const Catalogue& catalogue_;
   const Placement& placement_;
   std::string changed_default_;
@@ -47,7 +47,7 @@ class Implementations {
   Helpers* helpers_;
   Device* device_ = nullptr;
   std::unique_ptr<Offloads> offloads_;
-  std::map<std::pair<Steering, Split>, std::shared_ptr<Channel>> channels_;
+  std::map<std::pair<CvarWrites, Split>, std::shared_ptr<Channel>> channels_;
   std::map<Split, std::shared_ptr<Neighbourhood>> neighbourhoods_;
   std::map<std::tuple<Collective, std::string, Settings, Split, Memory, bool>,
            std::unique_ptr<Implementation>>

@@ -2,15 +2,15 @@
 
 #include <cstdlib>
 
-#include "core/aside.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
+#include "model/helper_ranks.hpp"
+#include "mpi/bootstrap/rank_set.hpp"
 #include "mpi/extras.hpp"
 #include "mpi/implementations.hpp"
-#include "mpi/library.hpp"
-#include "mpi/rank_set.hpp"
-#include "mpi/read_back.hpp"
 #include "mpi/substrate.hpp"
+#include "mpi/vendors/library.hpp"
+#include "mpi/vendors/read_back.hpp"
 
 namespace collscope {
 namespace {
@@ -116,7 +116,7 @@ const Catalogue& MpiBackend::catalogue() const {
 }
 
 std::map<std::string, std::string> MpiBackend::variables() const {
-  const Dialect& dialect = *parts_->session.library.dialect;
+  const MpiVendor& dialect = *parts_->session.library.dialect;
   std::map<std::string, std::string> values;
   if (dialect.variables() == nullptr) return values;
   for (const std::string& name : dialect.variables()->names()) {
@@ -140,7 +140,7 @@ Implementation& MpiBackend::implementation(const Case& which) {
 
 // After an exception the job is aborted, so nothing is freed that other ranks would have to free
 // too.
-void MpiBackend::divide(Aside::Role role, const std::vector<int>& computing,
+void MpiBackend::divide(HelperRanks::Role role, const std::vector<int>& computing,
                         const std::function<void()>& work) {
   const Division division{parts_->team->communicator(), parts_->placement, computing};
   std::unique_ptr<Helpers> helpers;
@@ -170,11 +170,11 @@ std::unique_ptr<RankSet> MpiBackend::open_set(const std::vector<int>& members) {
   return make_rank_set(parts_->team->communicator(), members, placement());
 }
 
-Specimen MpiBackend::specimen(const Case& which) {
+FingerprintTarget MpiBackend::specimen(const Case& which) {
   return parts_->current().specimen(which);
 }
 
-std::vector<Specimen> MpiBackend::references(const Case& which) {
+std::vector<FingerprintTarget> MpiBackend::references(const Case& which) {
   if (environment_variable(proving_variable)) return {};
   return parts_->current().references(which);
 }

@@ -8,11 +8,11 @@
 
 #include <collscope/implementation.hpp>
 
-#include "core/applied_setting.hpp"
-#include "core/aside.hpp"
-#include "core/catalogue.hpp"
-#include "core/offload_names.hpp"
 #include "measure/observation.hpp"
+#include "model/applied_setting.hpp"
+#include "model/catalogue.hpp"
+#include "model/helper_ranks.hpp"
+#include "model/offload_names.hpp"
 
 namespace collscope {
 
@@ -80,16 +80,16 @@ class MpiBackend {
   Implementation& implementation(const Case& which);
   /// Collective. The `computing` ranks do `work`, in which they are the whole team, while the
   /// others play their role.
-  void divide(Aside::Role role, const std::vector<int>& computing,
+  void divide(HelperRanks::Role role, const std::vector<int>& computing,
               const std::function<void()>& work);
   /// Within `work`, with background ranks: starts their traffic, or ends it. Collective.
   void disturb(const Background& background);
   /// Collective among the members, which are ranks of the launch.
   std::unique_ptr<RankSet> open_set(const std::vector<int>& members);
   /// For `default` and `mpi/*`.
-  Specimen specimen(const Case& which);
+  FingerprintTarget specimen(const Case& which);
   /// The algorithms that could be behind a case, under its settings.
-  std::vector<Specimen> references(const Case& which);
+  std::vector<FingerprintTarget> references(const Case& which);
   /// Null unless it sees the traffic of every rank. Collective.
   std::unique_ptr<TrafficMeter> make_meter();
 

@@ -2,12 +2,12 @@
 // backends/simgrid each define all of it, with `run_ranks` and `check_world`.
 #pragma once
 
-#include "mpi/dialect.hpp"
-#include "mpi/mpi_team.hpp"
+#include "mpi/bootstrap/mpi_team.hpp"
+#include "mpi/vendors/vendor.hpp"
 
 namespace collscope {
 
-std::unique_ptr<Dialect> make_dialect(const Catalogue& identity);
+std::unique_ptr<MpiVendor> make_dialect(const Catalogue& identity);
 std::unique_ptr<MpiTeam> make_team();
 MPI_Op mpi_op(Op op);
 [[noreturn]] void abort_ranks(int exit_code);

@@ -9,8 +9,8 @@
 #include <atomic>
 #include <optional>
 
-#include "core/files.hpp"
 #include "offload/chain.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -1,7 +1,7 @@
 // A collective among the ranks of one node.
 #pragma once
 
-#include "core/shm_names.hpp"
+#include "model/shm_names.hpp"
 #include "shm/node.hpp"
 
 namespace collscope {

@@ -9,8 +9,8 @@
 // the call's first cell, where it travels with the data. Equal ballots there are proof enough, and
 // the notices are read only in a long wait. Until the vote is settled a rank has only filled and
 // published its own cells, which it can take back.
-#include "core/random.hpp"
 #include "shm/node.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 

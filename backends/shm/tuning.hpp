@@ -1,7 +1,7 @@
 // What `shm/auto` chooses, and the values that parameters take when left open.
 #pragma once
 
-#include "core/shm_names.hpp"
+#include "model/shm_names.hpp"
 
 namespace collscope {
 

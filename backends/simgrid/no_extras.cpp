@@ -1,10 +1,10 @@
 // A simulation has two-sided calls only, and the plan skips the cases that need more.
-#include "conformance/program.hpp"
+#include "mpi/conformance/program.hpp"
 #include "mpi/extras.hpp"
 
 namespace collscope {
 
-std::unique_ptr<Helpers> make_helpers(Aside::Role /*role*/, const Division& /*division*/) {
+std::unique_ptr<Helpers> make_helpers(HelperRanks::Role /*role*/, const Division& /*division*/) {
   throw Unsupported("a simulation has no further ranks");
 }
 

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/simulation.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
 #include "host/process.hpp"
+#include "model/simulation.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {

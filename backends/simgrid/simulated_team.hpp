@@ -5,7 +5,7 @@
 
 #include <simgrid/s4u/Barrier.hpp>
 
-#include "mpi/mpi_team.hpp"
+#include "mpi/bootstrap/mpi_team.hpp"
 
 namespace collscope {
 

@@ -2,7 +2,7 @@
 //
 // The runner starts the engine itself, instead of through smpirun. So its code is loaded once and
 // not once for each rank, and a deadlock gets an exit code.
-#include "core/simulation.hpp"
+#include "model/simulation.hpp"
 
 #include <fcntl.h>
 
@@ -16,15 +16,15 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/regions.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
 #include "host/environment.hpp"
+#include "model/regions.hpp"
 #include "mpi/mpi_backend.hpp"
 #include "mpi/substrate.hpp"
 #include "simgrid/platform.hpp"
 #include "simgrid/quick_bcast.hpp"
 #include "simgrid/simulated_team.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

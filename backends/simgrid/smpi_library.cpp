@@ -7,7 +7,7 @@
 namespace collscope {
 namespace {
 
-class SmpiDialect final : public Dialect {
+class SmpiDialect final : public MpiVendor {
  public:
   void describe(Catalogue& catalogue) const override {
     for (Catalogue::Entry& entry : catalogue.entries) {
@@ -38,7 +38,7 @@ auto charged_operators() {
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_dialect(const Catalogue& /*identity*/) {
+std::unique_ptr<MpiVendor> make_dialect(const Catalogue& /*identity*/) {
   return std::make_unique<SmpiDialect>();
 }
 

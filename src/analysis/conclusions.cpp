@@ -6,8 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "analysis/winners.hpp"
-#include "core/text.hpp"
 #include "results/remarks.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

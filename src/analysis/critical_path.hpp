@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/stage_graph.hpp"
-#include "core/method.hpp"
+#include "model/method.hpp"
 
 namespace collscope {
 

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
 #include "results/remarks.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/call_profile.hpp"
+#include "model/call_profile.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {

@@ -6,9 +6,9 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/cases.hpp"
+#include "plan/cases.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

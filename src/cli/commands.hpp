@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/networks.hpp"
-#include "experiment/entry_point.hpp"
-#include "experiment/jobs/batch_script.hpp"
+#include "driver/entry_point.hpp"
+#include "driver/jobs/batch_script.hpp"
+#include "formats/traces/load.hpp"
 #include "results/summary.hpp"
-#include "traces/load.hpp"
 
 namespace collscope {
 

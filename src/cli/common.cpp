@@ -4,8 +4,8 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
-#include "core/text.hpp"
 #include "results/overview.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 

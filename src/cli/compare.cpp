@@ -10,11 +10,11 @@
 #include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/compare_view.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/selection.hpp"
+#include "plan/selection.hpp"
 #include "results/remarks.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
 #include "results/remarks.hpp"
 #include "stats/regression.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <fmt/format.h>
 
-#include "core/exit_code.hpp"
-#include "core/method.hpp"
-#include "core/shm_names.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
 #include "host/process.hpp"
+#include "model/method.hpp"
+#include "model/shm_names.hpp"
 #include "schedule/registry.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "experiment/doctor/finding.hpp"
+#include "site/doctor/finding.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {
@@ -30,7 +30,7 @@ Finding examine_python() {
 }  // namespace
 
 int doctor_command(const std::string& site, Display display) {
-  const Profile profile = choose_profile(site);
+  const SiteConfig profile = choose_profile(site);
   // The machine first, before our own launches load it.
   const Findings machine = examine_machine();
   Findings findings = examine_libraries(profile);

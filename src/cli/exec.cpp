@@ -10,13 +10,13 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
-#include "cli/preloading.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
+#include "formats/rules/decision_table.hpp"
 #include "host/environment.hpp"
 #include "host/symbol_table.hpp"
-#include "preload/hooks.hpp"
-#include "rules/decision_table.hpp"
+#include "interpose/launch/preloading.hpp"
+#include "interpose/shim/hooks.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
 #include "workload/recording_marker.hpp"
 
 namespace collscope {

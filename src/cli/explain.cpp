@@ -8,18 +8,18 @@
 #include "cli/explanation.hpp"
 #include "cli/output.hpp"
 #include "cli/path_view.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "exchange/algorithm_files.hpp"
+#include "formats/exchange/algorithm_files.hpp"
 #include "results/timeline.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {
 
 // The overlapping executor waits for a message in a later step than the one that starts it.
 std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& profile,
-                                         const Whereabouts& ranks) {
+                                         const RankLocations& ranks) {
   if (!has_schedules(which.algorithm) ||
       which.algorithm.find(overlap_executor) != std::string::npos) {
     return std::nullopt;
@@ -112,7 +112,7 @@ class Explainer {
   Summary summary_;
   Networks networks_;
   bool counts_traffic_;
-  std::map<int, Whereabouts> ranks_;
+  std::map<int, RankLocations> ranks_;
 };
 
 Output timeline_output(const ExplainOptions& options) {

@@ -7,8 +7,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/path_view.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -5,15 +5,15 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "exchange/msccl_export.hpp"
-#include "exchange/signature.hpp"
-#include "experiment/cases.hpp"
-#include "experiment/selection.hpp"
+#include "formats/exchange/msccl_export.hpp"
+#include "formats/exchange/signature.hpp"
+#include "plan/cases.hpp"
+#include "plan/selection.hpp"
 #include "replay/goal_export.hpp"
 #include "schedule/verify/data_flow.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {
@@ -50,7 +50,7 @@ std::map<Collective, std::string> named_schedules(const Experiment& e,
 }
 
 Call only_call(const Experiment& e) {
-  const std::vector<Allocation> allocations = allocations_of(e, 0);
+  const std::vector<JobShape> allocations = allocations_of(e, 0);
   const std::vector<Count> sizes =
       e.places.contains("sizes") ? e.sizes_bytes : std::vector<Count>{1 << 20};
   if (std::max({allocations.size(), sizes.size(), e.collectives.size(), e.datatypes.size(),
@@ -77,7 +77,7 @@ Script script_of_call(const Call& call, const Placement& placement) {
   RankGroup everyone{std::vector<int>(call.ranks),
                      placement.nodes() < call.ranks ? placement.nodes() : 0};
   std::iota(everyone.members.begin(), everyone.members.end(), 0);
-  return {{everyone}, {{0, call}}, std::vector<std::vector<Cue>>(call.ranks, {{0, 0, 0}})};
+  return {{everyone}, {{0, call}}, std::vector<std::vector<ReplayEvent>>(call.ranks, {{0, 0, 0}})};
 }
 
 Placement placement_for(const Experiment& e, int ranks) {

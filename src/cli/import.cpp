@@ -1,11 +1,11 @@
-#include "importers/import.hpp"
+#include "formats/importers/import.hpp"
 
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -90,7 +90,7 @@ std::string command_for(const ImportOptions& options) {
 int import_command(const ImportOptions& options, Display display) {
   const RunDirectory run(options.out);
   run.require_unused();
-  const Harvest harvest =
+  const ImportResult harvest =
       read_sources(sources_from(options), options.pool ? Pooling::asked_for : Pooling::careful);
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")

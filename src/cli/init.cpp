@@ -9,10 +9,10 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
-#include "core/output_file.hpp"
-#include "core/text.hpp"
-#include "experiment/site/first_files.hpp"
+#include "site/first_files.hpp"
+#include "support/exit_code.hpp"
+#include "support/output_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {
@@ -59,7 +59,7 @@ SiteAnswers ask_for_site(const InitOptions& init, const JobOptions& job,
                        ? fs::absolute(init.base).string()
                        : init.base;
   }
-  const Profile base = load_profile(answers.base);
+  const SiteConfig base = load_profile(answers.base);
   const bool has_queue = base.common.launcher == "srun";
   std::vector<std::string> names;
   for (const Partition& partition : base.partitions.empty() ? partitions.all : base.partitions) {
@@ -113,9 +113,9 @@ int init_command(const InitOptions& init, const RunOptions& options) {
   // Read back as any site is, before anything is written.
   const MemoryFile draft;
   File(draft.path(), O_WRONLY).write(site_text);
-  const Profile profile = load_profile(draft.path().string());
+  const SiteConfig profile = load_profile(draft.path().string());
   std::vector<std::string> libraries;
-  for (const LibraryProfile& library : available_libraries(profile)) {
+  for (const LibraryConfig& library : available_libraries(profile)) {
     // The first experiment is to measure this machine.
     if (library.name != name_of(Family::simgrid)) libraries.push_back(library.name);
   }

@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
-#include "core/shm_names.hpp"
-#include "core/text.hpp"
-#include "experiment/selection.hpp"
+#include "model/shm_names.hpp"
+#include "plan/selection.hpp"
 #include "schedule/registry.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {
@@ -82,9 +82,9 @@ std::string names_in(const Values& values) {
 
 int list_command(const AlgorithmFilter& filter, const std::string& site, Display display) {
   const std::vector<Collective> collectives = filter.chosen_collectives();
-  const Profile profile = choose_profile(site);
+  const SiteConfig profile = choose_profile(site);
   std::vector<std::string> names;
-  for (const LibraryProfile& library : available_libraries(profile)) names.push_back(library.name);
+  for (const LibraryConfig& library : available_libraries(profile)) names.push_back(library.name);
   std::string text = fmt::format("libraries: {}\ndatatypes:{}\nops:{}\n", fmt::join(names, " "),
                                  names_in(all_datatypes), names_in(all_ops));
   Table table{{"collective", "algorithm", "parameters", "keeps_rank_order", "same_bits", "rounds",

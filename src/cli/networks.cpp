@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "core/host_list.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "core/units.hpp"
-#include "exchange/algorithm_files.hpp"
-#include "experiment/site/site.hpp"
+#include "formats/exchange/algorithm_files.hpp"
+#include "site/site.hpp"
+#include "support/host_list.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -53,7 +53,7 @@ Topology load_topology(const NetworkOptions& options) {
   if (is_topology_shape(name)) return parse_topology_shape(name);
   if (!name.empty()) return read_topology_file(name);
   if (options.site.empty()) return {};
-  const Profile profile = load_profile(options.site);
+  const SiteConfig profile = load_profile(options.site);
   if (profile.network.empty()) {
     throw InputError(
         fmt::format("site {} has no `network`; add one, or give --topology", profile.name));
@@ -169,7 +169,7 @@ const Network& Networks::of_launch(const RunDirectory& run, int launch, int rank
 }
 
 // The site's map also has the hosts outside the job, which show where its groups begin.
-Network Networks::of_whereabouts(const RunDirectory& run, const Whereabouts& ranks) {
+Network Networks::of_whereabouts(const RunDirectory& run, const RankLocations& ranks) {
   const Placement placement(ranks.nodes);
   std::vector<std::string> hosts;
   std::map<std::string, std::string> addresses;

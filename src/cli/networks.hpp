@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/history.hpp"
-#include "results/whereabouts.hpp"
+#include "results/rank_locations.hpp"
 #include "topology/flows.hpp"
 #include "topology/network.hpp"
 
@@ -33,7 +33,7 @@ class Networks {
   bool knows_groups() const { return knows_groups_; }
 
  private:
-  Network of_whereabouts(const RunDirectory& run, const Whereabouts& ranks);
+  Network of_whereabouts(const RunDirectory& run, const RankLocations& ranks);
 
   NetworkOptions options_;
   Topology topology_;

@@ -1,7 +1,7 @@
 // The file that a flag such as --out names.
 #pragma once
 
-#include "core/output_file.hpp"
+#include "support/output_file.hpp"
 
 namespace collscope {
 

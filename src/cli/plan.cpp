@@ -6,10 +6,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/prepare.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/forecast.hpp"
+#include "plan/forecast.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

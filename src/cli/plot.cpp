@@ -5,10 +5,10 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
 #include "results/summary.hpp"
+#include "support/exit_code.hpp"
 
 namespace collscope {
 namespace {

@@ -4,19 +4,19 @@
 
 #include <spdlog/spdlog.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/forecast.hpp"
-#include "experiment/preflight.hpp"
-#include "experiment/site/modules.hpp"
 #include "host/system_info.hpp"
+#include "plan/forecast.hpp"
+#include "plan/preflight.hpp"
+#include "site/modules.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 
 namespace {
 
 void warn_of_shortages(const Plan& plan, const Site& site) {
-  std::optional<Allocation> oversubscribed;
+  std::optional<JobShape> oversubscribed;
   int nodes = 0;
   double node_bytes = 0;
   for (const Batch& batch : plan.batches) {
@@ -48,7 +48,7 @@ void warn_of_shortages(const Plan& plan, const Site& site) {
 }
 
 void warn_of_doubtful_jobs(const Plan& plan, const Site& site, const JobOptions& job) {
-  const Profile& profile = site.profile;
+  const SiteConfig& profile = site.profile;
   std::vector<std::string> names;
   for (const Partition& partition : profile.partitions) names.push_back(partition.name);
   if (!names.empty() && !profile.partition.empty() &&
@@ -76,7 +76,7 @@ void warn_of_doubtful_jobs(const Plan& plan, const Site& site, const JobOptions&
 }
 
 Site site_for(const RunOptions& options, const Experiment& experiment, Intent intent) {
-  Profile profile =
+  SiteConfig profile =
       options.job.applied_to(choose_profile(options.site, intent.for_queue ? "slurm" : "local"));
   try {
     return detect_site(profile, experiment.libraries, intent.for_queue);
@@ -85,13 +85,13 @@ Site site_for(const RunOptions& options, const Experiment& experiment, Intent in
     spdlog::warn("going on without the site's modules, as a run would not: {}", error.what());
   }
   profile.common.modules.clear();
-  for (LibraryProfile& library : profile.libraries) library.modules.clear();
+  for (LibraryConfig& library : profile.libraries) library.modules.clear();
   return detect_site(profile, experiment.libraries, intent.for_queue);
 }
 
 // A variable of a library that the run does not use only skips cases, unless it is misspelt.
 void check_foreign_settings(const Experiment& experiment, const Site& site) {
-  for (const LibraryProfile& other : available_libraries(site.profile)) {
+  for (const LibraryConfig& other : available_libraries(site.profile)) {
     const char* prefix = other.name == "openmpi" ? "OMPI_MCA_" : "MPIR_CVAR_";
     const auto is_its_own = [&](const SettingAxis& axis) { return axis.name.starts_with(prefix); };
     const auto is_of_its_family = [&](const Library& used) {

@@ -6,11 +6,11 @@
 #include "cli/output.hpp"
 #include "cli/prepare.hpp"
 #include "cli/replay_view.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "core/units.hpp"
 #include "replay/estimate.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -51,9 +51,9 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
             const DecisionTable* table, ReplayReport& report) {
   const Site site = detect_site(choose_profile(options.site), experiment.libraries);
   const Catalogue& catalogue = site.libraries.front().catalogue;
-  const Allocation allocation{workload.header.ranks, experiment.ranks_per_node.empty()
-                                                         ? recorded_ranks_per_node(workload)
-                                                         : experiment.ranks_per_node.front()};
+  const JobShape allocation{workload.header.ranks, experiment.ranks_per_node.empty()
+                                                       ? recorded_ranks_per_node(workload)
+                                                       : experiment.ranks_per_node.front()};
   report.library = catalogue.library;
   report.is_simulated = catalogue.is_simulated();
   if (report.is_simulated && experiment.memory.front() == Memory::device)

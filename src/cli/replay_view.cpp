@@ -6,10 +6,10 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
 #include "results/ratio_text.hpp"
 #include "stats/verdict.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

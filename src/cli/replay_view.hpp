@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "formats/traces/load.hpp"
 #include "replay/launches.hpp"
 #include "results/table.hpp"
-#include "traces/load.hpp"
 
 namespace collscope {
 

@@ -5,19 +5,19 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/prepare.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/campaign/agenda.hpp"
-#include "experiment/jobs/queue.hpp"
+#include "driver/jobs/queue.hpp"
+#include "driver/pending_work.hpp"
 #include "results/sample_export.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
 
 Site site_of(const Manifest& manifest, const RunOptions& options, bool for_queue) {
   const SiteRecord recorded = parse_site_record(manifest.site);
-  Profile profile = load_profile(options.site.empty() ? recorded.source : options.site);
+  SiteConfig profile = load_profile(options.site.empty() ? recorded.source : options.site);
   if (options.site.empty() && !recorded.partition.empty()) {
     profile = JobOptions{.partition = recorded.partition}.applied_to(profile);
   }
@@ -31,7 +31,7 @@ Site site_of(const Manifest& manifest, const RunOptions& options, bool for_queue
 void keep_placements(Site& site, const Manifest& manifest, const History& history) {
   std::map<int, int> pinned;
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
-    const Allocation allocation = Allocation::of(manifest.cases[id].call);
+    const JobShape allocation = JobShape::of(manifest.cases[id].call);
     const CaseHistory& known = history.cases[id];
     if (site.library(manifest.cases[id].library).catalogue.is_simulated()) continue;
     if (allocation.ranks_per_node == 0 && !known.rounds.empty() &&
@@ -70,7 +70,7 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
     const bool fits = site.nodes_for(batch.footprint()) <= site.nodes &&
                       !(site.oversubscribes(batch.footprint()) && !site.job &&
                         std::ranges::any_of(batch.cases, had_room));
-    if (!fits && !Agenda(whole, history).lacking(batch, 0).empty()) {
+    if (!fits && !PendingWork(whole, history).lacking(batch, 0).empty()) {
       dropped.insert(describe(batch.allocation));
     }
     return !fits;
@@ -186,7 +186,7 @@ int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOp
     return queue_and_report({site, plan, run}, history, options, display, store_plan);
   }
   const auto has_work = [&](const Batch& batch) {
-    return !Agenda(plan, history).lacking(batch, 0).empty();
+    return !PendingWork(plan, history).lacking(batch, 0).empty();
   };
   if (std::ranges::any_of(plan.batches, has_work)) require_launchable(site);
   const std::set<std::string> too_large = drop_too_large(plan, site, history);

@@ -5,12 +5,12 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/prepare.hpp"
-#include "core/exit_code.hpp"
-#include "core/file_errors.hpp"
-#include "core/text.hpp"
-#include "experiment/campaign/campaign.hpp"
-#include "experiment/jobs/queue.hpp"
+#include "driver/jobs/queue.hpp"
+#include "driver/run_driver.hpp"
 #include "host/environment.hpp"
+#include "support/exit_code.hpp"
+#include "support/file_errors.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 
@@ -53,7 +53,7 @@ int queue_and_report(const PreparedRun& prepared, const History& history, const 
     throw InputError(
         "a simulation is one process, and needs no batch job; use `collscope run` or `resume`");
   }
-  const Profile& profile = site.profile;
+  const SiteConfig& profile = site.profile;
   if (profile.needs_account && profile.account.empty() && !environment_variable("SBATCH_ACCOUNT")) {
     const std::string lack =
         profile.name + " charges jobs to an account; give --account, or export COLLSCOPE_ACCOUNT";

@@ -10,14 +10,14 @@
 #include "analysis/system.hpp"
 #include "cli/prepare.hpp"
 #include "cli/tuning_view.hpp"
-#include "core/exit_code.hpp"
-#include "core/file_errors.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "core/units.hpp"
-#include "experiment/jobs/queue.hpp"
+#include "driver/jobs/queue.hpp"
 #include "results/ranking.hpp"
 #include "results/sample_export.hpp"
+#include "support/exit_code.hpp"
+#include "support/file_errors.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

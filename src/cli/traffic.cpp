@@ -9,12 +9,12 @@
 #include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/traffic_counter.hpp"
-#include "core/csv.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/text_file.hpp"
-#include "core/units.hpp"
-#include "experiment/cases.hpp"
+#include "plan/cases.hpp"
+#include "support/csv.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -6,7 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/output.hpp"
-#include "core/text.hpp"
+#include "support/text.hpp"
 #include "topology/rank_order.hpp"
 
 namespace collscope {

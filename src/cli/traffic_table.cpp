@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

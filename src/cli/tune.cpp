@@ -3,9 +3,9 @@
 
 #include "cli/prepare.hpp"
 #include "cli/tuning_view.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 #include "tune/entries.hpp"
 #include "tune/from_run.hpp"
 #include "tune/recheck.hpp"

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "results/ratio_text.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

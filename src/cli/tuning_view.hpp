@@ -1,8 +1,8 @@
 // A decision table, for a person or a program.
 #pragma once
 
+#include "formats/rules/decision_table.hpp"
 #include "results/table.hpp"
-#include "rules/decision_table.hpp"
 
 namespace collscope {
 

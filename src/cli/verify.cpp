@@ -6,14 +6,14 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "core/exit_code.hpp"
-#include "core/shm_names.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "exchange/algorithm_files.hpp"
-#include "experiment/selection.hpp"
+#include "formats/exchange/algorithm_files.hpp"
 #include "host/cpus.hpp"
+#include "model/shm_names.hpp"
+#include "plan/selection.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 #ifdef COLLSCOPE_HAS_HWLOC
 #include <hwloc.h>

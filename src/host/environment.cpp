@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

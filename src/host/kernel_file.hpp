@@ -3,7 +3,7 @@
 
 #include <collscope/error.hpp>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

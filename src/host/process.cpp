@@ -12,9 +12,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
 #include "host/environment.hpp"
-#include "host/keeper.hpp"
+#include "host/reaper.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

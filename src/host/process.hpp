@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "host/kernel_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/random.hpp"
 #include "measure/sampler.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {
@@ -45,7 +45,7 @@ CheckedCall check_call(Team& team, Prepared& prepared, const Workspace& workspac
   constexpr std::int64_t lateness_ns = 200'000;
   const Call& call = workspace.call();
   const bool is_pivot = call.split.seat_of(team.rank(), call.ranks).rank == pivot_of(call, seed);
-  StartLine start(team,
+  StartSync start(team,
                   late == (is_pivot ? LateRanks::pivot : LateRanks::others) ? lateness_ns : 0);
   CallCheck check(
       team, workspace, prepared, seed,
@@ -71,7 +71,7 @@ CheckedCall check_series(Team& team, Prepared& prepared, const Workspace& worksp
                          std::uint64_t seed, BatchedCalls batched) {
   // So many calls meet a fault that strikes 1% of them at random in 19 launches of 20.
   constexpr std::int64_t most_calls = 300;
-  StartLine start = batched.needs_barriers ? StartLine(team) : StartLine::without_barrier(team);
+  StartSync start = batched.needs_barriers ? StartSync(team) : StartSync::without_barrier(team);
   CallCheck check(team, workspace, prepared, seed, CallCheck::Kind::repeated);
   const Samples series = take_samples(start, prepared, workspace.buffers(),
                                       std::min(batched.count, most_calls), 1, &check);

@@ -1,9 +1,9 @@
 // Untimed calls whose only purpose is to be checked.
 #pragma once
 
-#include "core/outcome.hpp"
 #include "measure/team.hpp"
 #include "measure/workspace.hpp"
+#include "model/outcome.hpp"
 
 namespace collscope {
 

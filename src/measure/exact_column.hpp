@@ -8,10 +8,10 @@
 #include <limits>
 #include <type_traits>
 
-#include "core/block_matrix.hpp"
-#include "core/element.hpp"
-#include "core/random.hpp"
 #include "measure/exact_data.hpp"
+#include "model/block_matrix.hpp"
+#include "model/element.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/block_matrix.hpp"
+#include "model/block_matrix.hpp"
 
 namespace collscope {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <collscope/problem.hpp>
 
-#include "core/call_profile.hpp"
 #include "measure/team.hpp"
+#include "model/call_profile.hpp"
 
 namespace collscope {
 

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/algorithm_name.hpp"
-#include "core/nccl_names.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
+#include "model/algorithm_name.hpp"
+#include "model/nccl_names.hpp"
 
 namespace collscope {
 namespace {
@@ -42,14 +42,14 @@ struct Reading {
 
 class Bench {
  public:
-  Bench(const Laboratory& laboratory, const Call& call)
+  Bench(const FingerprintContext& laboratory, const Call& call)
       : team_(laboratory.team),
         meter_(laboratory.meter),
         call_(call),
         workspace_(call, call.split.seat_of(team_.rank(), call.ranks).rank, 0, laboratory.space) {}
 
   // A case that is also a reference makes its call once.
-  const Reading& read(const Specimen& specimen) {
+  const Reading& read(const FingerprintTarget& specimen) {
     const auto [entry, is_new] = readings_.try_emplace(specimen.implementation);
     Reading& reading = entry->second;
     if (!is_new || specimen.implementation->refuses(call_)) return reading;
@@ -67,10 +67,10 @@ class Bench {
     return reading;
   }
 
-  Trace trace(const Specimen& specimen, const std::vector<Specimen>& references) {
+  Trace trace(const FingerprintTarget& specimen, const std::vector<FingerprintTarget>& references) {
     const Reading own = read(specimen);
     std::vector<std::int64_t> differs;
-    for (const Specimen& reference : references) {
+    for (const FingerprintTarget& reference : references) {
       const Reading& other = read(reference);
       differs.push_back(own.has_traffic && other.has_traffic && own.digest == other.digest ? 0 : 1);
     }
@@ -105,7 +105,7 @@ class Bench {
   std::map<const Implementation*, Reading> readings_;
 };
 
-bool fits_in_memory(const Laboratory& laboratory, const Call& call) {
+bool fits_in_memory(const FingerprintContext& laboratory, const Call& call) {
   const int rank = call.split.seat_of(laboratory.team.rank(), call.ranks).rank;
   const bool too_large = laboratory.team.any(call.buffer_bytes(rank) > laboratory.memory_bytes);
   return !too_large;
@@ -135,17 +135,18 @@ Observation name_trace(const Trace& subject, const std::vector<Trace>& reference
   return {fmt::format("{}", fmt::join(names, "|")), refused};
 }
 
-std::vector<Observation> observe(const Laboratory& laboratory, const Call& call,
-                                 const std::vector<Specimen>& subjects,
-                                 const std::vector<Specimen>& references) {
+std::vector<Observation> observe(const FingerprintContext& laboratory, const Call& call,
+                                 const std::vector<FingerprintTarget>& subjects,
+                                 const std::vector<FingerprintTarget>& references) {
   if (!fits_in_memory(laboratory, call)) return std::vector<Observation>(subjects.size());
 
   Bench bench(laboratory, call);
   std::vector<Trace> known;
   known.reserve(references.size());
-  for (const Specimen& reference : references) known.push_back(bench.trace(reference, references));
+  for (const FingerprintTarget& reference : references)
+    known.push_back(bench.trace(reference, references));
   std::vector<Observation> observations;
-  for (const Specimen& subject : subjects) {
+  for (const FingerprintTarget& subject : subjects) {
     Observation seen = name_trace(bench.trace(subject, references), known);
     // Traffic that no algorithm makes without the parameters shows that they took effect.
     const bool has_parameters = subject.name != without_parameters(subject.name);
@@ -159,7 +160,7 @@ std::vector<Observation> observe(const Laboratory& laboratory, const Call& call,
   return observations;
 }
 
-Observation observe_nccl(const Laboratory& laboratory, const Case& which, GpuBackend& gpu) {
+Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu) {
   const Call& call = which.call;
   Team& team = laboratory.team;
   Implementation& implementation = gpu.implementation(which);

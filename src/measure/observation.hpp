@@ -6,8 +6,8 @@
 
 #include <collscope/implementation.hpp>
 
-#include "core/outcome.hpp"
 #include "measure/gpu.hpp"
+#include "model/outcome.hpp"
 
 namespace collscope {
 
@@ -24,7 +24,7 @@ class TrafficMeter {
   virtual void learn_peers() {}
 };
 
-struct Specimen {
+struct FingerprintTarget {
   std::string name;
   Implementation* implementation = nullptr;
   /// The same, but failing where the library would fall back; null if it has no such mode.
@@ -49,7 +49,7 @@ struct Trace {
 /// `references` are the library's algorithms, with their default parameters.
 Observation name_trace(const Trace& subject, const std::vector<Trace>& references);
 
-struct Laboratory {
+struct FingerprintContext {
   Team& team;
   /// Null where traffic cannot be seen.
   TrafficMeter* meter;
@@ -59,11 +59,11 @@ struct Laboratory {
 };
 
 /// One observation for each subject. Collective.
-std::vector<Observation> observe(const Laboratory& laboratory, const Call& call,
-                                 const std::vector<Specimen>& subjects,
-                                 const std::vector<Specimen>& references);
+std::vector<Observation> observe(const FingerprintContext& laboratory, const Call& call,
+                                 const std::vector<FingerprintTarget>& subjects,
+                                 const std::vector<FingerprintTarget>& references);
 
 /// NCCL needs no comparison, since it logs what it chose. Collective; only rank 0 gets a result.
-Observation observe_nccl(const Laboratory& laboratory, const Case& which, GpuBackend& gpu);
+Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu);
 
 }  // namespace collscope

@@ -74,7 +74,7 @@ Work make_stencil_work() {
   };
 }
 
-OverlapResult measure_overlap(StartLine& start, Prepared& prepared, const Buffers& buffers,
+OverlapResult measure_overlap(StartSync& start, Prepared& prepared, const Buffers& buffers,
                               const OverlapRequest& request, const Work& work) {
   constexpr std::int64_t most_turns = 5;
   Team& team = start.team();

@@ -30,7 +30,7 @@ struct OverlapResult {
 };
 
 /// Times the call, the work, and both together, in turns. Collective.
-OverlapResult measure_overlap(StartLine& start, Prepared& prepared, const Buffers& buffers,
+OverlapResult measure_overlap(StartSync& start, Prepared& prepared, const Buffers& buffers,
                               const OverlapRequest& request, const Work& work);
 
 }  // namespace collscope

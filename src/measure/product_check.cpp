@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "core/block_matrix.hpp"
 #include "measure/host_pattern.hpp"
+#include "model/block_matrix.hpp"
 
 namespace collscope {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/regions.hpp"
+#include "model/regions.hpp"
 #include "stats/quantiles.hpp"
 
 namespace collscope {

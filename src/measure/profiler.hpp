@@ -4,13 +4,13 @@
 // medians taken part by part, those add up to a typical call.
 #pragma once
 
-#include "core/call_profile.hpp"
 #include "measure/sampler.hpp"
+#include "model/call_profile.hpp"
 
 namespace collscope {
 
 struct ProfileRequest {
-  StartLine& start;
+  StartSync& start;
   GlobalClock& clock;
   Prepared& prepared;
   Buffers buffers;

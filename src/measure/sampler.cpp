@@ -55,7 +55,7 @@ void agree_on_status(Team& team, const std::optional<std::string>& error, bool g
 
 }  // namespace
 
-Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
+Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffers,
                      std::int64_t samples, int calls_per_sample, CallCheck* check) {
   Team& team = start.team();
   GlobalClock* clock = start.window_clock();
@@ -103,7 +103,7 @@ Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffer
 
 Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std::int64_t samples,
                      int calls_per_sample) {
-  StartLine barrier(team);
+  StartSync barrier(team);
   return take_samples(barrier, prepared, buffers, samples, calls_per_sample);
 }
 

@@ -3,9 +3,9 @@
 
 #include <collscope/implementation.hpp>
 
-#include "core/outcome.hpp"
 #include "measure/call_check.hpp"
-#include "measure/start_line.hpp"
+#include "measure/start_sync.hpp"
+#include "model/outcome.hpp"
 
 namespace collscope {
 
@@ -27,7 +27,7 @@ struct Samples {
 /// Each sample is a start, then `calls_per_sample` calls between two readings of a clock.
 /// `check`, if given, follows the second reading. Collective, and the result is the same on every
 /// rank.
-Samples take_samples(StartLine& start, Prepared& prepared, const Buffers& buffers,
+Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffers,
                      std::int64_t samples, int calls_per_sample, CallCheck* check = nullptr);
 /// With a barrier as the start.
 Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std::int64_t samples,

@@ -5,10 +5,10 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "exchange/goal.hpp"
-#include "exchange/proved_schedules.hpp"
-#include "exchange/signature.hpp"
+#include "formats/exchange/goal.hpp"
+#include "formats/exchange/proved_schedules.hpp"
+#include "formats/exchange/signature.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {
@@ -82,7 +82,7 @@ void GoalExport::write(std::ostream& out, double local_gbs) const {
   for (const std::string& note : notes) out << "// " << note << '\n';
   for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
     GoalRank goal(out, rank, local_gbs);
-    const std::vector<Cue>& cues = script_.cues[rank];
+    const std::vector<ReplayEvent>& cues = script_.cues[rank];
     GoalRank::Labels computed;
     GoalRank::Labels stream;
     std::vector<GoalRank::Labels> ends(cues.size());

@@ -5,13 +5,13 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
-#include "core/exit_code.hpp"
-#include "core/output_file.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/site/launcher.hpp"
+#include "formats/rules/safe_rules.hpp"
 #include "replay/parts.hpp"
-#include "rules/safe_rules.hpp"
+#include "site/launcher.hpp"
+#include "support/exit_code.hpp"
+#include "support/output_file.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -36,7 +36,7 @@ class OrderDirectory {
   fs::path path;
 };
 
-LaunchRequest request_for(const Experiment& experiment, const Site& site, Allocation allocation,
+LaunchRequest request_for(const Experiment& experiment, const Site& site, JobShape allocation,
                           const fs::path& order) {
   const std::vector<Settings> combinations = combinations_of(experiment.settings);
   if (combinations.size() > 1) throw InputError("--settings: a replay takes one value for each");
@@ -85,7 +85,7 @@ ReplayOutcome launch_once(const Command& command, const Script& script, const fs
 }  // namespace
 
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
-                              Allocation allocation, const fs::path& tuning) {
+                              JobShape allocation, const fs::path& tuning) {
   add_up(script,
          std::vector<double>(script.kinds.size()));  // finds a deadlock before it costs node-hours
   const Library& library = site.libraries.front();

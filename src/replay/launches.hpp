@@ -1,9 +1,9 @@
 // Replays a script on real or simulated ranks.
 #pragma once
 
-#include "experiment/experiment.hpp"
-#include "experiment/site/site.hpp"
+#include "config/experiment.hpp"
 #include "replay/outcome.hpp"
+#include "site/site.hpp"
 
 namespace collscope {
 
@@ -22,6 +22,6 @@ class ReplayFailure : public std::runtime_error {
 /// The experiment gives the settings, the launches and their time limit. `tuning` may be empty.
 /// Throws InputError, MachineError and ReplayFailure.
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
-                              Allocation allocation, const fs::path& tuning);
+                              JobShape allocation, const fs::path& tuning);
 
 }  // namespace collscope

@@ -1,6 +1,6 @@
 #include "replay/outcome.hpp"
 
-#include "core/nccl_names.hpp"
+#include "model/nccl_names.hpp"
 
 namespace collscope {
 

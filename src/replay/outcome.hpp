@@ -1,7 +1,7 @@
 // What one replay of a script cost.
 #pragma once
 
-#include "rules/decision_table.hpp"
+#include "formats/rules/decision_table.hpp"
 #include "workload/progress.hpp"
 
 namespace collscope {

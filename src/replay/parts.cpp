@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/json_file.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/output_file.hpp"
+#include "support/output_file.hpp"
 
 namespace collscope {
 namespace {

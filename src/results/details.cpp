@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/json_file.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 namespace {

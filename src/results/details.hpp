@@ -3,8 +3,8 @@
 // holds them all.
 #pragma once
 
-#include "core/call_profile.hpp"
-#include "core/flow.hpp"
+#include "model/call_profile.hpp"
+#include "model/flow.hpp"
 #include "results/run_directory.hpp"
 
 namespace collscope {

@@ -3,7 +3,7 @@
 
 #include <collscope/case.hpp>
 
-#include "core/call_profile.hpp"
+#include "model/call_profile.hpp"
 
 namespace collscope {
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "results/timer_step.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -7,11 +7,11 @@
 #include <charconv>
 #include <cstring>
 
-#include "core/json_file.hpp"
-#include "core/output_file.hpp"
-#include "core/random.hpp"
-#include "core/units.hpp"
 #include "stats/quantiles.hpp"
+#include "support/json_file.hpp"
+#include "support/output_file.hpp"
+#include "support/random.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/outcome.hpp"
+#include "model/outcome.hpp"
 #include "results/details.hpp"
 
 namespace collscope {

@@ -1,8 +1,8 @@
 // The manifest and a launch's order, as JSON.
-#include "core/build_info.hpp"
-#include "core/json_file.hpp"
-#include "core/units.hpp"
 #include "results/source_names.hpp"
+#include "support/build_info.hpp"
+#include "support/json_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

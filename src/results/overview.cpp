@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/nccl_names.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "model/nccl_names.hpp"
 #include "results/ranking.hpp"
 #include "results/ratio_text.hpp"
 #include "results/remarks.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/nccl_names.hpp"
+#include "model/nccl_names.hpp"
 
 namespace collscope {
 namespace {

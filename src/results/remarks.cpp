@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "core/nccl_names.hpp"
-#include "core/offload_names.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "model/nccl_names.hpp"
+#include "model/offload_names.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -8,10 +8,10 @@
 
 #include <collscope/case.hpp>
 
-#include "core/applied_setting.hpp"
-#include "core/aside.hpp"
-#include "core/files.hpp"
-#include "core/offload_names.hpp"
+#include "model/applied_setting.hpp"
+#include "model/helper_ranks.hpp"
+#include "model/offload_names.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 
@@ -83,7 +83,7 @@ struct LaunchOrder {
   /// The NCCL of the run's earlier launches; empty if none used one.
   std::string gpu_library{};
   /// Of `ranks`.
-  Aside aside{};
+  HelperRanks aside{};
 };
 
 std::string to_json(const LaunchOrder& order);

@@ -5,9 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "results/launch_log.hpp"
 #include "results/table.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

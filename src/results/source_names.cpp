@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/nccl_names.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "model/nccl_names.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

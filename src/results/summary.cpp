@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/json_file.hpp"
-#include "core/text.hpp"
 #include "results/ranking.hpp"
+#include "support/json_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -8,7 +8,7 @@
 #include <map>
 #include <optional>
 
-#include "core/method.hpp"
+#include "model/method.hpp"
 #include "results/history.hpp"
 #include "results/table.hpp"
 #include "stats/verdict.hpp"

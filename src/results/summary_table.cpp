@@ -1,9 +1,9 @@
 // A summary as the rows of summary.csv.
 #include <fmt/format.h>
 
-#include "core/output_file.hpp"
-#include "core/text.hpp"
 #include "results/breakdown.hpp"
+#include "support/output_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/json_file.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 namespace {

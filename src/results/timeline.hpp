@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "core/call_profile.hpp"
-#include "core/files.hpp"
+#include "model/call_profile.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "experiment/entry_point.hpp"
+#include "driver/entry_point.hpp"
 
 namespace collscope {
 namespace {

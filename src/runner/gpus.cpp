@@ -5,8 +5,8 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "host/system_info.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -5,19 +5,19 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/aside.hpp"
-#include "core/nccl_names.hpp"
-#include "core/random.hpp"
-#include "experiment/experiment.hpp"
+#include "config/experiment.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "measure/link_probe.hpp"
+#include "model/helper_ranks.hpp"
+#include "model/nccl_names.hpp"
 #include "runner/agreement.hpp"
 #include "runner/gpus.hpp"
 #include "runner/launch_recorder.hpp"
 #include "runner/metadata.hpp"
 #include "runner/world.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {
@@ -61,7 +61,7 @@ class Launch {
     agree_on(team_, [&] {
       for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
         const Case& which = work_.manifest.cases[i];
-        require_allocation(backend_, Allocation::of(which.call));
+        require_allocation(backend_, JobShape::of(which.call));
         if (can_run(which)) {
           rivals_[which.call].push_back({work_.order.cases[i], which.algorithm, &serving(which)});
         }
@@ -87,7 +87,7 @@ class Launch {
     bool is_stopped = false;
     try {
       observes_ ? observe_all() : time_all();
-    } catch (const ContestStopped&) {
+    } catch (const BenchmarkStopped&) {
       is_stopped = true;
     }
     log_.write([](LaunchWriter& to) { to.flush(); });
@@ -133,7 +133,7 @@ class Launch {
   }
 
   // NCCL takes the GPU's memory as it goes, so that is asked anew for each call.
-  Laboratory room_for(const Call& call, TrafficMeter* meter = nullptr) const {
+  FingerprintContext room_for(const Call& call, TrafficMeter* meter = nullptr) const {
     if (call.memory == Memory::host) return {team_, meter, memory_bytes_, host_memory()};
     Device& device = gpus_.backend->device();
     return {team_, meter, device.free_bytes(), device};
@@ -157,13 +157,13 @@ class Launch {
     const std::int64_t start_ns = team_.now_ns();
     std::uint64_t contest = 0;
     for (const auto& [call, rivals] : rivals_) {
-      const Laboratory room = room_for(call);
+      const FingerprintContext room = room_for(call);
       if (call.background.is_busy()) backend_.disturb(call.background);
-      for (std::vector<Rival> left = rivals; !left.empty();) {
+      for (std::vector<Candidate> left = rivals; !left.empty();) {
         MemorySpace* space = left.front().implementation->space();
-        const auto others = std::stable_partition(left.begin(), left.end(), [&](const Rival& it) {
-          return it.implementation->space() == space;
-        });
+        const auto others = std::stable_partition(
+            left.begin(), left.end(),
+            [&](const Candidate& it) { return it.implementation->space() == space; });
         run_contest({team_, log_, method_, room.memory_bytes, start_ns,
                      space != nullptr ? *space : room.space, clock.get()},
                     call, {left.begin(), others}, mix(work_.manifest.seed, contest++));
@@ -193,14 +193,14 @@ class Launch {
   void observe_alike(const std::vector<std::size_t>& positions, TrafficMeter* meter) {
     const Case& first = work_.manifest.cases[positions.front()];
     begin_case(team_, log_, work_.order.cases[positions.front()]);
-    std::vector<Specimen> subjects;
+    std::vector<FingerprintTarget> subjects;
     subjects.reserve(positions.size());
     for (const std::size_t i : positions) {
       subjects.push_back(backend_.specimen(work_.manifest.cases[i]));
     }
-    std::vector<Specimen> references;
+    std::vector<FingerprintTarget> references;
     if (meter != nullptr) references = backend_.references(first);
-    std::erase_if(references, [&](const Specimen& reference) {
+    std::erase_if(references, [&](const FingerprintTarget& reference) {
       return std::ranges::count(
                  work_.order.avoided,
                  fmt::format("{} {}", name_of(first.call.collective), reference.name)) > 0;
@@ -218,7 +218,7 @@ class Launch {
   Method method_;
   bool observes_;
   Gpus gpus_;
-  std::map<Call, std::vector<Rival>> rivals_;
+  std::map<Call, std::vector<Candidate>> rivals_;
   Count memory_bytes_ = 0;
   std::optional<std::string> rejection_;
   LaunchRecorder log_;
@@ -228,7 +228,7 @@ class Launch {
 
 LaunchResult run_launch(MpiBackend& backend, const LaunchDirectory& launch, bool observes) {
   Assignment work = share_assignment(backend.team(), launch);
-  const Aside aside = work.order.aside;
+  const HelperRanks aside = work.order.aside;
   if (aside.is_empty()) return Launch(backend, launch, std::move(work), observes).run();
   std::vector<int> computing;
   agree_on(backend.team(), [&] { computing = aside.computing_ranks(backend.placement()); });

@@ -4,12 +4,12 @@
 
 #include <functional>
 
-#include "measure/contest.hpp"
+#include "measure/interleaved_benchmark.hpp"
 #include "results/launch_log.hpp"
 
 namespace collscope {
 
-class LaunchRecorder final : public ContestLog {
+class LaunchRecorder final : public BenchmarkLog {
  public:
   LaunchRecorder(Team& team, int round) : team_(team), round_(round) {}
 

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 
-#include "conformance/program.hpp"
-#include "core/build_info.hpp"
-#include "core/exit_code.hpp"
+#include "mpi/conformance/program.hpp"
 #include "runner/modes.hpp"
+#include "support/build_info.hpp"
+#include "support/exit_code.hpp"
 
 namespace collscope {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "core/build_info.hpp"
-#include "core/json_file.hpp"
-#include "core/text.hpp"
 #include "cpu/reduce_kernels.hpp"
-#include "experiment/site/site.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
+#include "site/site.hpp"
+#include "support/build_info.hpp"
+#include "support/json_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -8,19 +8,19 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
-#include "core/exit_code.hpp"
-#include "core/shared_library.hpp"
-#include "core/units.hpp"
-#include "experiment/by_hand.hpp"
-#include "experiment/site/runner_protocol.hpp"
+#include "driver/by_hand.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "results/overview.hpp"
 #include "runner/agreement.hpp"
 #include "runner/launch.hpp"
-#include "runner/performance.hpp"
+#include "runner/replay_executor.hpp"
 #include "runner/world.hpp"
+#include "site/runner_protocol.hpp"
+#include "support/exit_code.hpp"
+#include "support/shared_library.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -1,7 +1,7 @@
 // The ways in which the runner is started. Each returns the exit code.
 #pragma once
 
-#include "experiment/entry_point.hpp"
+#include "driver/entry_point.hpp"
 
 namespace collscope {
 

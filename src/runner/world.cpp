@@ -3,9 +3,9 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
-#include "core/text.hpp"
-#include "experiment/by_hand.hpp"
+#include "driver/by_hand.hpp"
 #include "host/environment.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 
@@ -42,7 +42,7 @@ void require_one_world(MpiBackend& backend) {
           catalogue.family == Family::openmpi ? "pmix" : "pmi2"));
 }
 
-void require_allocation(MpiBackend& backend, Allocation allocation) {
+void require_allocation(MpiBackend& backend, JobShape allocation) {
   if (fits(allocation, backend.placement())) return;
   throw InputError(
       fmt::format("asked for {}, but the launcher started {} on {}; check that it belongs to {}",

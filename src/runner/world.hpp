@@ -1,8 +1,8 @@
 // Whether the launcher started the world that it was asked for.
 #pragma once
 
-#include "experiment/site/site.hpp"
 #include "mpi/mpi_backend.hpp"
+#include "site/site.hpp"
 
 namespace collscope {
 
@@ -12,6 +12,6 @@ void warn_of_foreign_launcher();
 /// another library's launcher or the wrong SLURM plug-in.
 void require_one_world(MpiBackend& backend);
 /// Throws InputError.
-void require_allocation(MpiBackend& backend, Allocation allocation);
+void require_allocation(MpiBackend& backend, JobShape allocation);
 
 }  // namespace collscope

@@ -4,8 +4,8 @@
 
 #include <collscope/error.hpp>
 
-#include "core/algorithm_name.hpp"
-#include "core/shm_names.hpp"
+#include "model/algorithm_name.hpp"
+#include "model/shm_names.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {

@@ -7,10 +7,10 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/algorithm_name.hpp"
-#include "core/nccl_names.hpp"
-#include "core/offload_names.hpp"
-#include "core/shared_library.hpp"
+#include "model/algorithm_name.hpp"
+#include "model/nccl_names.hpp"
+#include "model/offload_names.hpp"
+#include "support/shared_library.hpp"
 
 namespace collscope {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/flow.hpp"
+#include "model/flow.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

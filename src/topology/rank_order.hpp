@@ -7,7 +7,7 @@
 
 #include <unordered_map>
 
-#include "core/flow.hpp"
+#include "model/flow.hpp"
 #include "topology/network.hpp"
 
 namespace collscope {

@@ -7,7 +7,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

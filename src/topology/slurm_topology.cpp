@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/host_list.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/host_list.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "core/account.hpp"
+#include "support/account.hpp"
 #include "topology/topology.hpp"
 
 namespace collscope {

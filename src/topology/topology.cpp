@@ -7,9 +7,9 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/host_list.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/host_list.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 #include "topology/slurm_conf.hpp"
 #include "topology/slurm_yaml.hpp"
 

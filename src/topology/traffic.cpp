@@ -5,7 +5,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/units.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

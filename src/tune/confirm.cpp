@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "core/units.hpp"
 #include "stats/shift.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -25,15 +25,15 @@ struct Claimed {
   Proposal proposal;
   Rule rule;
   /// Each with the library layer's choice there, which a preload rule must not lose to.
-  std::vector<Errand> heats;
+  std::vector<MeasureRequest> heats;
   bool is_decided = false;
 };
 
 // The ends and the middle, among the sizes that are cheap enough.
-std::vector<std::size_t> heats_to_confirm(const Standings& standings, const Proposal& proposal) {
+std::vector<std::size_t> heats_to_confirm(const Scores& standings, const Proposal& proposal) {
   std::vector<std::size_t> heats;
   for (std::size_t h = proposal.first; h <= proposal.last; ++h) {
-    const Form& own = standings.forms[h][proposal.contender];
+    const Score& own = standings.forms[h][proposal.contender];
     if (own.launches == 0 || standings.forms[h][0].launches == 0) continue;
     if (heats.empty() || standings.forms[h][0].log_ns < std::log(dearest_ns)) heats.push_back(h);
   }
@@ -53,10 +53,10 @@ double t_quantile(double tail, double degrees) {
 
 class Jury {
  public:
-  Jury(const std::vector<Course>& courses, const ConfirmationRule& rule)
+  Jury(const std::vector<SearchSpace>& courses, const ConfirmationRule& rule)
       : courses_(courses), rule_(rule) {
     for (std::size_t i = 0; i < courses.size(); ++i) {
-      const Standings standings(courses[i]);
+      const Scores standings(courses[i]);
       const std::vector<Proposal> proposals = propose(courses[i], standings, rule.margin);
       for (const Proposal& proposal : proposals) {
         Claimed& claim = claims_.emplace_back(
@@ -74,7 +74,7 @@ class Jury {
       for (int round = 1; round <= rounds; ++round) {
         if (round == first_look + 1) drop_the_hopeless();
         result.errands = lacking(round);
-        if (std::ranges::all_of(result.errands, &std::vector<Errand>::empty)) continue;
+        if (std::ranges::all_of(result.errands, &std::vector<MeasureRequest>::empty)) continue;
         result.round = round;
         return result;
       }
@@ -87,18 +87,19 @@ class Jury {
   }
 
  private:
-  const Showing& showing(const Claimed& claim, std::size_t heat, std::size_t contender) const {
+  const CandidateTimes& showing(const Claimed& claim, std::size_t heat,
+                                std::size_t contender) const {
     return courses_[claim.course].heats[heat].showings[contender];
   }
 
-  std::vector<std::vector<Errand>> lacking(int round) const {
-    std::vector<std::vector<Errand>> errands(courses_.size());
+  std::vector<std::vector<MeasureRequest>> lacking(int round) const {
+    std::vector<std::vector<MeasureRequest>> errands(courses_.size());
     for (const Claimed& claim : claims_) {
       for (const auto& [heat, rival] : claim.heats) {
         for (const std::size_t c : {std::size_t{0}, rival, claim.proposal.contender}) {
-          const Showing& it = showing(claim, heat, c);
+          const CandidateTimes& it = showing(claim, heat, c);
           if (claim.is_decided || !it.is_fit || it.fresh_ns.contains(round) ||
-              std::ranges::count(errands[claim.course], Errand{heat, c}) > 0) {
+              std::ranges::count(errands[claim.course], MeasureRequest{heat, c}) > 0) {
             continue;
           }
           errands[claim.course].push_back({heat, c});
@@ -185,21 +186,21 @@ class Jury {
     }
   }
 
-  const std::vector<Course>& courses_;
+  const std::vector<SearchSpace>& courses_;
   ConfirmationRule rule_;
   std::vector<Claimed> claims_;
 };
 
 }  // namespace
 
-Confirmation confirm(const std::vector<Course>& courses, const ConfirmationRule& rule) {
+Confirmation confirm(const std::vector<SearchSpace>& courses, const ConfirmationRule& rule) {
   return Jury(courses, rule).deliberate();
 }
 
-std::vector<Rule> unconfirmed_rules(const std::vector<Course>& courses, double margin) {
+std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& courses, double margin) {
   std::vector<Rule> rules;
-  for (const Course& course : courses) {
-    const Standings standings(course);
+  for (const SearchSpace& course : courses) {
+    const Scores standings(course);
     const std::vector<Proposal> proposals = propose(course, standings, margin);
     for (const Proposal& it : proposals) rules.push_back(rule_of(course, standings, proposals, it));
   }

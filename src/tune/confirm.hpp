@@ -15,16 +15,16 @@ struct Confirmation {
   /// The next fresh round, from 1; 0 once every rule is decided.
   int round = 0;
   /// For that round, by course.
-  std::vector<std::vector<Errand>> errands{};
+  std::vector<std::vector<MeasureRequest>> errands{};
   /// Complete once `round` is 0.
   std::vector<Rule> accepted{};
   std::vector<Rule> rejected{};
 };
 
 /// The chance that any accepted rule is no faster than the default is at most 5%.
-Confirmation confirm(const std::vector<Course>& courses, const ConfirmationRule& rule);
+Confirmation confirm(const std::vector<SearchSpace>& courses, const ConfirmationRule& rule);
 
 /// The proposals as they are, for a simulation or a run that cannot be repeated.
-std::vector<Rule> unconfirmed_rules(const std::vector<Course>& courses, double margin);
+std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& courses, double margin);
 
 }  // namespace collscope

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {
@@ -30,8 +30,8 @@ bool exercises_its_rule(const ConformanceCall& call) {
   return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
 }
 
-Allocation allocation_for(const Series& series, const Site& site) {
-  const Allocation by_site{series.ranks, 0};
+JobShape allocation_for(const Series& series, const Site& site) {
+  const JobShape by_site{series.ranks, 0};
   if (series.nodes == 0 || series.nodes > site.nodes || series.ranks % series.nodes != 0 ||
       site.nodes_for(by_site) == series.nodes) {
     return by_site;
@@ -41,7 +41,7 @@ Allocation allocation_for(const Series& series, const Site& site) {
 
 class ConformanceCheck {
  public:
-  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, Allocation allocation)
+  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, JobShape allocation)
       : table_(table), setup_(setup), allocation_(allocation), without_rules_(table) {
     without_rules_.rules.clear();
   }
@@ -132,7 +132,7 @@ class ConformanceCheck {
 
   DecisionTable& table_;
   const ConformanceSetup& setup_;
-  Allocation allocation_;
+  JobShape allocation_;
   DecisionTable without_rules_;
   std::vector<ConformanceCall> library_faults_;
 };
@@ -163,7 +163,7 @@ void check_conformance(DecisionTable& table, const ConformanceSetup& setup) {
     std::vector<Rule*> hidden;
     std::vector<Rule*> visible;
   };
-  std::map<Allocation, Groups> by_allocation;
+  std::map<JobShape, Groups> by_allocation;
   for (Rule& rule : table.rules) {
     if (rule.series.memory == Memory::device ||
         !(setup.fits_all_rules || fits_site(rule.series, setup.site))) {

@@ -8,10 +8,10 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
-#include "experiment/site/launch_output.hpp"
-#include "experiment/site/launcher.hpp"
+#include "site/launch_output.hpp"
+#include "site/launcher.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
 #include "tune/publish.hpp"
 #include "tune/trial_runs.hpp"
 
@@ -25,8 +25,8 @@ struct Watched {
   std::string output;
 };
 
-Command conformance_command(const ConformanceSetup& setup, DecisionTable table,
-                            Allocation allocation, const fs::path& folder) {
+Command conformance_command(const ConformanceSetup& setup, DecisionTable table, JobShape allocation,
+                            const fs::path& folder) {
   const Library& library = setup.site.libraries.front();
   publish(table, library.catalogue, folder / "tuning");
   LaunchRequest request{allocation, "", {}, {"--conformance", folder}};
@@ -86,7 +86,7 @@ Watched watch_conformance(const ConformanceSetup& setup, const Command& command,
 }  // namespace
 
 ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     Allocation allocation,
+                                     JobShape allocation,
                                      const std::vector<ConformanceCall>& calls) {
   // One kill may be an accident. A second is taken for a crash.
   for (bool may_retry = true;; may_retry = false) {

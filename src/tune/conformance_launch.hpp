@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "experiment/site/site.hpp"
-#include "rules/conformance_calls.hpp"
+#include "formats/rules/conformance_calls.hpp"
+#include "site/site.hpp"
 
 namespace collscope {
 
@@ -37,7 +37,7 @@ struct ConformanceResult {
 /// A table with rules is applied by `collscope exec`, and one without gives only its settings.
 /// Throws MachineError if the launch says nothing about the rules, as when it does not start.
 ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     Allocation allocation,
+                                     JobShape allocation,
                                      const std::vector<ConformanceCall>& calls);
 
 }  // namespace collscope

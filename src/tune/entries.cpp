@@ -8,14 +8,14 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "core/nccl_names.hpp"
-#include "core/shm_names.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/cases.hpp"
-#include "experiment/selection.hpp"
+#include "model/nccl_names.hpp"
+#include "model/shm_names.hpp"
+#include "plan/cases.hpp"
+#include "plan/selection.hpp"
 #include "schedule/registry.hpp"
-#include "tune/field.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+#include "tune/tuning_data.hpp"
 
 namespace collscope {
 namespace {
@@ -59,7 +59,7 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
       names.push_back(name + Arguments(parameters, {{it.name, std::to_string(value)}}).suffix());
     }
   }
-  const int nodes = site.nodes_for(Allocation::of(call));
+  const int nodes = site.nodes_for(JobShape::of(call));
   for (const RegisteredAlgorithm* it : registered_algorithms()) {
     const Algorithm& between = it->algorithm;
     if (name == "shm/auto" && nodes > 2 && nodes < call.ranks && it->file.empty() &&
@@ -119,9 +119,8 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
     const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
     const Expansion part = expand_cases(
         own,
-        names_ranks
-            ? allocations_of(own, 0)
-            : std::vector<Allocation>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
+        names_ranks ? allocations_of(own, 0)
+                    : std::vector<JobShape>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
         site.libraries);
     for (int id = 0; id < std::ssize(part.cases); ++id) {
       if (!part.skipped.contains(id) && known.insert(part.cases[id]).second) {
@@ -140,7 +139,7 @@ void race_han(Experiment& experiment, const std::vector<Case>& cases, const Site
   const char* variable = "OMPI_MCA_coll_han_priority";
   const Catalogue& catalogue = site.libraries.front().catalogue;
   const auto spans_nodes = [&](const Case& it) {
-    return site.nodes_for(Allocation::of(it.call)) > 1;
+    return site.nodes_for(JobShape::of(it.call)) > 1;
   };
   if (catalogue.variables.contains(variable) && !catalogue.library.starts_with("Open MPI 4") &&
       std::ranges::count(experiment.settings, variable, &SettingAxis::name) == 0 &&

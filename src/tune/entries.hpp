@@ -1,7 +1,7 @@
 // The cases of a tuning: an experiment's, with variants of their parameters.
 #pragma once
 
-#include "experiment/plan.hpp"
+#include "plan/plan.hpp"
 #include "tune/options.hpp"
 #include "workload/demands.hpp"
 

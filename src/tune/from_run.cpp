@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "core/text.hpp"
-#include "experiment/campaign/campaign.hpp"
+#include "driver/run_driver.hpp"
 #include "host/system_info.hpp"
+#include "support/text.hpp"
 #include "tune/confirm.hpp"
-#include "tune/field.hpp"
 #include "tune/publish.hpp"
+#include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
 
 namespace collscope {
@@ -34,7 +34,7 @@ bool can_launch_again(const Manifest& manifest, const std::vector<Rule>& rules, 
 }
 
 // What would have won is worth knowing, even if no application can be given it.
-std::vector<Rule> undeployable_winners(const Field& field, const DecisionTable& table,
+std::vector<Rule> undeployable_winners(const TuningData& field, const DecisionTable& table,
                                        const std::map<int, std::string>& undeployable) {
   std::vector<Rule> rules =
       unconfirmed_rules(field.algorithm_courses(table.settings), table.margin);
@@ -53,7 +53,8 @@ std::vector<Rule> undeployable_winners(const Field& field, const DecisionTable& 
 
 // An import cannot be observed at all, and its rules say so. Winners of our own runs have to be
 // seen running, by a new launch if `court` allows one.
-void choose_rules(DecisionTable& table, Field& field, History& history, const Courtroom* court) {
+void choose_rules(DecisionTable& table, TuningData& field, History& history,
+                  const ValidationContext* court) {
   while (field.manifest.imported_by.empty()) {
     const std::set<int> ids =
         field.unobserved_winners(field.algorithm_courses(table.settings), table.margin);
@@ -65,7 +66,7 @@ void choose_rules(DecisionTable& table, Field& field, History& history, const Co
   sort_rules(table.rules);
 }
 
-void choose_settings(DecisionTable& table, const Field& field) {
+void choose_settings(DecisionTable& table, const TuningData& field) {
   const std::vector<Settings> combinations = field.combinations();
   table.settings = combinations.front();
   const Rounds rounds = field.manifest.tuning.empty() ? algorithm_rounds : settings_rounds;
@@ -82,7 +83,7 @@ void choose_settings(DecisionTable& table, const Field& field) {
 }  // namespace
 
 DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const Profile& profile, const TuningOptions& options,
+                            const SiteConfig& profile, const TuningOptions& options,
                             const fs::path& out) {
   Manifest manifest = run.read_manifest();
   History history = read_history(run, manifest);
@@ -107,7 +108,7 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
       undeployable[id] = *reason;
     }
   }
-  Field field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
+  TuningData field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
   DecisionTable table{manifest.name,
                       utc_now(),
                       version,
@@ -120,20 +121,20 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
   manifest.skipped.insert(undeployable.begin(), undeployable.end());
 
   StopSignals signals;
-  std::optional<Courtroom> court;
+  std::optional<ValidationContext> court;
   if (site &&
       can_launch_again(manifest,
                        unconfirmed_rules(field.algorithm_courses(table.settings), table.margin),
                        *site)) {
     manifest.libraries = {identity};
-    court.emplace(
-        Courtroom{*site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
-                    plan.purpose = "checking the library's file";
-                    plan.experiment.budget_ns = 0;
-                    if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
-                      throw MachineError(*stopped);
-                    }
-                  }});
+    court.emplace(ValidationContext{
+        *site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
+          plan.purpose = "checking the library's file";
+          plan.experiment.budget_ns = 0;
+          if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
+            throw MachineError(*stopped);
+          }
+        }});
   }
   const auto choose = [&](const std::set<AlgorithmKey>& nonconforming) {
     field.nonconforming = nonconforming;

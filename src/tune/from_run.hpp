@@ -1,9 +1,9 @@
 // Rules from a run that exists, measured here or imported. Nothing is timed again.
 #pragma once
 
-#include "experiment/site/profile.hpp"
+#include "config/site_config.hpp"
+#include "formats/rules/decision_table.hpp"
 #include "results/run_directory.hpp"
-#include "rules/decision_table.hpp"
 #include "tune/options.hpp"
 
 namespace collscope {
@@ -11,7 +11,7 @@ namespace collscope {
 /// Writes `out/tuning/`. `library` is the run's name for one of its libraries; empty for the first.
 /// Throws InputError.
 DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const Profile& profile, const TuningOptions& options,
+                            const SiteConfig& profile, const TuningOptions& options,
                             const fs::path& out);
 
 }  // namespace collscope

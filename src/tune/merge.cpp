@@ -33,12 +33,12 @@ std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& c
   return path;
 }
 
-void propose_for(Layer layer, const Course& course, const Standings& standings, double margin,
+void propose_for(Layer layer, const SearchSpace& course, const Scores& standings, double margin,
                  std::vector<Proposal>& proposals) {
   std::vector<std::size_t> heats;
   std::vector<std::vector<double>> costs;
   for (std::size_t h = 0; h < course.heats.size(); ++h) {
-    const std::vector<Form>& forms = standings.forms[h];
+    const std::vector<Score>& forms = standings.forms[h];
     if (forms[0].launches == 0) continue;
     const double baseline = forms[choice_at(course, proposals, Layer::library, h)].log_ns;
     heats.push_back(h);
@@ -59,7 +59,7 @@ void propose_for(Layer layer, const Course& course, const Standings& standings, 
 
 }  // namespace
 
-std::vector<Proposal> propose(const Course& course, const Standings& standings, double margin) {
+std::vector<Proposal> propose(const SearchSpace& course, const Scores& standings, double margin) {
   std::vector<Proposal> proposals;
   for (const Layer layer : {Layer::library, Layer::preload}) {
     propose_for(layer, course, standings, margin, proposals);
@@ -67,8 +67,8 @@ std::vector<Proposal> propose(const Course& course, const Standings& standings, 
   return proposals;
 }
 
-std::size_t choice_at(const Course& course, const std::vector<Proposal>& proposals, Layer layer,
-                      std::size_t heat) {
+std::size_t choice_at(const SearchSpace& course, const std::vector<Proposal>& proposals,
+                      Layer layer, std::size_t heat) {
   for (const auto& [contender, first, last] : proposals) {
     if (course.contenders[contender].layer == layer && first <= heat && heat <= last) {
       return contender;
@@ -77,7 +77,7 @@ std::size_t choice_at(const Course& course, const std::vector<Proposal>& proposa
   return 0;
 }
 
-Rule rule_of(const Course& course, const Standings& standings,
+Rule rule_of(const SearchSpace& course, const Scores& standings,
              const std::vector<Proposal>& proposals, const Proposal& proposal) {
   const auto& [contender, first, last] = proposal;
   const auto& [name, layer, parent] = course.contenders[contender];
@@ -91,8 +91,8 @@ Rule rule_of(const Course& course, const Standings& standings,
   }
   double log_gain = 0;
   for (std::size_t h = first; h <= last; ++h) {
-    const Form& own = standings.forms[h][contender];
-    const Form& baseline = standings.forms[h][0];
+    const Score& own = standings.forms[h][contender];
+    const Score& baseline = standings.forms[h][0];
     if (own.launches == 0 || baseline.launches == 0) continue;
     rule.evidence.push_back(
         {course.heats[h].bytes, std::exp(baseline.log_ns), std::exp(own.log_ns)});

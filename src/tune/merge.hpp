@@ -1,7 +1,7 @@
 // From a winner for each size to a few rules.
 #pragma once
 
-#include "tune/course.hpp"
+#include "tune/search_space.hpp"
 
 namespace collscope {
 
@@ -14,15 +14,15 @@ struct Proposal {
 
 /// The library layer's, and then the preload layer's, which must gain on those. `margin` is the
 /// fraction by which a contender must be faster.
-std::vector<Proposal> propose(const Course& course, const Standings& standings, double margin);
+std::vector<Proposal> propose(const SearchSpace& course, const Scores& standings, double margin);
 
 /// Who a layer's proposals put at a heat; 0 for nobody.
-std::size_t choice_at(const Course& course, const std::vector<Proposal>& proposals, Layer layer,
-                      std::size_t heat);
+std::size_t choice_at(const SearchSpace& course, const std::vector<Proposal>& proposals,
+                      Layer layer, std::size_t heat);
 
 /// With the gain and the evidence of the choosing launches. A rule ends at the last size at which
 /// it was measured, unless another follows.
-Rule rule_of(const Course& course, const Standings& standings,
+Rule rule_of(const SearchSpace& course, const Scores& standings,
              const std::vector<Proposal>& proposals, const Proposal& proposal);
 
 }  // namespace collscope

@@ -1,10 +1,10 @@
 #include "tune/options.hpp"
 
-#include "core/json_file.hpp"
-#include "core/nccl_names.hpp"
-#include "exchange/algorithm_files.hpp"
-#include "rules/library_files.hpp"
+#include "formats/exchange/algorithm_files.hpp"
+#include "formats/rules/library_files.hpp"
+#include "model/nccl_names.hpp"
 #include "schedule/deployment.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 

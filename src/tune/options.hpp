@@ -6,7 +6,7 @@
 #include <collscope/case.hpp>
 #include <collscope/implementation.hpp>
 
-#include "core/catalogue.hpp"
+#include "model/catalogue.hpp"
 
 namespace collscope {
 

@@ -4,11 +4,11 @@
 
 #include <fmt/format.h>
 
-#include "core/text_file.hpp"
-#include "experiment/settings.hpp"
+#include "config/settings.hpp"
+#include "formats/rules/env_script.hpp"
 #include "host/process.hpp"
-#include "rules/env_script.hpp"
 #include "schedule/registry.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {

@@ -1,7 +1,7 @@
 // Writes `DIR/tuning/`.
 #pragma once
 
-#include "rules/library_files.hpp"
+#include "formats/rules/library_files.hpp"
 
 namespace collscope {
 

@@ -7,14 +7,15 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "rules/safe_rules.hpp"
+#include "formats/rules/safe_rules.hpp"
 #include "tune/publish.hpp"
 #include "tune/validation.hpp"
 
 namespace collscope {
 
-DecisionTable recheck_tuning(const fs::path& source, const fs::path& target, const Profile& profile,
-                             const TuningOptions& options, std::int64_t timeout_ns) {
+DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
+                             const SiteConfig& profile, const TuningOptions& options,
+                             std::int64_t timeout_ns) {
   DecisionTable table = read_decision_table(source);
   if (source == target && access(target.c_str(), W_OK) != 0) {
     throw InputError(

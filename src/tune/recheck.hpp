@@ -1,8 +1,8 @@
 // `tune --recheck`: a stored tuning, held to today's checks and written again.
 #pragma once
 
-#include "experiment/site/profile.hpp"
-#include "rules/decision_table.hpp"
+#include "config/site_config.hpp"
+#include "formats/rules/decision_table.hpp"
 #include "tune/options.hpp"
 
 namespace collscope {
@@ -10,7 +10,8 @@ namespace collscope {
 /// Reads the tuning in `source`, and writes what is safe of it into `target`, which may be the same
 /// directory. It times nothing, so no runner-up replaces a rule. Throws InputError and
 /// MachineError.
-DecisionTable recheck_tuning(const fs::path& source, const fs::path& target, const Profile& profile,
-                             const TuningOptions& options, std::int64_t timeout_ns);
+DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
+                             const SiteConfig& profile, const TuningOptions& options,
+                             std::int64_t timeout_ns);
 
 }  // namespace collscope

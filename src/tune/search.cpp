@@ -27,10 +27,10 @@ constexpr double standard_errors = 1.3;
 
 class Search {
  public:
-  Search(const Course& course, double margin)
+  Search(const SearchSpace& course, double margin)
       : course_(course), standings_(course), proposals_(propose(course, standings_, margin)) {}
 
-  std::vector<Errand> errands() {
+  std::vector<MeasureRequest> errands() {
     for (std::size_t h = 0; h < course_.heats.size(); ++h) {
       if (!course_.heats[h].showings[0].is_fit || !is_open(h)) continue;
       ask(h, 0, 1);
@@ -62,7 +62,7 @@ class Search {
   }
 
  private:
-  const Form& form(std::size_t h, std::size_t c) const { return standings_.forms[h][c]; }
+  const Score& form(std::size_t h, std::size_t c) const { return standings_.forms[h][c]; }
   bool competes(std::size_t c, Layer layer) const {
     return c == 0 || course_.contenders[c].layer == layer;
   }
@@ -175,12 +175,12 @@ class Search {
 
   void race(std::size_t h, Layer layer) {
     const std::size_t best = leader(h, layer);
-    const Form& lead = form(h, best);
+    const Score& lead = form(h, best);
     if (form(h, 0).launches == 0) return;
     const int most_launches = is_dear(h) ? 2 : 3;
     std::vector<std::pair<double, std::size_t>> close;
     for (std::size_t c = 0; c < course_.contenders.size(); ++c) {
-      const Form& own = form(h, c);
+      const Score& own = form(h, c);
       if (c == best || own.launches == 0 ||
           !(competes(c, layer) || c == leader(h, Layer::library))) {
         continue;
@@ -217,19 +217,19 @@ class Search {
     return round / course_.unit_bytes * course_.unit_bytes;
   }
 
-  const Course& course_;
-  Standings standings_;
+  const SearchSpace& course_;
+  Scores standings_;
   std::vector<Proposal> proposals_;
-  std::set<Errand> errands_;
+  std::set<MeasureRequest> errands_;
 };
 
 }  // namespace
 
-std::vector<Errand> search_errands(const Course& course, double margin) {
+std::vector<MeasureRequest> search_errands(const SearchSpace& course, double margin) {
   return Search(course, margin).errands();
 }
 
-std::vector<Count> sizes_to_add(const Course& course, double margin) {
+std::vector<Count> sizes_to_add(const SearchSpace& course, double margin) {
   return Search(course, margin).sizes();
 }
 

@@ -2,7 +2,7 @@
 // resumed goes on where it was.
 #pragma once
 
-#include "tune/course.hpp"
+#include "tune/search_space.hpp"
 
 namespace collscope {
 
@@ -11,9 +11,9 @@ inline constexpr int search_brevity = 8;
 inline constexpr int confirmation_brevity = 4;
 
 /// For the next launch; none once the race at these sizes is decided.
-std::vector<Errand> search_errands(const Course& course, double margin);
+std::vector<MeasureRequest> search_errands(const SearchSpace& course, double margin);
 
 /// Sizes between neighbours that have different winners.
-std::vector<Count> sizes_to_add(const Course& course, double margin);
+std::vector<Count> sizes_to_add(const SearchSpace& course, double margin);
 
 }  // namespace collscope

@@ -13,7 +13,8 @@ fs::path free_path(const fs::path& directory, const std::string& name) {
   }
 }
 
-std::pair<RunDirectory, History> launch_trial(const Courtroom& court, std::vector<Case> cases,
+std::pair<RunDirectory, History> launch_trial(const ValidationContext& court,
+                                              std::vector<Case> cases,
                                               const std::map<std::string, std::string>& variables,
                                               const char* name, int timed_launches) {
   Manifest manifest = court.manifest;
@@ -37,7 +38,7 @@ std::pair<RunDirectory, History> launch_trial(const Courtroom& court, std::vecto
   return {run, read_history(run, manifest)};
 }
 
-void observe_cases(const std::set<int>& ids, const Courtroom& court, History& history) {
+void observe_cases(const std::set<int>& ids, const ValidationContext& court, History& history) {
   std::vector<Case> cases;
   for (const int id : ids) cases.push_back(court.manifest.cases[id]);
   const History seen = launch_trial(court, cases, {}, "winners").second;

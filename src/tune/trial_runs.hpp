@@ -3,12 +3,12 @@
 
 #include <functional>
 
-#include "experiment/plan.hpp"
+#include "plan/plan.hpp"
 #include "results/history.hpp"
 
 namespace collscope {
 
-struct Courtroom {
+struct ValidationContext {
   const Site& site;
   /// Of the run that the rules come from.
   const Manifest& manifest;
@@ -22,11 +22,12 @@ struct Courtroom {
 fs::path free_path(const fs::path& directory, const std::string& name);
 
 /// Without timed launches, it is an untimed pass. The history is in the order of `cases`.
-std::pair<RunDirectory, History> launch_trial(const Courtroom& court, std::vector<Case> cases,
+std::pair<RunDirectory, History> launch_trial(const ValidationContext& court,
+                                              std::vector<Case> cases,
                                               const std::map<std::string, std::string>& variables,
                                               const char* name, int timed_launches = 0);
 
 /// Adds what an untimed pass sees of some of the manifest's cases to their history.
-void observe_cases(const std::set<int>& ids, const Courtroom& court, History& history);
+void observe_cases(const std::set<int>& ids, const ValidationContext& court, History& history);
 
 }  // namespace collscope

@@ -6,17 +6,17 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "experiment/campaign/campaign.hpp"
-#include "experiment/campaign/claim.hpp"
+#include "driver/run_driver.hpp"
+#include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 #include "tune/confirm.hpp"
-#include "tune/field.hpp"
-#include "tune/obedience.hpp"
 #include "tune/options.hpp"
 #include "tune/publish.hpp"
+#include "tune/rule_validation.hpp"
 #include "tune/search.hpp"
+#include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
 
 namespace collscope {
@@ -27,7 +27,7 @@ struct Race {
   Rounds rounds;
   /// The search ends once this share of the budget is spent.
   double budget_share;
-  std::function<std::vector<Course>()> courses;
+  std::function<std::vector<SearchSpace>()> courses;
 };
 
 class Tuner {
@@ -61,10 +61,11 @@ class Tuner {
   DecisionTable tune() {
     choose_settings();
     const fs::path proof = run_.path() / "proof";
-    const Courtroom court{site_, manifest_, proof, [&](Plan plan, const RunDirectory& trial) {
-                            plan.purpose = "checking the library's file";
-                            carry_out(std::move(plan), trial, 1);
-                          }};
+    const ValidationContext court{site_, manifest_, proof,
+                                  [&](Plan plan, const RunDirectory& trial) {
+                                    plan.purpose = "checking the library's file";
+                                    carry_out(std::move(plan), trial, 1);
+                                  }};
     choose_valid_rules(
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
@@ -80,7 +81,7 @@ class Tuner {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Field field() const {
+  TuningData field() const {
     return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_};
   }
 
@@ -133,7 +134,7 @@ class Tuner {
   Confirmation settle(const Race& race) {
     const ConfirmationRule rule{options_.margin, plan_.experiment.method.launches};
     for (bool may_search = true;;) {
-      const std::vector<Course> courses = race.courses();
+      const std::vector<SearchSpace> courses = race.courses();
       // The search may have dropped a runner-up early, or never timed it at the large sizes.
       if (may_search && (!has_fresh_times(courses) || !nonconforming_.empty())) {
         if (left_ns(race.budget_share) <= 0 && last_round(race.rounds) > 0) {
@@ -153,10 +154,10 @@ class Tuner {
     }
   }
 
-  static bool has_fresh_times(const std::vector<Course>& courses) {
-    return std::ranges::any_of(courses, [](const Course& course) {
-      return std::ranges::any_of(course.heats,
-                                 [](const Heat& it) { return !it.showings[0].fresh_ns.empty(); });
+  static bool has_fresh_times(const std::vector<SearchSpace>& courses) {
+    return std::ranges::any_of(courses, [](const SearchSpace& course) {
+      return std::ranges::any_of(
+          course.heats, [](const SizePoint& it) { return !it.showings[0].fresh_ns.empty(); });
     });
   }
 
@@ -170,8 +171,8 @@ class Tuner {
     return last;
   }
 
-  static std::set<int> ids_of(const std::vector<Course>& courses,
-                              const std::vector<std::vector<Errand>>& errands) {
+  static std::set<int> ids_of(const std::vector<SearchSpace>& courses,
+                              const std::vector<std::vector<MeasureRequest>>& errands) {
     std::set<int> ids;
     for (std::size_t i = 0; i < courses.size(); ++i) {
       for (const auto& [heat, contender] : errands[i]) {
@@ -182,10 +183,10 @@ class Tuner {
     return ids;
   }
 
-  bool search_further(const Race& race, const std::vector<Course>& courses) {
-    std::vector<std::vector<Errand>> errands;
+  bool search_further(const Race& race, const std::vector<SearchSpace>& courses) {
+    std::vector<std::vector<MeasureRequest>> errands;
     const std::size_t cases_before = manifest_.cases.size();
-    for (const Course& course : courses) {
+    for (const SearchSpace& course : courses) {
       if (!errands.emplace_back(search_errands(course, options_.margin)).empty()) continue;
       for (const Count bytes : sizes_to_add(course, options_.margin)) add_size(course, bytes);
     }
@@ -205,10 +206,10 @@ class Tuner {
   }
 
   // With the contenders of both neighbours.
-  void add_size(const Course& course, Count bytes) {
-    const auto above = std::ranges::upper_bound(course.heats, bytes, {}, &Heat::bytes);
+  void add_size(const SearchSpace& course, Count bytes) {
+    const auto above = std::ranges::upper_bound(course.heats, bytes, {}, &SizePoint::bytes);
     for (std::size_t c = 0; c < course.contenders.size(); ++c) {
-      const Showing& model =
+      const CandidateTimes& model =
           above->showings[c].is_fit ? above->showings[c] : (above - 1)->showings[c];
       if (!model.is_fit) continue;
       Case which = manifest_.cases[model.case_ids[0]];
@@ -219,7 +220,7 @@ class Tuner {
 
   // A winner that falls back is no winner. It is asked only of those, since the untimed pass runs
   // every algorithm that could be behind a case.
-  bool observe_winners(const std::vector<Course>& courses) {
+  bool observe_winners(const std::vector<SearchSpace>& courses) {
     const std::set<int> ids = field().unobserved_winners(courses, options_.margin);
     if (ids.empty()) return false;
     observed_.insert(ids.begin(), ids.end());
@@ -290,7 +291,7 @@ class Tuner {
 
 DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
                          StopSignals& signals) {
-  const Claim whole_run(run, {});
+  const RunLock whole_run(run, {});
   if (!whole_run.rival().empty()) {
     throw MachineError(fmt::format("{} is tuning this run; wait for it to end", whole_run.rival()));
   }

@@ -1,9 +1,9 @@
 // Drives a tuning run: settings first, then algorithms under those, then the library's files.
 #pragma once
 
-#include "experiment/plan.hpp"
+#include "formats/rules/decision_table.hpp"
 #include "host/process.hpp"
-#include "rules/decision_table.hpp"
+#include "plan/plan.hpp"
 
 namespace collscope {
 

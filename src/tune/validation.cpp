@@ -5,9 +5,9 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/algorithm_name.hpp"
-#include "core/text.hpp"
-#include "tune/obedience.hpp"
+#include "model/algorithm_name.hpp"
+#include "support/text.hpp"
+#include "tune/rule_validation.hpp"
 
 namespace collscope {
 namespace {
@@ -43,7 +43,7 @@ std::vector<Rule> take_nonconforming_rules(DecisionTable& table, const Conforman
 }  // namespace
 
 void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
-                        const ChooseRules& choose, const Courtroom* court) {
+                        const ChooseRules& choose, const ValidationContext* court) {
   std::set<AlgorithmKey> nonconforming;
   std::vector<Rule> all_failed;
   int choices_left = most_choices;
@@ -83,9 +83,9 @@ void mark_unchecked_rules(DecisionTable& table) {
                   plural(unchecked, "rule")));
 }
 
-std::optional<Site> site_with(const std::string& version, const Profile& profile) {
+std::optional<Site> site_with(const std::string& version, const SiteConfig& profile) {
   std::optional<Site> found;
-  for (const LibraryProfile& library : available_libraries(profile)) {
+  for (const LibraryConfig& library : available_libraries(profile)) {
     try {
       Site site = detect_site(profile, {library.name});
       const Catalogue& catalogue = site.libraries.front().catalogue;

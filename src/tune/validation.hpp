@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tune/conformance.hpp"
-#include "tune/field.hpp"
 #include "tune/trial_runs.hpp"
+#include "tune/tuning_data.hpp"
 
 namespace collscope {
 
@@ -14,7 +14,7 @@ using ChooseRules = std::function<void(const std::set<AlgorithmKey>& nonconformi
 /// of an algorithm that fails. Given a `court`, it also proves the library's file. The rules that
 /// are left have passed together, or cannot be launched here and say so. Throws MachineError.
 void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
-                        const ChooseRules& choose, const Courtroom* court);
+                        const ChooseRules& choose, const ValidationContext* court);
 
 /// Notes the rules that the conformance program could not try, and sets aside those of them whose
 /// library's source is closed.
@@ -22,6 +22,6 @@ void mark_unchecked_rules(DecisionTable& table);
 
 /// A site with the same version or, since Open MPI's numbers for its algorithms do not change, with
 /// any Open MPI.
-std::optional<Site> site_with(const std::string& version, const Profile& profile);
+std::optional<Site> site_with(const std::string& version, const SiteConfig& profile);
 
 }  // namespace collscope

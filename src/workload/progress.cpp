@@ -18,7 +18,7 @@ void RankProgress::wait_for(int cue) {
 std::optional<RankProgress::Due> RankProgress::next() {
   constexpr std::int64_t longest_ns = std::int64_t{1} << 61U;
   for (; position_ < cues_.size(); ++position_) {
-    const Cue& cue = cues_[position_];
+    const ReplayEvent& cue = cues_[position_];
     costs_.total_ns = std::min(costs_.total_ns + cue.gap_ns, longest_ns);
     if (cue.kind >= 0) return Due{cue.kind, std::max(costs_.total_ns, stream_free_ns_)};
     wait_for(cue.awaited);

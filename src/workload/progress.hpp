@@ -24,7 +24,8 @@ struct RankCosts {
 
 class RankProgress {
  public:
-  explicit RankProgress(const std::vector<Cue>& cues) : cues_(cues), ends_ns_(cues.size()) {}
+  explicit RankProgress(const std::vector<ReplayEvent>& cues)
+      : cues_(cues), ends_ns_(cues.size()) {}
 
   struct Due {
     int kind;
@@ -38,7 +39,7 @@ class RankProgress {
  private:
   void wait_for(int cue);
 
-  const std::vector<Cue>& cues_;
+  const std::vector<ReplayEvent>& cues_;
   std::vector<std::int64_t> ends_ns_;
   std::size_t position_ = 0;
   int last_call_ = -1;

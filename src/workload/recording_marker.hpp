@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

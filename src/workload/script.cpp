@@ -7,8 +7,8 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -61,7 +61,7 @@ class Matcher {
     }
     for (const auto& [section, events] : workload_.ranks) {
       const std::vector<int>& ids = group_ids_[script_.cues.size()];
-      std::vector<Cue>& cues = script_.cues.emplace_back();
+      std::vector<ReplayEvent>& cues = script_.cues.emplace_back();
       std::map<int, std::size_t> made;
       std::vector<int> calls;
       for (const Event& event : *events) {

@@ -20,7 +20,7 @@ struct CallKind {
 };
 
 /// Computation, and then a call, a wait or neither.
-struct Cue {
+struct ReplayEvent {
   std::int64_t gap_ns = 0;
   int kind = -1;
   /// The position of the cue that it waits for. A blocking call has its own.
@@ -31,7 +31,7 @@ struct Script {
   std::vector<RankGroup> groups;
   std::vector<CallKind> kinds;
   /// By rank.
-  std::vector<std::vector<Cue>> cues;
+  std::vector<std::vector<ReplayEvent>> cues;
 };
 
 /// `scale` multiplies sizes and computation alike. The workload must have every rank. Throws

@@ -7,9 +7,9 @@
 
 #include <fmt/ranges.h>
 
-#include "core/json_file.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/json_file.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

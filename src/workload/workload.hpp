@@ -12,7 +12,7 @@
 
 #include <collscope/collective.hpp>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 

@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/element.hpp"
+#include "model/element.hpp"
 
 namespace collscope {
 namespace {

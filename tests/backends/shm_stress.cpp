@@ -8,11 +8,11 @@
 
 #include <set>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "mpi/executors/shared_memory.hpp"
 #include "mpi/mpi_backend.hpp"
-#include "mpi/shared_memory.hpp"
 #include "schedule/registry.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -29,7 +29,7 @@ int stress(const std::vector<std::string>& arguments) {
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     between[entry->algorithm.collective].push_back("+" + entry->algorithm.name);
   }
-  const auto channel = std::make_shared<Channel>(nullptr, Steering{}, Split{}, MPI_COMM_WORLD);
+  const auto channel = std::make_shared<Channel>(nullptr, CvarWrites{}, Split{}, MPI_COMM_WORLD);
   const auto neighbourhood = std::make_shared<Neighbourhood>();
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;

@@ -10,10 +10,10 @@
 
 #include <fmt/format.h>
 
-#include "core/random.hpp"
-#include "core/shm_names.hpp"
 #include "measure/workspace.hpp"
+#include "model/shm_names.hpp"
 #include "shm/node_call.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 

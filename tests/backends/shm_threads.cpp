@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "backends/shm_stress.hpp"
-#include "core/random.hpp"
-#include "core/units.hpp"
+#include "support/random.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "measure/check.hpp"
-#include "mpi/executor.hpp"
+#include "mpi/executors/executor.hpp"
 #include "mpi/mpi_backend.hpp"
 #include "schedule/registry.hpp"
 

@@ -20,7 +20,7 @@ void compare_checks(MpiBackend& backend, Collective collective, Count bytes) {
   const auto prepared = backend.implementation({call, default_algorithm}).prepare(call);
   const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
   const std::int64_t samples = std::clamp<Count>(2'000'000 / bytes, 6, 300);
-  StartLine start(team);
+  StartSync start(team);
   const auto median_ns = [&](CallCheck::Kind kind, bool checks) {
     CallCheck check(team, workspace, *prepared, 1, kind);
     const Samples taken =

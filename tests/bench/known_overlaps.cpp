@@ -33,7 +33,7 @@ class Timer final : public SplitCall {
 // NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may end by its exception
 int main() {
   MpiBackend backend;
-  StartLine start(backend.team());
+  StartSync start(backend.team());
   for (const bool blocks : {true, false}) {
     Timer timer(blocks);
     const Overlap times =

@@ -7,8 +7,8 @@
 
 #include <fmt/format.h>
 
-#include "core/random.hpp"
 #include "results/launch_log.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

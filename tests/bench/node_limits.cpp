@@ -9,13 +9,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/units.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/guarded_buffer.hpp"
 #include "mpi/mpi_backend.hpp"
-#include "shm/segment.hpp"
+#include "shm/region.hpp"
 #include "stats/quantiles.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -33,7 +33,7 @@ double typical_ns(Team& team, int repeats, Action action) {
 }
 
 double line_transfer_ns(Team& team) {
-  const Segment segment(team, 4096);
+  const ShmRegion segment(team, 4096);
   auto& ball = *reinterpret_cast<std::atomic<std::int64_t>*>(segment.data());
   std::int64_t turn = team.rank();
   const auto hit = [&] {

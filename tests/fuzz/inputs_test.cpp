@@ -1,7 +1,7 @@
 // In inputs/, each parser has seeds for the fuzzer, and the inputs that once broke it.
-#include "core/files.hpp"
 #include "fuzz/parsers.hpp"
 #include "support.hpp"
+#include "support/files.hpp"
 
 namespace collscope {
 namespace {

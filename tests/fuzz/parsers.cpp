@@ -5,20 +5,20 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/host_list.hpp"
-#include "core/json_file.hpp"
-#include "core/nccl_names.hpp"
-#include "core/units.hpp"
-#include "exchange/msccl_import.hpp"
-#include "experiment/experiment.hpp"
-#include "experiment/site/profile.hpp"
-#include "importers/import.hpp"
-#include "nccl_tuner/tuner_rules.hpp"
+#include "config/experiment.hpp"
+#include "config/site_config.hpp"
+#include "formats/exchange/msccl_import.hpp"
+#include "formats/importers/import.hpp"
+#include "formats/rules/env_script.hpp"
+#include "formats/traces/load.hpp"
+#include "interpose/nccl_tuner/tuner_rules.hpp"
+#include "model/nccl_names.hpp"
 #include "results/overview.hpp"
 #include "results/summary.hpp"
-#include "rules/env_script.hpp"
+#include "support/host_list.hpp"
+#include "support/json_file.hpp"
+#include "support/units.hpp"
 #include "topology/topology.hpp"
-#include "traces/load.hpp"
 #include "workload/script.hpp"
 
 namespace collscope {
@@ -102,7 +102,7 @@ bool imports(const std::string& bytes) {
   const InputFiles files(bytes, {"job.log", "s_metadata.csv", run + "alloc.csv", run + "alloc.txt",
                                  run + "0/8_default_ompi_int32.csv", run + "64_allreduce_a.csv"});
   return accepts([&] {
-    const Harvest harvest = read_sources({ImportSource{files.root, {.ranks = 4}}});
+    const ImportResult harvest = read_sources({ImportSource{files.root, {.ranks = 4}}});
     const RunDirectory out(files.root / "out");
     write_imported_run(harvest, out, "fuzz", "import");
     summarise(out);

@@ -14,17 +14,17 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "core/element.hpp"
-#include "core/nccl_names.hpp"
-#include "core/random.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
-#include "measure/contest.hpp"
 #include "measure/host_pattern.hpp"
+#include "measure/interleaved_benchmark.hpp"
 #include "measure/observation.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
+#include "model/element.hpp"
+#include "model/nccl_names.hpp"
 #include "stats/quantiles.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {
@@ -172,7 +172,7 @@ int check_kernels(Device& device) {
   return failures;
 }
 
-struct Tally final : ContestLog {
+struct Tally final : BenchmarkLog {
   void begin(int /*case_id*/) override {}
   void commit(int case_id, const Outcome& outcome,
               const std::vector<std::int64_t>& /*samples*/) override {
@@ -187,7 +187,7 @@ struct Tally final : ContestLog {
 
 int check_nccl(Team& team, GpuBackend& gpu) {
   Tally tally;
-  const Laboratory room{team, nullptr, gpu.device().free_bytes(), gpu.device()};
+  const FingerprintContext room{team, nullptr, gpu.device().free_bytes(), gpu.device()};
   for (const Collective collective : std::span(all_collectives).first(8)) {
     std::vector<std::string> names{nccl_default, "nccl/default:graph=1",
                                    "nccl/default:registered=1", "nccl/ring+ll"};
@@ -209,7 +209,7 @@ int check_nccl(Team& team, GpuBackend& gpu) {
                       .in_place = op == Op::avg && has_in_place_form(collective),
                       .count = 20'000,
                       .memory = Memory::device};
-      std::vector<Rival> rivals;
+      std::vector<Candidate> rivals;
       for (const std::string& name : names) {
         rivals.push_back(
             {static_cast<int>(tally.names.size()), name, &gpu.implementation({call, name})});

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <set>
 
-#include "core/element.hpp"
-#include "core/random.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/host_pattern.hpp"
+#include "model/element.hpp"
 #include "support.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

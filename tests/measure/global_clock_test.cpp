@@ -106,7 +106,7 @@ Samples windows(DriftingTeam& team, const Skew& skew) {
   Method method;
   method.sync = Sync::window;
   method.skew = skew;
-  StartLine start(team, method, &clock, nullptr);
+  StartSync start(team, method, &clock, nullptr);
   TenMicroseconds call(team);
   return take_samples(start, call, {}, 30, 1);
 }

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "core/block_matrix.hpp"
 #include "measure/overlap_probe.hpp"
 #include "measure/solo_team.hpp"
 #include "measure/workspace.hpp"
+#include "model/block_matrix.hpp"
 
 namespace collscope {
 namespace {
@@ -50,7 +50,7 @@ class ModelCall final : public SplitCall {
 Overlap overlap_of(std::int64_t busy_ns, int rounds, int progress_calls, int stolen_ns = 0) {
   ClockedRank rank;
   ModelCall call(rank, busy_ns, rounds);
-  StartLine start(rank);
+  StartSync start(rank);
   const Work work = [&](Count units) {
     rank.time_ns += units * (10 + (call.is_under_way() ? stolen_ns : 0));
   };

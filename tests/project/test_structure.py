@@ -1,47 +1,58 @@
 """The rules of docs/architecture.md."""
 
 import re
+from pathlib import Path
 
 from programs import COLLSCOPE, ROOT, RUNNER, execute
 
-BASE = {"core", "stats", "host", "schedule", "exchange", "results"}
+BASE = {"support", "model", "stats", "host", "schedule"}
+RUN = BASE | {"exchange", "results", "config", "site", "plan"}
 USES = {
-    "core": set(),
+    "support": set(),
     "stats": set(),
-    "host": {"core"},
-    "schedule": {"core"},
-    "exchange": {"core", "schedule"},
-    "topology": {"core", "schedule"},
-    "measure": {"core", "stats"},
-    "results": {"core", "stats"},
-    "archives": {"core"},
-    "importers": {"core", "stats", "host", "results", "archives"},
-    "analysis": {"core", "stats", "schedule", "results"},
-    "experiment": BASE,
-    "rules": {"core", "stats", "exchange"},
-    "workload": {"core"},
-    "traces": {"core", "host", "experiment", "workload", "archives"},
-    "replay": BASE | {"experiment", "rules", "workload"},
-    "tune": BASE | {"experiment", "rules", "workload"},
-    "cli": BASE
-    | {"experiment", "topology", "importers", "analysis", "rules", "tune", "workload"}
-    | {"traces", "replay", "preload"},
-    "runner": {"core", "host", "results", "measure", "experiment", "cpu", "mpi"}
-    | {"rules", "workload", "replay", "conformance"},
-    "preload": set(),
-    "nccl_tuner": {"core"},
-    "cpu": {"core"},
-    "shm": {"core", "host", "measure", "cpu"},
-    "offload": {"core", "schedule", "cpu"},
-    "mpi": {"core", "host", "schedule", "exchange", "measure", "cpu", "shm", "offload"},
-    "agent_api": {"core", "mpi"},
-    "engine": {"core", "host", "schedule", "measure", "shm", "mpi", "rules", "workload", "preload"},
-    "cuda": {"core", "measure"},
-    "nccl": {"core", "schedule", "exchange", "measure", "cuda"},
-    "simgrid": {"core", "host", "cpu", "mpi", "conformance"},
-    "conformance": {"core", "rules"},
+    "model": {"support"},
+    "host": {"support"},
+    "schedule": {"support", "model"},
+    "measure": {"support", "model", "stats"},
+    "results": {"support", "model", "stats"},
+    "topology": {"support", "model", "schedule"},
+    "workload": {"support", "model"},
+    "archives": {"support"},
+    "exchange": {"support", "model", "schedule"},
+    "importers": BASE | {"results", "archives"},
+    "traces": BASE | {"config", "workload", "archives"},
+    "rules": BASE | {"exchange"},
+    "config": BASE | {"exchange"},
+    "site": BASE | {"config"},
+    "plan": RUN,
+    "driver": RUN,
+    "analysis": BASE | {"results"},
+    "replay": RUN | {"rules", "workload"},
+    "tune": RUN | {"driver", "rules", "workload"},
+    "shim": set(),
+    "nccl_tuner": {"model"},
+    "launch": BASE | {"shim"},
+    "cli": RUN
+    | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
+    | {"traces", "replay", "shim", "launch"},
+    "runner": RUN
+    | {"driver", "measure", "cpu", "mpi", "rules", "workload", "replay", "conformance"},
+    "cpu": {"support", "model"},
+    "shm": BASE | {"measure", "cpu"},
+    "offload": BASE | {"cpu"},
+    "mpi": BASE | {"exchange", "measure", "cpu", "shm", "offload"},
+    "agent_api": {"support", "model", "mpi"},
+    "interposer": BASE | {"measure", "shm", "mpi", "rules", "workload", "shim"},
+    "conformance": {"support", "rules"},
     "ucx_meter": set(),
+    "gpu": BASE | {"exchange", "measure"},
+    "simgrid": BASE | {"cpu", "mpi", "conformance"},
 }
+
+
+def module_of(path):
+    """The innermost directory of a path that is a module."""
+    return [part for part in Path(path).parts[:-1] if part in USES][-1]
 
 
 def sources(*directories):
@@ -52,9 +63,10 @@ def sources(*directories):
 
 def test_arrows_point_one_way():
     for path in sources("src", "backends", "algorithms", "include"):
-        top, room = path.relative_to(ROOT).parts[:2]
-        allowed = USES[room] | {room} if top in ("src", "backends") else set()
-        assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= allowed, path
+        used = {module_of(it) for it in re.findall(r'#include "(\w+/.*)"', path.read_text())}
+        inside = path.relative_to(ROOT)
+        own = module_of(inside) if inside.parts[0] in ("src", "backends") else None
+        assert used <= USES.get(own, set()) | {own}, path
 
 
 def test_mpi_and_cuda_stay_in_their_backends_and_out_of_the_front_end():

@@ -1,8 +1,8 @@
 // Breaks every registered algorithm in seeded ways, and expects the verifier to notice each time.
 #include <gtest/gtest.h>
 
-#include "core/random.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <collscope/algorithm.hpp>
 
-#include "core/random.hpp"
 #include "schedule/verify/symbolic_memory.hpp"
 #include "support.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <numbers>
 
-#include "core/random.hpp"
 #include "stats/regression.hpp"
+#include "support/random.hpp"
 
 namespace collscope::trials {
 

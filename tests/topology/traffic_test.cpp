@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/random.hpp"
 #include "support.hpp"
+#include "support/random.hpp"
 #include "topology/rank_order.hpp"
 
 namespace collscope {

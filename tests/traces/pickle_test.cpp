@@ -1,4 +1,4 @@
-#include "traces/pickle.hpp"
+#include "formats/traces/pickle.hpp"
 
 #include <gmock/gmock.h>
 

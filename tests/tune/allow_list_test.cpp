@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/json_file.hpp"
-#include "rules/conformance_calls.hpp"
-#include "rules/safe_rules.hpp"
+#include "formats/rules/conformance_calls.hpp"
+#include "formats/rules/safe_rules.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 namespace {

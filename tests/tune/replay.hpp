@@ -12,7 +12,7 @@ namespace collscope {
 
 struct KnownTable {
   /// The first is the default.
-  std::vector<Contender> contenders;
+  std::vector<TuningCandidate> contenders;
   /// By contender, and then by size.
   std::vector<std::map<Count, double>> times_ns;
 
@@ -51,9 +51,9 @@ class SearchReplay {
   Replayed run() {
     const ConfirmationRule rule;
     for (;;) {
-      if (const std::vector<Errand> errands = search_errands(course_, rule.margin);
+      if (const std::vector<MeasureRequest> errands = search_errands(course_, rule.margin);
           !errands.empty()) {
-        launch(errands, &Showing::times_ns, result_.launches + 1, search_brevity);
+        launch(errands, &CandidateTimes::times_ns, result_.launches + 1, search_brevity);
         continue;
       }
       const std::vector<Count> sizes = sizes_to_add(course_, rule.margin);
@@ -62,7 +62,7 @@ class SearchReplay {
     }
     Confirmation verdict;
     while ((verdict = confirm({course_}, rule)).round != 0) {
-      launch(verdict.errands[0], &Showing::fresh_ns, verdict.round, confirmation_brevity);
+      launch(verdict.errands[0], &CandidateTimes::fresh_ns, verdict.round, confirmation_brevity);
     }
     result_.rules = verdict.accepted;
     compare_with_exhaustive(rule.launches);
@@ -81,15 +81,16 @@ class SearchReplay {
   }
 
   void add_heat(Count bytes, bool is_added) {
-    Heat heat{bytes, is_added};
+    SizePoint heat{bytes, is_added};
     for (std::size_t c = 0; c < table_.contenders.size(); ++c) {
       heat.showings.push_back({table_.time_ns(c, bytes).has_value()});
     }
-    course_.heats.insert(std::ranges::upper_bound(course_.heats, bytes, {}, &Heat::bytes), heat);
+    course_.heats.insert(std::ranges::upper_bound(course_.heats, bytes, {}, &SizePoint::bytes),
+                         heat);
   }
 
-  void launch(const std::vector<Errand>& errands, std::map<int, double> Showing::*times, int round,
-              int brevity) {
+  void launch(const std::vector<MeasureRequest>& errands,
+              std::map<int, double> CandidateTimes::*times, int round, int brevity) {
     const double luck = 0.03 * normal_(random_);
     for (const auto& [heat, contender] : errands) {
       const double ns = table_.time_ns(contender, course_.heats[heat].bytes).value();
@@ -124,7 +125,7 @@ class SearchReplay {
   const KnownTable& table_;
   std::mt19937_64 random_;
   std::normal_distribution<double> normal_;
-  Course course_;
+  SearchSpace course_;
   Replayed result_;
 };
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/main/options.hpp"
-#include "core/build_info.hpp"
-#include "core/exit_code.hpp"
-#include "core/text.hpp"
+#include "support/build_info.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/main/options.hpp"
-#include "core/text.hpp"
+#include "support/text.hpp"
 
 namespace collscope {
 namespace {

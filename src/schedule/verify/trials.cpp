@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "core/random.hpp"
+#include "support/random.hpp"
 
 namespace collscope {
 namespace {

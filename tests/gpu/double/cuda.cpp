@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/kernels.hpp"
 #include "double.hpp"
+#include "gpu/cuda/kernels.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's
 struct CUgraph_st {

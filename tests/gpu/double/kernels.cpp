@@ -12,4 +12,4 @@
 #define gridDim gpu_double::place.grid_size
 #define atomicMin(place, value) (*(place) = std::min(*(place), value))
 
-#include "cuda/kernels.cu"
+#include "gpu/cuda/kernels.cu"

@@ -14,11 +14,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/element.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "double.hpp"
+#include "model/element.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are NCCL's
 struct ncclComm {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/random.hpp"
+#include "support/random.hpp"
 
 class Dice {
  public:

@@ -1,0 +1,15 @@
+// What runs on NCCL: its own collectives, and reference schedules over its sends and receives.
+#pragma once
+
+#include "gpu/nccl/stream_call.hpp"
+#include "schedule/registry.hpp"
+
+namespace collscope {
+
+std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communicator,
+                                                     NcclChoice choice, StreamOptions options);
+/// Each step of the schedule is one group.
+std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicator,
+                                                    ChosenAlgorithm chosen, StreamOptions options);
+
+}  // namespace collscope

@@ -1,0 +1,176 @@
+// The collectives that only move data, and the barrier.
+#include <set>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "mpi/conformance/checks.hpp"
+#include "mpi/conformance/typed_buffer.hpp"
+#include "support/random.hpp"
+
+namespace collscope::conformance {
+namespace {
+
+struct Argument {
+  void* data;
+  int count;
+  MPI_Datatype type;
+};
+
+class Movement {
+ public:
+  explicit Movement(const Check& check)
+      : check_(check),
+        call_(check.call),
+        group_(check.group),
+        count_(check.count),
+        is_root_(group_.first_member + group_.rank == call_.root) {}
+
+  bool bcast() const {
+    TypedBuffer buffer = make_buffer(1, true);
+    const Values message = values_of(0);
+    if (is_root_) buffer.fill(message);
+    const bool is_sending_group = call_.is_between_groups && group_.first_member == 0;
+    const int root = !is_sending_group ? call_.root : is_root_ ? MPI_ROOT : MPI_PROC_NULL;
+    MPI_Bcast(buffer.data(), buffer.count(), buffer.type(), root, group_.comm);
+    return buffer.holds(root == MPI_PROC_NULL ? untouched : message);
+  }
+
+  // Each group's contributions, in the order of its ranks, are one stream of values.
+  bool gather() const {
+    const bool receives = is_root_ || call_.collective != Collective::gather;
+    const bool in_place = call_.in_place && receives;
+    const int own_blocks = check_.blocks_of(group_.rank);
+    const Count first = check_.blocks_before(group_.rank) * count_;
+    TypedBuffer input = make_buffer(own_blocks, true);
+    TypedBuffer output = make_buffer(receives ? check_.blocks : 0, false);
+    const Values own = values_of(group_.first_member, first);
+    input.fill(own);
+    if (in_place) {
+      output.fill([&](Count i) {
+        return i >= first && i < first + own_blocks * count_ ? own(i - first) : untouched(i);
+      });
+    }
+    const Argument in = in_place ? ignored(MPI_IN_PLACE, input) : argument(input, own_blocks);
+    const Argument out = receives ? argument(output) : ignored(nullptr, output);
+    if (call_.collective == Collective::gather) {
+      MPI_Gather(in.data, in.count, in.type, out.data, out.count, out.type, call_.root,
+                 group_.comm);
+    } else if (call_.collective == Collective::allgather) {
+      MPI_Allgather(in.data, in.count, in.type, out.data, out.count, out.type, group_.comm);
+    } else {
+      gather_uneven_blocks(in, out);
+    }
+    return input.holds(own) && output.holds(values_of(group_.first_peer));
+  }
+
+  bool scatter() const {
+    const bool in_place = call_.in_place && is_root_;
+    TypedBuffer input = make_buffer(is_root_ ? group_.peers : 0, true);
+    TypedBuffer output = make_buffer(1, false);
+    input.fill(values_of(0));
+    const Argument in = is_root_ ? argument(input) : ignored(nullptr, input);
+    const Argument out = in_place ? ignored(MPI_IN_PLACE, output) : argument(output);
+    MPI_Scatter(in.data, in.count, in.type, out.data, out.count, out.type, call_.root, group_.comm);
+    return input.holds(values_of(0)) &&
+           output.holds(in_place ? untouched : values_of(0, group_.rank * count_));
+  }
+
+  bool alltoall() const {
+    TypedBuffer input = make_buffer(call_.in_place ? 0 : group_.peers, true);
+    TypedBuffer output = make_buffer(group_.peers, false);
+    const Values own = values_of(group_.first_member + group_.rank);
+    (call_.in_place ? output : input).fill(own);
+    const Argument in = call_.in_place ? ignored(MPI_IN_PLACE, input) : argument(input);
+    const Argument out = argument(output);
+    MPI_Alltoall(in.data, in.count, in.type, out.data, out.count, out.type, group_.comm);
+    return input.holds(own) && output.holds([&](Count i) {
+      return mix(mix(check_.seed, group_.first_peer + i / count_),
+                 group_.rank * count_ + i % count_);
+    });
+  }
+
+ private:
+  Values values_of(int stream, Count first = 0) const {
+    return [first, seed = mix(check_.seed, stream)](Count i) { return mix(seed, first + i); };
+  }
+
+  TypedBuffer make_buffer(int blocks, bool is_input) const {
+    using enum TypedBuffer::Form;
+    TypedBuffer::Form form = basic;
+    if (call_.layout == (is_root_ ? TypeLayout::derived_on_root : TypeLayout::derived_elsewhere)) {
+      form = one_element;
+    }
+    if (call_.layout == TypeLayout::gaps && is_input == (group_.rank % 2 == 0)) form = gaps;
+    return {check_.element_bytes == 4 ? MPI_INT : MPI_UNSIGNED_CHAR, form, check_.count, blocks};
+  }
+
+  static Argument argument(TypedBuffer& buffer, int blocks = 1) {
+    return {buffer.data(), blocks * buffer.count(), buffer.type()};
+  }
+
+  // Ranks fill in what MPI ignores differently, so a library that looks at it disagrees with
+  // itself.
+  Argument ignored(void* data, const TypedBuffer& buffer) const {
+    if (group_.rank % 2 == 1) return {data, 0, MPI_DATATYPE_NULL};
+    return {data, buffer.count(), buffer.type()};
+  }
+
+  void gather_uneven_blocks(const Argument& in, const Argument& out) const {
+    std::vector<int> counts;
+    std::vector<int> offsets;
+    for (int rank = 0; rank < group_.peers; ++rank) {
+      counts.push_back(check_.blocks_of(rank) * out.count);
+      offsets.push_back(check_.blocks_before(rank) * out.count);
+    }
+    MPI_Allgatherv(in.data, in.count, in.type, out.data, counts.data(), offsets.data(), out.type,
+                   group_.comm);
+  }
+
+  const Check& check_;
+  const ConformanceCall& call_;
+  const Group& group_;
+  Count count_;
+  bool is_root_;
+};
+
+}  // namespace
+
+bool check_movement(const Check& check) {
+  const Movement movement(check);
+  switch (check.call.collective) {
+    case Collective::bcast:
+      return movement.bcast();
+    case Collective::gather:
+    case Collective::allgather:
+    case Collective::allgatherv:
+      return movement.gather();
+    case Collective::scatter:
+      return movement.scatter();
+    case Collective::alltoall:
+      return movement.alltoall();
+    default:
+      throw InputError(fmt::format("there is no check of {}", name_of(check.call.collective)));
+  }
+}
+
+// A few ranks write to the late one as they leave, and it must hear nothing before it has entered.
+bool check_barrier(int late_rank, const Group& world) {
+  constexpr double delay_s = 0.02;
+  std::set<int> witnesses{0, world.peers / 2, world.peers - 1, (late_rank + 1) % world.peers};
+  witnesses.erase(late_rank);
+  int has_heard = 0;
+  const double start_s = MPI_Wtime();
+  while (world.rank == late_rank && has_heard == 0 && MPI_Wtime() - start_s < delay_s) {
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, world.comm, &has_heard, MPI_STATUS_IGNORE);
+  }
+  MPI_Barrier(world.comm);
+  for (const int witness : witnesses) {
+    if (world.rank == witness) MPI_Send(nullptr, 0, MPI_BYTE, late_rank, 0, world.comm);
+    if (world.rank != late_rank) continue;
+    MPI_Recv(nullptr, 0, MPI_BYTE, witness, 0, world.comm, MPI_STATUS_IGNORE);
+  }
+  return has_heard == 0;
+}
+
+}  // namespace collscope::conformance

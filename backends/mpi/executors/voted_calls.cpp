@@ -1,0 +1,77 @@
+#include "mpi/executors/voted_calls.hpp"
+
+#include "mpi/executors/call_vote.hpp"
+
+namespace collscope {
+namespace {
+
+class VotedCall final : public Prepared {
+ public:
+  VotedCall(std::unique_ptr<Prepared> call, std::uint64_t fingerprint, bool uses_node, Node* node,
+            MPI_Comm comm)
+      : call_(std::move(call)),
+        fingerprint_(fingerprint),
+        uses_node_(uses_node),
+        vote_(node, MPI_Allreduce),
+        comm_(comm) {}
+
+  Count scratch_bytes() const override { return call_->scratch_bytes(); }
+  void run(const Buffers& buffers) override {
+    if (!vote_.run(*call_, buffers, fingerprint_, uses_node_, comm_))
+      throw std::logic_error("the ranks disagree about a call");
+  }
+
+ private:
+  std::unique_ptr<Prepared> call_;
+  std::uint64_t fingerprint_;
+  bool uses_node_;
+  CallVote vote_;
+  MPI_Comm comm_;
+};
+
+class Voting final : public OnChannel {
+ public:
+  Voting(std::unique_ptr<Implementation> algorithm, bool uses_node, const Placement& world,
+         std::shared_ptr<Channel> channel, std::shared_ptr<Neighbourhood> neighbourhood)
+      : OnChannel(std::move(channel)),
+        algorithm_(std::move(algorithm)),
+        uses_node_(uses_node),
+        world_(world),
+        neighbourhood_(std::move(neighbourhood)) {}
+
+  Refusal refuses(const Call& call) const override { return algorithm_->refuses(call); }
+  bool runs_as_named() const override { return true; }
+
+  std::unique_ptr<Prepared> prepare(const Call& call) override {
+    std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
+    if (call.mode != Mode::blocking) return prepared;
+    return std::make_unique<VotedCall>(std::move(prepared), fingerprint_of(call), uses_node_,
+                                       only_node(call), communicator().get());
+  }
+
+ private:
+  Node* only_node(const Call& call) {
+    const Placement placement = placement_of_group(world_, call, world_rank());
+    try {
+      return placement.nodes() == 1 ? &neighbourhood_->node(communicator(), placement) : nullptr;
+    } catch (const Unsupported&) {
+      return nullptr;
+    }
+  }
+
+  std::unique_ptr<Implementation> algorithm_;
+  bool uses_node_;
+  const Placement& world_;
+  std::shared_ptr<Neighbourhood> neighbourhood_;
+};
+
+}  // namespace
+
+std::unique_ptr<Implementation> with_vote(std::unique_ptr<Implementation> algorithm, bool uses_node,
+                                          const Placement& world, std::shared_ptr<Channel> channel,
+                                          std::shared_ptr<Neighbourhood> neighbourhood) {
+  return std::make_unique<Voting>(std::move(algorithm), uses_node, world, std::move(channel),
+                                  std::move(neighbourhood));
+}
+
+}  // namespace collscope

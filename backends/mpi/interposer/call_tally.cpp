@@ -1,0 +1,94 @@
+#include "mpi/interposer/call_tally.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "mpi/interposer/world.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+std::string explanation_of(Cause cause, Count example) {
+  switch (cause) {
+    case Cause::other_ranks:
+      return "no rule is for " + plural(example, "rank");
+    case Cause::other_nodes:
+      return "no rule for that many ranks is for " + plural(example, "node");
+    case Cause::other_size:
+      return "no rule covers the size, such as " + format_size(example);
+    case Cause::intercommunicator:
+      return "the communicator is an intercommunicator";
+    case Cause::other_job:
+      return "the communicator has ranks of another job";
+    case Cause::uneven_blocks:
+      return "the blocks are uneven";
+    case Cause::no_kernel:
+      return "collscope has no kernel for the operator and datatype";
+    case Cause::other_bits:
+      return "the rule's last bits may differ between ranks; --any-bits allows that";
+    case Cause::unsupported:
+      return "the rule's algorithm cannot serve the call on this machine";
+    case Cause::many_communicators:
+      return "too many communicators were in use, or this one was being freed";
+    case Cause::arguments:
+      return "the arguments look erroneous";
+    case Cause::ranks_differ:
+      return "the ranks' arguments differ, or an earlier call on the communicator failed";
+  }
+  return "";
+}
+
+std::string explain_silence(const std::deque<LiveRule>& rules) {
+  if (rules.empty()) return "the table has no rules for it";
+  std::set<std::string_view> names;
+  for (const LiveRule& live : rules) names.insert(name_of(live.rule.series.collective));
+  return fmt::format("its rules are for {}, of which the program made no blocking call",
+                     fmt::join(names, ", "));
+}
+
+}  // namespace
+
+void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
+  std::vector<Count> counts;
+  for (const LiveRule& live : rules) counts.push_back(live.replaced);
+  for (const auto& of_collective : passed_) {
+    for (const Passed& it : of_collective) counts.insert(counts.end(), {it.calls, it.example});
+  }
+  team.max(counts);
+  if (team.rank() != 0) return;
+
+  auto next = counts.begin();
+  std::string replaced;
+  for (const LiveRule& live : rules) {
+    const Rule& rule = live.rule;
+    if (const Count calls = *next++; calls > 0) {
+      replaced += fmt::format("\n  {}, {}, {}: {} by {}", name_of(rule.series.collective),
+                              plural(rule.series.ranks, "rank"), describe_sizes(rule),
+                              plural(calls, "call"), rule.algorithm);
+    }
+  }
+  std::string passed;
+  for (const Collective collective : all_collectives) {
+    for (std::size_t cause = 0; cause < causes; ++cause, next += 2) {
+      if (next[0] == 0) continue;
+      passed += fmt::format("\n  {}: {} passed through, because {}", name_of(collective),
+                            counts_calls_ ? plural(next[0], "call") : "calls",
+                            explanation_of(static_cast<Cause>(cause), next[1]));
+    }
+  }
+  if (!replaced.empty()) {
+    if (counts_calls_) tell_user("replaced, on the rank with most calls:" + replaced + passed);
+  } else if (counts_calls_ || !rules.empty()) {
+    tell_user(
+        fmt::format("the preload library replaced no call:{}\n`collscope record` and `tune "
+                    "--workload` make rules for the "
+                    "calls of this program",
+                    passed.empty() ? " " + explain_silence(rules) : passed));
+  }
+}
+
+}  // namespace collscope

@@ -1,0 +1,136 @@
+#include "mpi/interposer/comm_resources.hpp"
+
+#include "model/shm_names.hpp"
+#include "mpi/executors/executor.hpp"
+#include "shm/node_call.hpp"
+
+namespace collscope {
+namespace {
+
+// Together these bound a rank's shared memory to 27 MiB.
+constexpr std::int64_t most_kept = 32;
+constexpr std::size_t most_idle = 16;
+// The lower tags are those of the ranks' team, and of poll_library.
+constexpr int first_tag = 2;
+
+}  // namespace
+
+CommResources::CommResources(std::int64_t id, std::vector<int> members, PeerGroup group,
+                             Placement placement, bool wants_shared_memory,
+                             CallVote::Allreduce allreduce)
+    : id_(id),
+      members_(std::move(members)),
+      group_(std::move(group)),
+      placement_(std::move(placement)),
+      node_(open_node(wants_shared_memory)),
+      vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce) {}
+
+Node* CommResources::open_node(bool wants_shared_memory) {
+  if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
+  try {
+    return &neighbourhood_.node(group_, placement_);
+  } catch (const Unsupported&) {
+    return nullptr;
+  }
+}
+
+// There is room for a call at every root, in several sizes.
+PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& call,
+                                             std::uint64_t fingerprint) {
+  const std::size_t most_prepared = 1024 + 4 * members_.size();
+  if (prepared_.size() >= most_prepared && !prepared_.contains(fingerprint)) {
+    // Forgetting an arbitrary call keeps most of a cycle that is a little too long.
+    std::size_t bucket = fingerprint % prepared_.bucket_count();
+    while (prepared_.bucket_size(bucket) == 0) bucket = (bucket + 1) % prepared_.bucket_count();
+    const std::uint64_t forgotten = prepared_.begin(bucket)->first;
+    recent_[forgotten % recent_.size()] = nullptr;
+    prepared_.erase(forgotten);
+  }
+  PreparedCall& known = prepared_[fingerprint];
+  if (known.call != call) known = {call, prepare(live, call)};
+  return known;
+}
+
+std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
+  try {
+    if (!live.uses_shared_memory)
+      return prepare_named_schedule(call, live.rule.algorithm, placement_, group_);
+    const ShmChoice choice = shm_choice_of(live.rule.algorithm);
+    if (node_ == nullptr || refuse_on_node(call, choice.form)) return nullptr;
+    return neighbourhood_.prepare(call, choice, group_, placement_);
+  } catch (const Unsupported&) {
+    return nullptr;
+  }
+}
+
+ResourcePool::ResourcePool(const AppWorld& world, const Hooks& hooks)
+    : world_(world),
+      allreduce_(reinterpret_cast<decltype(allreduce_)>(hooks.target("Allreduce"))),
+      allgather_(reinterpret_cast<decltype(allgather_)>(hooks.target("Allgather"))) {}
+
+std::unique_ptr<CommResources> ResourcePool::take_idle(const std::vector<int>& members) {
+  const std::lock_guard lock(mutex_);
+  auto chosen = idle_.end();
+  for (auto it = idle_.begin(); it != idle_.end(); ++it) {
+    if ((*it)->members() == members && (chosen == idle_.end() || (*it)->id() < (*chosen)->id()))
+      chosen = it;
+  }
+  if (chosen == idle_.end()) return nullptr;
+  std::unique_ptr<CommResources> taken = std::move(*chosen);
+  idle_.erase(chosen);
+  return taken;
+}
+
+// Ranks forget idle resources at different times, so they first find out whether all have the same.
+ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& members,
+                                       bool wants_shared_memory, bool takes_loan) {
+  std::unique_ptr<CommResources> idle = take_idle(members);
+  const std::int64_t idle_id = idle ? idle->id() : 0;
+  const std::array<std::int64_t, 4> own{
+      idle_id, -idle_id, ++requests_ * world_.team.size() + world_.team.rank(), ++out_};
+  std::array<std::int64_t, 4> most{};
+  check_mpi(allreduce_(own.data(), most.data(), own.size(), MPI_INT64_T, MPI_MAX, comm));
+  const auto [highest_id, lowest_id_negated, new_id, most_out] = most;
+  const bool may_keep = most_out <= most_kept;
+  if (!may_keep && !takes_loan) {
+    give_back(std::move(idle));
+    return {};
+  }
+  if (idle && highest_id == -lowest_id_negated) return {std::move(idle), may_keep};
+  drop(std::move(idle));
+  return {std::make_unique<CommResources>(new_id, members, open_group(comm, members),
+                                          world_.placement_of(members), wants_shared_memory,
+                                          allreduce_),
+          may_keep};
+}
+
+// Each rank picks a tag by itself, so threads that set up at once cannot get in each other's way.
+PeerGroup ResourcePool::open_group(MPI_Comm comm, const std::vector<int>& members) {
+  Envelope own{world_.team.rank(), first_tag};
+  {
+    const std::lock_guard lock(mutex_);
+    while (!tags_.insert(own.tag).second) ++own.tag;
+  }
+  std::vector<Envelope> all(members.size());
+  check_mpi(allgather_(&own, 2, MPI_INT, all.data(), 2, MPI_INT, comm));
+  return {world_.team.communicator().get(), std::move(all), PeerGroup(comm).rank()};
+}
+
+void ResourcePool::drop(std::unique_ptr<CommResources> resources) {
+  const std::lock_guard lock(mutex_);
+  if (resources) tags_.erase(resources->tag());
+}
+
+void ResourcePool::give_back(std::unique_ptr<CommResources> resources) {
+  --out_;
+  if (resources && !resources->vote().has_retired()) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(resources));
+    if (idle_.size() <= most_idle) return;
+    resources = std::move(idle_.front());
+    idle_.pop_front();
+  }
+  drop(std::move(resources));
+}
+
+}  // namespace collscope

@@ -1,0 +1,94 @@
+// What our algorithms need in order to run among the ranks of a communicator.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "mpi/executors/call_vote.hpp"
+#include "mpi/executors/shared_memory.hpp"
+#include "mpi/interposer/live_rules.hpp"
+#include "mpi/interposer/world.hpp"
+
+namespace collscope {
+
+struct PreparedCall {
+  Call call{.ranks = 0};
+  /// Null where the rule's algorithm cannot serve the call.
+  std::unique_ptr<Prepared> prepared{};
+};
+
+/// A tag on our own copy of MPI_COMM_WORLD, shared memory, and the calls prepared on them.
+class CommResources {
+ public:
+  /// Collective. `id` is the same on all the ranks, and no other CommResources has it. Across
+  /// nodes, there is shared memory only with `wants_shared_memory`.
+  CommResources(std::int64_t id, std::vector<int> members, PeerGroup group, Placement placement,
+                bool wants_shared_memory, CallVote::Allreduce allreduce);
+
+  int tag() const { return group_.to(group_.rank()).tag; }
+  std::int64_t id() const { return id_; }
+  const std::vector<int>& members() const { return members_; }
+  CallVote& vote() { return vote_; }
+
+  /// Communicates nothing.
+  Prepared* prepared_for(const LiveRule& live, const Call& call, std::uint64_t fingerprint) {
+    PreparedCall*& recent = recent_[fingerprint % recent_.size()];
+    if (recent == nullptr || recent->call != call) [[unlikely]] {
+      recent = &find_or_prepare(live, call, fingerprint);
+    }
+    return recent->prepared.get();
+  }
+
+ private:
+  Node* open_node(bool wants_shared_memory);
+  PreparedCall& find_or_prepare(const LiveRule& live, const Call& call, std::uint64_t fingerprint);
+  std::unique_ptr<Prepared> prepare(const LiveRule& live, const Call& call);
+
+  std::int64_t id_;
+  std::vector<int> members_;
+  PeerGroup group_;
+  Placement placement_;
+  Neighbourhood neighbourhood_;
+  Node* node_;
+  CallVote vote_;
+  std::unordered_map<std::uint64_t, PreparedCall> prepared_;
+  std::array<PreparedCall*, 64> recent_{};
+};
+
+/// Hands out CommResources, and keeps those of freed communicators for the next with the same
+/// ranks. A program that makes a communicator for each step then pays for the set-up once.
+class ResourcePool {
+ public:
+  struct Grant {
+    std::unique_ptr<CommResources> resources;
+    /// False where some rank has too many out, and they are lent for one call.
+    bool may_keep = false;
+  };
+
+  /// Before any collective has been replaced, since it keeps the library's own.
+  ResourcePool(const AppWorld& world, const Hooks& hooks);
+
+  /// Collective on `comm`. Without `takes_loan`, there are no resources that may not be kept.
+  Grant take(MPI_Comm comm, const std::vector<int>& members, bool wants_shared_memory,
+             bool takes_loan);
+  void give_back(std::unique_ptr<CommResources> resources);
+
+ private:
+  std::unique_ptr<CommResources> take_idle(const std::vector<int>& members);
+  PeerGroup open_group(MPI_Comm comm, const std::vector<int>& members);
+  void drop(std::unique_ptr<CommResources> resources);
+
+  const AppWorld& world_;
+  decltype(MPI_Allreduce)* allreduce_;
+  decltype(MPI_Allgather)* allgather_;
+  std::atomic<std::int64_t> requests_{};
+  std::atomic<std::int64_t> out_{};
+  std::mutex mutex_;
+  // The oldest comes first.
+  std::list<std::unique_ptr<CommResources>> idle_;
+  std::set<int> tags_;
+};
+
+}  // namespace collscope

@@ -1,0 +1,25 @@
+#include "mpi/interposer/live_rules.hpp"
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "model/shm_names.hpp"
+#include "schedule/deployment.hpp"
+
+namespace collscope {
+
+void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
+  for (const Rule& rule : table.rules) {
+    if (rule.layer != Layer::preload) continue;
+    if (const Refusal reason = refuse_preloading(rule.series.collective, rule.algorithm)) {
+      throw InputError(fmt::format("the table has {} for {}, but {}", rule.algorithm,
+                                   name_of(rule.series.collective), *reason));
+    }
+    LiveRule& live = rules.emplace_back();
+    live.rule = rule;
+    live.has_same_bits = gives_same_bits(rule.series.collective, rule.algorithm);
+    live.uses_shared_memory = rule.algorithm.starts_with(shm_prefix);
+  }
+}
+
+}  // namespace collscope

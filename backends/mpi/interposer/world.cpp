@@ -1,0 +1,33 @@
+#include "mpi/interposer/world.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <numeric>
+
+namespace collscope {
+
+MPI_Group AppWorld::group_of(MPI_Comm comm) {
+  MPI_Group members = MPI_GROUP_NULL;
+  MPI_Comm_group(comm, &members);
+  return members;
+}
+
+std::vector<int> AppWorld::members_of(MPI_Comm comm) const {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  std::vector<int> own(size);
+  std::iota(own.begin(), own.end(), 0);
+  if (comm == MPI_COMM_WORLD) return own;
+  MPI_Group theirs = group_of(comm);
+  std::vector<int> members(size);
+  MPI_Group_translate_ranks(theirs, size, own.data(), group, members.data());
+  MPI_Group_free(&theirs);
+  if (std::ranges::count(members, MPI_UNDEFINED) > 0) members.clear();
+  return members;
+}
+
+void tell_user(const std::string& text) {
+  std::fputs(("collscope: " + text + "\n").c_str(), stderr);
+}
+
+}  // namespace collscope

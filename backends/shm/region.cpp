@@ -1,0 +1,106 @@
+#include "shm/region.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include <collscope/implementation.hpp>
+#include <fmt/format.h>
+
+#include "host/environment.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+struct Descriptor {
+  Descriptor() = default;
+  ~Descriptor() { reset(-1); }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  // Keeps the cause of a failure.
+  void reset(int opened) {
+    error = opened < 0 ? errno : 0;
+    if (number >= 0) close(number);
+    number = opened;
+  }
+
+  int number = -1;
+  int error = 0;
+};
+
+std::string identity_of(int descriptor) {
+  struct stat facts {};
+  return fstat(descriptor, &facts) == 0 ? fmt::format("{}:{}", facts.st_dev, facts.st_ino) : "";
+}
+
+// The others reach the first rank's file through /proc. In another PID namespace that path may be
+// some other file, so it is looked at before it is opened.
+bool share_unnamed(Team& team, const std::string& directory, Descriptor& file) {
+  if (team.rank() == 0) file.reset(open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  const std::vector<std::string> offer = split(
+      team.broadcast(
+          fmt::format("/proc/{}/fd/{} {}", getpid(), file.number, identity_of(file.number)), 0),
+      ' ');
+  if (team.rank() != 0) {
+    Descriptor place;
+    place.reset(open(offer[0].c_str(), O_PATH | O_CLOEXEC));
+    if (place.number >= 0 && identity_of(place.number) == offer[1]) {
+      file.reset(open(fmt::format("/proc/self/fd/{}", place.number).c_str(), O_RDWR | O_CLOEXEC));
+    }
+  }
+  const bool has_failed = team.any(file.number < 0);
+  return !has_failed;
+}
+
+// For ranks in separate containers. The name lasts for one exchange, while the file is empty.
+void share_named(Team& team, const std::string& directory, Descriptor& file) {
+  std::string path = directory + "/collscope-XXXXXX";
+  if (team.rank() == 0) file.reset(mkostemp(path.data(), O_CLOEXEC));
+  path = team.broadcast(path, 0);
+  if (team.rank() != 0) file.reset(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+  team.barrier();
+  if (team.rank() == 0 && file.number >= 0) unlink(path.c_str());
+}
+
+}  // namespace
+
+ShmRegion::ShmRegion(Team& neighbours, Count part_bytes) : bytes_(part_bytes * neighbours.size()) {
+  const std::string directory = environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
+  Descriptor file;
+  if (!share_unnamed(neighbours, directory, file)) share_named(neighbours, directory, file);
+  int error = file.error;
+  if (error == 0) {
+    do {
+      error = posix_fallocate(file.number, part_bytes * neighbours.rank(), part_bytes);
+    } while (error == EINTR);
+  }
+  const auto agree = [&] {
+    const auto complaint = neighbours.first_complaint(
+        error == 0 ? std::nullopt : std::optional<std::string>(std::strerror(error)));
+    if (!complaint) return;
+    if (data_ != nullptr) munmap(data_, bytes_);
+    throw Unsupported(fmt::format(
+        "cannot take {} of shared memory in {}: {}; make room there, or name another tmpfs in "
+        "COLLSCOPE_SHM_DIR",
+        format_rough_size(static_cast<double>(bytes_)), directory, *complaint));
+  };
+  agree();
+  // Only now, or the first rank to map would place everybody's pages.
+  void* mapped =
+      mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file.number, 0);
+  error = mapped == MAP_FAILED ? errno : 0;
+  if (error == 0) data_ = static_cast<std::byte*>(mapped);
+  agree();
+}
+
+ShmRegion::~ShmRegion() {
+  munmap(data_, bytes_);
+}
+
+}  // namespace collscope

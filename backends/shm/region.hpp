@@ -1,0 +1,32 @@
+// Memory that the ranks of a node share.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <collscope/collective.hpp>
+
+#include "measure/team.hpp"
+
+namespace collscope {
+
+/// A file in /dev/shm, or in $COLLSCOPE_SHM_DIR, that has no name, so that it goes with its last
+/// rank however that ends. It starts as zeros, and has a part for each rank.
+class ShmRegion {
+ public:
+  /// Collective among `neighbours`, which share a node. Each rank reserves its own part, which
+  /// puts the pages near it, and finds a full file system now and not by SIGBUS later. Throws
+  /// Unsupported on every rank.
+  ShmRegion(Team& neighbours, Count part_bytes);
+  ~ShmRegion();
+  ShmRegion(const ShmRegion&) = delete;
+  ShmRegion& operator=(const ShmRegion&) = delete;
+
+  std::byte* data() const { return data_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  Count bytes_;
+};
+
+}  // namespace collscope

@@ -1,0 +1,27 @@
+# A module is one directory with one job, built as one target from all its sources. A subdirectory
+# that is named under EXCEPT is a module of its own.
+#
+#   collscope_module(NAME KIND DIRECTORY [USES targets...] [EXCEPT subdirectories...] [OWN_FLAGS])
+#
+# Libraries share one precompiled header. OWN_FLAGS is for a target whose flags do not fit it.
+set(precompiled ${PROJECT_BINARY_DIR}/precompiled.cpp)
+file(CONFIGURE OUTPUT ${precompiled} CONTENT "")
+add_library(precompiled OBJECT ${precompiled})
+target_link_libraries(precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_precompile_headers(precompiled PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional>
+                          <map> <memory> <set> <span> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+
+function(collscope_module name kind directory)
+  cmake_parse_arguments(module OWN_FLAGS "" "USES;EXCEPT" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${directory}/*.cpp)
+  foreach(part main ${module_EXCEPT})
+    list(FILTER sources EXCLUDE REGEX "^${directory}/${part}(\\.cpp$|/)")
+  endforeach()
+  add_library(${name} ${kind} ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PUBLIC fmt::fmt ${module_USES})
+  if(NOT module_OWN_FLAGS)
+    target_precompile_headers(${name} REUSE_FROM precompiled)
+    target_link_libraries(${name} PRIVATE nlohmann_json::nlohmann_json)
+  endif()
+endfunction()

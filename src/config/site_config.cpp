@@ -1,0 +1,99 @@
+#include "config/site_config.hpp"
+
+#include <algorithm>
+
+#include "config/site_keys.hpp"
+#include "config/value.hpp"
+#include "host/environment.hpp"
+#include "host/process.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+bool is_path(const std::string& text) {
+  return text.find('/') != std::string::npos || to_lower(text).ends_with(".json");
+}
+
+// A user's `lumi.json` may inherit from the shipped one of that name, so files that are being read
+// are passed over.
+fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& chain) {
+  const auto is_open = [&](const fs::path& file) {
+    std::error_code absent;
+    return std::ranges::any_of(
+        chain, [&](const fs::path& open) { return fs::equivalent(open, file, absent); });
+  };
+  std::vector<fs::path> candidates;
+  std::vector<std::string> names;
+  if (is_path(wanted)) {
+    candidates.push_back(chain.empty() ? fs::path(wanted) : chain.back().parent_path() / wanted);
+  } else {
+    for (const fs::path& directory : {own_profile_directory(), shared_path("configs/sites")}) {
+      std::error_code absent;
+      for (const fs::directory_entry& entry : fs::directory_iterator(directory, absent)) {
+        if (entry.path().extension() != ".json") continue;
+        names.push_back(entry.path().stem().string());
+        if (to_lower(names.back()) == to_lower(wanted)) candidates.push_back(entry.path());
+      }
+    }
+  }
+  const auto found = std::ranges::find_if_not(candidates, is_open);
+  if (found != candidates.end() && fs::exists(*found)) return *found;
+  if (found == candidates.end() && !candidates.empty()) {
+    throw InputError(fmt::format("\"{}\" inherits from itself; break the circle", wanted));
+  }
+  std::ranges::sort(names);
+  throw InputError(is_path(wanted)
+                       ? fmt::format("there is no site file {}; check the path", found->string())
+                       : fmt::format("unknown site \"{}\"; {}", wanted, suggest(wanted, names)));
+}
+
+void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, SiteConfig& profile) {
+  const Document document = load_document(file);
+  document.require_version(site_format_version);
+  chain.push_back(file);
+  for (const auto& [key, value] : document.root.items()) {
+    if (normal_key(key) != "inherits") continue;
+    fs::path parent;
+    try {
+      parent = find_profile(scalar_text(value), chain);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", document.place_of("inherits"), error.what()));
+    }
+    read_with_ancestors(parent, chain, profile);
+  }
+  profile.name = file.stem().string();
+  read_profile_keys(document, fs::absolute(file).parent_path(), profile);
+}
+
+}  // namespace
+
+Partition SiteConfig::chosen_partition() const {
+  const auto found = std::ranges::find(partitions, partition, &Partition::name);
+  return found != partitions.end() ? *found : Partition{{partition}};
+}
+
+NodeShape SiteConfig::node_shape() const {
+  NodeShape own = chosen_partition().shape;
+  if (own.cores_per_node == 0) own.cores_per_node = shape.cores_per_node;
+  if (own.gpus_per_node == 0) own.gpus_per_node = shape.gpus_per_node;
+  if (own.binding.empty()) own.binding = shape.binding;
+  return own;
+}
+
+SiteConfig load_profile(const std::string& name_or_path) {
+  SiteConfig profile;
+  const fs::path file = find_profile(name_or_path, {});
+  read_with_ancestors(file, {}, profile);
+  profile.source = is_path(name_or_path) ? fs::absolute(file).string() : name_or_path;
+  return profile;
+}
+
+fs::path own_profile_directory() {
+  const std::string configuration = environment_variable("XDG_CONFIG_HOME").value_or("");
+  return (configuration.empty() ? fs::path(environment_variable("HOME").value_or("")) / ".config"
+                                : fs::path(configuration)) /
+         "collscope/sites";
+}
+
+}  // namespace collscope

@@ -1,0 +1,217 @@
+#include "config/site_keys.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "config/value.hpp"
+#include "host/environment.hpp"
+#include "support/host_list.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+// `${NAME}` and `${NAME:-otherwise}`, so that private values can stay out of the file.
+std::string expand_variables(std::string text) {
+  if (std::ranges::count(text, '$') > 1000)
+    throw InputError("a value has more than 1000 variables, the limit");
+  for (auto at = text.find("${"); at != std::string::npos; at = text.find("${", at)) {
+    const auto close = text.find('}', at);
+    if (close == std::string::npos) throw InputError("a ${ has no closing brace");
+    const std::string inside = text.substr(at + 2, close - at - 2);
+    const auto otherwise = inside.find(":-");
+    const std::string name = inside.substr(0, otherwise);
+    std::optional<std::string> value = environment_variable(name.c_str());
+    if (value.value_or("").empty() && otherwise != std::string::npos) {
+      value = inside.substr(otherwise + 2);
+    }
+    if (!value) {
+      throw InputError(fmt::format("{0} is not set; export it, or write ${{{0}:-VALUE}}", name));
+    }
+    text.replace(at, close + 1 - at, *value);
+    at += value->size();
+  }
+  return text;
+}
+
+std::string expanded_text(const Json& value) {
+  return value.is_null() ? "" : expand_variables(scalar_text(value));
+}
+
+// The message already has its place.
+class PlacedError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+class ProfileReader {
+ public:
+  ProfileReader(const Document& document, fs::path directory)
+      : document_(document), directory_(std::move(directory)) {}
+
+  void read(SiteConfig& p) {
+    Keys keys{{"$schema", ignore},
+              {"inherits", ignore},
+              {"description", ignore},
+              {"version", ignore},
+              {"name", text(p.name)},
+              {"untested", flag(p.untested)},
+              {"account", text(p.account)},
+              {"needs_account", flag(p.needs_account)},
+              {"partition", text(p.partition)},
+              {"qos", text(p.qos)},
+              {"sbatch_flags", list(p.sbatch_flags)},
+              {"network", table(p.network, expand_host_list)},
+              {"libraries", named(p.libraries, &ProfileReader::library_keys)},
+              {"partitions", named(p.partitions, &ProfileReader::partition_keys)}};
+    keys.merge(launch_keys(p.common));
+    keys.merge(shape_keys(p.shape));
+    read_object(document_.root, keys);
+  }
+
+ private:
+  using Read = std::function<void(const Json&)>;
+  using Keys = std::map<std::string, Read>;
+
+  static void ignore(const Json& /*value*/) {}
+  static Read text(std::string& field) {
+    return [&](const Json& value) { field = expanded_text(value); };
+  }
+  static Read flag(bool& field) {
+    return
+        [&](const Json& value) { field = !value.is_null() && parse_boolean(expanded_text(value)); };
+  }
+  static Read number(int& field) {
+    return [&](const Json& value) {
+      field =
+          value.is_null() ? 0 : static_cast<int>(read_integer(expanded_text(value), 0, max_ranks));
+    };
+  }
+  // One string stands for its words.
+  static Read list(std::vector<std::string>& field) {
+    return [&](const Json& value) {
+      field = value.is_array() ? std::vector<std::string>{} : split(expanded_text(value), ' ');
+      for (const Json& item : value.is_array() ? value : Json::array()) {
+        field.push_back(expanded_text(item));
+      }
+      std::erase(field, "");
+    };
+  }
+  Read program(std::string& field) const {
+    return [&](const Json& value) {
+      field = expanded_text(value);
+      if (field.find('/') != std::string::npos) {
+        field = (directory_ / field).lexically_normal().string();
+      }
+    };
+  }
+
+  Read table(std::map<std::string, std::string>& field,
+             const std::function<void(const std::string&)>& check = {}) {
+    return [&, check](const Json& object) {
+      if (object.is_null()) return field.clear();
+      for_each_key(object, [&](const std::string& key, const Json& value) {
+        field[key] = expanded_text(value);
+        if (check) check(field[key]);
+        if (value.is_null()) field.erase(key);
+      });
+    };
+  }
+
+  // The items that this file names come first, in its order.
+  template <class Item>
+  Read named(std::vector<Item>& items, Keys (ProfileReader::*keys_of)(Item&)) {
+    return [&, keys_of](const Json& object) {
+      if (object.is_null()) return items.clear();
+      std::vector<Item> own;
+      for_each_key(object, [&](const std::string& name, const Json& value) {
+        const auto inherited = std::ranges::find(items, name, &Item::name);
+        Item item = inherited == items.end() ? Item{} : *inherited;
+        if (inherited != items.end()) items.erase(inherited);
+        if (value.is_null()) return;
+        item.name = name;
+        read_object(value, (this->*keys_of)(item));
+        own.push_back(std::move(item));
+      });
+      items.insert(items.begin(), own.begin(), own.end());
+    };
+  }
+
+  Keys launch_keys(LibraryConfig& l) {
+    return {{"launcher", program(l.launcher)},
+            {"plugin", text(l.plugin)},
+            {"launcher_flags", list(l.launcher_flags)},
+            {"modules", list(l.modules)},
+            {"environment", table(l.environment)}};
+  }
+  Keys library_keys(LibraryConfig& l) {
+    Keys keys = launch_keys(l);
+    keys["runner"] = program(l.runner);
+    return keys;
+  }
+  static Keys shape_keys(NodeShape& s) {
+    return {{"cores_per_node", number(s.cores_per_node)},
+            {"gpus_per_node", number(s.gpus_per_node)},
+            {"binding", [&](const Json& value) {
+               s.binding = to_lower(expanded_text(value));
+               // srun's own forms, such as map_cpu:1,9, have a colon.
+               if (!s.binding.empty() && s.binding.find(':') == std::string::npos) {
+                 parse_choice(s.binding, {"core", "socket", "numa", "none"});
+               }
+             }}};
+  }
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): `named` takes a member
+  Keys limit_keys(JobLimits& l) {
+    return {{"min_nodes", number(l.min_nodes)},
+            {"max_nodes", number(l.max_nodes)},
+            {"max_time", [&](const Json& value) {
+               l.max_time_ns = value.is_null() ? 0 : read_duration_ns(expanded_text(value));
+             }}};
+  }
+  Keys partition_keys(Partition& p) {
+    Keys keys{{"qos", named(p.qos, &ProfileReader::limit_keys)},
+              {"sbatch_flags", list(p.sbatch_flags)}};
+    keys.merge(limit_keys(p));
+    keys.merge(shape_keys(p.shape));
+    return keys;
+  }
+
+  void read_object(const Json& object, const Keys& keys) {
+    for_each_key(object, [&](const std::string& key, const Json& value) {
+      const auto known = keys.find(normal_key(key));
+      if (known != keys.end()) return known->second(value);
+      std::vector<std::string> names;
+      for (const auto& [name, unused] : keys) names.push_back(name);
+      throw InputError(fmt::format("unknown key \"{}\"; {}", key, suggest(key, names)));
+    });
+  }
+
+  void for_each_key(const Json& object,
+                    const std::function<void(const std::string&, const Json&)>& visit) {
+    if (!object.is_object()) throw InputError(R"(expected an object, such as {"name": ...})");
+    const std::string outer = path_;
+    for (const auto& [key, value] : object.items()) {
+      path_ = (outer.empty() ? "" : outer + ".") + normal_key(key);
+      try {
+        visit(std::string(trim(key)), value);
+      } catch (const PlacedError&) {
+        throw;
+      } catch (const InputError& error) {
+        throw PlacedError(fmt::format("{}: {}", document_.place_of(path_), error.what()));
+      }
+    }
+    path_ = outer;
+  }
+
+  const Document& document_;
+  fs::path directory_;
+  std::string path_;
+};
+
+}  // namespace
+
+void read_profile_keys(const Document& document, const fs::path& directory, SiteConfig& profile) {
+  ProfileReader(document, directory).read(profile);
+}
+
+}  // namespace collscope

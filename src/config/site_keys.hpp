@@ -1,0 +1,13 @@
+// The keys of a site file.
+#pragma once
+
+#include "config/document.hpp"
+#include "config/site_config.hpp"
+
+namespace collscope {
+
+/// Lays one file over `profile`: objects merge, other values replace, and null removes. Relative
+/// paths start at `directory`. Throws InputError.
+void read_profile_keys(const Document& document, const fs::path& directory, SiteConfig& profile);
+
+}  // namespace collscope

@@ -1,0 +1,83 @@
+#include "config/value.hpp"
+
+#include <algorithm>
+
+#include "config/document.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+void for_each_item(const Json& value, const std::function<void(const Json&)>& visit) {
+  if (!value.is_array()) return visit(value);
+  if (value.empty()) throw InputError("the list is empty; give a value, or leave the key out");
+  std::ranges::for_each(value, visit);
+}
+
+std::vector<std::int64_t> read_range(const Json& object, Scale scale) {
+  const std::vector<std::string> keys{"from", "to", "factor", "step"};
+  std::map<std::string, std::string> given;
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(keys, normal_key(key)) == 0) {
+      throw InputError(fmt::format("unknown key \"{}\" in a range; {}", key, suggest(key, keys)));
+    }
+    given[normal_key(key)] = scalar_text(value);
+  }
+  if (!given.contains("from") || !given.contains("to") || given.size() == keys.size()) {
+    throw InputError(R"(a range needs "from" and "to", and takes either "factor" or "step")");
+  }
+  std::string text = given["from"] + ":" + given["to"];
+  if (given.contains("factor")) text += ":x" + given["factor"];
+  if (given.contains("step")) text += ":+" + given["step"];
+  return parse_values(text, scale);
+}
+
+}  // namespace
+
+std::string scalar_text(const Json& value) {
+  if (value.is_string()) return std::string(trim(value.get_ref<const std::string&>()));
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  throw InputError(fmt::format("expected a single value, not {}", value.is_null() ? "null"
+                                                                  : value.is_array()
+                                                                      ? "a list"
+                                                                      : "an object"));
+}
+
+std::vector<std::string> read_words(const Json& value) {
+  std::vector<std::string> words;
+  for_each_item(value, [&](const Json& item) {
+    std::ranges::move(split(scalar_text(item), ','), std::back_inserter(words));
+  });
+  return words;
+}
+
+std::vector<std::int64_t> read_numbers(const Json& value, Scale scale) {
+  std::vector<std::int64_t> numbers;
+  for_each_item(value, [&](const Json& item) {
+    std::ranges::copy(
+        item.is_object() ? read_range(item, scale) : parse_values(scalar_text(item), scale),
+        std::back_inserter(numbers));
+    if (std::ssize(numbers) > max_cases) {
+      throw InputError("the list has more than one million values, the limit on cases");
+    }
+  });
+  return numbers;
+}
+
+std::int64_t read_integer(const Json& value, std::int64_t least, std::int64_t most) {
+  const std::int64_t number = parse_integer(scalar_text(value));
+  require_within(number, least, most);
+  return number;
+}
+
+std::int64_t read_duration_ns(const Json& value) {
+  const std::int64_t time_ns = parse_time_ns(scalar_text(value));
+  if (time_ns <= 0) throw InputError("the time must be above zero");
+  return time_ns;
+}
+
+bool parse_boolean(std::string_view text) {
+  return parse_choice(text, {"false", "true", "no", "yes", "0", "1"}) % 2 == 1;
+}
+
+}  // namespace collscope

@@ -1,0 +1,32 @@
+// Decides whose fault it is when a launch ends early, and puts that on record.
+#pragma once
+
+#include "driver/watchdog.hpp"
+#include "plan/plan.hpp"
+#include "results/history.hpp"
+
+namespace collscope {
+
+struct EndedLaunch {
+  const Plan& plan;
+  /// From before this launch.
+  const History& history;
+  const Batch& batch;
+  /// Those that it was to measure.
+  const std::vector<int>& cases;
+  const LaunchDirectory& directory;
+  const LaunchReader& reader;
+};
+
+enum class LaunchOutcome {
+  /// It committed or settled something.
+  progress,
+  fruitless,
+  /// An untimed pass failed, and its remaining cases stay unverified.
+  given_up,
+};
+
+/// Throws MachineError, or InputError before anything is measured, where going on is pointless.
+LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending);
+
+}  // namespace collscope

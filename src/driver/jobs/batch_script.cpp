@@ -1,0 +1,185 @@
+#include "driver/jobs/batch_script.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "driver/jobs/limits.hpp"
+#include "driver/pending_work.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+constexpr std::int64_t second_ns = 1'000'000'000;
+
+struct Job {
+  int nodes = 0;
+  int tasks_per_node = 1;
+  // Empty where the experiment counts nodes.
+  std::set<int> rank_counts{};
+  Count launches = 0;
+  double estimate_ns = 0;
+};
+
+std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& history) {
+  std::map<int, Job> jobs;
+  int most_nodes = 0;
+  for (const Batch& batch : plan.batches) {
+    most_nodes = std::max(most_nodes, site.nodes_for(batch.allocation));
+  }
+  for (const Batch& batch : plan.batches) {
+    PendingWork::Remainder left =
+        PendingWork(plan, history).remainder(batch, plan.experiment.method);
+    if (plan.is_adaptive) {
+      // A search makes many short launches, and measures a part of its cases.
+      const Count launches = batch.observes ? 10 : 40;
+      left = {launches, 0, left.time_ns / 4 + static_cast<double>(launches) * batch.start_up_ns};
+    }
+    if (left.launches == 0) continue;
+    const int nodes = plan.is_adaptive ? most_nodes : site.nodes_for(batch.allocation);
+    Job& job = jobs.try_emplace(nodes, Job{nodes}).first->second;
+    // More ranks than cores share those that the job has.
+    job.tasks_per_node =
+        std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.allocation), site.cores));
+    if (plan.cases[batch.cases.front()].call.ranks_per_node == 0)
+      job.rank_counts.insert(batch.allocation.ranks);
+    job.launches += left.launches;
+    job.estimate_ns += left.time_ns;
+  }
+  return jobs;
+}
+
+// The forecast is rough, and a job that is cut short must queue again, so it gets three times that,
+// and room for two hangs.
+TimeNeed time_need(const Job& job, const Experiment& experiment, const std::string& given) {
+  if (!given.empty()) {
+    const bool has_unit = std::isalpha(static_cast<unsigned char>(given.back())) != 0;
+    const std::int64_t time_ns = has_unit ? parse_time_ns(given) : parse_slurm_time_ns(given);
+    if (time_ns <= 0) throw InputError("--time must be above zero");
+    return {time_ns, time_ns};
+  }
+  constexpr std::int64_t margin_ns = 120 * second_ns;
+  const auto estimate_ns = static_cast<std::int64_t>(std::min(job.estimate_ns, 1e18));
+  const std::int64_t wanted_ns = 3 * estimate_ns + 2 * experiment.method.timeout_ns + margin_ns;
+  if (experiment.budget_ns == 0) return {estimate_ns, wanted_ns};
+  return {std::min(estimate_ns, experiment.budget_ns),
+          std::min(wanted_ns, experiment.budget_ns + margin_ns)};
+}
+
+// sbatch reads these lines itself, and no shell does; but a line break would start a command.
+std::string directive(const std::string& flag) {
+  if (!flag.starts_with('-') ||
+      std::ranges::any_of(flag, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+    throw InputError(fmt::format(
+        "{} is not a flag for sbatch; write it on one line, as --NAME=VALUE", shell_quote(flag)));
+  }
+  const auto end_of_name = flag.find_first_of("= ");
+  if (end_of_name == std::string::npos ||
+      flag.find_first_of(" \"'#\\", end_of_name + 1) == std::string::npos) {
+    return "#SBATCH " + flag + "\n";
+  }
+  std::string quoted;
+  for (const char c : flag.substr(end_of_name + 1)) {
+    quoted += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  }
+  return fmt::format("#SBATCH {}\"{}\"\n", flag.substr(0, end_of_name + 1), quoted);
+}
+
+// A flag such as `-C ib` is two words on a command line.
+std::vector<std::string> arguments_for(const std::vector<std::string>& flags) {
+  std::vector<std::string> arguments;
+  for (const std::string& flag : flags) {
+    const auto end_of_name = flag.find_first_of("= ");
+    const bool has_two_words = end_of_name != std::string::npos && flag[end_of_name] == ' ';
+    arguments.push_back(has_two_words ? flag.substr(0, end_of_name) : flag);
+    if (has_two_words && end_of_name + 1 < flag.size()) {
+      arguments.push_back(flag.substr(end_of_name + 1));
+    }
+  }
+  return arguments;
+}
+
+std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteConfig& profile,
+                                   const JobOptions& options) {
+  const Admission admission =
+      admit(profile, job.nodes, time_need(job, plan.experiment, options.time));
+  std::vector<std::string> flags{
+      fmt::format("--job-name=collscope-{}-{}", plain_name(plan.experiment), job.nodes),
+      fmt::format("--nodes={}", job.nodes), fmt::format("--ntasks-per-node={}", job.tasks_per_node),
+      "--time=" + format_slurm_time(admission.time_ns),
+      fmt::format("--signal=B:USR1@{}",
+                  std::clamp<std::int64_t>(admission.time_ns / second_ns / 4, 1, 60))};
+  const auto add = [&](const char* name, const std::string& value) {
+    if (!value.empty() && value != "0") flags.push_back(fmt::format("--{}={}", name, value));
+  };
+  add("account", profile.account);
+  add("partition", profile.partition);
+  add("qos", admission.qos);
+  add("gpus-per-node", std::to_string(profile.node_shape().gpus_per_node));
+  const bool is_job_id = options.dependency.find_first_not_of("0123456789") == std::string::npos;
+  add("dependency", is_job_id && !options.dependency.empty() ? "afterany:" + options.dependency
+                                                             : options.dependency);
+  for (const auto& more :
+       {profile.sbatch_flags, profile.chosen_partition().sbatch_flags, options.flags}) {
+    flags.insert(flags.end(), more.begin(), more.end());
+  }
+  return flags;
+}
+
+}  // namespace
+
+SiteConfig JobOptions::applied_to(SiteConfig profile) const {
+  if (!account.empty()) profile.account = account;
+  // A QoS belongs to its partition.
+  if (!partition.empty() && partition != profile.partition) profile.qos.clear();
+  if (!partition.empty()) profile.partition = partition;
+  if (!qos.empty()) profile.qos = qos;
+  return profile;
+}
+
+std::string BatchScript::name() const {
+  return fmt::format("{}-node{}", nodes, nodes == 1 ? "" : "s");
+}
+
+std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
+                                             const History& history, const RunDirectory& run,
+                                             const JobOptions& options) {
+  const SiteConfig& profile = site.profile;
+  std::vector<BatchScript> scripts;
+  for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
+    // SLURM expands % and \ in the whole path of the log, the directory included.
+    const std::string log = "jobs/" + BatchScript{nodes, ""}.name();
+    const bool has_plain_path =
+        fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
+        std::string::npos;
+    std::vector<std::string> flags = flags_for(job, plan, profile, options);
+    flags.push_back(has_plain_path ? "--output=" + log + "-%j.log" : "--output=/dev/null");
+    std::string text =
+        fmt::format("{}{}: {}, estimated at {}.\n", batch_script_start, plural(nodes, "node"),
+                    plural(job.launches, "launch"), format_time(job.estimate_ns));
+    for (const std::string& flag : flags) text += directive(flag);
+    if (!has_plain_path) text += "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
+    Command command{
+        {},
+        {(program_directory() / "collscope").string(), "resume", fs::absolute(run.path()).string(),
+         job.rank_counts.empty() ? fmt::format("--nodes={}", nodes)
+                                 : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","))}};
+    if (plan.is_adaptive) command.arguments.pop_back();
+    if (!profile.partition.empty()) command.arguments.push_back("--partition=" + profile.partition);
+    if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
+    command.arguments.push_back("--site=" + profile.source);
+    text += fmt::format(
+        "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
+        "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
+        to_shell_text(command));
+    scripts.push_back({nodes, std::move(text), arguments_for(flags)});
+  }
+  return scripts;
+}
+
+}  // namespace collscope

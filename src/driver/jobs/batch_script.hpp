@@ -1,0 +1,48 @@
+// Turns a plan into SLURM batch jobs: one for each node count.
+#pragma once
+
+#include "plan/plan.hpp"
+#include "results/history.hpp"
+
+namespace collscope {
+
+/// What the command line adds to the site.
+struct JobOptions {
+  std::string account{};
+  std::string partition{};
+  std::string qos{};
+  /// As `30 min`, or in SLURM's form. Empty takes it from the plan's estimate.
+  std::string time{};
+  /// A job id to wait for, or anything that `sbatch --dependency` takes.
+  std::string dependency{};
+  /// Each job waits for the one before, so that they do not share the network.
+  bool chain = false;
+  std::vector<std::string> flags{};
+  /// Instead of the experiment's.
+  std::string budget{};
+
+  /// Lays the account, partition and QoS over a profile's.
+  SiteConfig applied_to(SiteConfig profile) const;
+};
+
+/// Every script begins with this.
+inline constexpr const char* batch_script_start = "#!/bin/bash\n# collscope on ";
+
+struct BatchScript {
+  int nodes = 0;
+  std::string text;
+  /// The flags of its #SBATCH lines, for sbatch's command line. SBATCH_* variables override those
+  /// lines, and only the command line overrides the variables.
+  std::vector<std::string> arguments{};
+
+  /// `4-nodes`, for its files.
+  std::string name() const;
+};
+
+/// For the work that `history` lacks. The scripts are submitted from within `run`. Throws
+/// InputError for a job that the site's limits do not admit.
+std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
+                                             const History& history, const RunDirectory& run,
+                                             const JobOptions& options);
+
+}  // namespace collscope

@@ -1,0 +1,58 @@
+#include "driver/jobs/limits.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+// Empty if the limits admit the job.
+std::string objection(const char* kind, const JobLimits& limits, int nodes, std::int64_t time_ns) {
+  const std::string who = fmt::format("{} {}", kind, limits.name);
+  if (nodes < limits.min_nodes) {
+    return fmt::format("{} takes at least {}", who, plural(limits.min_nodes, "node"));
+  }
+  if (limits.max_nodes > 0 && nodes > limits.max_nodes) {
+    return fmt::format("{} takes at most {}", who, plural(limits.max_nodes, "node"));
+  }
+  if (limits.max_time_ns > 0 && time_ns > limits.max_time_ns) {
+    return fmt::format("{} allows at most {}", who,
+                       format_time(static_cast<double>(limits.max_time_ns)));
+  }
+  return "";
+}
+
+std::int64_t capped(std::int64_t time_ns, const JobLimits& limits) {
+  return limits.max_time_ns > 0 ? std::min(time_ns, limits.max_time_ns) : time_ns;
+}
+
+}  // namespace
+
+Admission admit(const SiteConfig& profile, int nodes, TimeNeed time) {
+  const Partition partition = profile.chosen_partition();
+  std::vector<std::string> objections{objection("partition", partition, nodes, time.least_ns)};
+  if (objections[0].empty()) {
+    objections.clear();
+    time.wanted_ns = capped(time.wanted_ns, partition);
+    for (const JobLimits& qos : partition.qos) {
+      if (!profile.qos.empty() && qos.name != profile.qos) continue;
+      objections.push_back(objection("QoS", qos, nodes, time.least_ns));
+      if (objections.back().empty()) return {qos.name, capped(time.wanted_ns, qos)};
+    }
+    // A QoS that the profile does not describe is left for SLURM to judge.
+    if (objections.empty()) return {profile.qos, time.wanted_ns};
+  }
+  throw InputError(
+      fmt::format("{} does not admit a job of {} for {}: {}; choose another --partition or --qos, "
+                  "fewer nodes, or a --budget",
+                  profile.name, plural(nodes, "node"),
+                  format_time(static_cast<double>(time.least_ns)), fmt::join(objections, "; ")));
+}
+
+}  // namespace collscope

@@ -1,0 +1,23 @@
+// Checks a job against the limits that a profile describes.
+#pragma once
+
+#include "config/site_config.hpp"
+
+namespace collscope {
+
+struct TimeNeed {
+  /// With less, the job is not expected to finish.
+  std::int64_t least_ns;
+  std::int64_t wanted_ns;
+};
+
+struct Admission {
+  /// Empty if the profile has none.
+  std::string qos;
+  std::int64_t time_ns;
+};
+
+/// Throws InputError with the limit, and what to do about it.
+Admission admit(const SiteConfig& profile, int nodes, TimeNeed time);
+
+}  // namespace collscope

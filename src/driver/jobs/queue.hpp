@@ -1,0 +1,32 @@
+// Hands jobs to SLURM, and follows them.
+#pragma once
+
+#include "driver/jobs/batch_script.hpp"
+
+namespace collscope {
+
+/// Has SLURM judge every script without queueing any. Throws InputError with its words, or
+/// MachineError if there is no SLURM.
+void test_scripts(const std::vector<BatchScript>& scripts);
+
+struct SubmittedJob {
+  std::string id;
+  int nodes = 0;
+  /// Within the run directory.
+  std::string log;
+  /// From SLURM, such as `pending (Resources)`; `ended` once it has forgotten the job.
+  std::string state{};
+  bool is_active = false;
+};
+
+/// Saves the scripts in the run, submits them and notes their ids there. Throws MachineError.
+std::vector<SubmittedJob> submit_scripts(const std::vector<BatchScript>& scripts,
+                                         const JobOptions& options, const RunDirectory& run);
+
+/// Fills in what `given` leaves open from the run's last submission, except for the dependency.
+JobOptions with_earlier_options(JobOptions given, const RunDirectory& run);
+
+/// All that were submitted for a run, with their present states.
+std::vector<SubmittedJob> jobs_of(const RunDirectory& run);
+
+}  // namespace collscope

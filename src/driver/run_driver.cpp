@@ -1,0 +1,217 @@
+#include "driver/run_driver.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
+
+#include "driver/failure_attribution.hpp"
+#include "driver/pending_work.hpp"
+#include "driver/progress.hpp"
+#include "driver/run_lock.hpp"
+#include "plan/forecast.hpp"
+#include "support/random.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+using std::chrono::nanoseconds;
+
+class RunDriver {
+ public:
+  RunDriver(Plan& plan, const Site& site, const RunDirectory& run, StopSignals& signals)
+      : plan_(plan),
+        method_(plan.experiment.method),
+        site_(site),
+        run_(run),
+        signals_(signals),
+        history_(read_history(run, run.read_manifest())),
+        agenda_(plan, history_) {}
+
+  // Rounds come outermost, so that every case has some data before any has much. Algorithms that
+  // keep hanging wait until all others are done, since each hang costs a whole timeout.
+  void run() {
+    for (const bool with_suspects : {false, true}) {
+      with_suspects_ = with_suspects;
+      const int last = plan_.only_round.value_or(plan_.rounds());
+      for (int round = plan_.only_round.value_or(1); round <= last; ++round) {
+        for (Batch* batch : batches_in_order(round)) complete(*batch, round);
+      }
+    }
+    if (missing_gpu_) throw MachineError(*missing_gpu_);
+  }
+
+ private:
+  // After the first round the order is random, so that a drifting machine favours no setting. The
+  // untimed passes close the first, when it is known which algorithms are safe to call.
+  std::vector<Batch*> batches_in_order(int round) {
+    std::vector<Batch*> order;
+    for (Batch& batch : plan_.batches) {
+      if (round == 1 || !batch.observes) order.push_back(&batch);
+    }
+    if (round > 1) shuffle(order, mix(plan_.seed, round));
+    return order;
+  }
+
+  std::vector<int> due(const Batch& batch, int round) const {
+    std::vector<int> cases = agenda_.lacking(batch, round);
+    const std::set<int> suspects = with_suspects_ ? std::set<int>{} : agenda_.suspects();
+    std::erase_if(cases, [&](int id) { return suspects.contains(id); });
+    return cases;
+  }
+
+  void complete(Batch& batch, int round) {
+    if (batch.observes && abandoned_.contains(&batch)) return;
+    constexpr int most_fruitless_launches = 3;
+    int fruitless = 0;
+    for (std::vector<int> cases; !(cases = due(batch, round)).empty();) {
+      throw_if_told_to_stop();
+      const LaunchDirectory directory = run_.add_launch();
+      const LaunchOutcome aftermath = launch(batch, round, cases, directory);
+      if (aftermath == LaunchOutcome::given_up) {
+        abandoned_.insert(&batch);
+        return;
+      }
+      fruitless = aftermath == LaunchOutcome::fruitless ? fruitless + 1 : 0;
+      if (fruitless == most_fruitless_launches) {
+        throw MachineError(fmt::format("{} launches in a row ended with nothing measured; {}",
+                                       fruitless, quote_output(directory)));
+      }
+    }
+  }
+
+  LaunchOutcome launch(Batch& batch, int round, const std::vector<int>& cases,
+                       const LaunchDirectory& directory) {
+    directory.write_order(order_for(batch, round, cases));
+    progress_.start_launch(
+        !plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
+        : batch.observes
+            ? "observing " + describe(batch, site_)
+            : fmt::format("round {} of {}, {}", round, batch.simulated ? 1 : plan_.rounds(),
+                          describe(batch, site_)),
+        plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
+    LaunchReader reader(directory);
+    const Ending ending = watch(batch, cases.size(), directory, reader);
+    progress_.clear();
+    if (ending.kind == Ending::Kind::without_gpu) return leave_out_gpus(ending.reason);
+    const LaunchOutcome aftermath =
+        settle_launch({plan_, history_, batch, cases, directory, reader}, ending);
+    history_.add(directory);
+    return aftermath;
+  }
+
+  // Their cases stay pending, for a node that has GPUs.
+  LaunchOutcome leave_out_gpus(const std::string& reason) {
+    missing_gpu_ = reason;
+    for (Batch& batch : plan_.batches) {
+      if (batch.memory == Memory::device) batch.cases.clear();
+    }
+    return LaunchOutcome::progress;
+  }
+
+  LaunchOrder order_for(const Batch& batch, int round, const std::vector<int>& cases) const {
+    LaunchOrder order{batch.observes ? 0 : round, batch.allocation.ranks, cases, batch.settings};
+    order.gpu_library = history_.gpu_library;
+    order.aside = batch.aside;
+    if (batch.observes) order.avoided = agenda_.dangerous_algorithms(batch);
+    if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
+    if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
+    Method briefest = method_;
+    briefest.time_per_case_ns = 1;
+    const std::int64_t share_ns =
+        share_of_budget_ns(left_of_budget_ns(), remainder(briefest), method_);
+    if (share_ns > 0) order.time_per_case_ns = share_ns;
+    return order;
+  }
+
+  Ending watch(Batch& batch, std::size_t cases, const LaunchDirectory& directory,
+               LaunchReader& reader) {
+    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    std::size_t noted = 0;
+    bool has_started = false;
+    const auto look = [&] {
+      if (reader.header() && !std::exchange(has_started, true)) {
+        progress_.advance(batch.start_up_ns);
+        batch.start_up_ns = std::max(
+            batch.start_up_ns,
+            static_cast<double>(nanoseconds(std::chrono::steady_clock::now() - start).count()));
+      }
+      for (; noted < reader.records().size(); ++noted) {
+        progress_.advance(
+            estimate_case_ns(batch, plan_.cases.at(reader.records()[noted].case_id), method_));
+      }
+      progress_.refresh();
+      // A launch that has only to exit is worth the wait, whatever the budget.
+      if (reader.cases_done() < cases || signals_.received()) throw_if_told_to_stop();
+    };
+    // A large job can take minutes to start, whatever the timeout of a case.
+    const nanoseconds timeout(method_.timeout_ns);
+    const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.allocation) / 2);
+    const nanoseconds exit(static_cast<std::int64_t>(1e9 + 2 * batch.start_up_ns));
+    return watch_launch(launch_command(site_, batch, directory), directory, reader,
+                        {std::max(timeout, start_up), timeout, cases, exit}, signals_, look);
+  }
+
+  PendingWork::Remainder remainder(const Method& method) const {
+    PendingWork::Remainder total;
+    for (const Batch& batch : plan_.batches) {
+      const PendingWork::Remainder part = agenda_.remainder(batch, method);
+      total.case_launches += part.case_launches;
+      total.time_ns += part.time_ns;
+    }
+    return total;
+  }
+
+  double left_of_budget_ns() const {
+    return static_cast<double>(plan_.experiment.budget_ns -
+                               nanoseconds(std::chrono::steady_clock::now() - start_).count());
+  }
+
+  void throw_if_told_to_stop() {
+    if (signals_.received()) throw MachineError("stopped by a signal");
+    if (plan_.experiment.budget_ns > 0 && left_of_budget_ns() <= 0) {
+      throw MachineError(fmt::format("the budget of {} is spent",
+                                     format_time(static_cast<double>(plan_.experiment.budget_ns))));
+    }
+  }
+
+  Plan& plan_;
+  const Method& method_;
+  const Site& site_;
+  const RunDirectory& run_;
+  StopSignals& signals_;
+  History history_;
+  PendingWork agenda_;
+  Progress progress_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool with_suspects_ = false;
+  std::optional<std::string> missing_gpu_;
+  // Untimed passes that failed, and are not tried again.
+  std::set<const Batch*> abandoned_;
+};
+
+}  // namespace
+
+std::optional<std::string> run_campaign(Plan plan, const Site& site, const RunDirectory& run,
+                                        StopSignals& signals) {
+  try {
+    std::map<JobShape, RunLock> claims;
+    std::optional<std::string> left_out;
+    std::erase_if(plan.batches, [&](const Batch& batch) {
+      const RunLock& claim =
+          claims.try_emplace(batch.allocation, run, batch.allocation).first->second;
+      if (claim.rival().empty()) return false;
+      left_out = fmt::format("{} is measuring the cases of {}; wait for it to end", claim.rival(),
+                             describe(batch.allocation));
+      return true;
+    });
+    RunDriver(plan, site, run, signals).run();
+    return left_out;
+  } catch (const MachineError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace collscope

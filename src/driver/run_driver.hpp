@@ -1,0 +1,14 @@
+// Carries out what a run still lacks of its plan, and outlives the cases that crash or hang.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace collscope {
+
+/// Returns why it stopped early (a signal, the budget, a launch that cannot start or write, work
+/// that another job has claimed), or nothing if the plan is complete. What was measured is in `run`
+/// either way. Throws InputError if a runner refuses its launch before anything is measured.
+std::optional<std::string> run_campaign(Plan plan, const Site& site, const RunDirectory& run,
+                                        StopSignals& signals);
+
+}  // namespace collscope

@@ -1,0 +1,237 @@
+// The output of the OSU Micro-Benchmarks' collectives: blocking, nonblocking and persistent.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "formats/importers/size_table.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+// What a banner or a command says of a table.
+struct OsuBenchmark {
+  std::optional<Collective> collective{};
+  Mode mode = Mode::blocking;
+  Memory memory = Memory::host;
+  std::string version{};
+  std::string library{};
+  // Why its tables are left out; empty if they are not.
+  std::string refusal{};
+};
+
+// `OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4`
+OsuBenchmark benchmark_in_banner(const Words& words) {
+  const std::string title = joined(words);
+  const bool is_nonblocking = to_lower(words[2]) == "non-blocking";
+  const bool is_mpi = words[1] == "MPI" || words[1].starts_with("MPI-");
+  const bool is_ccl = words[1].ends_with("CCL");
+  OsuBenchmark benchmark{
+      .collective = if_known(parse_collective, words[is_nonblocking ? 3 : 2]),
+      .mode = is_nonblocking                  ? Mode::nonblocking
+              : contains(title, "Persistent") ? Mode::persistent
+                                              : Mode::blocking,
+      .memory = words[1] == "MPI" ? Memory::host : Memory::device,
+      .version = words.back().starts_with('v') ? " " + std::string(words.back().substr(1)) : "",
+      .library = is_ccl ? std::string(words[1]) : ""};
+  const bool is_pairwise =
+      glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
+  if ((is_mpi || is_ccl) && is_pairwise) {
+    benchmark.refusal = point_to_point(fmt::format("\"{}\"", title));
+  } else if (!benchmark.collective || !(is_mpi || is_ccl)) {
+    benchmark.refusal = fmt::format("\"{}\" is no collective that collscope measures", title);
+  }
+  return benchmark;
+}
+
+// `osu_allreduce`, `osu_iallreduce`, `osu_allreduce_persistent`
+OsuBenchmark benchmark_of_program(const std::string& program) {
+  if (!program.starts_with("osu_")) return {};
+  constexpr std::string_view persistent = "_persistent";
+  const std::string name = program.substr(4, program.find(persistent) - 4);
+  OsuBenchmark benchmark{if_known(parse_collective, name.substr(name.starts_with('i') ? 1 : 0)),
+                         program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
+  if (glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
+    benchmark.refusal = point_to_point(program);
+  return benchmark;
+}
+
+// `Size`, `Avg Latency(us)`, `Iterations`: a title runs up to its unit, if it has one.
+std::vector<std::string> osu_columns(std::string_view header) {
+  std::vector<std::string> columns;
+  bool is_open = false;
+  for (const std::string_view word : words_of(header)) {
+    if (!is_open && !word.starts_with('(')) columns.emplace_back(word);
+    is_open =
+        !word.ends_with(')') && word != "Size" && word != "Iterations" && word != "Validation";
+  }
+  for (std::string& title : columns) title.resize(std::min(title.find('('), title.size()));
+  return columns;
+}
+
+class OsuTable : public SizeTable {
+ public:
+  OsuTable(TableSite site, ImportedLaunch launch, Call call, std::vector<std::string> columns,
+           std::string time_title)
+      : SizeTable(std::move(site), std::move(launch), call, std::move(columns)),
+        time_title_(std::move(time_title)) {}
+
+  Part read(const TableLine& line) override {
+    cells_ = words_of(line.text);
+    // A number followed by words is some other program's message.
+    if (cells_.empty() || !amount_in(cells_[0]) || (cells_.size() > 1 && !is_figure(cells_[1])))
+      return Part::none;
+    const std::optional<Count> size = columns_[0] == "Size" ? count_in(cell("Size")) : 0;
+    const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
+                          amount_in(cell(time_title_));
+    if (!is_whole && line.follows_break && !line.is_cut_short) return Part::none;
+    if (admit(line, is_whole ? size : std::nullopt, agrees_with_itself()))
+      launch_.times.push_back(time_of_row(size.value_or(0)));
+    return Part::row;
+  }
+
+ private:
+  bool agrees_with_itself() const {
+    const double mean_ns = time_ns(cell("Pure").empty() ? "Avg" : "Pure");
+    return cell("Max").empty() || (time_ns("Min") <= mean_ns && mean_ns <= time_ns("Max"));
+  }
+
+  ImportedTime time_of_row(Count size) const {
+    const bool is_block = has_blocks(call_.collective) && !reduces(call_.collective);
+    const bool is_wrong = cell("Validation") == "Fail";
+    ImportedTime time{call_with_size(call_, size * (is_block ? call_.ranks : 1)),
+                      site_.file.hints.algorithm,
+                      is_wrong ? Status::wrong : Status::ok,
+                      is_wrong ? "OMB's validation failed" : "",
+                      {time_ns(time_title_), count_in(cell("Iterations")).value_or(0)}};
+    for (const std::string& title : columns_) {
+      const auto percent = title.starts_with('P') ? count_in(title.substr(1)) : std::nullopt;
+      if (percent && *percent <= 100)
+        time.reported.percentiles_ns[static_cast<int>(*percent)] = time_ns(title);
+    }
+    if (const std::optional<double> percent = amount_in(cell("Overlap"))) {
+      time.reported.overlap = {time_ns("Overall"), time_ns("Compute"), share_of_percent(*percent)};
+    }
+    return time;
+  }
+
+  std::string time_title_;
+};
+
+class OsuTool : public LogTool {
+ public:
+  std::optional<std::size_t> header_in(std::string_view line) const override {
+    const bool has_unit = contains(line, "(us)") || contains(line, "MB/s");
+    if (!has_unit || looks_like_data(line)) return std::nullopt;
+    for (const char* first : {"Size", "Avg Latency", "Overall("}) {
+      const std::size_t start = line.find(first);
+      if (start == std::string_view::npos) continue;
+      const std::vector<std::string> columns = osu_columns(line.substr(start));
+      const std::string& title = columns[columns.size() > 1 && columns[0] == "Size" ? 1 : 0];
+      const bool is_known = glob_matches("@(Avg|Latency|Overall|*Bandwidth|MB/s)", title, true);
+      return is_known ? std::optional(start) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  Line read(std::string_view line) override {
+    if (const Words words = words_from(line, "OSU "); words.size() > 3) {
+      const bool has_version = words.back().starts_with('v') && is_digit(words.back().back());
+      if (words.end()[has_version ? -2 : -1] != "Test") return Line::foreign;
+      banner_ = benchmark_in_banner(words);
+      has_had_table_ = false;
+      datatype_.reset();
+      datatypes_.clear();
+      return Line::banner;
+    }
+    if (const Words words = words_from(line, "Datatype: MPI_"); !words.empty()) {
+      datatype_ = if_known(parse_fixed_width, words[1].substr(0, words[1].find('.')));
+      // A datatype that comes again is another run's, whose banner has been cut.
+      is_announced_ = datatypes_.emplace(words[1]).second;
+      return Line::own;
+    }
+    return contains(line, "Overall = Coll. Init") ? Line::own : Line::foreign;
+  }
+
+  std::unique_ptr<LogTable> open(std::string_view header, TableSite site) override {
+    // OMB prints a second header under one banner only for a further datatype.
+    const bool is_further = std::exchange(has_had_table_, true);
+    const bool is_announced = std::exchange(is_announced_, false) && site.preamble.heading.empty();
+    if (is_further && !is_announced && !site.follows_empty_table) banner_.reset();
+    const OsuBenchmark started = benchmark_of_program(site.preamble.command.program);
+    OsuBenchmark benchmark = banner_.value_or(started);
+    if (contains(header, "MB/s") && benchmark.refusal.empty())
+      benchmark.refusal = point_to_point("OMB's test of bandwidth");
+    if (contains(header, "Transmit Size"))
+      benchmark.refusal = "OMB does not print the layout of its derived datatypes";
+    if (!benchmark.refusal.empty()) return left_out_table(benchmark.refusal, std::move(site));
+    if (contains(header, "Overall(")) benchmark.mode = Mode::nonblocking;
+    if (started.collective != benchmark.collective) site.preamble.command = {};
+    const int started_ranks = site.preamble.command.processes;
+    const int told_ranks = site.file.hints.ranks;
+    if (started_ranks > 0 && told_ranks > 0 && started_ranks != told_ranks) {
+      return left_out_table(
+          fmt::format(
+              "the command above it starts {}, and --ranks says {}; drop --ranks, or delete "
+              "the command if it is not the table's",
+              plural(started_ranks, "rank"), told_ranks),
+          std::move(site));
+    }
+    const Call call = call_of(benchmark, site);
+    std::vector<std::string> columns = osu_columns(header);
+    const bool wants_max = site.file.hints.statistic == Hints::Statistic::max;
+    const auto has = [&](const char* title) { return std::ranges::count(columns, title) > 0; };
+    if (wants_max && !has("Max")) {
+      throw InputError(fmt::format(
+          "{}: the table has no maximum; run OMB with -f, or drop --statistic max", site.place()));
+    }
+    const char* title = wants_max ? "Max" : has("Pure") ? "Pure" : has("Avg") ? "Avg" : "Latency";
+    ImportedLaunch launch{
+        site.file.path,
+        {"OMB" + benchmark.version,
+         fmt::format("{} over ranks of each rank's mean", wants_max ? "maximum" : "mean")},
+        benchmark.library};
+    launch.distinguish("options", site.preamble.command.given({"-d", "-k", "-t", "-r"}));
+    return std::make_unique<OsuTable>(std::move(site), std::move(launch), call, std::move(columns),
+                                      title);
+  }
+
+ private:
+  Call call_of(const OsuBenchmark& benchmark, const TableSite& site) const {
+    const Hints& hints = site.file.hints;
+    const LoggedCommand& command = site.preamble.command;
+    const std::optional<Collective> collective =
+        benchmark.collective ? benchmark.collective : hints.collective;
+    if (!collective) ask_for(site.place(), "which collective was measured", "--collectives");
+    const int ranks = hints.ranks > 0 ? hints.ranks : command.processes;
+    if (ranks == 0) ask_for(site.place(), "how many ranks ran (OMB never does)", "--ranks");
+    if (hints.ranks == 0) {
+      site.harvest.warn(site.file.path, fmt::format("the table at line {} is taken to be of {}, as "
+                                                    "the command above it says",
+                                                    site.line, plural(ranks, "rank")));
+    }
+    // Before they printed it, reductions were of floats and the rest of characters.
+    const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
+    return {.collective = *collective,
+            .ranks = ranks,
+            .datatype = datatype_.value_or(hints.datatype.value_or(usual)),
+            .in_place = !command.given({"-l", "--in-place"}).empty(),
+            .memory = benchmark.memory,
+            .mode = benchmark.mode};
+  }
+
+  std::optional<OsuBenchmark> banner_;
+  std::optional<Datatype> datatype_;
+  // These are since the banner.
+  std::set<std::string> datatypes_;
+  bool has_had_table_ = false;
+  bool is_announced_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<LogTool> osu_tool() {
+  return std::make_unique<OsuTool>();
+}
+
+}  // namespace collscope

@@ -1,0 +1,48 @@
+// What the tables of OMB and IMB have in common: titled columns, and one row for each size.
+#pragma once
+
+#include "formats/importers/log_table.hpp"
+
+namespace collscope {
+
+/// OMB and IMB print no mark at a table's end, and each size once, in ascending order.
+class SizeOrder {
+ public:
+  /// Why a row of this size cannot be the table's next; empty if it can.
+  std::string_view refusal(Count size, const TableLine& line);
+  bool has_repeats() const { return has_repeats_; }
+
+ private:
+  Count last_ = -1;
+  std::size_t width_ = 0;
+  bool has_ended_ = false;
+  bool has_repeats_ = false;
+};
+
+class SizeTable : public LogTable {
+ public:
+  std::optional<ImportedLaunch> finish() override;
+
+ protected:
+  SizeTable(TableSite site, ImportedLaunch launch, Call call, std::vector<std::string> columns);
+
+  bool has(std::string_view title) const;
+  /// Of the row in `cells_`; empty if it has no such cell.
+  std::string_view cell(std::string_view title) const;
+  double time_ns(std::string_view title) const;
+  /// Enters the row in the account, and returns whether it is to be used. A garbled row has no
+  /// size.
+  bool admit(const TableLine& line, std::optional<Count> size, bool agrees_with_itself);
+
+  TableSite site_;
+  ImportedLaunch launch_;
+  Call call_;
+  std::vector<std::string> columns_;
+  Words cells_;
+
+ private:
+  // By IMB's group, where each has rows of its own.
+  std::map<std::string, SizeOrder> orders_;
+};
+
+}  // namespace collscope

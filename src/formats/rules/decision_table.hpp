@@ -1,0 +1,142 @@
+// What a tuning decided, with its evidence: `table.json`. docs/formats.md describes the format.
+#pragma once
+
+#include <array>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <collscope/case.hpp>
+
+#include "model/catalogue.hpp"
+#include "stats/quantiles.hpp"
+#include "support/files.hpp"
+
+namespace collscope {
+
+inline constexpr int table_format_version = 1;
+inline constexpr Count any_size = std::numeric_limits<Count>::max();
+
+/// Who carries a rule out.
+enum class Layer {
+  library,  ///< the MPI library or NCCL, from a file of its own
+  preload,  ///< our preload library
+};
+inline constexpr std::array layer_names{"library", "preload"};
+
+enum class Standing { confirmed, unconfirmed, simulated };
+inline constexpr std::array standing_names{"confirmed", "unconfirmed", "simulated"};
+
+/// What the real library did with a rule in its file.
+enum class RuleValidation {
+  unverified,
+  consistent,  ///< it sent what the rule asks for, but its own choice sends the same
+  obeyed,
+};
+inline constexpr std::array obedience_names{"unverified", "consistent", "obeyed"};
+
+/// Calls that differ only in size, as far as rules can tell.
+struct Series {
+  Collective collective = Collective::allreduce;
+  int ranks = 0;
+  /// 0 where unknown, which matches any count.
+  int nodes = 0;
+  Memory memory = Memory::host;
+
+  auto operator<=>(const Series&) const = default;
+};
+
+/// The default's time over the tuned time.
+struct Gain {
+  double speedup = 1;
+  std::optional<Interval> interval{};
+  int launches = 0;
+  /// For the claim that there is a gain, adjusted for all the table's claims.
+  std::optional<double> p_value{};
+};
+
+struct Evidence {
+  Count bytes = 0;
+  double default_ns = 0;
+  double tuned_ns = 0;
+  /// From launches that had no part in the choice.
+  bool is_fresh = false;
+};
+
+struct Rule {
+  Series series;
+  Layer layer = Layer::library;
+  /// Both inclusive, and of the whole vector.
+  Count from_bytes = 0;
+  Count to_bytes = 0;
+  std::string algorithm;
+  Gain gain{};
+  std::vector<Evidence> evidence{};
+  RuleValidation obedience = RuleValidation::unverified;
+  /// Why it was set aside, if it was.
+  std::string objection{};
+  /// The conformance program has passed under it.
+  bool is_checked = false;
+
+  bool covers(Count bytes) const { return from_bytes <= bytes && bytes <= to_bytes; }
+};
+
+struct DecisionTable {
+  std::string name;
+  std::string created;
+  /// With its version, as in Catalogue.
+  std::string library;
+  Family family = Family::other;
+  Standing standing = Standing::confirmed;
+  double margin = 0;
+  /// One value for each of the experiment's settings, and their gain if any is not the default.
+  Settings settings{};
+  std::optional<Gain> settings_gain{};
+  /// In ascending order within a series and layer, where they do not overlap.
+  std::vector<Rule> rules{};
+  std::vector<Rule> rejected{};
+  std::vector<std::string> notes{};
+  /// What the library needs in its environment: plain values, and the names of files beside the
+  /// table.
+  std::map<std::string, std::string> variables{};
+  std::map<std::string, std::string> file_variables{};
+  /// By file name.
+  std::map<std::string, std::string> checksums{};
+  /// The user has promised that no operator fails to commute.
+  bool commutative = false;
+
+  /// Unless it has that note already.
+  void add_note(const std::string& note);
+  /// Moves the rules that have an objection to the rejected ones, and says whether there were any.
+  bool set_aside_objected_rules();
+  /// What a call gets under `collscope exec`: the preload library's rule, or else the library's.
+  const Rule* find(const Series& series, Count bytes) const;
+};
+
+void sort_rules(std::vector<Rule>& rules);
+bool matches(const Series& of_rule, const Series& of_call);
+/// `8 B to 64 KiB`.
+std::string describe_sizes(const Rule& rule);
+/// `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.
+std::string describe(const Rule& rule);
+/// The MSCCL program beside the table that a rule runs; empty for any other rule.
+std::string program_file_of(const Rule& rule);
+/// Registers those of all rules. Throws InputError.
+void load_programs(const DecisionTable& table, const fs::path& directory);
+std::string checksum_of(std::string_view content);
+
+std::string to_json(const DecisionTable& table);
+/// Throws InputError.
+DecisionTable parse_decision_table(const std::string& text);
+
+/// Of a run directory, or of its `tuning/` or `table.json`.
+fs::path tuning_directory(const fs::path& given);
+/// Also checks the files that it names. Throws InputError.
+DecisionTable read_decision_table(const fs::path& directory);
+/// `variables`, and `file_variables` with their paths.
+std::map<std::string, std::string> environment_of(const DecisionTable& table,
+                                                  const fs::path& directory);
+
+}  // namespace collscope

@@ -1,0 +1,89 @@
+#include "formats/rules/library_files.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "formats/rules/writers.hpp"
+#include "model/algorithm_name.hpp"
+#include "model/nccl_names.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+// For src/nccl_tuner. The closing line shows that the file is whole.
+void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
+  std::string text =
+      "collscope-nccl 1\n# collective ranks nodes from-bytes to-bytes algorithm protocol\n";
+  for (const Rule& rule : rules) {
+    const auto [algorithm, protocol] = nccl_choice_of(rule.algorithm);
+    text += fmt::format("{} {} {} {} {} {} {}\n", name_of(rule.series.collective),
+                        rule.series.ranks, rule.series.nodes, rule.from_bytes, rule.to_bytes,
+                        algorithm, protocol.empty() ? "any" : protocol);
+  }
+  files.contents["nccl.conf"] = text + "end\n";
+  files.file_variables["COLLSCOPE_NCCL_RULES"] = "nccl.conf";
+}
+
+}  // namespace
+
+RuleBook book_of(const std::vector<Rule>& rules) {
+  RuleBook book;
+  for (const Rule& rule : rules) {
+    if (rule.layer != Layer::library || rule.series.memory == Memory::device) continue;
+    book[rule.series.collective][rule.series.ranks].push_back(rule);
+  }
+  return book;
+}
+
+bool is_among(const std::string& algorithm, const char* names) {
+  return algorithm.starts_with(forced_prefix) &&
+         std::ranges::count(split(names, ' '),
+                            without_parameters(algorithm).substr(forced_prefix.size())) > 0;
+}
+
+Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
+                       bool commutative) {
+  if (series.memory == Memory::device && name.starts_with(nccl_prefix)) {
+    if (name.find(':') != std::string::npos) return "NCCL's tuner sets no parameters";
+    return std::nullopt;
+  }
+  const Catalogue::Entry* entry = catalogue.find(series.collective, name);
+  if (entry == nullptr) return catalogue.library + " does not have it";
+  switch (catalogue.family) {
+    case Family::openmpi:
+      return refuse_in_open_mpi_file(*entry, name, commutative);
+    case Family::mpich:
+      return refuse_in_mpich_file(catalogue, series, name);
+    case Family::intelmpi:
+      return refuse_in_intel_variables(series.collective, name);
+    case Family::simgrid:
+      return std::nullopt;
+    default:
+      return catalogue.library + " reads no rules";
+  }
+}
+
+bool forces_an_algorithm(const std::string& variable) {
+  return std::ranges::any_of(
+      std::array{"OMPI_MCA_coll_tuned_*_algorithm", "MPIR_CVAR_*_ALGORITHM", "I_MPI_ADJUST_*"},
+      [&](const char* pattern) { return glob_matches(pattern, variable); });
+}
+
+LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue) {
+  std::vector<Rule> for_nccl;
+  std::ranges::copy_if(rules, std::back_inserter(for_nccl), [](const Rule& it) {
+    return it.layer == Layer::library && it.series.memory == Memory::device;
+  });
+  LibraryFiles files;
+  if (!for_nccl.empty()) write_nccl_file(for_nccl, files);
+  const RuleBook book = book_of(rules);
+  if (book.empty()) return files;
+  if (catalogue.family == Family::openmpi) write_open_mpi_file(book, catalogue, files);
+  if (catalogue.family == Family::mpich) write_mpich_file(book, catalogue, files);
+  if (catalogue.family == Family::intelmpi) write_intel_variables(book, files);
+  return files;
+}
+
+}  // namespace collscope

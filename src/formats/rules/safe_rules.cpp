@@ -1,0 +1,118 @@
+#include "formats/rules/safe_rules.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "formats/rules/writers.hpp"
+#include "model/algorithm_name.hpp"
+#include "support/json_file.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+Refusal refuse_stored_rule(const Rule& rule, const Catalogue& catalogue, bool commutative) {
+  if (rule.layer != Layer::library || rule.series.memory == Memory::device) return std::nullopt;
+  if (Refusal reason = refuse_in_file(catalogue, rule.series, rule.algorithm, commutative)) {
+    return reason;
+  }
+  if (rule.to_bytes == any_size && rule.series.collective != Collective::barrier) {
+    return "it reaches sizes that were never checked";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Catalogue catalogue_behind(const DecisionTable& table, const fs::path& directory) {
+  Catalogue catalogue;
+  catalogue.library = table.library;
+  catalogue.family = table.family;
+  const std::vector<Parameter> parameters{
+      {"fanout", Parameter::Kind::integer, "0", ""}, segment_parameter("0"), radix_parameter(2)};
+  const RuleBook book = book_of(table.rules);
+  for (const auto& [collective, by_ranks] : book) {
+    for (const auto& [ranks, rules] : by_ranks) {
+      for (const Rule& rule : rules) {
+        if (catalogue.find(collective, rule.algorithm) != nullptr) continue;
+        catalogue.entries.push_back(
+            {collective, without_parameters(rule.algorithm), "", parameters});
+      }
+    }
+  }
+  const auto recover = [&](const char* file, auto from_text) {
+    if (!table.checksums.contains(file)) return;
+    read_json_file(directory / file,
+                   [&](const std::string& text) { from_text(book, text, catalogue); });
+  };
+  if (table.family == Family::openmpi) recover(open_mpi_file, recover_open_mpi_catalogue);
+  if (table.family == Family::mpich) recover(mpich_file, recover_mpich_catalogue);
+  return catalogue;
+}
+
+std::vector<std::string> leave_out_unsafe_rules(DecisionTable& table, const Catalogue& catalogue) {
+  std::vector<std::string> sentences;
+  std::erase_if(table.settings, [&](const auto& setting) {
+    const auto& [name, value] = setting;
+    if (!forces_an_algorithm(name) || table.variables.erase(name) == 0) return false;
+    sentences.push_back(fmt::format(
+        "{}={} is left out: it would force an algorithm on calls that were never checked", name,
+        value));
+    table.settings_gain.reset();
+    return true;
+  });
+  for (Rule& rule : table.rules) {
+    rule.objection = refuse_stored_rule(rule, catalogue, table.commutative).value_or("");
+    if (rule.objection.empty()) continue;
+    sentences.push_back(fmt::format("{} is left out: {}", describe(rule), rule.objection));
+  }
+  table.set_aside_objected_rules();
+  return sentences;
+}
+
+void remove_library_files(DecisionTable& table) {
+  for (const auto& [variable, file] : table.file_variables) table.checksums.erase(file);
+  table.file_variables.clear();
+  std::erase_if(table.variables, [&](const auto& variable) {
+    const std::string& name = variable.first;
+    return std::ranges::count(table.settings, name, &Settings::value_type::first) == 0 &&
+           (name.starts_with("I_MPI_ADJUST_") ||
+            glob_matches("MPIR_CVAR_*_DEVICE_COLLECTIVE", name) ||
+            name == "OMPI_MCA_coll_tuned_use_dynamic_rules" || name == "NCCL_TUNER_PLUGIN");
+  });
+}
+
+SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directory,
+                                    const fs::path& scratch) {
+  SafeEnvironment safe{environment_of(table, directory)};
+  // A table that was written by hand may have rules and no file, and those reach no library.
+  if (table.family != Family::intelmpi && !table.checksums.contains(open_mpi_file) &&
+      !table.checksums.contains(mpich_file)) {
+    table.rules.clear();
+  }
+  const Catalogue catalogue = catalogue_behind(table, directory);
+  safe.warnings = leave_out_unsafe_rules(table, catalogue);
+  if (safe.warnings.empty()) return safe;
+  safe.warnings.push_back(
+      fmt::format("`collscope tune --recheck {}` mends the table and its env.sh",
+                  shell_quote(directory.string())));
+  remove_library_files(table);
+  // NCCL's rules stay as they are.
+  std::erase_if(safe.variables,
+                [](const auto& it) { return it.first.find("NCCL_") == std::string::npos; });
+  std::erase_if(table.rules, [](const Rule& it) { return it.series.memory == Memory::device; });
+  const LibraryFiles files = write_library_files(table.rules, catalogue);
+  safe.variables.insert(table.variables.begin(), table.variables.end());
+  safe.variables.insert(files.variables.begin(), files.variables.end());
+  for (const auto& [variable, name] : files.file_variables) {
+    const fs::path path = scratch.empty()
+                              ? safe.files.emplace_back(std::make_unique<MemoryFile>())->path()
+                              : scratch / name;
+    File(path, O_WRONLY | O_CREAT).write(files.contents.at(name));
+    safe.variables[variable] = path;
+  }
+  return safe;
+}
+
+}  // namespace collscope

@@ -1,0 +1,35 @@
+// What is particular to each library's rules; library_files.cpp chooses among them.
+//
+// A `refuse_` function consults that library's allow-list. A `recover_` function finds, in the
+// files of a table, as much of the catalogue as writing them again takes.
+#pragma once
+
+#include "formats/rules/library_files.hpp"
+
+namespace collscope {
+
+/// By collective, and then by rank count.
+using RuleBook = std::map<Collective, std::map<int, std::vector<Rule>>>;
+
+RuleBook book_of(const std::vector<Rule>& rules);
+/// Whether an `mpi/` algorithm, with any parameters, is among names that are separated by spaces.
+bool is_among(const std::string& algorithm, const char* names);
+
+inline constexpr const char* not_on_the_list =
+    "it is not among the algorithms known to be right for every call that a rule would catch";
+
+Refusal refuse_in_open_mpi_file(const Catalogue::Entry& entry, const std::string& name,
+                                bool commutative);
+void write_open_mpi_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files);
+void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
+                                Catalogue& catalogue);
+
+Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
+                             const std::string& name);
+void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files);
+void recover_mpich_catalogue(const RuleBook& book, const std::string& text, Catalogue& catalogue);
+
+Refusal refuse_in_intel_variables(Collective collective, const std::string& name);
+void write_intel_variables(const RuleBook& book, LibraryFiles& files);
+
+}  // namespace collscope

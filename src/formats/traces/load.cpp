@@ -1,0 +1,240 @@
+#include "formats/traces/load.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats/traces/job.hpp"
+#include "formats/traces/mirror.hpp"
+#include "formats/traces/readers.hpp"
+#include "formats/traces/transformer.hpp"
+#include "host/process.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+// The file or folder itself, or the shipped model of that name.
+fs::path path_of_source(const std::string& source) {
+  if (fs::exists(fs::path(source) / "manifest.json")) {
+    throw InputError(source + " is a run directory, and no workload; --from and --tuning take one");
+  }
+  if (fs::exists(source)) return source;
+  const fs::path shipped = shared_path("configs/workloads");
+  if (fs::exists(shipped / (source + ".json"))) return shipped / (source + ".json");
+  std::vector<std::string> names;
+  if (fs::is_directory(shipped)) {
+    for (const fs::path& file : files_in(shipped)) names.push_back(file.stem());
+  }
+  throw InputError(fmt::format(
+      "there is no file {}; check its path{}", source,
+      names.empty() ? "" : fmt::format(", or name a shipped model: {}", fmt::join(names, ", "))));
+}
+
+Workload read_recording(TraceFile& file, const TakeEvent& take) {
+  Workload workload;
+  std::shared_ptr<Events> events;
+  workload.header = read_workload(
+      file.stream(),
+      take ? take : [&](const RankSection& /*rank*/, const Event& it) { events->push_back(it); },
+      [&](const RankSection& section, bool is_complete) {
+        if (is_complete) workload.ranks.push_back({section, events});
+        events = std::make_shared<Events>();
+      });
+  return workload;
+}
+
+bool is_recording(std::string_view head) {
+  return head.substr(0, 4096).find("\"workload_format\"") != std::string::npos;
+}
+
+bool is_model(std::string_view head) {
+  if (!trim(head).starts_with('{') && !trim(head).starts_with('/')) return false;
+  const std::string text = to_lower(head);
+  const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+  return has("\"layers\"") && !has("\"traceevents\"") && !has("\"nodes\"") && !has("\"entries\"");
+}
+
+void give_events(const Workload& workload, const TakeEvent& take) {
+  for (const RankProgram& rank : workload.ranks) {
+    for (std::size_t i = 0; take && i < rank.events->size(); ++i)
+      take(rank.section, (*rank.events)[i]);
+  }
+}
+
+// Reads every file of the sources. A recording or a model is a whole workload, and traces are
+// ranks.
+class SourceReader {
+ public:
+  SourceReader(const WorkloadOptions& options, const TakeEvent& take)
+      : options_(options), take_(take) {
+    if (options.sources.empty()) throw InputError("name a workload");
+    for (const std::string& source : options.sources) {
+      const fs::path path = path_of_source(source);
+      if (!fs::is_directory(path)) {
+        read_path(path, true);
+        continue;
+      }
+      const std::vector<fs::path> files = files_in(path);
+      if (files.empty())
+        throw InputError(fmt::format("there is no file in {}; check its path", source));
+      for (const fs::path& file : files) read_path(file, false);
+    }
+  }
+
+  std::optional<Workload> whole;
+  TracedJob job;
+
+ private:
+  // A file that the user named must be a source. Others may be anything.
+  void read_path(const fs::path& path, bool is_named) {
+    TraceFile file(path);
+    if (!is_archive(file.head())) return read_file(file, is_named);
+    const ArchiveVisitor visitor{
+        [&](const ArchiveMember& member) {
+          TraceFile inner(member);
+          read_file(inner, is_named && member.is_bare);
+        },
+        [](const fs::path& archive, const std::string& cause) {
+          throw InputError(fmt::format("{} is cut short or damaged ({}); copy it again",
+                                       archive.string(), cause));
+        }};
+    // A pipe can be read only once.
+    const ReadBytes from_pipe = [&](char* to, std::size_t most) {
+      return file.stream().read(to, static_cast<std::streamsize>(most)).gcount();
+    };
+    walk_archive(path, fs::is_regular_file(path) ? ReadBytes() : from_pipe, visitor);
+  }
+
+  void read_file(TraceFile& file, bool is_named) {
+    const std::string path = file.path();
+    try {
+      if (!is_model(file.head()) && !options_.changes.empty())
+        throw InputError("--set is for the description of a model, and this is none");
+      if (!is_recording(file.head()) && !is_model(file.head())) return add_trace(file, is_named);
+      require_alone(!whole && job.is_empty());
+      if (is_recording(file.head())) {
+        whole = read_recording(file, take_);
+        return;
+      }
+      whole = generate_training(
+          read_model(std::string(file.head()), path, options_.changes, options_.ranks));
+      give_events(*whole, take_);
+    } catch (const InputError& error) {
+      const std::string what = error.what();
+      const char* separator = what.starts_with("line ") ? ", " : ": ";
+      throw InputError(what.starts_with(path) ? what : path + separator + what);
+    }
+  }
+
+  void add_trace(TraceFile& file, bool is_named) {
+    std::optional<ParsedTrace> trace = read_trace(file, options_);
+    if (!trace && is_named) {
+      throw InputError(
+          "this is no recording, model, PyTorch or Chakra trace, flight recorder's dump, NCCL log, "
+          "or AICB or TraceLens table; if it was cut short, make it again");
+    }
+    if (!trace) return job.skip(file.path(), "it is no trace of a kind that collscope reads");
+    if (!is_named && trace->account.used() + trace->account.left_out() == 0)
+      return job.skip(file.path(), "nothing in it looks like a call");
+    require_alone(!whole);
+    job.add(std::move(*trace));
+  }
+
+  static void require_alone(bool is_alone) {
+    if (!is_alone) throw InputError("a recording or a model combines with no other file; give one");
+  }
+
+  const WorkloadOptions& options_;
+  const TakeEvent& take_;
+};
+
+void check_options(const SourceWorkload& source, const WorkloadOptions& options) {
+  const Workload& workload = source.workload;
+  const int ranks = workload.header.ranks;
+  if (options.ranks > 0 && ranks > 0 && options.ranks != ranks) {
+    throw InputError(fmt::format("{} has {}, and {} are asked for; leave --ranks out",
+                                 workload.header.name, plural(ranks, "rank"), options.ranks));
+  }
+  std::map<std::string, int> sizes;
+  for (const RankProgram& rank : workload.ranks) {
+    for (const RankGroup& group : rank.section.groups) sizes.try_emplace(group.name, group.size());
+  }
+  for (const auto& [rank, listed] : source.listed) {
+    for (const ListedCalls& calls : listed) sizes.try_emplace(calls.group, calls.ranks);
+  }
+  std::vector<std::string> names(sizes.size());
+  std::ranges::transform(sizes, names.begin(), [](const auto& it) { return it.first; });
+  for (const auto& [name, given] : options.groups) {
+    if (name.empty()) continue;
+    if (!sizes.contains(name)) {
+      throw InputError(
+          fmt::format("--group-size: there is no group \"{}\"; {}", name, suggest(name, names)));
+    }
+    if (given.size == sizes[name]) continue;
+    throw InputError(fmt::format("--group-size: group {} has {} in the trace", name,
+                                 plural(sizes[name], "rank")));
+  }
+}
+
+}  // namespace
+
+void CallTotal::add(Count call_bytes, std::int64_t call_ns) {
+  constexpr Count most = Count{1} << 62U;
+  *this = {calls + 1, std::min(bytes + call_bytes, most), std::min(time_ns + call_ns, most)};
+}
+
+GroupShape WorkloadOptions::shape_of(const std::string& group) const {
+  return groups.contains(group) ? groups.at(group)
+         : groups.contains("")  ? groups.at("")
+                                : GroupShape{};
+}
+
+void WorkloadOptions::add_group(const std::string& text) {
+  const auto equals = text.rfind('=');
+  std::string name = equals == std::string::npos ? "" : text.substr(0, equals);
+  if (name.ends_with("_group")) name.resize(name.size() - 6);
+  const std::vector<std::string> numbers = split(text.substr(equals + 1), ':');
+  const auto number = [&](const std::string& word) {
+    require_within(parse_integer(word), 1, max_ranks);
+    return static_cast<int>(parse_integer(word));
+  };
+  try {
+    groups[name] = {number(numbers[0]), numbers.size() > 1 ? number(numbers[1]) : 0};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--group-size {}: {}; write NAME=SIZE or NAME=SIZE:STRIDE", text,
+                                 error.what()));
+  }
+}
+
+SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take) {
+  SourceReader reader(options, take);
+  SourceWorkload source =
+      reader.whole ? SourceWorkload{std::move(*reader.whole)} : std::move(reader.job).as_traced();
+  check_options(source, options);
+  if (!reader.whole) give_events(source.workload, take);
+  return source;
+}
+
+Workload load_workload(const WorkloadOptions& options) {
+  const TakeEvent keep_all;
+  SourceReader reader(options, keep_all);
+  SourceWorkload source = reader.whole ? SourceWorkload{std::move(*reader.whole)}
+                                       : std::move(reader.job).for_replay(options.ranks);
+  check_options(source, options);
+  Workload& workload = source.workload;
+  if (source.needs_mirroring) mirror_first_rank(workload, options);
+  workload.header.notes = source.notes();
+  return std::move(workload);
+}
+
+std::vector<std::string> SourceWorkload::notes() const {
+  std::vector<std::string> all = workload.header.notes;
+  all.insert(all.end(), account.begin(), account.end());
+  return all;
+}
+
+}  // namespace collscope

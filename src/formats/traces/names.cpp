@@ -1,0 +1,130 @@
+#include "formats/traces/names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+std::string letters_of(std::string_view name) {
+  std::string letters = to_lower(name);
+  std::erase(letters, '_');
+  return letters;
+}
+
+}  // namespace
+
+bool looks_like_communication(std::string_view name) {
+  constexpr std::array<std::string_view, 16> parts{
+      "nccl",      "rccl",          "ccl:",     "gloo",      "c10d",    "paramcomms",
+      "allreduce", "reducescatter", "alltoall", "allgather", "symmmem", "multimem",
+      "shmem",     "crossdevice",   "deepep",   "sendrecv"};
+  const std::string letters = letters_of(name);
+  return !library_operation(name).empty() || std::ranges::any_of(parts, [&](std::string_view it) {
+    return letters.find(it) != std::string::npos;
+  });
+}
+
+std::optional<Collective> traced_collective(std::string_view name) {
+  using enum Collective;
+  const std::string letters = letters_of(name);
+  // Each comes before the names that it contains, and PyTorch has an `all_reduce_barrier`.
+  constexpr std::array<std::pair<std::string_view, Collective>, 10> known{
+      {{"barrier", barrier},
+       {"reducescatter", reduce_scatter},
+       {"allgather", allgather},
+       {"allreduce", allreduce},
+       {"alltoall", alltoall},
+       {"broadcast", bcast},
+       {"bcast", bcast},
+       {"gather", gather},
+       {"scatter", scatter},
+       {"reduce", reduce}}};
+  for (const auto& [part, collective] : known) {
+    if (letters.find(part) != std::string::npos) return collective;
+  }
+  return std::nullopt;
+}
+
+std::string_view traced_message(std::string_view name) {
+  const std::string letters = letters_of(name);
+  const bool sends = letters.find("send") != std::string::npos;
+  const bool receives = letters.find("recv") != std::string::npos;
+  return sends == receives ? "" : sends ? "send" : "receive";
+}
+
+std::string_view library_operation(std::string_view name) {
+  const std::size_t colon = name.substr(0, 8).find(':');
+  if (colon == std::string::npos || name.substr(colon).starts_with("::")) return {};
+  const std::string_view library = name.substr(0, colon);
+  const bool is_library = library.ends_with("ccl") || library.ends_with("cclx") ||
+                          library == "gloo" || library == "mpi" || library == "ucc";
+  return is_library ? name.substr(colon + 1) : "";
+}
+
+std::optional<Datatype> traced_datatype(std::string_view name) {
+  using enum Datatype;
+  static const std::map<std::string, Datatype> known{{"bool", uint8},
+                                                     {"byte", uint8},
+                                                     {"unsigned char", uint8},
+                                                     {"uint8", uint8},
+                                                     {"char", int8},
+                                                     {"signed char", int8},
+                                                     {"int8", int8},
+                                                     {"short", int16},
+                                                     {"short int", int16},
+                                                     {"int16", int16},
+                                                     {"uint16", uint16},
+                                                     {"short unsigned int", uint16},
+                                                     {"int", int32},
+                                                     {"int32", int32},
+                                                     {"unsigned int", uint32},
+                                                     {"uint32", uint32},
+                                                     {"long", int64},
+                                                     {"long int", int64},
+                                                     {"long long", int64},
+                                                     {"int64", int64},
+                                                     {"long unsigned int", uint64},
+                                                     {"uint64", uint64},
+                                                     {"half", float16},
+                                                     {"float16", float16},
+                                                     {"bfloat16", bfloat16},
+                                                     {"float", float32},
+                                                     {"float32", float32},
+                                                     {"double", float64},
+                                                     {"float64", float64},
+                                                     {"complexfloat", float64},
+                                                     {"complex<float>", float64},
+                                                     {"unsigned short", uint16},
+                                                     {"unsigned long", uint64}};
+  const std::string bare = to_lower(name.substr(name.find_last_of(":.") + 1));
+  // PyTorch packs two 4-bit floats into each element of a byte.
+  if (bare.starts_with("float8_") || bare.starts_with("float4_")) return uint8;
+  const auto found = known.find(bare);
+  return found == known.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<int> traced_members(std::string_view text) {
+  text = trim(text);
+  if (text.size() < 3 || text.find("...") != std::string::npos) return {};
+  std::vector<int> members;
+  for (const std::string& word : split(text.substr(1, text.size() - 2), ',')) {
+    const Count rank = parse_integer(word);
+    require_within(rank, 0, max_ranks - 1);
+    members.push_back(static_cast<int>(rank));
+  }
+  return members;
+}
+
+Count bounded_product(Count a, Count b) {
+  constexpr Count most = Count{1} << 44U;
+  if (a < 0 || b < 0 || (b > 0 && a > most / b))
+    throw InputError("a call's size is negative, or beyond any machine's memory");
+  return a * b;
+}
+
+}  // namespace collscope

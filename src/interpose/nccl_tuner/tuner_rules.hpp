@@ -1,0 +1,25 @@
+// Reads nccl.conf, which formats/rules/library_files.cpp writes.
+#pragma once
+
+#include <istream>
+#include <optional>
+#include <vector>
+
+namespace collscope {
+
+/// In NCCL's own numbering.
+struct TunerRule {
+  int collective = 0;
+  std::size_t from_bytes = 0;
+  std::size_t to_bytes = 0;
+  int algorithm = 0;
+  /// Beyond the names for any.
+  int protocol = 0;
+};
+using TunerRules = std::vector<TunerRule>;
+
+/// Those for one communicator; nothing unless the whole file is sound.
+std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks,
+                                           std::size_t nodes);
+
+}  // namespace collscope

@@ -1,0 +1,59 @@
+// Measures the rivals for one call against each other, within one launch.
+#pragma once
+
+#include <collscope/implementation.hpp>
+
+#include "measure/global_clock.hpp"
+#include "measure/memory_space.hpp"
+#include "model/call_profile.hpp"
+#include "model/method.hpp"
+#include "model/outcome.hpp"
+
+namespace collscope {
+
+struct Candidate {
+  int case_id;
+  std::string name;
+  Implementation* implementation;
+};
+
+/// Told, on every rank, what a contest does.
+class BenchmarkLog {
+ public:
+  virtual ~BenchmarkLog() = default;
+  /// The case's code is about to run, so a crash or hang from here on is its fault.
+  virtual void begin(int case_id) = 0;
+  /// `samples_ns` holds all the outcome's blocks, warm-up included.
+  virtual void commit(int case_id, const Outcome& outcome,
+                      const std::vector<std::int64_t>& samples_ns) = 0;
+  /// Before the case's commit, with this rank's part. It may communicate.
+  virtual void profile(int /*case_id*/, const CallProfile& /*own*/) {}
+  /// If one rank says so, all leave before the next block.
+  virtual bool wants_to_stop() const { return false; }
+};
+
+/// Thrown on every rank at once, because a log asked to stop.
+class BenchmarkStopped : public std::exception {};
+
+/// Puts a case on record; no rank goes on before that is done. Collective. Throws BenchmarkStopped.
+void begin_case(Team& team, BenchmarkLog& log, int case_id);
+
+/// What the contests of a launch share.
+struct MeasureContext {
+  Team& team;
+  BenchmarkLog& log;
+  Method method;
+  /// This rank's share of the free memory in `space`.
+  Count memory_bytes;
+  std::int64_t start_ns;
+  MemorySpace& space = host_memory();
+  /// Needed for `window` and for phases.
+  GlobalClock* clock = nullptr;
+};
+
+/// Checks each rival, times them in checked blocks of seeded random order until each has had
+/// enough, checks them again, and commits one outcome for each. Collective.
+void run_contest(const MeasureContext& arena, const Call& call,
+                 const std::vector<Candidate>& rivals, std::uint64_t seed);
+
+}  // namespace collscope

@@ -1,0 +1,45 @@
+// How cases are measured: the `measure` part of an experiment.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/skew.hpp"
+
+namespace collscope {
+
+enum class Sync {
+  barrier,  ///< one call per sample, after a barrier
+  batch,    ///< back-to-back calls per sample
+  window,   ///< one call per sample, from an agreed time on the global clock
+};
+inline constexpr std::array sync_names{"barrier", "batch", "window"};
+inline const char* name_of(Sync sync) {
+  return sync_names.at(static_cast<std::size_t>(sync));
+}
+
+struct Method {
+  int launches = 6;
+  Sync sync = Sync::barrier;
+  double precision = 0.02;
+  /// In each launch.
+  std::int64_t time_per_case_ns = 25'000'000;
+  /// Samples in each launch; 0 adapts.
+  std::int64_t iterations = 0;
+  std::int64_t timeout_ns = 120'000'000'000;
+
+  /// Whether an untimed launch finds out which algorithms the library runs.
+  bool observe = true;
+  /// The buffers are taken out of the caches before each sample.
+  bool cold = false;
+  /// Whether a further pass times the parts of each call.
+  bool phases = false;
+  Skew skew{};
+  /// Overlap is measured for blocking calls too.
+  bool overlap = false;
+
+  /// A batch is as long as nccl-tests' default.
+  int calls_per_sample() const { return sync == Sync::batch ? 20 : 1; }
+};
+
+}  // namespace collscope

@@ -1,0 +1,69 @@
+#include "model/shm_names.hpp"
+
+#include <algorithm>
+
+#include "model/algorithm_name.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+constexpr std::array shm_form_names{"auto", "flat", "tree", "partitioned", "single_copy"};
+constexpr std::array shm_form_summaries{
+    "the shared-memory form that suits the size and the ranks",
+    "every rank reads what the others have staged in shared memory",
+    "a pipelined tree through shared memory",
+    "through shared memory, with each rank reducing a part",
+    "straight between the ranks' own buffers, by cross-memory attach"};
+
+bool has_form(Collective collective, ShmForm form) {
+  using enum Collective;
+  if (collective > barrier) return false;
+  const bool reduces_whole = collective == allreduce || collective == reduce;
+  if (form == ShmForm::tree) return reduces_whole || collective == bcast || collective == barrier;
+  if (form == ShmForm::partitioned) return reduces_whole;
+  return form != ShmForm::single_copy || collective != barrier;
+}
+
+}  // namespace
+
+ShmChoice shm_choice_of(std::string_view name) {
+  const AlgorithmName parsed = parse_algorithm_name(name);
+  const std::vector<std::string> parts = split(parsed.base.substr(shm_prefix.size()), '+');
+  ShmChoice choice{
+      static_cast<ShmForm>(parse_choice(parts[0], {shm_form_names.begin(), shm_form_names.end()}))};
+  if (parts.size() > 1) choice.between = "ref/" + parts[1];
+  for (const auto& [key, value] : parsed.parameters) {
+    if (key == "piece") {
+      choice.piece_bytes = parse_size_bytes(value);
+    } else if (key == "fan") {
+      choice.fan = static_cast<int>(parse_integer(value));
+    } else {
+      choice.between.append(":").append(key).append("=").append(value);
+    }
+  }
+  return choice;
+}
+
+std::vector<Catalogue::Entry> shm_entries() {
+  const Parameter piece{"piece", Parameter::Kind::size,
+                        "0",     "the most bytes that a rank stages at a time; 0 chooses",
+                        0,       128 << 10};
+  const Parameter fan{"fan", Parameter::Kind::integer, "4", "children for each rank", 1, 1024};
+  std::vector<Catalogue::Entry> entries;
+  for (const Collective collective : all_collectives) {
+    for (std::size_t i = 0; i < shm_form_names.size(); ++i) {
+      const auto form = static_cast<ShmForm>(i);
+      if (!has_form(collective, form)) continue;
+      Catalogue::Entry& entry = entries.emplace_back(Catalogue::Entry{
+          collective, std::string(shm_prefix) + shm_form_names.at(i), shm_form_summaries.at(i)});
+      if (form == ShmForm::tree) entry.parameters.push_back(fan);
+      const bool stages = form != ShmForm::automatic && form != ShmForm::single_copy;
+      if (stages && collective != Collective::barrier) entry.parameters.push_back(piece);
+    }
+  }
+  return entries;
+}
+
+}  // namespace collscope

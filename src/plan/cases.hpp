@@ -1,0 +1,32 @@
+// The product of an experiment's axes.
+#pragma once
+
+#include <collscope/case.hpp>
+
+#include "config/experiment.hpp"
+#include "site/site.hpp"
+
+namespace collscope {
+
+/// Those that the experiment asks for, or else one of `default_ranks`.
+std::vector<JobShape> allocations_of(const Experiment& experiment, int default_ranks);
+
+struct Expansion {
+  /// Rivals are adjacent. Axes that a collective lacks, and sizes that round to the same count, do
+  /// not repeat cases.
+  std::vector<Case> cases;
+  /// The reasons of those that name an algorithm which their library lacks, by position.
+  std::map<int, std::string> skipped;
+  /// About parts of the experiment that have no case.
+  std::vector<std::string> warnings;
+};
+
+/// Throws InputError.
+Expansion expand_cases(const Experiment& experiment, const std::vector<JobShape>& allocations,
+                       const std::vector<Library>& libraries);
+
+/// The elements of the whole vector for a size: rounded down to whole elements and, where blocks
+/// must be equal, to whole blocks; but never down to nothing.
+Count count_for(const Call& call, Count size_bytes, bool size_is_block);
+
+}  // namespace collscope

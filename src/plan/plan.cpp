@@ -1,0 +1,255 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <random>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+
+#include "config/portable_settings.hpp"
+#include "host/system_info.hpp"
+#include "model/helper_ranks.hpp"
+#include "model/nccl_names.hpp"
+#include "plan/forecast.hpp"
+#include "support/random.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+
+namespace collscope {
+namespace {
+
+std::uint64_t hash_of_file(const fs::path& file) {
+  return hash_of(read_text_file(file));
+}
+
+class Packer {
+ public:
+  Packer(Plan& plan, const Site& site) : plan_(plan), site_(site) {}
+
+  void pack() {
+    for (int id = 0; id < std::ssize(plan_.cases); ++id) {
+      if (!plan_.skipped.contains(id)) place(id);
+    }
+
+    std::ranges::for_each(plan_.batches, [&](Batch& it) { size_symmetric_heap(it); });
+    plan_.batches.insert(plan_.batches.end(), observing_.begin(), observing_.end());
+  }
+
+ private:
+  const ResolvedSettings& resolved(const Case& which, int nodes) {
+    const auto [entry, is_new] = resolved_.try_emplace({which.library, which.settings, nodes > 1});
+    if (is_new) {
+      entry->second =
+          resolve_settings(which.settings, site_.library(which.library).catalogue, nodes);
+    }
+    return entry->second;
+  }
+
+  void size_symmetric_heap(Batch& batch) const {
+    constexpr Count spare_bytes = 64 << 20;
+    if (!plan_.cases[batch.cases.front()].algorithm.starts_with(shmem_default)) return;
+    batch.forcing.push_back(
+        fmt::format("SHMEM_SYMMETRIC_HEAP_SIZE={}M",
+                    (3 * peak_buffer_bytes(plan_, batch) + spare_bytes) >> 20U));
+  }
+
+  // Nothing if the nodes would be unequal.
+  std::optional<JobShape> with_further_ranks(JobShape allocation, HelperRanks aside) const {
+    if (aside.is_empty()) return allocation;
+    const int nodes = site_.nodes_for(allocation);
+    if (allocation.ranks % nodes != 0) return std::nullopt;
+    const int per_node = allocation.ranks / nodes + aside.on_each_of(nodes);
+    const Count ranks = Count{per_node} * (nodes + aside.nodes);
+    if (ranks > max_ranks)
+      throw InputError("with those that are set aside, the ranks exceed the limit of 2^20");
+    const JobShape whole{static_cast<int>(ranks), per_node};
+    if (aside.role == HelperRanks::Role::background && whole.ranks - allocation.ranks < 2) {
+      throw InputError(
+          "background: its traffic takes at least two ranks; raise its ranks or nodes");
+    }
+    return whole;
+  }
+
+  void place(int id) {
+    const Case& which = plan_.cases[id];
+    const Catalogue& catalogue = site_.library(which.library).catalogue;
+    const JobShape allocation = JobShape::of(which.call);
+    const ResolvedSettings& settings = resolved(which, site_.nodes_for(allocation));
+    const HelperRanks aside = HelperRanks::of(which);
+    const std::optional<JobShape> whole = with_further_ranks(allocation, aside);
+    if (settings.refusal || !whole) {
+      plan_.skipped[id] = settings.refusal.value_or(
+          "further ranks need equal nodes; give nodes and ranks_per_node");
+      return;
+    }
+    const bool is_forced = which.algorithm.starts_with(forced_prefix);
+    const bool needs_forcing = is_forced || !settings.of_case.empty();
+    const bool is_apart = !catalogue.forcing_changes_default.empty();
+    const Catalogue::Entry* entry = is_forced || which.algorithm.starts_with(shmem_default)
+                                        ? catalogue.find(which.call.collective, which.algorithm)
+                                        : nullptr;
+    Batch shape{*whole, which.library, settings.of_launch,
+                entry != nullptr ? entry->environment : std::vector<std::string>{}};
+    shape.memory = which.call.memory;
+    shape.aside = aside;
+    shape.simulated = catalogue.is_simulated();
+    shape.start_up_ns = estimate_start_up_ns(site_, shape.footprint());
+    Batch& batch = batch_like(shape, needs_forcing && is_apart, plan_.batches);
+    batch.cases.push_back(id);
+    if (needs_forcing && batch.forcing.empty()) batch.forcing = catalogue.forcing_environment;
+    if (needs_forcing && is_apart) {
+      warn(catalogue.forcing_changes_default +
+           ", so mpi/* runs in launches apart from the default");
+    }
+
+    // The untimed pass needs forcing, so it cannot see a default that forcing changes.
+    const bool is_observable = which.algorithm.starts_with(nccl_prefix) ||
+                               (catalogue.can_be_observed() &&
+                                (is_forced || (which.algorithm == default_algorithm && !is_apart)));
+    if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
+        which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
+      shape.allocation = allocation;
+      shape.aside = {};
+      shape.forcing = catalogue.forcing_environment;
+      std::ranges::copy(catalogue.observing_environment, std::back_inserter(shape.forcing));
+      shape.observes = true;
+      batch_like(shape, false, observing_).cases.push_back(id);
+    }
+  }
+
+  Batch& batch_like(const Batch& shape, bool apart, std::vector<Batch>& batches) {
+    const auto [entry, is_new] =
+        position_.try_emplace({shape.allocation, shape.library, shape.settings, shape.forcing,
+                               shape.memory, shape.observes, apart, shape.aside},
+                              batches.size());
+    return is_new ? batches.emplace_back(shape) : batches[entry->second];
+  }
+
+  void warn(const std::string& warning) {
+    if (std::ranges::count(plan_.warnings, warning) == 0) plan_.warnings.push_back(warning);
+  }
+
+  Plan& plan_;
+  const Site& site_;
+  std::vector<Batch> observing_;
+  std::map<std::tuple<std::string, Settings, bool>, ResolvedSettings> resolved_;
+  std::map<std::tuple<JobShape, std::string, std::vector<AppliedSetting>, std::vector<std::string>,
+                      Memory, bool, bool, HelperRanks>,
+           std::size_t>
+      position_;
+};
+
+}  // namespace
+
+Plan make_plan(Experiment experiment, const std::vector<JobShape>& allocations, const Site& site) {
+  Expansion expansion = expand_cases(experiment, allocations, site.libraries);
+  return make_plan(std::move(experiment), std::move(expansion), site);
+}
+
+Plan make_plan(Experiment experiment, Expansion expansion, const Site& site) {
+  const std::uint64_t seed = experiment.seed ? *experiment.seed : std::random_device{}();
+  experiment.seed = seed;
+  Plan plan{std::move(experiment),        seed, std::move(expansion.cases),
+            std::move(expansion.skipped), {},   std::move(expansion.warnings)};
+  Packer(plan, site).pack();
+  return plan;
+}
+
+int Plan::rounds() const {
+  int most = experiment.method.launches;
+  for (const auto& [id, launches] : raised_launches) most = std::max(most, launches);
+  return most;
+}
+
+Plan restore_plan(const Manifest& manifest, const Site& site) {
+  for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
+    const Catalogue& now = site.library(name).catalogue;
+    if (now.build == build && now.library == version) continue;
+    throw InputError(fmt::format(
+        "the run was begun with {}, and {} is now {}{}; their times must not be mixed, so load "
+        "the old library again or start a new run",
+        version, name, now.library == version ? "another build of " : "", now.library));
+  }
+  for (const auto& [file, hash] : manifest.platforms) {
+    if (hash_of_file(file) == hash) continue;
+    throw InputError(fmt::format(
+        "{} has changed since the run began; put the old platform back, or start a new run", file));
+  }
+  Plan plan{parse_experiment(manifest.experiment, "manifest.json"), manifest.seed, manifest.cases,
+            manifest.skipped};
+  plan.is_adaptive = !manifest.tuning.empty();
+  for (const auto& [id, steps] : manifest.raised_launches) plan.raised_launches[id] = steps.back();
+  Packer(plan, site).pack();
+  return plan;
+}
+
+LibraryIdentity identity_of(const Library& library) {
+  const Catalogue& catalogue = library.catalogue;
+  return {library.name, catalogue.library, catalogue.build, catalogue.is_simulated()};
+}
+
+Manifest manifest_of(const Plan& plan, const Site& site) {
+  Manifest manifest{plan.experiment.name,
+                    utc_now(),
+                    plan.seed,
+                    site.libraries.front().catalogue.library,
+                    to_json(plan.experiment),
+                    to_json(site),
+                    plan.cases,
+                    {},
+                    plan.skipped};
+  for (const Library& library : site.libraries) manifest.libraries.push_back(identity_of(library));
+  for (const SettingAxis& axis : plan.experiment.settings) {
+    for (const std::string& value : axis.values) {
+      if (axis.name == "platform" && is_platform_file(value)) {
+        manifest.platforms[value] = hash_of_file(value);
+      }
+    }
+  }
+  return manifest;
+}
+
+std::string plain_name(const Experiment& experiment) {
+  constexpr std::size_t longest_name = 64;
+  std::string name = experiment.name.substr(0, longest_name);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
+  return name;
+}
+
+fs::path default_output_directory(const Experiment& experiment) {
+  const std::string stem =
+      fmt::format("results/{}-{}", plain_name(experiment), utc_now("%Y%m%d-%H%M%S"));
+  fs::path path = stem;
+  for (int copy = 2; fs::exists(path); ++copy) path = fmt::format("{}-{}", stem, copy);
+  return path;
+}
+
+Command launch_command(const Site& site, const Batch& batch, const LaunchDirectory& launch) {
+  LaunchRequest request{batch.allocation,
+                        "",
+                        environment_of(batch.settings),
+                        {"--launch", fs::absolute(launch.path()).string()}};
+  request.environment.insert(request.environment.end(), batch.forcing.begin(), batch.forcing.end());
+  for (const AppliedSetting& setting : batch.settings) {
+    if (setting.name == "binding") request.binding = setting.value;
+  }
+  if (batch.votes) request.environment.push_back(fmt::format("{}=1", voting_variable));
+  if (batch.observes) request.arguments.emplace_back("--observe-only");
+  return launcher_command(site, site.library(batch.library), request);
+}
+
+std::string describe(const Batch& batch, const Site& site) {
+  std::string text = describe(batch.allocation);
+  constexpr std::array roles{"", ", with agents", ", with reducers", ", with background ranks"};
+  text += roles.at(static_cast<std::size_t>(batch.aside.role));
+  if (batch.memory == Memory::device) text += ", device memory";
+  if (site.libraries.size() > 1) text += ", " + batch.library;
+  for (const AppliedSetting& setting : batch.settings) {
+    text += fmt::format(", {}={}", setting.name, setting.value);
+  }
+  return text;
+}
+
+}  // namespace collscope

@@ -1,0 +1,86 @@
+// Packs the cases of an experiment into as few launches as their settings allow.
+#pragma once
+
+#include "model/helper_ranks.hpp"
+#include "model/offload_names.hpp"
+#include "plan/cases.hpp"
+#include "results/run_directory.hpp"
+#include "site/launcher.hpp"
+
+namespace collscope {
+
+/// The cases that share a launch. Every round launches each batch once.
+struct Batch {
+  JobShape allocation;
+  std::string library{};
+  /// Those that hold for the whole launch.
+  std::vector<AppliedSetting> settings{};
+  /// What the library needs in its environment to be forced, or observed.
+  std::vector<std::string> forcing{};
+  /// Apart, so that CUDA's threads never run beside the host's cases.
+  Memory memory = Memory::host;
+  /// It is the untimed pass that finds out what the library runs, and is launched only once.
+  bool observes = false;
+  double start_up_ns = 0;
+  std::vector<int> cases{};
+  /// Then it is one process on this machine, and launched only once, since it repeats exactly.
+  bool simulated = false;
+  /// `allocation` counts these ranks too.
+  HelperRanks aside{};
+  /// It times candidates for a tuning, which pay for the preload library's vote on each call.
+  bool votes = false;
+
+  /// What it takes of the real machine.
+  JobShape footprint() const { return simulated ? JobShape{1} : allocation; }
+};
+
+struct Plan {
+  /// With its seed decided.
+  Experiment experiment;
+  std::uint64_t seed = 0;
+  std::vector<Case> cases;
+  /// The reasons of the cases that are in no batch, by id.
+  std::map<int, std::string> skipped;
+  std::vector<Batch> batches{};
+  std::vector<std::string> warnings{};
+
+  /// A search decides which of its cases run, and how often. It is one batch job.
+  bool is_adaptive = false;
+  /// For one move of a search: each case is launched once, in this round.
+  std::optional<int> only_round{};
+  /// For the progress line, in place of the round.
+  std::string purpose{};
+  /// By id, for the cases that get more launches than the experiment asks for.
+  std::map<int, int> raised_launches{};
+
+  int launches_of(const Batch& batch) const {
+    return batch.observes || batch.simulated || only_round ? 1 : experiment.method.launches;
+  }
+  int launches_of(const Batch& batch, int id) const {
+    const auto raised = raised_launches.find(id);
+    return raised == raised_launches.end() || batch.observes ? launches_of(batch) : raised->second;
+  }
+  /// The most launches of any case.
+  int rounds() const;
+};
+
+/// Throws InputError.
+Plan make_plan(Experiment experiment, const std::vector<JobShape>& allocations, const Site& site);
+Plan make_plan(Experiment experiment, Expansion expansion, const Site& site);
+/// The plan of a run that exists. Throws InputError if one of its libraries has changed.
+Plan restore_plan(const Manifest& manifest, const Site& site);
+
+LibraryIdentity identity_of(const Library& library);
+/// A new run's manifest.
+Manifest manifest_of(const Plan& plan, const Site& site);
+
+/// results/NAME-DATE-TIME, under a name that is still free.
+fs::path default_output_directory(const Experiment& experiment);
+/// The experiment's name, in letters, digits, `_` and `-` only.
+std::string plain_name(const Experiment& experiment);
+
+Command launch_command(const Site& site, const Batch& batch, const LaunchDirectory& launch);
+/// `4 ranks`, then the library if there are several, and the settings.
+std::string describe(const Batch& batch, const Site& site);
+
+}  // namespace collscope

@@ -1,0 +1,133 @@
+#include "plan/preflight.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "site/launch_output.hpp"
+#include "site/runner_protocol.hpp"
+#include "support/exit_code.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+void check_function(const Library& library, const std::string& file, const std::string& symbol) {
+  const Captured answer = run_and_capture(library.alone({"--find-function", file, symbol}));
+  if (answer.status == exit_done) return;
+  throw InputError(answer.output.empty()
+                       ? fmt::format("loading {} ends the process: {}", file, trim(answer.errors))
+                       : std::string(trim(answer.output)));
+}
+
+// Otherwise the runner starts alone, where it can still read its variables back. It cannot judge
+// them, since a login node may lack the compute nodes' network.
+bool can_launch(const Site& site, const Library& library) {
+  return !site.is_queue && !library.launcher.path.empty() && library.launcher.mismatch.empty();
+}
+
+Captured run_probe(const Site& site, const Library& library,
+                   const std::vector<std::string>& environment) {
+  LaunchRequest request{{2}, "", environment, {"--probe"}};
+  for (const std::string& variable : environment) {
+    request.arguments.push_back(variable.substr(0, variable.find('=')));
+  }
+  Command command = library.alone(request.arguments);
+  command.environment.insert(command.environment.end(), environment.begin(), environment.end());
+  if (can_launch(site, library)) command = launcher_command(site, library, request);
+  // Open MPI 4 garbles its explanations when it gathers them.
+  command.environment.emplace_back("OMPI_MCA_orte_base_help_aggregate=0");
+  return run_and_capture(command, std::chrono::seconds(60));
+}
+
+void check_platform(const Site& site, const Batch& batch) {
+  const Captured answer = run_and_capture(
+      launcher_command(site, site.library(batch.library),
+                       {batch.allocation, "", environment_of(batch.settings), {"--check-world"}}));
+  if (answer.status == exit_done) return;
+  const std::string cause = fmt::format("{}", fmt::join(telling_lines(answer.errors, 2), " "));
+  throw InputError("settings: platform: " + cause.substr(cause.starts_with("error: ") ? 7 : 0));
+}
+
+// UCX only warns of a name or a transport that it does not know.
+void check_ucx_warnings(const std::string& output, const AppliedSetting& setting,
+                        const Probe& probe) {
+  if (!setting.name.starts_with("UCX_") || setting.value.starts_with('^')) return;
+  for (const std::string& line : split(output, '\n')) {
+    const auto warning = line.find("UCX  WARN");
+    const bool is_about_it =
+        glob_matches("*unused env*" + setting.name + "*", line) ||
+        (glob_matches("*not available*", line) &&
+         (setting.variables.contains("UCX_TLS") || setting.name == "UCX_NET_DEVICES"));
+    if (warning != std::string::npos && is_about_it) {
+      const auto read = probe.read_back.find(setting.name);
+      const bool has_hint = read != probe.read_back.end() && read->second.detail.ends_with('?');
+      throw InputError(
+          fmt::format("settings: {}={}: {}; {}", setting.name, setting.value,
+                      line.substr(warning, line.find(" (set ") - warning),
+                      has_hint ? read->second.detail : "see `ucx_info -c` and `ucx_info -d`"));
+    }
+  }
+}
+
+void check_settings(const Site& site, const Library& library,
+                    const std::vector<AppliedSetting>& settings) {
+  const std::vector<std::string> environment = environment_of(settings);
+  if (environment.empty()) return;
+  const Captured answer = run_probe(site, library, environment);
+  const std::optional<Probe> probe = parse_probe(answer.output);
+  if (!probe && can_launch(site, library) && parse_probe(run_probe(site, library, {}).output)) {
+    throw InputError(fmt::format(
+        "settings: {} does not start with {}; change or remove the value that it objects to:\n  {}",
+        library.catalogue.library, fmt::join(environment, " "),
+        fmt::join(telling_lines(answer.errors + answer.output, 10), "\n  ")));
+  }
+  if (!probe) return;
+  for (const AppliedSetting& setting : settings) {
+    if (can_launch(site, library)) {
+      check_ucx_warnings(answer.output + answer.errors, setting, *probe);
+    }
+    for (const auto& [name, value] : setting.variables) {
+      const ReadBack& read = probe->read_back.at(name);
+      if (read.state == ReadBack::State::rejected) {
+        throw InputError(fmt::format("settings: {}: {}", name, read.detail));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void check_with_runners(const Plan& plan, const Site& site) {
+  std::set<std::tuple<std::string, std::string, std::string>> functions;
+  std::set<std::pair<std::string, std::vector<AppliedSetting>>> combinations;
+  for (const Batch& batch : plan.batches) {
+    if (batch.simulated) check_platform(site, batch);
+    std::set<Settings> distinct;
+    for (const int id : batch.cases) {
+      const Case& which = plan.cases[id];
+      distinct.insert(which.settings);
+      if (!plugin_symbol(which).empty()) {
+        functions.emplace(batch.library, which.file, plugin_symbol(which));
+      }
+    }
+    for (const Settings& settings : distinct) {
+      if (batch.simulated) continue;
+      std::vector<AppliedSetting> all =
+          resolve_settings(settings, site.library(batch.library).catalogue, 1).of_case;
+      all.insert(all.end(), batch.settings.begin(), batch.settings.end());
+      combinations.emplace(batch.library, std::move(all));
+    }
+  }
+  for (const auto& [library, file, symbol] : functions) {
+    check_function(site.library(library), file, symbol);
+  }
+  for (const auto& [library, settings] : combinations) {
+    check_settings(site, site.library(library), settings);
+  }
+}
+
+}  // namespace collscope

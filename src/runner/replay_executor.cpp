@@ -1,0 +1,240 @@
+// The rank plays the part of the communication stream. Its computation is only a time before which
+// a call may not start, so overlap needs no thread and no help from the library.
+#include "runner/replay_executor.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <limits>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "host/environment.hpp"
+#include "host/system_info.hpp"
+#include "measure/check.hpp"
+#include "model/shm_names.hpp"
+#include "replay/parts.hpp"
+#include "runner/agreement.hpp"
+#include "runner/gpus.hpp"
+#include "support/exit_code.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+// Rank 0 reads for all.
+Part receive_part(Team& team, const fs::path& order) {
+  std::ifstream file;
+  agree_on(team, [&] {
+    if (team.rank() == 0) file.open(order / parts_file);
+    if (!file)
+      throw MachineError(fmt::format(
+          "rank 0 cannot read {}; start in a directory that the nodes share", order.string()));
+  });
+  std::string own;
+  std::int64_t bytes = 0;
+  if (team.rank() > 0) {
+    team.receive({&bytes, 1}, 0);
+    std::vector<std::int64_t> words(bytes / 8 + 1);
+    team.receive(words, 0);
+    return parse_part(
+        {reinterpret_cast<const char*>(words.data()), static_cast<std::size_t>(bytes)});
+  }
+  // A failed read ends the launch, so that no rank waits for a part that never comes.
+  file.exceptions(std::ios::badbit);
+  std::getline(file, own);
+  std::string line;
+  for (int rank = 1; std::getline(file, line); ++rank) {
+    bytes = std::ssize(line);
+    std::vector<std::int64_t> words(bytes / 8 + 1);
+    std::memcpy(words.data(), line.data(), bytes);
+    team.send({&bytes, 1}, rank);
+    team.send(words, rank);
+  }
+  return parse_part(own);
+}
+
+class ReplayExecutor {
+ public:
+  ReplayExecutor(MpiBackend& backend, const fs::path& order)
+      : backend_(backend), team_(backend.team()), part_(receive_part(team_, order)) {
+    std::string text;
+    agree_on(team_, [&] {
+      if (team_.rank() == 0 && fs::exists(order / tuning_link))
+        text = to_json(read_decision_table(order / tuning_link));
+    });
+    text = team_.broadcast(text, 0);
+    agree_on(team_, [&] {
+      if (!text.empty())
+        load_programs(table_.emplace(parse_decision_table(text)), order / tuning_link);
+    });
+    take_gpus_if_needed();
+    // All ranks go by the script's numbers, so none waits for one that waits elsewhere.
+    for (const auto& [id, members] : part_.groups) sets_[id] = backend.open_set(members);
+    require_memory();
+    std::optional<std::string> fault;
+    for (const auto& [id, kind] : part_.kinds) {
+      const std::optional<std::string> own = prepare(id, kind);
+      if (!fault) fault = own;
+    }
+    if (const auto first = team_.first_complaint(fault)) throw AgreedFailure(*first, exit_failed);
+  }
+
+  // Short scripts are repeated after a warm-up, and the median pass stands for them.
+  std::string run() {
+    constexpr std::int64_t enough_ns = 300'000'000;
+    constexpr std::size_t most_passes = 100;
+    const Buffers buffers = allocate();
+    std::multimap<std::int64_t, RankCosts> passes;
+    for (std::int64_t spent_ns = 0; spent_ns < enough_ns && passes.size() < most_passes;) {
+      RankCosts costs = pass(buffers);
+      std::int64_t slowest_ns = costs.total_ns;
+      team_.max({&slowest_ns, 1});
+      if (team_.is_simulated()) return costs_line(costs, algorithms_);
+      if (spent_ns > 0 || slowest_ns >= enough_ns) passes.emplace(slowest_ns, std::move(costs));
+      spent_ns += slowest_ns + 1;
+    }
+    return costs_line(std::next(passes.begin(), std::ssize(passes) / 2)->second, algorithms_);
+  }
+
+ private:
+  void take_gpus_if_needed() {
+    if (!team_.any(!part_.kinds.empty() &&
+                   part_.kinds.begin()->second.call.memory == Memory::device))
+      return;
+    constexpr std::int64_t deadline_ns = 600'000'000'000;
+    gpus_ = take_gpus({team_, backend_.placement(), deadline_ns, false,
+                       environment_variable("COLLSCOPE_SHARE_GPU") == "1"});
+    if (!gpus_.backend)
+      throw AgreedFailure(gpus_.missing.value_or(gpus_.shortage.value_or("")), exit_stopped);
+  }
+
+  MemorySpace& space() const { return gpus_.backend ? gpus_.backend->device() : host_memory(); }
+
+  // Input, output, and as much again for scratch or the library.
+  void require_memory() {
+    for (const auto& [id, kind] : part_.kinds)
+      vector_bytes_ = std::max(vector_bytes_, kind.call.bytes());
+    const Placement& world = backend_.placement();
+    const Count free = gpus_.backend ? gpus_.backend->device().free_bytes()
+                                     : free_memory_bytes() /
+                                           std::ssize(world.members(world.node_of(team_.rank())));
+    agree_on(team_, [&] {
+      for (const auto& [id, kind] : part_.kinds) {
+        if (gpus_.backend || kind.call.count <= std::numeric_limits<int>::max()) continue;
+        throw InputError(fmt::format("a call of {} has 2^31 elements or more; add --scale",
+                                     format_size(kind.call.bytes())));
+      }
+      if (team_.is_simulated() || 4 * vector_bytes_ < free) return;
+      throw InputError(
+          fmt::format("a call of {} needs more than a rank's {} of free memory; add --scale",
+                      format_rough_size(static_cast<double>(vector_bytes_)),
+                      format_rough_size(static_cast<double>(free))));
+    });
+  }
+
+  std::unique_ptr<Prepared> prepare_by(RankSet& set, const Call& call,
+                                       const std::string& algorithm) const {
+    return gpus_.backend ? gpus_.backend->default_among(set.team(), set.placement()).prepare(call)
+                         : set.prepare(call, algorithm);
+  }
+
+  // The library carries its own rules out. Returns what is wrong with the result.
+  std::optional<std::string> prepare(int id, const CallKind& kind) {
+    RankSet& set = *sets_.at(kind.group);
+    const Rule* rule = rule_for(table_ ? &*table_ : nullptr, kind, set.placement().nodes());
+    if (rule != nullptr && team_.is_simulated() &&
+        (rule->layer == Layer::library || rule->algorithm.starts_with(shm_prefix)))
+      rule = nullptr;
+    std::string algorithm =
+        rule != nullptr && rule->layer == Layer::preload ? rule->algorithm : default_algorithm;
+    if (kind.is_message) algorithm = "ref/linear";  // one send, where a library might cut it up
+    std::unique_ptr<Prepared>& prepared = prepared_[id];
+    try {
+      prepared = prepare_by(set, kind.call, algorithm);
+    } catch (const Unsupported&) {
+      rule = nullptr;
+      prepared = prepare_by(set, kind.call, algorithm = default_algorithm);
+    }
+    algorithms_[id] = rule != nullptr ? rule->algorithm : baseline_of(kind.call);
+    scratch_bytes_ = std::max(scratch_bytes_, prepared->scratch_bytes());
+
+    // A simulation has all ranks' memory in one process, so it checks a short vector.
+    Call checked = kind.call;
+    std::unique_ptr<Prepared> shorter;
+    if (team_.is_simulated() && checked.bytes() > 1 << 20 && !algorithm.starts_with("msccl/")) {
+      checked.count = Count{16} * checked.ranks;
+      shorter = prepare_by(set, checked, algorithm);
+    }
+    if (checked.collective == Collective::barrier || !ExactData::exists_for(checked))
+      return std::nullopt;
+    Prepared& subject = shorter ? *shorter : *prepared;
+    const Workspace workspace(checked, set.team().rank(), subject.scratch_bytes(), space());
+    const CheckedCall result = check_first_calls(set.team(), subject, workspace, id);
+    if (result.status == Status::ok) return std::nullopt;
+    return fmt::format("{} is {} for {}: {}", algorithms_[id], name_of(result.status),
+                       describe(checked), result.reason);
+  }
+
+  // Zeros, which stay zeros under any operator.
+  Buffers allocate() {
+    const Count pitch = (vector_bytes_ / 4096 + 1) * 4096;
+    const Count bytes = 2 * pitch + scratch_bytes_;
+    std::byte* start = nullptr;
+    if (team_.is_simulated()) {
+      void* untouched = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (untouched == MAP_FAILED) throw std::bad_alloc();
+      start = static_cast<std::byte*>(untouched);
+    } else {
+      start = memory_.emplace(bytes, space()).data();
+      space().fill(start, bytes, std::vector<std::byte>(4096));
+    }
+    return {start, start + pitch, start + 2 * pitch};
+  }
+
+  RankCosts pass(const Buffers& buffers) {
+    RankProgress progress(part_.cues);
+    team_.barrier();
+    skip_data(true);
+    const std::int64_t start_ns = team_.now_ns();
+    while (const std::optional<RankProgress::Due> due = progress.next()) {
+      Prepared& prepared = *prepared_[due->kind];
+      team_.wait_until(start_ns + due->start_ns);
+      prepared.run(buffers);
+      progress.end_call(team_.now_ns() - start_ns);
+    }
+    team_.barrier();
+    skip_data(false);
+    return progress.costs();
+  }
+
+  MpiBackend& backend_;
+  Team& team_;
+  Part part_;
+  std::optional<DecisionTable> table_;
+  std::map<int, std::unique_ptr<RankSet>> sets_;
+  Gpus gpus_;
+  std::optional<GuardedBuffer> memory_;
+  std::map<int, std::unique_ptr<Prepared>> prepared_;
+  std::map<int, std::string> algorithms_;
+  Count vector_bytes_ = 0;
+  Count scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+int perform_script(MpiBackend& backend, const fs::path& order) {
+  Team& team = backend.team();
+  const std::vector<std::string> lines = team.gather(ReplayExecutor(backend, order).run());
+  agree_on(team, [&] {
+    if (team.rank() == 0) replace_file(order / costs_file, fmt::format("{}", fmt::join(lines, "")));
+  });
+  return exit_done;
+}
+
+}  // namespace collscope

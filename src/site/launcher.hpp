@@ -1,0 +1,23 @@
+// The command line of each kind of launcher.
+#pragma once
+
+#include "site/site.hpp"
+
+namespace collscope {
+
+struct LaunchRequest {
+  JobShape allocation;
+  /// `core`, `socket`, `numa` or `none`; empty for the site's choice.
+  std::string binding{};
+  /// `NAME=value`, for every rank.
+  std::vector<std::string> environment{};
+  /// The runner's.
+  std::vector<std::string> arguments{};
+};
+
+Command launcher_command(const Site& site, const Library& library, const LaunchRequest& request);
+
+/// The same without what the library's modules set, which would drown it.
+std::string describe_command(const Library& library, Command command);
+
+}  // namespace collscope

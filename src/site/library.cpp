@@ -1,0 +1,169 @@
+#include "site/library.hpp"
+
+#include <algorithm>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "host/environment.hpp"
+#include "site/modules.hpp"
+#include "site/runner_protocol.hpp"
+#include "site/slurm.hpp"
+#include "support/build_info.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+constexpr std::string_view runner_prefix = "collscope-runner-";
+
+// `collscope-runner` is a link to the default, except in a wheel, which can hold no links.
+std::vector<std::string> built_libraries() {
+  const fs::path plain = program_directory() / "collscope-runner";
+  const std::string first =
+      fs::is_symlink(plain)
+          ? fs::weakly_canonical(plain).filename().string()
+          : std::string(runner_prefix) + split(build_info::mpi_libraries, ',').front();
+  std::vector<std::string> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(program_directory())) {
+    if (entry.path().filename().string().starts_with(runner_prefix)) {
+      files.push_back(entry.path().filename());
+    }
+  }
+  std::ranges::sort(files, {},
+                    [&](const std::string& file) { return std::pair(file != first, file); });
+  for (std::string& file : files) file.erase(0, runner_prefix.size());
+  return files;
+}
+
+LibraryConfig on_top_of(const LibraryConfig& common, LibraryConfig own) {
+  if (own.runner.empty()) own.runner = fmt::format("{}{}", runner_prefix, own.name);
+  own.runner = (program_directory() / own.runner).string();
+  if (own.launcher.empty()) own.launcher = common.launcher;
+  if (own.plugin.empty()) own.plugin = common.plugin;
+  own.launcher_flags.insert(own.launcher_flags.begin(), common.launcher_flags.begin(),
+                            common.launcher_flags.end());
+  own.modules.insert(own.modules.begin(), common.modules.begin(), common.modules.end());
+  own.environment.insert(common.environment.begin(), common.environment.end());
+  return own;
+}
+
+void choose_plugin(Launcher& srun, Family family) {
+  if (srun.plugin.empty() && family == Family::openmpi) srun.plugin = "pmix";
+  if (srun.plugin.empty() && (family == Family::mpich || family == Family::intelmpi)) {
+    srun.plugin = "pmi2";
+  }
+  if (srun.plugin == "default") srun.plugin.clear();
+  if (srun.plugin.empty() || srun.path.empty()) return;
+  const auto plugins = query_mpi_plugins(srun.path);
+  if (plugins && std::ranges::count(*plugins, srun.plugin) == 0) {
+    srun.mismatch = fmt::format(
+        R"(srun has no {} plug-in, only {}; give the site another "plugin", or "launcher": "mpirun")",
+        srun.plugin, fmt::join(*plugins, ", "));
+  }
+}
+
+void check_kind(Launcher& launcher, const Library& library) {
+  const Captured answer = run_and_capture(
+      {library.environment, {launcher.path.string(), "--version"}}, std::chrono::seconds(20));
+  const auto says = [&](const char* words) {
+    return answer.output.find(words) != std::string::npos;
+  };
+  const bool is_open_mpi = says("Open MPI") || says("OpenRTE");
+  const bool is_hydra = says("HYDRA") || says("Intel(R) MPI");
+  if (is_open_mpi || is_hydra) {
+    launcher.kind = is_open_mpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra;
+  }
+  const Family family = library.catalogue.family;
+  if (family == Family::other || !(family == Family::openmpi ? is_hydra : is_open_mpi)) return;
+  launcher.mismatch = fmt::format(
+      "{} is {}'s launcher, and {} is built with {}, whose ranks would each run alone; use {}",
+      launcher.path.string(), is_open_mpi ? "Open MPI" : "MPICH",
+      library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
+}
+
+Launcher find_launcher(const LibraryConfig& profile, const Library& library) {
+  if (library.catalogue.is_simulated()) {
+    return {Launcher::Kind::simulator, library.runner.filename(), library.runner};
+  }
+  const Family family = library.catalogue.family;
+  Launcher launcher{family == Family::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
+                    environment_variable("COLLSCOPE_MPIRUN").value_or(profile.launcher), "",
+                    profile.plugin, profile.launcher_flags};
+  if (launcher.name.empty()) launcher.name = family == Family::craympich ? "srun" : "mpirun";
+  // The library's own, since PATH may hold another library's first.
+  if (launcher.name == "mpirun" || launcher.name == "mpiexec") {
+    launcher.path = find_program(library.catalogue.launcher).value_or("");
+  }
+  if (launcher.path.empty()) {
+    launcher.path = find_program(launcher.name, library.environment).value_or("");
+  }
+  if (fs::path(launcher.name).filename() == "srun") {
+    launcher.kind = Launcher::Kind::srun;
+    choose_plugin(launcher, family);
+  } else if (!launcher.path.empty()) {
+    check_kind(launcher, library);
+  }
+  return launcher;
+}
+
+}  // namespace
+
+Command Library::alone(std::vector<std::string> arguments) const {
+  Command command{environment, std::move(arguments)};
+  command.arguments.insert(command.arguments.begin(), runner.string());
+  for (const auto& [variable, value] : whole_environment()) {
+    if (variable.starts_with("SLURM_") || variable.starts_with("PMI")) {
+      command.environment.push_back(variable);
+    }
+  }
+  return command;
+}
+
+void Library::require_launcher() const {
+  if (!launcher.mismatch.empty()) throw InputError(launcher.mismatch);
+  if (!launcher.path.empty()) return;
+  throw MachineError(fmt::format(
+      "cannot find {} for {}; put it on PATH, or its path in COLLSCOPE_MPIRUN or the site",
+      launcher.name, catalogue.library));
+}
+
+std::vector<LibraryConfig> available_libraries(const SiteConfig& profile) {
+  std::vector<LibraryConfig> all = profile.libraries;
+  for (const std::string& name : built_libraries()) {
+    if (std::ranges::count(all, name, &LibraryConfig::name) == 0) all.push_back({name});
+  }
+  // A runner that the profile names is kept, so that its absence is reported.
+  std::erase_if(all, [&](const LibraryConfig& library) {
+    if (!library.runner.empty() || fs::exists(on_top_of(profile.common, library).runner)) {
+      return false;
+    }
+    if (std::ranges::count(family_names, library.name) > 0) return true;  // it is only not built
+    throw InputError(
+        fmt::format(R"(site {}: library "{}" has no runner; {} (or give it a "runner"))",
+                    profile.name, library.name, suggest(library.name, built_libraries())));
+  });
+  for (LibraryConfig& library : all) library = on_top_of(profile.common, library);
+  return all;
+}
+
+Library load_library(const LibraryConfig& profile) {
+  Library library{profile.name, profile.runner, load_modules(profile.modules)};
+  for (const auto& [name, value] : profile.environment) {
+    library.environment.push_back(fmt::format("{}={}", name, value));
+  }
+  const Captured answer = run_and_capture(library.alone({"--catalogue"}));
+  const std::optional<Catalogue> catalogue = parse_catalogue(answer.output);
+  if (!catalogue) {
+    throw MachineError(
+        fmt::format("{} does not run here (exit {}); load the MPI library that it was built with, "
+                    "or rebuild\n{}",
+                    library.runner.string(), answer.status, trim(answer.errors)));
+  }
+  library.catalogue = *catalogue;
+  library.launcher = find_launcher(profile, library);
+  return library;
+}
+
+}  // namespace collscope

@@ -1,0 +1,45 @@
+// The MPI libraries of this machine, each reached through a runner that was built with it.
+#pragma once
+
+#include "config/site_config.hpp"
+#include "host/process.hpp"
+#include "model/catalogue.hpp"
+
+namespace collscope {
+
+struct Launcher {
+  /// Which flags it takes.
+  enum class Kind { open_mpi, hydra, srun, simulator };
+
+  Kind kind = Kind::open_mpi;
+  /// As it was asked for.
+  std::string name = "mpirun";
+  /// Empty if it was not found.
+  fs::path path{};
+  std::string plugin{};
+  std::vector<std::string> flags{};
+  /// Why it cannot start this library's runner; empty if it can.
+  std::string mismatch{};
+};
+
+struct Library {
+  std::string name;
+  fs::path runner{};
+  /// From its modules and its profile, as in `Command::environment`.
+  std::vector<std::string> environment{};
+  Catalogue catalogue{};
+  Launcher launcher{};
+
+  /// The runner alone, as a job of one rank, whatever job or step this process is in.
+  Command alone(std::vector<std::string> arguments) const;
+  /// Throws MachineError if the launcher is missing, and InputError if it is the wrong one.
+  void require_launcher() const;
+};
+
+/// Those that have a runner, the default first. Their own values are merged with the site's.
+std::vector<LibraryConfig> available_libraries(const SiteConfig& profile);
+
+/// Loads its modules, and asks its runner and its launcher what they are. Throws MachineError.
+Library load_library(const LibraryConfig& profile);
+
+}  // namespace collscope

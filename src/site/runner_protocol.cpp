@@ -1,0 +1,55 @@
+#include "site/runner_protocol.hpp"
+
+#include "support/json_file.hpp"
+#include "support/text.hpp"
+
+namespace collscope {
+namespace {
+
+// Keys are sorted, which keeps a thousand variables quick to look up.
+using Answer = nlohmann::json;
+
+std::string as_line(const Answer& answer) {
+  return "\n" + answer.dump(-1, ' ', false, Answer::error_handler_t::replace) + "\n";
+}
+
+std::optional<Answer> line_with(const std::string& output, const char* key) {
+  for (const std::string& line : split(output, '\n')) {
+    Answer answer = Answer::parse(line, nullptr, false);
+    if (answer.contains(key)) return answer;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// Both programs come from one build, so enumerations travel as numbers.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, default_value, meaning, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, type, scope, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, parameters,
+                                   environment, only_by_name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
+                                   variables, forcing_environment, observing_environment,
+                                   forcing_changes_default, selection_tree)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, state, detail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, ranks, bindings, read_back)
+
+std::string to_json(const Catalogue& catalogue) {
+  return as_line(catalogue);
+}
+
+std::optional<Catalogue> parse_catalogue(const std::string& output) {
+  const std::optional<Answer> answer = line_with(output, "entries");
+  return answer ? std::optional(answer->get<Catalogue>()) : std::nullopt;
+}
+
+std::string to_json(const Probe& probe) {
+  return as_line(probe);
+}
+
+std::optional<Probe> parse_probe(const std::string& output) {
+  const std::optional<Answer> answer = line_with(output, "bindings");
+  return answer ? std::optional(answer->get<Probe>()) : std::nullopt;
+}
+
+}  // namespace collscope

@@ -1,0 +1,205 @@
+#include "site/site.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include <spdlog/spdlog.h>
+
+#include "host/cpus.hpp"
+#include "host/environment.hpp"
+#include "host/system_info.hpp"
+#include "support/host_list.hpp"
+#include "support/json_file.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace collscope {
+namespace {
+
+int divided_up(std::int64_t total, std::int64_t parts) {
+  return static_cast<int>((total + parts - 1) / parts);
+}
+
+// The nodes that mpirun will find by itself.
+int nodes_in_host_files() {
+  std::set<std::string> hosts;
+  for (const char* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "OMPI_MCA_orte_default_hostfile",
+                           "PRTE_MCA_prte_default_hostfile", "HYDRA_HOST_FILE"}) {
+    const std::string file = read_file(environment_variable(name).value_or("")).value_or("");
+    for (const std::string& line : split(file, '\n')) {
+      hosts.insert(line.substr(0, line.find_first_of(" \t#:")));
+    }
+  }
+  hosts.erase("");
+  return std::max(1, static_cast<int>(hosts.size()));
+}
+
+// `openmpi`, `Open MPI` and `open-mpi` are one name.
+std::string squeezed(const std::string& name) {
+  std::string text = to_lower(name);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '-' || c == '_'; });
+  return text;
+}
+
+std::vector<Library> load_libraries(const SiteConfig& profile,
+                                    const std::vector<std::string>& wanted) {
+  const std::vector<LibraryConfig> available = available_libraries(profile);
+  if (available.empty()) {
+    throw MachineError(fmt::format("there is no collscope-runner in {}; install both programs",
+                                   program_directory().string()));
+  }
+  if (wanted.empty() && !profile.libraries.empty() &&
+      profile.libraries.front().name != available.front().name) {
+    spdlog::warn("site {} prefers {}, which has no runner here; using {}", profile.name,
+                 profile.libraries.front().name, available.front().name);
+  }
+  if (wanted.empty()) return {load_library(available.front())};
+  std::vector<std::string> names;
+  names.reserve(available.size());
+  for (const LibraryConfig& library : available) names.push_back(library.name);
+  std::vector<Library> libraries;
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(names, squeezed(name), squeezed);
+    if (found == names.end() && squeezed(name) == name_of(Family::simgrid)) {
+      throw InputError(
+          "libraries: this collscope is built without SimGrid; install it (in Debian, "
+          "libsimgrid-dev), and rebuild");
+    }
+    if (found == names.end()) {
+      throw InputError(fmt::format(
+          "libraries: there is no runner for \"{}\"; {} (to build one, install the library or name "
+          "its mpicc in -DCOLLSCOPE_MPI)",
+          name, suggest(name, names)));
+    }
+    if (std::ranges::count(libraries, *found, &Library::name) > 0) continue;
+    libraries.push_back(load_library(available[found - names.begin()]));
+  }
+  return libraries;
+}
+
+void measure_job(Site& site, SlurmJob job) {
+  const int described = site.profile.node_shape().cores_per_node;
+  const int threads = described > 0 ? 1 : query_threads_per_core(job);
+  for (int& cpus : job.cpus) {
+    cpus = described > 0 ? std::min(cpus, described) : std::max(cpus / threads, 1);
+  }
+  site.nodes = static_cast<int>(job.cpus.size());
+  site.cores = std::ranges::min(job.cpus);
+  site.total_cores = std::accumulate(job.cpus.begin(), job.cpus.end(), std::int64_t{0});
+  site.job = std::move(job);
+}
+
+// What the profile does not say of its partition, SLURM may.
+void measure_queue(Site& site) {
+  SiteConfig& profile = site.profile;
+  if (profile.node_shape().cores_per_node == 0) {
+    const SlurmPartitions found = query_partitions();
+    const auto known = std::ranges::find(
+        found.all, profile.partition.empty() ? found.default_name : profile.partition,
+        &Partition::name);
+    if (known != found.all.end()) site.cores = known->shape.cores_per_node;
+  }
+  site.is_queue = true;
+  site.may_bind = true;
+  site.nodes = max_ranks;
+  site.total_cores = std::int64_t{site.cores} * site.nodes;
+}
+
+}  // namespace
+
+std::string describe(JobShape allocation) {
+  const auto [ranks, per_node] = allocation;
+  return plural(ranks, "rank") + (per_node > 0 ? " on " + plural(ranks / per_node, "node") : "");
+}
+
+const Library& Site::library(const std::string& name) const {
+  const auto found = std::ranges::find(libraries, name, &Library::name);
+  return found != libraries.end() ? *found : libraries.front();
+}
+
+int Site::nodes_for(JobShape allocation) const {
+  if (allocation.ranks_per_node > 0) return allocation.ranks / allocation.ranks_per_node;
+  if (pinned_nodes.contains(allocation.ranks)) return pinned_nodes.at(allocation.ranks);
+  const int slots = job && job->tasks_per_node > 0 ? job->tasks_per_node : cores;
+  return std::min(nodes, divided_up(allocation.ranks, slots));
+}
+
+int Site::ranks_per_node(JobShape allocation) const {
+  if (allocation.ranks_per_node > 0) return allocation.ranks_per_node;
+  const bool has_equal_nodes = (job || is_queue) && total_cores == std::int64_t{cores} * nodes;
+  return has_equal_nodes || pinned_nodes.contains(allocation.ranks)
+             ? divided_up(allocation.ranks, nodes_for(allocation))
+             : 0;
+}
+
+bool Site::oversubscribes(JobShape allocation) const {
+  const int per_node = ranks_per_node(allocation);
+  return per_node > 0 ? per_node > cores : allocation.ranks > total_cores;
+}
+
+int Site::default_ranks() const {
+  if (job && job->tasks_per_node > 0) return std::max(2, job->tasks_per_node * nodes);
+  return std::max(2, is_queue ? cores : static_cast<int>(total_cores));
+}
+
+SiteConfig choose_profile(const std::string& flag, const char* fallback) {
+  const std::string chosen =
+      flag.empty() ? environment_variable("COLLSCOPE_SITE").value_or("") : flag;
+  return load_profile(chosen.empty() ? fallback : chosen);
+}
+
+Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries, bool for_queue) {
+  const Cpus cpus = detect_cpus();
+  const int described = profile.node_shape().cores_per_node;
+  Site site;
+  site.libraries = load_libraries(profile, libraries);
+  site.profile = std::move(profile);
+  site.host = detect_system().host;
+  site.cores = described > 0 ? described : cpus.cores;
+  site.may_bind = cpus.cores == cpus.machine_cores;
+  site.nodes = nodes_in_host_files();
+  site.total_cores = std::int64_t{site.cores} * site.nodes;
+  const std::optional<SlurmJob> job = current_slurm_job();
+  if (job && !for_queue) {
+    measure_job(site, *job);
+  } else if (for_queue || site.libraries.front().launcher.kind == Launcher::Kind::srun) {
+    measure_queue(site);
+  }
+  return site;
+}
+
+std::string to_json(const Site& site) {
+  Json libraries = Json::object();
+  for (const Library& library : site.libraries) {
+    libraries[library.name] = {{"runner", library.runner.string()},
+                               {"launcher", library.launcher.path.string()},
+                               {"plugin", library.launcher.plugin}};
+  }
+  return to_text({{"name", site.profile.name},
+                  {"source", site.profile.source},
+                  {"host", site.host},
+                  {"libraries", libraries},
+                  {"partition", site.profile.partition},
+                  {"cores", site.cores},
+                  {"nodes", site.is_queue ? Json() : Json(site.nodes)},
+                  {"network", site.profile.network}});
+}
+
+SiteRecord parse_site_record(const std::string& text) {
+  const Json json = Json::parse(text);
+  return {json.value("source", "local"), json.value("partition", ""),
+          switch_paths_of(json.value("network", std::map<std::string, std::string>{}))};
+}
+
+std::map<std::string, std::string> switch_paths_of(
+    const std::map<std::string, std::string>& network) {
+  std::map<std::string, std::string> paths;
+  for (const auto& [path, hosts] : network) {
+    for (const std::string& host : expand_host_list(hosts))
+      paths[host] = fmt::format("{}.{}", path, host);
+  }
+  return paths;
+}
+
+}  // namespace collscope

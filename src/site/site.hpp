@@ -1,0 +1,74 @@
+// The machine as this process finds it: a profile, completed by detection.
+#pragma once
+
+#include "site/library.hpp"
+#include "site/slurm.hpp"
+
+namespace collscope {
+
+/// How many ranks a launch has, and how they are spread.
+struct JobShape {
+  int ranks = 0;
+  /// 0 leaves it to the site.
+  int ranks_per_node = 0;
+
+  static JobShape of(const Call& call) { return {call.world_ranks(), call.ranks_per_node}; }
+  auto operator<=>(const JobShape&) const = default;
+};
+
+/// `8 ranks`, `8 ranks on 2 nodes`.
+std::string describe(JobShape allocation);
+
+struct Site {
+  SiteConfig profile;
+  std::string host;
+  /// Those that the experiment uses.
+  std::vector<Library> libraries;
+  /// Those that may be used on the smallest node, and on all nodes together.
+  int cores = 1;
+  std::int64_t total_cores = 1;
+  /// More than 1 inside a batch system's allocation, or with a default host file.
+  int nodes = 1;
+  /// False where binding ranks to cores would take them outside this process's own binding.
+  bool may_bind = true;
+  std::optional<SlurmJob> job;
+  /// The figures above describe the partition that jobs are to be sent to, and not this machine.
+  bool is_queue = false;
+
+  /// For a rank count that the experiment leaves to the site: the nodes that its run has had so
+  /// far.
+  std::map<int, int> pinned_nodes;
+
+  const Library& library(const std::string& name) const;
+  int nodes_for(JobShape allocation) const;
+  /// The most on any of those nodes; 0 where the launcher decides.
+  int ranks_per_node(JobShape allocation) const;
+  bool oversubscribes(JobShape allocation) const;
+  /// One per core, and at least two.
+  int default_ranks() const;
+};
+
+/// From `--site`, else COLLSCOPE_SITE, else `fallback`. Throws InputError.
+SiteConfig choose_profile(const std::string& flag, const char* fallback = "local");
+
+/// With no library named, it loads the default one. `for_queue` describes the partition, even
+/// inside an allocation. Throws InputError for an unknown library, and MachineError.
+Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries,
+                 bool for_queue = false);
+
+/// For the manifest, without private values.
+std::string to_json(const Site& site);
+
+struct SiteRecord {
+  /// What finds the profile again.
+  std::string source;
+  std::string partition;
+  /// From host to switch path, by the network map.
+  std::map<std::string, std::string> switch_paths{};
+};
+SiteRecord parse_site_record(const std::string& text);
+/// The same from a profile's map.
+std::map<std::string, std::string> switch_paths_of(
+    const std::map<std::string, std::string>& network);
+
+}  // namespace collscope

@@ -1,0 +1,290 @@
+#include "tune/rule_validation.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "formats/rules/library_files.hpp"
+#include "model/nccl_names.hpp"
+#include "stats/shift.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+#include "tune/options.hpp"
+#include "tune/publish.hpp"
+
+namespace collscope {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+// What a call sent, or what NCCL logged for it; empty where it failed or could not be seen. A call
+// is missing if its launch died first.
+using Prints = std::map<Case, std::string>;
+
+class Hearing {
+ public:
+  Hearing(DecisionTable& table, const ValidationContext& court)
+      : table_(table),
+        court_(court),
+        site_(court.site),
+        catalogue_(site_.libraries.front().catalogue) {
+    // Our file takes the place of any that the site has.
+    site_.libraries.front().catalogue.forcing_changes_default.clear();
+    for (Rule& rule : table.rules) {
+      if (rule.layer == Layer::library) rules_.push_back(&rule);
+    }
+  }
+
+  void hold() {
+    if (rules_.empty()) return;
+    std::set<Case> plain;
+    std::set<Case> forced;
+    for (const Rule* rule : rules_) {
+      for (const Call& call : probes_[rule] = probes_of(*rule)) {
+        plain.insert(case_of(call));
+        forced.insert({case_of(call), case_of(call, rule_at(call))});
+      }
+    }
+    Prints expected = observe(forced, environment_for(table_.rules, false), "plain");
+    loaded_ = observe(plain, environment_for(table_.rules, true), "loaded");
+    for (Rule* rule : rules_) require_observations(*rule, expected);
+    for (Rule* rule : rules_) {
+      if (rule->objection.empty()) compare(*rule, expected);
+    }
+    if (catalogue_.family == Family::openmpi) poison_the_undecided(plain);
+    if (catalogue_.family == Family::mpich) guard_other_sizes(expected);
+  }
+
+ private:
+  const Rule* rule_at(const Call& call) const {
+    const auto found = std::ranges::find_if(rules_, [&](const Rule* it) {
+      return matches(it->series, {call.collective, call.ranks, 0, call.memory}) &&
+             it->covers(call.bytes());
+    });
+    return found == rules_.end() ? nullptr : *found;
+  }
+
+  Case case_of(const Call& call, const Rule* rule = nullptr) const {
+    const char* baseline = call.memory == Memory::device ? nccl_default : default_algorithm;
+    return {call, rule != nullptr ? rule->algorithm : baseline, "", site_.libraries.front().name,
+            table_.settings};
+  }
+
+  // The run's calls of a rule's series, with the fewest nodes.
+  std::set<Call> measured_calls(const Series& series) const {
+    std::set<Call> calls;
+    for (const Case& which : court_.manifest.cases) {
+      const Call& call = which.call;
+      const int nodes = call.ranks_per_node > 0 ? call.ranks / call.ranks_per_node : 0;
+      if (call.split == Split{} &&
+          matches(series, {call.collective, call.ranks, nodes, call.memory})) {
+        calls.insert(call);
+      }
+    }
+    return calls;
+  }
+
+  std::vector<Call> probes_of(const Rule& rule) const {
+    Call call = *measured_calls(rule.series).begin();
+    const Count element = size_bytes(call.datatype);
+    const auto with_units = [&](Count units, int ranks) {
+      call.ranks_per_node = ranks == rule.series.ranks ? call.ranks_per_node : 0;
+      call.ranks = ranks;
+      call.root = std::min(call.root, ranks - 1);
+      call.count = call.collective == Collective::barrier
+                       ? 0
+                       : units * (has_blocks(call.collective) ? ranks : 1);
+      return call;
+    };
+    const int ranks = rule.series.ranks;
+    const Count unit = element * (has_blocks(call.collective) ? ranks : 1);
+    const Count low = std::max<Count>((rule.from_bytes + unit - 1) / unit, 1);
+    const Count high = std::max(
+        low, (rule.to_bytes == any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
+    std::vector<Call> probes;
+    for (const Count units : {low - 1, low, high, high + 1}) {
+      if (units > 0) probes.push_back(with_units(units, ranks));
+    }
+    for (const int other : {ranks - 1, ranks + 1}) {
+      const JobShape allocation{other, 0};
+      if (other > 1 && call.memory == Memory::host && site_.nodes_for(allocation) <= site_.nodes) {
+        probes.push_back(with_units(low, other));
+      }
+    }
+    return probes;
+  }
+
+  Variables environment_for(const std::vector<Rule>& rules, bool with_files) {
+    const LibraryFiles files = write_library_files(rules, catalogue_);
+    if (!with_files) return files.variables;
+    DecisionTable trial;
+    const fs::path directory = free_path(court_.directory, "files");
+    add_files(trial, files, directory);
+    return environment_of(trial, directory);
+  }
+
+  std::pair<RunDirectory, History> launch(const std::set<Case>& cases, const Variables& variables,
+                                          const char* name, int timed_launches = 0) const {
+    return launch_trial({site_, court_.manifest, court_.directory, court_.carry_out},
+                        {cases.begin(), cases.end()}, variables, name, timed_launches);
+  }
+
+  Prints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
+    variables[proving_variable] = name == "plain" ? "plain" : "loaded";
+    // Otherwise MPICH's own shared memory hides the traffic.
+    if (catalogue_.family == Family::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
+    const auto [run, history] = launch(cases, variables, name.c_str());
+    Prints prints;
+    std::size_t id = 0;
+    for (const Case& which : cases) {
+      const CaseHistory& known = history.cases[id++];
+      if (!known.observation) continue;
+      std::string& print = prints[which];
+      if (which.call.memory == Memory::device) print = known.observation->algorithm;
+      if (!known.traffic) continue;
+      for (const Flow& it :
+           read_flows(run, *known.traffic, which.call.ranks).value_or(std::vector<Flow>{})) {
+        print += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
+      }
+    }
+    return prints;
+  }
+
+  // At another rank count, only a launch that died with the file and not without it counts.
+  void require_observations(Rule& rule, const Prints& expected) const {
+    if (rule.series.memory == Memory::host && !catalogue_.can_be_observed()) return;
+    for (const Call& call : probes_.at(&rule)) {
+      const bool has_plain = expected.contains(case_of(call, rule_at(call)));
+      const bool has_loaded = loaded_.contains(case_of(call));
+      if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
+      rule.obedience = RuleValidation::unverified;
+      rule.objection = fmt::format("the launch that was to prove its file on {} died",
+                                   plural(call.ranks, "rank"));
+      return;
+    }
+  }
+
+  void compare(Rule& rule, Prints& expected) {
+    bool is_seen = true;
+    bool differs_from_default = false;
+    for (const Call& call : probes_[&rule]) {
+      const Rule* ruling = rule_at(call);
+      const std::string& wanted = expected[case_of(call, ruling)];
+      const std::string& got = loaded_[case_of(call)];
+      // A neighbour answers for its own side, and other rank counts need not be visible.
+      if (ruling != nullptr && ruling != &rule) continue;
+      if (wanted.empty()) {
+        is_seen = is_seen && call.ranks != rule.series.ranks;
+      } else if (got != wanted) {
+        rule.objection = fmt::format("the library did not follow its file at {} on {}",
+                                     format_size(call.bytes()), plural(call.ranks, "rank"));
+      }
+      differs_from_default = differs_from_default || wanted != expected[case_of(call)];
+    }
+    rule.obedience = !is_seen || !rule.objection.empty() ? RuleValidation::unverified
+                     : differs_from_default              ? RuleValidation::obeyed
+                                                         : RuleValidation::consistent;
+  }
+
+  // Every other rule at a time, so that the threshold between two rules shows as well.
+  void poison_the_undecided(const std::set<Case>& cases) {
+    for (const std::size_t parity : {0U, 1U}) {
+      std::vector<Rule> copy;
+      std::set<const Rule*> poisoned;
+      for (std::size_t i = 0; i < rules_.size(); ++i) {
+        copy.push_back(*rules_[i]);
+        if (i % 2 != parity || rules_[i]->obedience != RuleValidation::consistent ||
+            rules_[i]->series.memory == Memory::device) {
+          continue;
+        }
+        copy.back().algorithm = poisoned_algorithm;
+        poisoned.insert(rules_[i]);
+      }
+      if (poisoned.empty()) continue;
+      const Prints prints = observe(cases, environment_for(copy, true), "poisoned");
+      for (Rule* rule : rules_) {
+        const auto was_seen = [&](const Call& call) { return prints.contains(case_of(call)); };
+        const auto is_as_foretold = [&](const Call& call) {
+          return prints.at(case_of(call)) ==
+                 (poisoned.contains(rule_at(call)) ? "" : loaded_[case_of(call)]);
+        };
+        if (!poisoned.contains(rule) || !std::ranges::all_of(probes_[rule], was_seen)) continue;
+        if (std::ranges::all_of(probes_[rule], is_as_foretold)) {
+          rule->obedience = RuleValidation::obeyed;
+        } else {
+          rule->objection = "the library does not consult its file for these calls";
+        }
+      }
+    }
+  }
+
+  // MPICH's file counts only with the device's own collective off, which holds for all sizes.
+  void guard_other_sizes(Prints& expected) {
+    std::set<Case> outside;
+    for (const auto& [which, print] : expected) {
+      if (is_baseline(which) && which.call.memory == Memory::host &&
+          rule_at(which.call) == nullptr) {
+        outside.insert(which);
+      }
+    }
+    Prints untouched = observe(outside, {}, "plain");
+    std::set<Case> suspects;
+    for (const Case& which : outside) {
+      const Call& call = which.call;
+      const bool spans_nodes = site_.nodes_for(JobShape::of(call)) > 1;
+      if (!spans_nodes && !untouched[which].empty() && untouched[which] == expected[which])
+        continue;
+      for (const Call& it : measured_calls({call.collective, call.ranks})) {
+        if (rule_at(it) == nullptr) suspects.insert(case_of(it));
+      }
+    }
+    if (!suspects.empty()) reject_if_slower(suspects);
+  }
+
+  void reject_if_slower(const std::set<Case>& cases) {
+    constexpr int launches = 4;
+    const History before = launch(cases, {}, "timed", launches).second;
+    const History after =
+        launch(cases, environment_for(table_.rules, true), "timed", launches).second;
+    const auto times_of = [](const CaseHistory& known) {
+      std::vector<double> times;
+      for (const auto& [round, record] : known.rounds) times.push_back(record.median_ns);
+      std::ranges::sort(times);
+      return times;
+    };
+    std::size_t id = 0;
+    for (const Case& which : cases) {
+      const std::vector<double> old_ns = times_of(before.cases[id]);
+      const std::vector<double> new_ns = times_of(after.cases[id++]);
+      if (old_ns.size() < launches ||
+          (new_ns.size() == launches &&
+           estimate_shifts({{old_ns, new_ns}})[0].p_above(1.1) > 0.01)) {
+        continue;
+      }
+      for (Rule* rule : rules_) {
+        if (rule->series.collective != which.call.collective) continue;
+        rule->objection = fmt::format("it needs MPICH's device collective off, which slows {}",
+                                      format_size(which.call.bytes()));
+      }
+    }
+  }
+
+  DecisionTable& table_;
+  const ValidationContext& court_;
+  Site site_;
+  const Catalogue& catalogue_;
+  std::vector<Rule*> rules_;
+  std::map<const Rule*, std::vector<Call>> probes_;
+  Prints loaded_;
+};
+
+}  // namespace
+
+bool prove_obedience(DecisionTable& table, const ValidationContext& court) {
+  // Without the disobeyed rules it is another file, which has to be tried in its turn.
+  for (bool has_changed = false;; has_changed = true) {
+    Hearing(table, court).hold();
+    if (!table.set_aside_objected_rules()) return has_changed;
+  }
+}
+
+}  // namespace collscope

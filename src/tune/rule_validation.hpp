@@ -1,0 +1,18 @@
+// Shows that the real library does what its file says.
+//
+// Just inside and just outside every threshold, the default with the file loaded must send exactly
+// what the forced algorithm, or the default without the file, sends. Where traffic cannot tell a
+// rule's algorithm from the default, Open MPI gets a copy of the file in which that rule names an
+// algorithm that does not exist: just the calls inside the rule must then fail.
+#pragma once
+
+#include "formats/rules/decision_table.hpp"
+#include "tune/trial_runs.hpp"
+
+namespace collscope {
+
+/// Sets the obedience of the table's rules, and moves to its rejected ones those that are
+/// disobeyed, slow other sizes down, or belong to a launch that died. Returns whether it moved any.
+bool prove_obedience(DecisionTable& table, const ValidationContext& court);
+
+}  // namespace collscope
