@@ -1,6 +1,8 @@
 collscope_module(cpu_backend STATIC cpu USES collscope_library)
 target_include_directories(cpu_backend PUBLIC .)
 
+collscope_module(executor STATIC executor USES cpu_backend)
+
 collscope_module(shm_backend STATIC shm USES cpu_backend measure host)
 
 collscope_module(offload_backend STATIC offload USES cpu_backend)
@@ -40,7 +42,7 @@ function(add_engine name)
   endforeach()
   set(archives ${renamed_engine_${name}} ${renamed_mpi_backend_${name}})
   add_library(${engine} MODULE ${archives} ${collscope_objects})
-  target_link_libraries(${engine} PRIVATE ${archives} shm_backend offload_backend rules workload
+  target_link_libraries(${engine} PRIVATE ${archives} executor shm_backend offload_backend rules workload
                         $<TARGET_NAME_IF_EXISTS:pugixml::pugixml> ${CMAKE_DL_LIBS} Threads::Threads)
   target_link_options(${engine} PRIVATE LINKER:--undefined=collscope_attach LINKER:--as-needed
                       LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/engine.map
@@ -64,7 +66,7 @@ endfunction()
 
 # Only these modules are compiled for each library.
 foreach(name ${mpi_libraries})
-  collscope_module(mpi_backend_${name} STATIC mpi USES shm_backend offload_backend mpi::${name}
+  collscope_module(mpi_backend_${name} STATIC mpi USES executor shm_backend offload_backend mpi::${name}
                    EXCEPT agent_api conformance interposer ucx_meter)
   target_compile_definitions(mpi_backend_${name} PRIVATE COLLSCOPE_MPIRUN="${mpi_launcher_${name}}")
   add_runner(${name})
@@ -79,7 +81,7 @@ add_library(mpi_backend ALIAS mpi_backend_${default_mpi})
 
 # SMPI gets the same module, less what needs a real library's tool interface.
 if(has_simgrid)
-  collscope_module(mpi_backend_simgrid STATIC simgrid USES shm_backend ${SIMGRID_LIBRARY})
+  collscope_module(mpi_backend_simgrid STATIC simgrid USES executor shm_backend ${SIMGRID_LIBRARY})
   file(GLOB portable CONFIGURE_DEPENDS mpi/*.cpp mpi/bootstrap/*.cpp mpi/executors/*.cpp mpi/vendors/*.cpp)
   list(FILTER portable EXCLUDE REGEX
        "/(real_substrate|control_variables|open_mpi|mpich|other_vendors|traffic_meters)\\.cpp$")
@@ -100,7 +102,7 @@ if(has_gpu_toolkits)
   add_library(gpu_backend OBJECT ${gpu_sources})
   target_include_directories(gpu_backend PUBLIC . ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(gpu_backend SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR})
-  target_link_libraries(gpu_backend PUBLIC collscope_library fmt::fmt)
+  target_link_libraries(gpu_backend PUBLIC executor collscope_library fmt::fmt)
   # That check needs the type information of interfaces that only the runner has.
   target_compile_options(gpu_backend PUBLIC $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${COLLSCOPE_SANITIZERS}>>:-fno-sanitize=vptr>)
 

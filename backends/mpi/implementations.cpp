@@ -14,7 +14,6 @@
 #include "mpi/executors/compositions.hpp"
 #include "mpi/executors/executor.hpp"
 #include "mpi/executors/native_call.hpp"
-#include "mpi/executors/resumable.hpp"
 #include "mpi/executors/voted_calls.hpp"
 #include "schedule/registry.hpp"
 #include "support/shared_library.hpp"

@@ -2,6 +2,7 @@
 // backends/simgrid each define all of it, with `run_ranks` and `check_world`.
 #pragma once
 
+#include "executor/local_ops.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
 #include "mpi/vendors/vendor.hpp"
 
@@ -9,6 +10,7 @@ namespace collscope {
 
 std::unique_ptr<MpiVendor> make_dialect(const Catalogue& identity);
 std::unique_ptr<MpiTeam> make_team();
+std::unique_ptr<LocalOps> make_host_ops(Datatype datatype, Op op);
 MPI_Op mpi_op(Op op);
 [[noreturn]] void abort_ranks(int exit_code);
 

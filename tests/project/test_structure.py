@@ -38,14 +38,15 @@ USES = {
     "runner": RUN
     | {"driver", "measure", "cpu", "mpi", "rules", "workload", "replay", "conformance"},
     "cpu": {"support", "model"},
+    "executor": {"schedule", "measure", "cpu"},
     "shm": BASE | {"measure", "cpu"},
     "offload": BASE | {"cpu"},
-    "mpi": BASE | {"exchange", "measure", "cpu", "shm", "offload"},
+    "mpi": BASE | {"exchange", "measure", "cpu", "executor", "shm", "offload"},
     "agent_api": {"support", "model", "mpi"},
     "interposer": BASE | {"measure", "shm", "mpi", "rules", "workload", "shim"},
     "conformance": {"support", "rules"},
     "ucx_meter": set(),
-    "gpu": BASE | {"exchange", "measure"},
+    "gpu": BASE | {"exchange", "measure", "executor"},
     "simgrid": BASE | {"cpu", "mpi", "conformance"},
 }
 

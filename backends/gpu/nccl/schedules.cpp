@@ -1,95 +1,84 @@
-// Runs a Schedule on one stream. Its order does what waiting does on the processor, so the host
+// Runs a Schedule on one stream. The stream's order does what waiting does on the CPU, so the host
 // never waits between steps.
-#include <algorithm>
-
+#include "executor/executor.hpp"
 #include "gpu/nccl/implementations.hpp"
-#include "schedule/lowering.hpp"
 
 namespace collscope {
 namespace {
+
+// NCCL runs messages together only within a group, so they are held back until their wait.
+class NcclTransport final : public Transport {
+ public:
+  NcclTransport(NcclCommunicator& on, std::size_t messages) : on_(on), started_(messages) {}
+
+  void start_send(const TransportMessage& message, const std::byte* from) override {
+    started_[message.number] = {&message, const_cast<std::byte*>(from)};
+  }
+  void start_receive(const TransportMessage& message, std::byte* to) override {
+    started_[message.number] = {&message, to};
+  }
+  void wait(int first, int count) override {
+    ncclComm_t comm = on_.get();
+    cudaStream_t stream = on_.context().device.stream();
+    in_group(on_, [&] {
+      ncclResult_t result = ncclSuccess;
+      for (int number = first; number < first + count && result == ncclSuccess; ++number) {
+        const auto [m, data] = started_[number];
+        result = m->is_send ? ncclSend(data, m->bytes, ncclInt8, m->peer, comm, stream)
+                            : ncclRecv(data, m->bytes, ncclInt8, m->peer, comm, stream);
+      }
+      return result;
+    });
+  }
+  bool test(int first, int count) override {
+    wait(first, count);
+    return true;
+  }
+
+ private:
+  NcclCommunicator& on_;
+  std::vector<std::pair<const TransportMessage*, std::byte*>> started_;
+};
+
+// The stream holds messages too, so waiting for it must watch for NCCL's errors and the deadline.
+class NcclOps final : public DeviceOps {
+ public:
+  NcclOps(NcclCommunicator& on, const Call& call)
+      : DeviceOps(on.context().device, call, on.rank()), on_(on) {}
+  void synchronize() override { on_.wait(); }
+
+ private:
+  NcclCommunicator& on_;
+};
 
 class ScheduleCall final : public StreamCall {
  public:
   ScheduleCall(NcclCommunicator& on, const Call& of, StreamOptions options,
                const Schedule& schedule)
       : StreamCall(on, of, options) {
-    for (const Step& step : schedule.steps) {
-      steps_.push_back(separate_copies(lower(step, schedule), schedule));
-      scratch_count_ = std::max(scratch_count_, scratch_extent(steps_.back()));
+    CompiledSchedule compiled =
+        compile_schedule(schedule, of.datatype, {.stream = StreamUse::everything});
+    // NCCL drops empty messages, so signals carry a byte from and to the end of the scratch.
+    for (TransportMessage& message : compiled.messages) {
+      if (message.bytes > 0) continue;
+      message.address = {Buffer::scratch, compiled.scratch_bytes + (message.is_send ? 0 : 1)};
+      message.bytes = 1;
     }
-    int number = 0;
-    for (const Step& step : steps_) {
-      std::ranges::copy(regions_of(step, ++number, size_bytes(of.datatype)),
-                        std::back_inserter(parts_));
-    }
+    compiled.scratch_bytes += 2;
+    auto transport = std::make_unique<NcclTransport>(on, compiled.messages.size());
+    executor_ =
+        make_executor(std::move(compiled), std::move(transport), std::make_unique<NcclOps>(on, of));
   }
 
-  // NCCL drops empty messages, so signals carry a byte from and to two elements beyond the scratch.
-  Count scratch_bytes() const override {
-    return (scratch_count_ + 2) * size_bytes(call().datatype);
-  }
-
-  // The host's clock can only time a region by waiting for it, which the pass's overhead shows.
+  Count scratch_bytes() const override { return executor_->scratch_bytes(); }
   void run_traced(const Buffers& buffers, Tracer& tracer) override {
-    for (const auto& [region, operations] : parts_) {
-      tracer.enter(region);
-      enqueue_part(operations, buffers);
-      communicator().wait();
-    }
-    enqueue_average(buffers);
-    communicator().wait();
+    executor_->run_traced(buffers, tracer);
   }
 
  private:
-  void enqueue(const Buffers& buffers) override {
-    for (const StepPart& part : parts_) enqueue_part(part.operations, buffers);
-    enqueue_average(buffers);
-  }
+  void enqueue(const Buffers& buffers) override { executor_->run(buffers); }
 
-  void enqueue_part(std::span<const Operation> operations, const Buffers& buffers) {
-    if (operations.front().is_transfer()) {
-      ncclComm_t comm = communicator().get();
-      in_group(communicator(), [&] {
-        ncclResult_t result = ncclSuccess;
-        for (auto op = operations.begin(); op != operations.end() && result == ncclSuccess; ++op) {
-          result = transfer(*op, buffers, comm);
-        }
-        return result;
-      });
-      return;
-    }
-    const auto at = [&](Address a) { return address(buffers, a.buffer, a.offset); };
-    for (const Operation& op : operations) {
-      if (op.kind == Operation::Kind::reduce) {
-        device().reduce(call().datatype, call().op, at(op.to), at(op.from), at(op.right), op.count);
-      } else {
-        device().copy(at(op.to), at(op.from), op.count * size_bytes(call().datatype));
-      }
-    }
-  }
-
-  void enqueue_average(const Buffers& buffers) {
-    if (call().op != Op::avg) return;
-    const Range output = layout().output;
-    device().divide(call().datatype, address(buffers, output.buffer, output.offset), output.count,
-                    call().ranks);
-  }
-
-  ncclResult_t transfer(const Operation& op, const Buffers& buffers, ncclComm_t comm) const {
-    const bool sends = op.is_outgoing();
-    const bool is_signal = !op.reads() && !op.writes();
-    const Address place = is_signal ? Address{Buffer::scratch, scratch_count_ + (sends ? 0 : 1)}
-                          : sends   ? op.from
-                                    : op.to;
-    std::byte* data = address(buffers, place.buffer, place.offset);
-    const Count bytes = is_signal ? 1 : op.count * size_bytes(call().datatype);
-    return sends ? ncclSend(data, bytes, ncclInt8, op.peer, comm, device().stream())
-                 : ncclRecv(data, bytes, ncclInt8, op.peer, comm, device().stream());
-  }
-
-  std::vector<Step> steps_;
-  std::vector<StepPart> parts_;  // of those steps
-  Count scratch_count_ = 0;
+  std::unique_ptr<Prepared> executor_;
 };
 
 class NcclReference final : public OnNccl {

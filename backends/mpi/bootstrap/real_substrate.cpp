@@ -37,6 +37,10 @@ std::unique_ptr<MpiTeam> make_team() {
   return std::make_unique<MpiTeam>();
 }
 
+std::unique_ptr<LocalOps> make_host_ops(Datatype datatype, Op op) {
+  return std::make_unique<LocalOps>(datatype, op);
+}
+
 MPI_Op mpi_op(Op op) {
   const std::array ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR};
   return ops.at(static_cast<std::size_t>(op));
