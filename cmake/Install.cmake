@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS collscope RUNTIME DESTINATION bin)
-install(TARGETS collscope-ucx-meter collscope-preload collscope-nccl-tuner LIBRARY DESTINATION lib)
+install(TARGETS collscope-preload collscope-nccl-tuner LIBRARY DESTINATION lib)
 install(TARGETS collscope_library EXPORT collscope LIBRARY DESTINATION lib)
 install(DIRECTORY include/collscope DESTINATION include)
 install(DIRECTORY configs DESTINATION share/collscope)
@@ -11,7 +11,7 @@ set(completion configs/completion/collscope)
 install(FILES ${completion}.bash DESTINATION share/bash-completion/completions RENAME collscope)
 install(FILES ${completion}.zsh DESTINATION share/zsh/site-functions RENAME _collscope)
 install(FILES ${completion}.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES README.md CHANGELOG.md LICENSE CITATION.cff DESTINATION share/doc/collscope)
+install(FILES README.md CONTRIBUTING.md CHANGELOG.md LICENSE CITATION.cff DESTINATION share/doc/collscope)
 install(DIRECTORY docs DESTINATION share/doc/collscope)
 
 install(EXPORT collscope NAMESPACE collscope:: FILE collscope-config.cmake

@@ -2,7 +2,8 @@
 # `mpi_libraries` lists the names, with the default first.
 #
 # COLLSCOPE_MPI names compiler wrappers, each as PATH or NAME=PATH. Without it, the libraries are
-# the one that FindMPI finds and those that Debian, Fedora and Intel install beside it.
+# the one that FindMPI finds and those that Debian, Fedora and Intel install beside it. `none`
+# builds without MPI, as a machine that has none does.
 set(COLLSCOPE_MPI "" CACHE STRING "MPI compiler wrappers, as PATH or NAME=PATH; a runner for each")
 set(mpi_libraries)
 
@@ -66,7 +67,13 @@ endfunction()
 
 set(wrappers ${COLLSCOPE_MPI})
 if(NOT COLLSCOPE_MPI)
-  find_package(MPI REQUIRED COMPONENTS C)
+  find_package(MPI COMPONENTS C)
+endif()
+if(COLLSCOPE_MPI STREQUAL none OR NOT (COLLSCOPE_MPI OR MPI_C_FOUND))
+  message(NOTICE "Building without MPI, so with no runner for it. To get one, load an MPI module or "
+                 "name its mpicc in -DCOLLSCOPE_MPI.")
+  return()
+elseif(NOT COLLSCOPE_MPI)
   mpi_family_of(family "${MPI_C_INCLUDE_DIRS};${MPI_C_HEADER_DIR};$ENV{CRAY_MPICH_DIR}/include")
   add_mpi_library(${family} "${MPI_C_COMPILER}" "" "MPI::MPI_C;${MPI_C_LIBRARIES}")
   foreach(candidate mpicc.openmpi mpicc.mpich /usr/lib64/openmpi/bin/mpicc

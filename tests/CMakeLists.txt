@@ -28,16 +28,25 @@ target_link_libraries(unit_tests PRIVATE parsers tune measure topology executor 
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
+add_executable(collscope-runner-threads backend/thread_runtime.cpp $<TARGET_OBJECTS:runner_main>)
+target_link_libraries(collscope-runner-threads PRIVATE runner portable_backends)
+
+# Everything below needs an MPI library.
+if(NOT mpi_libraries)
+  return()
+endif()
+
 foreach(name split_messages shm_stress)
   add_executable(${name} backends/${name}.cpp)
   target_include_directories(${name} PRIVATE .)
-  target_link_libraries(${name} PRIVATE mpi_backend)
+  target_link_libraries(${name} PRIVATE mpi_runtime_${default_mpi} portable_backends)
 endforeach()
 
 # The shared-memory protocol under ThreadSanitizer, as it is and with its ordering taken out.
 if(NOT COLLSCOPE_SANITIZERS)
   file(GLOB kernels CONFIGURE_DEPENDS ../backends/cpu/*.cpp)
   file(GLOB protocol CONFIGURE_DEPENDS ../backends/shm/*.cpp)
+  list(FILTER protocol EXCLUDE REGEX "/(backend|node_group).cpp$")
   add_library(shm_threads_kernels STATIC ${kernels})
   target_include_directories(shm_threads_kernels PUBLIC . ../backends)
   target_compile_options(shm_threads_kernels PUBLIC -fsanitize=thread -O1 -g1)
@@ -71,7 +80,7 @@ target_link_libraries(broken_algorithms PRIVATE collscope_library)
 
 foreach(name bare_loop check_effect executor_overhead node_limits passing_through known_overlaps)
   add_executable(${name} bench/${name}.cpp)
-  target_link_libraries(${name} PRIVATE mpi_backend)
+  target_link_libraries(${name} PRIVATE mpi_runtime_${default_mpi} portable_backends)
 endforeach()
 
 foreach(name ${mpi_libraries})

@@ -3,8 +3,7 @@
 // of its functions are wrapped. With a SimGrid that names them otherwise, the data moves after all.
 #include <dlfcn.h>
 
-#include "mpi/mpi_backend.hpp"
-#include "mpi/substrate.hpp"
+#include "simgrid/simulation.hpp"
 
 #define SMPI_LOCAL_COPY "_ZN7simgrid4smpi8Datatype4copyEPKviPS1_PviS4_"
 
@@ -33,8 +32,8 @@ bool moves_data() {
   return !is_hollow;
 }
 
-void skip_data(bool skips) {
-  is_hollow = skips;
+void set_moves_data(bool moves) {
+  is_hollow = !moves;
   auto* callback = static_cast<MessageCopy**>(dlsym(RTLD_DEFAULT, "smpi_comm_copy_data_callback"));
   if (callback == nullptr || copy_message != nullptr) return;
   copy_message = std::exchange(*callback, [](void* message, void* from, std::size_t bytes) {

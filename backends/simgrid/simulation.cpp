@@ -1,8 +1,6 @@
-// Runs every rank as a coroutine of this process, under SimGrid's SMPI.
-//
 // The runner starts the engine itself, instead of through smpirun. So its code is loaded once and
 // not once for each rank, and a deadlock gets an exit code.
-#include "model/simulation.hpp"
+#include "simgrid/simulation.hpp"
 
 #include <fcntl.h>
 
@@ -18,11 +16,9 @@
 
 #include "host/environment.hpp"
 #include "model/regions.hpp"
-#include "mpi/mpi_backend.hpp"
-#include "mpi/substrate.hpp"
+#include "model/simulation.hpp"
 #include "simgrid/platform.hpp"
 #include "simgrid/quick_bcast.hpp"
-#include "simgrid/simulated_team.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -135,12 +131,12 @@ void charge(Count bytes, double bytes_per_ns) {
 
 }  // namespace
 
-int run_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
+void simulate_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
   Simulation& it = simulation();
   keep_tracers_in([]() -> Tracer*& { return simulation().tracers[own_rank()]; });
   s4u::Engine::on_deadlock_cb([=] {
     fmt::print(stderr, "error: deadlock in the simulation: every rank waits for another\n");
-    abort_ranks(deadlock_exit_code);
+    end_simulation(deadlock_exit_code);
   });
   skip_survey_of_nodes_in_bcast();
   SMPI_app_instance_register("collscope", nullptr, it.ranks);
@@ -155,15 +151,14 @@ int run_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
     });
   }
   it.engine.run();
-  std::fflush(nullptr);
-  std::_Exit(exit_code);  // SimGrid's own clean-up reports every handle that the ranks shared
+  end_simulation(exit_code);
 }
 
-void check_world() {
+void check_simulation() {
   simulation();
 }
 
-std::optional<SimulatedHost> simulated_host() {
+SimulatedHost own_simulated_host() {
   const Simulation& it = simulation();
   const int node = own_rank() / it.ranks_per_node;
   const std::string& name = it.hosts[node]->get_name();
@@ -172,11 +167,11 @@ std::optional<SimulatedHost> simulated_host() {
                        it.platform.torus_sides()};
 }
 
-std::unique_ptr<MpiTeam> make_team() {
-  return std::make_unique<SimulatedTeam>(simulation().meeting);
+Meeting& meeting_of_all_ranks() {
+  return simulation().meeting;
 }
 
-void abort_ranks(int exit_code) {
+void end_simulation(int exit_code) {
   std::fflush(nullptr);
   std::_Exit(exit_code);
 }

@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/path_view.hpp"
 #include "formats/exchange/algorithm_files.hpp"
+#include "model/algorithm_id.hpp"
 #include "results/timeline.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
@@ -20,8 +21,8 @@ namespace {
 // The overlapping executor waits for a message in a later step than the one that starts it.
 std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& profile,
                                          const RankLocations& ranks) {
-  if (!has_schedules(which.algorithm) ||
-      which.algorithm.find(overlap_executor) != std::string::npos) {
+  if (!abilities_of(which.algorithm).has_schedules ||
+      AlgorithmId(which.algorithm).executor == "overlap") {
     return std::nullopt;
   }
   try {

@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "formats/exchange/msccl_export.hpp"
 #include "formats/exchange/signature.hpp"
+#include "model/algorithm_id.hpp"
 #include "plan/cases.hpp"
 #include "plan/selection.hpp"
 #include "replay/goal_export.hpp"
@@ -115,7 +116,7 @@ void export_program(const ReplayOptions& options, const Experiment& e, const Dec
       parse_choice(options.dialect, {msccl_dialect_names.begin(), msccl_dialect_names.end()}));
   const Call call = only_call(e);
   const Rule* rule = rule_for(table, {0, call}, 0);
-  const std::string name = rule != nullptr && has_schedules(rule->algorithm)
+  const std::string name = rule != nullptr && abilities_of(rule->algorithm).has_schedules
                                ? rule->algorithm
                                : named_schedules(e, e.collectives, options.out)[call.collective];
   if (name.empty())

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/shm_names.hpp"
 #include "plan/selection.hpp"
 #include "schedule/registry.hpp"
@@ -34,9 +35,9 @@ std::string defaults_of(const std::vector<Parameter>& parameters) {
 }
 
 Listing listing_of(const Selected& selected, const Catalogue& catalogue) {
-  if (!has_schedules(selected.name)) {
+  if (!abilities_of(selected.name).has_schedules) {
     const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
-    if (entry == nullptr && selected.name.starts_with(shm_prefix)) {
+    if (entry == nullptr && AlgorithmId(selected.name).family == "shm") {
       return {selected.name, shm_choice_of(selected.name).between + " between the nodes"};
     }
     if (entry == nullptr) return {selected.name, selected.file};

@@ -7,6 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "formats/exchange/algorithm_files.hpp"
+#include "model/algorithm_id.hpp"
 #include "site/site.hpp"
 #include "support/host_list.hpp"
 #include "support/text.hpp"
@@ -195,7 +196,7 @@ CaseMessages CaseMessages::of(const Case& which) {
 CaseMessages CaseMessages::of(const RunDirectory& run, const Case& which,
                               const CaseHistory& known) {
   const bool is_at_hand = which.file.empty() || fs::exists(which.file);
-  if (has_schedules(which.algorithm) && is_at_hand) return of(which);
+  if (abilities_of(which.algorithm).has_schedules && is_at_hand) return of(which);
   if (!known.traffic) return {};
   return {std::nullopt, read_flows(run, *known.traffic, which.call.world_ranks())};
 }

@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "formats/exchange/algorithm_files.hpp"
 #include "host/cpus.hpp"
-#include "model/shm_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "plan/selection.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
 #include "support/exit_code.hpp"
@@ -43,8 +43,8 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
   const std::vector<std::string> patterns =
       split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms);
   for (const std::string& pattern : patterns) {
-    if (pattern == default_algorithm || pattern.starts_with(forced_prefix) ||
-        pattern.starts_with(shm_prefix) || is_named_apart(pattern) || pattern.starts_with("rma/") ||
+    const Abilities& abilities = abilities_of(pattern);
+    if ((!abilities.backend.empty() && !abilities.has_schedules) ||
         pattern.find(":symbol=") != std::string::npos) {
       throw InputError(
           fmt::format("\"{}\" has no schedule to prove; verify takes ref/*, and `collscope run` "

@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include "host/environment.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
 #include "results/history.hpp"
 #include "support/shared_library.hpp"
@@ -37,7 +38,7 @@ HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
   for (const Background& it : e.backgrounds)
     asides.insert(HelperRanks::of({{.background = it}, ""}));
   const auto may_offload = [](const std::string& pattern) {
-    return pattern.find('@') != std::string::npos || is_named_apart(pattern);
+    return pattern.find('@') != std::string::npos || abilities_of(pattern).needs_own_launch;
   };
   if (std::ranges::any_of(e.algorithms, may_offload)) {
     for (const Batch& batch : make_plan(e, allocations_of(e, ranks), site).batches)

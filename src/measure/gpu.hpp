@@ -1,5 +1,4 @@
-// A GPU, with no CUDA type in sight. The code behind this is a library of its own, which is loaded
-// only for cases in device memory, so everything else runs where CUDA is missing.
+// A GPU, with no CUDA type in sight.
 #pragma once
 
 #include <map>
@@ -7,7 +6,6 @@
 #include <collscope/implementation.hpp>
 
 #include "measure/memory_space.hpp"
-#include "measure/team.hpp"
 
 namespace collscope {
 
@@ -28,42 +26,5 @@ class Device : public MemorySpace {
   /// For the metadata. It has `uuid`.
   virtual std::map<std::string, std::string> describe() const = 0;
 };
-
-struct GpuRequest {
-  Team& team;
-  const Placement& placement;
-  /// A call that takes longer is given up, and its communicator aborted.
-  std::int64_t deadline_ns;
-  /// Switches NCCL's tuning log on.
-  bool observes = false;
-  /// Lets ranks use one GPU together, by passing them off as separate nodes. For checks, not times.
-  bool shares = false;
-  /// Some case registers its buffers, so they come from NCCL's allocator.
-  bool registers = false;
-};
-
-class GpuBackend {
- public:
-  virtual ~GpuBackend() = default;
-  virtual Device& device() = 0;
-  /// For `nccl/*` and `ref/*@nccl`. It lasts as long as the backend.
-  virtual Implementation& implementation(const Case& which) = 0;
-  /// NCCL's own choice, on a communicator of `team`, which must last as long as the backend.
-  virtual Implementation& default_among(Team& team, const Placement& placement) = 0;
-  /// What NCCL has logged since the last call, as `nccl/ring+ll`; empty if nothing. Only rank 0
-  /// logs.
-  virtual std::string logged_choice() = 0;
-  /// `NCCL 2.28.9`.
-  virtual std::string library() const = 0;
-  /// The variables of each of NCCL's configuration files.
-  virtual std::map<std::string, std::map<std::string, std::string>> configuration_files() const = 0;
-};
-
-/// Takes this rank's GPU, without communicating. Throws MachineError, with the remedy.
-std::unique_ptr<GpuBackend> open_gpu(const GpuRequest& request);
-
-/// What the GPU library exports, under this name.
-using GpuOpener = decltype(&open_gpu);
-inline constexpr const char* gpu_opener_symbol = "collscope_gpu_opener";
 
 }  // namespace collscope

@@ -9,7 +9,6 @@
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
 #include "model/algorithm_name.hpp"
-#include "model/nccl_names.hpp"
 
 namespace collscope {
 namespace {
@@ -105,13 +104,13 @@ class Bench {
   std::map<const Implementation*, Reading> readings_;
 };
 
+}  // namespace
+
 bool fits_in_memory(const FingerprintContext& laboratory, const Call& call) {
   const int rank = call.split.seat_of(laboratory.team.rank(), call.ranks).rank;
   const bool too_large = laboratory.team.any(call.buffer_bytes(rank) > laboratory.memory_bytes);
   return !too_large;
 }
-
-}  // namespace
 
 Observation name_trace(const Trace& subject, const std::vector<Trace>& references) {
   if (subject.verdict == Trace::Verdict::applied) return {subject.name};
@@ -158,34 +157,6 @@ std::vector<Observation> observe(const FingerprintContext& laboratory, const Cal
     observations.push_back(std::move(seen));
   }
   return observations;
-}
-
-Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu) {
-  const Call& call = which.call;
-  Team& team = laboratory.team;
-  Implementation& implementation = gpu.implementation(which);
-  if (implementation.refuses(call) || !fits_in_memory(laboratory, call)) return {};
-  const Workspace workspace(call, call.split.seat_of(team.rank(), call.ranks).rank, 0,
-                            laboratory.space);
-  std::unique_ptr<Prepared> prepared;
-  std::optional<std::string> failure;
-  try {
-    prepared = implementation.prepare(call);
-  } catch (const std::runtime_error& error) {
-    failure = error.what();
-  }
-  if (team.first_complaint(failure)) return {};
-  gpu.logged_choice();  // that of the set-up
-  const Engagement engaged(implementation);
-  if (take_samples(team, *prepared, workspace.buffers(), 1, 1).error) return {};
-  const std::string seen = gpu.logged_choice();
-  const NcclChoice forced = nccl_choice_of(which.algorithm);
-  const NcclChoice ran = nccl_choice_of(seen);
-  const auto differs = [](const std::string& wanted, const std::string& got) {
-    return !wanted.empty() && wanted != got;
-  };
-  return {seen, !seen.empty() && (differs(forced.algorithm, ran.algorithm) ||
-                                  differs(forced.protocol, ran.protocol))};
 }
 
 }  // namespace collscope

@@ -6,7 +6,8 @@
 
 #include <collscope/implementation.hpp>
 
-#include "measure/gpu.hpp"
+#include "measure/memory_space.hpp"
+#include "measure/team.hpp"
 #include "model/outcome.hpp"
 
 namespace collscope {
@@ -63,7 +64,7 @@ std::vector<Observation> observe(const FingerprintContext& laboratory, const Cal
                                  const std::vector<FingerprintTarget>& subjects,
                                  const std::vector<FingerprintTarget>& references);
 
-/// NCCL needs no comparison, since it logs what it chose. Collective; only rank 0 gets a result.
-Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu);
+/// Whether the buffers fit on every rank. Collective.
+bool fits_in_memory(const FingerprintContext& context, const Call& call);
 
 }  // namespace collscope

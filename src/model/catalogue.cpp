@@ -7,8 +7,9 @@
 namespace collscope {
 
 const Catalogue::Entry* Catalogue::find(Collective collective, std::string_view name) const {
+  const std::string base = without_parameters(name);
   const auto found = std::ranges::find_if(entries, [&](const Entry& entry) {
-    return entry.collective == collective && entry.name == name.substr(0, name.find(':'));
+    return entry.collective == collective && entry.name == base;
   });
   return found == entries.end() ? nullptr : &*found;
 }

@@ -1,4 +1,4 @@
-// What one runner's MPI library offers.
+// What one runner's back ends offer.
 #pragma once
 
 #include <array>
@@ -13,19 +13,10 @@
 
 namespace collscope {
 
-inline constexpr std::string_view forced_prefix = "mpi/";
-inline constexpr std::string_view plugin_prefix = "plugin/";
-
 /// Set for the untimed launches that try a library's file: `loaded` with it, `plain` without.
 inline constexpr const char* proving_variable = "COLLSCOPE_PROVING";
 /// Set for launches that time `ref/*` and `shm/*` as the preload library runs them, with its vote.
 inline constexpr const char* voting_variable = "COLLSCOPE_VOTING";
-
-/// The user's function behind a `plugin/` case; empty for any other.
-inline std::string plugin_symbol(const Case& which) {
-  return which.algorithm.starts_with(plugin_prefix) ? which.algorithm.substr(plugin_prefix.size())
-                                                    : "";
-}
 
 /// Libraries of one family are controlled in one way.
 enum class Family { openmpi, mpich, intelmpi, craympich, simgrid, other };
@@ -46,6 +37,8 @@ struct Catalogue {
     std::vector<std::string> environment{};
     /// It is known to hang or abort the library, so wildcards leave it out.
     bool only_by_name = false;
+    /// Why no machine can run it. Such an entry is there so that whoever names it is told why.
+    std::string refusal{};
   };
 
   /// With its version: `Open MPI 4.1.4`.

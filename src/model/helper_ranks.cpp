@@ -3,21 +3,22 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "model/offload_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 
 namespace collscope {
 
 HelperRanks HelperRanks::of(const Case& which) {
   const Background& background = which.call.background;
+  const AlgorithmId id(which.algorithm);
   const auto each = [&](const char* parameter) {
-    return static_cast<int>(offload_parameter(which.algorithm, parameter));
+    return static_cast<int>(id.number(parameter, 1));
   };
   if (background.pattern != Background::Pattern::none)
     return {Role::background, background.ranks_per_node, background.nodes};
-  if (runs_on_agents(which.algorithm)) return {Role::agents, each("agents")};
-  return which.algorithm.starts_with(in_network) ? HelperRanks{Role::reducers, each("reducers")}
-                                                 : HelperRanks{};
+  const std::string& helper = id.family == "offload" ? id.name : id.executor;
+  if (helper == "agent") return {Role::agents, each("agents")};
+  return helper == "in_network" ? HelperRanks{Role::reducers, each("reducers")} : HelperRanks{};
 }
 
 std::vector<int> HelperRanks::computing_ranks(const Placement& world) const {

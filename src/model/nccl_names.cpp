@@ -2,19 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 
 namespace collscope {
 
 NcclChoice nccl_choice_of(std::string_view name) {
-  name = name.substr(0, name.find(':'));
-  if (name == nccl_default || !name.starts_with(nccl_prefix)) return {};
-  const std::vector<std::string> parts = split(name.substr(nccl_prefix.size()), '+');
+  const AlgorithmId id(name);
+  if (id.family != "nccl" || id.name == default_algorithm) return {};
+  const std::vector<std::string> parts = split(id.name, '+');
   return {parts[0], parts.size() > 1 ? parts[1] : ""};
-}
-
-bool runs_on_nccl(std::string_view name) {
-  return name.starts_with(nccl_prefix) || name.substr(0, name.find(':')).ends_with(nccl_executor);
 }
 
 Refusal refuse_nccl_choice(Collective collective, const NcclChoice& choice) {
@@ -36,34 +33,6 @@ Refusal refuse_nccl_choice(Collective collective, const NcclChoice& choice) {
     return fmt::format("only ring and tree take the {} protocol", protocol);
   }
   return std::nullopt;
-}
-
-std::vector<Parameter> nccl_parameters() {
-  return {{"graph", Parameter::Kind::integer, "0", "1 replays the calls from a CUDA graph", 0, 1},
-          {"registered", Parameter::Kind::integer, "0", "1 registers the buffers with NCCL", 0, 1}};
-}
-
-std::vector<Catalogue::Entry> nccl_entries() {
-  std::vector<Catalogue::Entry> entries;
-  for (const Collective collective : all_collectives) {
-    if (collective >= Collective::barrier) break;
-    entries.push_back(
-        {collective, nccl_default, "NCCL's own choice, in device memory", nccl_parameters()});
-    for (const char* algorithm : nccl_algorithms) {
-      const std::string name = fmt::format("{}{}", nccl_prefix, algorithm);
-      entries.push_back(
-          {collective, name, "with NCCL's choice of protocol", nccl_parameters(), {}, true});
-      for (const char* protocol : nccl_protocols) {
-        entries.push_back({collective,
-                           fmt::format("{}+{}", name, protocol),
-                           "NCCL_ALGO and NCCL_PROTO",
-                           nccl_parameters(),
-                           {},
-                           refuse_nccl_choice(collective, {algorithm, protocol}).has_value()});
-      }
-    }
-  }
-  return entries;
 }
 
 }  // namespace collscope

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -29,12 +29,12 @@ bool has_form(Collective collective, ShmForm form) {
 }  // namespace
 
 ShmChoice shm_choice_of(std::string_view name) {
-  const AlgorithmName parsed = parse_algorithm_name(name);
-  const std::vector<std::string> parts = split(parsed.base.substr(shm_prefix.size()), '+');
+  const AlgorithmId id(name);
+  const std::vector<std::string> parts = split(id.name, '+');
   ShmChoice choice{
       static_cast<ShmForm>(parse_choice(parts[0], {shm_form_names.begin(), shm_form_names.end()}))};
   if (parts.size() > 1) choice.between = "ref/" + parts[1];
-  for (const auto& [key, value] : parsed.parameters) {
+  for (const auto& [key, value] : id.parameters()) {
     if (key == "piece") {
       choice.piece_bytes = parse_size_bytes(value);
     } else if (key == "fan") {
@@ -57,7 +57,7 @@ std::vector<Catalogue::Entry> shm_entries() {
       const auto form = static_cast<ShmForm>(i);
       if (!has_form(collective, form)) continue;
       Catalogue::Entry& entry = entries.emplace_back(Catalogue::Entry{
-          collective, std::string(shm_prefix) + shm_form_names.at(i), shm_form_summaries.at(i)});
+          collective, std::string("shm/") + shm_form_names.at(i), shm_form_summaries.at(i)});
       if (form == ShmForm::tree) entry.parameters.push_back(fan);
       const bool stages = form != ShmForm::automatic && form != ShmForm::single_copy;
       if (stages && collective != Collective::barrier) entry.parameters.push_back(piece);

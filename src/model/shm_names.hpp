@@ -6,8 +6,6 @@
 
 namespace collscope {
 
-inline constexpr std::string_view shm_prefix = "shm/";
-
 enum class ShmForm { automatic, flat, tree, partitioned, single_copy };
 
 struct ShmChoice {

@@ -4,10 +4,7 @@
 
 #include <collscope/error.hpp>
 
-#include "model/algorithm_name.hpp"
-#include "model/nccl_names.hpp"
-#include "model/offload_names.hpp"
-#include "model/shm_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -81,11 +78,11 @@ std::vector<Selected> sweep(const CatalogueEntry& candidate, const Assignment& g
 std::vector<CatalogueEntry> all_candidates(const Catalogue& catalogue, std::string_view pattern) {
   const bool has_executors = pattern.find('@') != std::string::npos;
   const bool has_hierarchies =
-      to_lower(pattern).starts_with(shm_prefix) && pattern.find('+') != std::string::npos;
+      AlgorithmId(to_lower(pattern)).family == "shm" && pattern.find('+') != std::string::npos;
   std::vector<CatalogueEntry> all;
   for (const Catalogue::Entry& entry : catalogue.entries) {
     all.push_back({{entry.collective, entry.name, ""}, entry.parameters, entry.only_by_name});
-    if (has_hierarchies && entry.name.starts_with(shm_prefix)) add_hierarchies(entry, all);
+    if (has_hierarchies && AlgorithmId(entry.name).family == "shm") add_hierarchies(entry, all);
   }
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     all.push_back({{entry->algorithm.collective, entry->full_name(), entry->file},
@@ -93,14 +90,10 @@ std::vector<CatalogueEntry> all_candidates(const Catalogue& catalogue, std::stri
     if (!has_executors) continue;
     const CatalogueEntry plain = all.back();
     all.pop_back();
-    const auto add = [&](std::string_view executor, const std::vector<Parameter>& more) {
-      all.emplace_back(plain).selected.name += executor;
-      std::ranges::copy(more, std::back_inserter(all.back().parameters));
-    };
-    add(overlap_executor, {});
-    add(nccl_executor, nccl_parameters());
-    add(rma_executor, {});
-    add(agent_executor, {agents_parameter()});
+    for (const Abilities& executor : all_executors()) {
+      all.emplace_back(plain).selected.name.append("@").append(executor.name);
+      std::ranges::copy(executor.parameters, std::back_inserter(all.back().parameters));
+    }
   }
   return all;
 }

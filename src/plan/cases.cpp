@@ -7,9 +7,9 @@
 #include <fmt/format.h>
 
 #include "formats/exchange/algorithm_files.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/block_matrix.hpp"
-#include "model/nccl_names.hpp"
-#include "model/offload_names.hpp"
+#include "plan/refusals.hpp"
 #include "plan/selection.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -146,7 +146,7 @@ std::vector<PlannedAlgorithm> entrants_of(const Experiment& e,
   const bool is_given = e.places.contains("algorithms");
   const std::vector<Selected> selected =
       select_algorithms(e.algorithms, e.collectives, all, e.directory, is_given);
-  const auto is_on_nccl = [](const Selected& it) { return runs_on_nccl(it.name); };
+  const auto is_on_nccl = [](const Selected& it) { return abilities_of(it.name).needs_device; };
   const auto is_named_on_nccl = [&](const Selected& it) { return it.is_named && is_on_nccl(it); };
   if (std::ranges::count(e.memory, Memory::device) == 0 &&
       (std::ranges::all_of(selected, is_on_nccl) ||
@@ -159,7 +159,9 @@ std::vector<PlannedAlgorithm> entrants_of(const Experiment& e,
       const auto names_family = [&](const std::string& pattern) {
         return to_lower(pattern).starts_with(it.name.substr(0, it.name.find('/')));
       };
-      if (is_named_apart(it.name) && std::ranges::none_of(e.algorithms, names_family)) continue;
+      if (abilities_of(it.name).needs_own_launch &&
+          std::ranges::none_of(e.algorithms, names_family))
+        continue;
       const std::string lack = lack_of(it, library.catalogue);
       if (lack.empty() || it.is_named) entrants.push_back({it, library, lack});
     }
@@ -230,7 +232,7 @@ Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& allocat
         if (it.collective != call.collective) continue;
         if (is_msccl_file(it.file) && load_msccl(it.file).program.value().ranks != call.ranks)
           continue;
-        if (call.memory == Memory::host && runs_on_nccl(it.name)) continue;
+        if (call.memory == Memory::host && abilities_of(it.name).needs_device) continue;
         const Case which{call, it.name, it.file, library.name, settings};
         const bool is_simulated = library.catalogue.is_simulated();
         Refusal reason = refuse_circumstances(which, is_simulated);

@@ -9,8 +9,8 @@
 
 #include "config/portable_settings.hpp"
 #include "host/system_info.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
-#include "model/nccl_names.hpp"
 #include "plan/forecast.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
@@ -48,7 +48,7 @@ class Packer {
 
   void size_symmetric_heap(Batch& batch) const {
     constexpr Count spare_bytes = 64 << 20;
-    if (!plan_.cases[batch.cases.front()].algorithm.starts_with(shmem_default)) return;
+    if (AlgorithmId(plan_.cases[batch.cases.front()].algorithm).family != "shmem") return;
     batch.forcing.push_back(
         fmt::format("SHMEM_SYMMETRIC_HEAP_SIZE={}M",
                     (3 * peak_buffer_bytes(plan_, batch) + spare_bytes) >> 20U));
@@ -83,10 +83,11 @@ class Packer {
           "further ranks need equal nodes; give nodes and ranks_per_node");
       return;
     }
-    const bool is_forced = which.algorithm.starts_with(forced_prefix);
+    const Abilities& abilities = abilities_of(which.algorithm);
+    const bool is_forced = abilities.is_forced && !abilities.needs_device;
     const bool needs_forcing = is_forced || !settings.of_case.empty();
     const bool is_apart = !catalogue.forcing_changes_default.empty();
-    const Catalogue::Entry* entry = is_forced || which.algorithm.starts_with(shmem_default)
+    const Catalogue::Entry* entry = is_forced || abilities.needs_own_launch
                                         ? catalogue.find(which.call.collective, which.algorithm)
                                         : nullptr;
     Batch shape{*whole, which.library, settings.of_launch,
@@ -104,9 +105,9 @@ class Packer {
     }
 
     // The untimed pass needs forcing, so it cannot see a default that forcing changes.
-    const bool is_observable = which.algorithm.starts_with(nccl_prefix) ||
-                               (catalogue.can_be_observed() &&
-                                (is_forced || (which.algorithm == default_algorithm && !is_apart)));
+    const bool is_observable = abilities.observed == Abilities::Observed::by_log ||
+                               (abilities.observed == Abilities::Observed::by_traffic &&
+                                catalogue.can_be_observed() && (is_forced || !is_apart));
     if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
         which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
       shape.allocation = allocation;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/helper_ranks.hpp"
-#include "model/offload_names.hpp"
 #include "plan/cases.hpp"
 #include "results/run_directory.hpp"
 #include "site/launcher.hpp"

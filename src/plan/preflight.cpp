@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "model/algorithm_id.hpp"
 #include "site/launch_output.hpp"
 #include "site/runner_protocol.hpp"
 #include "support/exit_code.hpp"

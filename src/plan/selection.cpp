@@ -8,10 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/exchange/algorithm_files.hpp"
-#include "model/algorithm_name.hpp"
-#include "model/nccl_names.hpp"
-#include "model/offload_names.hpp"
-#include "model/shm_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "plan/candidates.hpp"
 #include "support/text.hpp"
 
@@ -72,8 +69,7 @@ class Selector {
     if (std::ranges::count(collectives_, collective) == 0) {
       throw InputError(fmt::format("{} is not among the collectives; add it", name_of(collective)));
     }
-    return {collective, std::string(plugin_prefix) + name.parameters.at("symbol"),
-            locate(name.base)};
+    return {collective, "plugin/" + name.parameters.at("symbol"), locate(name.base)};
   }
 
   std::vector<CatalogueEntry> programs(const AlgorithmName& name) const {
@@ -117,11 +113,11 @@ class Selector {
                       "`collscope list` for those of {}",
                       fmt::join(elsewhere, ", "), name_of(collectives_.front())));
     }
-    if (catalogue_.is_simulated() &&
-        (name.base.starts_with(forced_prefix) || name.base.starts_with(shm_prefix))) {
+    const std::string family = AlgorithmId(to_lower(name.base)).family;
+    if (catalogue_.is_simulated() && (family == "mpi" || family == "shm")) {
       throw InputError("a simulation has no mpi/* or shm/*; take default or ref/*");
     }
-    if (to_lower(name.base).starts_with("shmem/"))
+    if (family == "shmem")
       throw InputError(
           "this MPI library comes without OpenSHMEM; Open MPI has it where it is built with UCX");
     if (name.parameters.contains("symbol")) {
@@ -184,29 +180,6 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
   });
   if (selected.empty()) throw InputError("no algorithm is left; name some to include, such as '*'");
   return selected;
-}
-
-std::string lack_of(const Selected& selected, const Catalogue& catalogue) {
-  if (selected.name.starts_with(nccl_prefix)) {
-    return refuse_nccl_choice(selected.collective, nccl_choice_of(selected.name)).value_or("");
-  }
-  if (selected.name.starts_with(shm_prefix) && catalogue.is_simulated()) {
-    return "a simulation has no shared memory";
-  }
-  if (selected.name.starts_with(shmem_default) &&
-      catalogue.find(selected.collective, selected.name) == nullptr) {
-    return fmt::format("{} comes without OpenSHMEM", catalogue.library);
-  }
-  if (!selected.name.starts_with(forced_prefix)) return "";
-  const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
-  if (entry == nullptr || (entry->only_by_name && !selected.is_named)) {
-    return fmt::format("{} has no algorithm of this name", catalogue.library);
-  }
-  for (const auto& [name, value] : parse_algorithm_name(selected.name).parameters) {
-    if (std::ranges::count(entry->parameters, name, &Parameter::name) > 0) continue;
-    return fmt::format("in {}, it has no parameter {}", catalogue.library, name);
-  }
-  return "";
 }
 
 }  // namespace collscope

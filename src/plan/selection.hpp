@@ -37,7 +37,4 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
                                         const Catalogue& catalogue, const fs::path& directory = {},
                                         bool must_match = true);
 
-/// Why a library cannot run what was selected from another's catalogue; empty if it can.
-std::string lack_of(const Selected& selected, const Catalogue& catalogue);
-
 }  // namespace collscope

@@ -8,6 +8,7 @@
 #include "formats/exchange/goal.hpp"
 #include "formats/exchange/proved_schedules.hpp"
 #include "formats/exchange/signature.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 
 namespace collscope {
@@ -26,7 +27,7 @@ std::string stand_in_for(Collective collective) {
 
 // Ours of the same method as a rule's algorithm; empty if there is none.
 std::string schedule_like(const Rule& rule) {
-  if (has_schedules(rule.algorithm)) return rule.algorithm;
+  if (abilities_of(rule.algorithm).has_schedules) return rule.algorithm;
   const std::string full = rule.algorithm.substr(0, rule.algorithm.find_first_of(":+"));
   const std::string name =
       full == "nccl/tree" ? "double_binary_tree" : full.substr(full.find('/') + 1);

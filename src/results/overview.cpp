@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/nccl_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "results/ranking.hpp"
 #include "results/ratio_text.hpp"
 #include "results/remarks.hpp"
@@ -26,7 +26,7 @@ std::string short_name(const Observation& observed) {
   if (observed.algorithm.empty()) return "unverified";
   std::vector<std::string> names = split(observed.algorithm, '|');
   for (std::string& name : names) {
-    if (name.starts_with(forced_prefix)) name.erase(0, forced_prefix.size());
+    if (AlgorithmId(name).family == "mpi") name.erase(0, 4);
   }
   return names.size() > 2 ? fmt::format("{} or {} alike", names[0], names.size() - 1)
                           : fmt::format("{}", fmt::join(names, " or "));

@@ -5,8 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "model/algorithm_id.hpp"
+#include "model/helper_ranks.hpp"
 #include "model/nccl_names.hpp"
-#include "model/offload_names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -138,7 +139,7 @@ std::string configuration_of(const Row& row, bool with_library) {
 }
 
 bool is_forced(const Row& row) {
-  return row.which.algorithm.starts_with(forced_prefix) ||
+  return AlgorithmId(row.which.algorithm).family == "mpi" ||
          !nccl_choice_of(row.which.algorithm).algorithm.empty();
 }
 
@@ -187,8 +188,7 @@ Sentences caveats_of(const Summary& summary) {
   add_method(summary, caveats);
   add_provenance(summary, caveats);
   if (any([](const Row& row) {
-        return row.estimate &&
-               (runs_on_agents(row.which.algorithm) || row.which.algorithm.starts_with(in_network));
+        return row.estimate && !HelperRanks::of({{}, row.which.algorithm}).is_empty();
       })) {
     caveats.emplace_back(
         "Offloaded: agents and reducers are further ranks on the hosts' own processors, and no "

@@ -10,7 +10,6 @@
 
 #include "model/applied_setting.hpp"
 #include "model/helper_ranks.hpp"
-#include "model/offload_names.hpp"
 #include "support/files.hpp"
 
 namespace collscope {

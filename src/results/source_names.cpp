@@ -90,9 +90,9 @@ std::optional<Translation> translate_pico(std::string name, const Call& call) {
     return at != std::string::npos;
   };
   if (call.memory == Memory::device)
-    return drop("allreduce_nccl_") ? look_up(name, pico_nccl_names, nccl_prefix) : std::nullopt;
-  if (drop("_ompi")) return look_up(name, names->open_mpi, forced_prefix);
-  if (drop("_mpich")) return look_up(name, names->mpich, forced_prefix);
+    return drop("allreduce_nccl_") ? look_up(name, pico_nccl_names, "nccl/") : std::nullopt;
+  if (drop("_ompi")) return look_up(name, names->open_mpi, "mpi/");
+  if (drop("_mpich")) return look_up(name, names->mpich, "mpi/");
   if (!drop("_over") && !name.ends_with("_any_even")) return std::nullopt;
   // Bine trees were first called Swing.
   if (name.starts_with("swing")) name.replace(0, 5, "bine");

@@ -30,7 +30,7 @@ Gpus take_gpus(const GpuRequest& request) {
   Team& team = request.team;
   Gpus gpus;
   try {
-    gpus.backend = open_gpu(request);
+    gpus.library = open_gpu(request);
   } catch (const MachineError& error) {
     gpus.missing =
         fmt::format("device memory cannot be used on {}: {}", detect_system().host, error.what());
@@ -38,10 +38,10 @@ Gpus take_gpus(const GpuRequest& request) {
   gpus.missing = team.first_complaint(gpus.missing);
   if (!gpus.missing && !request.shares) {
     const std::vector<std::string> uuids =
-        team.gather(gpus.backend->device().describe().at("uuid"));
+        team.gather(gpus.library->device().describe().at("uuid"));
     gpus.shortage = team.first_complaint(find_shortage(uuids, request.placement));
   }
-  if (gpus.missing || gpus.shortage) gpus.backend.reset();
+  if (gpus.missing || gpus.shortage) gpus.library.reset();
   return gpus;
 }
 

@@ -1,13 +1,13 @@
 // Gives every rank a GPU of its own.
 #pragma once
 
-#include "measure/gpu.hpp"
+#include "backend/gpu_library.hpp"
 
 namespace collscope {
 
 /// At most one of these is set, and the same one on every rank.
 struct Gpus {
-  std::unique_ptr<GpuBackend> backend{};
+  std::unique_ptr<GpuLibrary> library{};
   /// Why some rank has no GPU, with the remedy.
   std::optional<std::string> missing{};
   /// Why there are too few, with the figures.

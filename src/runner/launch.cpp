@@ -10,8 +10,8 @@
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "measure/link_probe.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
-#include "model/nccl_names.hpp"
 #include "runner/agreement.hpp"
 #include "runner/gpus.hpp"
 #include "runner/launch_recorder.hpp"
@@ -48,9 +48,9 @@ Assignment share_assignment(Team& team, const LaunchDirectory& launch) {
 
 class Launch {
  public:
-  Launch(MpiBackend& backend, const LaunchDirectory& directory, Assignment work, bool observes)
-      : backend_(backend),
-        team_(backend.team()),
+  Launch(Bootstrap& bootstrap, const LaunchDirectory& directory, Assignment work, bool observes)
+      : bootstrap_(bootstrap),
+        team_(bootstrap.team()),
         work_(std::move(work)),
         method_(parse_experiment(work_.manifest.experiment, "manifest.json").method),
         observes_(observes),
@@ -58,23 +58,25 @@ class Launch {
     if (team_.is_simulated() && method_.iterations == 0) method_.iterations = 1;
     if (work_.order.time_per_case_ns > 0) method_.time_per_case_ns = work_.order.time_per_case_ns;
     take_gpus_if_needed();
+    backends_.emplace(bootstrap, gpus_.library.get());
     agree_on(team_, [&] {
       for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
         const Case& which = work_.manifest.cases[i];
-        require_allocation(backend_, JobShape::of(which.call));
+        require_allocation(bootstrap_, JobShape::of(which.call));
         if (can_run(which)) {
-          rivals_[which.call].push_back({work_.order.cases[i], which.algorithm, &serving(which)});
+          candidates_[which.call].push_back(
+              {work_.order.cases[i], which.algorithm, &backends_->implementation(which)});
         }
       }
     });
     const auto sharers =
         team_.is_simulated()
             ? team_.size()
-            : backend.placement().members(backend.placement().node_of(team_.rank())).size();
+            : bootstrap.placement().members(bootstrap.placement().node_of(team_.rank())).size();
     memory_bytes_ =
         static_cast<Count>(usable_memory_share * static_cast<double>(free_memory_bytes()) /
                            static_cast<double>(sharers));
-    const LaunchMetadata metadata = gather_metadata(backend, work_, gpus_.backend.get());
+    const LaunchMetadata metadata = gather_metadata(bootstrap, work_, gpus_.library.get());
     rejection_ = team_.first_complaint(metadata.rejection);
     agree_on(team_, [&] {
       if (team_.rank() != 0) return;
@@ -104,39 +106,33 @@ class Launch {
     const auto is_on_device = [](const Case& which) { return which.call.memory == Memory::device; };
     if (std::ranges::none_of(work_.manifest.cases, is_on_device)) return;
     const auto registers = [](const Case& which) {
-      return which.algorithm.find(":registered=1") != std::string::npos;
+      return AlgorithmId(which.algorithm).number("registered", 0) == 1;
     };
     // Well before the watchdog would end the whole launch.
     const std::int64_t deadline_ns = method_.timeout_ns / 2;
-    gpus_ = take_gpus({team_, backend_.placement(), deadline_ns, observes_,
+    gpus_ = take_gpus({team_, bootstrap_.placement(), deadline_ns, observes_,
                        environment_variable("COLLSCOPE_SHARE_GPU") == "1",
                        std::ranges::any_of(work_.manifest.cases, registers)});
-    if (!gpus_.backend) return;
-    backend_.use_device(gpus_.backend->device());
+    if (!gpus_.library) return;
     agree_on(team_, [&] {
       const std::string& earlier = work_.order.gpu_library;
-      if (earlier.empty() || earlier == gpus_.backend->library()) return;
+      if (earlier.empty() || earlier == gpus_.library->library()) return;
       throw InputError(
           fmt::format("the run was begun with {}, and this is {}; their times must not be mixed, "
                       "so load the old library again or start a new run",
-                      earlier, gpus_.backend->library()));
+                      earlier, gpus_.library->library()));
     });
   }
 
   bool can_run(const Case& which) const {
-    return which.call.memory == Memory::host || gpus_.backend;
-  }
-
-  Implementation& serving(const Case& which) const {
-    return runs_on_nccl(which.algorithm) ? gpus_.backend->implementation(which)
-                                         : backend_.implementation(which);
+    return which.call.memory == Memory::host || gpus_.library;
   }
 
   // NCCL takes the GPU's memory as it goes, so that is asked anew for each call.
-  FingerprintContext room_for(const Call& call, TrafficMeter* meter = nullptr) const {
-    if (call.memory == Memory::host) return {team_, meter, memory_bytes_, host_memory()};
-    Device& device = gpus_.backend->device();
-    return {team_, meter, device.free_bytes(), device};
+  FingerprintContext memory_for(const Call& call) const {
+    if (call.memory == Memory::host) return {team_, nullptr, memory_bytes_, host_memory()};
+    Device& device = gpus_.library->device();
+    return {team_, nullptr, device.free_bytes(), device};
   }
 
   void time_all() {
@@ -153,72 +149,57 @@ class Launch {
     if (method_.phases || method_.sync == Sync::window) {
       clock = std::make_unique<GlobalClock>(team_);
     }
-    if (method_.phases) log_.links = probe_links(team_, backend_.placement());
+    if (method_.phases) log_.links = probe_links(team_, bootstrap_.placement());
     const std::int64_t start_ns = team_.now_ns();
-    std::uint64_t contest = 0;
-    for (const auto& [call, rivals] : rivals_) {
-      const FingerprintContext room = room_for(call);
-      if (call.background.is_busy()) backend_.disturb(call.background);
-      for (std::vector<Candidate> left = rivals; !left.empty();) {
+    std::uint64_t benchmark = 0;
+    for (const auto& [call, candidates] : candidates_) {
+      const FingerprintContext memory = memory_for(call);
+      if (call.background.is_busy()) bootstrap_.disturb(call.background);
+      for (std::vector<Candidate> left = candidates; !left.empty();) {
         MemorySpace* space = left.front().implementation->space();
         const auto others = std::stable_partition(
             left.begin(), left.end(),
             [&](const Candidate& it) { return it.implementation->space() == space; });
-        run_contest({team_, log_, method_, room.memory_bytes, start_ns,
-                     space != nullptr ? *space : room.space, clock.get()},
-                    call, {left.begin(), others}, mix(work_.manifest.seed, contest++));
+        run_contest({team_, log_, method_, memory.memory_bytes, start_ns,
+                     space != nullptr ? *space : memory.space, clock.get()},
+                    call, {left.begin(), others}, mix(work_.manifest.seed, benchmark++));
         left.erase(left.begin(), others);
       }
-      if (call.background.is_busy()) backend_.disturb({});
+      if (call.background.is_busy()) bootstrap_.disturb({});
     }
   }
 
+  // Cases whose traffic is compared are observed together. One whose library logs goes alone.
   void observe_all() {
-    const std::unique_ptr<TrafficMeter> meter = backend_.make_meter();
-    std::map<std::pair<Call, Settings>, std::vector<std::size_t>> alike;
+    std::map<std::tuple<Call, Settings, std::string>, std::vector<std::size_t>> groups;
     for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
       const Case& which = work_.manifest.cases[i];
-      if (!can_run(which)) continue;
-      if (!runs_on_nccl(which.algorithm)) {
-        alike[{which.call, which.settings}].push_back(i);
-        continue;
+      const bool is_compared =
+          abilities_of(which.algorithm).observed == Abilities::Observed::by_traffic;
+      if (can_run(which))
+        groups[{which.call, which.settings, is_compared ? "" : which.algorithm}].push_back(i);
+    }
+    for (const auto& [key, positions] : groups) {
+      begin_case(team_, log_, work_.order.cases[positions.front()]);
+      std::vector<Case> cases;
+      for (const std::size_t i : positions) cases.push_back(work_.manifest.cases[i]);
+      const Call& call = cases.front().call;
+      const std::vector<Observation> seen =
+          backends_->serving(cases.front()).observe(memory_for(call), cases, work_.order.avoided);
+      for (std::size_t k = 0; k < positions.size(); ++k) {
+        log_.observe(work_.order.cases[positions[k]], call, seen[k]);
       }
-      begin_case(team_, log_, work_.order.cases[i]);
-      const Observation seen = observe_nccl(room_for(which.call), which, *gpus_.backend);
-      log_.observe(work_.order.cases[i], which.call, seen);
-    }
-    for (const auto& [key, positions] : alike) observe_alike(positions, meter.get());
-  }
-
-  void observe_alike(const std::vector<std::size_t>& positions, TrafficMeter* meter) {
-    const Case& first = work_.manifest.cases[positions.front()];
-    begin_case(team_, log_, work_.order.cases[positions.front()]);
-    std::vector<FingerprintTarget> subjects;
-    subjects.reserve(positions.size());
-    for (const std::size_t i : positions) {
-      subjects.push_back(backend_.specimen(work_.manifest.cases[i]));
-    }
-    std::vector<FingerprintTarget> references;
-    if (meter != nullptr) references = backend_.references(first);
-    std::erase_if(references, [&](const FingerprintTarget& reference) {
-      return std::ranges::count(
-                 work_.order.avoided,
-                 fmt::format("{} {}", name_of(first.call.collective), reference.name)) > 0;
-    });
-    const std::vector<Observation> seen =
-        observe(room_for(first.call, meter), first.call, subjects, references);
-    for (std::size_t k = 0; k < positions.size(); ++k) {
-      log_.observe(work_.order.cases[positions[k]], first.call, seen[k]);
     }
   }
 
-  MpiBackend& backend_;
+  Bootstrap& bootstrap_;
   Team& team_;
   Assignment work_;
   Method method_;
   bool observes_;
   Gpus gpus_;
-  std::map<Call, std::vector<Candidate>> rivals_;
+  std::optional<Backends> backends_;
+  std::map<Call, std::vector<Candidate>> candidates_;
   Count memory_bytes_ = 0;
   std::optional<std::string> rejection_;
   LaunchRecorder log_;
@@ -226,30 +207,30 @@ class Launch {
 
 }  // namespace
 
-LaunchResult run_launch(MpiBackend& backend, const LaunchDirectory& launch, bool observes) {
-  Assignment work = share_assignment(backend.team(), launch);
+LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, bool observes) {
+  Assignment work = share_assignment(bootstrap.team(), launch);
   const HelperRanks aside = work.order.aside;
-  if (aside.is_empty()) return Launch(backend, launch, std::move(work), observes).run();
+  if (aside.is_empty()) return Launch(bootstrap, launch, std::move(work), observes).run();
   std::vector<int> computing;
-  agree_on(backend.team(), [&] { computing = aside.computing_ranks(backend.placement()); });
-  const int node = backend.placement().node_of(backend.team().rank());
-  const bool is_crowded = backend.team().any(std::ssize(backend.placement().members(node)) >
-                                             detect_cpus().machine_cores);
+  agree_on(bootstrap.team(), [&] { computing = aside.computing_ranks(bootstrap.placement()); });
+  const int node = bootstrap.placement().node_of(bootstrap.team().rank());
+  const bool is_crowded = bootstrap.team().any(std::ssize(bootstrap.placement().members(node)) >
+                                               detect_cpus().machine_cores);
   work.is_crowded = is_crowded;
 
   LaunchResult result;
   std::optional<std::string> failure;
   std::int64_t exit_code = 0;
-  backend.divide(aside.role, computing, [&] {
+  bootstrap.divide(aside.role, computing, [&](Bootstrap& team) {
     try {
-      result = Launch(backend, launch, std::move(work), observes).run();
+      result = Launch(team, launch, std::move(work), observes).run();
     } catch (const AgreedFailure& agreed) {
       failure = agreed.what();
       exit_code = agreed.exit_code;
     }
   });
-  backend.team().max({&exit_code, 1});
-  if (const auto first = backend.team().first_complaint(failure))
+  bootstrap.team().max({&exit_code, 1});
+  if (const auto first = bootstrap.team().first_complaint(failure))
     throw AgreedFailure(*first, static_cast<int>(exit_code));
   return result;
 }

@@ -1,7 +1,7 @@
 // Carries out what a launch directory's order asks for.
 #pragma once
 
-#include "mpi/mpi_backend.hpp"
+#include "backend/backend.hpp"
 #include "results/run_directory.hpp"
 
 namespace collscope {
@@ -14,6 +14,6 @@ struct LaunchResult {
 
 /// Times the cases or, if it `observes`, finds out what runs for them. Collective; rank 0 alone
 /// touches the directory. Throws AgreedFailure.
-LaunchResult run_launch(MpiBackend& backend, const LaunchDirectory& launch, bool observes);
+LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, bool observes);
 
 }  // namespace collscope

@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "mpi/conformance/program.hpp"
+#include "backend/bootstrap.hpp"
 #include "runner/modes.hpp"
 #include "support/build_info.hpp"
 #include "support/exit_code.hpp"
@@ -47,7 +47,7 @@ int run(int argc, char** argv) {
     if (!function.empty()) return find_function(function[0], function[1]);
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);
-    if (!conformance.empty()) return run_conformance(conformance);
+    if (!conformance.empty()) return runtime().run_conformance(conformance);
     if (!replay.empty()) return run_ordered_replay(replay);
     if (!launch.empty()) return run_ordered_launch(launch, observes);
     if (out.empty()) throw CLI::RequiredError("--out DIR");

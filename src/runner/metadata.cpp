@@ -14,8 +14,10 @@
 namespace collscope {
 namespace {
 
-Json describe_rank(int rank, int node, GpuBackend* gpu) {
-  if (const std::optional<SimulatedHost> host = simulated_host()) {
+Json describe_rank(Bootstrap& bootstrap, GpuLibrary* gpu) {
+  const int rank = bootstrap.team().rank();
+  const int node = bootstrap.placement().node_of(rank);
+  if (const std::optional<SimulatedHost> host = bootstrap.simulated_host()) {
     return {
         {"rank", rank}, {"node", node}, {"host", host->name}, {"switch_path", host->switch_path}};
   }
@@ -36,7 +38,7 @@ Json describe_rank(int rank, int node, GpuBackend* gpu) {
           {"reduction_kernels", name_of(available_instruction_sets().back())}};
 }
 
-Json describe_nccl(const GpuBackend& gpu) {
+Json describe_nccl(const GpuLibrary& gpu) {
   auto files = gpu.configuration_files();
   for (auto& [file, variables] : files) {
     std::erase_if(variables, [](const auto& entry) { return looks_secret(entry.first); });
@@ -85,7 +87,7 @@ ReadBack read_back_binding(const std::string& wanted) {
 }
 
 // Returns what the metadata says of each, and notes those that leave a doubt.
-Json read_back_settings(MpiBackend& backend, const std::vector<AppliedSetting>& settings,
+Json read_back_settings(Bootstrap& bootstrap, const std::vector<AppliedSetting>& settings,
                         LaunchMetadata& into) {
   using State = ReadBack::State;
   Json all = Json::object();
@@ -93,12 +95,12 @@ Json read_back_settings(MpiBackend& backend, const std::vector<AppliedSetting>& 
     ReadBack verdict = variables.empty() ? read_back_binding(value) : ReadBack{State::unused};
     Json each = Json::object();
     for (const auto& [variable, given] : variables) {
-      const ReadBack read = backend.read_back(variable, given);
+      const ReadBack read = bootstrap.read_back(variable, given);
       each[variable] = {{"given", given}, {"state", name_of(read.state)}, {"read", read.detail}};
       if (read.state >= verdict.state) verdict = read;
     }
     all[name] = {{"value", value}, {"state", name_of(verdict.state)}, {"variables", each}};
-    const std::string& library = backend.catalogue().library;
+    const std::string& library = bootstrap.catalogue().library;
     if (verdict.state == State::rejected) {
       into.rejection = fmt::format("{}={}: {}", name, value, verdict.detail);
     }
@@ -115,21 +117,20 @@ Json read_back_settings(MpiBackend& backend, const std::vector<AppliedSetting>& 
 
 }  // namespace
 
-LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuBackend* gpu) {
+LaunchMetadata gather_metadata(Bootstrap& bootstrap, const Assignment& work, GpuLibrary* gpu) {
   LaunchMetadata metadata;
-  const Json settings = read_back_settings(backend, work.order.settings, metadata);
-  Team& team = backend.team();
-  const Placement& placement = backend.placement();
+  const Json settings = read_back_settings(bootstrap, work.order.settings, metadata);
+  Team& team = bootstrap.team();
+  const Placement& placement = bootstrap.placement();
   Json ranks = Json::array();
-  for (const std::string& text :
-       team.gather(to_text(describe_rank(team.rank(), placement.node_of(team.rank()), gpu)))) {
+  for (const std::string& text : team.gather(to_text(describe_rank(bootstrap, gpu)))) {
     ranks.push_back(Json::parse(text));
   }
   if (team.rank() != 0) return metadata;
 
-  const std::optional<SimulatedHost> simulated = simulated_host();
+  const std::optional<SimulatedHost> simulated = bootstrap.simulated_host();
   add_switch_paths(ranks, simulated ? SiteRecord{} : parse_site_record(work.manifest.site));
-  std::map<std::string, std::string> variables = backend.variables();
+  std::map<std::string, std::string> variables = bootstrap.variables();
   std::erase_if(variables, [](const auto& entry) { return looks_secret(entry.first); });
   std::vector<std::string> modules = split(environment_variable("LOADEDMODULES").value_or(""), ':');
   std::erase(modules, "");
@@ -147,7 +148,7 @@ LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuB
   Json json{{"started", utc_now()},
             {"seed", work.manifest.seed},
             {"job", job ? Json{{"id", job->id}, {"node_list", job->node_list}} : Json()},
-            {"library", backend.catalogue().library},
+            {"library", bootstrap.catalogue().library},
             {"nccl", gpu != nullptr ? describe_nccl(*gpu) : Json()},
             {"collscope",
              {{"version", build_info::version},

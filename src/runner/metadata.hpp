@@ -1,7 +1,7 @@
 // The system under one launch.
 #pragma once
 
-#include "mpi/mpi_backend.hpp"
+#include "backend/backend.hpp"
 #include "results/launch_log.hpp"
 
 namespace collscope {
@@ -22,6 +22,6 @@ struct LaunchMetadata {
 };
 
 /// Collective. Only rank 0 gets the JSON and the header. `gpu` may be null.
-LaunchMetadata gather_metadata(MpiBackend& backend, const Assignment& work, GpuBackend* gpu);
+LaunchMetadata gather_metadata(Bootstrap& bootstrap, const Assignment& work, GpuLibrary* gpu);
 
 }  // namespace collscope

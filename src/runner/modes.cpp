@@ -25,27 +25,30 @@
 namespace collscope {
 namespace {
 
-using Purpose = MpiBackend::Purpose;
+using Purpose = Runtime::Purpose;
 
-int run_one_rank(Purpose purpose, int offset, const std::function<int(MpiBackend&)>& work) {
-  MpiBackend backend(purpose);
+int run_one_rank(Purpose purpose, int offset, const std::function<int(Bootstrap&)>& work) {
+  const std::unique_ptr<Bootstrap> started = runtime().start(purpose);
+  Bootstrap& bootstrap = *started;
   catch_stop_signals();
   try {
-    agree_on(backend.team(), [&] { require_one_world(backend); });
-    return work(backend);
+    agree_on(bootstrap.team(), [&] { require_one_world(bootstrap); });
+    return work(bootstrap);
   } catch (const AgreedFailure& failure) {
-    if (backend.team().rank() == 0) spdlog::error("{}", failure.what());
+    if (bootstrap.team().rank() == 0) spdlog::error("{}", failure.what());
     return offset + failure.exit_code;
   } catch (const std::exception& error) {
-    spdlog::error("rank {}: {}", backend.team().rank(), error.what());
-    MpiBackend::abort(exit_code_for(error));
+    spdlog::error("rank {}: {}", bootstrap.team().rank(), error.what());
+    bootstrap.abort(exit_code_for(error));
+    return exit_code_for(error);
   }
 }
 
 // `offset` is added to the exit code of an orderly stop.
-int with_mpi(Purpose purpose, int offset, const std::function<int(MpiBackend&)>& work) {
+int on_all_ranks(Purpose purpose, int offset, const std::function<int(Bootstrap&)>& work) {
   warn_of_foreign_launcher();
-  return run_ranks([&] { return run_one_rank(purpose, offset, work); }, offset + exit_failed);
+  return runtime().run_ranks([&] { return run_one_rank(purpose, offset, work); },
+                             offset + exit_failed);
 }
 
 // Ranks that spin while they share a core take a time slice for every message.
@@ -56,19 +59,19 @@ void yield_if_oversubscribed() {
   }
 }
 
-Site site_of(MpiBackend& backend) {
+Site site_of(Bootstrap& bootstrap) {
   constexpr std::string_view prefix = "collscope-runner-";
   const fs::path runner = fs::read_symlink("/proc/self/exe");
   const std::string file = runner.filename().string();
   Site site;
   site.host = detect_system().host;
-  site.libraries = {
-      {file.starts_with(prefix) ? file.substr(prefix.size()) : name_of(backend.catalogue().family),
-       runner,
-       {},
-       backend.catalogue()}};
+  site.libraries = {{file.starts_with(prefix) ? file.substr(prefix.size())
+                                              : name_of(bootstrap.catalogue().family),
+                     runner,
+                     {},
+                     bootstrap.catalogue()}};
   site.cores = detect_cpus().machine_cores;
-  site.nodes = backend.placement().nodes();
+  site.nodes = bootstrap.placement().nodes();
   site.total_cores = std::int64_t{site.cores} * site.nodes;
   return site;
 }
@@ -77,7 +80,7 @@ Site site_of(MpiBackend& backend) {
 Purpose prepare_by_hand(const ExperimentArguments& arguments) {
   try {
     const Experiment experiment = arguments.read();
-    apply_settings_by_hand(experiment, read_catalogue);
+    apply_settings_by_hand(experiment, [] { return runtime().catalogue(); });
     const auto may_force = [](const std::string& pattern) {
       return pattern.find_first_of("mM*?[") == 0;
     };
@@ -97,12 +100,12 @@ Purpose prepare_by_hand(const ExperimentArguments& arguments) {
 }  // namespace
 
 int run_ordered_launch(const fs::path& launch, bool observes) {
-  return with_mpi(
+  return on_all_ranks(
       observes ? Purpose::observing : Purpose::timing, ordered_exit_offset,
-      [&](MpiBackend& backend) {
+      [&](Bootstrap& bootstrap) {
         // Failed cases are in the index. A failing exit would only make mpirun slow and
         // noisy.
-        const LaunchResult result = run_launch(backend, LaunchDirectory(launch), observes);
+        const LaunchResult result = run_launch(bootstrap, LaunchDirectory(launch), observes);
         if (result.missing_gpu) {
           throw AgreedFailure(*result.missing_gpu, ordered_exit_without_gpu - ordered_exit_offset);
         }
@@ -111,25 +114,25 @@ int run_ordered_launch(const fs::path& launch, bool observes) {
 }
 
 int run_ordered_replay(const fs::path& order) {
-  return with_mpi(Purpose::timing, 0,
-                  [&](MpiBackend& backend) { return perform_script(backend, order); });
+  return on_all_ranks(Purpose::timing, 0,
+                      [&](Bootstrap& bootstrap) { return perform_script(bootstrap, order); });
 }
 
 int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool observes,
                 Display display) {
   yield_if_oversubscribed();
   const Purpose purpose = prepare_by_hand(arguments);
-  return with_mpi(observes ? Purpose::observing : purpose, 0, [&](MpiBackend& backend) {
-    Team& team = backend.team();
+  return on_all_ranks(observes ? Purpose::observing : purpose, 0, [&](Bootstrap& bootstrap) {
+    Team& team = bootstrap.team();
     const RunDirectory run(out);
     fs::path launch;
     agree_on(team, [&] {
       if (team.rank() != 0) return;
-      launch = order_launch_by_hand(arguments.read(), site_of(backend), backend.placement(),
+      launch = order_launch_by_hand(arguments.read(), site_of(bootstrap), bootstrap.placement(),
                                     observes, run)
                    .path();
     });
-    const LaunchResult result = run_launch(backend, LaunchDirectory(launch), observes);
+    const LaunchResult result = run_launch(bootstrap, LaunchDirectory(launch), observes);
     agree_on(team, [&] {
       if (team.rank() != 0) return;
       const Summary summary = summarise(run);
@@ -144,12 +147,12 @@ int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool 
 }
 
 int print_catalogue() {
-  fmt::print("{}", to_json(read_catalogue()));
+  fmt::print("{}", to_json(runtime().catalogue()));
   return exit_done;
 }
 
 int check_ordered_world() {
-  check_world();
+  runtime().check_world();
   return exit_done;
 }
 
@@ -164,14 +167,14 @@ int find_function(const std::string& file, const std::string& symbol) {
 }
 
 int print_probe(const std::vector<std::string>& variables) {
-  return with_mpi(Purpose::timing, 0, [&](MpiBackend& backend) {
-    Probe probe{backend.team().size(),
-                backend.team().gather(format_cpu_list(detect_cpus().threads))};
+  return on_all_ranks(Purpose::timing, 0, [&](Bootstrap& bootstrap) {
+    Probe probe{bootstrap.team().size(),
+                bootstrap.team().gather(format_cpu_list(detect_cpus().threads))};
     for (const std::string& name : variables) {
       probe.read_back[name] =
-          backend.read_back(name, environment_variable(name.c_str()).value_or(""));
+          bootstrap.read_back(name, environment_variable(name.c_str()).value_or(""));
     }
-    if (backend.team().rank() == 0) fmt::print("{}", to_json(probe));
+    if (bootstrap.team().rank() == 0) fmt::print("{}", to_json(probe));
     std::fflush(stdout);
     // No watchdog follows a probe, and MPICH 4.0 can hang in MPI_Finalize over UCX's TCP.
     alarm(1);

@@ -16,7 +16,7 @@
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "measure/check.hpp"
-#include "model/shm_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "replay/parts.hpp"
 #include "runner/agreement.hpp"
 #include "runner/gpus.hpp"
@@ -58,10 +58,17 @@ Part receive_part(Team& team, const fs::path& order) {
   return parse_part(own);
 }
 
+// Some of the launch's ranks, which make calls among themselves.
+struct ReplayGroup {
+  explicit ReplayGroup(std::unique_ptr<Bootstrap> members) : ranks(std::move(members)) {}
+  std::unique_ptr<Bootstrap> ranks;
+  Backends backends{*ranks};
+};
+
 class ReplayExecutor {
  public:
-  ReplayExecutor(MpiBackend& backend, const fs::path& order)
-      : backend_(backend), team_(backend.team()), part_(receive_part(team_, order)) {
+  ReplayExecutor(Bootstrap& bootstrap, const fs::path& order)
+      : bootstrap_(bootstrap), team_(bootstrap.team()), part_(receive_part(team_, order)) {
     std::string text;
     agree_on(team_, [&] {
       if (team_.rank() == 0 && fs::exists(order / tuning_link))
@@ -74,7 +81,8 @@ class ReplayExecutor {
     });
     take_gpus_if_needed();
     // All ranks go by the script's numbers, so none waits for one that waits elsewhere.
-    for (const auto& [id, members] : part_.groups) sets_[id] = backend.open_set(members);
+    for (const auto& [id, members] : part_.groups)
+      groups_.try_emplace(id, bootstrap.among(members));
     require_memory();
     std::optional<std::string> fault;
     for (const auto& [id, kind] : part_.kinds) {
@@ -107,25 +115,25 @@ class ReplayExecutor {
                    part_.kinds.begin()->second.call.memory == Memory::device))
       return;
     constexpr std::int64_t deadline_ns = 600'000'000'000;
-    gpus_ = take_gpus({team_, backend_.placement(), deadline_ns, false,
+    gpus_ = take_gpus({team_, bootstrap_.placement(), deadline_ns, false,
                        environment_variable("COLLSCOPE_SHARE_GPU") == "1"});
-    if (!gpus_.backend)
+    if (!gpus_.library)
       throw AgreedFailure(gpus_.missing.value_or(gpus_.shortage.value_or("")), exit_stopped);
   }
 
-  MemorySpace& space() const { return gpus_.backend ? gpus_.backend->device() : host_memory(); }
+  MemorySpace& space() const { return gpus_.library ? gpus_.library->device() : host_memory(); }
 
   // Input, output, and as much again for scratch or the library.
   void require_memory() {
     for (const auto& [id, kind] : part_.kinds)
       vector_bytes_ = std::max(vector_bytes_, kind.call.bytes());
-    const Placement& world = backend_.placement();
-    const Count free = gpus_.backend ? gpus_.backend->device().free_bytes()
+    const Placement& world = bootstrap_.placement();
+    const Count free = gpus_.library ? gpus_.library->device().free_bytes()
                                      : free_memory_bytes() /
                                            std::ssize(world.members(world.node_of(team_.rank())));
     agree_on(team_, [&] {
       for (const auto& [id, kind] : part_.kinds) {
-        if (gpus_.backend || kind.call.count <= std::numeric_limits<int>::max()) continue;
+        if (gpus_.library || kind.call.count <= std::numeric_limits<int>::max()) continue;
         throw InputError(fmt::format("a call of {} has 2^31 elements or more; add --scale",
                                      format_size(kind.call.bytes())));
       }
@@ -137,28 +145,34 @@ class ReplayExecutor {
     });
   }
 
-  std::unique_ptr<Prepared> prepare_by(RankSet& set, const Call& call,
+  // Throws Unsupported.
+  std::unique_ptr<Prepared> prepare_by(ReplayGroup& group, const Call& call,
                                        const std::string& algorithm) const {
-    return gpus_.backend ? gpus_.backend->default_among(set.team(), set.placement()).prepare(call)
-                         : set.prepare(call, algorithm);
+    if (gpus_.library)
+      return gpus_.library->default_among(group.ranks->team(), group.ranks->placement())
+          .prepare(call);
+    Implementation& implementation = group.backends.implementation({call, algorithm});
+    if (const Refusal reason = implementation.refuses(call)) throw Unsupported(*reason);
+    return implementation.prepare(call);
   }
 
   // The library carries its own rules out. Returns what is wrong with the result.
   std::optional<std::string> prepare(int id, const CallKind& kind) {
-    RankSet& set = *sets_.at(kind.group);
-    const Rule* rule = rule_for(table_ ? &*table_ : nullptr, kind, set.placement().nodes());
+    ReplayGroup& group = groups_.at(kind.group);
+    const Rule* rule =
+        rule_for(table_ ? &*table_ : nullptr, kind, group.ranks->placement().nodes());
     if (rule != nullptr && team_.is_simulated() &&
-        (rule->layer == Layer::library || rule->algorithm.starts_with(shm_prefix)))
+        (rule->layer == Layer::library || AlgorithmId(rule->algorithm).family == "shm"))
       rule = nullptr;
     std::string algorithm =
         rule != nullptr && rule->layer == Layer::preload ? rule->algorithm : default_algorithm;
     if (kind.is_message) algorithm = "ref/linear";  // one send, where a library might cut it up
     std::unique_ptr<Prepared>& prepared = prepared_[id];
     try {
-      prepared = prepare_by(set, kind.call, algorithm);
+      prepared = prepare_by(group, kind.call, algorithm);
     } catch (const Unsupported&) {
       rule = nullptr;
-      prepared = prepare_by(set, kind.call, algorithm = default_algorithm);
+      prepared = prepare_by(group, kind.call, algorithm = default_algorithm);
     }
     algorithms_[id] = rule != nullptr ? rule->algorithm : baseline_of(kind.call);
     scratch_bytes_ = std::max(scratch_bytes_, prepared->scratch_bytes());
@@ -166,15 +180,17 @@ class ReplayExecutor {
     // A simulation has all ranks' memory in one process, so it checks a short vector.
     Call checked = kind.call;
     std::unique_ptr<Prepared> shorter;
-    if (team_.is_simulated() && checked.bytes() > 1 << 20 && !algorithm.starts_with("msccl/")) {
+    if (team_.is_simulated() && checked.bytes() > 1 << 20 &&
+        AlgorithmId(algorithm).family != "msccl") {
       checked.count = Count{16} * checked.ranks;
-      shorter = prepare_by(set, checked, algorithm);
+      shorter = prepare_by(group, checked, algorithm);
     }
     if (checked.collective == Collective::barrier || !ExactData::exists_for(checked))
       return std::nullopt;
     Prepared& subject = shorter ? *shorter : *prepared;
-    const Workspace workspace(checked, set.team().rank(), subject.scratch_bytes(), space());
-    const CheckedCall result = check_first_calls(set.team(), subject, workspace, id);
+    const Workspace workspace(checked, group.ranks->team().rank(), subject.scratch_bytes(),
+                              space());
+    const CheckedCall result = check_first_calls(group.ranks->team(), subject, workspace, id);
     if (result.status == Status::ok) return std::nullopt;
     return fmt::format("{} is {} for {}: {}", algorithms_[id], name_of(result.status),
                        describe(checked), result.reason);
@@ -200,7 +216,7 @@ class ReplayExecutor {
   RankCosts pass(const Buffers& buffers) {
     RankProgress progress(part_.cues);
     team_.barrier();
-    skip_data(true);
+    bootstrap_.skip_data(true);
     const std::int64_t start_ns = team_.now_ns();
     while (const std::optional<RankProgress::Due> due = progress.next()) {
       Prepared& prepared = *prepared_[due->kind];
@@ -209,15 +225,15 @@ class ReplayExecutor {
       progress.end_call(team_.now_ns() - start_ns);
     }
     team_.barrier();
-    skip_data(false);
+    bootstrap_.skip_data(false);
     return progress.costs();
   }
 
-  MpiBackend& backend_;
+  Bootstrap& bootstrap_;
   Team& team_;
   Part part_;
   std::optional<DecisionTable> table_;
-  std::map<int, std::unique_ptr<RankSet>> sets_;
+  std::map<int, ReplayGroup> groups_;
   Gpus gpus_;
   std::optional<GuardedBuffer> memory_;
   std::map<int, std::unique_ptr<Prepared>> prepared_;
@@ -228,9 +244,9 @@ class ReplayExecutor {
 
 }  // namespace
 
-int perform_script(MpiBackend& backend, const fs::path& order) {
-  Team& team = backend.team();
-  const std::vector<std::string> lines = team.gather(ReplayExecutor(backend, order).run());
+int perform_script(Bootstrap& bootstrap, const fs::path& order) {
+  Team& team = bootstrap.team();
+  const std::vector<std::string> lines = team.gather(ReplayExecutor(bootstrap, order).run());
   agree_on(team, [&] {
     if (team.rank() == 0) replace_file(order / costs_file, fmt::format("{}", fmt::join(lines, "")));
   });

@@ -1,13 +1,13 @@
 // One launch of `collscope replay`.
 #pragma once
 
-#include "mpi/mpi_backend.hpp"
+#include "backend/backend.hpp"
 #include "support/files.hpp"
 
 namespace collscope {
 
 /// Checks each kind of call, times the script, and writes its costs into `order`. Collective.
 /// Returns the exit code.
-int perform_script(MpiBackend& backend, const fs::path& order);
+int perform_script(Bootstrap& bootstrap, const fs::path& order);
 
 }  // namespace collscope

@@ -11,15 +11,15 @@ namespace collscope {
 
 void warn_of_foreign_launcher() {
   if (!environment_variable("OMPI_COMM_WORLD_SIZE")) return;
-  const Catalogue library = identify_library();
+  const Catalogue library = runtime().identify();
   if (library.family == Family::openmpi || library.family == Family::other) return;
   spdlog::warn("this runner is built with {}, and Open MPI's launcher started it; its own is {}",
                library.library, library.launcher);
 }
 
-void require_one_world(MpiBackend& backend) {
-  if (backend.team().size() > 1 || backend.team().is_simulated()) return;
-  const Catalogue& catalogue = backend.catalogue();
+void require_one_world(Bootstrap& bootstrap) {
+  if (bootstrap.team().size() > 1 || bootstrap.team().is_simulated()) return;
+  const Catalogue& catalogue = bootstrap.catalogue();
   const auto refuse_if_several = [&](const char* variable, const std::string& starter,
                                      const std::string& remedy) {
     const std::string ranks = environment_variable(variable).value_or("1");
@@ -42,12 +42,12 @@ void require_one_world(MpiBackend& backend) {
           catalogue.family == Family::openmpi ? "pmix" : "pmi2"));
 }
 
-void require_allocation(MpiBackend& backend, JobShape allocation) {
-  if (fits(allocation, backend.placement())) return;
+void require_allocation(Bootstrap& bootstrap, JobShape allocation) {
+  if (fits(allocation, bootstrap.placement())) return;
   throw InputError(
       fmt::format("asked for {}, but the launcher started {} on {}; check that it belongs to {}",
-                  describe(allocation), plural(backend.team().size(), "rank"),
-                  plural(backend.placement().nodes(), "node"), backend.catalogue().library));
+                  describe(allocation), plural(bootstrap.team().size(), "rank"),
+                  plural(bootstrap.placement().nodes(), "node"), bootstrap.catalogue().library));
 }
 
 }  // namespace collscope

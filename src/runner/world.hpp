@@ -1,7 +1,7 @@
 // Whether the launcher started the world that it was asked for.
 #pragma once
 
-#include "mpi/mpi_backend.hpp"
+#include "backend/backend.hpp"
 #include "site/site.hpp"
 
 namespace collscope {
@@ -10,8 +10,8 @@ namespace collscope {
 void warn_of_foreign_launcher();
 /// Throws InputError if this rank is one of several that each believe themselves alone, as under
 /// another library's launcher or the wrong SLURM plug-in.
-void require_one_world(MpiBackend& backend);
+void require_one_world(Bootstrap& bootstrap);
 /// Throws InputError.
-void require_allocation(MpiBackend& backend, JobShape allocation);
+void require_allocation(Bootstrap& bootstrap, JobShape allocation);
 
 }  // namespace collscope

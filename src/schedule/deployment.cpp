@@ -4,7 +4,7 @@
 
 #include <collscope/error.hpp>
 
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/shm_names.hpp"
 #include "schedule/registry.hpp"
 
@@ -14,15 +14,12 @@ namespace {
 void check_shm_name(Collective collective, const std::string& name) {
   const ShmChoice choice = shm_choice_of(name);
   if (!choice.between.empty()) choose_algorithm(collective, choice.between);
-  AlgorithmName parsed = parse_algorithm_name(name);
-  std::erase_if(parsed.parameters,
+  std::map<std::string, std::string> parameters = AlgorithmId(name).parameters();
+  std::erase_if(parameters,
                 [](const auto& it) { return it.first != "piece" && it.first != "fan"; });
   for (const Catalogue::Entry& entry : shm_entries()) {
-    if (entry.collective != collective ||
-        entry.name != parsed.base.substr(0, parsed.base.find('+'))) {
-      continue;
-    }
-    const Arguments within_their_ranges(entry.parameters, parsed.parameters);
+    if (entry.collective != collective || shm_choice_of(entry.name).form != choice.form) continue;
+    const Arguments within_their_ranges(entry.parameters, parameters);
     return;
   }
   throw InputError("the collective has no such form");
@@ -31,17 +28,13 @@ void check_shm_name(Collective collective, const std::string& name) {
 }  // namespace
 
 Refusal refuse_preloading(Collective collective, const std::string& name) {
-  const auto executor = name.find('@');
-  const bool is_over_mpi =
-      executor == std::string::npos || name.substr(executor).starts_with(overlap_executor);
+  const Abilities& abilities = abilities_of(name);
+  if (!abilities.can_be_preloaded) {
+    return "the preload library runs only the built-in ref/* and shm/*, and MSCCL programs";
+  }
   try {
-    if (name.starts_with(shm_prefix)) {
-      check_shm_name(collective, name);
-    } else if (has_schedules(name) && is_over_mpi) {
-      choose_algorithm(collective, name);
-    } else {
-      return "the preload library runs only the built-in ref/* and shm/*, and MSCCL programs";
-    }
+    abilities.has_schedules ? void(choose_algorithm(collective, name))
+                            : check_shm_name(collective, name);
   } catch (const InputError& error) {
     return error.what();
   }
@@ -50,7 +43,8 @@ Refusal refuse_preloading(Collective collective, const std::string& name) {
 
 bool gives_same_bits(Collective collective, const std::string& name) {
   if (collective != Collective::allreduce) return true;
-  const std::string schedule = name.starts_with(shm_prefix) ? shm_choice_of(name).between : name;
+  const std::string schedule =
+      AlgorithmId(name).family == "shm" ? shm_choice_of(name).between : name;
   return schedule.empty() || choose_algorithm(collective, schedule).algorithm.same_bits;
 }
 

@@ -7,9 +7,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "model/algorithm_name.hpp"
-#include "model/nccl_names.hpp"
-#include "model/offload_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/shared_library.hpp"
 
 namespace collscope {
@@ -99,17 +97,15 @@ Schedule ChosenAlgorithm::build(const Call& call, const Placement& world, int wo
 }
 
 ChosenAlgorithm choose_algorithm(Collective collective, std::string_view name) {
-  AlgorithmName parsed = parse_algorithm_name(name);
-  if (runs_on_nccl(name)) {
-    for (const Parameter& own : nccl_parameters()) parsed.parameters.erase(own.name);
-  }
-  if (runs_on_agents(name)) parsed.parameters.erase(agents_parameter().name);
-  const RegisteredAlgorithm* entry = find(collective, parsed.base.substr(0, parsed.base.find('@')));
+  const AlgorithmId id(name);
+  std::map<std::string, std::string> parameters = id.parameters();
+  for (const Parameter& of_executor : id.abilities().parameters) parameters.erase(of_executor.name);
+  const RegisteredAlgorithm* entry = find(collective, id.family + "/" + id.name);
   if (entry == nullptr) {
     throw InputError(fmt::format("{} has no algorithm {}; `collscope list` shows them",
-                                 name_of(collective), parsed.base));
+                                 name_of(collective), without_parameters(name)));
   }
-  return {entry->algorithm, Arguments(entry->algorithm.parameters, parsed.parameters)};
+  return {entry->algorithm, Arguments(entry->algorithm.parameters, parameters)};
 }
 
 }  // namespace collscope

@@ -10,17 +10,6 @@
 
 namespace collscope {
 
-inline constexpr std::string_view reference_prefix = "ref/";
-/// After the name of a reference algorithm: over MPI, without lockstep.
-inline constexpr std::string_view overlap_executor = "@overlap";
-
-inline constexpr std::string_view msccl_prefix = "msccl/";
-
-/// For `ref/*` and `msccl/*`.
-inline bool has_schedules(std::string_view name) {
-  return name.starts_with(reference_prefix) || name.starts_with(msccl_prefix);
-}
-
 /// Of an algorithm that is a program for one rank count, and was verified as it was loaded.
 struct ProgramFacts {
   int ranks = 0;
@@ -36,9 +25,7 @@ struct RegisteredAlgorithm {
   std::string file;
   std::optional<ProgramFacts> program{};
 
-  std::string full_name() const {
-    return std::string(program ? msccl_prefix : reference_prefix) + algorithm.name;
-  }
+  std::string full_name() const { return (program ? "msccl/" : "ref/") + algorithm.name; }
 };
 
 /// Throws InputError if its name is taken.

@@ -27,7 +27,7 @@ std::optional<Answer> line_with(const std::string& output, const char* key) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, default_value, meaning, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, type, scope, choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, parameters,
-                                   environment, only_by_name)
+                                   environment, only_by_name, refusal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
                                    variables, forcing_environment, observing_environment,
                                    forcing_changes_default, selection_tree)

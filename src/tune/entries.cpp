@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
-#include "model/shm_names.hpp"
 #include "plan/cases.hpp"
 #include "plan/selection.hpp"
 #include "schedule/registry.hpp"
@@ -48,7 +48,7 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
   const Catalogue::Entry* entry = site.library(library).catalogue.find(call.collective, name);
   std::vector<Parameter> parameters;
   if (entry != nullptr) parameters = entry->parameters;
-  if (name.starts_with(reference_prefix)) {
+  if (AlgorithmId(name).family == "ref") {
     parameters = choose_algorithm(call.collective, name).algorithm.parameters;
   }
   std::vector<std::string> names;

@@ -2,6 +2,7 @@
 
 #include "formats/exchange/algorithm_files.hpp"
 #include "formats/rules/library_files.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
 #include "schedule/deployment.hpp"
 #include "support/json_file.hpp"
@@ -44,7 +45,7 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
     return "rules are for blocking collectives";
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
-  if (name.starts_with(is_on_device ? nccl_prefix : forced_prefix)) {
+  if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi")) {
     return refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory}, name,
                           options.commutative);
   }

@@ -9,6 +9,7 @@
 #include "driver/run_driver.hpp"
 #include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/confirm.hpp"
@@ -99,7 +100,7 @@ class Tuner {
     std::map<std::string, std::map<Collective, std::set<std::string>>> by_reason;
     for (const auto& [id, reason] : manifest_.skipped) {
       const Case& which = manifest_.cases[id];
-      if (which.algorithm.starts_with(forced_prefix) &&
+      if (AlgorithmId(which.algorithm).family == "mpi" &&
           refuse_deployment(which, catalogue_, options_) == reason) {
         by_reason[reason][which.call.collective].insert(which.algorithm);
       }

@@ -5,8 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "model/algorithm_name.hpp"
-#include "model/nccl_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "tune/merge.hpp"
 #include "tune/options.hpp"
@@ -28,8 +27,8 @@ std::map<AlgorithmKey, int> failures_of(const TuningData& field) {
 
 bool can_be_observed(const Case& which, Family family) {
   if (is_baseline(which)) return false;
-  return which.algorithm.starts_with(nccl_prefix) ||
-         (which.algorithm.starts_with(forced_prefix) &&
+  return AlgorithmId(which.algorithm).family == "nccl" ||
+         (AlgorithmId(which.algorithm).family == "mpi" &&
           (family == Family::openmpi || family == Family::mpich));
 }
 
@@ -86,7 +85,7 @@ std::size_t enter(SearchSpace& course, const Case& which) {
   const std::string& name = which.algorithm;
   const std::size_t position = position_of(name);
   if (position < course.contenders.size()) return position;
-  const bool is_forced = name.starts_with(forced_prefix) || name.starts_with("nccl/");
+  const bool is_forced = abilities_of(name).is_forced;
   const std::size_t parent =
       position_of(name.substr(0, name.find_first_of(is_forced ? ":" : ":+")));
   course.contenders.push_back(

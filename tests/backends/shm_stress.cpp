@@ -8,9 +8,9 @@
 
 #include <set>
 
-#include "mpi/executors/shared_memory.hpp"
-#include "mpi/mpi_backend.hpp"
+#include "backend/backend.hpp"
 #include "schedule/registry.hpp"
+#include "shm/node_group.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -18,9 +18,9 @@ namespace collscope {
 namespace {
 
 int stress(const std::vector<std::string>& arguments) {
-  MpiBackend backend;
-  Team& team = backend.team();
-  Placement placement = backend.placement();
+  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
+  Team& team = bootstrap->team();
+  Placement placement = bootstrap->placement();
   if (arguments.size() > 1) {
     const std::vector<std::int64_t> nodes = parse_values(arguments[1], integer_scale);
     placement = Placement({nodes.begin(), nodes.end()});
@@ -29,8 +29,8 @@ int stress(const std::vector<std::string>& arguments) {
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     between[entry->algorithm.collective].push_back("+" + entry->algorithm.name);
   }
-  const auto channel = std::make_shared<Channel>(nullptr, CvarWrites{}, Split{}, MPI_COMM_WORLD);
-  const auto neighbourhood = std::make_shared<Neighbourhood>();
+  Peers& peers = bootstrap->peers({});
+  Neighbourhood neighbourhood;
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;
   ShmStress stress(team.rank(), team.size(), [&](Case which) {
@@ -40,7 +40,8 @@ int stress(const std::vector<std::string>& arguments) {
     std::unique_ptr<Prepared> prepared;
     std::optional<std::string> reason;
     try {
-      prepared = make_shared_memory(which, placement, channel, neighbourhood)->prepare(which.call);
+      prepared =
+          neighbourhood.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
     } catch (const Unsupported& unsupported) {
       reason = unsupported.what();
     }

@@ -2,27 +2,25 @@
 // so that the splitting of long messages is tested without their memory. Exits 1 on a wrong result.
 #include <fmt/format.h>
 
+#include "backend/backend.hpp"
 #include "measure/check.hpp"
-#include "mpi/executors/executor.hpp"
-#include "mpi/mpi_backend.hpp"
 #include "schedule/registry.hpp"
 
 int main() {
   using namespace collscope;
-  MpiBackend backend;
-  Team& team = backend.team();
-  const Communicator comm;
+  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
+  Team& team = bootstrap->team();
   int wrong = 0;
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     const Algorithm& algorithm = entry->algorithm;
     const Count count = algorithm.collective == Collective::barrier ? 0 : 25 * team.size();
     const Call call{.collective = algorithm.collective, .ranks = team.size(), .count = count};
     const Schedule schedule = build_schedule(algorithm, Arguments(algorithm.parameters, {}),
-                                             call.problem(), backend.placement(), team.rank());
+                                             call.problem(), bootstrap->placement(), team.rank());
     CheckedCall result;
     for (const Pace pace : {Pace::lockstep, Pace::overlapped}) {
-      const auto prepared =
-          prepare_schedule(schedule, call.datatype, call.op, comm.get(), 24, pace);
+      const auto prepared = prepare_schedule(schedule, call, bootstrap->peers({}),
+                                             {.pace = pace, .max_message_bytes = 24});
       const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
       result = check_first_calls(team, *prepared, workspace, 7);
       if (result.status != Status::ok) break;

@@ -7,17 +7,18 @@
 
 #include <fmt/format.h>
 
+#include "backend/backend.hpp"
 #include "measure/sampler.hpp"
-#include "mpi/mpi_backend.hpp"
 #include "stats/quantiles.hpp"
 
 namespace collscope {
 namespace {
 
-void compare_checks(MpiBackend& backend, Collective collective, Count bytes) {
-  Team& team = backend.team();
+void compare_checks(Bootstrap* bootstrap, Collective collective, Count bytes) {
+  Team& team = bootstrap->team();
   const Call call{.collective = collective, .ranks = team.size(), .count = bytes / 4};
-  const auto prepared = backend.implementation({call, default_algorithm}).prepare(call);
+  Backends backends(*bootstrap);
+  const auto prepared = backends.implementation({call, default_algorithm}).prepare(call);
   const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
   const std::int64_t samples = std::clamp<Count>(2'000'000 / bytes, 6, 300);
   StartSync start(team);
@@ -44,9 +45,9 @@ void compare_checks(MpiBackend& backend, Collective collective, Count bytes) {
 int main(int argc, char** argv) {
   using namespace collscope;
   try {
-    MpiBackend backend;
+    const auto bootstrap = runtime().start(Runtime::Purpose::timing);
     for (int i = 2; i < argc; ++i) {
-      compare_checks(backend, parse_collective(argv[1]), std::stoll(argv[i]));
+      compare_checks(bootstrap.get(), parse_collective(argv[1]), std::stoll(argv[i]));
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

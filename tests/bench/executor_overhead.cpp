@@ -2,10 +2,10 @@
 // one launch. Prints the two median times in nanoseconds. The rank count must be a power of two.
 #include <fmt/format.h>
 
+#include "backend/backend.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
-#include "mpi/handles.hpp"
-#include "mpi/mpi_backend.hpp"
+#include "mpi/bootstrap/handles.hpp"
 #include "stats/quantiles.hpp"
 
 namespace collscope {
@@ -32,11 +32,12 @@ class HandWritten final : public Prepared {
 };
 
 void compare() {
-  MpiBackend backend;
-  Team& team = backend.team();
+  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
+  Team& team = bootstrap->team();
   const Call call{.ranks = team.size(), .count = 2};
   HandWritten by_hand;
-  const auto executor = backend.implementation({call, "ref/recursive_doubling"}).prepare(call);
+  Backends backends(*bootstrap);
+  const auto executor = backends.implementation({call, "ref/recursive_doubling"}).prepare(call);
   const Workspace workspace(call, team.rank(), executor->scratch_bytes());
   workspace.arm(workspace.expect(ExactData(call, 1)));
 

@@ -2,9 +2,9 @@
 // the processor, and one that needs none.
 #include <fmt/format.h>
 
+#include "backend/backend.hpp"
 #include "measure/clock.hpp"
 #include "measure/overlap_probe.hpp"
-#include "mpi/mpi_backend.hpp"
 
 using namespace collscope;
 
@@ -32,13 +32,13 @@ class Timer final : public SplitCall {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may end by its exception
 int main() {
-  MpiBackend backend;
-  StartSync start(backend.team());
+  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
+  StartSync start(bootstrap->team());
   for (const bool blocks : {true, false}) {
     Timer timer(blocks);
     const Overlap times =
         measure_overlap(start, timer, {}, {call_ns, 0, 200}, make_stencil_work()).times;
-    if (backend.team().rank() == 0)
+    if (bootstrap->team().rank() == 0)
       fmt::print("  a timer that {}: {:.3f}\n", blocks ? "blocks" : "needs no processor",
                  times.hidden_share());
   }

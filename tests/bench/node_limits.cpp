@@ -9,10 +9,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backend/backend.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/guarded_buffer.hpp"
-#include "mpi/mpi_backend.hpp"
 #include "shm/region.hpp"
 #include "stats/quantiles.hpp"
 #include "support/units.hpp"
@@ -88,8 +88,8 @@ void print_kernels(Team& team, Count bytes) {
 
 int main(int argc, char** argv) {
   using namespace collscope;
-  MpiBackend backend;
-  Team& team = backend.team();
+  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
+  Team& team = bootstrap->team();
   if (argc == 3 && argv[1] == std::string("kernels")) {
     print_kernels(team, parse_size_bytes(argv[2]));
     return 0;

@@ -3,6 +3,7 @@
 //   search_replay TRIALS DIRECTORY...
 #include <fmt/format.h>
 
+#include "model/algorithm_id.hpp"
 #include "results/summary.hpp"
 #include "tune/replay.hpp"
 
@@ -24,7 +25,7 @@ KnownTable table_of(const std::vector<const Row*>& rows) {
   KnownTable table{{{baseline->first}}, {baseline->second}};
   by_name.erase(baseline);
   for (const auto& [name, times] : by_name) {
-    const bool is_ours = name.starts_with("ref/") || name.starts_with("shm/");
+    const bool is_ours = AlgorithmId(name).family == "ref" || AlgorithmId(name).family == "shm";
     table.contenders.push_back({name, is_ours ? Layer::preload : Layer::library});
     table.times_ns.push_back(times);
   }

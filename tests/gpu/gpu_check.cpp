@@ -14,6 +14,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "backend/gpu_library.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/host_pattern.hpp"
@@ -185,7 +186,7 @@ struct Tally final : BenchmarkLog {
   std::map<Status, int> counts;
 };
 
-int check_nccl(Team& team, GpuBackend& gpu) {
+int check_nccl(Team& team, GpuLibrary& gpu) {
   Tally tally;
   const FingerprintContext room{team, nullptr, gpu.device().free_bytes(), gpu.device()};
   for (const Collective collective : std::span(all_collectives).first(8)) {
@@ -210,9 +211,10 @@ int check_nccl(Team& team, GpuBackend& gpu) {
                       .count = 20'000,
                       .memory = Memory::device};
       std::vector<Candidate> rivals;
+      std::vector<std::unique_ptr<Implementation>> owned;
       for (const std::string& name : names) {
-        rivals.push_back(
-            {static_cast<int>(tally.names.size()), name, &gpu.implementation({call, name})});
+        rivals.push_back({static_cast<int>(tally.names.size()), name,
+                          owned.emplace_back(gpu.implementation({call, name})).get()});
         tally.names.push_back(fmt::format("{} ({})", name, describe(call)));
       }
       run_contest(
@@ -258,10 +260,11 @@ void print_bandwidth(Device& device) {
   }
 }
 
-void print_time(Team& team, GpuBackend& gpu, Count bytes) {
+void print_time(Team& team, GpuLibrary& gpu, Count bytes) {
   const Call call{.count = bytes / 4, .memory = Memory::device};
   const Workspace workspace(call, 0, 0, gpu.device());
-  const std::unique_ptr<Prepared> prepared = gpu.implementation({call, nccl_default}).prepare(call);
+  const std::unique_ptr<Implementation> nccl = gpu.implementation({call, nccl_default});
+  const std::unique_ptr<Prepared> prepared = nccl->prepare(call);
   const int calls = Method{.sync = Sync::batch}.calls_per_sample();
   const std::vector<std::int64_t> times_ns =
       take_samples(team, *prepared, workspace.buffers(), 25, calls).times_ns;

@@ -1,5 +1,6 @@
 #include "plan/plan.hpp"
 
+#include "model/algorithm_id.hpp"
 #include "plan/selection.hpp"
 #include "support.hpp"
 
@@ -99,7 +100,7 @@ TEST(Plan, RivalsShareALaunchUnlessForcingWouldChangeTheDefault) {
     EXPECT_EQ(launch_command(site, batch, LaunchDirectory("x")).environment.empty(),
               batch.forcing.empty());
     for (const int id : batch.cases) {
-      EXPECT_EQ(plan.cases[id].algorithm.starts_with("mpi/"), !batch.forcing.empty());
+      EXPECT_EQ((AlgorithmId(plan.cases[id].algorithm).family == "mpi"), !batch.forcing.empty());
     }
   }
 }

@@ -7,6 +7,7 @@ from programs import COLLSCOPE, ROOT, RUNNER, execute
 
 BASE = {"support", "model", "stats", "host", "schedule"}
 RUN = BASE | {"exchange", "results", "config", "site", "plan"}
+SEAM = BASE | {"exchange", "measure", "executor", "backend"}
 USES = {
     "support": set(),
     "stats": set(),
@@ -35,19 +36,20 @@ USES = {
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
     | {"traces", "replay", "shim", "launch"},
-    "runner": RUN
-    | {"driver", "measure", "cpu", "mpi", "rules", "workload", "replay", "conformance"},
+    "executor": {"model", "schedule", "measure", "cpu"},
+    "backend": BASE | {"measure", "executor"},
+    "runner": RUN | {"driver", "measure", "backend", "cpu", "rules", "workload", "replay"},
     "cpu": {"support", "model"},
-    "executor": {"schedule", "measure", "cpu"},
-    "shm": BASE | {"measure", "cpu"},
+    "schedules": SEAM,
+    "shm": SEAM | {"cpu"},
     "offload": BASE | {"cpu"},
-    "mpi": BASE | {"exchange", "measure", "cpu", "executor", "shm", "offload"},
+    "mpi": SEAM | {"cpu", "shm", "offload", "conformance"},
     "agent_api": {"support", "model", "mpi"},
-    "interposer": BASE | {"measure", "shm", "mpi", "rules", "workload", "shim"},
+    "interposer": SEAM | {"shm", "mpi", "rules", "workload", "shim"},
     "conformance": {"support", "rules"},
     "ucx_meter": set(),
-    "gpu": BASE | {"exchange", "measure", "executor"},
-    "simgrid": BASE | {"cpu", "mpi", "conformance"},
+    "gpu": SEAM,
+    "simgrid": SEAM | {"cpu", "mpi"},
 }
 
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "backend/gpu_library.hpp"
 #include "gpu/cuda/cuda_device.hpp"
 #include "model/nccl_names.hpp"
 

@@ -141,4 +141,8 @@ std::string MpiTeam::receive_text(int from) {
   return text;
 }
 
+std::unique_ptr<Team> PeerGroup::team_among(const std::vector<int>& members) const {
+  return std::make_unique<MpiTeam>(among(members));
+}
+
 }  // namespace collscope

@@ -9,7 +9,7 @@
 #include <collscope/problem.hpp>
 
 #include "measure/team.hpp"
-#include "mpi/peer_group.hpp"
+#include "mpi/bootstrap/peer_group.hpp"
 
 namespace collscope {
 

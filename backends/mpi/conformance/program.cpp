@@ -95,7 +95,7 @@ int make_calls(const fs::path& directory) {
 }  // namespace
 }  // namespace conformance
 
-int run_conformance(const fs::path& directory) {
+int run_conformance_program(const fs::path& directory) {
   MPI_Init(nullptr, nullptr);
   int code = exit_stopped;
   try {

@@ -7,6 +7,6 @@
 namespace collscope {
 
 /// Starts and ends MPI, and returns the exit code. Only rank 0 needs to see the directory.
-int run_conformance(const fs::path& directory);
+int run_conformance_program(const fs::path& directory);
 
 }  // namespace collscope

@@ -2,7 +2,7 @@
 // place. In an erroneous program they may not, and then the library must see the call.
 #pragma once
 
-#include "mpi/handles.hpp"
+#include "mpi/bootstrap/handles.hpp"
 #include "shm/node.hpp"
 
 namespace collscope {

@@ -5,7 +5,7 @@
 
 #include <collscope/regions.h>
 
-#include "mpi/substrate.hpp"
+#include "mpi/bootstrap/handles.hpp"
 
 namespace collscope {
 namespace {

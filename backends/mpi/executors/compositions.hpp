@@ -7,7 +7,7 @@
 #include <collscope/implementation.hpp>
 
 #include "model/catalogue.hpp"
-#include "mpi/channel.hpp"
+#include "mpi/bootstrap/channel.hpp"
 
 namespace collscope {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "mpi/substrate.hpp"
+#include "mpi/bootstrap/handles.hpp"
 
 namespace collscope {
 namespace {

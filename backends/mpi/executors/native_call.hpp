@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "mpi/channel.hpp"
+#include "mpi/bootstrap/channel.hpp"
 
 namespace collscope {
 

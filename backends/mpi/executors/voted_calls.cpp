@@ -1,6 +1,7 @@
 #include "mpi/executors/voted_calls.hpp"
 
 #include "mpi/executors/call_vote.hpp"
+#include "shm/node_group.hpp"
 
 namespace collscope {
 namespace {
@@ -29,15 +30,10 @@ class VotedCall final : public Prepared {
   MPI_Comm comm_;
 };
 
-class Voting final : public OnChannel {
+class Voting final : public Implementation {
  public:
-  Voting(std::unique_ptr<Implementation> algorithm, bool uses_node, const Placement& world,
-         std::shared_ptr<Channel> channel, std::shared_ptr<Neighbourhood> neighbourhood)
-      : OnChannel(std::move(channel)),
-        algorithm_(std::move(algorithm)),
-        uses_node_(uses_node),
-        world_(world),
-        neighbourhood_(std::move(neighbourhood)) {}
+  Voting(std::unique_ptr<Implementation> algorithm, bool uses_node, MpiBootstrap& bootstrap)
+      : algorithm_(std::move(algorithm)), uses_node_(uses_node), bootstrap_(bootstrap) {}
 
   Refusal refuses(const Call& call) const override { return algorithm_->refuses(call); }
   bool runs_as_named() const override { return true; }
@@ -46,14 +42,18 @@ class Voting final : public OnChannel {
     std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
     if (call.mode != Mode::blocking) return prepared;
     return std::make_unique<VotedCall>(std::move(prepared), fingerprint_of(call), uses_node_,
-                                       only_node(call), communicator().get());
+                                       only_node(call),
+                                       bootstrap_.channel({}, call.split)->communicator().get());
   }
 
  private:
   Node* only_node(const Call& call) {
-    const Placement placement = placement_of_group(world_, call, world_rank());
+    const Placement placement =
+        placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank());
+    Peers& peers = bootstrap_.peers(call.split);
     try {
-      return placement.nodes() == 1 ? &neighbourhood_->node(communicator(), placement) : nullptr;
+      return placement.nodes() == 1 ? &peers.attribute<Neighbourhood>().node(peers, placement)
+                                    : nullptr;
     } catch (const Unsupported&) {
       return nullptr;
     }
@@ -61,17 +61,14 @@ class Voting final : public OnChannel {
 
   std::unique_ptr<Implementation> algorithm_;
   bool uses_node_;
-  const Placement& world_;
-  std::shared_ptr<Neighbourhood> neighbourhood_;
+  MpiBootstrap& bootstrap_;
 };
 
 }  // namespace
 
 std::unique_ptr<Implementation> with_vote(std::unique_ptr<Implementation> algorithm, bool uses_node,
-                                          const Placement& world, std::shared_ptr<Channel> channel,
-                                          std::shared_ptr<Neighbourhood> neighbourhood) {
-  return std::make_unique<Voting>(std::move(algorithm), uses_node, world, std::move(channel),
-                                  std::move(neighbourhood));
+                                          MpiBootstrap& bootstrap) {
+  return std::make_unique<Voting>(std::move(algorithm), uses_node, bootstrap);
 }
 
 }  // namespace collscope

@@ -1,7 +1,7 @@
 #include "mpi/interposer/comm_resources.hpp"
 
 #include "model/shm_names.hpp"
-#include "mpi/executors/executor.hpp"
+#include "schedule/registry.hpp"
 #include "shm/node_call.hpp"
 
 namespace collscope {
@@ -53,8 +53,12 @@ PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& c
 
 std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
   try {
-    if (!live.uses_shared_memory)
-      return prepare_named_schedule(call, live.rule.algorithm, placement_, group_);
+    if (!live.uses_shared_memory) {
+      const ChosenAlgorithm chosen = choose_algorithm(call.collective, live.rule.algorithm);
+      if (chosen.refuses(call)) return nullptr;
+      return prepare_schedule(chosen.build(call, placement_, group_.rank()), call, group_,
+                              {pace_of(live.rule.algorithm)});
+    }
     const ShmChoice choice = shm_choice_of(live.rule.algorithm);
     if (node_ == nullptr || refuse_on_node(call, choice.form)) return nullptr;
     return neighbourhood_.prepare(call, choice, group_, placement_);

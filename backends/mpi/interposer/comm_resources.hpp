@@ -6,10 +6,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "mpi/bootstrap/peer_group.hpp"
 #include "mpi/executors/call_vote.hpp"
-#include "mpi/executors/shared_memory.hpp"
 #include "mpi/interposer/live_rules.hpp"
 #include "mpi/interposer/world.hpp"
+#include "shm/node_group.hpp"
 
 namespace collscope {
 

@@ -8,12 +8,12 @@
 
 #include "formats/rules/safe_rules.hpp"
 #include "host/environment.hpp"
+#include "mpi/bootstrap/handles.hpp"
+#include "mpi/bootstrap/library.hpp"
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
 #include "mpi/interposer/replacements.hpp"
 #include "mpi/interposer/start_watchdog.hpp"
-#include "mpi/mpi_backend.hpp"
-#include "mpi/substrate.hpp"
 #include "support/exit_code.hpp"
 
 namespace collscope {

@@ -3,7 +3,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "model/shm_names.hpp"
+#include "model/algorithm_id.hpp"
 #include "schedule/deployment.hpp"
 
 namespace collscope {
@@ -18,7 +18,7 @@ void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
     LiveRule& live = rules.emplace_back();
     live.rule = rule;
     live.has_same_bits = gives_same_bits(rule.series.collective, rule.algorithm);
-    live.uses_shared_memory = rule.algorithm.starts_with(shm_prefix);
+    live.uses_shared_memory = AlgorithmId(rule.algorithm).family == "shm";
   }
 }
 

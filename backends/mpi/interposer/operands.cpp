@@ -5,7 +5,7 @@
 #include <cstring>
 #include <functional>
 
-#include "mpi/handles.hpp"
+#include "mpi/bootstrap/handles.hpp"
 
 namespace collscope {
 namespace {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "host/environment.hpp"
+#include "mpi/bootstrap/handles.hpp"
 #include "mpi/interposer/world.hpp"
-#include "mpi/substrate.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"

@@ -5,7 +5,6 @@
 
 #include <collscope/error.hpp>
 
-#include "mpi/executors/executor.hpp"
 #include "support/text.hpp"
 
 namespace collscope {

@@ -1,7 +1,7 @@
 // Agents as MPI ranks: they copy within a node, and send to each other between nodes.
 #pragma once
 
-#include "mpi/extras.hpp"
+#include "mpi/onesided/helpers.hpp"
 #include "offload/host.hpp"
 
 namespace collscope {

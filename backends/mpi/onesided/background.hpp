@@ -2,7 +2,7 @@
 // 2019).
 #pragma once
 
-#include "mpi/extras.hpp"
+#include "mpi/onesided/helpers.hpp"
 
 namespace collscope {
 

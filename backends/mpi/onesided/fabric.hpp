@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/memory_space.hpp"
-#include "mpi/extras.hpp"
+#include "mpi/onesided/helpers.hpp"
 #include "offload/chain.hpp"
 
 namespace collscope {

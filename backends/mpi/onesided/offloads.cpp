@@ -1,7 +1,9 @@
-// From a case's name to a fabric, or to the reducers.
+#include "mpi/onesided/offloads.hpp"
+
 #include <algorithm>
 
 #include "formats/exchange/algorithm_files.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
 #include "mpi/onesided/agents.hpp"
 #include "mpi/onesided/background.hpp"
@@ -11,15 +13,18 @@
 namespace collscope {
 namespace {
 
+constexpr Count default_piece_bytes = 64 << 10;
+constexpr int default_window = 8;
+
 class OnFabric final : public Implementation {
  public:
   OnFabric(const Case& which, Fabric& fabric, const Placement& placement, int rank)
-      : name_(which.algorithm),
+      : id_(which.algorithm),
         fabric_(fabric),
         placement_(placement),
         rank_(rank),
-        with_fences_(name_.starts_with("rma/fence")) {
-    if (has_schedules(name_)) chosen_.emplace(choose_algorithm(which));
+        with_fences_(id_.name == "fence" && id_.family == "rma") {
+    if (id_.abilities().has_schedules) chosen_.emplace(choose_algorithm(which));
   }
 
   Refusal refuses(const Call& call) const override {
@@ -33,7 +38,7 @@ class OnFabric final : public Implementation {
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     if (is_one_sided(call.collective)) {
       return prepare_one_sided(call, rank_, fabric_.access(call, with_fences_),
-                               1000 * offload_parameter(name_, "busy"));
+                               1000 * id_.number("busy", 0));
     }
     if (!chosen_) return fabric_.collective(call, nullptr);
     const Schedule schedule = chosen_->build(call, placement_, rank_);
@@ -44,11 +49,11 @@ class OnFabric final : public Implementation {
   void leave() noexcept override { fabric_.leave(with_fences_); }
   MemorySpace* space() const override { return &fabric_; }
   bool runs_as_named() const override {
-    return name_ != default_algorithm && name_ != shmem_default;
+    return id_.abilities().has_schedules || id_.name != default_algorithm;
   }
 
  private:
-  std::string name_;
+  AlgorithmId id_;
   Fabric& fabric_;
   const Placement& placement_;
   int rank_;
@@ -58,38 +63,39 @@ class OnFabric final : public Implementation {
 
 class OnReducers final : public Implementation {
  public:
-  OnReducers(std::string name, const Reducers& reducers)
-      : name_(std::move(name)), reducers_(reducers) {}
+  OnReducers(AlgorithmId id, const Reducers& reducers) : id_(std::move(id)), reducers_(reducers) {}
 
   Refusal refuses(const Call& call) const override {
     return call.op == Op::avg ? refuse_reduction(call) : std::nullopt;
   }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
-    return reducers_.prepare(call, offload_parameter(name_, "piece"),
-                             static_cast<int>(offload_parameter(name_, "window")));
+    return reducers_.prepare(call, id_.number("piece", default_piece_bytes),
+                             static_cast<int>(id_.number("window", default_window)));
   }
   bool runs_as_named() const override { return true; }
 
  private:
-  std::string name_;
+  AlgorithmId id_;
   const Reducers& reducers_;
 };
 
-class MpiOffloads final : public Offloads {
+class MpiOffloads final : public Backend {
  public:
   MpiOffloads(std::shared_ptr<Channel> channel, const Placement& placement, Helpers* helpers)
       : channel_(std::move(channel)), placement_(placement), helpers_(helpers) {}
 
-  std::unique_ptr<Implementation> make(const Case& which) override {
-    const std::string& name = which.algorithm;
-    if (name.starts_with(in_network))
-      return std::make_unique<OnReducers>(name, helpers_as<Reducers>());
-    const bool is_shmem = name.starts_with(shmem_default);
-    std::unique_ptr<Fabric>& fabric = runs_on_agents(name) ? agents_ : is_shmem ? shmem_ : windows_;
+  std::unique_ptr<Implementation> implementation(const Case& which) override {
+    const AlgorithmId id(which.algorithm);
+    const HelperRanks::Role role = HelperRanks::of({{}, which.algorithm}).role;
+    if (role == HelperRanks::Role::reducers)
+      return std::make_unique<OnReducers>(id, helpers_as<Reducers>());
+    const bool on_agents = role == HelperRanks::Role::agents;
+    const bool is_shmem = id.family == "shmem";
+    std::unique_ptr<Fabric>& fabric = on_agents ? agents_ : is_shmem ? shmem_ : windows_;
     if (!fabric) {
-      fabric = runs_on_agents(name) ? make_agent_fabric(channel_, helpers_as<Agents>())
-               : is_shmem           ? make_shmem_fabric(channel_)
-                                    : make_window_fabric(channel_);
+      fabric = on_agents  ? make_agent_fabric(channel_, helpers_as<Agents>())
+               : is_shmem ? make_shmem_fabric(channel_)
+                          : make_window_fabric(channel_);
     }
     return std::make_unique<OnFabric>(which, *fabric, placement_, channel_->world_rank());
   }
@@ -111,8 +117,42 @@ class MpiOffloads final : public Offloads {
 
 }  // namespace
 
-std::unique_ptr<Offloads> make_offloads(std::shared_ptr<Channel> channel,
-                                        const Placement& placement, Helpers* helpers) {
+std::vector<Catalogue::Entry> offload_entries() {
+  using enum Collective;
+  using enum Parameter::Kind;
+  const Parameter busy{"busy", integer,
+                       "0",    "microseconds for which the target computes, and calls no library",
+                       0,      10'000'000};
+  // Open MPI 4.1 crashes at the end if its osc/rdma was loaded beside OpenSHMEM.
+  const std::vector<std::string> shmem_environment{std::string(shmem_variable) + "=1",
+                                                   "OMPI_MCA_osc=^rdma"};
+  std::vector<Catalogue::Entry> entries{
+      {allreduce,
+       "offload/in_network",
+       "pieces streamed to reducer ranks, which return the sums",
+       {{"reducers", integer, "1", "further ranks on each node that sum the pieces", 1, 1024},
+        {"piece", size, "64KiB", "the bytes of a piece", 8, 1 << 30},
+        {"window", integer, std::to_string(default_window), "the pieces that a rank has under way",
+         1, 4096}}}};
+  for (const Collective it : one_sided_operations) {
+    std::vector<Parameter> parameters(it == spmm ? 0 : 1, busy);
+    entries.push_back({it, "rma/passive", "the same as default", parameters, {}, true});
+    entries.push_back({it, "rma/fence", "MPI, between fences", parameters});
+    if (it == accumulate) continue;
+    if (has_shmem())
+      entries.push_back({it, "shmem/default", "OpenSHMEM", parameters, shmem_environment});
+    parameters.push_back(abilities_of("ref/any@agent").parameters.front());
+    entries.push_back({it, "offload/agent", "posted to an agent rank", parameters});
+  }
+  for (const Collective it : {allreduce, allgather, alltoall, bcast, barrier}) {
+    if (has_shmem())
+      entries.push_back({it, "shmem/default", "OpenSHMEM's own choice", {}, shmem_environment});
+  }
+  return entries;
+}
+
+std::unique_ptr<Backend> make_offloads(std::shared_ptr<Channel> channel, const Placement& placement,
+                                       Helpers* helpers) {
   return std::make_unique<MpiOffloads>(std::move(channel), placement, helpers);
 }
 

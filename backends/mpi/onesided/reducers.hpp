@@ -3,7 +3,7 @@
 // its vector once.
 #pragma once
 
-#include "mpi/extras.hpp"
+#include "mpi/onesided/helpers.hpp"
 
 namespace collscope {
 

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "mpi/bootstrap/handles.hpp"
 #include "mpi/onesided/fabric.hpp"
-#include "mpi/substrate.hpp"
 #include "offload/host.hpp"
 
 namespace collscope {

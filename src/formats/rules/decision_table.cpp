@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/exchange/algorithm_files.hpp"
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/json_file.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
@@ -175,7 +175,7 @@ std::string describe(const Rule& rule) {
 }
 
 std::string program_file_of(const Rule& rule) {
-  if (!rule.algorithm.starts_with(msccl_prefix)) return "";
+  if (AlgorithmId(rule.algorithm).family != "msccl") return "";
   return fs::path(rule.algorithm.substr(0, rule.algorithm.find_first_of("@:")))
              .filename()
              .string() +

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "formats/rules/writers.hpp"
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
 #include "support/text.hpp"
 
@@ -38,14 +38,13 @@ RuleBook book_of(const std::vector<Rule>& rules) {
 }
 
 bool is_among(const std::string& algorithm, const char* names) {
-  return algorithm.starts_with(forced_prefix) &&
-         std::ranges::count(split(names, ' '),
-                            without_parameters(algorithm).substr(forced_prefix.size())) > 0;
+  return AlgorithmId(algorithm).family == "mpi" &&
+         std::ranges::count(split(names, ' '), AlgorithmId(algorithm).name) > 0;
 }
 
 Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
                        bool commutative) {
-  if (series.memory == Memory::device && name.starts_with(nccl_prefix)) {
+  if (series.memory == Memory::device && AlgorithmId(name).family == "nccl") {
     if (name.find(':') != std::string::npos) return "NCCL's tuner sets no parameters";
     return std::nullopt;
   }

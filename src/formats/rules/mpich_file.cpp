@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "formats/rules/writers.hpp"
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -64,7 +64,7 @@ const LeafFacts* facts_of(Collective collective, const std::string& name) {
 
 Json leaf_for(const Rule& rule, const LeafFacts& facts, const Catalogue& catalogue) {
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
-  const Arguments arguments(entry.parameters, parse_algorithm_name(rule.algorithm).parameters);
+  const Arguments arguments(entry.parameters, AlgorithmId(rule.algorithm).parameters());
   Json parameters = Json::object();
   for (const std::string& name : split(facts.parameters, ' ')) {
     Count value = name == "is_non_blocking" ? 1 : 0;
@@ -74,8 +74,7 @@ Json leaf_for(const Rule& rule, const LeafFacts& facts, const Catalogue& catalog
   }
   std::string collective(name_of(rule.series.collective));
   collective[0] = static_cast<char>(std::toupper(collective[0]));
-  return {{fmt::format("algorithm=MPIR_{}_intra_{}", collective,
-                       entry.name.substr(forced_prefix.size())),
+  return {{fmt::format("algorithm=MPIR_{}_intra_{}", collective, AlgorithmId(entry.name).name),
            parameters}};
 }
 
@@ -136,7 +135,7 @@ Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
       !std::has_single_bit(static_cast<unsigned>(series.ranks))) {
     return "MPICH aborts in it unless the number of ranks is a power of two";
   }
-  if (parse_algorithm_name(name).parameters.contains("window")) {
+  if (AlgorithmId(name).parameters().contains("window")) {
     return "MPICH's tree cannot set a window";
   }
   return std::nullopt;

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "formats/rules/writers.hpp"
-#include "model/algorithm_name.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -90,11 +90,11 @@ std::string line_for(const Rule& rule, const Catalogue& catalogue) {
   if (rule.algorithm == poisoned_algorithm) return fmt::format("{} 99 0 0\n", rule.from_bytes);
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
   // The file's 0 is not the variable's default, so what was measured is spelt out.
-  const Arguments arguments(entry.parameters, parse_algorithm_name(rule.algorithm).parameters);
+  const Arguments arguments(entry.parameters, AlgorithmId(rule.algorithm).parameters());
   const auto value_of = [&](const char* name) { return arguments.has(name) ? arguments[name] : 0; };
   return fmt::format("{} {} {} {}  # {}\n", rule.from_bytes,
                      entry.summary.substr(entry.summary.rfind(' ') + 1), value_of("fanout"),
-                     value_of("segment"), entry.name.substr(forced_prefix.size()));
+                     value_of("segment"), AlgorithmId(entry.name).name);
 }
 
 // A rule holds until the next, so algorithm 0, the library's own choice, fills the gaps.

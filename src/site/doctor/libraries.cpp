@@ -7,6 +7,7 @@
 #include "config/settings.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
+#include "model/algorithm_id.hpp"
 #include "site/doctor/finding.hpp"
 #include "site/launch_output.hpp"
 #include "site/launcher.hpp"
@@ -139,7 +140,7 @@ Findings examine_libraries(const SiteConfig& profile) {
       }
       const auto forced = std::ranges::count_if(
           catalogue.entries,
-          [](const Catalogue::Entry& entry) { return entry.name.starts_with(forced_prefix); });
+          [](const Catalogue::Entry& entry) { return AlgorithmId(entry.name).family == "mpi"; });
       findings.push_back(
           {library.name, Level::ok,
            fmt::format("{}, with {} to force{}", catalogue.library, plural(forced, "algorithm"),

@@ -1,0 +1,1 @@
+collscope_module(cpu STATIC . USES collscope_library)

@@ -1,0 +1,71 @@
+// `nccl/*` and `ref/*@nccl`. This half is built everywhere, so that a login node without CUDA can
+// plan for GPUs. The other half is the GPU library.
+#include "backend/backend.hpp"
+
+#include <fmt/format.h>
+
+#include "model/algorithm_id.hpp"
+#include "model/nccl_names.hpp"
+
+namespace collscope {
+namespace {
+
+// Every combination is listed, so that an invalid one can be named and told why. Wildcards take the
+// valid ones.
+std::vector<Catalogue::Entry> nccl_entries() {
+  const std::vector<Parameter>& parameters = abilities_of("ref/any@nccl").parameters;
+  std::vector<Catalogue::Entry> entries;
+  for (const Collective collective : all_collectives) {
+    if (collective >= Collective::barrier) break;
+    entries.push_back(
+        {collective, nccl_default, "NCCL's own choice, in device memory", parameters});
+    for (const char* algorithm : nccl_algorithms) {
+      const std::string name = fmt::format("nccl/{}", algorithm);
+      entries.push_back({collective,
+                         name,
+                         "with NCCL's choice of protocol",
+                         parameters,
+                         {},
+                         true,
+                         refuse_nccl_choice(collective, {algorithm}).value_or("")});
+      for (const char* protocol : nccl_protocols) {
+        const Refusal refusal = refuse_nccl_choice(collective, {algorithm, protocol});
+        entries.push_back({collective,
+                           name + "+" + protocol,
+                           "NCCL_ALGO and NCCL_PROTO",
+                           parameters,
+                           {},
+                           refusal.has_value(),
+                           refusal.value_or("")});
+      }
+    }
+  }
+  return entries;
+}
+
+class NcclBackend final : public Backend {
+ public:
+  NcclBackend(Bootstrap& /*bootstrap*/, GpuLibrary* gpu) : gpu_(gpu) {
+    if (gpu == nullptr) throw Unsupported("NCCL takes device memory");
+  }
+
+  std::unique_ptr<Implementation> implementation(const Case& which) override {
+    return gpu_->implementation(which);
+  }
+
+  std::vector<Observation> observe(FingerprintContext context, const std::vector<Case>& cases,
+                                   const std::vector<std::string>& /*avoided*/) override {
+    std::vector<Observation> seen;
+    seen.reserve(cases.size());
+    for (const Case& which : cases) seen.push_back(observe_nccl(context, which, *gpu_));
+    return seen;
+  }
+
+ private:
+  GpuLibrary* gpu_;
+};
+
+const BackendRegistration registration("nccl", nccl_entries, open_backend<NcclBackend>);
+
+}  // namespace
+}  // namespace collscope

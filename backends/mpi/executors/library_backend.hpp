@@ -1,0 +1,14 @@
+// The MPI library's own collectives: `default`, `mpi/*`, `composed/*` and users' functions.
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace collscope {
+
+/// Those that the library's vendor does not describe.
+std::vector<Catalogue::Entry> library_entries();
+
+/// The bootstrap must be an MpiBootstrap.
+std::unique_ptr<Backend> open_library_backend(Bootstrap& bootstrap, GpuLibrary* gpu);
+
+}  // namespace collscope

@@ -1,0 +1,1 @@
+collscope_module(offload STATIC . USES cpu)

@@ -1,0 +1,1 @@
+collscope_backend(schedules)

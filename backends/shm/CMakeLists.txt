@@ -1,0 +1,2 @@
+collscope_module(shm STATIC . USES backend)
+collscope_backend(shm USES shm)

@@ -1,0 +1,27 @@
+// `shm/*` on a group of ranks, whose transport carries what goes between the nodes.
+#pragma once
+
+#include "executor/peers.hpp"
+#include "model/shm_names.hpp"
+#include "shm/node.hpp"
+#include "shm/region.hpp"
+
+namespace collscope {
+
+/// The shared memory of this rank's node within a group. All `shm/*` of that use one.
+class Neighbourhood {
+ public:
+  /// Collective the first time. Throws Unsupported on every rank of the group.
+  Node& node(const Peers& group, const Placement& placement);
+  /// Sets the node up if need be. The group must outlive the result.
+  std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice, const Peers& group,
+                                    const Placement& placement);
+
+ private:
+  std::unique_ptr<ShmRegion> segment_;
+  std::unique_ptr<Node> node_;
+  // Of any node, since all must serve a case or none.
+  Refusal single_copy_refusal_;
+};
+
+}  // namespace collscope

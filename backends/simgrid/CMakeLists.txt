@@ -1,0 +1,10 @@
+if(NOT has_simgrid)
+  return()
+endif()
+add_library(smpi INTERFACE)
+target_include_directories(smpi SYSTEM INTERFACE ${SMPI_INCLUDE_DIR} ${SMPI_INCLUDE_DIR}/..)
+target_link_libraries(smpi INTERFACE ${SIMGRID_LIBRARY})
+
+collscope_mpi_module(mpi_simgrid "" smpi)
+collscope_module(simulation STATIC . USES mpi_simgrid)
+collscope_runner(simgrid simulation schedules_backend)

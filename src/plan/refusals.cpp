@@ -1,0 +1,65 @@
+#include "plan/refusals.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "model/algorithm_id.hpp"
+#include "model/helper_ranks.hpp"
+
+namespace collscope {
+namespace {
+
+Refusal refuse_mode(const Case& which) {
+  const Abilities& abilities = abilities_of(which.algorithm);
+  const Call& call = which.call;
+  if (call.memory == Memory::device) return "in device memory, calls are only timed as blocking";
+  if (call.collective == Collective::spmm)
+    return "it overlaps its gets by itself, and has no other mode";
+  if (is_one_sided(call.collective) && call.mode == Mode::persistent)
+    return "one-sided operations have no persistent form";
+  if (abilities.is_forced) return "the library's algorithms can be forced only for blocking calls";
+  const bool has_it = abilities.has_split_form || is_one_sided(call.collective);
+  return has_it ? Refusal{} : fmt::format("it has no {} form", name_of(call.mode));
+}
+
+}  // namespace
+
+Refusal refuse_circumstances(const Case& which, bool is_simulated) {
+  const Call& call = which.call;
+  const bool has_background = call.background.pattern != Background::Pattern::none;
+  const bool is_offloaded = backend_of(which) == "onesided";
+  if (is_simulated && (call.mode != Mode::blocking || has_background || is_offloaded)) {
+    return "a simulation has only blocking two-sided calls, and no further ranks";
+  }
+  if (call.mode != Mode::blocking) {
+    if (Refusal reason = refuse_mode(which)) return reason;
+  }
+  if (!is_offloaded) return std::nullopt;
+  if (call.memory == Memory::device) return "it takes host memory";
+  if (call.split != Split{}) return "it takes all ranks as one group";
+  if (has_background && (abilities_of(which.algorithm).needs_own_launch ||
+                         !HelperRanks::of({{}, which.algorithm}).is_empty())) {
+    return "it needs a launch of its own, and so cannot have a background";
+  }
+  return std::nullopt;
+}
+
+std::string lack_of(const Selected& selected, const Catalogue& catalogue) {
+  const AlgorithmId id(selected.name);
+  // A shared-memory form stands in the catalogue without the schedule that follows its `+`.
+  const bool is_hierarchy = id.family == "shm";
+  const Catalogue::Entry* entry = catalogue.find(
+      selected.collective,
+      selected.name.substr(0, is_hierarchy ? selected.name.find('+') : std::string::npos));
+  if (entry == nullptr || (id.abilities().is_forced && entry->only_by_name && !selected.is_named)) {
+    return fmt::format(fmt::runtime(id.abilities().if_absent), catalogue.library);
+  }
+  for (const auto& [name, value] : id.parameters()) {
+    if (is_hierarchy || std::ranges::count(entry->parameters, name, &Parameter::name) > 0) continue;
+    return fmt::format("in {}, it has no parameter {}", catalogue.library, name);
+  }
+  return entry->refusal;
+}
+
+}  // namespace collscope

@@ -1,0 +1,14 @@
+// The cases that are known to be impossible before anything is launched.
+#pragma once
+
+#include "plan/selection.hpp"
+
+namespace collscope {
+
+/// Why the algorithm cannot run in its call's mode, background or groups, on any library.
+Refusal refuse_circumstances(const Case& which, bool is_simulated);
+
+/// Why a library cannot run what was selected from another's catalogue; empty if it can.
+std::string lack_of(const Selected& selected, const Catalogue& catalogue);
+
+}  // namespace collscope
