@@ -8,8 +8,8 @@
 
 namespace collscope {
 
-/// For a target that another core has read. A string move takes over all its lines together, where
-/// vector stores wait for each; the C library uses one only from 2 KiB.
+/// Copies to a target that another core has read. A string move takes over all its lines together,
+/// where vector stores wait for each; the C library uses one only from 2 KiB.
 inline void copy_to_shared(std::byte* to, const std::byte* from, Count bytes) {
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
   if (bytes >= 512) {
@@ -25,7 +25,7 @@ inline void copy_to_shared(std::byte* to, const std::byte* from, Count bytes) {
 void stream_copy(std::byte* to, const std::byte* from, Count bytes);
 void finish_streaming();
 
-/// Of the largest cache.
+/// Returns the size of the largest cache.
 Count last_cache_bytes();
 
 }  // namespace collscope

@@ -31,7 +31,7 @@ struct BrainFormat {
   }
 };
 
-// The arithmetic of Float16 in model/half.hpp, without branches.
+// This is the arithmetic of Float16 in model/half.hpp, without branches.
 struct IeeeFormat {
   static constexpr std::uint32_t sign = 0x80000000;
   static constexpr std::uint32_t rebias = (127U - 15U) << 23U;
@@ -124,7 +124,7 @@ template <class Format, Op op>
   portable_halves<Format, op>(to + i, left + i, right + i, count - i / 2);
 }
 
-// The masked conversions, since GCC 12 warns of an undefined value in the plain ones.
+// It uses the masked conversions, since GCC 12 warns of an undefined value in the plain ones.
 template <class Format, Op op>
 [[COLLSCOPE_AVX512]] void avx512_halves(std::byte* to, const std::byte* left,
                                         const std::byte* right, Count count) {

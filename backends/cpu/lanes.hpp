@@ -22,7 +22,7 @@ template <Op op, class Vector>
   if constexpr (op == Op::bxor) a ^= b;
 }
 
-/// For float16 and bfloat16, and the ops up to max.
+/// Serves float16 and bfloat16, with sum, prod, min and max.
 ReduceKernel half_kernel(Datatype datatype, Op op, InstructionSet set);
 
 }  // namespace collscope

@@ -60,7 +60,7 @@ ReduceKernel kernel_for([[maybe_unused]] InstructionSet set) {
                        set);
   } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && op != Op::min &&
                        op != Op::max) {
-    // The same bits, and overflow is defined.
+    // Unsigned arithmetic gives the same bits, and its overflow is defined.
     return kernel_for<std::make_unsigned_t<T>, op>(set);
   } else {
 #ifdef __x86_64__

@@ -13,7 +13,7 @@ namespace collscope {
 enum class InstructionSet { portable, avx2, avx512 };
 std::string_view name_of(InstructionSet set);
 
-/// Those that this processor has, the widest last.
+/// Returns the sets that this processor has, the widest last.
 std::vector<InstructionSet> available_instruction_sets();
 
 /// to[i] = left[i] op right[i]. `to` may be either operand, or overlap one from below. Integers
@@ -26,8 +26,8 @@ inline InstructionSet widest_instruction_set() {
   return widest;
 }
 
-/// Null if the op is not defined on the datatype. For `avg` it adds, and the division is the
-/// caller's.
+/// Returns null if the op is not defined on the datatype. For `avg` it adds, and the division is
+/// the caller's.
 ReduceKernel reduce_kernel(Datatype datatype, Op op, InstructionSet set = widest_instruction_set());
 
 }  // namespace collscope

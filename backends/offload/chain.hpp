@@ -15,7 +15,7 @@ namespace collscope {
 
 using Link = collscope_operation;
 
-/// By peer: where its messages land, in order.
+/// For each peer, the addresses at which its messages arrive, in order.
 using Landings = std::map<int, std::vector<std::uint64_t>>;
 
 /// A receiver signals that its memory is free, and the sender then puts and signals in turn. That
@@ -49,11 +49,11 @@ class ChainRun {
     bases_ = used_;
   }
   bool is_done() const { return complete_ == chain_.size(); }
-  /// For an operation that `fire` left under way.
+  /// Reports the end of an operation that `fire` left under way.
   void complete_one() { ++complete_; }
 
   /// Fires what is due. `fire` says whether the operation is complete already. Returns whether any
-  /// was.
+  /// was fired.
   template <class ReadCounter, class Fire>
   bool advance(ReadCounter read_counter, Fire fire) {
     for (bool has_fired = false;; has_fired = true) {
@@ -79,7 +79,7 @@ class ChainRun {
   std::vector<std::uint64_t> used_;
 };
 
-/// A reduction or a copy; nothing for the other kinds. `at` turns an address into a pointer.
+/// Does a reduction or a copy, and ignores other kinds. `at` turns an address into a pointer.
 void do_local_work(const Link& link, const std::function<std::byte*(std::uint64_t)>& at);
 
 }  // namespace collscope

@@ -10,7 +10,7 @@ class Host {
  public:
   Host(int hosts, std::uint64_t memory_bytes) : mailbox(hosts, memory_bytes) {}
 
-  /// Waits only for room in the ring.
+  /// Waits only if the ring is full.
   int post(std::uint8_t kind, int rank, std::uint64_t to, std::uint64_t from, std::uint64_t bytes,
            std::uint64_t* ticket = nullptr);
   int test(std::uint64_t ticket);

@@ -34,23 +34,24 @@ class Mailbox {
   std::uint64_t memory_bytes() const { return memory_bytes_; }
 
   // The host's side.
-  /// Returns its ticket. The ring must have room. The agent sees all that the host wrote before.
+  /// Returns the command's ticket. The ring must not be full. The agent sees all that the host
+  /// wrote before.
   std::uint64_t post(const Link& command);
   std::uint64_t posted() const { return header().posted.load(std::memory_order_relaxed); }
-  /// The last ticket that is retired. The host then sees all that the agent wrote before.
+  /// Returns the last retired ticket. The host then sees all that the agent wrote before.
   std::uint64_t retired() const { return header().retired.load(std::memory_order_acquire); }
   bool has_failed() const { return header().has_failed.load(std::memory_order_relaxed); }
-  /// False once an agent that was serving has ended without leaving.
+  /// Returns false once an agent that was serving has ended without leaving.
   bool agent_lives();
 
   // The agent's side.
   void start_serving() { pthread_mutex_lock(&header().life); }
   void stop_serving() { pthread_mutex_unlock(&header().life); }
-  /// The oldest command that is not retired.
+  /// Returns the oldest command that is not retired.
   std::optional<Link> next() const;
   void retire() { header().retired.fetch_add(1, std::memory_order_release); }
   void fail() { header().has_failed = true; }
-  /// Any agent may add to one. Whoever reads the sum sees all that was written before.
+  /// Any agent may add to a counter. Whoever reads the sum sees all that was written before.
   std::atomic<std::uint64_t>& counter(std::uint32_t number) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(start_ + sizeof(Header))[number];
   }

@@ -16,17 +16,17 @@ namespace collscope {
 
 // Each rank offers a random word. A process id from another namespace leads to some other memory,
 // so nothing is written until the right word has been read.
-CrossMemory::CrossMemory(Team& neighbours) {
-  const std::size_t ranks = neighbours.size();
-  const std::size_t own = neighbours.rank();
+CrossMemory::CrossMemory(Team& node_team) {
+  const std::size_t ranks = node_team.size();
+  const std::size_t own = node_team.rank();
   std::random_device random;
   std::vector<std::int64_t> words(ranks + 1, std::int64_t{random()} << 30U ^ random());
   std::vector<std::int64_t> offers(3 * ranks);
   offers[own] = getpid();
   offers[ranks + own] = reinterpret_cast<std::intptr_t>(words.data());
   offers[2 * ranks + own] = words[0];
-  neighbours.max(offers);
-  process_ids_.assign(offers.begin(), offers.begin() + neighbours.size());
+  node_team.max(offers);
+  process_ids_.assign(offers.begin(), offers.begin() + node_team.size());
 
   std::optional<std::string> complaint;
   if (environment_variable("COLLSCOPE_SINGLE_COPY") == "0")
@@ -45,15 +45,14 @@ CrossMemory::CrossMemory(Team& neighbours) {
                               : "the ranks cannot see each other's processes";
     }
   }
-  complaint = neighbours.first_complaint(complaint);
+  complaint = node_team.first_complaint(complaint);
   if (complaint) {
     refusal_ = fmt::format(
         "cross-memory attach is not allowed here ({}); see kernel.yama.ptrace_scope, or take "
-        "shm/auto, "
-        "which does without",
+        "shm/auto, which does without",
         *complaint);
   }
-  is_one_process_ = !complaint && std::ranges::count(process_ids_, getpid()) == neighbours.size();
+  is_one_process_ = !complaint && std::ranges::count(process_ids_, getpid()) == node_team.size();
 }
 
 void CrossMemory::pull(std::byte* to, int rank, const std::byte* from, Count bytes) {

@@ -9,10 +9,10 @@ namespace collscope {
 
 class CrossMemory {
  public:
-  /// Collective. Tries it out, since Yama, seccomp and PID namespaces each can forbid it.
-  explicit CrossMemory(Team& neighbours);
+  /// Collective. Tries a copy, since Yama, seccomp and PID namespaces can each forbid it.
+  explicit CrossMemory(Team& node_team);
 
-  /// Why it cannot be used; the same on all ranks.
+  /// Says why it cannot be used. All ranks get the same answer.
   const Refusal& refusal() const { return refusal_; }
 
   /// `from` and `to`, respectively, are addresses in that rank's memory. A failure waits for

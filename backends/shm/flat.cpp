@@ -1,43 +1,43 @@
-// Flat collectives: a rank stages what others need of its input, and they read it from there. One
-// cache-line transfer deep for any number of ranks, and each rank reads up to p outboxes.
+// Flat collectives: a rank stages what others need of its input, and they read it from there. That
+// is one cache-line transfer deep for any number of ranks, and each rank reads up to p outboxes.
 #include "shm/routines.hpp"
 
 namespace collscope {
 namespace {
 
-void stage_piece(Node& node, const Round& round, const std::byte* from, Count length) {
-  copy_to_shared(node.claim(round), from, length);
-  node.publish(round);
+void stage_piece(Node& node, const Epoch& epoch, const std::byte* from, Count length) {
+  copy_to_shared(node.claim(epoch), from, length);
+  node.publish(epoch);
 }
 
-// A part of every other rank's block, `size` apart.
-void stage_blocks(const NodeTask& t, const Round& round, const std::byte* in, Count at,
+// Stages a part of every other rank's block, `size` apart.
+void stage_blocks(const NodeTask& t, const Epoch& epoch, const std::byte* in, Count at,
                   Count size) {
-  std::byte* cells = t.node.claim(round);
+  std::byte* cells = t.node.claim(epoch);
   for (int distance = 1; distance < t.ranks; ++distance) {
     const int block = t.after(distance);
     const Count length = t.part_of(block, at, size);
     if (length > 0)
       copy_to_shared(cells + (distance - 1) * size, in + t.starts[block] + at, length);
   }
-  t.node.publish(round);
+  t.node.publish(epoch);
 }
 
-// What `stage_blocks` on the rank `distance` places after this one has staged for it.
-const std::byte* await_block(const NodeTask& t, const Round& round, int distance, Count size) {
-  return t.node.receive(round, t.after(distance), (t.ranks - distance - 1) * size, size);
+// Returns what `stage_blocks` on the rank `distance` places after this one has staged for it.
+const std::byte* await_block(const NodeTask& t, const Epoch& epoch, int distance, Count size) {
+  return t.node.receive(epoch, t.after(distance), (t.ranks - distance - 1) * size, size);
 }
 
-// In rank order, so that every rank gets the same bits.
+// It reduces in rank order, so that every rank gets the same bits.
 void flat_allreduce(const NodeTask& t, NodeBuffers b) {
   Node& node = t.node;
-  in_rounds(
+  in_epochs(
       node, t.bytes, t.piece, 1,
-      [&](const Round& round, Count at, Count size) { stage_piece(node, round, b.in + at, size); },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) { stage_piece(node, epoch, b.in + at, size); },
+      [&](const Epoch& epoch, Count at, Count size) {
         const bool is_input_lost = t.in_place && t.rank > 1;
         const auto part = [&](int rank) {
-          return rank == t.rank && !is_input_lost ? b.in + at : node.receive(round, rank);
+          return rank == t.rank && !is_input_lost ? b.in + at : node.receive(epoch, rank);
         };
         const std::byte* so_far = part(0);
         for (int rank = 1; rank < t.ranks; ++rank, so_far = b.out + at) {
@@ -54,40 +54,40 @@ void reduce_parts(const NodeTask& t, std::byte* to, const std::byte* own, Count 
 
 void flat_reduce(const NodeTask& t, NodeBuffers b) {
   Node& node = t.node;
-  in_rounds(
+  in_epochs(
       node, t.bytes, t.piece, 1,
-      [&](const Round& round, Count at, Count size) {
-        if (t.rank != t.root) stage_piece(node, round, b.in + at, size);
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (t.rank != t.root) stage_piece(node, epoch, b.in + at, size);
       },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) {
         if (t.rank != t.root) return;
         reduce_parts(t, b.out + at, b.in + at, size,
-                     [&](int distance) { return node.receive(round, t.after(distance)); });
+                     [&](int distance) { return node.receive(epoch, t.after(distance)); });
       });
 }
 
 // In place, the output overwrites only what has been staged or reduced.
 void flat_reduce_scatter(const NodeTask& t, NodeBuffers b) {
-  in_rounds(
+  in_epochs(
       t.node, t.longest_block, t.share, t.ranks - 1,
-      [&](const Round& round, Count at, Count size) { stage_blocks(t, round, b.in, at, size); },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) { stage_blocks(t, epoch, b.in, at, size); },
+      [&](const Epoch& epoch, Count at, Count size) {
         const Count length = t.part_of(t.rank, at, size);
         if (length == 0) return;
         reduce_parts(t, b.out + at, b.in + t.starts[t.rank] + at, length,
-                     [&](int distance) { return await_block(t, round, distance, size); });
+                     [&](int distance) { return await_block(t, epoch, distance, size); });
       });
 }
 
 void flat_bcast(const NodeTask& t, NodeBuffers b) {
   Node& node = t.node;
-  in_rounds(
+  in_epochs(
       node, t.bytes, t.piece, 1,
-      [&](const Round& round, Count at, Count size) {
-        if (t.rank == t.root) stage_piece(node, round, b.in + at, size);
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (t.rank == t.root) stage_piece(node, epoch, b.in + at, size);
       },
-      [&](const Round& round, Count at, Count size) {
-        if (t.rank != t.root) t.deliver(b.out + at, node.receive(round, t.root), size);
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (t.rank != t.root) t.deliver(b.out + at, node.receive(epoch, t.root), size);
       });
 }
 
@@ -95,45 +95,45 @@ template <bool to_all>
 void flat_gather(const NodeTask& t, NodeBuffers b) {
   Node& node = t.node;
   const bool receives = to_all || t.rank == t.root;
-  in_rounds(
+  in_epochs(
       node, t.longest_block, t.piece, 1,
-      [&](const Round& round, Count at, Count size) {
-        if (to_all || t.rank != t.root) stage_piece(node, round, b.in + at, size);
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (to_all || t.rank != t.root) stage_piece(node, epoch, b.in + at, size);
         if (receives) t.deliver(b.out + t.starts[t.rank] + at, b.in + at, size);
       },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) {
         for (int distance = 1; receives && distance < t.ranks; ++distance) {
           const int other = t.after(distance);
-          t.deliver(b.out + t.starts[other] + at, node.receive(round, other), size);
+          t.deliver(b.out + t.starts[other] + at, node.receive(epoch, other), size);
         }
       });
 }
 
 void flat_scatter(const NodeTask& t, NodeBuffers b) {
   const int to_root = (t.root - t.rank + t.ranks) % t.ranks;
-  in_rounds(
+  in_epochs(
       t.node, t.longest_block, t.share, t.ranks - 1,
-      [&](const Round& round, Count at, Count size) {
-        if (t.rank == t.root) stage_blocks(t, round, b.in, at, size);
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (t.rank == t.root) stage_blocks(t, epoch, b.in, at, size);
       },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) {
         const Count length = t.part_of(t.rank, at, size);
         if (length == 0) return;
         t.deliver(
             b.out + at,
-            t.rank == t.root ? b.in + t.starts[t.rank] + at : await_block(t, round, to_root, size),
+            t.rank == t.root ? b.in + t.starts[t.rank] + at : await_block(t, epoch, to_root, size),
             length);
       });
 }
 
 void flat_alltoall(const NodeTask& t, NodeBuffers b) {
-  in_rounds(
+  in_epochs(
       t.node, t.longest_block, t.share, t.ranks - 1,
-      [&](const Round& round, Count at, Count size) { stage_blocks(t, round, b.in, at, size); },
-      [&](const Round& round, Count at, Count size) {
+      [&](const Epoch& epoch, Count at, Count size) { stage_blocks(t, epoch, b.in, at, size); },
+      [&](const Epoch& epoch, Count at, Count size) {
         t.deliver(b.out + t.starts[t.rank] + at, b.in + t.starts[t.rank] + at, size);
         for (int distance = 1; distance < t.ranks; ++distance) {
-          t.deliver(b.out + t.starts[t.after(distance)] + at, await_block(t, round, distance, size),
+          t.deliver(b.out + t.starts[t.after(distance)] + at, await_block(t, epoch, distance, size),
                     size);
         }
       });
@@ -143,11 +143,11 @@ void flat_alltoall(const NodeTask& t, NodeBuffers b) {
 
 void flat_barrier(const NodeTask& task, NodeBuffers /*buffers*/) {
   Node& node = task.node;
-  const Round round = node.open(0);
-  node.claim(round);
-  node.publish(round);
-  for (int distance = 1; distance < task.ranks; ++distance) node.await(round, task.after(distance));
-  node.close(round);
+  const Epoch epoch = node.open(0);
+  node.claim(epoch);
+  node.publish(epoch);
+  for (int distance = 1; distance < task.ranks; ++distance) node.await(epoch, task.after(distance));
+  node.close(epoch);
 }
 
 NodeRoutine flat_routine(Collective collective) {

@@ -2,18 +2,18 @@
 
 namespace collscope {
 
-Node::Node(Team& neighbours, std::byte* memory, std::function<void()> idle)
+Node::Node(Team& node_team, std::byte* memory, std::function<void()> idle)
     : outboxes_(reinterpret_cast<Outbox*>(memory)),
-      rank_(neighbours.rank()),
-      size_(neighbours.size()),
+      rank_(node_team.rank()),
+      size_(node_team.size()),
       waiter_(std::move(idle)),
-      cross_memory_(neighbours) {}
+      cross_memory_(node_team) {}
 
-void Node::wait_for_cells(const Round& round) {
-  std::uint64_t least = round.end;
+void Node::wait_for_cells(const Epoch& epoch) {
+  std::uint64_t least = epoch.end;
   for (int other = 0; other < size_; ++other) {
     if (other != rank_)
-      least = std::min(least, waiter_.until(outboxes_[other].closed, round.end - cells));
+      least = std::min(least, waiter_.until(outboxes_[other].closed, epoch.end - cells));
   }
   all_closed_ = least;
 }

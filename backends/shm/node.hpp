@@ -1,14 +1,14 @@
 // The protocol by which the ranks of a node pass data through shared memory.
 //
 // Each rank has an outbox: a ring of cells, a header for each cell, and a counter. All ranks go
-// through the same sequence of *rounds*, and a round takes the same cells in every outbox. In a
-// round a rank may
+// through the same sequence of *epochs*, and an epoch takes the same cells in every outbox. In an
+// epoch a rank may
 //
-//   claim    its cells, once every rank has closed the round that last had them, and fill them;
-//   publish  them, by a release store of the round's number to the first cell's header;
+//   claim    its cells, once every rank has closed the epoch that last had them, and fill them;
+//   publish  them, by a release store of the epoch's number to the first cell's header;
 //   await    another rank's, by acquire loads of that header, and use them;
 //
-// and it must close the round, by a release store to its counter, which `claim` acquires. So all
+// and it must close the epoch, by a release store to its counter, which `claim` acquires. So all
 // ordering comes from release and acquire pairs, and none from x86's stronger model. Numbers only
 // grow, so no flag is ever reset. A rank waits for the slowest only when a whole ring ahead of it.
 //
@@ -24,14 +24,14 @@
 
 namespace collscope {
 
-struct Round {
-  /// Cells, counted since the start.
+struct Epoch {
+  /// Cells are counted from the first epoch on, and do not wrap with the ring.
   std::uint64_t first = 0;
   std::uint64_t end = 0;
   Count bytes = 0;
 };
 
-/// From a round of a call that was proposed: some rank makes another call, or none. The node is
+/// Thrown in an epoch of a proposed call if some rank makes another call, or none. The node is
 /// as it was before the proposal, and no other rank's data has been read or written.
 struct CallsDiffer {};
 
@@ -39,33 +39,33 @@ class Node {
  public:
   static constexpr Count cell_bytes = 8 << 10;
   static constexpr std::uint64_t cells = 64;
-  /// Three open rounds, and the cells that one skips at the ring's end, must fit the ring.
-  static constexpr Count most_round_bytes = cell_bytes * cells / 4;
-  /// A whole number of pages, up to pages of 64 KiB.
+  /// Three open epochs, and the cells that one skips at the ring's end, must fit the ring.
+  static constexpr Count most_epoch_bytes = cell_bytes * cells / 4;
+  /// This is a whole number of pages, up to pages of 64 KiB.
   static constexpr Count outbox_bytes = cell_bytes * cells + (64 << 10);
 
   /// `memory` holds an outbox for each of the team's ranks, all zeros. Collective.
-  Node(Team& neighbours, std::byte* memory, std::function<void()> idle = {});
+  Node(Team& node_team, std::byte* memory, std::function<void()> idle = {});
 
   int rank() const { return rank_; }
   int size() const { return size_; }
   CrossMemory& cross_memory() { return cross_memory_; }
 
-  /// Makes the rounds that follow depend on every rank's proposing the same `fingerprint`. The
+  /// Makes the epochs that follow depend on every rank's proposing the same `fingerprint`. The
   /// first of them that awaits or closes settles the vote, and may throw CallsDiffer.
   void propose(std::uint64_t fingerprint);
-  /// Settles the vote, if no round has.
+  /// Settles the vote, if no epoch has.
   void settle_vote() {
     if (is_voting_) close(open(0));
   }
-  /// In place of a proposal, for a call that this rank does not make here. It waits for nobody.
-  void abstain() { outboxes_[rank_].notice.latest.store(++calls_, std::memory_order_release); }
+  /// Replaces a proposal, for a call that this rank does not make here. It waits for nobody.
+  void abstain() { outboxes_[rank_].record.latest.store(++calls_, std::memory_order_release); }
   /// Abstains from all later calls, which may then be counted differently by the other ranks.
   void retire();
   bool has_retired() const { return calls_ >= retired; }
 
   /// Advances the position only. Every rank must give the same size.
-  Round open(Count bytes) {
+  Epoch open(Count bytes) {
     const auto taken =
         static_cast<std::uint64_t>(std::max<Count>(1, (bytes + cell_bytes - 1) / cell_bytes));
     if (position_ % cells + taken > cells) position_ += cells - position_ % cells;
@@ -73,44 +73,44 @@ class Node {
     return {position_ - taken, position_, bytes};
   }
 
-  std::byte* claim(const Round& round) {
-    if (round.end > all_closed_ + cells) [[unlikely]] {
-      wait_for_cells(round);
+  std::byte* claim(const Epoch& epoch) {
+    if (epoch.end > all_closed_ + cells) [[unlikely]] {
+      wait_for_cells(epoch);
     }
-    return payload(round, rank_);
+    return payload(epoch, rank_);
   }
 
-  /// A round may be published a second time, with `stage` 1. It must have been claimed.
-  void publish(const Round& round, int stage = 0) {
-    header(round, rank_).stamp.store(stamp_of(round, stage), std::memory_order_release);
+  /// An epoch may be published a second time, with `stage` 1. It must have been claimed.
+  void publish(const Epoch& epoch, int stage = 0) {
+    header(epoch, rank_).stamp.store(stamp_of(epoch, stage), std::memory_order_release);
   }
 
-  void await(const Round& round, int rank, int stage = 0) {
+  void await(const Epoch& epoch, int rank, int stage = 0) {
     if (is_voting_) count_votes();
-    waiter_.until(header(round, rank).stamp, stamp_of(round, stage));
+    waiter_.until(header(epoch, rank).stamp, stamp_of(epoch, stage));
   }
 
   /// Awaits a rank in order to read `bytes` from `offset` on; by default, all. A short payload is
   /// fetched while the stamp is polled, so that it takes no second transfer.
-  const std::byte* receive(const Round& round, int rank, Count offset = 0, Count bytes = -1) {
-    const std::byte* data = payload(round, rank) + offset;
-    const Count wanted = bytes < 0 ? round.bytes : bytes;
-    const bool is_early = round.bytes > inline_bytes && wanted <= most_early_bytes;
+  const std::byte* receive(const Epoch& epoch, int rank, Count offset = 0, Count bytes = -1) {
+    const std::byte* data = payload(epoch, rank) + offset;
+    const Count wanted = bytes < 0 ? epoch.bytes : bytes;
+    const bool is_early = epoch.bytes > inline_bytes && wanted <= most_early_bytes;
     if (is_voting_) count_votes(data, is_early ? wanted : 0);
-    waiter_.until(header(round, rank).stamp, stamp_of(round, 0), data, is_early ? wanted : 0);
+    waiter_.until(header(epoch, rank).stamp, stamp_of(epoch, 0), data, is_early ? wanted : 0);
     return data;
   }
 
-  /// In the order of their opening.
-  void close(const Round& round) {
+  /// Epochs must be closed in the order in which they were opened.
+  void close(const Epoch& epoch) {
     if (is_voting_) count_votes();
-    outboxes_[rank_].closed.store(round.end, std::memory_order_release);
+    outboxes_[rank_].closed.store(epoch.end, std::memory_order_release);
   }
 
   /// A few bytes share the stamp's cache line, and so arrive with it.
-  std::byte* payload(const Round& round, int rank) const {
-    return round.bytes <= inline_bytes ? header(round, rank).data.data()
-                                       : &outboxes_[rank].ring[round.first % cells * cell_bytes];
+  std::byte* payload(const Epoch& epoch, int rank) const {
+    return epoch.bytes <= inline_bytes ? header(epoch, rank).data.data()
+                                       : &outboxes_[rank].ring[epoch.first % cells * cell_bytes];
   }
 
  private:
@@ -125,7 +125,7 @@ class Node {
     std::atomic<std::uint64_t> ballot;
     std::array<std::byte, inline_bytes> data;
   };
-  struct alignas(apart) Notice {
+  struct alignas(apart) VoteRecord {
     std::atomic<std::uint64_t> latest;
     std::array<std::atomic<std::uint64_t>, 2> ballots;
   };
@@ -133,20 +133,20 @@ class Node {
     std::array<std::byte, cell_bytes * cells> ring;
     std::array<Header, cells> headers;
     alignas(apart) std::atomic<std::uint64_t> closed;
-    Notice notice;
+    VoteRecord record;
     std::array<std::byte, outbox_bytes - cell_bytes * cells - (cells + 2) * apart> unused;
   };
   static_assert(sizeof(Outbox) == outbox_bytes && std::atomic<std::uint64_t>::is_always_lock_free);
 
-  static std::uint64_t stamp_of(const Round& round, int stage) {
-    return 2 * round.first + 1 + stage;
+  static std::uint64_t stamp_of(const Epoch& epoch, int stage) {
+    return 2 * epoch.first + 1 + stage;
   }
-  Header& header(const Round& round, int rank) const {
-    return outboxes_[rank].headers[round.first % cells];
+  Header& header(const Epoch& epoch, int rank) const {
+    return outboxes_[rank].headers[epoch.first % cells];
   }
-  void wait_for_cells(const Round& round);
+  void wait_for_cells(const Epoch& epoch);
   void count_votes(const std::byte* wanted = nullptr, Count wanted_bytes = 0);
-  void withdraw_rounds();
+  void withdraw_epochs();
 
   Outbox* outboxes_;
   int rank_;

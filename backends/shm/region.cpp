@@ -58,7 +58,8 @@ bool share_unnamed(Team& team, const std::string& directory, Descriptor& file) {
   return !has_failed;
 }
 
-// For ranks in separate containers. The name lasts for one exchange, while the file is empty.
+// This serves ranks in separate containers. The name lasts for one exchange, while the file is
+// empty.
 void share_named(Team& team, const std::string& directory, Descriptor& file) {
   std::string path = directory + "/collscope-XXXXXX";
   if (team.rank() == 0) file.reset(mkostemp(path.data(), O_CLOEXEC));
@@ -70,18 +71,18 @@ void share_named(Team& team, const std::string& directory, Descriptor& file) {
 
 }  // namespace
 
-ShmRegion::ShmRegion(Team& neighbours, Count part_bytes) : bytes_(part_bytes * neighbours.size()) {
+ShmRegion::ShmRegion(Team& node_team, Count part_bytes) : bytes_(part_bytes * node_team.size()) {
   const std::string directory = environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
   Descriptor file;
-  if (!share_unnamed(neighbours, directory, file)) share_named(neighbours, directory, file);
+  if (!share_unnamed(node_team, directory, file)) share_named(node_team, directory, file);
   int error = file.error;
   if (error == 0) {
     do {
-      error = posix_fallocate(file.number, part_bytes * neighbours.rank(), part_bytes);
+      error = posix_fallocate(file.number, part_bytes * node_team.rank(), part_bytes);
     } while (error == EINTR);
   }
   const auto agree = [&] {
-    const auto complaint = neighbours.first_complaint(
+    const auto complaint = node_team.first_complaint(
         error == 0 ? std::nullopt : std::optional<std::string>(std::strerror(error)));
     if (!complaint) return;
     if (data_ != nullptr) munmap(data_, bytes_);
@@ -91,7 +92,7 @@ ShmRegion::ShmRegion(Team& neighbours, Count part_bytes) : bytes_(part_bytes * n
         format_rough_size(static_cast<double>(bytes_)), directory, *complaint));
   };
   agree();
-  // Only now, or the first rank to map would place everybody's pages.
+  // Mapping comes last, or the first rank to map would place every rank's pages.
   void* mapped =
       mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file.number, 0);
   error = mapped == MAP_FAILED ? errno : 0;

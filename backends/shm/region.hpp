@@ -14,10 +14,10 @@ namespace collscope {
 /// rank however that ends. It starts as zeros, and has a part for each rank.
 class ShmRegion {
  public:
-  /// Collective among `neighbours`, which share a node. Each rank reserves its own part, which
+  /// Collective among `node_team`, whose ranks share a node. Each rank reserves its own part, which
   /// puts the pages near it, and finds a full file system now and not by SIGBUS later. Throws
   /// Unsupported on every rank.
-  ShmRegion(Team& neighbours, Count part_bytes);
+  ShmRegion(Team& node_team, Count part_bytes);
   ~ShmRegion();
   ShmRegion(const ShmRegion&) = delete;
   ShmRegion& operator=(const ShmRegion&) = delete;

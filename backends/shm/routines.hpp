@@ -18,17 +18,18 @@ struct NodeTask {
   int root = 0;
   int fan = 0;
   bool in_place = false;
-  /// Of the whole vector.
+  /// The length of the whole vector.
   Count bytes = 0;
   /// Where each rank's block starts, and then the end.
   std::vector<Count> starts{};
   Count longest_block = 0;
-  /// What a rank stages in one round; and of each block, in a round that has a part of them all.
+  /// The bytes that a rank stages in one epoch.
   Count piece = 0;
+  /// The bytes that it stages of each block, in an epoch that has a part of every block.
   Count share = 0;
   ReduceKernel kernel = nullptr;
   int element_shift = 0;
-  /// The output would not stay in the caches anyway.
+  /// Whether to write the output past the caches, in which it would not stay anyway.
   bool streams = false;
 
   /// The rank `distance` places after this one.
@@ -40,7 +41,7 @@ struct NodeTask {
   void combine(std::byte* to, const std::byte* left, const std::byte* right, Count length) const {
     kernel(to, left, right, length >> element_shift);
   }
-  /// The last write to a part of the output.
+  /// Makes the last write to a part of the output.
   void deliver(std::byte* to, const std::byte* from, Count length) const {
     if (to == from || length == 0) return;
     if (streams) return stream_copy(to, from, length);
@@ -55,7 +56,7 @@ struct NodeBuffers {
   std::byte* scratch;
 };
 
-/// For two ranks or more.
+/// A routine needs two ranks or more.
 using NodeRoutine = void (*)(const NodeTask&, NodeBuffers);
 
 NodeRoutine flat_routine(Collective collective);
@@ -68,24 +69,24 @@ inline constexpr Count single_copy_scratch_bytes = 512 << 10;
 
 void flat_barrier(const NodeTask& task, NodeBuffers buffers = {});
 
-/// Cuts `length` into steps, and has a round of `width` times a step for each. The next is staged
+/// Cuts `length` into steps, and has an epoch of `width` times a step for each. The next is staged
 /// before this one is used, so that no rank waits once the stream runs. Both actions take the
-/// round, the offset and the step's length.
+/// epoch, the offset and the step's length.
 template <class Stage, class Use>
-[[gnu::always_inline]] inline void in_rounds(Node& node, Count length, Count step, Count width,
+[[gnu::always_inline]] inline void in_epochs(Node& node, Count length, Count step, Count width,
                                              Stage stage, Use use) {
   Count size = std::min(step, length);
-  Round round = node.open(width * size);
-  stage(round, 0, size);
+  Epoch epoch = node.open(width * size);
+  stage(epoch, 0, size);
   for (Count at = 0;;) {
     const Count next_size = std::min(step, length - at - size);
-    Round next;
+    Epoch next;
     if (next_size > 0) stage(next = node.open(width * next_size), at + size, next_size);
-    use(round, at, size);
-    node.close(round);
+    use(epoch, at, size);
+    node.close(epoch);
     if (next_size == 0) break;
     at += std::exchange(size, next_size);
-    round = next;
+    epoch = next;
   }
 }
 

@@ -47,7 +47,7 @@ class Sequence final : public Prepared {
  public:
   explicit Sequence(Count element_bytes) : element_bytes_(element_bytes) {}
 
-  /// Scratch that lasts from one stage to the next.
+  /// Returns scratch that lasts from one stage to the next.
   Range reserve(Count count) {
     const Range range{Buffer::scratch, reserved_, count};
     reserved_ += (count + cache_line_bytes - 1) / cache_line_bytes * cache_line_bytes;
@@ -80,7 +80,7 @@ class Sequence final : public Prepared {
     Range output;
   };
 
-  // Copies name their own places.
+  // Copies address the whole buffers, and every other stage gets its own view of them.
   void run_stage(const Stage& stage, const Buffers& buffers) const {
     const auto at = [&](Range range) {
       return buffers.start_of(range.buffer) + range.offset * element_bytes_;

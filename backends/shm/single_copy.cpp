@@ -6,13 +6,14 @@
 namespace collscope {
 namespace {
 
-// One round: the addresses go out as it is made, and its second stage says "I have done my part".
-class Meeting {
+// Gives access to the other ranks' buffers for one epoch. The constructor publishes this rank's
+// addresses, and the second stage says that this rank has done its part.
+class PeerBuffers {
  public:
-  Meeting(const NodeTask& task, NodeBuffers own)
-      : t_(task), memory_(task.node.cross_memory()), round_(task.node.open(sizeof own)) {
-    std::memcpy(t_.node.claim(round_), &own, sizeof own);
-    t_.node.publish(round_);
+  PeerBuffers(const NodeTask& task, NodeBuffers own)
+      : t_(task), memory_(task.node.cross_memory()), epoch_(task.node.open(sizeof own)) {
+    std::memcpy(t_.node.claim(epoch_), &own, sizeof own);
+    t_.node.publish(epoch_);
   }
 
   void pull(std::byte* to, int rank, Count input_offset, Count bytes) {
@@ -24,24 +25,24 @@ class Meeting {
 
   // Waits for all other ranks, or else for the root.
   void end(bool awaits_all, bool awaits_root = false) {
-    t_.node.publish(round_, 1);
+    t_.node.publish(epoch_, 1);
     for (int distance = 1; awaits_all && distance < t_.ranks; ++distance)
-      t_.node.await(round_, t_.after(distance), 1);
-    if (awaits_root) t_.node.await(round_, t_.root, 1);
-    t_.node.close(round_);
+      t_.node.await(epoch_, t_.after(distance), 1);
+    if (awaits_root) t_.node.await(epoch_, t_.root, 1);
+    t_.node.close(epoch_);
     memory_.throw_if_failed();
   }
 
  private:
   NodeBuffers buffers_of(int rank) {
     NodeBuffers theirs{};
-    std::memcpy(&theirs, t_.node.receive(round_, rank), sizeof theirs);
+    std::memcpy(&theirs, t_.node.receive(epoch_, rank), sizeof theirs);
     return theirs;
   }
 
   const NodeTask& t_;
   CrossMemory& memory_;
-  Round round_;
+  Epoch epoch_;
 };
 
 Count own_block(const NodeTask& t) {
@@ -50,47 +51,47 @@ Count own_block(const NodeTask& t) {
 
 // The root would idle, so it pushes a p-th of the vector to each rank, which pulls the rest.
 void direct_bcast(const NodeTask& t, NodeBuffers b) {
-  Meeting meeting(t, b);
+  PeerBuffers peers(t, b);
   const Count pushed = t.bytes / t.ranks / cache_line_bytes * cache_line_bytes;
   const Count pulled = t.bytes - pushed;
   if (t.rank == t.root) {
     for (int distance = 1; distance < t.ranks; ++distance)
-      meeting.push(t.after(distance), pulled, b.in + pulled, pushed);
+      peers.push(t.after(distance), pulled, b.in + pulled, pushed);
   } else {
-    meeting.pull(b.out, t.root, 0, pulled);
+    peers.pull(b.out, t.root, 0, pulled);
   }
-  meeting.end(t.rank == t.root, true);
+  peers.end(t.rank == t.root, true);
 }
 
 void direct_gather(const NodeTask& t, NodeBuffers b) {
-  Meeting meeting(t, b);
+  PeerBuffers peers(t, b);
   if (t.rank == t.root) {
     t.deliver(b.out + t.starts[t.rank], b.in, own_block(t));
   } else {
-    meeting.push(t.root, t.starts[t.rank], b.in, own_block(t));
+    peers.push(t.root, t.starts[t.rank], b.in, own_block(t));
   }
-  meeting.end(t.rank == t.root);
+  peers.end(t.rank == t.root);
 }
 
 void direct_scatter(const NodeTask& t, NodeBuffers b) {
-  Meeting meeting(t, b);
+  PeerBuffers peers(t, b);
   if (t.rank == t.root) {
     t.deliver(b.out, b.in + t.starts[t.rank], own_block(t));
   } else {
-    meeting.pull(b.out, t.root, t.starts[t.rank], own_block(t));
+    peers.pull(b.out, t.root, t.starts[t.rank], own_block(t));
   }
-  meeting.end(t.rank == t.root);
+  peers.end(t.rank == t.root);
 }
 
 template <bool is_personal>
 void direct_exchange(const NodeTask& t, NodeBuffers b) {
-  Meeting meeting(t, b);
+  PeerBuffers peers(t, b);
   const Count offset = is_personal ? t.starts[t.rank] : 0;
   t.deliver(b.out + t.starts[t.rank], b.in + offset, t.longest_block);
   for (int distance = 1; distance < t.ranks; ++distance) {
-    meeting.pull(b.out + t.starts[t.after(distance)], t.after(distance), offset, t.longest_block);
+    peers.pull(b.out + t.starts[t.after(distance)], t.after(distance), offset, t.longest_block);
   }
-  meeting.end(true);
+  peers.end(true);
 }
 
 // Each rank reduces its own block, in chunks that stay in its cache. `place` gives where a chunk's
@@ -98,19 +99,19 @@ void direct_exchange(const NodeTask& t, NodeBuffers b) {
 template <class Place, class Finish>
 void reduce_in_chunks(const NodeTask& t, NodeBuffers b, Place place, Finish finish) {
   constexpr Count chunk = single_copy_scratch_bytes / 2;
-  Meeting meeting(t, b);
+  PeerBuffers peers(t, b);
   for (Count at = 0, length = 0; (length = t.part_of(t.rank, at, chunk)) > 0; at += chunk) {
     const Count offset = t.starts[t.rank] + at;
     std::byte* sum = place(at, b.scratch + chunk);
     const std::byte* so_far = b.in + offset;
     for (int distance = 1; distance < t.ranks; ++distance, so_far = sum) {
       std::byte* landing = so_far == sum ? b.scratch : sum;
-      meeting.pull(landing, t.after(distance), offset, length);
+      peers.pull(landing, t.after(distance), offset, length);
       t.combine(sum, so_far, landing, length);
     }
-    finish(meeting, offset, sum, length);
+    finish(peers, offset, sum, length);
   }
-  meeting.end(true);
+  peers.end(true);
 }
 
 void direct_reduce_scatter(const NodeTask& t, NodeBuffers b) {
@@ -121,9 +122,9 @@ void direct_reduce_scatter(const NodeTask& t, NodeBuffers b) {
 void direct_allreduce(const NodeTask& t, NodeBuffers b) {
   reduce_in_chunks(
       t, b, [&](Count at, std::byte* /*spare*/) { return b.out + t.starts[t.rank] + at; },
-      [&](Meeting& meeting, Count offset, const std::byte* sum, Count length) {
+      [&](PeerBuffers& peers, Count offset, const std::byte* sum, Count length) {
         for (int distance = 1; distance < t.ranks; ++distance)
-          meeting.push(t.after(distance), offset, sum, length);
+          peers.push(t.after(distance), offset, sum, length);
       });
 }
 
@@ -132,8 +133,8 @@ void direct_reduce(const NodeTask& t, NodeBuffers b) {
   reduce_in_chunks(
       t, b,
       [&](Count at, std::byte* spare) { return is_root ? b.out + t.starts[t.rank] + at : spare; },
-      [&](Meeting& meeting, Count offset, const std::byte* sum, Count length) {
-        if (!is_root) meeting.push(t.root, offset, sum, length);
+      [&](PeerBuffers& peers, Count offset, const std::byte* sum, Count length) {
+        if (!is_root) peers.push(t.root, offset, sum, length);
       });
 }
 

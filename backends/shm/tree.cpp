@@ -18,7 +18,7 @@ struct Heap {
   int root;
   int ranks;
   int parent;
-  // Places in the heap.
+  // These two are places in the heap, not ranks.
   int first_child;
   int end_child;
 };
@@ -27,36 +27,36 @@ struct Heap {
 template <class Action>
 void for_each_piece(const NodeTask& t, Action action) {
   for (Count at = 0; at == 0 || at < t.bytes; at += t.piece) {
-    const Round round = t.node.open(std::min(t.piece, t.bytes - at));
-    action(round, at);
-    t.node.close(round);
+    const Epoch epoch = t.node.open(std::min(t.piece, t.bytes - at));
+    action(epoch, at);
+    t.node.close(epoch);
   }
 }
 
 void tree_reduce(const NodeTask& t, NodeBuffers b) {
   const Heap heap(t);
-  for_each_piece(t, [&](const Round& round, Count at) {
-    std::byte* sum = heap.parent < 0 ? b.out + at : t.node.claim(round);
+  for_each_piece(t, [&](const Epoch& epoch, Count at) {
+    std::byte* sum = heap.parent < 0 ? b.out + at : t.node.claim(epoch);
     const std::byte* so_far = b.in + at;
     for (int child = heap.first_child; child < heap.end_child; ++child, so_far = sum) {
-      const std::byte* part = t.node.receive(round, heap.rank_at(child));
-      if (round.bytes > 0) t.combine(sum, so_far, part, round.bytes);
+      const std::byte* part = t.node.receive(epoch, heap.rank_at(child));
+      if (epoch.bytes > 0) t.combine(sum, so_far, part, epoch.bytes);
     }
-    if (so_far != sum && round.bytes > 0) copy_to_shared(sum, so_far, round.bytes);
-    if (heap.parent >= 0) t.node.publish(round);
+    if (so_far != sum && epoch.bytes > 0) copy_to_shared(sum, so_far, epoch.bytes);
+    if (heap.parent >= 0) t.node.publish(epoch);
   });
 }
 
 void tree_bcast(const NodeTask& t, NodeBuffers b) {
   const Heap heap(t);
-  for_each_piece(t, [&](const Round& round, Count at) {
-    const std::byte* piece = heap.parent < 0 ? b.in + at : t.node.receive(round, heap.parent);
+  for_each_piece(t, [&](const Epoch& epoch, Count at) {
+    const std::byte* piece = heap.parent < 0 ? b.in + at : t.node.receive(epoch, heap.parent);
     if (heap.first_child < heap.end_child) {
-      std::byte* cells = t.node.claim(round);
-      if (round.bytes > 0) copy_to_shared(cells, piece, round.bytes);
-      t.node.publish(round);
+      std::byte* cells = t.node.claim(epoch);
+      if (epoch.bytes > 0) copy_to_shared(cells, piece, epoch.bytes);
+      t.node.publish(epoch);
     }
-    if (heap.parent >= 0) t.deliver(b.out + at, piece, round.bytes);
+    if (heap.parent >= 0) t.deliver(b.out + at, piece, epoch.bytes);
   });
 }
 

@@ -39,7 +39,7 @@ Count usual_piece_bytes(const Problem& problem, ShmForm form) {
   const bool flows_one_way =
       form == ShmForm::tree ||
       (form == ShmForm::flat && has_root(problem.collective) && !has_blocks(problem.collective));
-  return flows_one_way ? 32 << 10 : Node::most_round_bytes;
+  return flows_one_way ? 32 << 10 : Node::most_epoch_bytes;
 }
 
 // Below this, streaming measured up to 70% slower; above it, up to 40% faster.

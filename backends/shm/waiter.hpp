@@ -15,8 +15,8 @@ class Waiter {
   /// has yet to push could keep the awaited rank from ever arriving.
   explicit Waiter(std::function<void()> idle) : idle_(std::move(idle)) {}
 
-  /// Spins, and then yields, until `counter` is at least `value`. An acquire: returns what it read.
-  /// Meanwhile it keeps prefetching `wanted`.
+  /// Spins, and then yields, until `counter` is at least `value`. Returns the value that it
+  /// acquired. Meanwhile it keeps prefetching `wanted`.
   std::uint64_t until(const std::atomic<std::uint64_t>& counter, std::uint64_t value,
                       const std::byte* wanted = nullptr, std::int64_t wanted_bytes = 0) {
     for (;;) {

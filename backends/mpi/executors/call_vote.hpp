@@ -19,12 +19,12 @@ class CallVote {
   CallVote(Node* node, Allreduce allreduce) : node_(node), allreduce_(allreduce) {}
 
   /// Runs the call if all ranks give the same fingerprint, and otherwise returns false on all.
-  /// `uses_node` says that the call goes through the node's rounds, which then carry the vote.
+  /// `uses_node` says that the call goes through the node's epochs, which then carry the vote.
   bool run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint, bool uses_node,
            MPI_Comm comm);
   /// Takes part in a vote that the others may hold, and makes it fail.
   void veto(MPI_Comm comm);
-  /// For a call that, in a correct program, no rank votes on. It costs no communication. Within a
+  /// Skips a call that, in a correct program, no rank votes on. It costs no communication. Within a
   /// node, it makes a vote fail that others hold all the same.
   void abstain() {
     if (node_ != nullptr) node_->abstain();
@@ -40,7 +40,7 @@ class CallVote {
 
   Node* node_;
   Allreduce allreduce_;
-  // Of a vote by messages, whose outcome all ranks know. The error that follows may leave them out
+  // A vote by messages has failed, which all ranks know. The error that follows may leave them out
   // of step, so there are no more votes.
   bool has_disagreed_ = false;
 };

@@ -10,10 +10,10 @@
 namespace collscope {
 namespace {
 
-// The arguments that the halves share. Equal blocks use the regular calls, which libraries tune
+// The arguments that the two calls share. Equal blocks use the regular calls, which libraries tune
 // best, and others the calls with a count per rank.
-struct Halves {
-  Halves(const Call& of, const Communicator& communicator)
+struct ComposedArguments {
+  ComposedArguments(const Call& of, const Communicator& communicator)
       : call(of),
         comm(communicator.get()),
         type(mpi_datatype(of.datatype)),
@@ -52,46 +52,46 @@ struct Halves {
   Count own_bytes;
 };
 
-void reduce_then_bcast(const Halves& h, const Buffers& buffers) {
-  const void* in = !h.call.in_place ? buffers.input : h.rank == 0 ? MPI_IN_PLACE : buffers.output;
+void reduce_then_bcast(const ComposedArguments& a, const Buffers& buffers) {
+  const void* in = !a.call.in_place ? buffers.input : a.rank == 0 ? MPI_IN_PLACE : buffers.output;
   collscope_region_begin("reduce", COLLSCOPE_OTHER);
   check_mpi(
-      MPI_Reduce(in, h.rank == 0 ? buffers.output : nullptr, h.count, h.type, h.op, 0, h.comm));
+      MPI_Reduce(in, a.rank == 0 ? buffers.output : nullptr, a.count, a.type, a.op, 0, a.comm));
   collscope_region_begin("bcast", COLLSCOPE_OTHER);
-  check_mpi(MPI_Bcast(buffers.output, h.count, h.type, 0, h.comm));
+  check_mpi(MPI_Bcast(buffers.output, a.count, a.type, 0, a.comm));
 }
 
-void reduce_scatter_then_allgather(const Halves& h, const Buffers& buffers) {
-  std::byte* own = buffers.output + h.own_offset_bytes;
-  const bool in_place = h.call.in_place;
+void reduce_scatter_then_allgather(const ComposedArguments& a, const Buffers& buffers) {
+  std::byte* own = buffers.output + a.own_offset_bytes;
+  const bool in_place = a.call.in_place;
   collscope_region_begin("reduce-scatter", COLLSCOPE_OTHER);
   check_mpi(MPI_Reduce_scatter(in_place ? MPI_IN_PLACE : buffers.input,
-                               in_place ? buffers.output : own, h.counts.data(), h.type, h.op,
-                               h.comm));
-  if (in_place) std::memmove(own, buffers.output, h.own_bytes);
-  h.allgather_within(buffers.output);
+                               in_place ? buffers.output : own, a.counts.data(), a.type, a.op,
+                               a.comm));
+  if (in_place) std::memmove(own, buffers.output, a.own_bytes);
+  a.allgather_within(buffers.output);
 }
 
-void scatter_then_allgather(const Halves& h, const Buffers& buffers) {
-  const int root = h.call.root;
-  std::byte* vector = h.rank == root ? const_cast<std::byte*>(buffers.input) : buffers.output;
-  void* own = h.rank == root ? MPI_IN_PLACE : vector + h.own_offset_bytes;
+void scatter_then_allgather(const ComposedArguments& a, const Buffers& buffers) {
+  const int root = a.call.root;
+  std::byte* vector = a.rank == root ? const_cast<std::byte*>(buffers.input) : buffers.output;
+  void* own = a.rank == root ? MPI_IN_PLACE : vector + a.own_offset_bytes;
   collscope_region_begin("scatter", COLLSCOPE_OTHER);
-  check_mpi(h.even
-                ? MPI_Scatter(vector, h.counts[0], h.type, own, h.counts[0], h.type, root, h.comm)
-                : MPI_Scatterv(vector, h.counts.data(), h.offsets.data(), h.type, own,
-                               h.counts[h.rank], h.type, root, h.comm));
-  h.allgather_within(vector);
+  check_mpi(a.even
+                ? MPI_Scatter(vector, a.counts[0], a.type, own, a.counts[0], a.type, root, a.comm)
+                : MPI_Scatterv(vector, a.counts.data(), a.offsets.data(), a.type, own,
+                               a.counts[a.rank], a.type, root, a.comm));
+  a.allgather_within(vector);
 }
 
-struct Recipe {
+struct CompositionInfo {
   Collective collective;
   const char* name;
   const char* summary;
-  void (*run)(const Halves&, const Buffers&);
+  void (*run)(const ComposedArguments&, const Buffers&);
 };
 
-constexpr std::array<Recipe, 3> recipes{{
+constexpr std::array<CompositionInfo, 3> compositions{{
     {Collective::allreduce, "composed/reduce+bcast", "the library's reduce, then its bcast",
      reduce_then_bcast},
     {Collective::allreduce, "composed/reduce_scatter+allgather",
@@ -102,20 +102,21 @@ constexpr std::array<Recipe, 3> recipes{{
 
 class ComposedCall final : public Prepared {
  public:
-  ComposedCall(const Recipe& recipe, Halves halves) : recipe_(recipe), halves_(std::move(halves)) {}
-  void run(const Buffers& buffers) override { recipe_.run(halves_, buffers); }
-  // Each recipe marks its own regions.
+  ComposedCall(const CompositionInfo& info, ComposedArguments arguments)
+      : info_(info), arguments_(std::move(arguments)) {}
+  void run(const Buffers& buffers) override { info_.run(arguments_, buffers); }
+  // Each composition marks its own regions.
   void run_traced(const Buffers& buffers, Tracer& /*tracer*/) override { run(buffers); }
 
  private:
-  const Recipe& recipe_;
-  Halves halves_;
+  const CompositionInfo& info_;
+  ComposedArguments arguments_;
 };
 
 class Composition final : public OnChannel {
  public:
-  Composition(const Recipe& recipe, std::shared_ptr<Channel> channel)
-      : OnChannel(std::move(channel)), recipe_(recipe) {}
+  Composition(const CompositionInfo& info, std::shared_ptr<Channel> channel)
+      : OnChannel(std::move(channel)), info_(info) {}
   Refusal refuses(const Call& call) const override {
     if (call.stride > 1) return "compositions take contiguous buffers";
     if (call.count > INT_MAX) return "compositions take int counts; use a wider datatype";
@@ -125,28 +126,28 @@ class Composition final : public OnChannel {
     return refuse_reduction(call);
   }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
-    return std::make_unique<ComposedCall>(recipe_, Halves(call, communicator()));
+    return std::make_unique<ComposedCall>(info_, ComposedArguments(call, communicator()));
   }
 
  private:
-  const Recipe& recipe_;
+  const CompositionInfo& info_;
 };
 
 }  // namespace
 
 std::vector<Catalogue::Entry> composition_entries() {
   std::vector<Catalogue::Entry> entries;
-  entries.reserve(recipes.size());
-  for (const Recipe& recipe : recipes) {
-    entries.push_back({recipe.collective, recipe.name, recipe.summary});
+  entries.reserve(compositions.size());
+  for (const CompositionInfo& info : compositions) {
+    entries.push_back({info.collective, info.name, info.summary});
   }
   return entries;
 }
 
 std::unique_ptr<Implementation> make_composition(const std::string& name,
                                                  std::shared_ptr<Channel> channel) {
-  for (const Recipe& recipe : recipes) {
-    if (name == recipe.name) return std::make_unique<Composition>(recipe, std::move(channel));
+  for (const CompositionInfo& info : compositions) {
+    if (name == info.name) return std::make_unique<Composition>(info, std::move(channel));
   }
   return nullptr;
 }

@@ -13,7 +13,7 @@ namespace collscope {
 
 std::vector<Catalogue::Entry> composition_entries();
 
-/// Null if no composition has this name.
+/// Returns null if no composition has this name.
 std::unique_ptr<Implementation> make_composition(const std::string& name,
                                                  std::shared_ptr<Channel> channel);
 

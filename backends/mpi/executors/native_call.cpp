@@ -16,7 +16,7 @@ void* erased(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
-// In the order of Collective. The barrier has no count, and so no second form.
+// These are in the order of Collective. The barrier has no count, and so no second form.
 #define COLLSCOPE_FUNCTIONS(SUFFIX)                                                              \
   std::array {                                                                                   \
     erased(MPI_Allreduce##SUFFIX), erased(MPI_Allgather##SUFFIX), erased(MPI_Alltoall##SUFFIX),  \
@@ -31,7 +31,7 @@ void* library_function(Collective collective) {
   return COLLSCOPE_FUNCTIONS().at(static_cast<std::size_t>(collective));
 }
 
-// Null before MPI 4.
+// Returns null before MPI 4.
 void* large_count_function([[maybe_unused]] Collective collective) {
 #if MPI_VERSION >= 4
   return COLLSCOPE_FUNCTIONS(_c).at(static_cast<std::size_t>(collective));
@@ -40,7 +40,7 @@ void* large_count_function([[maybe_unused]] Collective collective) {
 #endif
 }
 
-// Null where the library lacks it. Open MPI 4 has persistent collectives as an extension.
+// Returns null where the library lacks it. Open MPI 4 has persistent collectives as an extension.
 void* split_function(const Call& call) {
   std::string name(name_of(call.collective));
   if (call.mode == Mode::nonblocking) return dlsym(RTLD_DEFAULT, ("MPI_I" + name).c_str());
@@ -53,7 +53,7 @@ Count count_argument(const Call& call) {
   return has_equal_blocks(call.collective) ? call.count / call.ranks : call.count;
 }
 
-// Of the counts and displacements that any rank passes.
+// Returns the largest of the counts and displacements that any rank passes.
 Count largest_argument(const Call& call) {
   const bool is_lopsided =
       call.collective == Collective::alltoallv && !call.problem().rotates_blocks;
@@ -177,7 +177,7 @@ class Binder {
     return std::make_unique<NativeCall<Invoke>>(std::move(invoke), std::move(type_));
   }
 
-  // Consecutive blocks, of the lengths that `length_of` gives for each peer.
+  // Lays out consecutive blocks, of the lengths that `length_of` gives for each peer.
   template <class Length>
   Vector packed(Length length_of) const {
     Vector v;

@@ -22,7 +22,6 @@ class SharedMemory final : public OnChannel {
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     const Communicator& comm = communicator();
-
     return neighbourhood_->prepare(call, choice_, comm,
                                    placement_of_group(world_, call, world_rank()));
   }
@@ -40,18 +39,18 @@ class SharedMemory final : public OnChannel {
 Node& Neighbourhood::node(const PeerGroup& group, const Placement& placement) {
   if (node_) return *node_;
   MpiTeam everyone(group);
-  MpiTeam neighbours(group.among(placement.members(placement.node_of(group.rank()))));
+  MpiTeam node_team(group.among(placement.members(placement.node_of(group.rank()))));
   std::optional<std::string> complaint;
   try {
-    segment_ = std::make_unique<ShmRegion>(neighbours, Node::outbox_bytes);
+    region_ = std::make_unique<ShmRegion>(node_team, Node::outbox_bytes);
   } catch (const Unsupported& reason) {
     complaint = reason.what();
   }
   if (const auto first = everyone.first_complaint(complaint)) {
-    segment_.reset();
+    region_.reset();
     throw Unsupported(*first);
   }
-  node_ = std::make_unique<Node>(neighbours, segment_->data(),
+  node_ = std::make_unique<Node>(node_team, region_->data(),
                                  [handle = group.comm()] { poll_library(handle); });
   single_copy_refusal_ = everyone.first_complaint(node_->cross_memory().refusal());
   return *node_;
@@ -69,7 +68,7 @@ std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoi
   }
   const ChosenAlgorithm between = choose_algorithm(
       call.collective, choice.between.empty() ? usual_between(call) : choice.between);
-  // Asked on every rank, and not only on the leaders, so that all give up together.
+  // Every rank asks, and not only the leaders, so that all give up together.
   Problem shared = problem_between(call.problem(), placement);
   shared.in_place = call.collective != Collective::alltoall && has_in_place_form(call.collective);
   if (const Refusal reason = refusal(between.algorithm, shared, between.arguments)) {

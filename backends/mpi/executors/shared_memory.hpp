@@ -9,7 +9,7 @@
 
 namespace collscope {
 
-/// The shared memory of this rank's node within a group. All `shm/*` of that use one.
+/// The shared memory of this rank's node within a group. All `shm/*` of the group use it.
 class Neighbourhood {
  public:
   /// Collective the first time. Throws Unsupported on every rank of the group.
@@ -19,9 +19,9 @@ class Neighbourhood {
                                     const PeerGroup& group, const Placement& placement);
 
  private:
-  std::unique_ptr<ShmRegion> segment_;
+  std::unique_ptr<ShmRegion> region_;
   std::unique_ptr<Node> node_;
-  // Of any node, since all must serve a case or none.
+  // This comes from any node, since all nodes must serve a case or none.
   Refusal single_copy_refusal_;
 };
 
