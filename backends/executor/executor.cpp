@@ -1,6 +1,7 @@
 #include "executor/executor.hpp"
 
 #include <array>
+#include <utility>
 
 namespace collscope {
 namespace {

@@ -40,18 +40,19 @@ class Transport {
   /// Announces that the message will have this memory in every call, as persistent requests need.
   virtual void bind(const TransportMessage& /*message*/, std::byte* /*data*/) {}
 
-  // A library whose blocking calls are quicker overrides these three.
-  virtual void send(const TransportMessage& message, const std::byte* from) {
+  // A library whose blocking calls are quicker overrides these three. They are marked cold, or GCC
+  // would guess that nothing overrides them, and make the overrides slower to reach.
+  [[gnu::cold]] virtual void send(const TransportMessage& message, const std::byte* from) {
     start_send(message, from);
     wait(message.number, 1);
   }
-  virtual void receive(const TransportMessage& message, std::byte* to) {
+  [[gnu::cold]] virtual void receive(const TransportMessage& message, std::byte* to) {
     start_receive(message, to);
     wait(message.number, 1);
   }
   /// The number of `out` follows that of `in`.
-  virtual void send_receive(const TransportMessage& out, const std::byte* from,
-                            const TransportMessage& in, std::byte* to) {
+  [[gnu::cold]] virtual void send_receive(const TransportMessage& out, const std::byte* from,
+                                          const TransportMessage& in, std::byte* to) {
     start_receive(in, to);
     start_send(out, from);
     wait(in.number, 2);

@@ -1,5 +1,6 @@
 // Runs a Schedule on one stream. The stream's order does what waiting does on the CPU, so the host
 // never waits between steps.
+#include "executor/device_ops.hpp"
 #include "executor/executor.hpp"
 #include "gpu/nccl/implementations.hpp"
 

@@ -1,5 +1,6 @@
 #include "mpi/executors/executor.hpp"
 
+#include "executor/device_ops.hpp"
 #include "mpi/substrate.hpp"
 #include "schedule/registry.hpp"
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "executor/executor.hpp"
+#include "measure/gpu.hpp"
 #include "mpi/peer_group.hpp"
 
 namespace collscope {
