@@ -1,6 +1,7 @@
 // `ref/*` and `msccl/*`, over the point-to-point messages of the runner's library.
 #include "backend/backend.hpp"
 
+#include "executor/device_ops.hpp"
 #include "formats/exchange/algorithm_files.hpp"
 
 namespace collscope {

@@ -17,7 +17,7 @@ class SharedMemory final : public Implementation {
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     Peers& peers = bootstrap_.peers(call.split);
-    return peers.attribute<Neighbourhood>().prepare(
+    return peers.attribute<NodeGroup>().prepare(
         call, choice_, peers,
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank()));
   }

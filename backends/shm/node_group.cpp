@@ -9,29 +9,29 @@
 
 namespace collscope {
 
-Node& Neighbourhood::node(const Peers& group, const Placement& placement) {
+Node& NodeGroup::node(const Peers& group, const Placement& placement) {
   if (node_) return *node_;
   std::vector<int> all(placement.ranks());
   std::iota(all.begin(), all.end(), 0);
   const std::unique_ptr<Team> everyone = group.team_among(all);
-  const std::unique_ptr<Team> neighbours =
+  const std::unique_ptr<Team> node_team =
       group.team_among(placement.members(placement.node_of(group.rank())));
   std::optional<std::string> complaint;
   try {
-    segment_ = std::make_unique<ShmRegion>(*neighbours, Node::outbox_bytes);
+    region_ = std::make_unique<ShmRegion>(*node_team, Node::outbox_bytes);
   } catch (const Unsupported& reason) {
     complaint = reason.what();
   }
   if (const auto first = everyone->first_complaint(complaint)) {
-    segment_.reset();
+    region_.reset();
     throw Unsupported(*first);
   }
-  node_ = std::make_unique<Node>(*neighbours, segment_->data(), group.poller());
+  node_ = std::make_unique<Node>(*node_team, region_->data(), group.poller());
   single_copy_refusal_ = everyone->first_complaint(node_->cross_memory().refusal());
   return *node_;
 }
 
-std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoice& choice,
+std::unique_ptr<Prepared> NodeGroup::prepare(const Call& call, const ShmChoice& choice,
                                                  const Peers& group, const Placement& placement) {
   Node& own = node(group, placement);
   if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
@@ -42,7 +42,7 @@ std::unique_ptr<Prepared> Neighbourhood::prepare(const Call& call, const ShmChoi
   }
   const ChosenAlgorithm between = choose_algorithm(
       call.collective, choice.between.empty() ? usual_between(call) : choice.between);
-  // Asked on every rank, and not only on the leaders, so that all give up together.
+  // Every rank asks, and not only the leaders, so that all give up together.
   Problem shared = problem_between(call.problem(), placement);
   shared.in_place = call.collective != Collective::alltoall && has_in_place_form(call.collective);
   if (const Refusal reason = refusal(between.algorithm, shared, between.arguments)) {

@@ -8,8 +8,8 @@
 
 namespace collscope {
 
-/// The shared memory of this rank's node within a group. All `shm/*` of that use one.
-class Neighbourhood {
+/// The shared memory of this rank's node within a group. All `shm/*` of the group use it.
+class NodeGroup {
  public:
   /// Collective the first time. Throws Unsupported on every rank of the group.
   Node& node(const Peers& group, const Placement& placement);
@@ -18,9 +18,9 @@ class Neighbourhood {
                                     const Placement& placement);
 
  private:
-  std::unique_ptr<ShmRegion> segment_;
+  std::unique_ptr<ShmRegion> region_;
   std::unique_ptr<Node> node_;
-  // Of any node, since all must serve a case or none.
+  // This comes from any node, since all nodes must serve a case or none.
   Refusal single_copy_refusal_;
 };
 

@@ -30,7 +30,7 @@ int stress(const std::vector<std::string>& arguments) {
     between[entry->algorithm.collective].push_back("+" + entry->algorithm.name);
   }
   Peers& peers = bootstrap->peers({});
-  Neighbourhood neighbourhood;
+  NodeGroup node_group;
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;
   ShmStress stress(team.rank(), team.size(), [&](Case which) {
@@ -41,7 +41,7 @@ int stress(const std::vector<std::string>& arguments) {
     std::optional<std::string> reason;
     try {
       prepared =
-          neighbourhood.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
+          node_group.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
     } catch (const Unsupported& unsupported) {
       reason = unsupported.what();
     }

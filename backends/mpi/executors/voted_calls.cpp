@@ -52,7 +52,7 @@ class Voting final : public Implementation {
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank());
     Peers& peers = bootstrap_.peers(call.split);
     try {
-      return placement.nodes() == 1 ? &peers.attribute<Neighbourhood>().node(peers, placement)
+      return placement.nodes() == 1 ? &peers.attribute<NodeGroup>().node(peers, placement)
                                     : nullptr;
     } catch (const Unsupported&) {
       return nullptr;

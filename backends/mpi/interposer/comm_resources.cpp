@@ -28,7 +28,7 @@ CommResources::CommResources(std::int64_t id, std::vector<int> members, PeerGrou
 Node* CommResources::open_node(bool wants_shared_memory) {
   if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
   try {
-    return &neighbourhood_.node(group_, placement_);
+    return &node_group_.node(group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }
@@ -61,7 +61,7 @@ std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Cal
     }
     const ShmChoice choice = shm_choice_of(live.rule.algorithm);
     if (node_ == nullptr || refuse_on_node(call, choice.form)) return nullptr;
-    return neighbourhood_.prepare(call, choice, group_, placement_);
+    return node_group_.prepare(call, choice, group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }

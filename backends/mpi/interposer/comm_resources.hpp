@@ -51,7 +51,7 @@ class CommResources {
   std::vector<int> members_;
   PeerGroup group_;
   Placement placement_;
-  Neighbourhood neighbourhood_;
+  NodeGroup node_group_;
   Node* node_;
   CallVote vote_;
   std::unordered_map<std::uint64_t, PreparedCall> prepared_;
