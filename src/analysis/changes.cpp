@@ -152,6 +152,12 @@ void record(const RegressionResult& result, CaseChange& pair) {
 
 }  // namespace
 
+ComparedRun chosen_cases_of(LoadedRun run, std::vector<int> ids) {
+  const std::vector<Row> all = std::exchange(run.summary.rows, {});
+  for (const int id : ids) run.summary.rows.push_back(all[id]);
+  return {run.directory, std::move(run.manifest), std::move(run.summary), std::move(ids)};
+}
+
 bool has_too_few_launches(const Row& row) {
   return !row.simulated && row.estimate.value().launches < fewest_for_shift;
 }
@@ -171,6 +177,12 @@ std::string_view name_of(Doubt doubt) {
 std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRun& after,
                                      double factor) {
   std::vector<CaseChange> changes = pair_cases(before.summary, after.summary);
+  if (std::ranges::none_of(changes, [](const auto& it) { return it.before && it.after; })) {
+    throw InputError(fmt::format(
+        "{} and {} have no measured case in common; cases match by collective, size, ranks, "
+        "datatype and algorithm, and by library and settings where a run has several",
+        before.directory.path().string(), after.directory.path().string()));
+  }
   std::vector<CaseChange*> tested;
   std::vector<RegressionCase> cases;
   for (CaseChange& pair : changes) {

@@ -1,7 +1,7 @@
 // Two runs, case by case. docs/compare.md gives the method.
 #pragma once
 
-#include "results/summary.hpp"
+#include "analysis/loaded_run.hpp"
 
 namespace collscope {
 
@@ -18,7 +18,9 @@ struct ComparedRun {
   int id_of(const Row& row) const { return ids.at(&row - summary.rows.data()); }
 };
 
-/// The worst first.
+ComparedRun chosen_cases_of(LoadedRun run, std::vector<int> ids);
+
+/// The worst comes first.
 enum class Change { broken, slower, missing, inconclusive, faster, repaired, added, equivalent };
 std::string_view name_of(Change change);
 
@@ -46,7 +48,8 @@ struct CaseChange {
 };
 
 /// `factor` is one plus the threshold. Cases without a time or a failure in either run are left
-/// out. Throws InputError if two cases of a run cannot be told apart.
+/// out. Throws InputError if two cases of a run cannot be told apart, or the runs have none in
+/// common.
 std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRun& after,
                                      double factor);
 

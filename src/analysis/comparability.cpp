@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/system.hpp"
+#include "support/exit_code.hpp"
 
 namespace collscope {
 namespace {
@@ -46,19 +47,6 @@ bool is_flattered(const CaseChange& pair) {
   return only_enqueues(is) || (is.starts_with("mean over ranks") && !was.starts_with("mean"));
 }
 
-}  // namespace
-
-std::vector<std::string> method_differences(const Summary& before, const Summary& after) {
-  const std::map<std::string, std::string> now = method_words(after);
-  std::vector<std::string> sentences;
-  for (const auto& [what, was] : method_words(before)) {
-    if (!now.contains(what) || now.at(what) == was) continue;
-    sentences.push_back(
-        fmt::format("the methods differ: {} was {}, and is now {}", what, was, now.at(what)));
-  }
-  return sentences;
-}
-
 std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRun& after,
                                      const std::vector<CaseChange>& changes) {
   std::vector<std::string> sentences;
@@ -79,6 +67,40 @@ std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRu
         run->directory.path().string(), fmt::join(changed, ", ")));
   }
   return sentences;
+}
+
+// A case that is missing or fails has no ratio.
+bool fails_by_medians(const CaseChange& pair, double factor) {
+  return (pair.change == Change::missing || pair.change == Change::inconclusive) &&
+         pair.ratio.value_or(factor + 1) > factor;
+}
+
+}  // namespace
+
+std::vector<std::string> method_differences(const Summary& before, const Summary& after) {
+  const std::map<std::string, std::string> now = method_words(after);
+  std::vector<std::string> sentences;
+  for (const auto& [what, was] : method_words(before)) {
+    if (!now.contains(what) || now.at(what) == was) continue;
+    sentences.push_back(
+        fmt::format("the methods differ: {} was {}, and is now {}", what, was, now.at(what)));
+  }
+  return sentences;
+}
+
+int RunVerdict::exit_code() const {
+  if (regressions > 0) return exit_failed;
+  return is_open() && !is_strict ? exit_undecided : exit_done;
+}
+
+RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
+                     const std::vector<CaseChange>& changes, double factor, bool is_strict) {
+  const auto regressions = std::ranges::count_if(changes, [&](const CaseChange& pair) {
+    return pair.is_regression() || (is_strict && fails_by_medians(pair, factor));
+  });
+  const auto doubts =
+      std::ssize(changes) - std::ranges::count(changes, Doubt::none, &CaseChange::doubt);
+  return {regressions, doubts, blind_spots(before, after, changes), is_strict};
 }
 
 }  // namespace collscope

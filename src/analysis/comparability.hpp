@@ -1,4 +1,4 @@
-// Whether the times of two runs mean the same.
+// Whether the times of two runs mean the same, and the verdict on the new run that follows.
 #pragma once
 
 #include "analysis/changes.hpp"
@@ -8,8 +8,20 @@ namespace collscope {
 /// Sentences on how the two runs were measured differently.
 std::vector<std::string> method_differences(const Summary& before, const Summary& after);
 
-/// Sentences on what could hide a slowdown, however many launches the cases have.
-std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRun& after,
-                                     const std::vector<CaseChange>& changes);
+struct RunVerdict {
+  Count regressions = 0;
+  /// The number of cases that cannot be judged.
+  Count doubts = 0;
+  /// Sentences on what could hide a slowdown, however many launches the cases have.
+  std::vector<std::string> blind_spots{};
+  bool is_strict = false;
+
+  bool is_open() const { return doubts > 0 || !blind_spots.empty(); }
+  int exit_code() const;
+};
+
+/// A strict verdict goes by the medians where the statistics cannot tell, and is never undecided.
+RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
+                     const std::vector<CaseChange>& changes, double factor, bool is_strict);
 
 }  // namespace collscope

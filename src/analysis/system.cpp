@@ -148,4 +148,13 @@ Table system_differences(const SystemDescription& before, const SystemDescriptio
   return table;
 }
 
+Table with_readable_names(Table table) {
+  for (std::vector<Cell>& row : table.rows) {
+    auto& property = std::get<std::string>(row.front());
+    if (property == "cores") property += " (in a rank's binding)";
+    if (property == "numa_nodes") property += " (ids in a rank's binding)";
+  }
+  return table;
+}
+
 }  // namespace collscope

@@ -22,5 +22,7 @@ std::set<std::string> software_changed_after(const RunDirectory& run, int round)
 Table system_table(const SystemDescription& system, bool all);
 /// The columns `property`, `old` and `new`, for the properties that differ.
 Table system_differences(const SystemDescription& before, const SystemDescription& after);
+/// For a person: marks the properties in either table that describe a rank and not the machine.
+Table with_readable_names(Table table);
 
 }  // namespace collscope

@@ -13,17 +13,17 @@
 namespace collscope {
 namespace {
 
-using Rivals = std::vector<const Row*>;
+using Rows = std::vector<const Row*>;
 
 // What one size of a call shows. The last three leave it open whether the default holds.
-enum class Fate { uncontested, loses, holds, few_launches, coarse_timer, wide_interval };
+enum class SizeVerdict { uncompared, loses, holds, few_launches, coarse_timer, wide_interval };
 
 struct SizeResult {
-  Rivals leaders{};
+  Rows leaders{};
   const Row* baseline = nullptr;
-  Fate fate = Fate::uncontested;
+  SizeVerdict verdict = SizeVerdict::uncompared;
   // Those that beat the default, with the fastest first; or those that still might.
-  Rivals challengers{};
+  Rows challengers{};
 };
 using SizeResults = std::vector<SizeResult>;
 
@@ -39,36 +39,39 @@ double median_ns_of(const Row* row) {
   return row->estimate ? row->estimate->median_ns : 0;
 }
 
-// What is left of the default's claim after one rival that is not shown to beat it.
-Fate fate_against(const Row* rival) {
-  const Comparison gain = gain_of(rival);
-  if (rival->simulated) return Fate::holds;
-  if (gain.is_below_step) return Fate::coarse_timer;
-  if (!gain.interval) return Fate::few_launches;
-  return gain.interval->high <= equivalence_margin ? Fate::holds : Fate::wide_interval;
+// Judges the default against one candidate that is not shown to beat it.
+SizeVerdict verdict_against(const Row* candidate) {
+  const Comparison gain = gain_of(candidate);
+  if (candidate->simulated) return SizeVerdict::holds;
+  if (gain.is_below_step) return SizeVerdict::coarse_timer;
+  if (!gain.interval) return SizeVerdict::few_launches;
+  return gain.interval->high <= equivalence_margin ? SizeVerdict::holds
+                                                   : SizeVerdict::wide_interval;
 }
 
-SizeResult judge_size(Rivals rivals) {
-  SizeResult result{leaders_among(rivals)};
-  const auto baseline = std::ranges::find_if(rivals, &Row::is_baseline);
-  if (baseline == rivals.end()) return result;
+SizeResult judge_size(Rows candidates) {
+  SizeResult result{leaders_among(candidates)};
+  const auto baseline = std::ranges::find_if(candidates, &Row::is_baseline);
+  if (baseline == candidates.end()) return result;
   result.baseline = *baseline;
   // A case that fell back is not the algorithm that it names.
-  std::erase_if(rivals, [](const Row* row) { return row->is_baseline || row->observed.fell_back; });
-  if (rivals.empty()) return result;
-  std::ranges::stable_sort(rivals, {}, [](const Row* row) {
+  std::erase_if(candidates,
+                [](const Row* row) { return row->is_baseline || row->observed.fell_back; });
+  if (candidates.empty()) return result;
+  std::ranges::stable_sort(candidates, {}, [](const Row* row) {
     return std::pair(!row->tied_with_best, median_ns_of(row));
   });
   const auto keep = [&](auto test) {
-    std::ranges::copy_if(rivals, std::back_inserter(result.challengers), test);
+    std::ranges::copy_if(candidates, std::back_inserter(result.challengers), test);
   };
   if (!result.baseline->tied_with_best) keep([](const Row* r) { return gain_of(r).direction > 0; });
   if (!result.challengers.empty()) {
-    result.fate = Fate::loses;
+    result.verdict = SizeVerdict::loses;
     return result;
   }
-  for (const Row* rival : rivals) result.fate = std::max(result.fate, fate_against(rival));
-  keep([&](const Row* rival) { return fate_against(rival) == result.fate; });
+  for (const Row* candidate : candidates)
+    result.verdict = std::max(result.verdict, verdict_against(candidate));
+  keep([&](const Row* candidate) { return verdict_against(candidate) == result.verdict; });
   return result;
 }
 
@@ -83,21 +86,21 @@ std::string evidence_for(const Row* row) {
                      estimate.has_samples ? ", " + plural(estimate.samples, "sample") : "");
 }
 
-// Those of `rivals` whose algorithm is also among `others`.
-Rivals also_among(Rivals rivals, const Rivals& others) {
-  std::erase_if(rivals, [&](const Row* row) {
+// Those of `candidates` whose algorithm is also among `others`.
+Rows also_among(Rows candidates, const Rows& others) {
+  std::erase_if(candidates, [&](const Row* row) {
     return std::ranges::none_of(
         others, [&](const Row* other) { return other->which.algorithm == row->which.algorithm; });
   });
-  return rivals;
+  return candidates;
 }
 
 // Gives `a from 8 B to 4 KiB, b tied with c at 32 KiB` from each size's winners, if it has any.
 // A range lasts for as long as some algorithm is among the winners of all its sizes.
-std::string ranges_of(const std::vector<Rivals>& winners) {
+std::string ranges_of(const std::vector<Rows>& winners) {
   std::vector<std::string> ranges;
   for (auto first = winners.begin(), end = first; first != winners.end(); first = end) {
-    Rivals common = *first;
+    Rows common = *first;
     for (++end; end != winners.end() && !also_among(common, *end).empty(); ++end) {
       common = also_among(common, *end);
     }
@@ -107,7 +110,7 @@ std::string ranges_of(const std::vector<Rivals>& winners) {
     text += end - first == 1 ? " at " + size_text_of(common.front())
                              : fmt::format(" from {} to {}", size_text_of(common.front()),
                                            size_text_of(end[-1].front()));
-    const auto ties = std::count_if(first, end, [](const Rivals& it) { return it.size() > 1; });
+    const auto ties = std::count_if(first, end, [](const Rows& it) { return it.size() > 1; });
     if (common.size() == 1 && ties > 0) text += fmt::format(" (tied at {})", plural(ties, "size"));
     ranges.push_back(text);
   }
@@ -115,19 +118,20 @@ std::string ranges_of(const std::vector<Rivals>& winners) {
 }
 
 // Those that beat the default and are tied with the best, or else the fastest that beats it.
-Rivals victors_of(const SizeResult& size) {
-  if (size.fate != Fate::loses) return {};
-  const Rivals tied = also_among(size.challengers, size.leaders);
-  return tied.empty() ? Rivals{size.challengers.front()} : tied;
+Rows winners_of(const SizeResult& size) {
+  if (size.verdict != SizeVerdict::loses) return {};
+  const Rows tied = also_among(size.challengers, size.leaders);
+  return tied.empty() ? Rows{size.challengers.front()} : tied;
 }
 
-SizeResults with_fate(SizeResults sizes, Fate first, Fate last) {
-  std::erase_if(sizes, [&](const SizeResult& it) { return it.fate < first || it.fate > last; });
+SizeResults with_verdict(SizeResults sizes, SizeVerdict first, SizeVerdict last) {
+  std::erase_if(sizes,
+                [&](const SizeResult& it) { return it.verdict < first || it.verdict > last; });
   return sizes;
 }
 
-Conclusion describe_loss(const SizeResults& sizes, std::size_t contested) {
-  const SizeResults lost = with_fate(sizes, Fate::loses, Fate::loses);
+Conclusion describe_loss(const SizeResults& sizes, std::size_t compared) {
+  const SizeResults lost = with_verdict(sizes, SizeVerdict::loses, SizeVerdict::loses);
   const SizeResult& worst = *std::ranges::max_element(
       lost, {}, [](const SizeResult& it) { return gain_of(it.challengers.front()).speedup; });
   const Row* winner = worst.challengers.front();
@@ -136,39 +140,39 @@ Conclusion describe_loss(const SizeResults& sizes, std::size_t contested) {
                                  size_text_of(winner), format_factor(factor),
                                  winner->which.algorithm, format_time(median_ns_of(worst.baseline)),
                                  format_time(median_ns_of(winner)), evidence_for(winner));
-  Rivals tied = worst.leaders;
+  Rows tied = worst.leaders;
   if (std::erase(tied, winner) > 0 && !tied.empty())
     text += ", which is tied with " + names_of(tied);
   text += ".";
   if (lost.size() > 1) {
-    std::vector<Rivals> victors;
-    std::ranges::transform(sizes, std::back_inserter(victors), victors_of);
-    text += fmt::format(" It loses at {} of {} sizes: to {}.", lost.size(), contested,
-                        ranges_of(victors));
+    std::vector<Rows> winners;
+    std::ranges::transform(sizes, std::back_inserter(winners), winners_of);
+    text += fmt::format(" It loses at {} of {} sizes: to {}.", lost.size(), compared,
+                        ranges_of(winners));
   }
   return {"loss", text, factor};
 }
 
 // Gives `8 B and 64 B`, or for a longer list `5 of 9 sizes, between 8 B and 1 MiB`.
-std::string describe_sizes(const SizeResults& sizes, std::size_t contested) {
+std::string describe_sizes(const SizeResults& sizes, std::size_t compared) {
   const std::string first = size_text_of(sizes.front().baseline);
   const std::string last = size_text_of(sizes.back().baseline);
   if (sizes.size() <= 2) return sizes.size() == 1 ? first : first + " and " + last;
-  return sizes.size() == contested
-             ? fmt::format("all {} sizes, from {} to {}", contested, first, last)
-             : fmt::format("{} of {} sizes, between {} and {}", sizes.size(), contested, first,
+  return sizes.size() == compared
+             ? fmt::format("all {} sizes, from {} to {}", compared, first, last)
+             : fmt::format("{} of {} sizes, between {} and {}", sizes.size(), compared, first,
                            last);
 }
 
-// Says why the sizes, which all have the same fate, are open, and what would settle them.
+// Says why the sizes, which all have the same verdict, are open, and what would settle them.
 std::string describe_doubt(const SizeResults& sizes) {
   const Row& baseline = *sizes.front().baseline;
-  if (sizes.front().fate == Fate::few_launches) {
+  if (sizes.front().verdict == SizeVerdict::few_launches) {
     return fmt::format(
         "no algorithm is clearly ahead of the default, but it takes {} launches to tell",
         fewest_for_interval);
   }
-  if (sizes.front().fate == Fate::coarse_timer) {
+  if (sizes.front().verdict == SizeVerdict::coarse_timer) {
     const bool is_printed = !baseline.estimate.value_or(Estimate{}).has_samples;
     return fmt::format("the default and {} are within the {} of {}; {} would tell",
                        sizes.front().challengers.front()->which.algorithm,
@@ -178,9 +182,9 @@ std::string describe_doubt(const SizeResults& sizes) {
   }
   std::pair<double, const Row*> most{0, &baseline};
   for (const SizeResult& size : sizes) {
-    for (const Row* rival : size.challengers) {
-      const double high = gain_of(rival).interval.value_or(Interval{}).high;
-      if (high > most.first) most = {high, rival};
+    for (const Row* candidate : size.challengers) {
+      const double high = gain_of(candidate).interval.value_or(Interval{}).high;
+      if (high > most.first) most = {high, candidate};
     }
   }
   return fmt::format(
@@ -191,35 +195,38 @@ std::string describe_doubt(const SizeResults& sizes) {
 
 // The texts lack their heading.
 std::vector<Conclusion> judge_call(const SizeResults& sizes) {
-  const std::size_t contested = with_fate(sizes, Fate::loses, Fate::wide_interval).size();
-  const SizeResults held = with_fate(sizes, Fate::holds, Fate::holds);
+  const std::size_t compared =
+      with_verdict(sizes, SizeVerdict::loses, SizeVerdict::wide_interval).size();
+  const SizeResults held = with_verdict(sizes, SizeVerdict::holds, SizeVerdict::holds);
   std::vector<Conclusion> found;
-  if (std::ranges::count(sizes, Fate::loses, &SizeResult::fate) > 0) {
-    found.push_back(describe_loss(sizes, contested));
+  if (std::ranges::count(sizes, SizeVerdict::loses, &SizeResult::verdict) > 0) {
+    found.push_back(describe_loss(sizes, compared));
   } else if (!held.empty()) {
     found.push_back(
         {"hold", fmt::format("no algorithm is more than {:.0f}% faster than the default "
                              "at {}{}.",
-                             100 * (equivalence_margin - 1), describe_sizes(held, contested),
+                             100 * (equivalence_margin - 1), describe_sizes(held, compared),
                              held.front().baseline->simulated ? " (simulated)" : "")});
   }
   std::vector<std::string> doubts;
-  for (const Fate fate : {Fate::few_launches, Fate::coarse_timer, Fate::wide_interval}) {
-    const SizeResults open = with_fate(sizes, fate, fate);
+  for (const SizeVerdict verdict :
+       {SizeVerdict::few_launches, SizeVerdict::coarse_timer, SizeVerdict::wide_interval}) {
+    const SizeResults open = with_verdict(sizes, verdict, verdict);
     if (open.empty()) continue;
     doubts.push_back(fmt::format("{} {}, {}.", doubts.empty() ? "at" : "At",
-                                 describe_sizes(open, contested), describe_doubt(open)));
+                                 describe_sizes(open, compared), describe_doubt(open)));
   }
   if (!doubts.empty()) found.push_back({"undecided", fmt::format("{}", fmt::join(doubts, " "))});
   return found;
 }
 
-// The sizes at which there are rivals, but no default.
-std::optional<Conclusion> describe_fastest(const std::map<Count, Rivals>& by_size) {
-  std::vector<Rivals> leaders;
-  for (const auto& [count, rivals] : by_size) {
-    const bool counts = rivals.size() > 1 && std::ranges::none_of(rivals, &Row::is_baseline);
-    leaders.push_back(counts ? leaders_among(rivals) : Rivals{});
+// The sizes at which there are candidates, but no default.
+std::optional<Conclusion> describe_fastest(const std::map<Count, Rows>& by_size) {
+  std::vector<Rows> leaders;
+  for (const auto& [count, candidates] : by_size) {
+    const bool counts =
+        candidates.size() > 1 && std::ranges::none_of(candidates, &Row::is_baseline);
+    leaders.push_back(counts ? leaders_among(candidates) : Rows{});
   }
   const std::string ranges = ranges_of(leaders);
   return ranges.empty() ? std::nullopt : std::optional(Conclusion{"fastest", ranges + "."});
@@ -233,7 +240,7 @@ std::string format_factor(double factor) {
 
 std::vector<Conclusion> judge_algorithms(const Summary& summary) {
   const bool with_library = summary.has_several_libraries();
-  std::map<std::pair<Call, std::string>, std::map<Count, Rivals>> calls;
+  std::map<std::pair<Call, std::string>, std::map<Count, Rows>> calls;
   for (const Row& row : summary.rows) {
     if (!row.estimate) continue;
     Call call = row.which.call;
@@ -243,7 +250,7 @@ std::vector<Conclusion> judge_algorithms(const Summary& summary) {
   std::vector<Conclusion> conclusions;
   for (const auto& [key, by_size] : calls) {
     SizeResults sizes;
-    for (const auto& [count, rivals] : by_size) sizes.push_back(judge_size(rivals));
+    for (const auto& [count, candidates] : by_size) sizes.push_back(judge_size(candidates));
     std::vector<Conclusion> found = judge_call(sizes);
     if (const auto fastest = describe_fastest(by_size)) found.push_back(*fastest);
     for (Conclusion& it : found) {

@@ -1,58 +1,30 @@
 // The commands of `collscope`. Each returns the exit code, or throws.
 #pragma once
 
-#include "cli/networks.hpp"
-#include "driver/entry_point.hpp"
-#include "driver/jobs/batch_script.hpp"
+#include "analysis/traffic/sources.hpp"
+#include "driver/resume.hpp"
 #include "formats/traces/load.hpp"
-#include "results/summary.hpp"
+#include "replay/replay.hpp"
 
 namespace collscope {
-
-/// What `run`, `plan` and `submit` take.
-struct RunOptions {
-  ExperimentArguments experiment;
-  std::string site;
-  std::string out;
-  JobOptions job;
-  bool dry_run = false;
-};
 
 int run_command(const RunOptions& options, Display display);
 int plan_command(const RunOptions& options, Display display);
 int submit_command(const RunOptions& options, Display display);
-
-/// `site`, `job` and `dry_run` come from RunOptions.
-struct ResumeOptions {
-  /// Only the cases with these counts; empty for all.
-  std::string nodes;
-  std::string ranks;
-  /// The launches that the cases are to have, and their ids; empty for no more, and for all.
-  std::string launches;
-  std::string cases;
-
-  bool retry = false;
-  bool submit = false;
-};
-
 int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
                    Display display);
 
-/// What completes or changes a workload.
-struct WorkloadShape {
-  std::vector<std::string> group_sizes;
-  std::vector<std::string> changes;
-  int gpus_per_process = 0;
-
-  WorkloadOptions options(std::vector<std::string> sources, int ranks = 0) const;
-};
+/// Sends what the run lacks to the queue, after `store` has written its manifest.
+int queue_and_report(const PreparedRun& prepared, const History& history, const RunOptions& options,
+                     Display display, const std::function<void()>& store);
+/// Carries out what a tuning lacks, prints its rules, and returns the exit code.
+int tune_and_report(const PreparedRun& prepared, Display display);
 
 struct TuneOptions {
-  WorkloadShape shape;
+  WorkloadOptions workload;
   std::string margin = "3%";
   std::string from;
   std::string recheck;
-  std::string workload;
   bool commutative = false;
   bool any_bits = false;
   bool no_preload = false;
@@ -60,45 +32,20 @@ struct TuneOptions {
 };
 int tune_command(const TuneOptions& tune, const RunOptions& options, Display display);
 
-/// What `exec` and `record` take.
-struct ExecOptions {
-  std::vector<std::string> command;
-  std::string tuning;
-  bool report = false;
-  bool any_bits = false;
-  bool host_buffers = false;
-  std::string out;
-  Count most_calls = 1'000'000;
-};
-/// Returns only by throwing: the command takes this process's place.
-int exec_command(const ExecOptions& options);
-int record_command(const ExecOptions& options);
-
 /// What `replay` and `export` take.
-struct ReplayOptions {
-  std::vector<std::string> sources;
-  WorkloadShape shape;
-  /// Some of an experiment's.
+struct WorkloadArguments {
+  WorkloadOptions workload;
+  ReplayOptions replay;
+  /// These are some of an experiment's flags, by key.
   std::map<std::string, std::string> flags;
-  std::string tuning;
-  std::string scale = "1";
   std::string out;
-
-  std::string site;
-  std::string from;
-  bool extrapolate = false;
   bool summary = false;
-
   std::string format;
   std::string dialect = "msccl";
   double local_gbs = 0;
-
-  /// With as many ranks as the experiment asks for, if it does.
-  Workload load(const Experiment& experiment) const;
-  double scale_factor() const;
 };
-int replay_command(const ReplayOptions& options, Display display);
-int export_command(const ReplayOptions& options);
+int replay_command(WorkloadArguments arguments, Display display);
+int export_command(const WorkloadArguments& arguments);
 
 int show_command(const fs::path& directory, bool follow, Display display);
 /// Prints only the cases whose ids are in the file, with their ties decided among themselves.
@@ -111,7 +58,7 @@ struct CompareOptions {
   std::string old_run;
   std::string new_run;
   std::string threshold = "5%";
-  /// Those of an experiment, which here choose among the runs' cases.
+  /// An experiment's flags here choose among the runs' cases.
   std::map<std::string, std::string> flags;
   bool strict = false;
   bool environment = false;
@@ -134,8 +81,6 @@ struct AlgorithmFilter {
   std::string collectives;
   std::string algorithms;
   std::string libraries;
-
-  std::vector<Collective> chosen_collectives() const;
 };
 
 int list_command(const AlgorithmFilter& filter, const std::string& site, Display display);
@@ -144,7 +89,7 @@ int verify_command(const AlgorithmFilter& filter, const std::string& ranks,
 
 struct ExplainOptions {
   std::string directory;
-  /// Those of an experiment, which here choose among the run's cases.
+  /// An experiment's flags here choose among the run's cases.
   std::map<std::string, std::string> flags;
   NetworkOptions network;
   bool steps = false;
@@ -153,15 +98,6 @@ struct ExplainOptions {
 };
 
 int explain_command(const ExplainOptions& options, Display display);
-
-struct TrafficOptions {
-  /// A run directory, a CSV file of allocations, or nothing.
-  std::string source;
-  std::map<std::string, std::string> flags;
-  NetworkOptions network;
-  bool steps = false;
-  std::string host_file;
-};
 
 int traffic_command(TrafficOptions options, Display display);
 
@@ -182,7 +118,7 @@ int doctor_command(const std::string& site, Display display);
 
 struct InitOptions {
   std::string name;
-  /// The profile to inherit from.
+  /// The site to inherit from.
   std::string base;
   std::string modules;
   std::string launcher;
@@ -192,9 +128,10 @@ struct InitOptions {
 
 int init_command(const InitOptions& init, const RunOptions& options);
 
-/// Writes results to standard output. Throws MachineError if they do not arrive.
-void print(const std::string& text);
-/// Its warnings go to standard error.
-void print_summary(const Summary& summary, Display display);
+/// The values of a flag that continue `typed`, which may be a list. None where it takes a file or
+/// free text.
+std::vector<std::string> complete_value(const std::string& flag, const std::string& typed);
+/// Prints the completion script for a shell.
+int completion_command(const std::string& shell);
 
 }  // namespace collscope

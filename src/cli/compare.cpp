@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include <collscope/error.hpp>
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
@@ -9,9 +8,10 @@
 #include "analysis/system.hpp"
 #include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
-#include "cli/compare_view.hpp"
-#include "plan/selection.hpp"
+#include "cli/output.hpp"
+#include "config/patterns.hpp"
 #include "results/remarks.hpp"
+#include "stats/regression.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -19,11 +19,149 @@
 namespace collscope {
 namespace {
 
-ComparedRun chosen_cases_of(const std::string& path, const CompareOptions& options) {
-  const RunDirectory directory(path);
-  Manifest manifest = directory.read_manifest();
-  Summary summary = summarise(manifest, read_history(directory, manifest));
-  for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
+std::string time_or_status(const Row* row) {
+  if (row == nullptr) return "-";
+  return row->estimate ? format_time(row->estimate->median_ns) : name_of(row->status);
+}
+
+std::string format_change(double ratio) {
+  constexpr double large = 1.5;
+  if (ratio >= large) return fmt::format("{:.1f}x slower", ratio);
+  if (ratio <= 1 / large) return fmt::format("{:.1f}x faster", 1 / ratio);
+  return fmt::format("{:+.1f}%", 100 * (ratio - 1));
+}
+
+std::string remark_on(const CaseChange& pair) {
+  if (pair.unmeasured != nullptr) return pair.unmeasured->reason;
+  if (is_failure(pair.row().status)) return pair.row().reason;
+  if (pair.before == nullptr || pair.after == nullptr) return "";
+  std::vector<std::string> remarks;
+  if (pair.doubt != Doubt::none) remarks.emplace_back(name_of(pair.doubt));
+  const std::string& was = pair.before->observed.algorithm;
+  const std::string& is = pair.after->observed.algorithm;
+  if (!was.empty() && !is.empty() && was != is) {
+    remarks.push_back(fmt::format("ran {}, now {}", was, is));
+  }
+  return fmt::format("{}", fmt::join(remarks, "; "));
+}
+
+bool is_news(const CaseChange& pair, double factor) {
+  if (pair.change != Change::inconclusive) return pair.change != Change::equivalent;
+  return pair.doubt != Doubt::none || pair.ratio > factor;
+}
+
+std::string advice_on(Doubt doubt, double factor) {
+  switch (doubt) {
+    case Doubt::not_measured:
+      return "the new run lacks them; measure them, or choose cases with --sizes and the like";
+    case Doubt::fails_in_both:
+      return "they have no time to compare; leave them out, as with --algorithms=-NAME";
+    case Doubt::few_launches:
+      return fmt::format("a verdict takes {} launches in each run; --strict goes by the medians",
+                         fewest_for_shift);
+    case Doubt::looks_slower:
+      return "the slowdown could still be noise";
+    default:
+      return fmt::format("they could be {:g}x slower without showing it",
+                         std::max(excluded_ratio, factor));
+  }
+}
+
+// Gives a tally, and a table of the cases that are news, or of `all`.
+std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library,
+                           bool all) {
+  constexpr std::size_t most_of_a_kind = 10;
+  std::ranges::stable_sort(changes, {}, [](const CaseChange& pair) {
+    const double ratio = pair.ratio.value_or(1);
+    return std::tuple(pair.change, pair.doubt == Doubt::none,
+                      pair.change == Change::faster ? ratio : -ratio);
+  });
+  Table table{
+      {"verdict", "case", "algorithm", "with", "old", "new", "change", "adjusted p", "remark"}};
+  std::map<Change, std::size_t> counts;
+  for (const CaseChange& pair : changes) {
+    const bool is_early = counts[pair.change]++ < most_of_a_kind;
+    if (!all && !pair.is_regression() && !(is_news(pair, factor) && is_early)) continue;
+    const Row& row = pair.row();
+    table.rows.push_back(
+        {std::string(name_of(pair.change)), describe(row.which.call), row.which.algorithm,
+         configuration_of(row, with_library), time_or_status(pair.before),
+         time_or_status(pair.after != nullptr ? pair.after : pair.unmeasured),
+         pair.ratio ? format_change(*pair.ratio) : "",
+         pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "", remark_on(pair)});
+  }
+  std::vector<std::string> tally;
+  tally.reserve(counts.size());
+  for (const auto& [change, count] : counts)
+    tally.push_back(fmt::format("{} {}", count, name_of(change)));
+  const std::size_t hidden = changes.size() - table.rows.size();
+  table.drop_blank_columns();
+  return fmt::format(
+      "{} at a threshold of {:g}%: {}\n{}{}{}", plural(std::ssize(changes), "case"),
+      100 * (factor - 1), fmt::join(tally, ", "),
+      table.rows.empty() ? "" : "\n" + render(table, Format::text),
+      hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "",
+      table.rows.size() > 1 ? "  Rows are sorted by verdict, worst first, and then by change.\n"
+                            : "");
+}
+
+std::string render_environment(Table differences, bool all) {
+  constexpr std::size_t most_rows = 20;
+  constexpr std::size_t most_letters = 60;
+  if (differences.rows.empty()) return "\nThe recorded environments are the same.\n";
+  const std::size_t hidden = all ? 0 : std::max(differences.rows.size(), most_rows) - most_rows;
+  differences.rows.resize(differences.rows.size() - hidden);
+  for (std::vector<Cell>& row : differences.rows) {
+    for (Cell& cell : row) {
+      auto& text = std::get<std::string>(cell);
+      if (!all && text.size() > most_letters)
+        text.replace(most_letters - 3, std::string::npos, "...");
+    }
+  }
+  return fmt::format("\nThe environments differ:\n{}{}",
+                     render(with_readable_names(differences), Format::text),
+                     hidden > 0 ? fmt::format("  and {} more; see --environment\n", hidden) : "");
+}
+
+std::string render_doubts(const std::vector<CaseChange>& changes, double factor) {
+  std::map<Doubt, int> counts;
+  for (const CaseChange& pair : changes) ++counts[pair.doubt];
+  counts.erase(Doubt::none);
+  std::string text;
+  for (const auto& [doubt, count] : counts) {
+    text += fmt::format("  {} ({}): {}.\n", name_of(doubt), plural(count, "case"),
+                        advice_on(doubt, factor));
+  }
+  return text;
+}
+
+std::string render_verdict(const RunVerdict& verdict, const ComparedRun& before,
+                           const ComparedRun& after, const std::vector<CaseChange>& changes,
+                           double factor) {
+  const auto& [regressions, doubts, blind_spots, is_strict] = verdict;
+  std::string details;
+  for (const std::string& it : blind_spots) details += "  " + it + "\n";
+  if (!is_strict)
+    details += render_doubts(changes, factor) + offer_launches(before, after, changes);
+  const std::string undecided =
+      doubts > 0 ? fmt::format("cannot judge {} of {}", doubts, plural(std::ssize(changes), "case"))
+                 : "cannot judge these runs";
+  if (regressions > 0) {
+    return fmt::format("REGRESSION in {}{}.\n{}", plural(regressions, "case"),
+                       doubts > 0 && !is_strict ? ", and " + undecided : "", details);
+  }
+  if (verdict.is_open() && is_strict) return "No regression is shown by the medians.\n" + details;
+  if (verdict.is_open()) return fmt::format("NO VERDICT: {}.\n{}", undecided, details);
+  const auto open = std::ranges::count(changes, Change::inconclusive, &CaseChange::change);
+  if (open == 0) return "No regression is shown.\n";
+  return fmt::format("No regression is shown. For {}, only one of {:g}x or more is ruled out.\n",
+                     plural(open, "inconclusive case"), std::max(excluded_ratio, factor));
+}
+
+ComparedRun read_side(const std::string& path, const CompareOptions& options) {
+  LoadedRun run(path);
+  const Summary& summary = run.summary;
+  warn(summary.warnings);
   std::vector<int> ids = at_place(path, [&] {
     // A mistyped name must not make an acceptance test check less.
     if (options.flags.contains("algorithms")) {
@@ -33,49 +171,11 @@ ComparedRun chosen_cases_of(const std::string& path, const CompareOptions& optio
     }
     return choose_cases(summary, options.flags);
   });
-  std::vector<Row> rows(ids.size());
-  std::ranges::transform(ids, rows.begin(), [&](int id) { return summary.rows[id]; });
-  summary.rows = std::move(rows);
-  if (const auto pending = std::ranges::count(summary.rows, Status::pending, &Row::status)) {
+  ComparedRun side = chosen_cases_of(std::move(run), std::move(ids));
+  if (const auto pending = std::ranges::count(side.summary.rows, Status::pending, &Row::status)) {
     spdlog::warn("{} is unfinished: {} never measured", path, plural(pending, "case"));
   }
-  return {directory, std::move(manifest), std::move(summary), std::move(ids)};
-}
-
-// A case that is missing or fails has no ratio.
-bool fails_by_medians(const CaseChange& pair, double factor) {
-  return (pair.change == Change::missing || pair.change == Change::inconclusive) &&
-         pair.ratio.value_or(factor + 1) > factor;
-}
-
-struct CompareOutcome {
-  int exit_code;
-  std::string text;
-};
-
-CompareOutcome conclude(const ComparedRun& before, const ComparedRun& after,
-                        const std::vector<CaseChange>& changes, double factor, bool is_strict) {
-  const auto regressions = std::ranges::count_if(changes, [&](const CaseChange& pair) {
-    return pair.is_regression() || (is_strict && fails_by_medians(pair, factor));
-  });
-  const auto doubts =
-      std::ssize(changes) - std::ranges::count(changes, Doubt::none, &CaseChange::doubt);
-  std::string details;
-  for (const std::string& it : blind_spots(before, after, changes)) details += "  " + it + "\n";
-  const bool is_open = doubts > 0 || !details.empty();
-  if (!is_strict)
-    details += render_doubts(changes, factor) + offer_launches(before, after, changes);
-  const std::string undecided =
-      doubts > 0 ? fmt::format("cannot judge {} of {}", doubts, plural(std::ssize(changes), "case"))
-                 : "cannot judge these runs";
-  if (regressions > 0) {
-    return {exit_failed,
-            fmt::format("REGRESSION in {}{}.\n{}", plural(regressions, "case"),
-                        doubts > 0 && !is_strict ? ", and " + undecided : "", details)};
-  }
-  if (!is_open) return {exit_done, render_pass(changes, factor)};
-  if (is_strict) return {exit_done, "No regression is shown by the medians.\n" + details};
-  return {exit_undecided, fmt::format("NO VERDICT: {}.\n{}", undecided, details)};
+  return side;
 }
 
 }  // namespace
@@ -85,23 +185,17 @@ int compare_command(const CompareOptions& options, Display display) {
   const Table environment = system_differences(describe_system(RunDirectory(options.old_run)),
                                                describe_system(RunDirectory(options.new_run)));
   if (options.environment) {
-    print(render(environment, display.format));
+    print(render(display.format == Format::text ? with_readable_names(environment) : environment,
+                 display.format));
     return exit_done;
   }
-  const ComparedRun before = chosen_cases_of(options.old_run, options);
-  const ComparedRun after = chosen_cases_of(options.new_run, options);
+  const ComparedRun before = read_side(options.old_run, options);
+  const ComparedRun after = read_side(options.new_run, options);
   const std::vector<CaseChange> changes = find_changes(before, after, factor);
-  if (std::ranges::none_of(changes,
-                           [](const CaseChange& pair) { return pair.before && pair.after; })) {
-    throw InputError(fmt::format(
-        "{} and {} have no measured case in common; cases match by collective, size, ranks, "
-        "datatype and algorithm, and by library and settings where a run has several",
-        options.old_run, options.new_run));
-  }
-  for (const std::string& sentence : method_differences(before.summary, after.summary)) {
-    spdlog::warn("{}", sentence);
-  }
-  const auto [exit_code, conclusion] = conclude(before, after, changes, factor, options.strict);
+  warn(method_differences(before.summary, after.summary));
+  const RunVerdict verdict = judge_run(before, after, changes, factor, options.strict);
+  const std::string conclusion = render_verdict(verdict, before, after, changes, factor);
+  const int exit_code = verdict.exit_code();
   if (display.format != Format::text) {
     print(render(changes_table(changes), display.format));
     if (exit_code != exit_done) spdlog::warn("{}", trim(conclusion));

@@ -1,9 +1,8 @@
-#include "cli/completion.hpp"
-
 #include <set>
 
 #include <fmt/format.h>
 
+#include "cli/commands.hpp"
 #include "host/process.hpp"
 #include "model/method.hpp"
 #include "model/shm_names.hpp"

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "site/doctor/finding.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
@@ -30,10 +31,10 @@ Finding examine_python() {
 }  // namespace
 
 int doctor_command(const std::string& site, Display display) {
-  const SiteConfig profile = choose_profile(site);
+  const SiteConfig config = choose_site_config(site);
   // The machine first, before our own launches load it.
   const Findings machine = examine_machine();
-  Findings findings = examine_libraries(profile);
+  Findings findings = examine_libraries(config);
   findings.insert(findings.end(), machine.begin(), machine.end());
   findings.push_back(examine_python());
 

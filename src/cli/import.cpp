@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -61,7 +62,7 @@ std::vector<ImportSource> sources_from(const ImportOptions& options) {
     sources.push_back({path, {}});
   }
   for (const auto& flag : options.flags) {
-    try {
+    at_place("--" + flag.first, [&] {
       if (flag.first == "settings") {
         deal_settings(sources, flag.second);
       } else if (flag.first != "name") {
@@ -69,9 +70,7 @@ std::vector<ImportSource> sources_from(const ImportOptions& options) {
           set_hint(hints, flag.first, value);
         });
       }
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--{}: {}", flag.first, error.what()));
-    }
+    });
   }
   return sources;
 }
@@ -90,18 +89,18 @@ std::string command_for(const ImportOptions& options) {
 int import_command(const ImportOptions& options, Display display) {
   const RunDirectory run(options.out);
   run.require_unused();
-  const ImportResult harvest =
+  const ImportResult imported =
       read_sources(sources_from(options), options.pool ? Pooling::asked_for : Pooling::careful);
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")
                                : (fs::absolute(run.path()) / "").parent_path().filename().string();
-  const Summary summary = write_imported_run(harvest, run, name, command_for(options));
+  const Summary summary = write_imported_run(imported, run, name, command_for(options));
   print_summary(summary, display);
   // The account comes last also where both streams go to one file.
   std::fflush(stdout);
-  for (const std::string& warning : harvest.warnings) spdlog::warn("{}", warning);
-  for (const std::string& line : harvest.account.lines()) {
-    spdlog::log(harvest.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}",
+  warn(imported.warnings);
+  for (const std::string& line : imported.account.lines()) {
+    spdlog::log(imported.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}",
                 line);
   }
   return summary.has_failures() ? exit_failed : exit_done;

@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "site/first_files.hpp"
 #include "support/exit_code.hpp"
 #include "support/output_file.hpp"
@@ -59,7 +60,7 @@ SiteAnswers ask_for_site(const InitOptions& init, const JobOptions& job,
                        ? fs::absolute(init.base).string()
                        : init.base;
   }
-  const SiteConfig base = load_profile(answers.base);
+  const SiteConfig base = load_site_config(answers.base);
   const bool has_queue = base.common.launcher == "srun";
   std::vector<std::string> names;
   for (const Partition& partition : base.partitions.empty() ? partitions.all : base.partitions) {
@@ -113,15 +114,15 @@ int init_command(const InitOptions& init, const RunOptions& options) {
   // Read back as any site is, before anything is written.
   const MemoryFile draft;
   File(draft.path(), O_WRONLY).write(site_text);
-  const SiteConfig profile = load_profile(draft.path().string());
+  const SiteConfig config = load_site_config(draft.path().string());
   std::vector<std::string> libraries;
-  for (const LibraryConfig& library : available_libraries(profile)) {
+  for (const LibraryConfig& library : available_libraries(config)) {
     // The first experiment is to measure this machine.
     if (library.name != name_of(Family::simgrid)) libraries.push_back(library.name);
   }
 
   if (!options.out.empty()) fs::create_directories(options.out);
-  write_both(site, site_text, experiment, write_first_experiment(profile, libraries));
+  write_both(site, site_text, experiment, write_first_experiment(config, libraries));
   print(
       fmt::format("Found {}{}.\nWrote {} and {}. Next:\n  collscope doctor --site {}\n  collscope "
                   "{} {} --site {}\n",
@@ -130,7 +131,7 @@ int init_command(const InitOptions& init, const RunOptions& options) {
                       ? ""
                       : ", and SLURM with " + plural(std::ssize(partitions.all), "partition"),
                   site.string(), experiment.string(), shell_quote(site.string()),
-                  profile.partition.empty() ? "run" : "submit", shell_quote(experiment.string()),
+                  config.partition.empty() ? "run" : "submit", shell_quote(experiment.string()),
                   shell_quote(site.string())));
   return exit_done;
 }

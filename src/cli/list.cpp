@@ -1,14 +1,18 @@
+// `list` and `verify`.
 #include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/proofs.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "model/shm_names.hpp"
 #include "plan/selection.hpp"
 #include "schedule/registry.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope {
 namespace {
@@ -78,19 +82,41 @@ std::string names_in(const Values& values) {
   return text;
 }
 
+std::vector<Collective> chosen_collectives(const AlgorithmFilter& filter) {
+  std::vector<Collective> chosen;
+  if (filter.collectives.empty()) {
+    chosen.assign(all_collectives.begin(), all_collectives.end());
+    chosen.insert(chosen.end(), one_sided_operations.begin(), one_sided_operations.end());
+    return chosen;
+  }
+  for (const std::string& name : split(filter.collectives, ','))
+    chosen.push_back(parse_collective(name));
+  return chosen;
+}
+
+std::vector<int> parse_ranks(const char* flag, const std::string& text, int least) {
+  std::vector<int> numbers;
+  if (text.empty()) return numbers;
+  for (const std::int64_t n : at_place(flag, [&] { return parse_values(text, integer_scale); })) {
+    at_place(flag, [&] { require_within(n, least, max_ranks); });
+    numbers.push_back(static_cast<int>(n));
+  }
+  return numbers;
+}
+
 }  // namespace
 
 int list_command(const AlgorithmFilter& filter, const std::string& site, Display display) {
-  const std::vector<Collective> collectives = filter.chosen_collectives();
-  const SiteConfig profile = choose_profile(site);
+  const std::vector<Collective> collectives = chosen_collectives(filter);
+  const SiteConfig config = choose_site_config(site);
   std::vector<std::string> names;
-  for (const LibraryConfig& library : available_libraries(profile)) names.push_back(library.name);
+  for (const LibraryConfig& library : available_libraries(config)) names.push_back(library.name);
   std::string text = fmt::format("libraries: {}\ndatatypes:{}\nops:{}\n", fmt::join(names, " "),
                                  names_in(all_datatypes), names_in(all_ops));
   Table table{{"collective", "algorithm", "parameters", "keeps_rank_order", "same_bits", "rounds",
                "bytes", "summary", "library"}};
   names = filter.libraries.empty() ? std::vector<std::string>{} : split(filter.libraries, ',');
-  for (const Library& library : detect_site(profile, names).libraries) {
+  for (const Library& library : detect_site(config, names).libraries) {
     std::map<Collective, std::vector<Listing>> sections;
     for (const Selected& selected :
          select_algorithms(split_patterns(filter.algorithms.empty() ? "*" : filter.algorithms),
@@ -109,6 +135,29 @@ int list_command(const AlgorithmFilter& filter, const std::string& site, Display
   }
   print(display.format == Format::text ? text : render(table, display.format));
   return exit_done;
+}
+
+int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
+                   const std::string& roots_text, Display display) {
+  const std::vector<int> ranks = parse_ranks("--ranks", ranks_text, 1);
+  const std::vector<int> roots = parse_ranks("--roots", roots_text, 0);
+  Table table{{"collective", "algorithm", "status", "proofs", "reason"}};
+  std::map<std::string, int> tally;
+  std::string heading = "Programs";
+  for (const ProofResult& it :
+       prove_algorithms(split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms),
+                        chosen_collectives(filter), ranks, roots)) {
+    table.rows.push_back({std::string(name_of(it.algorithm.collective)), it.algorithm.name,
+                          it.status, it.proofs, it.reason});
+    ++tally[it.status];
+    if (!it.is_program) heading = "Ranks " + (ranks.empty() ? usual_proof_ranks : ranks_text);
+  }
+  print(render(table, display.format));
+  if (display.format == Format::text) {
+    print(fmt::format("\n{}: {} proved, {} failed, {} skipped\n", heading, tally["proved"],
+                      tally["failed"], tally["skipped"]));
+  }
+  return tally["failed"] > 0 ? exit_failed : exit_done;
 }
 
 }  // namespace collscope

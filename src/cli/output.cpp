@@ -2,9 +2,27 @@
 
 #include <iostream>
 
-#include "cli/commands.hpp"
+#include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
+
+#include "results/overview.hpp"
 
 namespace collscope {
+
+void print(const std::string& text) {
+  if (!(std::cout << text << std::flush)) {
+    throw MachineError("cannot write to standard output; check the free space where it leads");
+  }
+}
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+}
+
+void print_summary(const Summary& summary, Display display) {
+  warn(summary.warnings);
+  print(render(summary, display));
+}
 
 void Output::require_replaceable() const {
   if (file.empty() || !would_lose_data(file, is_own)) return;

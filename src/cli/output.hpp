@@ -1,9 +1,17 @@
-// The file that a flag such as --out names.
+// Where results go: standard output, or the file that a flag such as --out names.
 #pragma once
 
+#include "results/summary.hpp"
 #include "support/output_file.hpp"
 
 namespace collscope {
+
+/// Writes results to standard output. Throws MachineError if they do not arrive.
+void print(const std::string& text);
+/// Logs each warning to standard error.
+void warn(const std::vector<std::string>& warnings);
+/// The summary's warnings go to standard error.
+void print_summary(const Summary& summary, Display display);
 
 struct Output {
   const char* flag;

@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
-#include "cli/prepare.hpp"
+#include "cli/output.hpp"
 #include "plan/forecast.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"

@@ -1,34 +1,24 @@
-// `run` and `submit`.
+// `run`, `submit` and `resume`.
 #include <algorithm>
 
-#include <collscope/error.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "cli/prepare.hpp"
-#include "driver/jobs/queue.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "driver/run_driver.hpp"
-#include "host/environment.hpp"
 #include "support/exit_code.hpp"
-#include "support/file_errors.hpp"
 #include "support/text.hpp"
 
 namespace collscope {
+namespace {
 
-void require_launchable(const Site& site) {
-  for (const Library& library : site.libraries) library.require_launcher();
-  const auto simulates = [](const Library& library) { return library.catalogue.is_simulated(); };
-  if (!site.is_queue || std::ranges::all_of(site.libraries, simulates)) return;
-  throw MachineError(fmt::format(
-      "site {} launches with srun, and this is not an allocation; run this inside salloc, or use "
-      "`collscope submit` (to finish a run, `collscope resume --submit`)",
-      site.profile.name));
-}
-
+// Carries out what the run lacks, prints its table, and returns the exit code.
 int measure_and_report(const PreparedRun& prepared, Display display) {
   const auto& [site, plan, run] = prepared;
   // Held to the end, so that a repeated signal does not cost the table.
   StopSignals signals;
-  const std::optional<std::string> stopped = run_campaign(plan, site, run, signals);
+  const std::optional<std::string> stopped = execute_plan(plan, site, run, signals);
   const Summary summary = summarise(run);
   const std::string directory = shell_quote(run.path().string());
   print_summary(summary, display);
@@ -46,22 +36,11 @@ int measure_and_report(const PreparedRun& prepared, Display display) {
   return summary.has_failures() ? exit_failed : exit_done;
 }
 
+}  // namespace
+
 int queue_and_report(const PreparedRun& prepared, const History& history, const RunOptions& options,
-                     Display display, const std::function<void()>& create) {
-  const auto& [site, plan, run] = prepared;
-  if (std::ranges::any_of(plan.batches, &Batch::simulated)) {
-    throw InputError(
-        "a simulation is one process, and needs no batch job; use `collscope run` or `resume`");
-  }
-  const SiteConfig& profile = site.profile;
-  if (profile.needs_account && profile.account.empty() && !environment_variable("SBATCH_ACCOUNT")) {
-    const std::string lack =
-        profile.name + " charges jobs to an account; give --account, or export COLLSCOPE_ACCOUNT";
-    if (!options.dry_run) throw InputError(lack);
-    spdlog::warn("{}", lack);
-  }
-  const std::vector<BatchScript> scripts =
-      write_batch_scripts(plan, site, history, run, options.job);
+                     Display display, const std::function<void()>& store) {
+  const std::vector<BatchScript> scripts = prepare_scripts(prepared, history, options);
   if (scripts.empty()) spdlog::info("nothing is left to submit");
   if (options.dry_run) {
     for (const BatchScript& script : scripts) {
@@ -69,40 +48,22 @@ int queue_and_report(const PreparedRun& prepared, const History& history, const 
     }
     return exit_done;
   }
-  for (const Library& library : site.libraries) library.require_launcher();
-  test_scripts(scripts);
-  create();
-  if (scripts.empty()) return exit_done;
+  const fs::path& directory = prepared.run.path();
   Table table{{"job", "nodes", "log"}};
-  try {
-    for (const SubmittedJob& job : submit_scripts(scripts, options.job, run)) {
-      table.rows.push_back({job.id, std::int64_t{job.nodes}, (run.path() / job.log).string()});
-    }
-  } catch (const FullDiskError& error) {
-    throw MachineError(fmt::format("{}\n`collscope resume {} --submit` then queues what is left",
-                                   error.what(), shell_quote(run.path().string())));
+  for (const SubmittedJob& job : queue_scripts(prepared, scripts, options.job, store)) {
+    table.rows.push_back({job.id, std::int64_t{job.nodes}, (directory / job.log).string()});
   }
+  if (scripts.empty()) return exit_done;
   print(render(table, display.format));
-  spdlog::info("next: collscope show {} --follow", shell_quote(run.path().string()));
+  spdlog::info("next: collscope show {} --follow", shell_quote(directory.string()));
   return exit_done;
-}
-
-void require_room(const PreparedRun& prepared) {
-  const auto& [site, plan, run] = prepared;
-  require_launchable(site);
-  for (const Batch& batch : plan.batches) {
-    if (!site.job || site.nodes_for(batch.footprint()) <= site.nodes) continue;
-    throw InputError(fmt::format(
-        "the experiment needs {}, and job {} has {}; ask for more, or use `collscope submit`",
-        describe(batch.allocation), site.job->id, plural(site.nodes, "node")));
-  }
 }
 
 int run_command(const RunOptions& options, Display display) {
   const PreparedRun prepared = prepare_run(options, {});
   const auto& [site, plan, run] = prepared;
   run.require_unused();
-  require_room(prepared);
+  require_capacity(prepared);
   run.create(manifest_of(plan, site));
   spdlog::info("measuring {} into {}", plural(std::ssize(plan.cases), "case"), run.path().string());
   return measure_and_report(prepared, display);
@@ -115,6 +76,28 @@ int submit_command(const RunOptions& options, Display display) {
   const Manifest manifest = manifest_of(prepared.plan, prepared.site);
   return queue_and_report(prepared, History(manifest), options, display,
                           [&] { prepared.run.create(manifest); });
+}
+
+int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
+                   Display display) {
+  const RunDirectory run(directory);
+  if (resume.submit) options.job = with_earlier_options(options.job, run);
+  const Manifest manifest = run.read_measured_manifest("resume");
+  const Resumption left = plan_resumption(
+      run, manifest, site_of_run(manifest, options, resume.submit), resume, options);
+  if (left.prepared.plan.is_adaptive && (!resume.submit || is_tuned(run))) {
+    return tune_and_report(left.prepared, display);
+  }
+  const auto store = [&] {
+    if (left.new_manifest) run.write_manifest(*left.new_manifest);
+  };
+  if (resume.submit) return queue_and_report(left.prepared, left.history, options, display, store);
+  store();
+  const int exit_code = measure_and_report(left.prepared, display);
+  if (left.too_large.empty()) return exit_code;
+  spdlog::error("the cases of {} need a larger allocation; resume inside one, or add --submit",
+                fmt::join(left.too_large, " and of "));
+  return exit_stopped;
 }
 
 }  // namespace collscope

@@ -1,16 +1,15 @@
 #include <algorithm>
 #include <iostream>
 #include <sstream>
-#include <thread>
 
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
 #include "analysis/conclusions.hpp"
 #include "analysis/system.hpp"
-#include "cli/prepare.hpp"
-#include "cli/tuning_view.hpp"
-#include "driver/jobs/queue.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/views.hpp"
 #include "results/ranking.hpp"
 #include "results/sample_export.hpp"
 #include "support/exit_code.hpp"
@@ -21,27 +20,6 @@
 
 namespace collscope {
 namespace {
-
-bool any_active(const std::vector<SubmittedJob>& jobs) {
-  return std::ranges::any_of(jobs, &SubmittedJob::is_active);
-}
-
-// Asks less and less often, since every question loads the controller.
-std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run) {
-  using namespace std::chrono_literals;
-  std::map<std::string, std::string> reported;
-  for (auto pause = 500ms;; pause = std::min<std::chrono::milliseconds>(pause * 5 / 4, 30s)) {
-    std::vector<SubmittedJob> jobs = jobs_of(run);
-    for (const SubmittedJob& job : jobs) {
-      const std::string state = split(job.state, ' ').front();
-      if (std::exchange(reported[job.id], state) != state) {
-        spdlog::info("job {} on {}: {}", job.id, plural(job.nodes, "node"), job.state);
-      }
-    }
-    if (!any_active(jobs)) return jobs;
-    std::this_thread::sleep_for(pause);
-  }
-}
 
 std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) {
   std::istringstream words(read_text_file(file));
@@ -63,12 +41,10 @@ std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) 
 }  // namespace
 
 int show_command(const fs::path& directory, bool follow, Display display) {
-  const RunDirectory run(directory);
-  const std::vector<SubmittedJob> jobs = follow ? wait_for_jobs(run) : jobs_of(run);
-  const Manifest manifest = run.read_manifest();
-  const History history = read_history(run, manifest);
-  const Summary summary = summarise(manifest, history);
-  for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
+  const std::vector<SubmittedJob> jobs =
+      (follow ? wait_for_jobs : jobs_of)(RunDirectory(directory));
+  const auto [run, manifest, history, summary] = LoadedRun(directory);
+  warn(check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
   if (!manifest.tuning.empty() && is_tuned(run) && display.format == Format::text) {
     if (display.all) print_summary(summary, display);
@@ -107,10 +83,7 @@ int show_command(const fs::path& directory, bool follow, Display display) {
 }
 
 int among_command(const fs::path& directory, const fs::path& ids_file, Display display) {
-  const RunDirectory run(directory);
-  const Manifest manifest = run.read_manifest();
-  const History history = read_history(run, manifest);
-  Summary summary = summarise(manifest, history);
+  auto [run, manifest, history, summary] = LoadedRun(directory);
   const std::vector<std::size_t> ids = read_case_ids(ids_file, summary.rows.size());
   mark_ties(summary.rows, history, ids);
   std::vector<Row> all = std::exchange(summary.rows, {});
@@ -123,21 +96,20 @@ int among_command(const fs::path& directory, const fs::path& ids_file, Display d
 
 int findings_command(const fs::path& directory, Format format) {
   const Summary summary = summarise(RunDirectory(directory));
-  for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
+  warn(summary.warnings);
   print(render(draw_conclusions(summary), format));
   return summary.has_failures() ? exit_failed : exit_done;
 }
 
 int system_command(const fs::path& directory, Display display) {
-  const RunDirectory run(directory);
-  print(render(system_table(describe_system(run), display.all), display.format));
+  const Table table = system_table(describe_system(RunDirectory(directory)), display.all);
+  print(
+      render(display.format == Format::text ? with_readable_names(table) : table, display.format));
   return exit_done;
 }
 
 int samples_command(const fs::path& directory) {
-  for (const std::string& warning : export_samples(RunDirectory(directory), std::cout)) {
-    spdlog::warn("{}", warning);
-  }
+  warn(export_samples(RunDirectory(directory), std::cout));
   print("");
   return exit_done;
 }

@@ -1,16 +1,10 @@
 #include <algorithm>
-#include <deque>
-#include <set>
 
-#include <collscope/error.hpp>
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
-#include "cli/traffic_counter.hpp"
-#include "plan/cases.hpp"
-#include "support/csv.hpp"
+#include "cli/output.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
@@ -19,184 +13,50 @@
 namespace collscope {
 namespace {
 
-// The reference algorithms that the flags name, for allocations that have not run.
-class Candidates {
- public:
-  explicit Candidates(std::map<std::string, std::string> flags) {
-    flags.erase("ranks_per_node");
-    flags.try_emplace("sizes", "1MiB");
-    experiment_ = read_experiment(std::nullopt, flags);
-    for (const std::string& pattern : experiment_.algorithms) {
-      if (flags.contains("algorithms") && glob_matches("@(default|mpi/*|nccl/*)", pattern, true)) {
-        throw InputError(fmt::format(
-            "the traffic of {} is known only from its fingerprint; measure it with `collscope "
-            "run`, and give that run's directory",
-            pattern));
-      }
+// A person gets rounded sizes, and no column that only repeats itself or another.
+void make_readable(Table& table) {
+  const auto cells_of = [&](const std::string& name) {
+    const auto column = std::ranges::find(table.columns, name) - table.columns.begin();
+    std::vector<Cell> cells;
+    for (const auto& row : table.rows)
+      cells.push_back(column < std::ssize(row) ? row[column] : Cell{});
+    return cells;
+  };
+  const bool has_switches = cells_of("switch_bytes") != cells_of("global_bytes");
+  const bool shares_nodes = cells_of("node_bytes") != cells_of("total_bytes");
+  const std::vector<std::string> always{"collective", "algorithm", "ranks",
+                                        "bytes",      "step",      "order"};
+  const auto own = std::ranges::find(table.columns, "total_bytes") - table.columns.begin();
+  table.drop_columns([&](std::size_t column) {
+    const std::string& name = table.columns[column];
+    const std::vector<Cell> cells = cells_of(name);
+    if (static_cast<std::ptrdiff_t>(column) < own) {
+      return std::ranges::count(always, name) == 0 &&
+             std::ranges::count(cells, cells.front()) == std::ssize(cells);
     }
-    if (experiment_.ranks.size() > 1) {
-      throw InputError("--ranks: a network has one count; give that");
-    }
-  }
-
-  static std::vector<std::string> columns() {
-    return {"collective", "algorithm", "ranks", "nodes", "bytes", "datatype", "root"};
-  }
-  int ranks() const { return experiment_.ranks.empty() ? 0 : experiment_.ranks.front(); }
-
-  void count_on(const Network& network, const std::vector<Cell>& leading, TrafficCounter& counter) {
-    for (const std::vector<Entry>& entries : rivals_for(network.placement.ranks())) {
-      std::vector<Counted> rivals;
-      for (const auto& [which, messages] : entries) {
-        const Call& call = which.call;
-        std::vector<Cell> cells = leading;
-        cells.insert(cells.end(),
-                     {std::string(name_of(call.collective)), which.algorithm,
-                      std::int64_t{call.ranks}, std::int64_t{network.placement.nodes()},
-                      call.bytes(), std::string(name_of(call.datatype)),
-                      has_root(call.collective) ? Cell{std::int64_t{call.root}} : Cell{}});
-        rivals.push_back({std::move(cells), call, messages, network});
-      }
-      counter.add_rivals(rivals);
-    }
-  }
-
- private:
-  using Entry = std::pair<Case, CaseMessages>;
-
-  const std::vector<std::vector<Entry>>& rivals_for(int ranks) {
-    const auto [known, is_new] = by_ranks_.try_emplace(ranks);
-    std::vector<std::vector<Entry>>& all = known->second;
-    if (!is_new) return all;
-    for (const Case& which : expand_cases(experiment_, {{ranks}}, {Library{}}).cases) {
-      CaseMessages messages = CaseMessages::of(which);
-      if (const Refusal why =
-              messages.schedule ? messages.schedule->refuses(which.call) : Refusal{}) {
-        spdlog::warn("{} is left out at {}: {}", which.algorithm, plural(ranks, "rank"), *why);
-        continue;
-      }
-      if (all.empty() || all.back().front().first.call != which.call) all.emplace_back();
-      all.back().emplace_back(which, std::move(messages));
-    }
-    return all;
-  }
-
-  Experiment experiment_;
-  std::map<int, std::vector<std::vector<Entry>>> by_ranks_;
-};
-
-void count_flags(const TrafficOptions& options, Networks& networks, Format format) {
-  Candidates candidates(options.flags);
-  TrafficCounter counter(options, Candidates::columns());
-  candidates.count_on(networks.of_flags(candidates.ranks()), {}, counter);
-  counter.finish(format);
-}
-
-// Such as a job's id. One that has the name of a column of ours becomes `source_NAME`.
-std::vector<std::pair<std::string, std::string>> columns_to_keep(const CsvReader::Cells& header) {
-  const std::vector<std::string> ours = Candidates::columns();
-  std::vector<std::pair<std::string, std::string>> kept;
-  for (const std::string& name : header) {
-    if (glob_matches("@(|groups|hosts|ranks)", name, true)) continue;
-    const bool is_ours =
-        std::ranges::count(ours, name) > 0 ||
-        glob_matches("@(line|order|step|phase|reduction_percent|busiest_*|*_bytes|*_messages)",
-                     name, true);
-    kept.emplace_back(name, is_ours ? "source_" + name : name);
-  }
-  return kept;
-}
-void count_allocations(const TrafficOptions& options, const Networks& networks, Format format) {
-  const std::string text = read_text_file(options.source);
-  CsvReader reader(text, [](const CsvReader::Cells& names) {
-    return std::ranges::count(names, "groups") + std::ranges::count(names, "hosts") > 0;
+    return (name.ends_with("_messages") && name != "global_messages") ||
+           (name == "switch_bytes" && !has_switches) || (name == "node_bytes" && !shares_nodes);
   });
-  if (reader.header().empty()) {
-    throw InputError(fmt::format(
-        "{} is neither a run directory nor a CSV file with a column `groups` or `hosts`",
-        options.source));
-  }
-  const NetworkOptions& flags = options.network;
-  if (!flags.groups.empty() || !flags.hosts.empty() ||
-      (!reader.column("hosts") && !(flags.topology + flags.site).empty())) {
-    throw InputError(fmt::format(
-        "each row of {} places its own ranks; leave out the network's flags", options.source));
-  }
-  const auto kept = columns_to_keep(reader.header());
-  std::vector<std::string> columns{"line"};
-  for (const auto& [name, shown] : kept) columns.push_back(shown);
-  std::ranges::copy(Candidates::columns(), std::back_inserter(columns));
-  Candidates candidates(options.flags);
-  TrafficCounter counter(options, columns);
-  for (CsvReader::Cells row; reader.next(row);) {
-    const auto cell = [&](const std::string& name) {
-      const std::size_t column = reader.column(name).value_or(row.size());
-      return column < row.size() ? row[column] : "";
-    };
-    std::vector<Cell> leading{std::int64_t{reader.line()}};
-    for (const auto& [name, shown] : kept) leading.emplace_back(cell(name));
-    try {
-      if (row.size() > reader.header().size()) {
-        throw InputError("it has more cells than the header; quote those with commas");
+  for (std::vector<Cell>& row : table.rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string& name = table.columns[column];
+      if (const auto* bytes = std::get_if<Count>(&row[column]); bytes && name.ends_with("bytes")) {
+        row[column] =
+            name == "bytes" ? format_size(*bytes) : format_rough_size(static_cast<double>(*bytes));
+      } else if (const auto* percent = std::get_if<double>(&row[column])) {
+        row[column] = fmt::format("{:.2f}", *percent);
       }
-      if ((cell("groups") + cell("hosts")).empty()) {
-        throw InputError("it has no groups or hosts; fill it in, or remove it");
-      }
-      const std::int64_t ranks =
-          cell("ranks").empty() ? candidates.ranks() : parse_integer(cell("ranks"));
-      require_within(ranks, 0, max_ranks);
-      candidates.count_on(
-          networks.of_allocation(cell("groups"), cell("hosts"), static_cast<int>(ranks)), leading,
-          counter);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", options.source, reader.line(), error.what()));
     }
   }
-  counter.finish(format);
+  table.drop_blank_columns();
 }
 
-void count_run(const TrafficOptions& options, Networks& networks, Format format) {
-  const RunDirectory run(options.source);
-  const Manifest manifest = run.read_measured_manifest("count its traffic from");
-  const History history = read_history(run, manifest);
-  const Summary summary = summarise(manifest, history);
-  std::map<std::tuple<Call, std::string, Settings>, std::vector<int>> alike;
-  for (const int id : choose_cases(summary, options.flags)) {
-    const Case& which = manifest.cases[id];
-    if (summary.rows[id].estimate) alike[{which.call, which.library, which.settings}].push_back(id);
-  }
-  TrafficCounter counter(options, case_table({}).columns);
-  std::set<std::string> unknown;
-  bool has_any = false;
-  for (const auto& [key, ids] : alike) {
-    std::deque<CaseMessages> messages;
-    std::vector<Counted> rivals;
-    for (const int id : ids) {
-      const Case& which = manifest.cases[id];
-      const CaseHistory& known = history.cases[id];
-      if (!messages.emplace_back(CaseMessages::of(run, which, known)).are_known()) {
-        unknown.insert(fmt::format("{} on {}", which.algorithm, which.library));
-        continue;
-      }
-      rivals.push_back(
-          {case_cells(summary.rows[id]), which.call, messages.back(),
-           networks.of_launch(run, known.rounds.begin()->second.launch, which.call.world_ranks())});
-      has_any = true;
-    }
-    counter.add_rivals(rivals);
-  }
-  if (!unknown.empty()) {
-    spdlog::warn("left out where the run has neither a schedule nor a fingerprint: {}",
-                 fmt::join(unknown, ", "));
-  }
-  if (!has_any) {
-    throw InputError(
-        "no measured case has known traffic; ref/* always has, and mpi/* needs the untimed pass");
-  }
-  if (!networks.knows_groups()) {
-    spdlog::warn("the run recorded no switches, so each node counts as a group; see --topology");
-  }
-  counter.finish(format);
+TrafficReport count_source(const TrafficOptions& options) {
+  Networks networks(options.network);
+  if (options.source.empty()) return count_flags(options, networks);
+  if (!fs::is_directory(options.source)) return count_allocations(options, networks);
+  const LoadedRun run(options.source, "count its traffic from");
+  return count_run(options, networks, run, choose_cases(run.summary, options.flags));
 }
 
 }  // namespace
@@ -212,14 +72,23 @@ int traffic_command(TrafficOptions options, Display display) {
   require_output_file(
       "--reorder", options.host_file,
       {options.source, options.network.topology, options.network.site, options.network.hosts});
-  Networks networks(options.network);
-  if (options.source.empty()) {
-    count_flags(options, networks, display.format);
-  } else if (fs::is_directory(options.source)) {
-    count_run(options, networks, display.format);
-  } else {
-    count_allocations(options, networks, display.format);
+  TrafficReport report = count_source(options);
+  const std::string& hosts = report.host_file;
+  if (!options.host_file.empty()) {
+    // Nothing in a list of hosts shows who wrote it, so only the very same list is replaced.
+    const auto is_same = [&](const fs::path& it) {
+      return read_file(it, 0, hosts.size() + 1) == hosts;
+    };
+    Output{"--reorder", options.host_file, is_same}.write([&](std::ostream& out) { out << hosts; });
   }
+  if (display.format == Format::text && !report.table.rows.empty()) make_readable(report.table);
+  print(render(report.table, display.format));
+  if (options.host_file.empty()) return exit_done;
+  spdlog::info(
+      "launch with one of:\n  SLURM_HOSTFILE={0} srun --distribution=arbitrary -n {1} ...\n"
+      "  mpirun --hostfile {0} --map-by seq -n {1} ...   (Open MPI)\n  mpiexec -f {0} -n {1} ... "
+      "  (MPICH; inside a SLURM job it ignores the order, so use srun)",
+      shell_quote(options.host_file), std::ranges::count(hosts, '\n'));
   return exit_done;
 }
 

@@ -1,15 +1,15 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
-#include "cli/prepare.hpp"
-#include "cli/tuning_view.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/views.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/entries.hpp"
-#include "tune/from_run.hpp"
 #include "tune/recheck.hpp"
-#include "tune/tuner.hpp"
+#include "tune/tuning_run.hpp"
 
 namespace collscope {
 namespace {
@@ -40,21 +40,8 @@ int tune_from(const TuneOptions& tune, const TuningOptions& tuning, const RunOpt
         "--from takes the run as it is; of an experiment's keys, give only --libraries");
   }
   const fs::path out = options.out.empty() ? tune.from : options.out;
-  for (const fs::path& taken : {out / "tuning", out / "proof"}) {
-    if (!fs::exists(fs::symlink_status(taken))) continue;
-    throw InputError(fmt::format("{} exists; give another --out, or remove it", taken.string()));
-  }
-  DecisionTable table;
-  try {
-    table =
-        tune_from_run(RunDirectory(tune.from), library, choose_profile(options.site), tuning, out);
-  } catch (...) {
-    // This cannot be resumed, so what it has written would only block another attempt.
-    std::error_code ignored;
-    for (const char* name : {"tuning", "proof"}) fs::remove_all(out / name, ignored);
-    throw;
-  }
-  print_tuning(table, out, display);
+  print_tuning(derive_tuning(RunDirectory(tune.from), library, options.site, tuning, out), out,
+               display);
   return exit_done;
 }
 
@@ -71,7 +58,7 @@ int recheck(const TuneOptions& tune, const TuningOptions& tuning, const RunOptio
   if (!options.out.empty() && fs::exists(target)) {
     throw InputError(fmt::format("{} exists; give another --out, or remove it", target.string()));
   }
-  print_tuning(recheck_tuning(source, target, choose_profile(options.site), tuning,
+  print_tuning(recheck_tuning(source, target, choose_site_config(options.site), tuning,
                               options.experiment.read().method.timeout_ns),
                options.out.empty() ? tune.recheck : options.out, display);
   return exit_done;
@@ -80,67 +67,36 @@ int recheck(const TuneOptions& tune, const TuningOptions& tuning, const RunOptio
 }  // namespace
 
 int tune_and_report(const PreparedRun& prepared, Display display) {
-  const auto& [site, plan, run] = prepared;
+  const RunDirectory& run = prepared.run;
   StopSignals signals;
-  std::optional<DecisionTable> table;
-  if (is_tuned(run)) {
-    table = read_decision_table(run.path() / "tuning");
-  } else {
-    try {
-      table = run_tuning(site, run, plan.experiment.budget_ns, signals);
-    } catch (const MachineError& error) {
-      spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest",
-                    error.what(), shell_quote(run.path().string()));
-    }
-  }
+  const std::optional<DecisionTable> table = finish_tuning(prepared, signals);
   const Summary summary = summarise(run);
   if (table) print_tuning(*table, run.path(), display);
   write_summary_csv(run, summary);
   return !table ? exit_stopped : summary.has_failures() ? exit_failed : exit_done;
 }
 
-bool is_tuned(const RunDirectory& run) {
-  return fs::exists(run.path() / "tuning/table.json");
-}
-
 int tune_command(const TuneOptions& tune, const RunOptions& options, Display display) {
-  TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
-                       !tune.no_preload};
+  const TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
+                             !tune.no_preload};
   if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
   if (!tune.recheck.empty()) return recheck(tune, tuning, options, display);
-  Experiment experiment = for_tuning(options.experiment.read());
-  std::optional<std::vector<Demand>> demands;
-  if (!tune.workload.empty()) {
-    const Workload workload = load_workload(tune.shape.options({tune.workload}));
-    for (const std::string& note : workload.header.notes) spdlog::info("{}", note);
-    demands = demands_of(workload, experiment.memory.front());
-    const auto left_out = std::ranges::count_if(
-        *workload.ranks.front().events,
-        [&](const Event& it) { return !it.is_wait() && !is_tunable(workload.header, it); });
-    if (left_out > 0) {
-      spdlog::warn(
-          "no rule can reach {} of rank 0, which are not tuned: nonblocking or uneven calls, "
-          "messages, or the user's own operators",
-          plural(left_out, "call"));
-    }
+  const Experiment experiment = for_tuning(options.experiment.read());
+  std::optional<Workload> workload;
+  if (!tune.workload.sources.empty()) {
+    workload = load_workload(tune.workload);
+    for (const std::string& note : workload->header.notes) spdlog::info("{}", note);
   }
-  const PreparedRun prepared = prepare_run(
-      options, {tune.submit, options.dry_run}, experiment,
-      [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
-  const auto& [site, plan, run] = prepared;
-  run.require_unused();
-  Manifest manifest = manifest_of(plan, site);
-  tuning.grid_cases = static_cast<int>(manifest.cases.size());
-  manifest.tuning = to_json(tuning);
-  if (tune.submit) {
-    return queue_and_report(prepared, History(manifest), options, display,
-                            [&] { prepared.run.create(manifest); });
-  }
-  require_room(prepared);
-  run.create(manifest);
+  const auto [prepared, manifest] =
+      prepare_tuning(options, tune.submit, experiment, workload ? &*workload : nullptr, tuning);
+  workload.reset();
+  const auto create = [&run = prepared.run, &stored = manifest] { run.create(stored); };
+  if (tune.submit) return queue_and_report(prepared, History(manifest), options, display, create);
+  require_capacity(prepared);
+  create();
   spdlog::info("tuning among {} in {}",
-               plural(std::ssize(plan.cases) - std::ssize(plan.skipped), "case"),
-               run.path().string());
+               plural(std::ssize(prepared.plan.cases) - std::ssize(prepared.plan.skipped), "case"),
+               prepared.run.path().string());
   return tune_and_report(prepared, display);
 }
 

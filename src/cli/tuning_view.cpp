@@ -1,9 +1,8 @@
-#include "cli/tuning_view.hpp"
-
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "cli/views.hpp"
 #include "results/ratio_text.hpp"
 #include "support/text.hpp"
 

@@ -17,7 +17,7 @@ bool is_path(const std::string& text) {
 
 // A user's `lumi.json` may inherit from the shipped one of that name, so files that are being read
 // are passed over.
-fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& chain) {
+fs::path find_site_file(const std::string& wanted, const std::vector<fs::path>& chain) {
   const auto is_open = [&](const fs::path& file) {
     std::error_code absent;
     return std::ranges::any_of(
@@ -28,7 +28,7 @@ fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& ch
   if (is_path(wanted)) {
     candidates.push_back(chain.empty() ? fs::path(wanted) : chain.back().parent_path() / wanted);
   } else {
-    for (const fs::path& directory : {own_profile_directory(), shared_path("configs/sites")}) {
+    for (const fs::path& directory : {own_site_directory(), shared_path("configs/sites")}) {
       std::error_code absent;
       for (const fs::directory_entry& entry : fs::directory_iterator(directory, absent)) {
         if (entry.path().extension() != ".json") continue;
@@ -48,7 +48,7 @@ fs::path find_profile(const std::string& wanted, const std::vector<fs::path>& ch
                        : fmt::format("unknown site \"{}\"; {}", wanted, suggest(wanted, names)));
 }
 
-void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, SiteConfig& profile) {
+void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, SiteConfig& config) {
   const Document document = load_document(file);
   document.require_version(site_format_version);
   chain.push_back(file);
@@ -56,14 +56,14 @@ void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, Site
     if (normal_key(key) != "inherits") continue;
     fs::path parent;
     try {
-      parent = find_profile(scalar_text(value), chain);
+      parent = find_site_file(scalar_text(value), chain);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", document.place_of("inherits"), error.what()));
     }
-    read_with_ancestors(parent, chain, profile);
+    read_with_ancestors(parent, chain, config);
   }
-  profile.name = file.stem().string();
-  read_profile_keys(document, fs::absolute(file).parent_path(), profile);
+  config.name = file.stem().string();
+  read_site_keys(document, fs::absolute(file).parent_path(), config);
 }
 
 }  // namespace
@@ -81,15 +81,15 @@ NodeShape SiteConfig::node_shape() const {
   return own;
 }
 
-SiteConfig load_profile(const std::string& name_or_path) {
-  SiteConfig profile;
-  const fs::path file = find_profile(name_or_path, {});
-  read_with_ancestors(file, {}, profile);
-  profile.source = is_path(name_or_path) ? fs::absolute(file).string() : name_or_path;
-  return profile;
+SiteConfig load_site_config(const std::string& name_or_path) {
+  SiteConfig config;
+  const fs::path file = find_site_file(name_or_path, {});
+  read_with_ancestors(file, {}, config);
+  config.source = is_path(name_or_path) ? fs::absolute(file).string() : name_or_path;
+  return config;
 }
 
-fs::path own_profile_directory() {
+fs::path own_site_directory() {
   const std::string configuration = environment_variable("XDG_CONFIG_HOME").value_or("");
   return (configuration.empty() ? fs::path(environment_variable("HOME").value_or("")) / ".config"
                                 : fs::path(configuration)) /

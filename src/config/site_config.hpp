@@ -1,4 +1,4 @@
-// A site profile: what a user or an administrator says about a machine. docs/sites.md has the keys.
+// A site file: what a user or an administrator says about a machine. docs/sites.md has the keys.
 #pragma once
 
 #include <map>
@@ -66,16 +66,16 @@ struct SiteConfig {
   /// From a switch path such as `top.s0` to a list of hosts.
   std::map<std::string, std::string> network{};
 
-  /// The chosen one; with only its name, if the profile does not describe it.
+  /// The chosen one; with only its name, if the site file does not describe it.
   Partition chosen_partition() const;
   NodeShape node_shape() const;
 };
 
-/// A path, or a name: the user's own directory is searched first, then the shipped profiles. Throws
-/// InputError with the place of the mistake.
-SiteConfig load_profile(const std::string& name_or_path);
+/// A path, or a name: the user's own directory is searched first, then the shipped site files.
+/// Throws InputError with the place of the mistake.
+SiteConfig load_site_config(const std::string& name_or_path);
 
-/// Where the user's own profiles are.
-fs::path own_profile_directory();
+/// Where the user's own site files are.
+fs::path own_site_directory();
 
 }  // namespace collscope

@@ -44,9 +44,9 @@ class PlacedError : public InputError {
   using InputError::InputError;
 };
 
-class ProfileReader {
+class SiteReader {
  public:
-  ProfileReader(const Document& document, fs::path directory)
+  SiteReader(const Document& document, fs::path directory)
       : document_(document), directory_(std::move(directory)) {}
 
   void read(SiteConfig& p) {
@@ -62,8 +62,8 @@ class ProfileReader {
               {"qos", text(p.qos)},
               {"sbatch_flags", list(p.sbatch_flags)},
               {"network", table(p.network, expand_host_list)},
-              {"libraries", named(p.libraries, &ProfileReader::library_keys)},
-              {"partitions", named(p.partitions, &ProfileReader::partition_keys)}};
+              {"libraries", named(p.libraries, &SiteReader::library_keys)},
+              {"partitions", named(p.partitions, &SiteReader::partition_keys)}};
     keys.merge(launch_keys(p.common));
     keys.merge(shape_keys(p.shape));
     read_object(document_.root, keys);
@@ -120,7 +120,7 @@ class ProfileReader {
 
   // The items that this file names come first, in its order.
   template <class Item>
-  Read named(std::vector<Item>& items, Keys (ProfileReader::*keys_of)(Item&)) {
+  Read named(std::vector<Item>& items, Keys (SiteReader::*keys_of)(Item&)) {
     return [&, keys_of](const Json& object) {
       if (object.is_null()) return items.clear();
       std::vector<Item> own;
@@ -169,7 +169,7 @@ class ProfileReader {
              }}};
   }
   Keys partition_keys(Partition& p) {
-    Keys keys{{"qos", named(p.qos, &ProfileReader::limit_keys)},
+    Keys keys{{"qos", named(p.qos, &SiteReader::limit_keys)},
               {"sbatch_flags", list(p.sbatch_flags)}};
     keys.merge(limit_keys(p));
     keys.merge(shape_keys(p.shape));
@@ -210,8 +210,8 @@ class ProfileReader {
 
 }  // namespace
 
-void read_profile_keys(const Document& document, const fs::path& directory, SiteConfig& profile) {
-  ProfileReader(document, directory).read(profile);
+void read_site_keys(const Document& document, const fs::path& directory, SiteConfig& config) {
+  SiteReader(document, directory).read(config);
 }
 
 }  // namespace collscope

@@ -6,8 +6,8 @@
 
 namespace collscope {
 
-/// Lays one file over `profile`: objects merge, other values replace, and null removes. Relative
+/// Lays one file over `config`: objects merge, other values replace, and null removes. Relative
 /// paths start at `directory`. Throws InputError.
-void read_profile_keys(const Document& document, const fs::path& directory, SiteConfig& profile);
+void read_site_keys(const Document& document, const fs::path& directory, SiteConfig& config);
 
 }  // namespace collscope

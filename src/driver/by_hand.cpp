@@ -19,11 +19,11 @@
 namespace collscope {
 namespace {
 
-JobShape choose_allocation(const std::vector<JobShape>& asked, const Placement& world) {
+JobShape choose_shape(const std::vector<JobShape>& asked, const Placement& world) {
   std::vector<std::string> sizes;
-  for (const JobShape allocation : asked) {
-    if (fits(allocation, world)) return allocation;
-    sizes.push_back(describe(allocation));
+  for (const JobShape shape : asked) {
+    if (fits(shape, world)) return shape;
+    sizes.push_back(describe(shape));
   }
   throw InputError(fmt::format(
       "the experiment asks for {}, but this launch has {} on {}; give mpirun that count{}",
@@ -119,9 +119,9 @@ std::vector<int> merge(Manifest& manifest, const Plan& plan, const LibraryIdenti
 
 }  // namespace
 
-bool fits(JobShape allocation, const Placement& world) {
-  const int per_node = allocation.ranks_per_node;
-  return allocation.ranks == world.ranks() &&
+bool fits(JobShape shape, const Placement& world) {
+  const int per_node = shape.ranks_per_node;
+  return shape.ranks == world.ranks() &&
          (per_node == 0 ||
           (world.fewest_members() == per_node && world.nodes() * per_node == world.ranks()));
 }
@@ -157,7 +157,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
   const HelperRanks aside = observes ? HelperRanks{} : aside_of(experiment, site, world.ranks());
   const Placement computing = world.among(aside.computing_ranks(world));
   const std::vector<JobShape> asked = allocations_of(experiment, computing.ranks());
-  const JobShape allocation = choose_allocation(asked, computing);
+  const JobShape shape = choose_shape(asked, computing);
   const Plan plan = make_plan(experiment, asked, site);
   LaunchOrder order{0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};
   for (const Case& which : plan.cases) {
@@ -176,8 +176,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
 
   const History history = read_history(run, manifest);
   for (const Batch& batch : plan.batches) {
-    if (JobShape::of(plan.cases[batch.cases.front()].call) != allocation ||
-        batch.observes != observes)
+    if (JobShape::of(plan.cases[batch.cases.front()].call) != shape || batch.observes != observes)
       continue;
     for (const int position : batch.cases) {
       const CaseHistory& past = history.cases[ids[position]];

@@ -19,7 +19,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
                                      const Placement& world, bool observes,
                                      const RunDirectory& run);
 
-/// Whether every node has the ranks that an allocation asks for.
-bool fits(JobShape allocation, const Placement& world);
+/// Whether every node has the ranks that a job shape asks for.
+bool fits(JobShape shape, const Placement& world);
 
 }  // namespace collscope

@@ -26,7 +26,7 @@ bool has_measured(const History& history, const std::vector<int>& cases) {
   return std::ranges::any_of(cases, [&](int id) { return !history.cases[id].rounds.empty(); });
 }
 
-void blame_case(const EndedLaunch& launch, int id, const Ending& ending) {
+void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
   const Case& which = launch.plan.cases.at(id);
   // One kill may be an accident. A second, of the same case, is the kernel's verdict on its memory.
   // An agent stands for a device, whose death is a result.
@@ -87,7 +87,7 @@ LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
     return LaunchOutcome::given_up;
   }
   if (const std::optional<int> culprit = reader.running_case(); culprit && !launch.batch.observes) {
-    blame_case(launch, *culprit, ending);
+    record_failure(launch, *culprit, ending);
     return LaunchOutcome::progress;
   }
   if (!reader.header() && ending.kind != Kind::killed && ending.kind != Kind::hung) {

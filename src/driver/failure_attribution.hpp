@@ -1,4 +1,4 @@
-// Decides whose fault it is when a launch ends early, and puts that on record.
+// Decides which case made a launch end early, and records that.
 #pragma once
 
 #include "driver/watchdog.hpp"

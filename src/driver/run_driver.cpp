@@ -28,7 +28,7 @@ class RunDriver {
         run_(run),
         signals_(signals),
         history_(read_history(run, run.read_manifest())),
-        agenda_(plan, history_) {}
+        pending_(plan, history_) {}
 
   // Rounds come outermost, so that every case has some data before any has much. Algorithms that
   // keep hanging wait until all others are done, since each hang costs a whole timeout.
@@ -56,8 +56,8 @@ class RunDriver {
   }
 
   std::vector<int> due(const Batch& batch, int round) const {
-    std::vector<int> cases = agenda_.lacking(batch, round);
-    const std::set<int> suspects = with_suspects_ ? std::set<int>{} : agenda_.suspects();
+    std::vector<int> cases = pending_.lacking(batch, round);
+    const std::set<int> suspects = with_suspects_ ? std::set<int>{} : pending_.suspects();
     std::erase_if(cases, [&](int id) { return suspects.contains(id); });
     return cases;
   }
@@ -69,12 +69,12 @@ class RunDriver {
     for (std::vector<int> cases; !(cases = due(batch, round)).empty();) {
       throw_if_told_to_stop();
       const LaunchDirectory directory = run_.add_launch();
-      const LaunchOutcome aftermath = launch(batch, round, cases, directory);
-      if (aftermath == LaunchOutcome::given_up) {
+      const LaunchOutcome outcome = launch(batch, round, cases, directory);
+      if (outcome == LaunchOutcome::given_up) {
         abandoned_.insert(&batch);
         return;
       }
-      fruitless = aftermath == LaunchOutcome::fruitless ? fruitless + 1 : 0;
+      fruitless = outcome == LaunchOutcome::fruitless ? fruitless + 1 : 0;
       if (fruitless == most_fruitless_launches) {
         throw MachineError(fmt::format("{} launches in a row ended with nothing measured; {}",
                                        fruitless, quote_output(directory)));
@@ -96,10 +96,10 @@ class RunDriver {
     const Ending ending = watch(batch, cases.size(), directory, reader);
     progress_.clear();
     if (ending.kind == Ending::Kind::without_gpu) return leave_out_gpus(ending.reason);
-    const LaunchOutcome aftermath =
+    const LaunchOutcome outcome =
         settle_launch({plan_, history_, batch, cases, directory, reader}, ending);
     history_.add(directory);
-    return aftermath;
+    return outcome;
   }
 
   // Their cases stay pending, for a node that has GPUs.
@@ -112,10 +112,10 @@ class RunDriver {
   }
 
   LaunchOrder order_for(const Batch& batch, int round, const std::vector<int>& cases) const {
-    LaunchOrder order{batch.observes ? 0 : round, batch.allocation.ranks, cases, batch.settings};
+    LaunchOrder order{batch.observes ? 0 : round, batch.job_shape.ranks, cases, batch.settings};
     order.gpu_library = history_.gpu_library;
     order.aside = batch.aside;
-    if (batch.observes) order.avoided = agenda_.dangerous_algorithms(batch);
+    if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
     Method briefest = method_;
@@ -148,7 +148,7 @@ class RunDriver {
     };
     // A large job can take minutes to start, whatever the timeout of a case.
     const nanoseconds timeout(method_.timeout_ns);
-    const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.allocation) / 2);
+    const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.job_shape) / 2);
     const nanoseconds exit(static_cast<std::int64_t>(1e9 + 2 * batch.start_up_ns));
     return watch_launch(launch_command(site_, batch, directory), directory, reader,
                         {std::max(timeout, start_up), timeout, cases, exit}, signals_, look);
@@ -157,7 +157,7 @@ class RunDriver {
   PendingWork::Remainder remainder(const Method& method) const {
     PendingWork::Remainder total;
     for (const Batch& batch : plan_.batches) {
-      const PendingWork::Remainder part = agenda_.remainder(batch, method);
+      const PendingWork::Remainder part = pending_.remainder(batch, method);
       total.case_launches += part.case_launches;
       total.time_ns += part.time_ns;
     }
@@ -183,7 +183,7 @@ class RunDriver {
   const RunDirectory& run_;
   StopSignals& signals_;
   History history_;
-  PendingWork agenda_;
+  PendingWork pending_;
   Progress progress_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool with_suspects_ = false;
@@ -194,17 +194,16 @@ class RunDriver {
 
 }  // namespace
 
-std::optional<std::string> run_campaign(Plan plan, const Site& site, const RunDirectory& run,
+std::optional<std::string> execute_plan(Plan plan, const Site& site, const RunDirectory& run,
                                         StopSignals& signals) {
   try {
-    std::map<JobShape, RunLock> claims;
+    std::map<JobShape, RunLock> locks;
     std::optional<std::string> left_out;
     std::erase_if(plan.batches, [&](const Batch& batch) {
-      const RunLock& claim =
-          claims.try_emplace(batch.allocation, run, batch.allocation).first->second;
-      if (claim.rival().empty()) return false;
-      left_out = fmt::format("{} is measuring the cases of {}; wait for it to end", claim.rival(),
-                             describe(batch.allocation));
+      const RunLock& lock = locks.try_emplace(batch.job_shape, run, batch.job_shape).first->second;
+      if (lock.other_holder().empty()) return false;
+      left_out = fmt::format("{} is measuring the cases of {}; wait for it to end",
+                             lock.other_holder(), describe(batch.job_shape));
       return true;
     });
     RunDriver(plan, site, run, signals).run();

@@ -6,9 +6,9 @@
 namespace collscope {
 
 /// Returns why it stopped early (a signal, the budget, a launch that cannot start or write, work
-/// that another job has claimed), or nothing if the plan is complete. What was measured is in `run`
+/// that another job has locked), or nothing if the plan is complete. What was measured is in `run`
 /// either way. Throws InputError if a runner refuses its launch before anything is measured.
-std::optional<std::string> run_campaign(Plan plan, const Site& site, const RunDirectory& run,
+std::optional<std::string> execute_plan(Plan plan, const Site& site, const RunDirectory& run,
                                         StopSignals& signals);
 
 }  // namespace collscope

@@ -31,17 +31,16 @@ bool has_died_here(const std::string& holder) {
 
 }  // namespace
 
-RunLock::RunLock(const RunDirectory& run, JobShape allocation) {
+RunLock::RunLock(const RunDirectory& run, JobShape shape) {
   using namespace std::chrono_literals;
   std::error_code reported_on_opening;
   fs::create_directory(run.locks(), reported_on_opening);
-  const fs::path path =
-      run.locks() / fmt::format("{}x{}", allocation.ranks, allocation.ranks_per_node);
+  const fs::path path = run.locks() / fmt::format("{}x{}", shape.ranks, shape.ranks_per_node);
   lock_ = std::make_unique<File>(path, O_RDWR | O_CREAT);
   for (auto waited = 0ms; is_locked_by_another(*lock_); waited += 50ms) {
     const std::string holder(trim(read_file(path).value_or("")));
     if (waited > 30s || !has_died_here(holder)) {
-      rival_ = holder.empty() ? "another process" : "process " + holder;
+      other_holder_ = holder.empty() ? "another process" : "process " + holder;
       return;
     }
     std::this_thread::sleep_for(50ms);

@@ -8,18 +8,18 @@
 
 namespace collscope {
 
-/// The right to measure one allocation's cases. The kernel takes it back when its holder ends,
-/// however that happens, and once the keeper has ended the holder's launch.
+/// The right to measure the cases of one job shape. The kernel takes it back when its holder ends,
+/// however that happens, and once the reaper has ended the holder's launch.
 class RunLock {
  public:
-  RunLock(const RunDirectory& run, JobShape allocation);
+  RunLock(const RunDirectory& run, JobShape shape);
 
-  /// Who has it instead; empty if this process does.
-  const std::string& rival() const { return rival_; }
+  /// Names the process that holds the lock instead, and is empty if this one does.
+  const std::string& other_holder() const { return other_holder_; }
 
  private:
   std::unique_ptr<File> lock_;
-  std::string rival_;
+  std::string other_holder_;
 };
 
 }  // namespace collscope

@@ -45,7 +45,7 @@ Ending diagnose(const LaunchDirectory& launch, int status) {
 }  // namespace
 
 Ending watch_launch(const Command& command, const LaunchDirectory& launch, LaunchReader& reader,
-                    Timeouts patience, StopSignals& signals, const std::function<void()>& look) {
+                    Timeouts timeouts, StopSignals& signals, const std::function<void()>& look) {
   using Clock = std::chrono::steady_clock;
   // Rare enough not to disturb ranks that have every core.
   constexpr std::chrono::milliseconds look_interval{250};
@@ -56,10 +56,10 @@ Ending watch_launch(const Command& command, const LaunchDirectory& launch, Launc
     if (reader.read_more()) sign_of_life = Clock::now();
     look();
     if (status) return diagnose(launch, *status);
-    const std::chrono::nanoseconds allowed = !reader.header() ? patience.start_up
-                                             : reader.cases_done() < patience.cases
-                                                 ? patience.progress
-                                                 : patience.exit;
+    const std::chrono::nanoseconds allowed = !reader.header() ? timeouts.start_up
+                                             : reader.cases_done() < timeouts.cases
+                                                 ? timeouts.progress
+                                                 : timeouts.exit;
     if (Clock::now() - sign_of_life <= allowed) continue;
     process.terminate();
     reader.read_more();

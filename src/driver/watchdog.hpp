@@ -37,7 +37,7 @@ struct Timeouts {
 /// `reader` follows the launch's index, and `look` is called after each look at it. If that throws,
 /// the launch is ended. No process is left either way.
 Ending watch_launch(const Command& command, const LaunchDirectory& launch, LaunchReader& reader,
-                    Timeouts patience, StopSignals& signals, const std::function<void()>& look);
+                    Timeouts timeouts, StopSignals& signals, const std::function<void()>& look);
 
 /// The start of what the launch printed, for a message.
 std::string quote_output(const LaunchDirectory& launch);

@@ -125,7 +125,7 @@ bool StopSignals::received() {
 }
 
 Process::Process(const Command& command, int output, int errors)
-    : id_(start_kept([&] { become(command, output, errors); })) {
+    : id_(start_under_reaper([&] { become(command, output, errors); })) {
   if (id_ < 0) {
     throw MachineError(fmt::format("cannot start {}: {}; check `ulimit -u`", command.arguments[0],
                                    std::strerror(errno)));

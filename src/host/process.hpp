@@ -77,7 +77,7 @@ class Process {
  private:
   std::optional<int> reap(int options);
 
-  pid_t id_;  // the keeper's
+  pid_t id_;  // the reaper's
   std::optional<int> status_;
 };
 

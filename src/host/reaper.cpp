@@ -36,11 +36,11 @@ void signal_children(int signal) {
   }
 }
 
-class Keeper {
+class Reaper {
  public:
-  explicit Keeper(pid_t child) : child_(child) {}
+  explicit Reaper(pid_t child) : child_(child) {}
 
-  int keep(const sigset_t& awaited) {
+  int supervise(const sigset_t& awaited) {
     while (reap() && !status_) {
       if (sigwaitinfo(&awaited, nullptr) != SIGTERM) continue;
       kill(child_, SIGTERM);
@@ -87,16 +87,16 @@ void die_with(pid_t parent) {
 
 }  // namespace
 
-pid_t start_kept(const std::function<void()>& become) {
+pid_t start_under_reaper(const std::function<void()>& become) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &before);
   const pid_t owner = getpid();
-  const pid_t keeper = fork();
-  if (keeper != 0) {
+  const pid_t reaper = fork();
+  if (reaper != 0) {
     sigprocmask(SIG_SETMASK, &before, nullptr);
-    return keeper;
+    return reaper;
   }
   die_with(owner);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -111,7 +111,7 @@ pid_t start_kept(const std::function<void()>& become) {
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);
   sigaddset(&awaited, SIGTERM);
-  _exit(child < 0 ? 127 : Keeper(child).keep(awaited));
+  _exit(child < 0 ? 127 : Reaper(child).supervise(awaited));
 }
 
 }  // namespace collscope

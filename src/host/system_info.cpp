@@ -36,8 +36,8 @@ std::optional<std::int64_t> number(const fs::path& path, std::string_view key = 
 }
 
 // Batch systems limit a job's memory through a control group, or one of its ancestors.
-std::int64_t control_group_room() {
-  std::int64_t room = std::numeric_limits<std::int64_t>::max();
+std::int64_t control_group_free_bytes() {
+  std::int64_t free_bytes = std::numeric_limits<std::int64_t>::max();
   for (const std::string& line : split(read_kernel_file("/proc/self/cgroup"), '\n')) {
     const std::vector<std::string> parts = split(line, ':');
     if (parts.size() != 3 || (!parts[1].empty() && parts[1] != "memory")) continue;
@@ -46,11 +46,11 @@ std::int64_t control_group_room() {
       const fs::path at = fs::path("/sys/fs/cgroup") / parts[1] / group.relative_path();
       const auto limit = number(at / (unified ? "memory.max" : "memory.limit_in_bytes"));
       const auto used = number(at / "memory.stat", unified ? "anon " : "total_rss ");
-      if (limit) room = std::min(room, *limit - used.value_or(0));
+      if (limit) free_bytes = std::min(free_bytes, *limit - used.value_or(0));
       if (!group.has_relative_path()) break;
     }
   }
-  return room;
+  return free_bytes;
 }
 
 }  // namespace
@@ -69,8 +69,8 @@ SystemInfo detect_system() {
 
 std::int64_t free_memory_bytes() {
   const std::optional<std::int64_t> available_kib = number("/proc/meminfo", "MemAvailable");
-  const std::int64_t room = control_group_room();
-  return available_kib ? std::min(*available_kib * 1024, room) : room;
+  const std::int64_t free_bytes = control_group_free_bytes();
+  return available_kib ? std::min(*available_kib * 1024, free_bytes) : free_bytes;
 }
 
 std::string utc_now(const char* format) {

@@ -109,7 +109,7 @@ class Packer {
                                 (is_forced || (which.algorithm == default_algorithm && !is_apart)));
     if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
         which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
-      shape.allocation = allocation;
+      shape.job_shape = allocation;
       shape.aside = {};
       shape.forcing = catalogue.forcing_environment;
       std::ranges::copy(catalogue.observing_environment, std::back_inserter(shape.forcing));
@@ -120,7 +120,7 @@ class Packer {
 
   Batch& batch_like(const Batch& shape, bool apart, std::vector<Batch>& batches) {
     const auto [entry, is_new] =
-        position_.try_emplace({shape.allocation, shape.library, shape.settings, shape.forcing,
+        position_.try_emplace({shape.job_shape, shape.library, shape.settings, shape.forcing,
                                shape.memory, shape.observes, apart, shape.aside},
                               batches.size());
     return is_new ? batches.emplace_back(shape) : batches[entry->second];
@@ -227,7 +227,7 @@ fs::path default_output_directory(const Experiment& experiment) {
 }
 
 Command launch_command(const Site& site, const Batch& batch, const LaunchDirectory& launch) {
-  LaunchRequest request{batch.allocation,
+  LaunchRequest request{batch.job_shape,
                         "",
                         environment_of(batch.settings),
                         {"--launch", fs::absolute(launch.path()).string()}};
@@ -241,7 +241,7 @@ Command launch_command(const Site& site, const Batch& batch, const LaunchDirecto
 }
 
 std::string describe(const Batch& batch, const Site& site) {
-  std::string text = describe(batch.allocation);
+  std::string text = describe(batch.job_shape);
   constexpr std::array roles{"", ", with agents", ", with reducers", ", with background ranks"};
   text += roles.at(static_cast<std::size_t>(batch.aside.role));
   if (batch.memory == Memory::device) text += ", device memory";

@@ -11,7 +11,7 @@ namespace collscope {
 
 /// The cases that share a launch. Every round launches each batch once.
 struct Batch {
-  JobShape allocation;
+  JobShape job_shape;
   std::string library{};
   /// Those that hold for the whole launch.
   std::vector<AppliedSetting> settings{};
@@ -25,13 +25,13 @@ struct Batch {
   std::vector<int> cases{};
   /// Then it is one process on this machine, and launched only once, since it repeats exactly.
   bool simulated = false;
-  /// `allocation` counts these ranks too.
+  /// `job_shape` counts these ranks too.
   HelperRanks aside{};
   /// It times candidates for a tuning, which pay for the preload library's vote on each call.
   bool votes = false;
 
   /// What it takes of the real machine.
-  JobShape footprint() const { return simulated ? JobShape{1} : allocation; }
+  JobShape footprint() const { return simulated ? JobShape{1} : job_shape; }
 };
 
 struct Plan {

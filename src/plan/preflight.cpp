@@ -46,7 +46,7 @@ Captured run_probe(const Site& site, const Library& library,
 void check_platform(const Site& site, const Batch& batch) {
   const Captured answer = run_and_capture(
       launcher_command(site, site.library(batch.library),
-                       {batch.allocation, "", environment_of(batch.settings), {"--check-world"}}));
+                       {batch.job_shape, "", environment_of(batch.settings), {"--check-world"}}));
   if (answer.status == exit_done) return;
   const std::string cause = fmt::format("{}", fmt::join(telling_lines(answer.errors, 2), " "));
   throw InputError("settings: platform: " + cause.substr(cause.starts_with("error: ") ? 7 : 0));

@@ -39,15 +39,15 @@ std::string schedule_like(const Rule& rule) {
 
 }  // namespace
 
-GoalExport::GoalExport(const Script& script, const Placement& placement, const DecisionTable* table,
+GoalExport::GoalExport(Script script, const Placement& placement, const DecisionTable* table,
                        const std::map<Collective, std::string>& named)
-    : script_(script) {
+    : script_(std::move(script)) {
   std::map<std::tuple<Call, std::string, std::vector<int>>,
            std::shared_ptr<const std::vector<Schedule>>>
       proved;
-  for (const CallKind& kind : script.kinds) {
+  for (const CallKind& kind : script_.kinds) {
     const Call& call = kind.call;
-    const RankGroup& group = script.groups[kind.group];
+    const RankGroup& group = script_.groups[kind.group];
     const Rule* rule = rule_for(table, kind, group.nodes);
     std::string name = rule != nullptr ? schedule_like(*rule) : "";
     if (!name.empty() && choose_algorithm(call.collective, name).refuses(call)) name.clear();
@@ -73,8 +73,8 @@ GoalExport::GoalExport(const Script& script, const Placement& placement, const D
     }
     schedules_.push_back(schedules);
   }
-  add_up(script,
-         std::vector<double>(script.kinds.size()));  // the simulators would not notice a deadlock
+  // This throws on a deadlock, which the simulators would not notice.
+  add_up(script_, std::vector<double>(script_.kinds.size()));
 }
 
 void GoalExport::write(std::ostream& out, double local_gbs) const {
@@ -82,13 +82,13 @@ void GoalExport::write(std::ostream& out, double local_gbs) const {
   for (const std::string& note : notes) out << "// " << note << '\n';
   for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
     GoalRank goal(out, rank, local_gbs);
-    const std::vector<ReplayEvent>& cues = script_.cues[rank];
+    const std::vector<ReplayEvent>& events = script_.cues[rank];
     GoalRank::Labels computed;
     GoalRank::Labels stream;
-    std::vector<GoalRank::Labels> ends(cues.size());
-    for (std::size_t i = 0; i < cues.size(); ++i) {
-      computed = goal.compute(cues[i].gap_ns, computed);
-      if (const int kind = cues[i].kind; kind >= 0) {
+    std::vector<GoalRank::Labels> ends(events.size());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      computed = goal.compute(events[i].gap_ns, computed);
+      if (const int kind = events[i].kind; kind >= 0) {
         const std::vector<int>& members = script_.groups[script_.kinds[kind].group].members;
         const Schedule& schedule =
             (*schedules_[kind])[std::ranges::find(members, rank) - members.begin()];
@@ -97,10 +97,10 @@ void GoalExport::write(std::ostream& out, double local_gbs) const {
         }
         stream = goal.communicate(schedule, size_bytes(script_.kinds[kind].call.datatype), members,
                                   stream);
-        if (i + 1 < cues.size()) ends[i] = stream = goal.join(stream);
+        if (i + 1 < events.size()) ends[i] = stream = goal.join(stream);
       }
-      if (cues[i].awaited < 0) continue;
-      std::ranges::copy(ends[cues[i].awaited], std::back_inserter(computed));
+      if (events[i].awaited < 0) continue;
+      std::ranges::copy(ends[events[i].awaited], std::back_inserter(computed));
       if (computed.size() > 4) computed = goal.join(computed, 1);
     }
     goal.close();

@@ -13,7 +13,7 @@ class GoalExport {
  public:
   /// `named` has the schedules for calls without a rule; NCCL's usual ones stand in for the rest.
   /// All are proved here. Throws InputError and Flaw.
-  GoalExport(const Script& script, const Placement& placement, const DecisionTable* table,
+  GoalExport(Script script, const Placement& placement, const DecisionTable* table,
              const std::map<Collective, std::string>& named);
 
   void write(std::ostream& out, double local_gbs) const;
@@ -22,7 +22,7 @@ class GoalExport {
   std::set<std::string> notes;
 
  private:
-  const Script& script_;
+  Script script_;
   // By kind.
   std::vector<std::shared_ptr<const std::vector<Schedule>>> schedules_;
 };

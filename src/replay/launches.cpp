@@ -36,17 +36,17 @@ class OrderDirectory {
   fs::path path;
 };
 
-LaunchRequest request_for(const Experiment& experiment, const Site& site, JobShape allocation,
+LaunchRequest request_for(const Experiment& experiment, const Site& site, JobShape shape,
                           const fs::path& order) {
   const std::vector<Settings> combinations = combinations_of(experiment.settings);
   if (combinations.size() > 1) throw InputError("--settings: a replay takes one value for each");
   const Catalogue& catalogue = site.libraries.front().catalogue;
   check_raw_settings(experiment.settings, {&catalogue});
   ResolvedSettings resolved =
-      resolve_settings(combinations.front(), catalogue, site.nodes_for(allocation));
+      resolve_settings(combinations.front(), catalogue, site.nodes_for(shape));
   if (resolved.refusal) throw InputError("--settings: " + *resolved.refusal);
   std::ranges::copy(resolved.of_case, std::back_inserter(resolved.of_launch));
-  LaunchRequest request{allocation, "", environment_of(resolved.of_launch), {"--replay", order}};
+  LaunchRequest request{shape, "", environment_of(resolved.of_launch), {"--replay", order}};
   for (const AppliedSetting& setting : resolved.of_launch) {
     if (setting.name == "binding") request.binding = setting.value;
   }
@@ -85,12 +85,12 @@ ReplayOutcome launch_once(const Command& command, const Script& script, const fs
 }  // namespace
 
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
-                              JobShape allocation, const fs::path& tuning) {
-  add_up(script,
-         std::vector<double>(script.kinds.size()));  // finds a deadlock before it costs node-hours
+                              JobShape shape, const fs::path& tuning) {
+  // This finds a deadlock before it costs node-hours.
+  add_up(script, std::vector<double>(script.kinds.size()));
   const Library& library = site.libraries.front();
   const OrderDirectory order;
-  const LaunchRequest plain = request_for(experiment, site, allocation, order.path);
+  const LaunchRequest plain = request_for(experiment, site, shape, order.path);
   LaunchRequest tuned = plain;
   if (!tuning.empty() && !library.catalogue.is_simulated()) {
     const SafeEnvironment safe =
@@ -101,7 +101,7 @@ ReplayLaunches launch_replays(const Script& script, const Experiment& experiment
     }
   }
   DraftFile parts(order.path / parts_file);
-  for (int rank = 0; rank < allocation.ranks; ++rank) parts.write(part_line(script, rank));
+  for (int rank = 0; rank < shape.ranks; ++rank) parts.write(part_line(script, rank));
   parts.commit();
 
   constexpr std::int64_t usual_timeout_ns = 3'600'000'000'000;

@@ -7,12 +7,6 @@
 
 namespace collscope {
 
-struct ReplayLaunches {
-  /// One outcome for each launch; they are pairs.
-  std::vector<ReplayOutcome> plain{};
-  std::vector<ReplayOutcome> tuned{};
-};
-
 /// A checked call of a replay gave a wrong result, or a launch crashed or hung.
 class ReplayFailure : public std::runtime_error {
  public:
@@ -22,6 +16,6 @@ class ReplayFailure : public std::runtime_error {
 /// The experiment gives the settings, the launches and their time limit. `tuning` may be empty.
 /// Throws InputError, MachineError and ReplayFailure.
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
-                              JobShape allocation, const fs::path& tuning);
+                              JobShape shape, const fs::path& tuning);
 
 }  // namespace collscope

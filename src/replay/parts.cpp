@@ -7,10 +7,10 @@
 namespace collscope {
 
 std::string part_line(const Script& script, int rank) {
-  std::vector<std::int64_t> cues;
+  std::vector<std::int64_t> events;
   std::set<int> kinds;
   for (const auto& [gap_ns, kind, awaited] : script.cues[rank]) {
-    cues.insert(cues.end(), {gap_ns, kind, awaited});
+    events.insert(events.end(), {gap_ns, kind, awaited});
     if (kind >= 0) kinds.insert(kind);
   }
   std::map<int, std::vector<int>> groups;
@@ -22,7 +22,7 @@ std::string part_line(const Script& script, int rank) {
     calls.push_back({id, kind.group, kind.is_tunable, call.collective, call.ranks, call.datatype,
                      call.op, call.root, call.in_place, call.count, call.memory, kind.is_message});
   }
-  return to_text({{"groups", groups}, {"kinds", calls}, {"cues", cues}});
+  return to_text({{"groups", groups}, {"kinds", calls}, {"cues", events}});
 }
 
 Part parse_part(const std::string& line) {
@@ -41,9 +41,9 @@ Part parse_part(const std::string& line) {
                          .is_message = it[11],
                          .is_tunable = it[2]};
   }
-  const Json& cues = json.at("cues");
-  for (std::size_t i = 0; i + 2 < cues.size(); i += 3)
-    part.cues.push_back({cues[i], cues[i + 1], cues[i + 2]});
+  const Json& events = json.at("cues");
+  for (std::size_t i = 0; i + 2 < events.size(); i += 3)
+    part.events.push_back({events[i], events[i + 1], events[i + 2]});
   return part;
 }
 

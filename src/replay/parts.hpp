@@ -9,7 +9,7 @@ namespace collscope {
 struct Part {
   std::map<int, std::vector<int>> groups;
   std::map<int, CallKind> kinds;
-  std::vector<ReplayEvent> cues;
+  std::vector<ReplayEvent> events;
 };
 
 std::string part_line(const Script& script, int rank);

@@ -198,7 +198,7 @@ class ReplayExecutor {
   }
 
   RankCosts pass(const Buffers& buffers) {
-    RankProgress progress(part_.cues);
+    RankProgress progress(part_.events);
     team_.barrier();
     skip_data(true);
     const std::int64_t start_ns = team_.now_ns();

@@ -78,7 +78,7 @@ std::string write_site_file(const SiteAnswers& answers, const SlurmPartitions& p
   return to_text(json, 2);
 }
 
-std::string write_first_experiment(const SiteConfig& profile,
+std::string write_first_experiment(const SiteConfig& config,
                                    const std::vector<std::string>& libraries) {
   Json json{{"$schema", schema_path("experiment.schema.json")},
             {"name", "first-survey"},
@@ -86,8 +86,8 @@ std::string write_first_experiment(const SiteConfig& profile,
             {"sizes", "8:16MiB:x8"},
             {"algorithms", {"default", "mpi/*", "ref/bine_*"}}};
   if (libraries.size() > 1) json["libraries"] = libraries;
-  if (!profile.partition.empty()) {
-    const Partition partition = profile.chosen_partition();
+  if (!config.partition.empty()) {
+    const Partition partition = config.chosen_partition();
     const int fewest = std::max(partition.min_nodes, 2);
     std::vector<int> nodes{fewest, 2 * fewest};
     std::erase_if(

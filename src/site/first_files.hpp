@@ -21,8 +21,8 @@ SiteAnswers suggest_answers(const SlurmPartitions& partitions);
 
 /// `partitions` are described unless the base does that.
 std::string write_site_file(const SiteAnswers& answers, const SlurmPartitions& partitions);
-/// A short survey that fits the profile's partition, or else this machine.
-std::string write_first_experiment(const SiteConfig& profile,
+/// A short survey that fits the site file's partition, or else this machine.
+std::string write_first_experiment(const SiteConfig& config,
                                    const std::vector<std::string>& libraries);
 
 }  // namespace collscope

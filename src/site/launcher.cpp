@@ -18,9 +18,9 @@ class CommandWriter {
       : site_(site),
         library_(library),
         request_(request),
-        ranks_(std::to_string(request.allocation.ranks)),
-        per_node_(site.ranks_per_node(request.allocation)),
-        oversubscribed_(site.oversubscribes(request.allocation)) {}
+        ranks_(std::to_string(request.shape.ranks)),
+        per_node_(site.ranks_per_node(request.shape)),
+        oversubscribed_(site.oversubscribes(request.shape)) {}
 
   Command write() {
     const Launcher& launcher = library_.launcher;
@@ -52,7 +52,7 @@ class CommandWriter {
     if (!request_.binding.empty()) return request_.binding;
     if (environment_variable(variable)) return "";
     const bool is_srun = library_.launcher.kind == Launcher::Kind::srun;
-    std::string described = site_.profile.node_shape().binding;
+    std::string described = site_.config.node_shape().binding;
     if (oversubscribed_) return "none";
     if (!described.empty() && (is_srun || described.find(':') == std::string::npos)) {
       return described;
@@ -63,7 +63,7 @@ class CommandWriter {
   void describe_simulation() {
     command_.environment.push_back(fmt::format("{}={}", simulated_ranks_variable, ranks_));
     command_.environment.push_back(fmt::format("{}={}", simulated_ranks_per_node_variable,
-                                               std::max(request_.allocation.ranks_per_node, 1)));
+                                               std::max(request_.shape.ranks_per_node, 1)));
   }
 
   void add_open_mpi_flags() {
@@ -114,7 +114,7 @@ class CommandWriter {
   void add_srun_flags() {
     if (!library_.launcher.plugin.empty()) add({"--mpi=" + library_.launcher.plugin});
     if (per_node_ > 0) {
-      add({fmt::format("--nodes={}", site_.nodes_for(request_.allocation)),
+      add({fmt::format("--nodes={}", site_.nodes_for(request_.shape)),
            fmt::format("--ntasks-per-node={}", per_node_)});
     }
     add({"--ntasks=" + ranks_, "--kill-on-bad-exit=1", "--export=ALL"});

@@ -6,7 +6,7 @@
 namespace collscope {
 
 struct LaunchRequest {
-  JobShape allocation;
+  JobShape shape;
   /// `core`, `socket`, `numa` or `none`; empty for the site's choice.
   std::string binding{};
   /// `NAME=value`, for every rank.
@@ -17,7 +17,7 @@ struct LaunchRequest {
 
 Command launcher_command(const Site& site, const Library& library, const LaunchRequest& request);
 
-/// The same without what the library's modules set, which would drown it.
+/// Gives the command as text, without what the library's modules set, which would drown it.
 std::string describe_command(const Library& library, Command command);
 
 }  // namespace collscope

@@ -83,14 +83,14 @@ void check_kind(Launcher& launcher, const Library& library) {
       library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
 }
 
-Launcher find_launcher(const LibraryConfig& profile, const Library& library) {
+Launcher find_launcher(const LibraryConfig& config, const Library& library) {
   if (library.catalogue.is_simulated()) {
     return {Launcher::Kind::simulator, library.runner.filename(), library.runner};
   }
   const Family family = library.catalogue.family;
   Launcher launcher{family == Family::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
-                    environment_variable("COLLSCOPE_MPIRUN").value_or(profile.launcher), "",
-                    profile.plugin, profile.launcher_flags};
+                    environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "",
+                    config.plugin, config.launcher_flags};
   if (launcher.name.empty()) launcher.name = family == Family::craympich ? "srun" : "mpirun";
   // The library's own, since PATH may hold another library's first.
   if (launcher.name == "mpirun" || launcher.name == "mpiexec") {
@@ -129,28 +129,28 @@ void Library::require_launcher() const {
       launcher.name, catalogue.library));
 }
 
-std::vector<LibraryConfig> available_libraries(const SiteConfig& profile) {
-  std::vector<LibraryConfig> all = profile.libraries;
+std::vector<LibraryConfig> available_libraries(const SiteConfig& config) {
+  std::vector<LibraryConfig> all = config.libraries;
   for (const std::string& name : built_libraries()) {
     if (std::ranges::count(all, name, &LibraryConfig::name) == 0) all.push_back({name});
   }
-  // A runner that the profile names is kept, so that its absence is reported.
+  // A runner that the site file names is kept, so that its absence is reported.
   std::erase_if(all, [&](const LibraryConfig& library) {
-    if (!library.runner.empty() || fs::exists(on_top_of(profile.common, library).runner)) {
+    if (!library.runner.empty() || fs::exists(on_top_of(config.common, library).runner)) {
       return false;
     }
     if (std::ranges::count(family_names, library.name) > 0) return true;  // it is only not built
     throw InputError(
         fmt::format(R"(site {}: library "{}" has no runner; {} (or give it a "runner"))",
-                    profile.name, library.name, suggest(library.name, built_libraries())));
+                    config.name, library.name, suggest(library.name, built_libraries())));
   });
-  for (LibraryConfig& library : all) library = on_top_of(profile.common, library);
+  for (LibraryConfig& library : all) library = on_top_of(config.common, library);
   return all;
 }
 
-Library load_library(const LibraryConfig& profile) {
-  Library library{profile.name, profile.runner, load_modules(profile.modules)};
-  for (const auto& [name, value] : profile.environment) {
+Library load_library(const LibraryConfig& config) {
+  Library library{config.name, config.runner, load_modules(config.modules)};
+  for (const auto& [name, value] : config.environment) {
     library.environment.push_back(fmt::format("{}={}", name, value));
   }
   const Captured answer = run_and_capture(library.alone({"--catalogue"}));
@@ -162,7 +162,7 @@ Library load_library(const LibraryConfig& profile) {
                     library.runner.string(), answer.status, trim(answer.errors)));
   }
   library.catalogue = *catalogue;
-  library.launcher = find_launcher(profile, library);
+  library.launcher = find_launcher(config, library);
   return library;
 }
 

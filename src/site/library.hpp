@@ -25,7 +25,7 @@ struct Launcher {
 struct Library {
   std::string name;
   fs::path runner{};
-  /// From its modules and its profile, as in `Command::environment`.
+  /// From its modules and its site file, as in `Command::environment`.
   std::vector<std::string> environment{};
   Catalogue catalogue{};
   Launcher launcher{};
@@ -37,9 +37,9 @@ struct Library {
 };
 
 /// Those that have a runner, the default first. Their own values are merged with the site's.
-std::vector<LibraryConfig> available_libraries(const SiteConfig& profile);
+std::vector<LibraryConfig> available_libraries(const SiteConfig& config);
 
 /// Loads its modules, and asks its runner and its launcher what they are. Throws MachineError.
-Library load_library(const LibraryConfig& profile);
+Library load_library(const LibraryConfig& config);
 
 }  // namespace collscope

@@ -42,17 +42,17 @@ std::string squeezed(const std::string& name) {
   return text;
 }
 
-std::vector<Library> load_libraries(const SiteConfig& profile,
+std::vector<Library> load_libraries(const SiteConfig& config,
                                     const std::vector<std::string>& wanted) {
-  const std::vector<LibraryConfig> available = available_libraries(profile);
+  const std::vector<LibraryConfig> available = available_libraries(config);
   if (available.empty()) {
     throw MachineError(fmt::format("there is no collscope-runner in {}; install both programs",
                                    program_directory().string()));
   }
-  if (wanted.empty() && !profile.libraries.empty() &&
-      profile.libraries.front().name != available.front().name) {
-    spdlog::warn("site {} prefers {}, which has no runner here; using {}", profile.name,
-                 profile.libraries.front().name, available.front().name);
+  if (wanted.empty() && !config.libraries.empty() &&
+      config.libraries.front().name != available.front().name) {
+    spdlog::warn("site {} prefers {}, which has no runner here; using {}", config.name,
+                 config.libraries.front().name, available.front().name);
   }
   if (wanted.empty()) return {load_library(available.front())};
   std::vector<std::string> names;
@@ -79,7 +79,7 @@ std::vector<Library> load_libraries(const SiteConfig& profile,
 }
 
 void measure_job(Site& site, SlurmJob job) {
-  const int described = site.profile.node_shape().cores_per_node;
+  const int described = site.config.node_shape().cores_per_node;
   const int threads = described > 0 ? 1 : query_threads_per_core(job);
   for (int& cpus : job.cpus) {
     cpus = described > 0 ? std::min(cpus, described) : std::max(cpus / threads, 1);
@@ -90,13 +90,13 @@ void measure_job(Site& site, SlurmJob job) {
   site.job = std::move(job);
 }
 
-// What the profile does not say of its partition, SLURM may.
+// What the site file does not say of its partition, SLURM may.
 void measure_queue(Site& site) {
-  SiteConfig& profile = site.profile;
-  if (profile.node_shape().cores_per_node == 0) {
+  SiteConfig& config = site.config;
+  if (config.node_shape().cores_per_node == 0) {
     const SlurmPartitions found = query_partitions();
     const auto known = std::ranges::find(
-        found.all, profile.partition.empty() ? found.default_name : profile.partition,
+        found.all, config.partition.empty() ? found.default_name : config.partition,
         &Partition::name);
     if (known != found.all.end()) site.cores = known->shape.cores_per_node;
   }
@@ -108,8 +108,8 @@ void measure_queue(Site& site) {
 
 }  // namespace
 
-std::string describe(JobShape allocation) {
-  const auto [ranks, per_node] = allocation;
+std::string describe(JobShape shape) {
+  const auto [ranks, per_node] = shape;
   return plural(ranks, "rank") + (per_node > 0 ? " on " + plural(ranks / per_node, "node") : "");
 }
 
@@ -118,24 +118,24 @@ const Library& Site::library(const std::string& name) const {
   return found != libraries.end() ? *found : libraries.front();
 }
 
-int Site::nodes_for(JobShape allocation) const {
-  if (allocation.ranks_per_node > 0) return allocation.ranks / allocation.ranks_per_node;
-  if (pinned_nodes.contains(allocation.ranks)) return pinned_nodes.at(allocation.ranks);
+int Site::nodes_for(JobShape shape) const {
+  if (shape.ranks_per_node > 0) return shape.ranks / shape.ranks_per_node;
+  if (pinned_nodes.contains(shape.ranks)) return pinned_nodes.at(shape.ranks);
   const int slots = job && job->tasks_per_node > 0 ? job->tasks_per_node : cores;
-  return std::min(nodes, divided_up(allocation.ranks, slots));
+  return std::min(nodes, divided_up(shape.ranks, slots));
 }
 
-int Site::ranks_per_node(JobShape allocation) const {
-  if (allocation.ranks_per_node > 0) return allocation.ranks_per_node;
+int Site::ranks_per_node(JobShape shape) const {
+  if (shape.ranks_per_node > 0) return shape.ranks_per_node;
   const bool has_equal_nodes = (job || is_queue) && total_cores == std::int64_t{cores} * nodes;
-  return has_equal_nodes || pinned_nodes.contains(allocation.ranks)
-             ? divided_up(allocation.ranks, nodes_for(allocation))
+  return has_equal_nodes || pinned_nodes.contains(shape.ranks)
+             ? divided_up(shape.ranks, nodes_for(shape))
              : 0;
 }
 
-bool Site::oversubscribes(JobShape allocation) const {
-  const int per_node = ranks_per_node(allocation);
-  return per_node > 0 ? per_node > cores : allocation.ranks > total_cores;
+bool Site::oversubscribes(JobShape shape) const {
+  const int per_node = ranks_per_node(shape);
+  return per_node > 0 ? per_node > cores : shape.ranks > total_cores;
 }
 
 int Site::default_ranks() const {
@@ -143,18 +143,28 @@ int Site::default_ranks() const {
   return std::max(2, is_queue ? cores : static_cast<int>(total_cores));
 }
 
-SiteConfig choose_profile(const std::string& flag, const char* fallback) {
-  const std::string chosen =
-      flag.empty() ? environment_variable("COLLSCOPE_SITE").value_or("") : flag;
-  return load_profile(chosen.empty() ? fallback : chosen);
+void Site::require_launchable() const {
+  for (const Library& library : libraries) library.require_launcher();
+  const auto simulates = [](const Library& library) { return library.catalogue.is_simulated(); };
+  if (!is_queue || std::ranges::all_of(libraries, simulates)) return;
+  throw MachineError(fmt::format(
+      "site {} launches with srun, and this is not an allocation; run this inside salloc, or use "
+      "`collscope submit` (to finish a run, `collscope resume --submit`)",
+      config.name));
 }
 
-Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries, bool for_queue) {
+SiteConfig choose_site_config(const std::string& flag, const char* fallback) {
+  const std::string chosen =
+      flag.empty() ? environment_variable("COLLSCOPE_SITE").value_or("") : flag;
+  return load_site_config(chosen.empty() ? fallback : chosen);
+}
+
+Site detect_site(SiteConfig config, const std::vector<std::string>& libraries, bool for_queue) {
   const Cpus cpus = detect_cpus();
-  const int described = profile.node_shape().cores_per_node;
+  const int described = config.node_shape().cores_per_node;
   Site site;
-  site.libraries = load_libraries(profile, libraries);
-  site.profile = std::move(profile);
+  site.libraries = load_libraries(config, libraries);
+  site.config = std::move(config);
   site.host = detect_system().host;
   site.cores = described > 0 ? described : cpus.cores;
   site.may_bind = cpus.cores == cpus.machine_cores;
@@ -176,14 +186,14 @@ std::string to_json(const Site& site) {
                                {"launcher", library.launcher.path.string()},
                                {"plugin", library.launcher.plugin}};
   }
-  return to_text({{"name", site.profile.name},
-                  {"source", site.profile.source},
+  return to_text({{"name", site.config.name},
+                  {"source", site.config.source},
                   {"host", site.host},
                   {"libraries", libraries},
-                  {"partition", site.profile.partition},
+                  {"partition", site.config.partition},
                   {"cores", site.cores},
                   {"nodes", site.is_queue ? Json() : Json(site.nodes)},
-                  {"network", site.profile.network}});
+                  {"network", site.config.network}});
 }
 
 SiteRecord parse_site_record(const std::string& text) {

@@ -1,4 +1,4 @@
-// The machine as this process finds it: a profile, completed by detection.
+// The machine as this process finds it: a site file, completed by detection.
 #pragma once
 
 #include "site/library.hpp"
@@ -17,10 +17,10 @@ struct JobShape {
 };
 
 /// `8 ranks`, `8 ranks on 2 nodes`.
-std::string describe(JobShape allocation);
+std::string describe(JobShape shape);
 
 struct Site {
-  SiteConfig profile;
+  SiteConfig config;
   std::string host;
   /// Those that the experiment uses.
   std::vector<Library> libraries;
@@ -40,34 +40,36 @@ struct Site {
   std::map<int, int> pinned_nodes;
 
   const Library& library(const std::string& name) const;
-  int nodes_for(JobShape allocation) const;
+  int nodes_for(JobShape shape) const;
   /// The most on any of those nodes; 0 where the launcher decides.
-  int ranks_per_node(JobShape allocation) const;
-  bool oversubscribes(JobShape allocation) const;
+  int ranks_per_node(JobShape shape) const;
+  bool oversubscribes(JobShape shape) const;
   /// One per core, and at least two.
   int default_ranks() const;
+  /// Throws unless every library can be launched from here, now.
+  void require_launchable() const;
 };
 
 /// From `--site`, else COLLSCOPE_SITE, else `fallback`. Throws InputError.
-SiteConfig choose_profile(const std::string& flag, const char* fallback = "local");
+SiteConfig choose_site_config(const std::string& flag, const char* fallback = "local");
 
 /// With no library named, it loads the default one. `for_queue` describes the partition, even
 /// inside an allocation. Throws InputError for an unknown library, and MachineError.
-Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries,
+Site detect_site(SiteConfig config, const std::vector<std::string>& libraries,
                  bool for_queue = false);
 
 /// For the manifest, without private values.
 std::string to_json(const Site& site);
 
 struct SiteRecord {
-  /// What finds the profile again.
+  /// What finds the site file again.
   std::string source;
   std::string partition;
   /// From host to switch path, by the network map.
   std::map<std::string, std::string> switch_paths{};
 };
 SiteRecord parse_site_record(const std::string& text);
-/// The same from a profile's map.
+/// Gives each host's switch path from a site file's `network`.
 std::map<std::string, std::string> switch_paths_of(
     const std::map<std::string, std::string>& network);
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::int64_t minute_ns = 60'000'000'000;
 // Where SLURM is installed but not running, its commands retry for minutes.
-constexpr std::chrono::seconds slurm_patience{20};
+constexpr std::chrono::seconds slurm_timeout{20};
 
 // sinfo marks a lower bound with a trailing `+`. 0 if there is no number.
 int leading_number(std::string_view text) {
@@ -89,7 +89,7 @@ std::optional<std::vector<std::string>> ask_slurm(std::vector<std::string> argum
   const std::optional<fs::path> program = find_program(arguments[0]);
   if (!program) return std::nullopt;
   arguments[0] = program->string();
-  const Captured answer = run_and_capture({{}, std::move(arguments)}, slurm_patience);
+  const Captured answer = run_and_capture({{}, std::move(arguments)}, slurm_timeout);
   if (answer.status != 0) return std::nullopt;
   std::vector<std::string> lines = split(answer.output, '\n');
   std::erase(lines, "");
@@ -125,7 +125,7 @@ int query_threads_per_core(const SlurmJob& job) {
 
 // Versions differ in where they print the list, and in what they put around the names.
 std::optional<std::vector<std::string>> query_mpi_plugins(const fs::path& srun) {
-  const Captured answer = run_and_capture({{}, {srun.string(), "--mpi=list"}}, slurm_patience);
+  const Captured answer = run_and_capture({{}, {srun.string(), "--mpi=list"}}, slurm_timeout);
   std::vector<std::string> plugins;
   for (const std::string& line : split(answer.output + answer.errors, '\n')) {
     if (line.empty() || line.ends_with("...")) continue;

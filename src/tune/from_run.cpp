@@ -131,7 +131,7 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
         *site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
           plan.purpose = "checking the library's file";
           plan.experiment.budget_ns = 0;
-          if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
+          if (const auto stopped = execute_plan(plan, *site, trial, signals)) {
             throw MachineError(*stopped);
           }
         }});

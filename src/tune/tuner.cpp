@@ -259,7 +259,7 @@ class Tuner {
   // Running into a share of the budget only ends the search.
   void carry_out(Plan plan, const RunDirectory& run, double share) {
     plan.experiment.budget_ns = budget_ns_ == 0 ? 0 : std::max<std::int64_t>(left_ns(share), 1);
-    const std::optional<std::string> stopped = run_campaign(std::move(plan), site_, run, signals_);
+    const std::optional<std::string> stopped = execute_plan(std::move(plan), site_, run, signals_);
     if (run.path() == run_.path()) history_ = read_history(run_, manifest_);
     if (!stopped) return;
     if (signals_.received() || left_ns(share) > 0) throw MachineError(*stopped);
@@ -292,8 +292,9 @@ class Tuner {
 DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
                          StopSignals& signals) {
   const RunLock whole_run(run, {});
-  if (!whole_run.rival().empty()) {
-    throw MachineError(fmt::format("{} is tuning this run; wait for it to end", whole_run.rival()));
+  if (!whole_run.other_holder().empty()) {
+    throw MachineError(
+        fmt::format("{} is tuning this run; wait for it to end", whole_run.other_holder()));
   }
   return Tuner(site, run, budget_ns, signals).tune();
 }

@@ -48,6 +48,8 @@ def test_each_case_gets_a_verdict_and_a_regression_fails():
     text = collscope("compare", "old", "new", expect=1).stdout
     assert "+30.0%" in text
     assert "2.0x faster" in text
+    assert re.findall(r"^  (\w+) .* 2 ranks", text, re.MULTILINE) == ["slower", "missing", "faster"]
+    assert "sorted by verdict, worst first" in text
     assert "MPI 1  MPI 2" in text
     assert "REGRESSION in 1 case" in text
     collscope("compare", "old", "new", "--algorithms=default,typo", expect=2)

@@ -81,7 +81,7 @@ bool hosts(const std::string& text) {
 
 bool experiments(const std::string& text) {
   const InputFiles files(text, {"site.json"});
-  const bool is_site = accepts([&] { load_profile(files.root / "site.json"); });
+  const bool is_site = accepts([&] { load_site_config(files.root / "site.json"); });
   return accepts([&] { to_json(parse_experiment(text, "e.json")); }) || is_site;
 }
 

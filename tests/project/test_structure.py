@@ -26,12 +26,12 @@ USES = {
     "site": BASE | {"config"},
     "plan": RUN,
     "driver": RUN,
-    "analysis": BASE | {"results"},
+    "analysis": RUN | {"topology"},
     "replay": RUN | {"rules", "workload"},
     "tune": RUN | {"driver", "rules", "workload"},
     "shim": set(),
     "nccl_tuner": {"model"},
-    "launch": BASE | {"shim"},
+    "launch": BASE | {"shim", "rules", "workload"},
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
     | {"traces", "replay", "shim", "launch"},

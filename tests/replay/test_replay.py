@@ -108,6 +108,19 @@ def test_a_simulation_without_data_takes_the_times_of_one_with():
 
 
 @simulated
+def test_a_heading_says_once_that_it_is_simulated():
+    work = write_workload([call("allreduce", 1024, 7)], ranks=2)
+    heading = collscope("replay", work, "--libraries=simgrid").stdout.splitlines()[0]
+    assert re.search(r": simulated, on SimGrid [\d.]+$", heading)
+
+
+def test_a_summary_has_units_for_a_person_and_none_for_a_program():
+    work = write_workload([call("allreduce", 3 * 2**19, 7)], ranks=2)
+    assert "1.50 MiB" in collscope("replay", work, "--summary").stdout
+    assert ",1572864," in collscope("replay", work, "--summary", "--csv").stdout
+
+
+@simulated
 def test_a_pipeline_has_its_bubble():
     flags = ["--ranks=4", "--set=pipeline=4,tensor=1,micro_batches=5,vocabulary=1,tflops=1"]
     step, _ = replay("llama-70b", *flags, "--libraries=simgrid")

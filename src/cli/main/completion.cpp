@@ -1,6 +1,4 @@
 // The command line: shell completion, from the commands and flags as they are declared.
-#include "cli/completion.hpp"
-
 #include <fmt/format.h>
 
 #include "cli/main/options.hpp"

@@ -11,15 +11,18 @@ namespace collscope {
 namespace {
 
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
-  command.add_option("--collectives", filter.collectives, "Only these (default: all)");
+  command.add_option("--collectives", filter.collectives,
+                     "Take only these collectives (default: all)");
   command.add_option("--algorithms", filter.algorithms,
-                     "Names, patterns, FILE.so or FILE.xml (default: all)");
+                     "Take only these names, patterns, FILE.so or FILE.xml (default: all)");
 }
 
 void add_queue_options(CLI::App& command, JobOptions& job) {
-  command.add_option("--account", job.account, "Instead of the site's")->group("Batch jobs");
-  command.add_option("--partition", job.partition, "Instead of the site's")->group("Batch jobs");
-  command.add_option("--qos", job.qos, "Default: the first that admits each job")
+  command.add_option("--account", job.account, "Charge this account instead of the site's")
+      ->group("Batch jobs");
+  command.add_option("--partition", job.partition, "Use this partition instead of the site's")
+      ->group("Batch jobs");
+  command.add_option("--qos", job.qos, "Use this QoS (default: the first that admits each job)")
       ->group("Batch jobs");
 }
 
@@ -31,13 +34,14 @@ void add_job_options(CLI::App& command, RunOptions& run) {
   add_queue_options(command, run.job);
   for (CLI::Option* option :
        {command.add_option("--time", run.job.time,
-                           "Each job's limit (default: from the plan's estimate)"),
+                           "Limit each job to this time (default: from the plan's estimate)"),
         command.add_option("--dependency,--after", run.job.dependency,
-                           "A job id to wait for, or as for sbatch"),
+                           "Wait for this job id, or for any dependency that sbatch takes"),
         command.add_flag("--chain", run.job.chain, "Run the jobs one after another"),
         command
-            .add_option("--sbatch-flag", run.job.flags,
-                        "Such as --sbatch-flag=--reservation=r; may be repeated")
+            .add_option(
+                "--sbatch-flag", run.job.flags,
+                "Pass a flag to sbatch, as in --sbatch-flag=--reservation=r; may be repeated")
             ->allow_extra_args(false),
         command.add_flag("--dry-run", run.dry_run, "Print the scripts, and submit nothing")}) {
     option->group("Batch jobs");
@@ -55,7 +59,7 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
                   "collscope submit survey.json --nodes 2:64:x2 --site lumi --account project_1");
   for (CLI::App* command : {&run, &plan, &submit}) {
     command->add_option("--out", o.run.out,
-                        "A new run directory (default: results/NAME-DATE-TIME)");
+                        "Write into this new directory (default: results/NAME-DATE-TIME)");
     add_site_option(*command, o.run.site);
     add_display_options(*command, o.display,
                         command == &run    ? "Show every algorithm, not just the best"
@@ -73,17 +77,20 @@ void add_resume(CLI::App& app, Options& o) {
   CLI::App& resume = add_command(app, "resume", "Finish an interrupted run, or add launches",
                                  "collscope resume results/survey");
   resume.add_option("directory", o.directory, "A run directory")->required();
-  resume.add_option("--site", o.run.site, "Instead of the run's own");
-  resume.add_option("--nodes", o.resume.nodes, "Only the cases with these node counts");
-  resume.add_option("--ranks", o.resume.ranks, "Only the cases with these rank counts");
+  resume.add_option("--site", o.run.site, "Use this site instead of the run's own");
+  resume.add_option("--nodes", o.resume.nodes, "Resume only the cases with these node counts");
+  resume.add_option("--ranks", o.resume.ranks, "Resume only the cases with these rank counts");
   CLI::Option* launches = resume.add_option("--launches", o.resume.launches,
                                             "Add launches until each case has this many");
-  resume.add_option("--cases", o.resume.cases, "Only to these, by the ids that `compare` prints")
+  resume
+      .add_option("--cases", o.resume.cases,
+                  "Add launches only to these cases, by the ids that `compare` prints")
       ->needs(launches);
-  resume.add_option("--budget", o.run.job.budget, "Instead of the experiment's; 0s for none");
+  resume.add_option("--budget", o.run.job.budget,
+                    "Replace the experiment's time budget; 0s sets no limit");
   resume.add_flag("--retry", o.resume.retry, "Try again the cases that crashed, hung or failed");
   CLI::Option* submit =
-      resume.add_flag("--submit", o.resume.submit, "In batch jobs, instead of here");
+      resume.add_flag("--submit", o.resume.submit, "Run in batch jobs instead of here");
   add_display_options(resume, o.display, "Show every algorithm, not just the best");
   add_job_options(resume, o.run);
   for (const char* name : batch_flags) resume.get_option(name)->needs(submit);
@@ -93,26 +100,32 @@ void add_resume(CLI::App& app, Options& o) {
 void add_tune(CLI::App& app, Options& o) {
   CLI::App& tune = add_command(app, "tune", "Search, confirm, and write rules into DIR/tuning",
                                "collscope tune --ranks 64 --budget 10min --out tuned");
-  tune.add_option("--out", o.run.out, "A new run directory (default: results/NAME-DATE-TIME)");
-  tune.add_option("--margin", o.tune.margin,
-                  "The gain below which the default stays (default: 3%)");
-  CLI::Option* workload = tune.add_option("--workload", o.tune.workload,
-                                          "Tune the calls of a recording, trace or model");
-  CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "In a batch job, instead of here");
-  CLI::Option* from =
-      tune.add_option("--from", o.tune.from, "Unconfirmed rules from this run, with nothing timed")
-          ->excludes(workload, submit);
+  tune.add_option("--out", o.run.out,
+                  "Write into this new directory (default: results/NAME-DATE-TIME)");
+  tune.add_option("--margin", o.tune.margin, "Keep the default below this gain (default: 3%)");
+  CLI::Option* workload = tune.add_option_function<std::string>(
+      "--workload",
+      [&](const std::string& source) {
+        o.tune.workload.sources.assign(source.empty() ? 0 : 1, source);
+      },
+      "Tune the calls of a recording, trace or model");
+  CLI::Option* submit =
+      tune.add_flag("--submit", o.tune.submit, "Run in a batch job instead of here");
+  CLI::Option* from = tune.add_option("--from", o.tune.from,
+                                      "Derive unconfirmed rules from this run, and time nothing")
+                          ->excludes(workload, submit);
   tune.add_option("--recheck", o.tune.recheck,
                   "Check this tuning's rules again and rewrite its files, with nothing timed")
       ->excludes(workload, submit, from);
-  tune.add_flag("--no-preload", o.tune.no_preload, "Only what the library can do by itself");
+  tune.add_flag("--no-preload", o.tune.no_preload,
+                "Use only the algorithms that the library can run by itself");
   tune.add_flag("--commutative", o.tune.commutative,
                 "Allow Open MPI's algorithms that are wrong for operators that do not commute");
   tune.add_flag("--any-bits", o.tune.any_bits,
                 "Allow an allreduce whose last bits may differ between ranks");
-  add_shape_options(tune, o.tune.shape, workload);
+  add_shape_options(tune, o.tune.workload, workload);
   add_site_option(tune, o.run.site);
-  add_display_options(tune, o.display, "Also the rules that were set aside, and why");
+  add_display_options(tune, o.display, "Also show the rules that were set aside, and why");
   add_experiment_options(tune, o.run.experiment);
   add_job_options(tune, o.run);
   for (const char* name : batch_flags) tune.get_option(name)->needs(submit);
@@ -122,21 +135,23 @@ void add_tune(CLI::App& app, Options& o) {
 void add_exec_and_record(CLI::App& app, Options& o) {
   CLI::App& exec = add_command(app, "exec", "Run an unmodified application with a tuning",
                                "collscope exec --tuning tuned -- mpirun -n 64 ./program");
-  exec.add_option("--tuning", o.exec.tuning, "The directory that `collscope tune` wrote")
+  exec.add_option("--tuning", o.exec.tuning, "Apply the tuning that `collscope tune` wrote here")
       ->required();
   exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
   exec.add_flag("--any-bits", o.exec.any_bits,
                 "Allow an allreduce whose last bits may differ between ranks");
   exec.add_flag("--host-buffers", o.exec.host_buffers,
                 "Promise that MPI is never given GPU memory, on nodes that have GPUs");
-  exec.callback([&] { o.exit_code = exec_command(o.exec); });
+  exec.callback([&] { exec_with_tuning(o.exec); });
 
   CLI::App& record = add_command(app, "record", "Capture an application's collectives",
                                  "collscope record --out app.jsonl -- mpirun -n 64 ./program");
-  record.add_option("--out", o.exec.out, "A new workload file")->required();
-  record.add_option("--most-calls", o.exec.most_calls, "On each rank (default: 1000000)")
+  record.add_option("--out", o.exec.out, "Write the workload into this new file")->required();
+  record
+      .add_option("--most-calls", o.exec.most_calls,
+                  "Record at most this many calls on each rank (default: 1000000)")
       ->check(CLI::PositiveNumber);
-  record.callback([&] { o.exit_code = record_command(o.exec); });
+  record.callback([&] { o.exit_code = record_application(o.exec); });
   for (CLI::App* command : {&exec, &record}) {
     command->add_option("command", o.exec.command,
                         "After --: the launcher or the program, and its arguments");
@@ -154,12 +169,14 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
   CLI::App& init = add_command(app, "init", "Write a site for this machine, and a first experiment",
                                "collscope init --yes --partition compute --account physics");
   init.add_option("--out", o.run.out,
-                  "Where to write site.json and experiment.json (default: here)");
-  init.add_option("--name", o.init.name, "Default: the cluster's or the host's");
-  init.add_option("--inherits,--site", o.init.base,
-                  "The site to start from (default: as detected)");
-  init.add_option("--modules", o.init.modules, "Separated by spaces (default: those loaded now)");
-  init.add_option("--launcher", o.init.launcher, "srun, mpirun, or a path");
+                  "Write site.json and experiment.json into this directory (default: here)");
+  init.add_option("--name", o.init.name,
+                  "Give the site this name (default: the cluster's or the host's)");
+  init.add_option("--inherits,--site", o.init.base, "Start from this site (default: as detected)");
+  init.add_option("--modules", o.init.modules,
+                  "Load these modules, separated by spaces (default: those loaded now)");
+  init.add_option("--launcher", o.init.launcher,
+                  "Launch with srun, mpirun, or the program at this path");
   init.add_flag("-y,--yes", o.init.yes, "Ask nothing, even on a terminal");
   add_queue_options(init, o.run.job);
   init.callback([&] { o.exit_code = init_command(o.init, o.run); });
@@ -170,7 +187,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
                                "collscope list --collectives allreduce");
   add_filter_options(list, o.filter);
   list.add_option("--libraries", o.filter.libraries,
-                  "Such as openmpi,mpich (default: the site's first)");
+                  "List for these libraries, such as openmpi,mpich (default: the site's first)");
   add_site_option(list, o.run.site);
   add_display_options(list, o.display, "Add the rounds and bytes of each algorithm");
   list.callback([&] { o.exit_code = list_command(o.filter, o.run.site, o.display); });
@@ -178,9 +195,11 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   CLI::App& verify = add_command(app, "verify", "Prove reference schedules correct, without MPI",
                                  "collscope verify --algorithms 'ref/bine_*' --ranks 1:64");
   add_filter_options(verify, o.filter);
-  verify.add_option("--ranks", o.ranks,
-                    "Rank counts, such as 6,7 or 1:64 (default: 1:16, or a program's own)");
-  verify.add_option("--roots", o.roots, "Default: all up to 16 ranks, then four of them");
+  verify.add_option(
+      "--ranks", o.ranks,
+      "Prove at these rank counts, such as 6,7 or 1:64 (default: 1:16, or a program's own)");
+  verify.add_option("--roots", o.roots,
+                    "Prove for these roots (default: all up to 16 ranks, then four of them)");
   add_display_options(verify, o.display, nullptr);
   verify.callback([&] { o.exit_code = verify_command(o.filter, o.ranks, o.roots, o.display); });
 }

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "interpose/launch/application.hpp"
 
 namespace collscope {
 
@@ -12,7 +13,7 @@ struct Options {
   ResumeOptions resume;
   TuneOptions tune;
   ExecOptions exec;
-  ReplayOptions replay;
+  WorkloadArguments workload;
   InitOptions init;
   ExplainOptions explain;
   TrafficOptions traffic;
@@ -40,12 +41,12 @@ inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpos
 
 inline void add_site_option(CLI::App& command, std::string& site) {
   command.add_option("--site", site,
-                     "A site's name or file (default: $COLLSCOPE_SITE, or as detected)");
+                     "Use this site, by name or file (default: $COLLSCOPE_SITE, or as detected)");
 }
 
 void add_result_commands(CLI::App& app, Options& options);
 void add_workload_commands(CLI::App& app, Options& options);
-void add_shape_options(CLI::App& command, WorkloadShape& shape, CLI::Option* workload);
+void add_shape_options(CLI::App& command, WorkloadOptions& shape, CLI::Option* workload);
 void add_completion(CLI::App& app, Options& options);
 /// The ways to go on from the last of `words`, one to a line, with a description after a tab.
 void print_completions(const CLI::App& app, const std::vector<std::string>& words);

@@ -23,7 +23,8 @@ void add_show(CLI::App& app, Options& o) {
       ->excludes("--samples", "--findings");
   show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")
       ->excludes("--samples", "--findings", "--system");
-  show.add_option("--among", o.among, "A file of case ids: show only those, and the best of them")
+  show.add_option("--among", o.among,
+                  "Show only the cases whose ids are in this file, and the best of them")
       ->excludes("--samples", "--findings", "--system", "--follow");
   show.callback([&] {
     o.exit_code = o.samples          ? samples_command(o.directory)
@@ -53,38 +54,40 @@ void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* gro
 void add_plot_and_report(CLI::App& app, Options& o) {
   CLI::App& plot = add_command(app, "plot", "Draw figures for a paper, each with its CSV",
                                "collscope plot results/survey --kind speedup --width single");
-  plot.add_option("--out", o.draw.out, "Where to write (default: plots/ in the first run)");
+  plot.add_option("--out", o.draw.out,
+                  "Write into this directory (default: plots/ in the first run)");
   add_forwarded_options(
       plot, o.draw, "Figures",
       {{"--kinds,--kind",
-        "Any of latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
+        "Draw any of latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
         "distribution, samples, "
         "phases, traffic, settings and table (default: all that the cases allow)"},
-       {"--formats,--format", "Any of png, pdf and svg (default: png,pdf)"},
-       {"--width", "single or double column, or inches (default: double)"},
-       {"--facet", "Columns that get a panel for each value (default: ranks)"},
-       {"--series", "The column that gets a line for each value (default: algorithm)"},
-       {"--title", "Instead of the description of the cases"},
-       {"--topology", "For traffic: as for `collscope traffic`"},
-       {"--groups", "Likewise"}});
+       {"--formats,--format", "Write any of png, pdf and svg (default: png,pdf)"},
+       {"--width", "Set the width: single or double column, or inches (default: double)"},
+       {"--facet", "Draw a panel for each value of these columns (default: ranks)"},
+       {"--series", "Draw a line for each value of this column (default: algorithm)"},
+       {"--title", "Use this title instead of the description of the cases"},
+       {"--topology", "Count the traffic figure on this topology, as `collscope traffic` does"},
+       {"--groups", "Count the traffic figure on these groups, as `collscope traffic` does"}});
   plot.add_flag_callback(
           "--no-title", [&] { o.draw.flags.emplace_back("--title="); },
-          "For a figure with a caption")
+          "Leave the title out, for a figure that has a caption")
       ->group("Figures");
   CLI::App& report =
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
-  report.add_option("--out", o.draw.out, "The file (default: report.html in the first run)");
+  report.add_option("--out", o.draw.out, "Write this file (default: report.html in the first run)");
   for (CLI::App* command : {&plot, &report}) {
     command->add_option("directories", o.draw.directories, "Run directories")->required();
   }
   add_forwarded_options(
       plot, o.draw, "Cases",
-      {{"--collectives", "Such as allreduce,bcast"},
-       {"--algorithms", "Names or patterns; -NAME excludes"},
-       {"--sizes", "Such as 4K,1MiB or 8:1MiB"},
-       {"--ranks", "Such as 64,128 or 16:256"},
-       {"--where", "On any column, such as library=MPICH* or 'speedup>1.1'; may be repeated"}});
+      {{"--collectives", "Take only these collectives, such as allreduce,bcast"},
+       {"--algorithms", "Take only these names or patterns; -NAME excludes"},
+       {"--sizes", "Take only these sizes, such as 4K,1MiB or 8:1MiB"},
+       {"--ranks", "Take only these rank counts, such as 64,128 or 16:256"},
+       {"--where",
+        "Filter on any column, as in library=MPICH* or 'speedup>1.1'; may be repeated"}});
   plot.callback([&] { o.exit_code = plot_command(o.draw); });
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
@@ -94,22 +97,24 @@ void add_import(CLI::App& app, Options& o) {
       app, "import", "Make a run of results of PICO, OMB, IMB, nccl-tests or rccl-tests",
       "collscope import osu_8.txt osu_16.txt --ranks 8,16 --out results/osu");
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
-  command.add_option("--out", o.importing.out, "A new run directory")->required();
+  command.add_option("--out", o.importing.out, "Write into this new run directory")->required();
   std::map<std::string, std::string>& flags = o.importing.flags;
-  add_key_option(command, {"name", "Default: the directory's"}, flags);
-  add_key_option(command, {"statistic", "mean or max over ranks (default: OMB's mean, IMB's max)"},
+  add_key_option(command, {"name", "Give the run this name (default: the directory's)"}, flags);
+  add_key_option(command,
+                 {"statistic", "Take the mean or max over ranks (default: OMB's mean, IMB's max)"},
                  flags);
   command.add_flag("--pool", o.importing.pool,
                    "Take tables of the same calls for repetitions, whatever stands around them");
   add_display_options(command, o.display, "Show every algorithm, not just the best");
   for (const auto& [names, help] : Described{
-           {"--ranks", "For OMB, and shortened logs"},
-           {"--nodes", "For OMB and IMB"},
-           {"--collectives,--collective", "For older nccl-tests, and PICO without its metadata"},
-           {"--algorithms,--algorithm", "The one that was forced (default: default)"},
-           {"--libraries,--library", "Such as 'Open MPI 5.0.7'"},
-           {"--datatypes,--datatype", "For older OMB, and PICO's GPU runs"},
-           {"--settings,--setting", "Such as UCX_TLS=tcp; may be repeated"}}) {
+           {"--ranks", "Give the rank count, for OMB and shortened logs"},
+           {"--nodes", "Give the node count, for OMB and IMB"},
+           {"--collectives,--collective",
+            "Name the collective, for older nccl-tests and PICO without its metadata"},
+           {"--algorithms,--algorithm", "Name the algorithm that was forced (default: default)"},
+           {"--libraries,--library", "Name the library, such as 'Open MPI 5.0.7'"},
+           {"--datatypes,--datatype", "Name the datatype, for older OMB and PICO's GPU runs"},
+           {"--settings,--setting", "Record a setting, such as UCX_TLS=tcp; may be repeated"}}) {
     const std::string key = split(names, ',').front().substr(2);
     const auto store = [&flags, key](const std::vector<std::string>& texts) {
       flags[key] = fmt::format("{}", fmt::join(texts, key == "settings" ? ";" : ","));
@@ -123,26 +128,29 @@ void add_import(CLI::App& app, Options& o) {
 }
 
 void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
-  for (const auto& [key, help] : Described{{"collectives", "Such as allreduce,bcast"},
-                                           {"algorithms", "Names or patterns; -NAME excludes"},
-                                           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
-                                           {"size_is", "total (default), or block"},
-                                           {"ranks", "Such as 64"},
-                                           {"datatypes", "Such as float32"},
-                                           {"roots", "Such as 0"},
-                                           {"libraries", "Of a run, such as mpich"},
-                                           {"settings", "Of a run, such as platform=torus"}}) {
+  for (const auto& [key, help] :
+       Described{{"collectives", "Take only these collectives, such as allreduce,bcast"},
+                 {"algorithms", "Take only these names or patterns; -NAME excludes"},
+                 {"sizes", "Take only these sizes, such as 4K,1MiB or 8:1MiB:x8"},
+                 {"size_is", "Read a size as the total (default), or as one block"},
+                 {"ranks", "Take only this rank count, such as 64"},
+                 {"datatypes", "Take only these datatypes, such as float32"},
+                 {"roots", "Take only these roots, such as 0"},
+                 {"libraries", "Take only these libraries of a run, such as mpich"},
+                 {"settings", "Take only these settings of a run, such as platform=torus"}}) {
     add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
 
 void add_network_options(CLI::App& command, NetworkOptions& network) {
   CLI::Option* groups = command.add_option(
-      "--groups", network.groups, "Each group and its ranks, in rank order, such as \"8x2 9x7\"");
-  CLI::Option* topology = command.add_option("--topology", network.topology,
-                                             "topology.conf, topology.yaml[:NAME], a host map, "
-                                             "slurm, dragonfly:4x8, fattree:16 or torus:8x8");
-  CLI::Option* site = command.add_option("--site", network.site, "A site with a network map");
+      "--groups", network.groups, "List each group and its ranks in rank order, as in \"8x2 9x7\"");
+  CLI::Option* topology =
+      command.add_option("--topology", network.topology,
+                         "Count on a topology.conf, topology.yaml[:NAME], a host map, "
+                         "slurm, dragonfly:4x8, fattree:16 or torus:8x8");
+  CLI::Option* site =
+      command.add_option("--site", network.site, "Count on this site's network map");
   topology->excludes(groups);
   site->excludes(groups, topology);
   for (CLI::Option* option : {groups, topology, site}) option->group("Network");
@@ -154,11 +162,13 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
                   "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
   explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
       ->required();
-  explain.add_flag("--steps", o.explain.steps, "Every step; with --csv or --json, of every rank");
-  explain.add_flag("--path", o.explain.path, "Only the critical path; with --steps, rank by rank");
+  explain.add_flag("--steps", o.explain.steps,
+                   "Show every step; with --csv or --json, of every rank");
+  explain.add_flag("--path", o.explain.path,
+                   "Show only the critical path; with --steps, rank by rank");
   explain
       .add_option("--timeline", o.explain.timeline,
-                  "Where to write it (default: DIR/timeline.json)")
+                  "Write the timeline to this file (default: DIR/timeline.json)")
       ->excludes("--path");
   add_display_options(explain, o.display, nullptr);
   add_case_options(explain, o.explain.flags);
@@ -171,7 +181,7 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
                   "'0x5 1x6 2x5'");
   traffic.add_option("source,--allocations", o.traffic.source,
                      "A run directory, or a CSV file with a column `groups` or `hosts`");
-  CLI::Option* steps = traffic.add_flag("--steps", o.traffic.steps, "One row for each step");
+  CLI::Option* steps = traffic.add_flag("--steps", o.traffic.steps, "Print one row for each step");
   traffic
       .add_option("--reorder", o.traffic.host_file, "Write a host file with a better rank order")
       ->excludes(steps);
@@ -180,17 +190,19 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
   add_network_options(traffic, o.traffic.network);
   traffic
       .add_option("--hosts", o.traffic.network.hosts,
-                  "Such as n[1-4], or a host file (default: the SLURM job's)")
+                  "Name the hosts, as n[1-4] or in a host file (default: the SLURM job's)")
       ->group("Network");
-  add_key_option(traffic, {"ranks_per_node", "Default: 1"}, o.traffic.flags)->group("Network");
+  add_key_option(traffic, {"ranks_per_node", "Put this many ranks on each node (default: 1)"},
+                 o.traffic.flags)
+      ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
 }
 
 void add_compare(CLI::App& app, Options& o) {
   CLI::App& compare = add_command(app, "compare", "Judge each case of a new run against an old one",
                                   "collscope compare results/before results/after --threshold 10%");
-  compare.add_option("old", o.compare.old_run, "A run directory")->required();
-  compare.add_option("new", o.compare.new_run, "Another")->required();
+  compare.add_option("old", o.compare.old_run, "The run directory to compare with")->required();
+  compare.add_option("new", o.compare.new_run, "The run directory to judge")->required();
   compare.add_option("--threshold", o.compare.threshold,
                      "Smaller changes do not count (default: 5%)");
   compare.add_flag("--strict", o.compare.strict,

@@ -30,7 +30,7 @@ std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& h
   std::map<int, Job> jobs;
   int most_nodes = 0;
   for (const Batch& batch : plan.batches) {
-    most_nodes = std::max(most_nodes, site.nodes_for(batch.allocation));
+    most_nodes = std::max(most_nodes, site.nodes_for(batch.job_shape));
   }
   for (const Batch& batch : plan.batches) {
     PendingWork::Remainder left =
@@ -41,13 +41,13 @@ std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& h
       left = {launches, 0, left.time_ns / 4 + static_cast<double>(launches) * batch.start_up_ns};
     }
     if (left.launches == 0) continue;
-    const int nodes = plan.is_adaptive ? most_nodes : site.nodes_for(batch.allocation);
+    const int nodes = plan.is_adaptive ? most_nodes : site.nodes_for(batch.job_shape);
     Job& job = jobs.try_emplace(nodes, Job{nodes}).first->second;
     // More ranks than cores share those that the job has.
     job.tasks_per_node =
-        std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.allocation), site.cores));
+        std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.job_shape), site.cores));
     if (plan.cases[batch.cases.front()].call.ranks_per_node == 0)
-      job.rank_counts.insert(batch.allocation.ranks);
+      job.rank_counts.insert(batch.job_shape.ranks);
     job.launches += left.launches;
     job.estimate_ns += left.time_ns;
   }
@@ -55,7 +55,7 @@ std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& h
 }
 
 // The forecast is rough, and a job that is cut short must queue again, so it gets three times that,
-// and room for two hangs.
+// and time for two hangs.
 TimeNeed time_need(const Job& job, const Experiment& experiment, const std::string& given) {
   if (!given.empty()) {
     const bool has_unit = std::isalpha(static_cast<unsigned char>(given.back())) != 0;
@@ -104,10 +104,10 @@ std::vector<std::string> arguments_for(const std::vector<std::string>& flags) {
   return arguments;
 }
 
-std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteConfig& profile,
+std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteConfig& config,
                                    const JobOptions& options) {
   const Admission admission =
-      admit(profile, job.nodes, time_need(job, plan.experiment, options.time));
+      admit(config, job.nodes, time_need(job, plan.experiment, options.time));
   std::vector<std::string> flags{
       fmt::format("--job-name=collscope-{}-{}", plain_name(plan.experiment), job.nodes),
       fmt::format("--nodes={}", job.nodes), fmt::format("--ntasks-per-node={}", job.tasks_per_node),
@@ -117,15 +117,15 @@ std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteC
   const auto add = [&](const char* name, const std::string& value) {
     if (!value.empty() && value != "0") flags.push_back(fmt::format("--{}={}", name, value));
   };
-  add("account", profile.account);
-  add("partition", profile.partition);
+  add("account", config.account);
+  add("partition", config.partition);
   add("qos", admission.qos);
-  add("gpus-per-node", std::to_string(profile.node_shape().gpus_per_node));
+  add("gpus-per-node", std::to_string(config.node_shape().gpus_per_node));
   const bool is_job_id = options.dependency.find_first_not_of("0123456789") == std::string::npos;
   add("dependency", is_job_id && !options.dependency.empty() ? "afterany:" + options.dependency
                                                              : options.dependency);
   for (const auto& more :
-       {profile.sbatch_flags, profile.chosen_partition().sbatch_flags, options.flags}) {
+       {config.sbatch_flags, config.chosen_partition().sbatch_flags, options.flags}) {
     flags.insert(flags.end(), more.begin(), more.end());
   }
   return flags;
@@ -133,13 +133,13 @@ std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteC
 
 }  // namespace
 
-SiteConfig JobOptions::applied_to(SiteConfig profile) const {
-  if (!account.empty()) profile.account = account;
+SiteConfig JobOptions::applied_to(SiteConfig config) const {
+  if (!account.empty()) config.account = account;
   // A QoS belongs to its partition.
-  if (!partition.empty() && partition != profile.partition) profile.qos.clear();
-  if (!partition.empty()) profile.partition = partition;
-  if (!qos.empty()) profile.qos = qos;
-  return profile;
+  if (!partition.empty() && partition != config.partition) config.qos.clear();
+  if (!partition.empty()) config.partition = partition;
+  if (!qos.empty()) config.qos = qos;
+  return config;
 }
 
 std::string BatchScript::name() const {
@@ -149,7 +149,7 @@ std::string BatchScript::name() const {
 std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
                                              const History& history, const RunDirectory& run,
                                              const JobOptions& options) {
-  const SiteConfig& profile = site.profile;
+  const SiteConfig& config = site.config;
   std::vector<BatchScript> scripts;
   for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
     // SLURM expands % and \ in the whole path of the log, the directory included.
@@ -157,7 +157,7 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
     const bool has_plain_path =
         fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
         std::string::npos;
-    std::vector<std::string> flags = flags_for(job, plan, profile, options);
+    std::vector<std::string> flags = flags_for(job, plan, config, options);
     flags.push_back(has_plain_path ? "--output=" + log + "-%j.log" : "--output=/dev/null");
     std::string text =
         fmt::format("{}{}: {}, estimated at {}.\n", batch_script_start, plural(nodes, "node"),
@@ -170,9 +170,9 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
          job.rank_counts.empty() ? fmt::format("--nodes={}", nodes)
                                  : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","))}};
     if (plan.is_adaptive) command.arguments.pop_back();
-    if (!profile.partition.empty()) command.arguments.push_back("--partition=" + profile.partition);
+    if (!config.partition.empty()) command.arguments.push_back("--partition=" + config.partition);
     if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
-    command.arguments.push_back("--site=" + profile.source);
+    command.arguments.push_back("--site=" + config.source);
     text += fmt::format(
         "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
         "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",

@@ -21,8 +21,8 @@ struct JobOptions {
   /// Instead of the experiment's.
   std::string budget{};
 
-  /// Lays the account, partition and QoS over a profile's.
-  SiteConfig applied_to(SiteConfig profile) const;
+  /// Lays the account, partition and QoS over a site file's.
+  SiteConfig applied_to(SiteConfig config) const;
 };
 
 /// Every script begins with this.

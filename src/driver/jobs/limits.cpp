@@ -34,24 +34,24 @@ std::int64_t capped(std::int64_t time_ns, const JobLimits& limits) {
 
 }  // namespace
 
-Admission admit(const SiteConfig& profile, int nodes, TimeNeed time) {
-  const Partition partition = profile.chosen_partition();
+Admission admit(const SiteConfig& config, int nodes, TimeNeed time) {
+  const Partition partition = config.chosen_partition();
   std::vector<std::string> objections{objection("partition", partition, nodes, time.least_ns)};
   if (objections[0].empty()) {
     objections.clear();
     time.wanted_ns = capped(time.wanted_ns, partition);
     for (const JobLimits& qos : partition.qos) {
-      if (!profile.qos.empty() && qos.name != profile.qos) continue;
+      if (!config.qos.empty() && qos.name != config.qos) continue;
       objections.push_back(objection("QoS", qos, nodes, time.least_ns));
       if (objections.back().empty()) return {qos.name, capped(time.wanted_ns, qos)};
     }
-    // A QoS that the profile does not describe is left for SLURM to judge.
-    if (objections.empty()) return {profile.qos, time.wanted_ns};
+    // A QoS that the site file does not describe is left for SLURM to judge.
+    if (objections.empty()) return {config.qos, time.wanted_ns};
   }
   throw InputError(
       fmt::format("{} does not admit a job of {} for {}: {}; choose another --partition or --qos, "
                   "fewer nodes, or a --budget",
-                  profile.name, plural(nodes, "node"),
+                  config.name, plural(nodes, "node"),
                   format_time(static_cast<double>(time.least_ns)), fmt::join(objections, "; ")));
 }
 

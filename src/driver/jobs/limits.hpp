@@ -1,4 +1,4 @@
-// Checks a job against the limits that a profile describes.
+// Checks a job against the limits that a site file describes.
 #pragma once
 
 #include "config/site_config.hpp"
@@ -12,12 +12,12 @@ struct TimeNeed {
 };
 
 struct Admission {
-  /// Empty if the profile has none.
+  /// Empty if the site file has none.
   std::string qos;
   std::int64_t time_ns;
 };
 
 /// Throws InputError with the limit, and what to do about it.
-Admission admit(const SiteConfig& profile, int nodes, TimeNeed time);
+Admission admit(const SiteConfig& config, int nodes, TimeNeed time);
 
 }  // namespace collscope

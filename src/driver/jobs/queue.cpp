@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
+
+#include <spdlog/spdlog.h>
 
 #include "support/json_file.hpp"
 #include "support/output_file.hpp"
@@ -142,6 +145,27 @@ std::vector<SubmittedJob> jobs_of(const RunDirectory& run) {
   }
   if (!jobs.empty()) ask_for_states(jobs);
   return jobs;
+}
+
+bool any_active(const std::vector<SubmittedJob>& jobs) {
+  return std::ranges::any_of(jobs, &SubmittedJob::is_active);
+}
+
+// Asks less and less often, since every question loads the controller.
+std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run) {
+  using namespace std::chrono_literals;
+  std::map<std::string, std::string> reported;
+  for (auto pause = 500ms;; pause = std::min<std::chrono::milliseconds>(pause * 5 / 4, 30s)) {
+    std::vector<SubmittedJob> jobs = jobs_of(run);
+    for (const SubmittedJob& job : jobs) {
+      const std::string state = split(job.state, ' ').front();
+      if (std::exchange(reported[job.id], state) != state) {
+        spdlog::info("job {} on {}: {}", job.id, plural(job.nodes, "node"), job.state);
+      }
+    }
+    if (!any_active(jobs)) return jobs;
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 }  // namespace collscope

@@ -28,5 +28,8 @@ JobOptions with_earlier_options(JobOptions given, const RunDirectory& run);
 
 /// All that were submitted for a run, with their present states.
 std::vector<SubmittedJob> jobs_of(const RunDirectory& run);
+bool any_active(const std::vector<SubmittedJob>& jobs);
+/// Returns a run's jobs once none is active, and logs each change of state until then.
+std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run);
 
 }  // namespace collscope

@@ -65,6 +65,14 @@ struct SourceWorkload {
 /// If `take` is given, it sees every event, and a recording's are not kept. Throws InputError.
 SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take = {});
 
+struct CallSummary {
+  SourceWorkload source;
+  /// For each collective and group, these are the totals of the rank that makes most such calls.
+  std::vector<ListedCalls> calls{};
+};
+/// Reads the sources as a stream. Throws InputError.
+CallSummary summarise_calls(const WorkloadOptions& options);
+
 /// With every rank and every member. Ranks that were not traced do as the first does, in groups of
 /// the same shapes. The notes end with the account. Throws InputError.
 Workload load_workload(const WorkloadOptions& options);

@@ -22,7 +22,7 @@ using Findings = std::vector<Finding>;
 
 /// Each library's runner, its launcher, a launch of two ranks and their binding, and the variables
 /// of the user's environment that the libraries would read.
-Findings examine_libraries(const SiteConfig& profile);
+Findings examine_libraries(const SiteConfig& config);
 /// The timer and the sources of noise. `root` holds /proc and /sys.
 Findings examine_machine(const fs::path& root = "/");
 

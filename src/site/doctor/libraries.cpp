@@ -126,12 +126,12 @@ void examine_environment(const std::vector<Catalogue>& catalogues, Findings& fin
 
 }  // namespace
 
-Findings examine_libraries(const SiteConfig& profile) {
+Findings examine_libraries(const SiteConfig& config) {
   Findings findings;
   std::vector<Catalogue> catalogues;
-  for (const LibraryConfig& library : available_libraries(profile)) {
+  for (const LibraryConfig& library : available_libraries(config)) {
     try {
-      const Site site = detect_site(profile, {library.name});
+      const Site site = detect_site(config, {library.name});
       const Catalogue& catalogue = catalogues.emplace_back(site.libraries.front().catalogue);
       if (catalogue.is_simulated()) {
         findings.push_back({library.name, Level::ok, catalogue.library});

@@ -1,42 +1,28 @@
+#include "driver/resume.hpp"
+
 #include <algorithm>
 
 #include <collscope/error.hpp>
-#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "cli/prepare.hpp"
-#include "driver/jobs/queue.hpp"
 #include "driver/pending_work.hpp"
 #include "results/sample_export.hpp"
-#include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace collscope {
 namespace {
 
-Site site_of(const Manifest& manifest, const RunOptions& options, bool for_queue) {
-  const SiteRecord recorded = parse_site_record(manifest.site);
-  SiteConfig profile = load_profile(options.site.empty() ? recorded.source : options.site);
-  if (options.site.empty() && !recorded.partition.empty()) {
-    profile = JobOptions{.partition = recorded.partition}.applied_to(profile);
-  }
-  std::vector<std::string> names;
-  names.reserve(manifest.libraries.size());
-  for (const LibraryIdentity& library : manifest.libraries) names.push_back(library.name);
-  return detect_site(options.job.applied_to(profile), names, for_queue);
-}
-
 // The same ranks on another number of nodes would be another measurement.
 void keep_placements(Site& site, const Manifest& manifest, const History& history) {
   std::map<int, int> pinned;
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
-    const JobShape allocation = JobShape::of(manifest.cases[id].call);
+    const JobShape shape = JobShape::of(manifest.cases[id].call);
     const CaseHistory& known = history.cases[id];
     if (site.library(manifest.cases[id].library).catalogue.is_simulated()) continue;
-    if (allocation.ranks_per_node == 0 && !known.rounds.empty() &&
-        known.nodes != site.nodes_for(allocation)) {
-      pinned[allocation.ranks] = known.nodes;
+    if (shape.ranks_per_node == 0 && !known.rounds.empty() &&
+        known.nodes != site.nodes_for(shape)) {
+      pinned[shape.ranks] = known.nodes;
     }
   }
   site.pinned_nodes = std::move(pinned);
@@ -49,8 +35,8 @@ void keep_chosen(Plan& plan, const Site& site, const ResumeOptions& resume) {
                               count) > 0;
   };
   const auto dropped = std::erase_if(plan.batches, [&](const Batch& batch) {
-    return !allows("--nodes", resume.nodes, site.nodes_for(batch.allocation)) ||
-           !allows("--ranks", resume.ranks, batch.allocation.ranks);
+    return !allows("--nodes", resume.nodes, site.nodes_for(batch.job_shape)) ||
+           !allows("--ranks", resume.ranks, batch.job_shape.ranks);
   });
   if (dropped > 0 && plan.batches.empty()) {
     throw InputError(
@@ -64,14 +50,14 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
   const Plan whole = plan;
   std::erase_if(plan.batches, [&](const Batch& batch) {
     // Oversubscribed launches must not join those that had a core for each rank.
-    const auto had_room = [&](int id) {
+    const auto had_own_cores = [&](int id) {
       return !history.cases[id].rounds.empty() && !history.cases[id].oversubscribed;
     };
     const bool fits = site.nodes_for(batch.footprint()) <= site.nodes &&
                       !(site.oversubscribes(batch.footprint()) && !site.job &&
-                        std::ranges::any_of(batch.cases, had_room));
+                        std::ranges::any_of(batch.cases, had_own_cores));
     if (!fits && !PendingWork(whole, history).lacking(batch, 0).empty()) {
-      dropped.insert(describe(batch.allocation));
+      dropped.insert(describe(batch.job_shape));
     }
     return !fits;
   });
@@ -81,7 +67,7 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
 void drop_queued(Plan& plan, const Site& site, const RunDirectory& run) {
   for (const SubmittedJob& job : jobs_of(run)) {
     const auto is_its_work = [&](const Batch& batch) {
-      return site.nodes_for(batch.allocation) == job.nodes;
+      return site.nodes_for(batch.job_shape) == job.nodes;
     };
     if (job.is_active && std::erase_if(plan.batches, is_its_work) > 0) {
       spdlog::info("job {} is {}, and has the work of {}", job.id, job.state,
@@ -90,7 +76,7 @@ void drop_queued(Plan& plan, const Site& site, const RunDirectory& run) {
   }
 }
 
-void forgive_failures(const Plan& plan, const RunDirectory& run, History& history, bool dry_run) {
+void mark_for_retry(const Plan& plan, const RunDirectory& run, History& history, bool dry_run) {
   std::set<int> failed;
   for (const Batch& batch : plan.batches) {
     std::ranges::copy_if(batch.cases, std::inserter(failed, failed.end()), [&](int id) {
@@ -138,64 +124,65 @@ bool raise_launches(Plan& plan, Manifest& manifest, const ResumeOptions& resume)
   return has_grown;
 }
 
-int resume_tuning(PreparedRun prepared, const History& history, const ResumeOptions& resume,
-                  const RunOptions& options, Display display) {
+void resume_tuning(PreparedRun& prepared, const ResumeOptions& resume, const JobOptions& job) {
   if (!resume.nodes.empty() || !resume.ranks.empty() || resume.retry || !resume.launches.empty()) {
     throw InputError(
         "a tuning is finished whole, and never trusts an algorithm that has failed; leave out "
         "--nodes, --ranks, --launches and --retry");
   }
-  if (is_tuned(prepared.run)) return tune_and_report(prepared, display);
-  if (!resume.submit) {
-    require_room(prepared);
-    return tune_and_report(prepared, display);
-  }
-  if (options.job.dependency.empty() &&
-      std::ranges::any_of(jobs_of(prepared.run), &SubmittedJob::is_active)) {
-    prepared.plan.batches.clear();
-  }
-  return queue_and_report(prepared, history, options, display, [] {});
+  if (is_tuned(prepared.run)) return;
+  if (!resume.submit) return require_capacity(prepared);
+  if (job.dependency.empty() && any_active(jobs_of(prepared.run))) prepared.plan.batches.clear();
 }
 
 }  // namespace
 
-int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
-                   Display display) {
-  const RunDirectory run(directory);
-  if (resume.submit) options.job = with_earlier_options(options.job, run);
-  Manifest manifest = run.read_measured_manifest("resume");
-  Site site = site_of(manifest, options, resume.submit);
+Site site_of_run(const Manifest& manifest, const RunOptions& options, bool for_queue) {
+  const SiteRecord recorded = parse_site_record(manifest.site);
+  SiteConfig config = load_site_config(options.site.empty() ? recorded.source : options.site);
+  if (options.site.empty() && !recorded.partition.empty()) {
+    config = JobOptions{.partition = recorded.partition}.applied_to(config);
+  }
+  std::vector<std::string> names;
+  names.reserve(manifest.libraries.size());
+  for (const LibraryIdentity& library : manifest.libraries) names.push_back(library.name);
+  return detect_site(options.job.applied_to(config), names, for_queue);
+}
+
+Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site,
+                           const ResumeOptions& resume, const RunOptions& options) {
   History history = read_history(run, manifest);
   keep_placements(site, manifest, history);
-  Plan plan = restore_plan(manifest, site);
+  Resumption left{{site, restore_plan(manifest, site), run}, std::move(history)};
+  Plan& plan = left.prepared.plan;
   if (!options.job.budget.empty()) {
     plan.experiment.budget_ns =
         at_place("--budget", [&] { return parse_time_ns(options.job.budget); });
   }
-  if (plan.is_adaptive) return resume_tuning({site, plan, run}, history, resume, options, display);
+  if (plan.is_adaptive) {
+    resume_tuning(left.prepared, resume, options.job);
+    return left;
+  }
   keep_chosen(plan, site, resume);
-  for (const std::string& warning : check_samples(run, history)) spdlog::warn("{}", warning);
-  if (resume.retry) forgive_failures(plan, run, history, options.dry_run);
-  const bool has_grown = !resume.launches.empty() && raise_launches(plan, manifest, resume);
-  const auto store_plan = [&] {
-    if (has_grown) run.write_manifest(manifest);
-  };
-
+  for (const std::string& warning : check_samples(run, left.history)) spdlog::warn("{}", warning);
+  if (resume.retry) mark_for_retry(plan, run, left.history, options.dry_run);
+  if (!resume.launches.empty() && raise_launches(plan, manifest, resume)) {
+    left.new_manifest = std::move(manifest);
+  }
   if (resume.submit) {
     if (options.job.dependency.empty()) drop_queued(plan, site, run);
-    return queue_and_report({site, plan, run}, history, options, display, store_plan);
+    return left;
   }
   const auto has_work = [&](const Batch& batch) {
-    return !PendingWork(plan, history).lacking(batch, 0).empty();
+    return !PendingWork(plan, left.history).lacking(batch, 0).empty();
   };
-  if (std::ranges::any_of(plan.batches, has_work)) require_launchable(site);
-  const std::set<std::string> too_large = drop_too_large(plan, site, history);
-  store_plan();
-  const int exit_code = measure_and_report({site, plan, run}, display);
-  if (too_large.empty()) return exit_code;
-  spdlog::error("the cases of {} need a larger allocation; resume inside one, or add --submit",
-                fmt::join(too_large, " and of "));
-  return exit_stopped;
+  if (std::ranges::any_of(plan.batches, has_work)) site.require_launchable();
+  left.too_large = drop_too_large(plan, site, left.history);
+  return left;
+}
+
+bool is_tuned(const RunDirectory& run) {
+  return fs::exists(run.path() / "tuning/table.json");
 }
 
 }  // namespace collscope

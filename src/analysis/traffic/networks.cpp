@@ -1,4 +1,4 @@
-#include "cli/networks.hpp"
+#include "analysis/traffic/networks.hpp"
 
 #include <algorithm>
 
@@ -53,12 +53,12 @@ Topology load_topology(const NetworkOptions& options) {
   if (is_topology_shape(name)) return parse_topology_shape(name);
   if (!name.empty()) return read_topology_file(name);
   if (options.site.empty()) return {};
-  const SiteConfig profile = load_profile(options.site);
-  if (profile.network.empty()) {
+  const SiteConfig config = load_site_config(options.site);
+  if (config.network.empty()) {
     throw InputError(
-        fmt::format("site {} has no `network`; add one, or give --topology", profile.name));
+        fmt::format("site {} has no `network`; add one, or give --topology", config.name));
   }
-  return topology_of_addresses(switch_paths_of(profile.network), "site " + profile.name);
+  return topology_of_addresses(switch_paths_of(config.network), "site " + config.name);
 }
 
 // One host has no network, so a single word must be a file.
@@ -160,16 +160,15 @@ Network Networks::of_allocation(const std::string& groups, const std::string& ho
 
 const Network& Networks::of_launch(const RunDirectory& run, int launch, int ranks) {
   if (!by_launch_.contains(launch)) {
-    by_launch_.emplace(launch,
-                       options_.groups.empty() && options_.hosts.empty()
-                           ? of_whereabouts(run, read_whereabouts(run.launch(launch), ranks))
-                           : of_allocation(options_.groups, options_.hosts, ranks));
+    by_launch_.emplace(launch, options_.groups.empty() && options_.hosts.empty()
+                                   ? of_locations(run, read_whereabouts(run.launch(launch), ranks))
+                                   : of_allocation(options_.groups, options_.hosts, ranks));
   }
   return by_launch_.at(launch);
 }
 
 // The site's map also has the hosts outside the job, which show where its groups begin.
-Network Networks::of_whereabouts(const RunDirectory& run, const RankLocations& ranks) {
+Network Networks::of_locations(const RunDirectory& run, const RankLocations& ranks) {
   const Placement placement(ranks.nodes);
   std::vector<std::string> hosts;
   std::map<std::string, std::string> addresses;
@@ -189,21 +188,26 @@ Network Networks::of_whereabouts(const RunDirectory& run, const RankLocations& r
 }
 
 CaseMessages CaseMessages::of(const Case& which) {
-  return {choose_algorithm(which)};
+  return {which.call, choose_algorithm(which)};
 }
 
 CaseMessages CaseMessages::of(const RunDirectory& run, const Case& which,
                               const CaseHistory& known) {
   const bool is_at_hand = which.file.empty() || fs::exists(which.file);
   if (has_schedules(which.algorithm) && is_at_hand) return of(which);
-  if (!known.traffic) return {};
-  return {std::nullopt, read_flows(run, *known.traffic, which.call.world_ranks())};
+  if (!known.traffic) return {which.call};
+  return {which.call, std::nullopt, read_flows(run, *known.traffic, which.call.world_ranks())};
 }
 
-void CaseMessages::for_each(const Call& call, const Network& network,
-                            const FlowVisitor& visit) const {
+void CaseMessages::for_each(const Network& network, const FlowVisitor& visit) const {
   if (schedule) for_each_message(*schedule, call, network.placement, visit);
   if (fingerprint) std::ranges::for_each(*fingerprint, visit);
+}
+
+Traffic CaseMessages::traffic_on(const Network& network) const {
+  Traffic traffic(network);
+  for_each(network, [&](const Flow& flow) { traffic.add(flow); });
+  return traffic;
 }
 
 }  // namespace collscope

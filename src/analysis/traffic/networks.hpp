@@ -4,7 +4,7 @@
 #include "results/history.hpp"
 #include "results/rank_locations.hpp"
 #include "topology/flows.hpp"
-#include "topology/network.hpp"
+#include "topology/traffic.hpp"
 
 namespace collscope {
 
@@ -25,7 +25,7 @@ class Networks {
 
   /// `ranks` is 0 where the groups or hosts decide. Inside a SLURM job, its nodes are the default.
   Network of_flags(int ranks);
-  /// `groups` or `hosts` in place of the flag's.
+  /// Takes `groups` and `hosts` in place of the flags' values.
   Network of_allocation(const std::string& groups, const std::string& hosts, int ranks) const;
   /// Where a launch of a run was, unless the flags say otherwise.
   const Network& of_launch(const RunDirectory& run, int launch, int ranks);
@@ -33,7 +33,7 @@ class Networks {
   bool knows_groups() const { return knows_groups_; }
 
  private:
-  Network of_whereabouts(const RunDirectory& run, const RankLocations& ranks);
+  Network of_locations(const RunDirectory& run, const RankLocations& ranks);
 
   NetworkOptions options_;
   Topology topology_;
@@ -43,16 +43,19 @@ class Networks {
 
 /// The messages of a case, with one of these two sources or none.
 struct CaseMessages {
+  Call call;
   std::optional<ChosenAlgorithm> schedule{};
   /// What the untimed pass saw.
   std::optional<std::vector<Flow>> fingerprint{};
 
-  /// For a reference algorithm. Throws InputError.
+  /// The case must be of a reference algorithm. Throws InputError.
   static CaseMessages of(const Case& which);
   static CaseMessages of(const RunDirectory& run, const Case& which, const CaseHistory& known);
 
   bool are_known() const { return schedule || fingerprint; }
-  void for_each(const Call& call, const Network& network, const FlowVisitor& visit) const;
+  void for_each(const Network& network, const FlowVisitor& visit) const;
+  /// The network must outlive the result.
+  Traffic traffic_on(const Network& network) const;
 };
 
 }  // namespace collscope

@@ -1,18 +1,19 @@
-#include "cli/prepare.hpp"
+#include "driver/prepare.hpp"
 
 #include <algorithm>
 
 #include <spdlog/spdlog.h>
 
+#include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "plan/forecast.hpp"
 #include "plan/preflight.hpp"
 #include "site/modules.hpp"
+#include "support/file_errors.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace collscope {
-
 namespace {
 
 void warn_of_shortages(const Plan& plan, const Site& site) {
@@ -20,11 +21,11 @@ void warn_of_shortages(const Plan& plan, const Site& site) {
   int nodes = 0;
   double node_bytes = 0;
   for (const Batch& batch : plan.batches) {
-    if (site.oversubscribes(batch.footprint())) oversubscribed = batch.allocation;
+    if (site.oversubscribes(batch.footprint())) oversubscribed = batch.job_shape;
     const int own_nodes = site.nodes_for(batch.footprint());
     nodes = std::max(nodes, own_nodes);
     if (batch.memory == Memory::device) continue;
-    const int sharers = (batch.allocation.ranks + own_nodes - 1) / own_nodes;
+    const int sharers = (batch.job_shape.ranks + own_nodes - 1) / own_nodes;
     node_bytes =
         std::max(node_bytes, static_cast<double>(peak_buffer_bytes(plan, batch)) * sharers);
   }
@@ -48,26 +49,26 @@ void warn_of_shortages(const Plan& plan, const Site& site) {
 }
 
 void warn_of_doubtful_jobs(const Plan& plan, const Site& site, const JobOptions& job) {
-  const SiteConfig& profile = site.profile;
+  const SiteConfig& config = site.config;
   std::vector<std::string> names;
-  for (const Partition& partition : profile.partitions) names.push_back(partition.name);
-  if (!names.empty() && !profile.partition.empty() &&
-      std::ranges::count(names, profile.partition) == 0) {
-    spdlog::warn("site {} does not describe a partition {}; {}", profile.name, profile.partition,
-                 suggest(profile.partition, names));
+  for (const Partition& partition : config.partitions) names.push_back(partition.name);
+  if (!names.empty() && !config.partition.empty() &&
+      std::ranges::count(names, config.partition) == 0) {
+    spdlog::warn("site {} does not describe a partition {}; {}", config.name, config.partition,
+                 suggest(config.partition, names));
   }
   int ranks_on_gpus = 0;
   for (const Batch& batch : plan.batches) {
     if (batch.memory == Memory::device) {
-      ranks_on_gpus = std::max(ranks_on_gpus, site.ranks_per_node(batch.allocation));
+      ranks_on_gpus = std::max(ranks_on_gpus, site.ranks_per_node(batch.job_shape));
     }
   }
   const auto asks_for_gpus = [](const std::string& flag) {
     return flag.find("gpu") != std::string::npos;
   };
-  const int gpus = profile.node_shape().gpus_per_node;
+  const int gpus = config.node_shape().gpus_per_node;
   if (ranks_on_gpus > gpus && std::ranges::none_of(job.flags, asks_for_gpus) &&
-      std::ranges::none_of(profile.sbatch_flags, asks_for_gpus)) {
+      std::ranges::none_of(config.sbatch_flags, asks_for_gpus)) {
     spdlog::warn(
         "device cases put {} on a node, and the jobs ask for {}; choose another --partition, or "
         "fewer ranks",
@@ -76,22 +77,22 @@ void warn_of_doubtful_jobs(const Plan& plan, const Site& site, const JobOptions&
 }
 
 Site site_for(const RunOptions& options, const Experiment& experiment, Intent intent) {
-  SiteConfig profile =
-      options.job.applied_to(choose_profile(options.site, intent.for_queue ? "slurm" : "local"));
+  SiteConfig config = options.job.applied_to(
+      choose_site_config(options.site, intent.for_queue ? "slurm" : "local"));
   try {
-    return detect_site(profile, experiment.libraries, intent.for_queue);
+    return detect_site(config, experiment.libraries, intent.for_queue);
   } catch (const ModuleError& error) {
     if (!intent.is_preview) throw;
     spdlog::warn("going on without the site's modules, as a run would not: {}", error.what());
   }
-  profile.common.modules.clear();
-  for (LibraryConfig& library : profile.libraries) library.modules.clear();
-  return detect_site(profile, experiment.libraries, intent.for_queue);
+  config.common.modules.clear();
+  for (LibraryConfig& library : config.libraries) library.modules.clear();
+  return detect_site(config, experiment.libraries, intent.for_queue);
 }
 
 // A variable of a library that the run does not use only skips cases, unless it is misspelt.
 void check_foreign_settings(const Experiment& experiment, const Site& site) {
-  for (const LibraryConfig& other : available_libraries(site.profile)) {
+  for (const LibraryConfig& other : available_libraries(site.config)) {
     const char* prefix = other.name == "openmpi" ? "OMPI_MCA_" : "MPIR_CVAR_";
     const auto is_its_own = [&](const SettingAxis& axis) { return axis.name.starts_with(prefix); };
     const auto is_of_its_family = [&](const Library& used) {
@@ -127,11 +128,11 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent, const Experime
   Plan plan = plan_for(site);
   check_with_runners(plan, site);
 
-  if (site.profile.untested) {
+  if (site.config.untested) {
     spdlog::warn(
         "site {} is written from public facts and untested there; check it with `collscope doctor` "
         "in a small allocation",
-        site.profile.name);
+        site.config.name);
   }
   for (const std::string& warning : plan.warnings) spdlog::warn("{}", warning);
   warn_of_shortages(plan, site);
@@ -139,6 +140,49 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent, const Experime
   return {std::move(site), std::move(plan),
           RunDirectory(options.out.empty() ? default_output_directory(experiment)
                                            : fs::path(options.out))};
+}
+
+void require_capacity(const PreparedRun& prepared) {
+  const auto& [site, plan, run] = prepared;
+  site.require_launchable();
+  for (const Batch& batch : plan.batches) {
+    if (!site.job || site.nodes_for(batch.footprint()) <= site.nodes) continue;
+    throw InputError(fmt::format(
+        "the experiment needs {}, and job {} has {}; ask for more, or use `collscope submit`",
+        describe(batch.job_shape), site.job->id, plural(site.nodes, "node")));
+  }
+}
+
+std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared, const History& history,
+                                         const RunOptions& options) {
+  const auto& [site, plan, run] = prepared;
+  if (std::ranges::any_of(plan.batches, &Batch::simulated)) {
+    throw InputError(
+        "a simulation is one process, and needs no batch job; use `collscope run` or `resume`");
+  }
+  const SiteConfig& config = site.config;
+  if (config.needs_account && config.account.empty() && !environment_variable("SBATCH_ACCOUNT")) {
+    const std::string lack =
+        config.name + " charges jobs to an account; give --account, or export COLLSCOPE_ACCOUNT";
+    if (!options.dry_run) throw InputError(lack);
+    spdlog::warn("{}", lack);
+  }
+  return write_batch_scripts(plan, site, history, run, options.job);
+}
+
+std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
+                                        const std::vector<BatchScript>& scripts,
+                                        const JobOptions& job, const std::function<void()>& store) {
+  for (const Library& library : prepared.site.libraries) library.require_launcher();
+  test_scripts(scripts);
+  store();
+  if (scripts.empty()) return {};
+  try {
+    return submit_scripts(scripts, job, prepared.run);
+  } catch (const FullDiskError& error) {
+    throw MachineError(fmt::format("{}\n`collscope resume {} --submit` then queues what is left",
+                                   error.what(), shell_quote(prepared.run.path().string())));
+  }
 }
 
 }  // namespace collscope

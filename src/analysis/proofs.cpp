@@ -1,3 +1,5 @@
+#include "analysis/proofs.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -5,13 +7,10 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "cli/commands.hpp"
 #include "formats/exchange/algorithm_files.hpp"
 #include "host/cpus.hpp"
 #include "model/shm_names.hpp"
-#include "plan/selection.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
-#include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -26,22 +25,8 @@ struct Subject {
   std::optional<ProgramFacts> program{};
 };
 
-std::vector<int> parse_ranks(const char* flag, const std::string& text, int least) {
-  std::vector<int> numbers;
-  try {
-    for (const std::int64_t number : parse_values(text, integer_scale)) {
-      require_within(number, least, max_ranks);
-      numbers.push_back(static_cast<int>(number));
-    }
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", flag, error.what()));
-  }
-  return numbers;
-}
-
-std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
-  const std::vector<std::string> patterns =
-      split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms);
+std::vector<Subject> subjects_for(const std::vector<std::string>& patterns,
+                                  const std::vector<Collective>& collectives) {
   for (const std::string& pattern : patterns) {
     if (pattern == default_algorithm || pattern.starts_with(forced_prefix) ||
         pattern.starts_with(shm_prefix) || is_named_apart(pattern) || pattern.starts_with("rma/") ||
@@ -53,7 +38,7 @@ std::vector<Subject> subjects_for(const AlgorithmFilter& filter) {
     }
   }
   std::vector<Subject> subjects;
-  for (const Selected& selected : select_algorithms(patterns, filter.chosen_collectives(), {})) {
+  for (const Selected& selected : select_algorithms(patterns, collectives, {})) {
     subjects.push_back({selected, choose_algorithm(selected.collective, selected.name), {}});
     if (is_msccl_file(selected.file)) subjects.back().program = load_msccl(selected.file).program;
   }
@@ -107,59 +92,40 @@ void take_proof_of_program(Subject& subject, const ProgramFacts& program,
   subject.results = {{program.flaw ? 0 : modes, std::nullopt, program.flaw}};
 }
 
-std::vector<Cell> row_for(const Subject& subject) {
-  Count proved = 0;
+ProofResult result_of(const Subject& subject) {
+  ProofResult sum{subject.selected, subject.program.has_value()};
   Count refused = 0;
-  std::string status;
-  std::string reason;
   for (const Verification& result : subject.results) {
-    proved += result.proved;
-    if (result.flaw) {
-      status = "failed";
-      reason = *result.flaw;
-      break;
-    }
-    if (result.refusal) {
-      reason = fmt::format("skipped at {}: {}", plural(++refused, "rank count"), *result.refusal);
-    }
+    sum.proofs += result.proved;
+    if (result.flaw) return {sum.algorithm, sum.is_program, "failed", sum.proofs, *result.flaw};
+    if (!result.refusal) continue;
+    sum.reason = fmt::format("skipped at {}: {}", plural(++refused, "rank count"), *result.refusal);
   }
-  if (status.empty()) status = proved > 0 ? "proved" : "skipped";
-  return {std::string(name_of(subject.selected.collective)), subject.selected.name, status, proved,
-          reason};
+  sum.status = sum.proofs > 0 ? "proved" : "skipped";
+  return sum;
 }
 
 }  // namespace
 
-int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
-                   const std::string& roots_text, Display display) {
-  const std::vector<int> ranks =
-      parse_ranks("--ranks", ranks_text.empty() ? "1:16" : ranks_text, 1);
-  const std::vector<int> roots =
-      roots_text.empty() ? std::vector<int>{} : parse_ranks("--roots", roots_text, 0);
+std::vector<ProofResult> prove_algorithms(const std::vector<std::string>& patterns,
+                                          const std::vector<Collective>& collectives,
+                                          const std::vector<int>& asked_ranks,
+                                          const std::vector<int>& roots) {
+  const std::vector<std::int64_t> usual = parse_values(usual_proof_ranks, integer_scale);
+  const auto ranks =
+      asked_ranks.empty() ? std::vector<int>(usual.begin(), usual.end()) : asked_ranks;
   if (!roots.empty() && std::ranges::max(roots) >= std::ranges::max(ranks)) {
     throw InputError(fmt::format("--roots: there is no rank {} among {}; roots count from 0",
                                  std::ranges::max(roots), plural(std::ranges::max(ranks), "rank")));
   }
-  std::vector<Subject> subjects = subjects_for(filter);
+  std::vector<Subject> subjects = subjects_for(patterns, collectives);
   verify_all(subjects, ranks, roots);
-  std::string heading = "Programs";
+  std::vector<ProofResult> results;
   for (Subject& subject : subjects) {
-    if (subject.program)
-      take_proof_of_program(subject, *subject.program,
-                            ranks_text.empty() ? std::vector<int>{} : ranks);
-    if (!subject.program) heading = "Ranks " + (ranks_text.empty() ? "1:16" : ranks_text);
+    if (subject.program) take_proof_of_program(subject, *subject.program, asked_ranks);
+    results.push_back(result_of(subject));
   }
-
-  Table table{{"collective", "algorithm", "status", "proofs", "reason"}};
-  std::map<Cell, int> tally;
-  for (const Subject& subject : subjects) ++tally[table.rows.emplace_back(row_for(subject))[2]];
-  print(render(table, display.format));
-  const auto counted = [&](const char* status) { return tally[std::string(status)]; };
-  if (display.format == Format::text) {
-    print(fmt::format("\n{}: {} proved, {} failed, {} skipped\n", heading, counted("proved"),
-                      counted("failed"), counted("skipped")));
-  }
-  return counted("failed") > 0 ? exit_failed : exit_done;
+  return results;
 }
 
 }  // namespace collscope

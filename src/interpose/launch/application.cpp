@@ -1,4 +1,5 @@
-// `exec` and `record`: an application, with the preload library.
+#include "interpose/launch/application.hpp"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,9 +10,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "cli/commands.hpp"
 #include "formats/rules/decision_table.hpp"
 #include "host/environment.hpp"
+#include "host/process.hpp"
 #include "host/symbol_table.hpp"
 #include "interpose/launch/preloading.hpp"
 #include "interpose/shim/hooks.hpp"
@@ -30,10 +31,6 @@ std::optional<std::string> launched_rank() {
     if (auto rank = environment_variable(name)) return rank;
   }
   return std::nullopt;
-}
-
-bool runs_as_rank() {
-  return launched_rank().has_value();
 }
 
 fs::path program_of(const std::vector<std::string>& command) {
@@ -62,12 +59,12 @@ void warn_of_static_mpi(const std::vector<std::string>& command) {
 }
 
 // The command keeps this process's terminal, group and signals.
-[[noreturn]] void become(const fs::path& program, std::vector<std::string> words,
-                         Variables variables) {
+[[noreturn]] void replace_process(const fs::path& program, std::vector<std::string> words,
+                                  Variables variables) {
   PreloadedCommand command{std::move(words), std::move(variables)};
   if (!command.variables.empty()) {
     warn_of_static_mpi(command.words);
-    if (runs_as_rank()) command.variables[everywhere_variable] = "1";
+    if (launched_rank()) command.variables[everywhere_variable] = "1";
     add_preload(command, program);
   }
   for (const auto& [name, value] : command.variables) setenv(name.c_str(), value.c_str(), 1);
@@ -85,18 +82,16 @@ int wait_for(pid_t child, const sigset_t& signals) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&signals, &info);
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(child, signal);
-    if (waitpid(child, &status, WNOHANG) == child) {
-      return exit_status_of(status);
-    }
+    if (waitpid(child, &status, WNOHANG) == child) return exit_status_of(status);
   }
 }
 
 }  // namespace
 
-int exec_command(const ExecOptions& options) {
+void exec_with_tuning(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
   const fs::path directory = tuning_directory(options.tuning);
-  if (!fs::exists(directory) || (fs::exists(directory / "manifest.json") && !runs_as_rank())) {
+  if (!fs::exists(directory) || (fs::exists(directory / "manifest.json") && !launched_rank())) {
     throw InputError(
         fmt::format("{} has no tuning; `collscope tune --out DIR` makes one, and "
                     "`collscope resume DIR` finishes it",
@@ -108,23 +103,23 @@ int exec_command(const ExecOptions& options) {
   if (options.host_buffers) variables[host_buffers_variable] = "1";
   try {
     const DecisionTable table = read_decision_table(directory);
-    // The engine sets MPI's variables, once it knows the library. NCCL may run without MPI.
+    // The interposer sets MPI's variables, once it knows the library. NCCL may run without MPI.
     for (const auto& [name, value] : environment_of(table, directory)) {
       if (name.find("NCCL_") != std::string::npos) variables[name] = value;
     }
   } catch (const std::runtime_error& error) {
-    // Ranks must find out together, and so leave it to the engine.
-    if (!runs_as_rank()) {
+    // Ranks must find out together, and so leave it to the interposer.
+    if (!launched_rank()) {
       spdlog::warn(
           "{}; the library keeps its defaults. Run `collscope tune` again for a sound table",
           error.what());
       variables.clear();
     }
   }
-  become(program, options.command, variables);
+  replace_process(program, options.command, variables);
 }
 
-int record_command(const ExecOptions& options) {
+int record_application(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
   const fs::path file = fs::absolute(options.out);
   if (fs::exists(fs::symlink_status(file)))
@@ -136,7 +131,7 @@ int record_command(const ExecOptions& options) {
   Variables variables{{record_variable, file},
                       {most_calls_variable, std::to_string(options.most_calls)}};
   // Only rank 0 writes, so only it needs a parent that checks the outcome.
-  if (launched_rank().value_or("0") != "0") become(program, options.command, variables);
+  if (launched_rank().value_or("0") != "0") replace_process(program, options.command, variables);
   const RecordingMarker marker(file);
   variables[recording_marker_variable] = marker.path();
   sigset_t signals;
@@ -150,7 +145,7 @@ int record_command(const ExecOptions& options) {
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &before, nullptr);
     try {
-      become(program, options.command, variables);
+      replace_process(program, options.command, variables);
     } catch (const std::exception& error) {
       // Unwinding would remove the parent's marker.
       spdlog::error("{}", error.what());

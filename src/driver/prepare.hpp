@@ -1,0 +1,45 @@
+// What is decided and checked before a run starts, here or in batch jobs.
+#pragma once
+
+#include "driver/entry_point.hpp"
+#include "driver/jobs/queue.hpp"
+
+namespace collscope {
+
+struct RunOptions {
+  ExperimentArguments experiment;
+  std::string site;
+  std::string out;
+  JobOptions job;
+  bool dry_run = false;
+};
+
+struct PreparedRun {
+  Site site;
+  Plan plan;
+  RunDirectory run;
+};
+
+struct Intent {
+  bool for_queue = false;
+  /// Nothing will run, so this need not be the site's own machine.
+  bool is_preview = false;
+};
+
+/// Finds every mistake that can be found without a launch, and logs the warnings. Writes nothing.
+PreparedRun prepare_run(const RunOptions& options, Intent intent);
+PreparedRun prepare_run(const RunOptions& options, Intent intent, const Experiment& experiment,
+                        const std::function<Plan(const Site&)>& plan_for);
+
+/// Throws unless every library can be launched from here, and the SLURM job has enough nodes.
+void require_capacity(const PreparedRun& prepared);
+
+/// Writes the batch scripts for the work that `history` lacks. Throws InputError.
+std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared, const History& history,
+                                         const RunOptions& options);
+/// Has SLURM test the scripts, calls `store` to write the run's manifest, and then submits them.
+std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
+                                        const std::vector<BatchScript>& scripts,
+                                        const JobOptions& job, const std::function<void()>& store);
+
+}  // namespace collscope

@@ -1,0 +1,39 @@
+// Decides which part of a stored run `collscope resume` takes on.
+#pragma once
+
+#include "driver/prepare.hpp"
+
+namespace collscope {
+
+struct ResumeOptions {
+  /// Only the cases with these counts are resumed. An empty list allows all.
+  std::string nodes{};
+  std::string ranks{};
+  /// The cases with the ids in `cases`, or else all, get launches until they have this many.
+  std::string launches{};
+  std::string cases{};
+  bool retry = false;
+  bool submit = false;
+};
+
+struct Resumption {
+  /// Its plan has only the batches to run now.
+  PreparedRun prepared;
+  History history;
+  /// It is set if some cases got more launches, and must be stored before they run.
+  std::optional<Manifest> new_manifest{};
+  /// The job shapes whose unfinished work does not fit this machine or SLURM job.
+  std::set<std::string> too_large{};
+};
+
+/// Detects the site that the run recorded, or the one that the options name.
+Site site_of_run(const Manifest& manifest, const RunOptions& options, bool for_queue);
+
+/// With `retry` it also marks the failed cases in the run. Throws InputError and MachineError.
+Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site,
+                           const ResumeOptions& resume, const RunOptions& options);
+
+/// Whether a tuning run has written its rules.
+bool is_tuned(const RunDirectory& run);
+
+}  // namespace collscope
