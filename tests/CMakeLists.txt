@@ -23,7 +23,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE COLLSCOPE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
-target_link_libraries(unit_tests PRIVATE parsers tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE parsers analysis replay tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <set>
+#include <span>
 
 #include "cpu/reduce_kernels.hpp"
 #include "measure/host_pattern.hpp"
