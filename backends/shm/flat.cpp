@@ -1,5 +1,6 @@
 // Flat collectives: a rank stages what others need of its input, and they read it from there. One
 // cache-line transfer deep for any number of ranks, and each rank reads up to p outboxes.
+#include "model/per_collective.hpp"
 #include "shm/routines.hpp"
 
 namespace collscope {
@@ -151,10 +152,16 @@ void flat_barrier(const NodeTask& task, NodeBuffers /*buffers*/) {
 }
 
 NodeRoutine flat_routine(Collective collective) {
-  constexpr std::array<NodeRoutine, 9> routines{
-      flat_allreduce, flat_gather<true>,   flat_alltoall, flat_bcast,  flat_gather<false>,
-      flat_reduce,    flat_reduce_scatter, flat_scatter,  flat_barrier};
-  return routines.at(static_cast<std::size_t>(collective));
+  using enum Collective;
+  return look_up<NodeRoutine>(collective, {{allreduce, flat_allreduce},
+                                           {allgather, flat_gather<true>},
+                                           {alltoall, flat_alltoall},
+                                           {bcast, flat_bcast},
+                                           {gather, flat_gather<false>},
+                                           {reduce, flat_reduce},
+                                           {reduce_scatter, flat_reduce_scatter},
+                                           {scatter, flat_scatter},
+                                           {barrier, flat_barrier}});
 }
 
 }  // namespace collscope

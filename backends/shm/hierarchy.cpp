@@ -1,5 +1,6 @@
 #include "shm/hierarchy.hpp"
 
+#include "model/per_collective.hpp"
 #include "shm/sequence.hpp"
 
 namespace collscope {
@@ -47,10 +48,17 @@ class Composer {
   }
 
   std::unique_ptr<Prepared> compose() {
-    constexpr std::array parts{&Composer::allreduce,      &Composer::allgather, &Composer::alltoall,
-                               &Composer::bcast,          &Composer::gather,    &Composer::reduce,
-                               &Composer::reduce_scatter, &Composer::scatter,   &Composer::barrier};
-    (this->*parts.at(static_cast<std::size_t>(call_.collective)))();
+    const auto part = look_up<void (Composer::*)()>(
+        call_.collective, {{Collective::allreduce, &Composer::allreduce},
+                           {Collective::allgather, &Composer::allgather},
+                           {Collective::alltoall, &Composer::alltoall},
+                           {Collective::bcast, &Composer::bcast},
+                           {Collective::gather, &Composer::gather},
+                           {Collective::reduce, &Composer::reduce},
+                           {Collective::reduce_scatter, &Composer::reduce_scatter},
+                           {Collective::scatter, &Composer::scatter},
+                           {Collective::barrier, &Composer::barrier}});
+    (this->*part)();
     return std::move(sequence_);
   }
 

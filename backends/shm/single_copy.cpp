@@ -1,6 +1,7 @@
 // Collectives that stage nothing: the ranks tell each other where their buffers are, and the kernel
 // copies between them. A system call and the pinning of each page make that worth it only for long
 // blocks. No rank returns while another may still touch its buffers.
+#include "model/per_collective.hpp"
 #include "shm/routines.hpp"
 
 namespace collscope {
@@ -140,10 +141,15 @@ void direct_reduce(const NodeTask& t, NodeBuffers b) {
 }  // namespace
 
 NodeRoutine single_copy_routine(Collective collective) {
-  constexpr std::array<NodeRoutine, 8> routines{
-      direct_allreduce, direct_exchange<false>, direct_exchange<true>, direct_bcast,
-      direct_gather,    direct_reduce,          direct_reduce_scatter, direct_scatter};
-  return routines.at(static_cast<std::size_t>(collective));
+  using enum Collective;
+  return look_up<NodeRoutine>(collective, {{allreduce, direct_allreduce},
+                                           {allgather, direct_exchange<false>},
+                                           {alltoall, direct_exchange<true>},
+                                           {bcast, direct_bcast},
+                                           {gather, direct_gather},
+                                           {reduce, direct_reduce},
+                                           {reduce_scatter, direct_reduce_scatter},
+                                           {scatter, direct_scatter}});
 }
 
 }  // namespace collscope

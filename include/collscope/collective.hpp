@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -10,6 +11,7 @@ namespace collscope {
 /// A number of elements or bytes, or an offset in them.
 using Count = std::int64_t;
 
+/// Each has a row in `collective_traits`. The values identify them; their order means nothing.
 enum class Collective : std::uint8_t {
   allreduce,
   allgather,
@@ -65,17 +67,102 @@ enum class Op : std::uint8_t { sum, prod, min, max, band, bor, bxor, avg };
 
 enum class Memory : std::uint8_t { host, device };
 
-inline constexpr std::array all_collectives{
-    Collective::allreduce,      Collective::allgather, Collective::alltoall,
-    Collective::bcast,          Collective::gather,    Collective::reduce,
-    Collective::reduce_scatter, Collective::scatter,   Collective::barrier,
-    Collective::scan,           Collective::exscan,    Collective::reduce_scatter_block,
-    Collective::allgatherv,     Collective::alltoallv, Collective::gatherv,
-    Collective::scatterv};
+enum class CollectiveKind : std::uint8_t { mpi_collective, one_sided };
 
-/// Not among `all_collectives`.
-inline constexpr std::array one_sided_operations{Collective::put, Collective::get,
-                                                 Collective::accumulate, Collective::spmm};
+/// Whether the vector is made of one block per rank, and if so, whether the blocks must be of equal
+/// length or the caller gives the length of each.
+enum class BlockLengths : std::uint8_t { none, equal, given };
+
+struct CollectiveTraits {
+  /// A value without a default, so that a row which leaves out a column does not compile.
+  template <class T>
+  struct Required {
+    constexpr Required(T given) : value(given) {}  // NOLINT(*-explicit-*)
+    T value;
+  };
+
+  Collective collective;
+  std::string_view name;
+  CollectiveKind kind;
+  bool has_root;
+  bool reduces;
+  bool has_in_place_form;
+  BlockLengths blocks;
+  /// Schedules can be written and proved for it, and shared memory implements it.
+  bool has_schedules;
+  /// NCCL, its benchmarks and MSCCL have it.
+  bool is_in_nccl;
+  /// The collective that it is a variant of, which does the same when all blocks are equal.
+  Required<Collective> base;
+};
+
+inline constexpr auto collective_traits = [] {
+  using C = Collective;
+  using Row = CollectiveTraits;
+  constexpr auto mpi = CollectiveKind::mpi_collective;
+  constexpr auto rma = CollectiveKind::one_sided;
+  constexpr auto none = BlockLengths::none;
+  constexpr auto equal = BlockLengths::equal;
+  constexpr auto given = BlockLengths::given;
+  constexpr bool yes = true;
+  constexpr bool no = false;
+  // clang-format off
+  return std::array{
+    //                                    root      in place    schedules
+    //                               kind      reduces   blocks      NCCL base
+    Row{C::allreduce, "allreduce",   mpi, no,  yes, yes, none,  yes, yes, C::allreduce},
+    Row{C::allgather, "allgather",   mpi, no,  no,  yes, equal, yes, yes, C::allgather},
+    Row{C::alltoall, "alltoall",     mpi, no,  no,  yes, equal, yes, yes, C::alltoall},
+    Row{C::bcast, "bcast",           mpi, yes, no,  no,  none,  yes, yes, C::bcast},
+    Row{C::gather, "gather",         mpi, yes, no,  yes, equal, yes, yes, C::gather},
+    Row{C::reduce, "reduce",         mpi, yes, yes, yes, none,  yes, yes, C::reduce},
+    Row{C::reduce_scatter, "reduce_scatter",
+                                     mpi, no,  yes, yes, given, yes, yes, C::reduce_scatter},
+    Row{C::scatter, "scatter",       mpi, yes, no,  yes, equal, yes, yes, C::scatter},
+    Row{C::barrier, "barrier",       mpi, no,  no,  no,  none,  yes, no,  C::barrier},
+    Row{C::scan, "scan",             mpi, no,  yes, yes, none,  no,  no,  C::scan},
+    Row{C::exscan, "exscan",         mpi, no,  yes, yes, none,  no,  no,  C::exscan},
+    Row{C::reduce_scatter_block, "reduce_scatter_block",
+                                     mpi, no,  yes, yes, equal, no,  no,  C::reduce_scatter},
+    Row{C::allgatherv, "allgatherv", mpi, no,  no,  yes, given, no,  no,  C::allgather},
+    Row{C::alltoallv, "alltoallv",   mpi, no,  no,  yes, given, no,  no,  C::alltoall},
+    Row{C::gatherv, "gatherv",       mpi, yes, no,  yes, given, no,  no,  C::gather},
+    Row{C::scatterv, "scatterv",     mpi, yes, no,  yes, given, no,  no,  C::scatter},
+    Row{C::put, "put",               rma, no,  no,  no,  none,  no,  no,  C::put},
+    Row{C::get, "get",               rma, no,  no,  no,  none,  no,  no,  C::get},
+    Row{C::accumulate, "accumulate", rma, no,  yes, no,  none,  no,  no,  C::accumulate},
+    Row{C::spmm, "spmm",             rma, no,  no,  no,  none,  no,  no,  C::spmm},
+  };
+  // clang-format on
+}();
+
+/// The position of its row, which also suits an array of `collective_traits.size()` elements.
+constexpr std::size_t index_of(Collective collective) {
+  return static_cast<std::size_t>(collective);
+}
+
+constexpr const CollectiveTraits& traits_of(Collective collective) {
+  return collective_traits.at(index_of(collective));
+}
+
+template <CollectiveKind kind>
+constexpr auto collectives_of_kind() {
+  constexpr std::size_t count = [] {
+    std::size_t rows = 0;
+    for (const CollectiveTraits& row : collective_traits) rows += row.kind == kind ? 1 : 0;
+    return rows;
+  }();
+  std::array<Collective, count> found{};
+  std::size_t next = 0;
+  for (const CollectiveTraits& row : collective_traits) {
+    if (row.kind == kind) found.at(next++) = row.collective;
+  }
+  return found;
+}
+
+/// MPI's collectives. The one-sided operations are not among them.
+inline constexpr auto all_collectives = collectives_of_kind<CollectiveKind::mpi_collective>();
+inline constexpr auto one_sided_operations = collectives_of_kind<CollectiveKind::one_sided>();
 
 inline constexpr std::array fixed_width_datatypes{
     Datatype::int8,    Datatype::int16,   Datatype::int32,   Datatype::int64,
@@ -111,17 +198,29 @@ Memory parse_memory(std::string_view text);
 Datatype parse_fixed_width(std::string_view text);
 
 constexpr bool is_one_sided(Collective collective) {
-  return collective >= Collective::put;
+  return traits_of(collective).kind == CollectiveKind::one_sided;
 }
-bool reduces(Collective collective);
-bool has_root(Collective collective);
-bool has_in_place_form(Collective collective);
-/// Whether the vector is made of one block per rank.
-bool has_blocks(Collective collective);
-/// Whether those blocks must all be of one length.
-bool has_equal_blocks(Collective collective);
-/// Whether the caller gives the length of each block.
-bool has_block_counts(Collective collective);
+constexpr bool reduces(Collective collective) {
+  return traits_of(collective).reduces;
+}
+constexpr bool has_root(Collective collective) {
+  return traits_of(collective).has_root;
+}
+constexpr bool has_in_place_form(Collective collective) {
+  return traits_of(collective).has_in_place_form;
+}
+constexpr bool has_blocks(Collective collective) {
+  return traits_of(collective).blocks != BlockLengths::none;
+}
+constexpr bool has_equal_blocks(Collective collective) {
+  return traits_of(collective).blocks == BlockLengths::equal;
+}
+constexpr bool has_block_counts(Collective collective) {
+  return traits_of(collective).blocks == BlockLengths::given;
+}
+constexpr Collective base_of(Collective collective) {
+  return traits_of(collective).base.value;
+}
 
 int size_bytes(Datatype datatype);
 /// The datatype among `fixed_width_datatypes` that has the same bits on this machine.

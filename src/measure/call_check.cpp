@@ -9,8 +9,8 @@ namespace {
 
 // Whether the result takes the place of the input on some rank.
 bool consumes_input(const Call& call) {
-  const bool changes_it = reduces(call.collective) || call.collective == Collective::alltoall ||
-                          call.collective == Collective::alltoallv;
+  const bool changes_it =
+      reduces(call.collective) || base_of(call.collective) == Collective::alltoall;
   return (call.in_place && changes_it) || call.collective == Collective::accumulate;
 }
 

@@ -18,12 +18,11 @@ std::vector<Stretch> output_stretches(const Call& call, int rank, const Range& o
   if (output.empty()) return {};
   const Problem problem = call.problem();
   const Blocks blocks = problem.blocks({Buffer::input, 0, call.count});
-  switch (call.collective) {
+  switch (base_of(call.collective)) {
     case Collective::allreduce:
     case Collective::reduce:
       return {{output, ExactData::all_ranks, 0}};
     case Collective::reduce_scatter:
-    case Collective::reduce_scatter_block:
       return {{output, ExactData::all_ranks, blocks[rank].offset}};
     case Collective::scan:
       return {{output, ExactData::first_ranks(rank + 1), 0}};
@@ -40,17 +39,15 @@ std::vector<Stretch> output_stretches(const Call& call, int rank, const Range& o
     case Collective::spmm:
       return {};
     case Collective::scatter:
-    case Collective::scatterv:
       return {{output, call.root, blocks[rank].offset}};
     default:
       break;
   }
-  const bool is_personal =
-      call.collective == Collective::alltoall || call.collective == Collective::alltoallv;
+  const bool is_alltoall = base_of(call.collective) == Collective::alltoall;
   std::vector<Stretch> stretches(call.ranks);
   Count received = 0;
   for (int source = 0; source < call.ranks; ++source) {
-    const Range sent = is_personal ? block_sent(problem, blocks, source, rank)
+    const Range sent = is_alltoall ? block_sent(problem, blocks, source, rank)
                                    : Range{Buffer::input, 0, blocks[source].count};
     stretches[source] = {output.slice(received, sent.count), source, sent.offset};
     received += sent.count;

@@ -12,6 +12,12 @@
 namespace collscope {
 namespace {
 
+static_assert(std::ranges::all_of(collective_traits,
+                                  [](const CollectiveTraits& row) {
+                                    return &traits_of(row.collective) == &row;
+                                  }),
+              "the rows must be in the order of the enumerators");
+
 // Reduces `MPI_Reduce_scatter`, `ncclReduceScatter` and `reduce-scatter` to one spelling.
 std::string bare(std::string_view text) {
   std::string name = to_lower(trim(text));
@@ -37,12 +43,7 @@ Enum parse_name(std::string_view text, std::string_view kind, const std::array<E
 }  // namespace
 
 std::string_view name_of(Collective collective) {
-  constexpr std::array names{"allreduce",  "allgather", "alltoall",       "bcast",
-                             "gather",     "reduce",    "reduce_scatter", "scatter",
-                             "barrier",    "scan",      "exscan",         "reduce_scatter_block",
-                             "allgatherv", "alltoallv", "gatherv",        "scatterv",
-                             "put",        "get",       "accumulate",     "spmm"};
-  return names.at(static_cast<std::size_t>(collective));
+  return traits_of(collective).name;
 }
 
 std::string_view name_of(Datatype datatype) {
@@ -71,8 +72,8 @@ std::string_view name_of(Memory memory) {
 }
 
 Collective parse_collective(std::string_view text) {
-  std::array<Collective, all_collectives.size() + one_sided_operations.size()> known{};
-  std::ranges::copy(one_sided_operations, std::ranges::copy(all_collectives, known.begin()).out);
+  std::array<Collective, collective_traits.size()> known{};
+  std::ranges::transform(collective_traits, known.begin(), &CollectiveTraits::collective);
   return parse_name(text, "collective", known, {{"broadcast", Collective::bcast}});
 }
 
@@ -103,40 +104,6 @@ Op parse_op(std::string_view text) {
 Memory parse_memory(std::string_view text) {
   return parse_name(text, "memory", std::array{Memory::host, Memory::device},
                     {{"cpu", Memory::host}, {"gpu", Memory::device}, {"cuda", Memory::device}});
-}
-
-bool reduces(Collective collective) {
-  using enum Collective;
-  return collective == allreduce || collective == reduce || collective == reduce_scatter ||
-         collective == reduce_scatter_block || collective == scan || collective == exscan ||
-         collective == accumulate;
-}
-
-bool has_root(Collective collective) {
-  using enum Collective;
-  return collective == bcast || collective == gather || collective == reduce ||
-         collective == scatter || collective == gatherv || collective == scatterv;
-}
-
-bool has_in_place_form(Collective collective) {
-  return collective != Collective::bcast && collective != Collective::barrier &&
-         !is_one_sided(collective);
-}
-
-bool has_blocks(Collective collective) {
-  return has_equal_blocks(collective) || has_block_counts(collective);
-}
-
-bool has_equal_blocks(Collective collective) {
-  using enum Collective;
-  return collective == allgather || collective == alltoall || collective == gather ||
-         collective == scatter || collective == reduce_scatter_block;
-}
-
-bool has_block_counts(Collective collective) {
-  using enum Collective;
-  return collective == reduce_scatter || collective == allgatherv || collective == alltoallv ||
-         collective == gatherv || collective == scatterv;
 }
 
 int size_bytes(Datatype datatype) {

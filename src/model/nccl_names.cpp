@@ -46,7 +46,7 @@ std::vector<Parameter> nccl_parameters() {
 std::vector<Catalogue::Entry> nccl_entries() {
   std::vector<Catalogue::Entry> entries;
   for (const Collective collective : all_collectives) {
-    if (collective >= Collective::barrier) break;
+    if (!traits_of(collective).is_in_nccl) continue;
     entries.push_back(
         {collective, nccl_default, "NCCL's own choice, in device memory", nccl_parameters()});
     for (const char* algorithm : nccl_algorithms) {

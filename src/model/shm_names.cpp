@@ -19,7 +19,7 @@ constexpr std::array shm_form_summaries{
 
 bool has_form(Collective collective, ShmForm form) {
   using enum Collective;
-  if (collective > barrier) return false;
+  if (!traits_of(collective).has_schedules) return false;
   const bool reduces_whole = collective == allreduce || collective == reduce;
   if (form == ShmForm::tree) return reduces_whole || collective == bcast || collective == barrier;
   if (form == ShmForm::partitioned) return reduces_whole;

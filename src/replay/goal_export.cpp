@@ -1,6 +1,7 @@
 #include "replay/goal_export.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
@@ -15,13 +16,16 @@ namespace {
 
 // A library's own choice has no schedule. These are what NCCL runs for long vectors.
 std::string stand_in_for(Collective collective) {
-  constexpr std::array names{"ring",  "ring", "pairwise", "chain",        "linear",
-                             "chain", "ring", "linear",   "dissemination"};
-  if (collective > Collective::barrier) {
+  using enum Collective;
+  const std::map<Collective, const char*> names{
+      {allreduce, "ring"},      {allgather, "ring"}, {alltoall, "pairwise"},
+      {bcast, "chain"},         {gather, "linear"},  {reduce, "chain"},
+      {reduce_scatter, "ring"}, {scatter, "linear"}, {barrier, "dissemination"}};
+  if (!names.contains(collective)) {
     throw InputError(fmt::format("{} has no schedule, so a workload with it cannot be exported",
                                  name_of(collective)));
   }
-  return fmt::format("ref/{}", names.at(static_cast<std::size_t>(collective)));
+  return fmt::format("ref/{}", names.at(collective));
 }
 
 // Ours of the same method as a rule's algorithm; empty if there is none.

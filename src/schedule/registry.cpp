@@ -36,7 +36,7 @@ void check_newcomer(const RegisteredAlgorithm& entry) {
     throw InputError(fmt::format("{} names an algorithm \"{}\"; use only a-z, 0-9 and _",
                                  entry.file, algorithm.name));
   }
-  if (algorithm.collective > Collective::barrier) {
+  if (!traits_of(algorithm.collective).has_schedules) {
     throw InputError(fmt::format(
         "{} registers a schedule for {}, which cannot be proved; write it as an MPI function, and "
         "name that with :symbol=NAME",

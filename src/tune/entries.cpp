@@ -167,8 +167,10 @@ Experiment for_tuning(Experiment experiment) {
   }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives")) {
-    e.collectives.assign(all_collectives.begin(),
-                         std::ranges::find(all_collectives, Collective::scan));
+    e.collectives.clear();
+    for (const CollectiveTraits& it : collective_traits) {
+      if (it.has_schedules) e.collectives.push_back(it.collective);
+    }
   }
   if (!e.places.contains("algorithms")) e.algorithms.emplace_back("shm/*");
   e.algorithms.emplace_back(default_algorithm);

@@ -13,16 +13,6 @@
 namespace collscope {
 namespace {
 
-Collective with_equal_blocks(Collective collective) {
-  using enum Collective;
-  const std::map<Collective, Collective> simpler{{allgatherv, allgather},
-                                                 {alltoallv, alltoall},
-                                                 {gatherv, gather},
-                                                 {scatterv, scatter},
-                                                 {reduce_scatter_block, reduce_scatter}};
-  return simpler.contains(collective) ? simpler.at(collective) : collective;
-}
-
 class Matcher {
  public:
   explicit Matcher(const Workload& workload) : workload_(workload) {
@@ -139,7 +129,7 @@ class Matcher {
 
 Call runnable_call(const Event& event, int ranks, Memory memory) {
   const bool is_on_device = memory == Memory::device;
-  Call call{.collective = with_equal_blocks(event.collective), .ranks = ranks, .memory = memory};
+  Call call{.collective = base_of(event.collective), .ranks = ranks, .memory = memory};
   if (call.collective == Collective::barrier && !is_on_device) return call;
   if (call.collective == Collective::barrier) call.collective = Collective::allreduce;
   const Count blocks = has_blocks(call.collective) ? ranks : 1;

@@ -197,8 +197,9 @@ void require_group_limit(Count ranks, Count members_each) {
 }
 
 bool is_tunable(const WorkloadHeader& header, const Event& event) {
-  const bool is_uneven = event.collective > Collective::reduce_scatter_block;
-  return !event.is_message && !is_uneven && event.op &&
+  const bool is_v_variant =
+      has_block_counts(event.collective) && base_of(event.collective) != event.collective;
+  return !event.is_message && !is_v_variant && event.op &&
          (event.is_blocking || !header.is_recorded());
 }
 

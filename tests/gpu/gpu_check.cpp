@@ -188,7 +188,8 @@ struct Tally final : BenchmarkLog {
 int check_nccl(Team& team, GpuBackend& gpu) {
   Tally tally;
   const FingerprintContext room{team, nullptr, gpu.device().free_bytes(), gpu.device()};
-  for (const Collective collective : std::span(all_collectives).first(8)) {
+  for (const Collective collective : all_collectives) {
+    if (!traits_of(collective).is_in_nccl) continue;
     std::vector<std::string> names{nccl_default, "nccl/default:graph=1",
                                    "nccl/default:registered=1", "nccl/ring+ll"};
     names.emplace_back(collective == Collective::allreduce || collective == Collective::bcast ||

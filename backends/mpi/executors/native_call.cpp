@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "model/per_collective.hpp"
 #include "mpi/substrate.hpp"
 
 namespace collscope {
@@ -16,25 +17,35 @@ void* erased(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
-// In the order of Collective. The barrier has no count, and so no second form.
-#define COLLSCOPE_FUNCTIONS(SUFFIX)                                                              \
-  std::array {                                                                                   \
-    erased(MPI_Allreduce##SUFFIX), erased(MPI_Allgather##SUFFIX), erased(MPI_Alltoall##SUFFIX),  \
-        erased(MPI_Bcast##SUFFIX), erased(MPI_Gather##SUFFIX), erased(MPI_Reduce##SUFFIX),       \
-        erased(MPI_Reduce_scatter##SUFFIX), erased(MPI_Scatter##SUFFIX), erased(MPI_Barrier),    \
-        erased(MPI_Scan##SUFFIX), erased(MPI_Exscan##SUFFIX),                                    \
-        erased(MPI_Reduce_scatter_block##SUFFIX), erased(MPI_Allgatherv##SUFFIX),                \
-        erased(MPI_Alltoallv##SUFFIX), erased(MPI_Gatherv##SUFFIX), erased(MPI_Scatterv##SUFFIX) \
-  }
+// The barrier has no count, and so no second form.
+// clang-format off
+#define COLLSCOPE_FUNCTIONS(SUFFIX) { \
+    {Collective::allreduce, erased(MPI_Allreduce##SUFFIX)}, \
+    {Collective::allgather, erased(MPI_Allgather##SUFFIX)}, \
+    {Collective::alltoall, erased(MPI_Alltoall##SUFFIX)}, \
+    {Collective::bcast, erased(MPI_Bcast##SUFFIX)}, \
+    {Collective::gather, erased(MPI_Gather##SUFFIX)}, \
+    {Collective::reduce, erased(MPI_Reduce##SUFFIX)}, \
+    {Collective::reduce_scatter, erased(MPI_Reduce_scatter##SUFFIX)}, \
+    {Collective::scatter, erased(MPI_Scatter##SUFFIX)}, \
+    {Collective::barrier, erased(MPI_Barrier)}, \
+    {Collective::scan, erased(MPI_Scan##SUFFIX)}, \
+    {Collective::exscan, erased(MPI_Exscan##SUFFIX)}, \
+    {Collective::reduce_scatter_block, erased(MPI_Reduce_scatter_block##SUFFIX)}, \
+    {Collective::allgatherv, erased(MPI_Allgatherv##SUFFIX)}, \
+    {Collective::alltoallv, erased(MPI_Alltoallv##SUFFIX)}, \
+    {Collective::gatherv, erased(MPI_Gatherv##SUFFIX)}, \
+    {Collective::scatterv, erased(MPI_Scatterv##SUFFIX)}}
+// clang-format on
 
 void* library_function(Collective collective) {
-  return COLLSCOPE_FUNCTIONS().at(static_cast<std::size_t>(collective));
+  return look_up<void*>(collective, COLLSCOPE_FUNCTIONS());
 }
 
 // Null before MPI 4.
 void* large_count_function([[maybe_unused]] Collective collective) {
 #if MPI_VERSION >= 4
-  return COLLSCOPE_FUNCTIONS(_c).at(static_cast<std::size_t>(collective));
+  return look_up<void*>(collective, COLLSCOPE_FUNCTIONS(_c));
 #else
   return nullptr;
 #endif

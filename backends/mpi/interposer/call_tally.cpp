@@ -72,10 +72,10 @@ void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
     }
   }
   std::string passed;
-  for (const Collective collective : all_collectives) {
+  for (const CollectiveTraits& collective : collective_traits) {
     for (std::size_t cause = 0; cause < causes; ++cause, next += 2) {
       if (next[0] == 0) continue;
-      passed += fmt::format("\n  {}: {} passed through, because {}", name_of(collective),
+      passed += fmt::format("\n  {}: {} passed through, because {}", collective.name,
                             counts_calls_ ? plural(next[0], "call") : "calls",
                             explanation_of(static_cast<Cause>(cause), next[1]));
     }

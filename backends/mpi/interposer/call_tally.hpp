@@ -30,7 +30,7 @@ class CallTally {
   void add_replaced(LiveRule& live) const { add(live.replaced); }
   /// `example` is the number of ranks, nodes or bytes that no rule is for.
   void add_passed(Collective collective, Cause cause, Count example = 0) {
-    Passed& passed = passed_[static_cast<std::size_t>(collective)][static_cast<std::size_t>(cause)];
+    Passed& passed = passed_[index_of(collective)][static_cast<std::size_t>(cause)];
     if (add(passed.calls)) passed.example.store(example, std::memory_order_relaxed);
   }
 
@@ -51,7 +51,7 @@ class CallTally {
   }
 
   bool counts_calls_;
-  std::array<std::array<Passed, causes>, all_collectives.size()> passed_{};
+  std::array<std::array<Passed, causes>, collective_traits.size()> passed_{};
 };
 
 }  // namespace collscope

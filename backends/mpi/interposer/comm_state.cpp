@@ -21,7 +21,7 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
   for (LiveRule& live : replacer.rules) {
     if (!is_for_size(live)) continue;
     const Series& series = live.rule.series;
-    Rules& rules = rules_.at(static_cast<std::size_t>(series.collective));
+    Rules& rules = rules_.at(index_of(series.collective));
     rules.why_none = Cause::other_nodes;
     rules.example = nodes;
     if (series.nodes != 0 && series.nodes != nodes) continue;

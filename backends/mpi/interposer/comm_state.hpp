@@ -67,9 +67,7 @@ class CommState {
     Count example = 0;
   };
 
-  const Rules& rules_of(Collective collective) const {
-    return rules_[static_cast<std::size_t>(collective)];
-  }
+  const Rules& rules_of(Collective collective) const { return rules_[index_of(collective)]; }
   void drop_rules(Cause cause);
   CommResources* ask_pool(Collective collective, bool rounds_off);
   void release();
@@ -79,7 +77,7 @@ class CommState {
   int rank_ = 0;
   int size_ = 0;
   std::vector<int> members_;
-  std::array<Rules, all_collectives.size()> rules_;
+  std::array<Rules, collective_traits.size()> rules_;
   bool wants_shared_memory_ = false;
   bool must_borrow_ = false;
   bool is_freed_ = false;

@@ -99,7 +99,7 @@ class MscclReader {
       throw InputError("this is no MSCCL program, which is an <algo>");
     program_ = {root.attribute("name").value(), value_of("coll", parse_collective),
                 number("nchunksperloop", 1, most_chunks), number("inplace", 0, 1) == 1};
-    if (program_.collective >= Collective::barrier) {
+    if (!traits_of(program_.collective).is_in_nccl) {
       throw InputError(
           fmt::format("a program for {} cannot be proved", name_of(program_.collective)));
     }

@@ -76,7 +76,7 @@ class Evidence {
 
   // The factor is (p - 1) / p, twice that for allreduce, and 1 without blocks.
   RankRange ranks_of(const Program& program) const {
-    if (program && *program >= Collective::barrier) return {};
+    if (program && !traits_of(*program).is_in_nccl) return {};
     if (factor_.low > factor_.high) return {1, 0};
     if (program != Collective::allreduce && !(program && has_blocks(*program)))
       return holds(factor_, 1, 0) && blocks_ == 1 ? RankRange{} : RankRange{1, 0};
@@ -97,7 +97,7 @@ class Evidence {
   std::vector<Program> programs() const {
     std::vector<Program> possible{std::nullopt};
     for (const Collective collective : all_collectives) {
-      if (collective < Collective::barrier) possible.emplace_back(collective);
+      if (traits_of(collective).is_in_nccl) possible.emplace_back(collective);
     }
     std::erase_if(possible, [&](const Program& it) {
       return ranks_of(it).is_empty() ||

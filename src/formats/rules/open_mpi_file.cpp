@@ -15,8 +15,24 @@ namespace {
 
 // COLLTYPE_T of coll_base_functions.h.
 int rule_id_of(Collective collective) {
-  constexpr std::array ids{2, 0, 3, 7, 9, 11, 12, 15, 6, 14, 8, 13, 1, 4, 10, 16};
-  return ids.at(static_cast<std::size_t>(collective));
+  using enum Collective;
+  const std::map<Collective, int> ids{{allgather, 0},
+                                      {allgatherv, 1},
+                                      {allreduce, 2},
+                                      {alltoall, 3},
+                                      {alltoallv, 4},
+                                      {barrier, 6},
+                                      {bcast, 7},
+                                      {exscan, 8},
+                                      {gather, 9},
+                                      {gatherv, 10},
+                                      {reduce, 11},
+                                      {reduce_scatter, 12},
+                                      {reduce_scatter_block, 13},
+                                      {scan, 14},
+                                      {scatter, 15},
+                                      {scatterv, 16}};
+  return ids.at(collective);
 }
 
 struct TunedAlgorithms {
