@@ -11,8 +11,9 @@ namespace collscope {
 namespace {
 
 const char* obedience_of(const Rule& rule) {
-  return rule.layer == Layer::library ? obedience_names.at(static_cast<std::size_t>(rule.obedience))
-                                      : "";
+  return rule.layer == Layer::library
+             ? validation_names.at(static_cast<std::size_t>(rule.validation))
+             : "";
 }
 
 Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {

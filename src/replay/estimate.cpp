@@ -138,7 +138,7 @@ ReplayOutcome Estimator::estimate(const Script& script, const DecisionTable* tab
                     may_extrapolate_ ? "; ranks and algorithms are never extrapolated"
                                      : ", or add --extrapolate for other sizes and node counts"));
   }
-  for (const RankCosts& rank : add_up(script, times_ns)) outcome.add(rank);
+  for (const RankCosts& rank : predict_costs(script, times_ns)) outcome.add(rank);
   return outcome;
 }
 

@@ -77,16 +77,17 @@ GoalExport::GoalExport(const Script& script, const Placement& placement, const D
     }
     schedules_.push_back(schedules);
   }
-  add_up(script,
-         std::vector<double>(script.kinds.size()));  // the simulators would not notice a deadlock
+  predict_costs(
+      script,
+      std::vector<double>(script.kinds.size()));  // the simulators would not notice a deadlock
 }
 
 void GoalExport::write(std::ostream& out, double local_gbs) const {
-  out << fmt::format("num_ranks {}\n// {}\n", script_.cues.size(), export_signature);
+  out << fmt::format("num_ranks {}\n// {}\n", script_.events.size(), export_signature);
   for (const std::string& note : notes) out << "// " << note << '\n';
-  for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
+  for (int rank = 0; rank < std::ssize(script_.events); ++rank) {
     GoalRank goal(out, rank, local_gbs);
-    const std::vector<ReplayEvent>& cues = script_.cues[rank];
+    const std::vector<ReplayEvent>& cues = script_.events[rank];
     GoalRank::Labels computed;
     GoalRank::Labels stream;
     std::vector<GoalRank::Labels> ends(cues.size());

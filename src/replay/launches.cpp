@@ -86,8 +86,9 @@ ReplayOutcome launch_once(const Command& command, const Script& script, const fs
 
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
                               JobShape allocation, const fs::path& tuning) {
-  add_up(script,
-         std::vector<double>(script.kinds.size()));  // finds a deadlock before it costs node-hours
+  predict_costs(
+      script,
+      std::vector<double>(script.kinds.size()));  // finds a deadlock before it costs node-hours
   const Library& library = site.libraries.front();
   const OrderDirectory order;
   const LaunchRequest plain = request_for(experiment, site, allocation, order.path);

@@ -9,7 +9,7 @@ namespace collscope {
 std::string part_line(const Script& script, int rank) {
   std::vector<std::int64_t> cues;
   std::set<int> kinds;
-  for (const auto& [gap_ns, kind, awaited] : script.cues[rank]) {
+  for (const auto& [gap_ns, kind, awaited] : script.events[rank]) {
     cues.insert(cues.end(), {gap_ns, kind, awaited});
     if (kind >= 0) kinds.insert(kind);
   }

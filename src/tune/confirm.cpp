@@ -13,32 +13,36 @@
 namespace collscope {
 namespace {
 
-// For each of the two looks at the data.
+// The significance level of each of the two tests: after the first launches, and after twice as
+// many.
 constexpr double level = 0.02;
-// A look that can only reject, and so costs none of that level.
-constexpr int first_look = 2;
-// A size that takes longer is confirmed only if its rule has no quicker one.
-constexpr double dearest_ns = 2e6;
+// After this many launches, clearly useless rules are dropped. That can only reject, so it uses up
+// none of the significance level.
+constexpr int early_launches = 2;
+// A size whose default takes longer than this is confirmed only if its rule has no quicker size.
+constexpr double slowest_confirmed_ns = 2e6;
 
-struct Claimed {
-  std::size_t course;
+struct ProposedRule {
+  std::size_t space;
   Proposal proposal;
   Rule rule;
-  /// Each with the library layer's choice there, which a preload rule must not lose to.
-  std::vector<MeasureRequest> heats;
+  /// The sizes to confirm. The candidate is the library layer's choice at that size, which a
+  /// preload rule must not lose to.
+  std::vector<MeasureRequest> checks;
   bool is_decided = false;
 };
 
-// The ends and the middle, among the sizes that are cheap enough.
-std::vector<std::size_t> heats_to_confirm(const Scores& standings, const Proposal& proposal) {
-  std::vector<std::size_t> heats;
-  for (std::size_t h = proposal.first; h <= proposal.last; ++h) {
-    const Score& own = standings.forms[h][proposal.contender];
-    if (own.launches == 0 || standings.forms[h][0].launches == 0) continue;
-    if (heats.empty() || standings.forms[h][0].log_ns < std::log(dearest_ns)) heats.push_back(h);
+// Picks the smallest, middle and largest of the rule's sizes that are cheap enough to time.
+std::vector<std::size_t> points_to_confirm(const Scores& scores, const Proposal& proposal) {
+  std::vector<std::size_t> points;
+  for (std::size_t p = proposal.first; p <= proposal.last; ++p) {
+    const Score& own = scores.by_point[p][proposal.candidate];
+    if (own.launches == 0 || scores.by_point[p][0].launches == 0) continue;
+    if (points.empty() || scores.by_point[p][0].log_ns < std::log(slowest_confirmed_ns))
+      points.push_back(p);
   }
-  if (heats.size() > 3) heats = {heats.front(), heats[heats.size() / 2], heats.back()};
-  return heats;
+  if (points.size() > 3) points = {points.front(), points[points.size() / 2], points.back()};
+  return points;
 }
 
 double t_quantile(double tail, double degrees) {
@@ -51,82 +55,83 @@ double t_quantile(double tail, double degrees) {
   return low;
 }
 
-class Jury {
+class RuleConfirmer {
  public:
-  Jury(const std::vector<SearchSpace>& courses, const ConfirmationRule& rule)
-      : courses_(courses), rule_(rule) {
-    for (std::size_t i = 0; i < courses.size(); ++i) {
-      const Scores standings(courses[i]);
-      const std::vector<Proposal> proposals = propose(courses[i], standings, rule.margin);
+  RuleConfirmer(const std::vector<SearchSpace>& spaces, const ConfirmationRule& rule)
+      : spaces_(spaces), rule_(rule) {
+    for (std::size_t i = 0; i < spaces.size(); ++i) {
+      const Scores scores(spaces[i]);
+      const std::vector<Proposal> proposals = propose(spaces[i], scores, rule.margin);
       for (const Proposal& proposal : proposals) {
-        Claimed& claim = claims_.emplace_back(
-            Claimed{i, proposal, rule_of(courses[i], standings, proposals, proposal), {}});
-        for (const std::size_t h : heats_to_confirm(standings, proposal)) {
-          claim.heats.push_back({h, choice_at(courses[i], proposals, Layer::library, h)});
+        ProposedRule& proposed = proposed_.emplace_back(
+            ProposedRule{i, proposal, rule_of(spaces[i], scores, proposals, proposal), {}});
+        for (const std::size_t p : points_to_confirm(scores, proposal)) {
+          proposed.checks.push_back({p, choice_at(spaces[i], proposals, Layer::library, p)});
         }
       }
     }
   }
 
-  Confirmation deliberate() {
+  Confirmation run() {
     Confirmation result;
     for (const int rounds : {rule_.launches, 2 * rule_.launches}) {
       for (int round = 1; round <= rounds; ++round) {
-        if (round == first_look + 1) drop_the_hopeless();
-        result.errands = lacking(round);
-        if (std::ranges::all_of(result.errands, &std::vector<MeasureRequest>::empty)) continue;
+        if (round == early_launches + 1) drop_useless_rules();
+        result.requests = missing_measurements(round);
+        if (std::ranges::all_of(result.requests, &std::vector<MeasureRequest>::empty)) continue;
         result.round = round;
         return result;
       }
       judge(rounds, rounds > rule_.launches);
     }
-    for (const Claimed& claim : claims_) {
-      (claim.rule.objection.empty() ? result.accepted : result.rejected).push_back(claim.rule);
+    for (const ProposedRule& proposed : proposed_) {
+      (proposed.rule.objection.empty() ? result.accepted : result.rejected)
+          .push_back(proposed.rule);
     }
     return result;
   }
 
  private:
-  const CandidateTimes& showing(const Claimed& claim, std::size_t heat,
-                                std::size_t contender) const {
-    return courses_[claim.course].heats[heat].showings[contender];
+  const CandidateTimes& times_of(const ProposedRule& proposed, std::size_t point,
+                                 std::size_t candidate) const {
+    return spaces_[proposed.space].points[point].by_candidate[candidate];
   }
 
-  std::vector<std::vector<MeasureRequest>> lacking(int round) const {
-    std::vector<std::vector<MeasureRequest>> errands(courses_.size());
-    for (const Claimed& claim : claims_) {
-      for (const auto& [heat, rival] : claim.heats) {
-        for (const std::size_t c : {std::size_t{0}, rival, claim.proposal.contender}) {
-          const CandidateTimes& it = showing(claim, heat, c);
-          if (claim.is_decided || !it.is_fit || it.fresh_ns.contains(round) ||
-              std::ranges::count(errands[claim.course], MeasureRequest{heat, c}) > 0) {
+  std::vector<std::vector<MeasureRequest>> missing_measurements(int round) const {
+    std::vector<std::vector<MeasureRequest>> requests(spaces_.size());
+    for (const ProposedRule& proposed : proposed_) {
+      for (const auto& [point, library_choice] : proposed.checks) {
+        for (const std::size_t c : {std::size_t{0}, library_choice, proposed.proposal.candidate}) {
+          const CandidateTimes& it = times_of(proposed, point, c);
+          if (proposed.is_decided || !it.is_usable || it.fresh_ns.contains(round) ||
+              std::ranges::count(requests[proposed.space], MeasureRequest{point, c}) > 0) {
             continue;
           }
-          errands[claim.course].push_back({heat, c});
+          requests[proposed.space].push_back({point, c});
         }
       }
     }
-    return errands;
+    return requests;
   }
 
-  double median_ns(const Claimed& claim, std::size_t heat, std::size_t contender,
+  double median_ns(const ProposedRule& proposed, std::size_t point, std::size_t candidate,
                    int rounds) const {
     std::vector<double> times;
-    for (const auto& [round, ns] : showing(claim, heat, contender).fresh_ns) {
+    for (const auto& [round, ns] : times_of(proposed, point, candidate).fresh_ns) {
       if (round <= rounds) times.push_back(ns);
     }
     return median(times);
   }
 
-  // One value for each launch: the mean over the sizes of the log of the paired ratio.
-  Gain gain_of(const Claimed& claim, int rounds) const {
+  // Each launch gives one value: the mean over the sizes of the log of the paired ratio.
+  Gain gain_of(const ProposedRule& proposed, int rounds) const {
     std::vector<double> logs(rounds);
     for (int round = 1; round <= rounds; ++round) {
-      for (const auto& [heat, rival] : claim.heats) {
+      for (const auto& [point, library_choice] : proposed.checks) {
         logs[round - 1] +=
-            std::log(showing(claim, heat, 0).fresh_ns.at(round) /
-                     showing(claim, heat, claim.proposal.contender).fresh_ns.at(round)) /
-            static_cast<double>(claim.heats.size());
+            std::log(times_of(proposed, point, 0).fresh_ns.at(round) /
+                     times_of(proposed, point, proposed.proposal.candidate).fresh_ns.at(round)) /
+            static_cast<double>(proposed.checks.size());
       }
     }
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / rounds;
@@ -138,41 +143,43 @@ class Jury {
             student_tail(mean / error, rounds - 1)};
   }
 
-  // Also puts the fresh times into the evidence.
-  std::string objection_to(Claimed& claim, int rounds) const {
+  // Returns why the rule fails, if it does. Also puts the fresh times into its evidence.
+  std::string objection_to(ProposedRule& proposed, int rounds) const {
     std::string objection;
     double log_gain_on_library = 0;
-    for (const auto& [heat, rival] : claim.heats) {
-      const Count bytes = courses_[claim.course].heats[heat].bytes;
-      const Evidence fresh{bytes, median_ns(claim, heat, 0, rounds),
-                           median_ns(claim, heat, claim.proposal.contender, rounds), true};
-      *std::ranges::find(claim.rule.evidence, bytes, &Evidence::bytes) = fresh;
-      log_gain_on_library += std::log(median_ns(claim, heat, rival, rounds) / fresh.tuned_ns);
+    for (const auto& [point, library_choice] : proposed.checks) {
+      const Count bytes = spaces_[proposed.space].points[point].bytes;
+      const Evidence fresh{bytes, median_ns(proposed, point, 0, rounds),
+                           median_ns(proposed, point, proposed.proposal.candidate, rounds), true};
+      *std::ranges::find(proposed.rule.evidence, bytes, &Evidence::bytes) = fresh;
+      log_gain_on_library +=
+          std::log(median_ns(proposed, point, library_choice, rounds) / fresh.tuned_ns);
       if (fresh.tuned_ns > fresh.default_ns * (1 + 3 * rule_.margin)) {
         objection = fmt::format("it was slower at {}", format_size(bytes));
       }
     }
-    if (claim.rule.gain.speedup < 1 + rule_.margin) return "its gain is within the margin";
+    if (proposed.rule.gain.speedup < 1 + rule_.margin) return "its gain is within the margin";
     return log_gain_on_library < 0 ? "the library's rule is as fast" : objection;
   }
 
-  void drop_the_hopeless() {
-    for (Claimed& claim : claims_) {
-      if (claim.is_decided || gain_of(claim, first_look).speedup >= 1 + rule_.margin / 2) continue;
-      claim.rule.gain = gain_of(claim, first_look);
-      claim.rule.objection = objection_to(claim, first_look);
-      claim.is_decided = true;
+  void drop_useless_rules() {
+    for (ProposedRule& proposed : proposed_) {
+      if (proposed.is_decided || gain_of(proposed, early_launches).speedup >= 1 + rule_.margin / 2)
+        continue;
+      proposed.rule.gain = gain_of(proposed, early_launches);
+      proposed.rule.objection = objection_to(proposed, early_launches);
+      proposed.is_decided = true;
     }
   }
 
   void judge(int rounds, bool is_last) {
-    std::vector<Claimed*> open;
+    std::vector<ProposedRule*> open;
     std::vector<double> p_values;
-    for (Claimed& claim : claims_) {
-      if (claim.is_decided) continue;
-      open.push_back(&claim);
-      claim.rule.gain = gain_of(claim, rounds);
-      p_values.push_back(claim.rule.gain.p_value.value());
+    for (ProposedRule& proposed : proposed_) {
+      if (proposed.is_decided) continue;
+      open.push_back(&proposed);
+      proposed.rule.gain = gain_of(proposed, rounds);
+      p_values.push_back(proposed.rule.gain.p_value.value());
     }
     p_values = holm_adjusted(p_values);
     for (std::size_t i = 0; i < open.size(); ++i) {
@@ -186,23 +193,23 @@ class Jury {
     }
   }
 
-  const std::vector<SearchSpace>& courses_;
+  const std::vector<SearchSpace>& spaces_;
   ConfirmationRule rule_;
-  std::vector<Claimed> claims_;
+  std::vector<ProposedRule> proposed_;
 };
 
 }  // namespace
 
-Confirmation confirm(const std::vector<SearchSpace>& courses, const ConfirmationRule& rule) {
-  return Jury(courses, rule).deliberate();
+Confirmation confirm(const std::vector<SearchSpace>& spaces, const ConfirmationRule& rule) {
+  return RuleConfirmer(spaces, rule).run();
 }
 
-std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& courses, double margin) {
+std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, double margin) {
   std::vector<Rule> rules;
-  for (const SearchSpace& course : courses) {
-    const Scores standings(course);
-    const std::vector<Proposal> proposals = propose(course, standings, margin);
-    for (const Proposal& it : proposals) rules.push_back(rule_of(course, standings, proposals, it));
+  for (const SearchSpace& space : spaces) {
+    const Scores scores(space);
+    const std::vector<Proposal> proposals = propose(space, scores, margin);
+    for (const Proposal& it : proposals) rules.push_back(rule_of(space, scores, proposals, it));
   }
   return rules;
 }

@@ -30,7 +30,7 @@ bool exercises_its_rule(const ConformanceCall& call) {
   return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
 }
 
-JobShape allocation_for(const Series& series, const Site& site) {
+JobShape shape_for(const Series& series, const Site& site) {
   const JobShape by_site{series.ranks, 0};
   if (series.nodes == 0 || series.nodes > site.nodes || series.ranks % series.nodes != 0 ||
       site.nodes_for(by_site) == series.nodes) {
@@ -41,8 +41,8 @@ JobShape allocation_for(const Series& series, const Site& site) {
 
 class ConformanceCheck {
  public:
-  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, JobShape allocation)
-      : table_(table), setup_(setup), allocation_(allocation), without_rules_(table) {
+  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, JobShape shape)
+      : table_(table), setup_(setup), shape_(shape), without_rules_(table) {
     without_rules_.rules.clear();
   }
 
@@ -85,7 +85,7 @@ class ConformanceCheck {
   ConformanceResult launch(const DecisionTable& tuning, const std::vector<RuleCall>& wanted) const {
     std::vector<ConformanceCall> calls;
     for (const RuleCall& it : wanted) calls.push_back(it.call);
-    return launch_conformance(setup_, tuning, allocation_, calls);
+    return launch_conformance(setup_, tuning, shape_, calls);
   }
 
   bool is_pointless(const RuleCall& it) const {
@@ -104,8 +104,8 @@ class ConformanceCheck {
     }
     library_faults_.push_back(failed.call);
     table_.add_note(fmt::format("{} has a fault of its own on {}: without any rule, a legal {} {}",
-                                table_.library, plural(allocation_.ranks, "rank"),
-                                describe(failed.call), alone.failure));
+                                table_.library, plural(shape_.ranks, "rank"), describe(failed.call),
+                                alone.failure));
   }
 
   // MPI allows it, but programs rely on the rest of the buffer wherever the library keeps it.
@@ -118,7 +118,7 @@ class ConformanceCheck {
     }
   }
 
-  // Nothing says which call did the damage, so it counts against every rule of the launch.
+  // A failure at exit cannot be traced to one call, so it counts against every rule of the launch.
   void judge_ending(const ConformanceResult& result, const std::vector<RuleCall>& calls,
                     const std::vector<Rule*>& rules) {
     const ConformanceResult alone = launch(without_rules_, calls);
@@ -132,12 +132,13 @@ class ConformanceCheck {
 
   DecisionTable& table_;
   const ConformanceSetup& setup_;
-  JobShape allocation_;
+  JobShape shape_;
   DecisionTable without_rules_;
   std::vector<ConformanceCall> library_faults_;
 };
 
-// `exec` hides such a rule, but env.sh does not, and nor does a call that is passed through.
+// `collscope exec` hides a library rule that a preload rule covers. It still applies under env.sh,
+// and to calls that the preload library passes through.
 bool is_under_a_preload_rule(const Rule& rule, const DecisionTable& table) {
   return rule.layer == Layer::library && std::ranges::any_of(table.rules, [&](const Rule& it) {
            return it.layer == Layer::preload && matches(it.series, rule.series) &&
@@ -163,17 +164,17 @@ void check_conformance(DecisionTable& table, const ConformanceSetup& setup) {
     std::vector<Rule*> hidden;
     std::vector<Rule*> visible;
   };
-  std::map<JobShape, Groups> by_allocation;
+  std::map<JobShape, Groups> by_shape;
   for (Rule& rule : table.rules) {
     if (rule.series.memory == Memory::device ||
         !(setup.fits_all_rules || fits_site(rule.series, setup.site))) {
       continue;
     }
-    Groups& groups = by_allocation[allocation_for(rule.series, setup.site)];
+    Groups& groups = by_shape[shape_for(rule.series, setup.site)];
     (is_under_a_preload_rule(rule, table) ? groups.hidden : groups.visible).push_back(&rule);
   }
-  for (const auto& [allocation, groups] : by_allocation) {
-    ConformanceCheck check(table, setup, allocation);
+  for (const auto& [shape, groups] : by_shape) {
+    ConformanceCheck check(table, setup, shape);
     // A faulty rule of the library would be blamed on the preload rule that passes calls to it.
     if (check.passes(groups.hidden, library_only)) check.passes(groups.visible, whole);
   }

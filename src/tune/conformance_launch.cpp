@@ -19,17 +19,17 @@ namespace collscope {
 namespace {
 
 struct Watched {
-  /// Nothing if it had to be ended.
+  /// The exit status; nothing if the program had to be killed.
   std::optional<int> status;
   std::vector<std::string> lines;
   std::string output;
 };
 
-Command conformance_command(const ConformanceSetup& setup, DecisionTable table, JobShape allocation,
+Command conformance_command(const ConformanceSetup& setup, DecisionTable table, JobShape shape,
                             const fs::path& folder) {
   const Library& library = setup.site.libraries.front();
   publish(table, library.catalogue, folder / "tuning");
-  LaunchRequest request{allocation, "", {}, {"--conformance", folder}};
+  LaunchRequest request{shape, "", {}, {"--conformance", folder}};
   if (table.rules.empty()) {
     for (const auto& [name, value] : table.variables) {
       request.environment.push_back(fmt::format("{}={}", name, value));
@@ -45,7 +45,7 @@ Command conformance_command(const ConformanceSetup& setup, DecisionTable table, 
   return command;
 }
 
-// A line counts once it is whole.
+// An unfinished last line is left out.
 std::vector<std::string> read_results(const fs::path& folder) {
   std::vector<std::string> lines =
       split(read_file(folder / conformance_results_file).value_or(""), '\n');
@@ -86,21 +86,19 @@ Watched watch_conformance(const ConformanceSetup& setup, const Command& command,
 }  // namespace
 
 ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     JobShape allocation,
-                                     const std::vector<ConformanceCall>& calls) {
+                                     JobShape shape, const std::vector<ConformanceCall>& calls) {
   // One kill may be an accident. A second is taken for a crash.
   for (bool may_retry = true;; may_retry = false) {
     setup.require_time();
     spdlog::info("checking {} {}, {}", plural(std::ssize(calls), "awkward call"),
-                 table.rules.empty() ? "without the rules" : "under the rules",
-                 describe(allocation));
+                 table.rules.empty() ? "without the rules" : "under the rules", describe(shape));
     const fs::path folder = free_path(setup.directory, "conformance");
-    const Command command = conformance_command(setup, table, allocation, folder);
+    const Command command = conformance_command(setup, table, shape, folder);
     replace_file(folder / conformance_calls_file, to_text(calls));
     // A network file system would remember a look for a file that is not there yet.
     replace_file(folder / conformance_results_file, "");
     const auto [status, lines, output] =
-        watch_conformance(setup, command, folder, calls.size(), setup.site.nodes_for(allocation));
+        watch_conformance(setup, command, folder, calls.size(), setup.site.nodes_for(shape));
     ConformanceResult result{.log = folder / "log.txt"};
     for (const std::string& line : lines) {
       if (line == "overwrote_rest") result.overwriting.insert(result.passed);

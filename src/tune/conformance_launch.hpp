@@ -14,30 +14,29 @@ struct ConformanceSetup {
   /// Each launch gets a folder in it, with its calls, its results and its output.
   fs::path directory;
   StopSignals& signals;
-  /// For one call.
+  /// The time limit for one call.
   std::int64_t timeout_ns = 0;
   bool any_bits = false;
-  /// The rules have just been measured on this site, so it has room for all of them.
+  /// The rules have just been measured on this site, so all of them can be launched on it.
   bool fits_all_rules = false;
   /// Called before each launch; it throws if there is no time left for one.
   std::function<void()> require_time = [] {};
 };
 
 struct ConformanceResult {
-  /// The calls that were right, from the first on. If that is all of them, any failure came as the
-  /// program ended.
+  /// The number of calls that were right before the first failure. If that is all of them, any
+  /// failure came as the program ended.
   std::size_t passed = 0;
   /// `gave a wrong result`, `crashed` or `hung`; empty if nothing failed.
   std::string failure{};
   fs::path log{};
-  /// The positions of those that passed, but overwrote the rest of their buffer.
+  /// The positions of the calls that passed, but overwrote the rest of their buffer.
   std::set<std::size_t> overwriting{};
 };
 
 /// A table with rules is applied by `collscope exec`, and one without gives only its settings.
 /// Throws MachineError if the launch says nothing about the rules, as when it does not start.
 ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     JobShape allocation,
-                                     const std::vector<ConformanceCall>& calls);
+                                     JobShape shape, const std::vector<ConformanceCall>& calls);
 
 }  // namespace collscope

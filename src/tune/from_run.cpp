@@ -33,14 +33,13 @@ bool can_launch_again(const Manifest& manifest, const std::vector<Rule>& rules, 
          std::ranges::all_of(rules, [&](const Rule& it) { return fits_site(it.series, site); });
 }
 
-// What would have won is worth knowing, even if no application can be given it.
-std::vector<Rule> undeployable_winners(const TuningData& field, const DecisionTable& table,
+// Finds the algorithms that were fastest but cannot be deployed, since the user will want to know.
+std::vector<Rule> undeployable_winners(const TuningData& data, const DecisionTable& table,
                                        const std::map<int, std::string>& undeployable) {
-  std::vector<Rule> rules =
-      unconfirmed_rules(field.algorithm_courses(table.settings), table.margin);
+  std::vector<Rule> rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
   for (Rule& rule : rules) {
     for (const auto& [id, reason] : undeployable) {
-      const Case& which = field.manifest.cases[id];
+      const Case& which = data.manifest.cases[id];
       if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective &&
           which.call.ranks == rule.series.ranks) {
         rule.objection = reason;
@@ -51,28 +50,28 @@ std::vector<Rule> undeployable_winners(const TuningData& field, const DecisionTa
   return rules;
 }
 
-// An import cannot be observed at all, and its rules say so. Winners of our own runs have to be
-// seen running, by a new launch if `court` allows one.
-void choose_rules(DecisionTable& table, TuningData& field, History& history,
-                  const ValidationContext* court) {
-  while (field.manifest.imported_by.empty()) {
+// An imported run cannot be observed, and its rules say so. The winners of our own runs must have
+// been seen to run, in a new launch if there is a `context` for one.
+void choose_rules(DecisionTable& table, TuningData& data, History& history,
+                  const ValidationContext* context) {
+  while (data.manifest.imported_by.empty()) {
     const std::set<int> ids =
-        field.unobserved_winners(field.algorithm_courses(table.settings), table.margin);
+        data.unobserved_winners(data.algorithm_spaces(table.settings), table.margin);
     if (ids.empty()) break;
-    field.due_observations.insert(ids.begin(), ids.end());
-    if (court != nullptr) observe_cases(ids, *court, history);
+    data.due_observations.insert(ids.begin(), ids.end());
+    if (context != nullptr) observe_cases(ids, *context, history);
   }
-  table.rules = unconfirmed_rules(field.algorithm_courses(table.settings), table.margin);
+  table.rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
   sort_rules(table.rules);
 }
 
-void choose_settings(DecisionTable& table, const TuningData& field) {
-  const std::vector<Settings> combinations = field.combinations();
-  table.settings = combinations.front();
-  const Rounds rounds = field.manifest.tuning.empty() ? algorithm_rounds : settings_rounds;
-  for (const Rule& winner : unconfirmed_rules({field.settings_course(rounds)}, table.margin)) {
-    table.settings = *std::ranges::find(combinations, winner.algorithm,
-                                        [](const Settings& it) { return to_string(it); });
+void choose_settings(DecisionTable& table, const TuningData& data) {
+  table.settings = data.combinations().front();
+  // An ordinary run times all settings in its ordinary rounds.
+  const TuningSubject subject =
+      data.manifest.tuning.empty() ? TuningSubject::algorithms : TuningSubject::settings;
+  for (const Rule& winner : unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
+    table.settings = data.combination_of(winner);
     table.settings_gain = winner.gain;
   }
   for (const auto& [name, value] : table.settings) {
@@ -83,7 +82,7 @@ void choose_settings(DecisionTable& table, const TuningData& field) {
 }  // namespace
 
 DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const SiteConfig& profile, const TuningOptions& options,
+                            const SiteConfig& config, const TuningOptions& options,
                             const fs::path& out) {
   Manifest manifest = run.read_manifest();
   History history = read_history(run, manifest);
@@ -92,7 +91,7 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
   const std::string version = manifest.imported_by.empty() || !identity.version.ends_with(')')
                                   ? identity.version
                                   : identity.version.substr(0, identity.version.rfind(" ("));
-  const std::optional<Site> site = site_with(version, profile);
+  const std::optional<Site> site = site_with(version, config);
   Catalogue catalogue;
   catalogue.library = version + ", which is not installed here,";
   if (site) catalogue = site->libraries.front().catalogue;
@@ -108,7 +107,7 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
       undeployable[id] = *reason;
     }
   }
-  TuningData field{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
+  TuningData data{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
   DecisionTable table{manifest.name,
                       utc_now(),
                       version,
@@ -116,20 +115,18 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
                       identity.simulated ? Standing::simulated : Standing::unconfirmed,
                       options.margin};
   table.commutative = options.commutative;
-  choose_settings(table, field);
-  const std::vector<Rule> passed_over = undeployable_winners(field, table, undeployable);
+  choose_settings(table, data);
+  const std::vector<Rule> passed_over = undeployable_winners(data, table, undeployable);
   manifest.skipped.insert(undeployable.begin(), undeployable.end());
 
   StopSignals signals;
-  std::optional<ValidationContext> court;
-  if (site &&
-      can_launch_again(manifest,
-                       unconfirmed_rules(field.algorithm_courses(table.settings), table.margin),
-                       *site)) {
+  std::optional<ValidationContext> context;
+  if (site && can_launch_again(
+                  manifest, unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin),
+                  *site)) {
     manifest.libraries = {identity};
-    court.emplace(ValidationContext{
+    context.emplace(ValidationContext{
         *site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
-          plan.purpose = "checking the library's file";
           plan.experiment.budget_ns = 0;
           if (const auto stopped = run_campaign(plan, *site, trial, signals)) {
             throw MachineError(*stopped);
@@ -137,15 +134,15 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
         }});
   }
   const auto choose = [&](const std::set<AlgorithmKey>& nonconforming) {
-    field.nonconforming = nonconforming;
-    choose_rules(table, field, history, court ? &*court : nullptr);
+    data.nonconforming = nonconforming;
+    choose_rules(table, data, history, context ? &*context : nullptr);
   };
   if (site) {
     const Method method = manifest.imported_by.empty()
                               ? parse_experiment(manifest.experiment, "manifest.json").method
                               : Method{};
     choose_valid_rules(table, {*site, out / "proof", signals, method.timeout_ns, options.any_bits},
-                       choose, court ? &*court : nullptr);
+                       choose, context ? &*context : nullptr);
   } else {
     choose({});
     mark_unchecked_rules(table);
@@ -155,7 +152,7 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
     table.add_note(fmt::format("{} was the fastest for {}, but {}", rule.algorithm,
                                name_of(rule.series.collective), rule.objection));
   }
-  for (const std::string& remark : field.remarks(table.settings)) table.add_note(remark);
+  for (const std::string& remark : data.remarks(table.settings)) table.add_note(remark);
   if (options.any_bits) table.notes.emplace_back("Give `collscope exec` --any-bits too");
   if (std::ranges::any_of(manifest.cases,
                           [](const Case& it) { return it.call.background.is_busy(); })) {

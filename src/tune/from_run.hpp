@@ -1,4 +1,4 @@
-// Rules from a run that exists, measured here or imported. Nothing is timed again.
+// Derives rules from an existing run, measured here or imported. Nothing is timed again.
 #pragma once
 
 #include "config/site_config.hpp"
@@ -11,7 +11,7 @@ namespace collscope {
 /// Writes `out/tuning/`. `library` is the run's name for one of its libraries; empty for the first.
 /// Throws InputError.
 DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const SiteConfig& profile, const TuningOptions& options,
+                            const SiteConfig& config, const TuningOptions& options,
                             const fs::path& out);
 
 }  // namespace collscope

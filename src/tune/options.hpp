@@ -1,4 +1,4 @@
-// What a tuning is asked for beyond its experiment. The manifest keeps it.
+// The options of a tuning that are not part of its experiment. The manifest stores them.
 #pragma once
 
 #include <string>
@@ -25,14 +25,14 @@ struct TuningOptions {
 std::string to_json(const TuningOptions& options);
 TuningOptions parse_tuning_options(const std::string& text);
 
-/// Why no application could be given this case's algorithm.
+/// Returns why this case's algorithm cannot be deployed in an application, if it cannot.
 Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
                           const TuningOptions& options);
 
 /// Throws InputError for a setting that would bypass the allow-lists.
 void require_tunable_setting(const std::string& name);
 
-/// `default`, or `nccl/default` in device memory.
+/// Whether the algorithm is `default`, or `nccl/default` in device memory.
 bool is_baseline(const Case& which);
 
 }  // namespace collscope

@@ -8,8 +8,8 @@ namespace collscope {
 /// Writes the files into `directory`, and enters them and their variables in the table.
 void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& directory);
 
-/// With the library's files, the variables of its settings, and `env.sh`. The table comes last, so
-/// that it never names a file that is not there.
+/// Writes the library's files, `env.sh` and the table, to which it adds the variables of its
+/// settings. The table is written last, so that it never names a missing file.
 void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& directory);
 
 }  // namespace collscope

@@ -14,14 +14,14 @@
 namespace collscope {
 
 DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
-                             const SiteConfig& profile, const TuningOptions& options,
+                             const SiteConfig& config, const TuningOptions& options,
                              std::int64_t timeout_ns) {
   DecisionTable table = read_decision_table(source);
   if (source == target && access(target.c_str(), W_OK) != 0) {
     throw InputError(
         fmt::format("cannot write into {}; give --out a new directory", target.string()));
   }
-  const std::optional<Site> site = site_with(table.library, profile);
+  const std::optional<Site> site = site_with(table.library, config);
   if (!site) {
     throw InputError(fmt::format(
         "{} is for {}, which this collscope has no runner for; load that library, or tune again",
@@ -31,7 +31,7 @@ DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
   load_programs(table, source);
   table.commutative = table.commutative || options.commutative;
   // The stored file and the installed library can have different defaults for a parameter.
-  for (const Catalogue& known : {catalogue_behind(table, source), catalogue}) {
+  for (const Catalogue& known : {recover_catalogue(table, source), catalogue}) {
     for (const std::string& sentence : leave_out_unsafe_rules(table, known))
       table.add_note(sentence);
   }

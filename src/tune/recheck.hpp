@@ -1,4 +1,4 @@
-// `tune --recheck`: a stored tuning, held to today's checks and written again.
+// `tune --recheck`: runs the current checks on a stored tuning, and writes it again.
 #pragma once
 
 #include "config/site_config.hpp"
@@ -11,7 +11,7 @@ namespace collscope {
 /// directory. It times nothing, so no runner-up replaces a rule. Throws InputError and
 /// MachineError.
 DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
-                             const SiteConfig& profile, const TuningOptions& options,
+                             const SiteConfig& config, const TuningOptions& options,
                              std::int64_t timeout_ns);
 
 }  // namespace collscope

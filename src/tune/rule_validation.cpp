@@ -16,16 +16,16 @@ namespace collscope {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
-// What a call sent, or what NCCL logged for it; empty where it failed or could not be seen. A call
-// is missing if its launch died first.
-using Prints = std::map<Case, std::string>;
+// For each case, the messages that it sent or what NCCL logged for it. The text is empty if the
+// call failed or could not be seen, and the case is missing if its launch died first.
+using Fingerprints = std::map<Case, std::string>;
 
-class Hearing {
+class RuleValidator {
  public:
-  Hearing(DecisionTable& table, const ValidationContext& court)
+  RuleValidator(DecisionTable& table, const ValidationContext& context)
       : table_(table),
-        court_(court),
-        site_(court.site),
+        context_(context),
+        site_(context.site),
         catalogue_(site_.libraries.front().catalogue) {
     // Our file takes the place of any that the site has.
     site_.libraries.front().catalogue.forcing_changes_default.clear();
@@ -34,7 +34,7 @@ class Hearing {
     }
   }
 
-  void hold() {
+  void run() {
     if (rules_.empty()) return;
     std::set<Case> plain;
     std::set<Case> forced;
@@ -44,7 +44,7 @@ class Hearing {
         forced.insert({case_of(call), case_of(call, rule_at(call))});
       }
     }
-    Prints expected = observe(forced, environment_for(table_.rules, false), "plain");
+    Fingerprints expected = observe(forced, environment_for(table_.rules, false), "plain");
     loaded_ = observe(plain, environment_for(table_.rules, true), "loaded");
     for (Rule* rule : rules_) require_observations(*rule, expected);
     for (Rule* rule : rules_) {
@@ -69,10 +69,10 @@ class Hearing {
             table_.settings};
   }
 
-  // The run's calls of a rule's series, with the fewest nodes.
+  // Returns the run's calls that belong to a series, in ascending order.
   std::set<Call> measured_calls(const Series& series) const {
     std::set<Call> calls;
-    for (const Case& which : court_.manifest.cases) {
+    for (const Case& which : context_.manifest.cases) {
       const Call& call = which.call;
       const int nodes = call.ranks_per_node > 0 ? call.ranks / call.ranks_per_node : 0;
       if (call.split == Split{} &&
@@ -105,8 +105,8 @@ class Hearing {
       if (units > 0) probes.push_back(with_units(units, ranks));
     }
     for (const int other : {ranks - 1, ranks + 1}) {
-      const JobShape allocation{other, 0};
-      if (other > 1 && call.memory == Memory::host && site_.nodes_for(allocation) <= site_.nodes) {
+      const JobShape shape{other, 0};
+      if (other > 1 && call.memory == Memory::host && site_.nodes_for(shape) <= site_.nodes) {
         probes.push_back(with_units(low, other));
       }
     }
@@ -117,61 +117,62 @@ class Hearing {
     const LibraryFiles files = write_library_files(rules, catalogue_);
     if (!with_files) return files.variables;
     DecisionTable trial;
-    const fs::path directory = free_path(court_.directory, "files");
+    const fs::path directory = free_path(context_.directory, "files");
     add_files(trial, files, directory);
     return environment_of(trial, directory);
   }
 
   std::pair<RunDirectory, History> launch(const std::set<Case>& cases, const Variables& variables,
                                           const char* name, int timed_launches = 0) const {
-    return launch_trial({site_, court_.manifest, court_.directory, court_.carry_out},
+    return launch_trial({site_, context_.manifest, context_.directory, context_.execute},
                         {cases.begin(), cases.end()}, variables, name, timed_launches);
   }
 
-  Prints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
+  Fingerprints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
     variables[proving_variable] = name == "plain" ? "plain" : "loaded";
     // Otherwise MPICH's own shared memory hides the traffic.
     if (catalogue_.family == Family::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
     const auto [run, history] = launch(cases, variables, name.c_str());
-    Prints prints;
+    Fingerprints fingerprints;
     std::size_t id = 0;
     for (const Case& which : cases) {
       const CaseHistory& known = history.cases[id++];
       if (!known.observation) continue;
-      std::string& print = prints[which];
-      if (which.call.memory == Memory::device) print = known.observation->algorithm;
+      std::string& fingerprint = fingerprints[which];
+      if (which.call.memory == Memory::device) fingerprint = known.observation->algorithm;
       if (!known.traffic) continue;
       for (const Flow& it :
            read_flows(run, *known.traffic, which.call.ranks).value_or(std::vector<Flow>{})) {
-        print += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
+        fingerprint += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
       }
     }
-    return prints;
+    return fingerprints;
   }
 
   // At another rank count, only a launch that died with the file and not without it counts.
-  void require_observations(Rule& rule, const Prints& expected) const {
+  void require_observations(Rule& rule, const Fingerprints& expected) const {
     if (rule.series.memory == Memory::host && !catalogue_.can_be_observed()) return;
     for (const Call& call : probes_.at(&rule)) {
       const bool has_plain = expected.contains(case_of(call, rule_at(call)));
       const bool has_loaded = loaded_.contains(case_of(call));
       if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
-      rule.obedience = RuleValidation::unverified;
+      rule.validation = RuleValidation::unverified;
       rule.objection = fmt::format("the launch that was to prove its file on {} died",
                                    plural(call.ranks, "rank"));
       return;
     }
   }
 
-  void compare(Rule& rule, Prints& expected) {
+  void compare(Rule& rule, Fingerprints& expected) {
     bool is_seen = true;
     bool differs_from_default = false;
     for (const Call& call : probes_[&rule]) {
-      const Rule* ruling = rule_at(call);
-      const std::string& wanted = expected[case_of(call, ruling)];
+      const Rule* covering = rule_at(call);
+      const std::string& wanted = expected[case_of(call, covering)];
       const std::string& got = loaded_[case_of(call)];
-      // A neighbour answers for its own side, and other rank counts need not be visible.
-      if (ruling != nullptr && ruling != &rule) continue;
+      // A probe inside a neighbouring rule is judged with that rule. Traffic at other rank counts
+      // need not be visible.
+      if (covering != nullptr && covering != &rule) continue;
       if (wanted.empty()) {
         is_seen = is_seen && call.ranks != rule.series.ranks;
       } else if (got != wanted) {
@@ -180,19 +181,21 @@ class Hearing {
       }
       differs_from_default = differs_from_default || wanted != expected[case_of(call)];
     }
-    rule.obedience = !is_seen || !rule.objection.empty() ? RuleValidation::unverified
-                     : differs_from_default              ? RuleValidation::obeyed
-                                                         : RuleValidation::consistent;
+    rule.validation = !is_seen || !rule.objection.empty() ? RuleValidation::unverified
+                      : differs_from_default              ? RuleValidation::obeyed
+                                                          : RuleValidation::consistent;
   }
 
-  // Every other rule at a time, so that the threshold between two rules shows as well.
+  // Replaces the algorithm of each undecided rule by one that does not exist, so that exactly its
+  // calls must fail. Alternate rules go in separate launches, which also tests the threshold
+  // between two neighbours.
   void poison_the_undecided(const std::set<Case>& cases) {
     for (const std::size_t parity : {0U, 1U}) {
       std::vector<Rule> copy;
       std::set<const Rule*> poisoned;
       for (std::size_t i = 0; i < rules_.size(); ++i) {
         copy.push_back(*rules_[i]);
-        if (i % 2 != parity || rules_[i]->obedience != RuleValidation::consistent ||
+        if (i % 2 != parity || rules_[i]->validation != RuleValidation::consistent ||
             rules_[i]->series.memory == Memory::device) {
           continue;
         }
@@ -200,16 +203,18 @@ class Hearing {
         poisoned.insert(rules_[i]);
       }
       if (poisoned.empty()) continue;
-      const Prints prints = observe(cases, environment_for(copy, true), "poisoned");
+      const Fingerprints fingerprints = observe(cases, environment_for(copy, true), "poisoned");
       for (Rule* rule : rules_) {
-        const auto was_seen = [&](const Call& call) { return prints.contains(case_of(call)); };
-        const auto is_as_foretold = [&](const Call& call) {
-          return prints.at(case_of(call)) ==
+        const auto was_seen = [&](const Call& call) {
+          return fingerprints.contains(case_of(call));
+        };
+        const auto is_as_predicted = [&](const Call& call) {
+          return fingerprints.at(case_of(call)) ==
                  (poisoned.contains(rule_at(call)) ? "" : loaded_[case_of(call)]);
         };
         if (!poisoned.contains(rule) || !std::ranges::all_of(probes_[rule], was_seen)) continue;
-        if (std::ranges::all_of(probes_[rule], is_as_foretold)) {
-          rule->obedience = RuleValidation::obeyed;
+        if (std::ranges::all_of(probes_[rule], is_as_predicted)) {
+          rule->validation = RuleValidation::obeyed;
         } else {
           rule->objection = "the library does not consult its file for these calls";
         }
@@ -217,16 +222,17 @@ class Hearing {
     }
   }
 
-  // MPICH's file counts only with the device's own collective off, which holds for all sizes.
-  void guard_other_sizes(Prints& expected) {
+  // MPICH consults its file only if the device's own collective is off. That affects all sizes, so
+  // those outside the rules must be shown not to suffer.
+  void guard_other_sizes(Fingerprints& expected) {
     std::set<Case> outside;
-    for (const auto& [which, print] : expected) {
+    for (const auto& [which, fingerprint] : expected) {
       if (is_baseline(which) && which.call.memory == Memory::host &&
           rule_at(which.call) == nullptr) {
         outside.insert(which);
       }
     }
-    Prints untouched = observe(outside, {}, "plain");
+    Fingerprints untouched = observe(outside, {}, "plain");
     std::set<Case> suspects;
     for (const Case& which : outside) {
       const Call& call = which.call;
@@ -269,20 +275,20 @@ class Hearing {
   }
 
   DecisionTable& table_;
-  const ValidationContext& court_;
+  const ValidationContext& context_;
   Site site_;
   const Catalogue& catalogue_;
   std::vector<Rule*> rules_;
   std::map<const Rule*, std::vector<Call>> probes_;
-  Prints loaded_;
+  Fingerprints loaded_;
 };
 
 }  // namespace
 
-bool prove_obedience(DecisionTable& table, const ValidationContext& court) {
-  // Without the disobeyed rules it is another file, which has to be tried in its turn.
+bool validate_library_rules(DecisionTable& table, const ValidationContext& context) {
+  // Removing a rule changes the file, so the new file has to be validated too.
   for (bool has_changed = false;; has_changed = true) {
-    Hearing(table, court).hold();
+    RuleValidator(table, context).run();
     if (!table.set_aside_objected_rules()) return has_changed;
   }
 }

@@ -11,8 +11,8 @@
 
 namespace collscope {
 
-/// Sets the obedience of the table's rules, and moves to its rejected ones those that are
-/// disobeyed, slow other sizes down, or belong to a launch that died. Returns whether it moved any.
-bool prove_obedience(DecisionTable& table, const ValidationContext& court);
+/// Sets the `validation` of the table's rules. It rejects those that the library does not follow,
+/// that slow other sizes down, or whose launch died, and returns whether it rejected any.
+bool validate_library_rules(DecisionTable& table, const ValidationContext& context);
 
 }  // namespace collscope

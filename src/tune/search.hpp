@@ -6,14 +6,15 @@
 
 namespace collscope {
 
-/// The share of the experiment's time for each case that a choosing and a confirming launch take.
-inline constexpr int search_brevity = 8;
-inline constexpr int confirmation_brevity = 4;
+/// A searching and a confirming launch divide the experiment's time per case by these.
+inline constexpr int search_time_divisor = 8;
+inline constexpr int confirmation_time_divisor = 4;
 
-/// For the next launch; none once the race at these sizes is decided.
-std::vector<MeasureRequest> search_errands(const SearchSpace& course, double margin);
+/// Returns what the next launch should measure; nothing once the winners at these sizes are
+/// decided.
+std::vector<MeasureRequest> search_requests(const SearchSpace& space, double margin);
 
-/// Sizes between neighbours that have different winners.
-std::vector<Count> sizes_to_add(const SearchSpace& course, double margin);
+/// Returns new sizes that bisect the gaps between neighbours with different winners.
+std::vector<Count> sizes_to_add(const SearchSpace& space, double margin);
 
 }  // namespace collscope

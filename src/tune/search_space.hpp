@@ -1,7 +1,9 @@
-// The race as the search sees it. It knows no launches, so recorded tables can stand in for them.
+// The candidates, sizes and times that the search works on. They do not depend on launches, so
+// tests can fill them from recorded tables.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,63 +14,70 @@ namespace collscope {
 struct TuningCandidate {
   std::string name;
   Layer layer = Layer::library;
-  /// For a variant that the search thought of: the contender without its parameters; otherwise 0.
+  /// For a variant that the tuner added, the position of the same algorithm without its parameters;
+  /// otherwise 0.
   std::size_t parent = 0;
 };
 
-/// One contender at one size.
+/// The measurements of one candidate at one size.
 struct CandidateTimes {
   /// It runs here as named, and has been neither wrong nor crashed anywhere.
-  bool is_fit = false;
-  /// Medians by round: those that choose, and those that confirm.
+  bool is_usable = false;
+  /// The median of each launch, by round: of the search, and of the confirmation.
   std::map<int, double> times_ns{};
   std::map<int, double> fresh_ns{};
   std::vector<int> case_ids{};
 };
 
-/// One size.
 struct SizePoint {
   Count bytes = 0;
-  /// By bisection. Only the winners on either side are tried there.
+  /// The size was added by bisection, so only the winners on either side are timed at it.
   bool is_added = false;
-  /// By contender.
-  std::vector<CandidateTimes> showings{};
+  /// By candidate.
+  std::vector<CandidateTimes> by_candidate{};
 };
 
 struct SearchSpace {
   Series series;
   /// The first is the default.
-  std::vector<TuningCandidate> contenders{};
+  std::vector<TuningCandidate> candidates{};
   /// In ascending order.
-  std::vector<SizePoint> heats{};
+  std::vector<SizePoint> points{};
   /// Sizes are multiples of it.
   Count unit_bytes = 1;
-  /// Simulated: a second launch would repeat the first.
+  /// The times are simulated, so a second launch would only repeat the first.
   bool is_exact = false;
 };
 
-/// What the choosing launches say of a showing.
+/// The search's estimate of one candidate's time at one size.
 struct Score {
   double log_ns = 0;
-  /// 0 where it is unmeasured or unfit.
+  /// It is 0 if the candidate is unmeasured or unusable.
   int launches = 0;
 };
 
 struct Scores {
-  explicit Scores(const SearchSpace& course);
+  explicit Scores(const SearchSpace& space);
 
-  /// By heat, and then by contender.
-  std::vector<std::vector<Score>> forms;
-  /// By heat: the standard deviation of one launch's `log_ns`.
+  /// By size point, and then by candidate.
+  std::vector<std::vector<Score>> by_point;
+  /// For each size point, the standard deviation of one launch's `log_ns`.
   std::vector<double> noise;
 };
 
-/// A showing to be measured.
+/// Asks for one candidate to be timed at one size point.
 struct MeasureRequest {
-  std::size_t heat = 0;
-  std::size_t contender = 0;
+  std::size_t point = 0;
+  std::size_t candidate = 0;
 
   auto operator<=>(const MeasureRequest&) const = default;
 };
+
+/// Whether any confirming launch has been made.
+bool has_fresh_times(const std::vector<SearchSpace>& spaces);
+
+/// The ids of the cases that have to run. There is one list of requests for each space.
+std::set<int> case_ids_of(const std::vector<SearchSpace>& spaces,
+                          const std::vector<std::vector<MeasureRequest>>& requests);
 
 }  // namespace collscope

@@ -10,24 +10,25 @@ namespace collscope {
 
 struct ValidationContext {
   const Site& site;
-  /// Of the run that the rules come from.
+  /// The manifest of the run that the rules come from.
   const Manifest& manifest;
   /// Where the trial runs go.
   fs::path directory;
-  /// Carries a plan out, or throws.
-  std::function<void(const Plan&, const RunDirectory&)> carry_out;
+  /// Executes a plan, or throws.
+  std::function<void(const Plan&, const RunDirectory&)> execute;
 };
 
 /// The first absolute path `directory/NAME-NUMBER` that is free.
 fs::path free_path(const fs::path& directory, const std::string& name);
 
-/// Without timed launches, it is an untimed pass. The history is in the order of `cases`.
-std::pair<RunDirectory, History> launch_trial(const ValidationContext& court,
+/// Runs `cases` with `variables` set; with no timed launches, as an untimed pass. The history is in
+/// the order of `cases`.
+std::pair<RunDirectory, History> launch_trial(const ValidationContext& context,
                                               std::vector<Case> cases,
                                               const std::map<std::string, std::string>& variables,
                                               const char* name, int timed_launches = 0);
 
 /// Adds what an untimed pass sees of some of the manifest's cases to their history.
-void observe_cases(const std::set<int>& ids, const ValidationContext& court, History& history);
+void observe_cases(const std::set<int>& ids, const ValidationContext& context, History& history);
 
 }  // namespace collscope

@@ -14,7 +14,6 @@
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"
 #include "tune/publish.hpp"
-#include "tune/rule_validation.hpp"
 #include "tune/search.hpp"
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
@@ -22,13 +21,14 @@
 namespace collscope {
 namespace {
 
-struct Race {
-  const char* subject;
-  Rounds rounds;
-  /// The search ends once this share of the budget is spent.
-  double budget_share;
-  std::function<std::vector<SearchSpace>()> courses;
-};
+const char* subject_name(TuningSubject subject) {
+  return subject == TuningSubject::settings ? "settings" : "algorithms";
+}
+
+// A search ends once this share of the budget is spent.
+double search_share_of(TuningSubject subject) {
+  return subject == TuningSubject::settings ? 0.2 : 0.6;
+}
 
 class Tuner {
  public:
@@ -61,18 +61,17 @@ class Tuner {
   DecisionTable tune() {
     choose_settings();
     const fs::path proof = run_.path() / "proof";
-    const ValidationContext court{site_, manifest_, proof,
-                                  [&](Plan plan, const RunDirectory& trial) {
-                                    plan.purpose = "checking the library's file";
-                                    carry_out(std::move(plan), trial, 1);
-                                  }};
+    const ValidationContext context{
+        site_, manifest_, proof,
+        [&](const Plan& plan, const RunDirectory& trial) { execute(plan, trial, 1); }};
     choose_valid_rules(
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
          [&] { require_budget(); }},
-        [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming); }, &court);
+        [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming); },
+        &context);
     note_algorithms_left_out();
-    for (const std::string& remark : field().remarks(table_.settings)) table_.add_note(remark);
+    for (const std::string& remark : data().remarks(table_.settings)) table_.add_note(remark);
     if (options_.any_bits) table_.notes.emplace_back("Give `collscope exec` --any-bits too");
     publish(table_, catalogue_, run_.path() / "tuning");
     return table_;
@@ -81,20 +80,19 @@ class Tuner {
  private:
   using Clock = std::chrono::steady_clock;
 
-  TuningData field() const {
+  TuningData data() const {
     return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_};
   }
 
   void choose_rules(const std::set<AlgorithmKey>& nonconforming) {
     nonconforming_ = nonconforming;
-    Confirmation result = settle({"algorithms", algorithm_rounds, 0.6,
-                                  [&] { return field().algorithm_courses(table_.settings); }});
+    Confirmation result = search_and_confirm(TuningSubject::algorithms);
     table_.rules = std::move(result.accepted);
     table_.rejected = std::move(result.rejected);
     sort_rules(table_.rules);
   }
 
-  // They are not timed, since no time could make a rule of them.
+  // Notes the library's algorithms that were not timed because no rule may name them.
   void note_algorithms_left_out() {
     std::map<std::string, std::map<Collective, std::set<std::string>>> by_reason;
     for (const auto& [id, reason] : manifest_.skipped) {
@@ -114,81 +112,64 @@ class Tuner {
   }
 
   void choose_settings() {
-    const std::vector<Settings> combinations = field().combinations();
+    const std::vector<Settings> combinations = data().combinations();
     table_.settings = combinations.front();
     for (const auto& [name, value] : table_.settings) require_tunable_setting(name);
     if (combinations.size() == 1) return;
-    const Confirmation result =
-        settle({"settings", settings_rounds, 0.2,
-                [&] { return std::vector{field().settings_course(settings_rounds)}; }});
+    const Confirmation result = search_and_confirm(TuningSubject::settings);
     for (const Rule& loser : result.rejected) {
       table_.notes.push_back(fmt::format("{} led, but {}", loser.algorithm, loser.objection));
     }
-    for (const Settings& settings : combinations) {
-      if (result.accepted.empty() || to_string(settings) != result.accepted[0].algorithm) continue;
-      table_.settings = settings;
-      table_.settings_gain = result.accepted[0].gain;
+    for (const Rule& winner : result.accepted) {
+      table_.settings = data().combination_of(winner);
+      table_.settings_gain = winner.gain;
     }
   }
 
-  Confirmation settle(const Race& race) {
+  Confirmation search_and_confirm(TuningSubject subject) {
     const ConfirmationRule rule{options_.margin, plan_.experiment.method.launches};
     for (bool may_search = true;;) {
-      const std::vector<SearchSpace> courses = race.courses();
+      const std::vector<SearchSpace> spaces = subject == TuningSubject::settings
+                                                  ? std::vector{data().settings_space(subject)}
+                                                  : data().algorithm_spaces(table_.settings);
       // The search may have dropped a runner-up early, or never timed it at the large sizes.
-      if (may_search && (!has_fresh_times(courses) || !nonconforming_.empty())) {
-        if (left_ns(race.budget_share) <= 0 && last_round(race.rounds) > 0) {
+      if (may_search && (!has_fresh_times(spaces) || !nonconforming_.empty())) {
+        if (left_ns(search_share_of(subject)) <= 0 && last_search_round(subject) > 0) {
           may_search = false;
-          table_.add_note(fmt::format("The budget cut the search for {} short", race.subject));
-        } else if (search_further(race, courses)) {
+          table_.add_note(
+              fmt::format("The budget cut the search for {} short", subject_name(subject)));
+        } else if (search_further(subject, spaces)) {
           continue;
         }
       }
-      if (observe_winners(courses)) continue;
-      if (catalogue_.is_simulated()) return {.accepted = unconfirmed_rules(courses, rule.margin)};
-      Confirmation result = confirm(courses, rule);
+      if (observe_winners(spaces)) continue;
+      if (catalogue_.is_simulated()) return {.accepted = unconfirmed_rules(spaces, rule.margin)};
+      Confirmation result = confirm(spaces, rule);
       if (result.round == 0) return result;
-      measure(ids_of(courses, result.errands), race.rounds.confirming + result.round,
-              confirmation_brevity,
-              fmt::format("confirming {}, round {}", race.subject, result.round), 1);
+      measure(case_ids_of(spaces, result.requests),
+              {subject, TuningStage::confirmation, result.round});
     }
   }
 
-  static bool has_fresh_times(const std::vector<SearchSpace>& courses) {
-    return std::ranges::any_of(courses, [](const SearchSpace& course) {
-      return std::ranges::any_of(
-          course.heats, [](const SizePoint& it) { return !it.showings[0].fresh_ns.empty(); });
-    });
-  }
-
-  int last_round(Rounds rounds) const {
+  int last_search_round(TuningSubject subject) const {
     int last = 0;
     for (const CaseHistory& known : history_.cases) {
-      for (const auto& [round, record] : known.rounds) {
-        if (round < rounds.choosing + Rounds::count) last = std::max(last, round - rounds.choosing);
+      for (const auto& [number, record] : known.rounds) {
+        const std::optional<TuningRound> round = TuningRound::from_stored(number);
+        if (round && round->subject == subject && round->stage == TuningStage::search) {
+          last = std::max(last, round->index);
+        }
       }
     }
     return last;
   }
 
-  static std::set<int> ids_of(const std::vector<SearchSpace>& courses,
-                              const std::vector<std::vector<MeasureRequest>>& errands) {
-    std::set<int> ids;
-    for (std::size_t i = 0; i < courses.size(); ++i) {
-      for (const auto& [heat, contender] : errands[i]) {
-        const std::vector<int>& own = courses[i].heats[heat].showings[contender].case_ids;
-        ids.insert(own.begin(), own.end());
-      }
-    }
-    return ids;
-  }
-
-  bool search_further(const Race& race, const std::vector<SearchSpace>& courses) {
-    std::vector<std::vector<MeasureRequest>> errands;
+  bool search_further(TuningSubject subject, const std::vector<SearchSpace>& spaces) {
+    std::vector<std::vector<MeasureRequest>> requests;
     const std::size_t cases_before = manifest_.cases.size();
-    for (const SearchSpace& course : courses) {
-      if (!errands.emplace_back(search_errands(course, options_.margin)).empty()) continue;
-      for (const Count bytes : sizes_to_add(course, options_.margin)) add_size(course, bytes);
+    for (const SearchSpace& space : spaces) {
+      if (!requests.emplace_back(search_requests(space, options_.margin)).empty()) continue;
+      for (const Count bytes : sizes_to_add(space, options_.margin)) add_size(space, bytes);
     }
     if (manifest_.cases.size() > cases_before) {
       run_.write_manifest(manifest_);
@@ -196,37 +177,35 @@ class Tuner {
       plan_ = restore_plan(manifest_, site_);
       return true;
     }
-    const std::set<int> ids = ids_of(courses, errands);
-    const int round = last_round(race.rounds) + 1;
-    if (ids.empty() || round == Rounds::count) return false;
-    measure(ids, race.rounds.choosing + round, search_brevity,
-            fmt::format("searching {}, round {}", race.subject, round),
-            round == 1 ? 1 : race.budget_share);
+    const std::set<int> ids = case_ids_of(spaces, requests);
+    const int index = last_search_round(subject) + 1;
+    if (ids.empty() || index == TuningRound::per_stage) return false;
+    measure(ids, {subject, TuningStage::search, index});
     return true;
   }
 
-  // With the contenders of both neighbours.
-  void add_size(const SearchSpace& course, Count bytes) {
-    const auto above = std::ranges::upper_bound(course.heats, bytes, {}, &SizePoint::bytes);
-    for (std::size_t c = 0; c < course.contenders.size(); ++c) {
+  // The new size gets a case for each candidate that is usable at either neighbour.
+  void add_size(const SearchSpace& space, Count bytes) {
+    const auto above = std::ranges::upper_bound(space.points, bytes, {}, &SizePoint::bytes);
+    for (std::size_t c = 0; c < space.candidates.size(); ++c) {
       const CandidateTimes& model =
-          above->showings[c].is_fit ? above->showings[c] : (above - 1)->showings[c];
-      if (!model.is_fit) continue;
+          above->by_candidate[c].is_usable ? above->by_candidate[c] : (above - 1)->by_candidate[c];
+      if (!model.is_usable) continue;
       Case which = manifest_.cases[model.case_ids[0]];
       which.call.count = bytes / size_bytes(which.call.datatype);
       manifest_.cases.push_back(std::move(which));
     }
   }
 
-  // A winner that falls back is no winner. It is asked only of those, since the untimed pass runs
-  // every algorithm that could be behind a case.
-  bool observe_winners(const std::vector<SearchSpace>& courses) {
-    const std::set<int> ids = field().unobserved_winners(courses, options_.margin);
+  // Checks that the winners really run, and that the library does not fall back. Only winners are
+  // checked, since the untimed pass runs every algorithm that could be behind a case.
+  bool observe_winners(const std::vector<SearchSpace>& spaces) {
+    const std::set<int> ids = data().unobserved_winners(spaces, options_.margin);
     if (ids.empty()) return false;
     observed_.insert(ids.begin(), ids.end());
     Plan plan = part_of_plan(ids, true);
     plan.purpose = "checking the winners";
-    carry_out(std::move(plan), run_, 1);
+    execute(std::move(plan), run_, 1);
     return true;
   }
 
@@ -239,15 +218,19 @@ class Tuner {
     return plan;
   }
 
-  void measure(const std::set<int>& ids, int round, int brevity, std::string purpose,
-               double share) {
+  void measure(const std::set<int>& ids, TuningRound round) {
+    const bool is_search = round.stage == TuningStage::search;
     Plan plan = part_of_plan(ids, false);
     for (Batch& batch : plan.batches) batch.votes = true;
-    plan.only_round = round;
-    plan.purpose = std::move(purpose);
-    Method& method = plan.experiment.method;
-    method.time_per_case_ns = std::max<std::int64_t>(method.time_per_case_ns / brevity, 1);
-    carry_out(std::move(plan), run_, share);
+    plan.only_round = round.stored_number();
+    plan.purpose = fmt::format("{} {}, round {}", is_search ? "searching" : "confirming",
+                               subject_name(round.subject), round.index);
+    std::int64_t& time_ns = plan.experiment.method.time_per_case_ns;
+    time_ns = std::max<std::int64_t>(
+        time_ns / (is_search ? search_time_divisor : confirmation_time_divisor), 1);
+    // The first round may use the whole budget, since nothing can be chosen without it.
+    execute(std::move(plan), run_,
+            is_search && round.index > 1 ? search_share_of(round.subject) : 1);
   }
 
   std::int64_t left_ns(double share) const {
@@ -256,8 +239,8 @@ class Tuner {
            std::chrono::nanoseconds(Clock::now() - start_).count();
   }
 
-  // Running into a share of the budget only ends the search.
-  void carry_out(Plan plan, const RunDirectory& run, double share) {
+  // Exceeding `share` of the budget only ends the search; exceeding all of it throws.
+  void execute(Plan plan, const RunDirectory& run, double share) {
     plan.experiment.budget_ns = budget_ns_ == 0 ? 0 : std::max<std::int64_t>(left_ns(share), 1);
     const std::optional<std::string> stopped = run_campaign(std::move(plan), site_, run, signals_);
     if (run.path() == run_.path()) history_ = read_history(run_, manifest_);

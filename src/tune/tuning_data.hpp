@@ -1,50 +1,45 @@
-// A run's cases and history as courses.
+// Arranges a run's cases and their history as search spaces.
 #pragma once
 
 #include "results/history.hpp"
 #include "tune/search_space.hpp"
+#include "tune/tuning_round.hpp"
 
 namespace collscope {
-
-/// The rounds of one race. The `count` rounds after `choosing` choose, and likewise those after
-/// `confirming`.
-struct Rounds {
-  int choosing = 0;
-  int confirming = 0;
-  static constexpr int count = 1000;
-};
-inline constexpr Rounds algorithm_rounds{0, 1000};
-inline constexpr Rounds settings_rounds{2000, 3000};
 
 /// An algorithm of a collective, with any parameters.
 using AlgorithmKey = std::pair<Collective, std::string>;
 
 struct TuningData {
-  /// Of one library. Its skipped cases take no part.
+  /// It describes the cases of one library. Skipped cases take no part.
   const Manifest& manifest;
   const History& history;
   Family family = Family::other;
   int grid_cases = 0;
-  /// Those that failed the conformance program.
+  /// The algorithms that failed the conformance program.
   std::set<AlgorithmKey> nonconforming{};
-  /// The cases that an untimed pass was to observe. One that it did not is unfit, since the library
-  /// may have run something else or died in it.
+  /// The cases that an untimed pass was to observe. One that it did not is unusable, since the
+  /// library may have run something else or died in it.
   std::set<int> due_observations{};
 
-  /// In the manifest's order, except that the one nearest the library's defaults comes first.
+  /// The combinations of settings in the manifest's order, except that the one nearest the
+  /// library's defaults comes first.
   std::vector<Settings> combinations() const;
+  /// The combination that a rule from `settings_space` stands for.
+  Settings combination_of(const Rule& rule) const;
 
-  /// One heat, in which each combination's time is the geometric mean of the default algorithm's
-  /// over all calls.
-  SearchSpace settings_course(Rounds rounds) const;
+  /// A space with one size point, whose candidates are the combinations. The time of each is the
+  /// geometric mean of the default algorithm's over all calls, in the rounds of `subject`.
+  SearchSpace settings_space(TuningSubject subject) const;
 
-  /// Of calls that rules cannot tell apart, it takes the first kind.
-  std::vector<SearchSpace> algorithm_courses(const Settings& settings) const;
+  /// One space for each series. Where calls differ in something that rules cannot tell apart, only
+  /// the first kind is used.
+  std::vector<SearchSpace> algorithm_spaces(const Settings& settings) const;
 
   /// The cases behind the proposed rules that can be observed, and are neither observed nor due.
-  std::set<int> unobserved_winners(const std::vector<SearchSpace>& courses, double margin) const;
+  std::set<int> unobserved_winners(const std::vector<SearchSpace>& spaces, double margin) const;
 
-  /// What the reader of the table should know about those: algorithms that failed, and the like.
+  /// Returns notes for the table, such as which algorithms failed.
   std::vector<std::string> remarks(const Settings& settings) const;
 };
 

@@ -12,8 +12,8 @@
 namespace collscope {
 namespace {
 
-// Each choice costs launches, and a machine that fails everything must not cost one for every
-// algorithm. After these, a rule that fails leaves its sizes to the default.
+// Each new choice of rules costs launches, so their number is limited, in case a machine fails
+// every algorithm. After the last, a rule that fails leaves its sizes to the default.
 constexpr int most_choices = 4;
 
 AlgorithmKey key_of(const Rule& rule) {
@@ -43,7 +43,7 @@ std::vector<Rule> take_nonconforming_rules(DecisionTable& table, const Conforman
 }  // namespace
 
 void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
-                        const ChooseRules& choose, const ValidationContext* court) {
+                        const ChooseRules& choose, const ValidationContext* context) {
   std::set<AlgorithmKey> nonconforming;
   std::vector<Rule> all_failed;
   int choices_left = most_choices;
@@ -53,8 +53,8 @@ void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
     for (const Rule& rule : failed) nonconforming.insert(key_of(rule));
     all_failed.insert(all_failed.end(), failed.begin(), failed.end());
     if (!failed.empty()) continue;
-    // Without its disobeyed rules it is another tuning, which has to pass in its turn.
-    if (court == nullptr || !prove_obedience(table, *court)) break;
+    // Rejecting rules changes the tuning, so it has to pass the conformance program again.
+    if (context == nullptr || !validate_library_rules(table, *context)) break;
     choices_left = 0;
   }
   table.rejected.insert(table.rejected.end(), all_failed.begin(), all_failed.end());
@@ -78,16 +78,15 @@ void mark_unchecked_rules(DecisionTable& table) {
   if (unchecked == 0) return;
   table.add_note(
       fmt::format("UNCHECKED: the conformance program lacks the library or the nodes here for {}; "
-                  "run `collscope "
-                  "tune --recheck DIR` in a job on the machine that they are for",
+                  "run `collscope tune --recheck DIR` in a job on the machine that they are for",
                   plural(unchecked, "rule")));
 }
 
-std::optional<Site> site_with(const std::string& version, const SiteConfig& profile) {
+std::optional<Site> site_with(const std::string& version, const SiteConfig& config) {
   std::optional<Site> found;
-  for (const LibraryConfig& library : available_libraries(profile)) {
+  for (const LibraryConfig& library : available_libraries(config)) {
     try {
-      Site site = detect_site(profile, {library.name});
+      Site site = detect_site(config, {library.name});
       const Catalogue& catalogue = site.libraries.front().catalogue;
       if (catalogue.library == version) return site;
       if (catalogue.family == Family::openmpi && version.starts_with("Open MPI")) found = site;

@@ -1,4 +1,4 @@
-// What stands between choosing rules and publishing them.
+// The checks that rules must pass before they are published.
 #pragma once
 
 #include "tune/conformance.hpp"
@@ -11,17 +11,17 @@ namespace collscope {
 using ChooseRules = std::function<void(const std::set<AlgorithmKey>& nonconforming)>;
 
 /// Chooses again until the rules pass the conformance program, so that a runner-up takes the place
-/// of an algorithm that fails. Given a `court`, it also proves the library's file. The rules that
+/// of an algorithm that fails. Given a `context`, it also proves the library's file. The rules that
 /// are left have passed together, or cannot be launched here and say so. Throws MachineError.
 void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
-                        const ChooseRules& choose, const ValidationContext* court);
+                        const ChooseRules& choose, const ValidationContext* context);
 
 /// Notes the rules that the conformance program could not try, and sets aside those of them whose
 /// library's source is closed.
 void mark_unchecked_rules(DecisionTable& table);
 
-/// A site with the same version or, since Open MPI's numbers for its algorithms do not change, with
-/// any Open MPI.
-std::optional<Site> site_with(const std::string& version, const SiteConfig& profile);
+/// Finds a site that has this version of the library. For Open MPI any version will do, since its
+/// numbers for its algorithms do not change.
+std::optional<Site> site_with(const std::string& version, const SiteConfig& config);
 
 }  // namespace collscope

@@ -10,7 +10,7 @@
 namespace collscope {
 
 struct Demand {
-  /// The most frequent datatype, operator and form among the calls; without a count.
+  /// It has the most frequent datatype, operator and in-place mode among the calls, and no count.
   Call call;
   /// 0 where unknown.
   int nodes = 0;
@@ -18,7 +18,7 @@ struct Demand {
   std::map<Count, Count> calls_by_bytes{};
 };
 
-/// Of the calls on at least two ranks, less messages and MPI's nonblocking calls.
+/// Sums up the calls on at least two ranks, except messages and MPI's nonblocking calls.
 std::vector<Demand> demands_of(const Workload& workload, Memory memory);
 
 }  // namespace collscope

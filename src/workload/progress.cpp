@@ -9,19 +9,19 @@
 
 namespace collscope {
 
-void RankProgress::wait_for(int cue) {
-  if (cue < 0 || ends_ns_[cue] <= costs_.total_ns) return;
-  costs_.by_kind[cues_[cue].kind].exposed_ns += ends_ns_[cue] - costs_.total_ns;
-  costs_.total_ns = ends_ns_[cue];
+void RankProgress::wait_for(int position) {
+  if (position < 0 || ends_ns_[position] <= costs_.total_ns) return;
+  costs_.by_kind[events_[position].kind].exposed_ns += ends_ns_[position] - costs_.total_ns;
+  costs_.total_ns = ends_ns_[position];
 }
 
 std::optional<RankProgress::Due> RankProgress::next() {
   constexpr std::int64_t longest_ns = std::int64_t{1} << 61U;
-  for (; position_ < cues_.size(); ++position_) {
-    const ReplayEvent& cue = cues_[position_];
-    costs_.total_ns = std::min(costs_.total_ns + cue.gap_ns, longest_ns);
-    if (cue.kind >= 0) return Due{cue.kind, std::max(costs_.total_ns, stream_free_ns_)};
-    wait_for(cue.awaited);
+  for (; position_ < events_.size(); ++position_) {
+    const ReplayEvent& event = events_[position_];
+    costs_.total_ns = std::min(costs_.total_ns + event.gap_ns, longest_ns);
+    if (event.kind >= 0) return Due{event.kind, std::max(costs_.total_ns, stream_free_ns_)};
+    wait_for(event.awaited);
   }
   wait_for(last_call_);
   return std::nullopt;
@@ -29,16 +29,16 @@ std::optional<RankProgress::Due> RankProgress::next() {
 
 void RankProgress::end_call(std::int64_t end_ns) {
   last_call_ = static_cast<int>(position_++);
-  KindCost& cost = costs_.by_kind[cues_[last_call_].kind];
+  KindCost& cost = costs_.by_kind[events_[last_call_].kind];
   ++cost.calls;
   cost.time_ns += end_ns - std::max(costs_.total_ns, stream_free_ns_);
   stream_free_ns_ = ends_ns_[last_call_] = end_ns;
-  wait_for(cues_[last_call_].awaited);
+  wait_for(events_[last_call_].awaited);
 }
 
-std::vector<RankCosts> add_up(const Script& script, const std::vector<double>& times_ns) {
-  std::vector<RankProgress> ranks(script.cues.begin(), script.cues.end());
-  // By group: how many wait at its next call, and since when the last of them.
+std::vector<RankCosts> predict_costs(const Script& script, const std::vector<double>& times_ns) {
+  std::vector<RankProgress> ranks(script.events.begin(), script.events.end());
+  // For each group, how many ranks wait at its next call, and when the last of them arrived.
   std::vector<std::pair<int, std::int64_t>> arrivals(script.groups.size());
   std::vector<int> ready(ranks.size());
   std::iota(ready.begin(), ready.end(), 0);

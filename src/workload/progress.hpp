@@ -11,9 +11,9 @@ namespace collscope {
 
 struct KindCost {
   Count calls = 0;
-  /// From the rank's start of each call to its end, so with the wait for other ranks.
+  /// The time from this rank's start of each call to its end, including the wait for other ranks.
   std::int64_t time_ns = 0;
-  /// In which the computation stood still for it.
+  /// The time for which computation was blocked on these calls.
   std::int64_t exposed_ns = 0;
 };
 
@@ -24,8 +24,8 @@ struct RankCosts {
 
 class RankProgress {
  public:
-  explicit RankProgress(const std::vector<ReplayEvent>& cues)
-      : cues_(cues), ends_ns_(cues.size()) {}
+  explicit RankProgress(const std::vector<ReplayEvent>& events)
+      : events_(events), ends_ns_(events.size()) {}
 
   struct Due {
     int kind;
@@ -37,9 +37,9 @@ class RankProgress {
   const RankCosts& costs() const { return costs_; }
 
  private:
-  void wait_for(int cue);
+  void wait_for(int position);
 
-  const std::vector<ReplayEvent>& cues_;
+  const std::vector<ReplayEvent>& events_;
   std::vector<std::int64_t> ends_ns_;
   std::size_t position_ = 0;
   int last_call_ = -1;
@@ -47,8 +47,8 @@ class RankProgress {
   RankCosts costs_;
 };
 
-/// With a given time for each kind, which starts once all of its group are there. Throws InputError
-/// if the ranks would wait for each other for ever.
-std::vector<RankCosts> add_up(const Script& script, const std::vector<double>& times_ns);
+/// Predicts each rank's costs from a given time for each kind of call. A call starts once its whole
+/// group has arrived. Throws InputError if the ranks would deadlock.
+std::vector<RankCosts> predict_costs(const Script& script, const std::vector<double>& times_ns);
 
 }  // namespace collscope

@@ -13,9 +13,9 @@
 namespace collscope {
 namespace {
 
-class Matcher {
+class CallMatcher {
  public:
-  explicit Matcher(const Workload& workload) : workload_(workload) {
+  explicit CallMatcher(const Workload& workload) : workload_(workload) {
     constexpr Count most_events = 50'000'000;
     Count events = 0;
     for (const RankProgram& rank : workload.ranks) events += std::ssize(*rank.events);
@@ -23,7 +23,7 @@ class Matcher {
       throw InputError(
           "the ranks together have over 50 million calls, the limit; take fewer steps");
     for (const RankProgram& rank : workload.ranks) match(rank);
-    for (const Agreed& group : agreed_) {
+    for (const MatchedGroup& group : matched_) {
       if (group.calls.empty() || group.ranks_seen == group.members) continue;
       throw InputError(fmt::format(
           "a group of rank {} has {}, and {} of them know it; were they traced together?",
@@ -31,17 +31,18 @@ class Matcher {
     }
   }
 
-  Script write(Memory memory, double scale) {
+  Script build(Memory memory, double scale) {
     const auto scaled = [&](Count it) {
       return static_cast<Count>(std::ceil(std::min(static_cast<double>(it) * scale, 1e15)));
     };
     std::map<CallKind, int> kinds;
-    std::vector<std::vector<int>> kinds_by_group(agreed_.size());
-    for (std::size_t id = 0; id < agreed_.size(); ++id) {
-      for (auto [event, name] : agreed_[id].calls) {
+    std::vector<std::vector<int>> kinds_by_group(matched_.size());
+    for (std::size_t id = 0; id < matched_.size(); ++id) {
+      for (auto [event, name] : matched_[id].calls) {
         event.bytes = scaled(event.bytes);
-        const CallKind kind{static_cast<int>(id), runnable_call(event, agreed_[id].members, memory),
-                            *name, event.is_message, is_tunable(workload_.header, event)};
+        const CallKind kind{static_cast<int>(id),
+                            runnable_call(event, matched_[id].members, memory), *name,
+                            event.is_message, is_tunable(workload_.header, event)};
         const bool is_empty =
             kind.call.ranks == 1 || (event.bytes == 0 && event.collective != Collective::barrier);
         if (!is_empty && kinds.try_emplace(kind, kinds.size()).second)
@@ -50,28 +51,28 @@ class Matcher {
       }
     }
     for (const auto& [section, events] : workload_.ranks) {
-      const std::vector<int>& ids = group_ids_[script_.cues.size()];
-      std::vector<ReplayEvent>& cues = script_.cues.emplace_back();
+      const std::vector<int>& ids = group_ids_[script_.events.size()];
+      std::vector<ReplayEvent>& replayed = script_.events.emplace_back();
       std::map<int, std::size_t> made;
       std::vector<int> calls;
       for (const Event& event : *events) {
-        const int position = static_cast<int>(cues.size());
+        const int position = static_cast<int>(replayed.size());
         if (event.is_wait()) {
-          cues.push_back({scaled(event.gap_ns), -1, calls[event.awaited]});
+          replayed.push_back({scaled(event.gap_ns), -1, calls[event.awaited]});
           continue;
         }
         const int id = ids[event.group];
         calls.push_back(position);
-        cues.push_back({scaled(event.gap_ns), kinds_by_group[id][made[id]++],
-                        event.is_blocking ? position : -1});
+        replayed.push_back({scaled(event.gap_ns), kinds_by_group[id][made[id]++],
+                            event.is_blocking ? position : -1});
       }
-      cues.push_back({scaled(section.tail_ns)});
+      replayed.push_back({scaled(section.tail_ns)});
     }
     return std::move(script_);
   }
 
  private:
-  struct Agreed {
+  struct MatchedGroup {
     int members;
     int first_rank;
     int ranks_seen = 0;
@@ -82,15 +83,15 @@ class Matcher {
     std::vector<int>& ids = group_ids_.emplace_back();
     std::map<int, std::size_t> made;
     for (const RankGroup& group : rank.section.groups) {
-      const auto [entry, is_new] = by_members_.try_emplace(group.members, agreed_.size());
-      if (is_new) agreed_.push_back({group.size(), rank.section.rank});
+      const auto [entry, is_new] = by_members_.try_emplace(group.members, matched_.size());
+      if (is_new) matched_.push_back({group.size(), rank.section.rank});
       if (is_new) script_.groups.push_back(group);
       ids.push_back(entry->second);
       made[entry->second] = 0;
     }
     for (const Event& event : *rank.events) {
       if (event.is_wait()) continue;
-      Agreed& group = agreed_[ids[event.group]];
+      MatchedGroup& group = matched_[ids[event.group]];
       const std::size_t position = made[ids[event.group]]++;
       if (group.ranks_seen == 0)
         group.calls.emplace_back(event, &rank.section.groups[event.group].name);
@@ -98,7 +99,7 @@ class Matcher {
         agree(group.calls[position].first, event, rank.section.rank, position);
     }
     for (const auto& [id, calls] : made) {
-      Agreed& group = agreed_[id];
+      MatchedGroup& group = matched_[id];
       ++group.ranks_seen;
       if (calls == group.calls.size()) continue;
       throw InputError(fmt::format(
@@ -108,7 +109,7 @@ class Matcher {
     }
   }
 
-  // Ranks differ in the bytes of a collective with uneven blocks; the most count.
+  // With uneven blocks, ranks give different sizes, and the largest is used.
   static void agree(Event& known, const Event& own, int rank, std::size_t position) {
     known.bytes = std::max(known.bytes, own.bytes);
     if (known.collective == own.collective && known.root == own.root) return;
@@ -121,7 +122,7 @@ class Matcher {
   const Workload& workload_;
   Script script_;
   std::map<std::vector<int>, int> by_members_;
-  std::vector<Agreed> agreed_;
+  std::vector<MatchedGroup> matched_;
   std::vector<std::vector<int>> group_ids_;
 };
 
@@ -151,7 +152,7 @@ Call runnable_call(const Event& event, int ranks, Memory memory) {
 }
 
 Script script_of(const Workload& workload, Memory memory, double scale) {
-  return Matcher(workload).write(memory, scale);
+  return CallMatcher(workload).build(memory, scale);
 }
 
 }  // namespace collscope

@@ -7,13 +7,13 @@
 
 namespace collscope {
 
-/// The calls of one group that are alike.
+/// A class of identical calls on one group.
 struct CallKind {
   int group = 0;
   Call call;
   std::string group_name{};
   bool is_message = false;
-  /// False for what no tuning would reach in the application itself.
+  /// It is false for calls that a tuning would not affect in the application itself.
   bool is_tunable = true;
 
   auto operator<=>(const CallKind&) const = default;
@@ -23,7 +23,7 @@ struct CallKind {
 struct ReplayEvent {
   std::int64_t gap_ns = 0;
   int kind = -1;
-  /// The position of the cue that it waits for. A blocking call has its own.
+  /// The position of the event that it waits for, or -1. A blocking call waits for itself.
   int awaited = -1;
 };
 
@@ -31,7 +31,7 @@ struct Script {
   std::vector<RankGroup> groups;
   std::vector<CallKind> kinds;
   /// By rank.
-  std::vector<std::vector<ReplayEvent>> cues;
+  std::vector<std::vector<ReplayEvent>> events;
 };
 
 /// `scale` multiplies sizes and computation alike. The workload must have every rank. Throws

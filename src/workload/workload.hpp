@@ -25,7 +25,7 @@ struct WorkloadHeader {
   std::string library;
   /// 0 where a trace does not say.
   int ranks = 0;
-  /// Of training, or whatever the application repeats.
+  /// The number of training steps, or of whatever else the application repeats.
   int steps = 1;
   /// What was assumed, or left out.
   std::vector<std::string> notes{};
@@ -39,7 +39,7 @@ struct RankGroup {
   /// 0 where unknown.
   int nodes = 0;
   std::string name{};
-  /// From a trace that does not give the members; 0 if it does not give this either.
+  /// The size, for a trace that does not give the members; 0 if it does not give this either.
   int stated_size = 0;
 
   int size() const { return members.empty() ? stated_size : static_cast<int>(members.size()); }
@@ -50,10 +50,10 @@ struct Event {
   Collective collective = Collective::barrier;
   /// Its position among the rank's groups.
   int group = 0;
-  /// Of the whole vector.
+  /// The size of the whole vector.
   Count bytes = 0;
   Datatype datatype = Datatype::uint8;
-  /// Nothing for an operator or a type that collscope lacks.
+  /// It is empty for an operator or a type that collscope lacks.
   std::optional<Op> op = Op::sum;
   int root = 0;
   bool in_place = false;
@@ -69,7 +69,7 @@ struct Event {
   bool is_wait() const { return awaited >= 0; }
 };
 
-/// A rank's section, but for its events.
+/// Everything that the file says about a rank, except its events.
 struct RankSection {
   int rank = 0;
   int node = 0;
@@ -109,12 +109,12 @@ void write_workload(std::ostream& out, const Workload& workload);
 using TakeEvent = std::function<void(const RankSection&, const Event&)>;
 /// Called before each rank's events and at the end, with the rank that has ended if there is one.
 using TakeSection = std::function<void(const RankSection&, bool has_ended)>;
-/// Keeps no event. Throws InputError with the line of the mistake.
+/// Passes each event on without storing it. Throws InputError with the line of the mistake.
 WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
                              const TakeSection& take_section);
 
-/// Gives each that is not blank with its number, from 1. Adds the line to an InputError, and
-/// returns how many there are.
+/// Calls `read` with each line that is not blank and its number, from 1. Adds the number to any
+/// InputError, and returns the number of lines.
 Count for_each_line(std::istream& in, const std::function<void(const std::string&, Count)>& read);
 
 }  // namespace collscope

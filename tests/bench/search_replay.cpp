@@ -25,7 +25,7 @@ KnownTable table_of(const std::vector<const Row*>& rows) {
   by_name.erase(baseline);
   for (const auto& [name, times] : by_name) {
     const bool is_ours = name.starts_with("ref/") || name.starts_with("shm/");
-    table.contenders.push_back({name, is_ours ? Layer::preload : Layer::library});
+    table.candidates.push_back({name, is_ours ? Layer::preload : Layer::library});
     table.times_ns.push_back(times);
   }
   return table;
@@ -54,7 +54,7 @@ void replay_run(const std::string& directory, int trials) {
     }
     fmt::print("{},{},{},{},{:.4f},{:.4f},{:.3f},{:.1f},{:.1f}\n",
                fs::path(directory).filename().string(), name_of(call.collective),
-               table.contenders.size(), table.times_ns[0].size(), std::exp(sum.regret / trials),
+               table.candidates.size(), table.times_ns[0].size(), std::exp(sum.regret / trials),
                sum.tuning_ns / sum.exhaustive_ns, sum.exhaustive_ns / trials / 1e9,
                1.0 * sum.launches / trials, static_cast<double>(rules) / trials);
   }

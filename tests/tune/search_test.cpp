@@ -5,11 +5,11 @@
 namespace collscope {
 namespace {
 
-// Each contender has a latency and a time per byte.
+// Each candidate has a latency and a time per byte.
 KnownTable table_of_lines(const std::vector<std::pair<double, double>>& lines) {
   KnownTable table;
   for (const auto& [latency_ns, ns_per_byte] : lines) {
-    table.contenders.push_back({"mpi/a" + std::to_string(table.contenders.size())});
+    table.candidates.push_back({"mpi/a" + std::to_string(table.candidates.size())});
     auto& times = table.times_ns.emplace_back();
     for (Count bytes = 8; bytes <= 16 << 20; bytes *= 8) {
       times[bytes] = latency_ns + ns_per_byte * static_cast<double>(bytes);

@@ -29,7 +29,7 @@ struct ConformanceCall {
   int root = 0;
   /// On an intercommunicator between the two halves of the ranks.
   bool is_between_groups = false;
-  /// Of the whole vector, as in a rule.
+  /// The size of the whole vector, as in a rule.
   Count bytes = 0;
 
   bool operator==(const ConformanceCall&) const = default;

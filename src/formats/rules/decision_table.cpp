@@ -47,7 +47,8 @@ Json rule_to_json(const Rule& rule) {
             {"algorithm", rule.algorithm},
             {"layer", name_among(layer_names, rule.layer)},
             {"gain", gain_to_json(rule.gain)}};
-  if (rule.layer == Layer::library) json["obedience"] = name_among(obedience_names, rule.obedience);
+  if (rule.layer == Layer::library)
+    json["obedience"] = name_among(validation_names, rule.validation);
   if (rule.is_checked) json["checked"] = true;
   if (!rule.objection.empty()) json["objection"] = rule.objection;
   for (const auto& [bytes, default_ns, tuned_ns, is_fresh] : rule.evidence) {
@@ -84,7 +85,7 @@ Rule rule_from_json(const Json& json) {
     throw InputError("it is damaged: a rule is for a one-sided operation");
   if (json.contains("gain")) rule.gain = gain_from_json(json["gain"]);
   if (json.contains("obedience")) {
-    rule.obedience = choice_at<RuleValidation>(json, "obedience", obedience_names);
+    rule.validation = choice_at<RuleValidation>(json, "obedience", validation_names);
   }
   rule.is_checked = json.value("checked", false);
   rule.objection = json.value("objection", "");

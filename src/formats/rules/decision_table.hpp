@@ -19,23 +19,24 @@ namespace collscope {
 inline constexpr int table_format_version = 1;
 inline constexpr Count any_size = std::numeric_limits<Count>::max();
 
-/// Who carries a rule out.
+/// What applies a rule to an application's calls.
 enum class Layer {
   library,  ///< the MPI library or NCCL, from a file of its own
   preload,  ///< our preload library
 };
 inline constexpr std::array layer_names{"library", "preload"};
 
+/// How far the gains of a table are established.
 enum class Standing { confirmed, unconfirmed, simulated };
 inline constexpr std::array standing_names{"confirmed", "unconfirmed", "simulated"};
 
-/// What the real library did with a rule in its file.
+/// Whether the real library was seen to follow a rule in its file.
 enum class RuleValidation {
   unverified,
   consistent,  ///< it sent what the rule asks for, but its own choice sends the same
   obeyed,
 };
-inline constexpr std::array obedience_names{"unverified", "consistent", "obeyed"};
+inline constexpr std::array validation_names{"unverified", "consistent", "obeyed"};
 
 /// Calls that differ only in size, as far as rules can tell.
 struct Series {
@@ -53,7 +54,7 @@ struct Gain {
   double speedup = 1;
   std::optional<Interval> interval{};
   int launches = 0;
-  /// For the claim that there is a gain, adjusted for all the table's claims.
+  /// The p-value of there being a gain, adjusted for the number of rules that were tested.
   std::optional<double> p_value{};
 };
 
@@ -61,20 +62,20 @@ struct Evidence {
   Count bytes = 0;
   double default_ns = 0;
   double tuned_ns = 0;
-  /// From launches that had no part in the choice.
+  /// The times come from launches that had no part in choosing the rule.
   bool is_fresh = false;
 };
 
 struct Rule {
   Series series;
   Layer layer = Layer::library;
-  /// Both inclusive, and of the whole vector.
+  /// Both ends are included, and are sizes of the whole vector.
   Count from_bytes = 0;
   Count to_bytes = 0;
   std::string algorithm;
   Gain gain{};
   std::vector<Evidence> evidence{};
-  RuleValidation obedience = RuleValidation::unverified;
+  RuleValidation validation = RuleValidation::unverified;
   /// Why it was set aside, if it was.
   std::string objection{};
   /// The conformance program has passed under it.
@@ -86,7 +87,7 @@ struct Rule {
 struct DecisionTable {
   std::string name;
   std::string created;
-  /// With its version, as in Catalogue.
+  /// The library and its version, as in Catalogue.
   std::string library;
   Family family = Family::other;
   Standing standing = Standing::confirmed;
@@ -107,7 +108,7 @@ struct DecisionTable {
   /// The user has promised that no operator fails to commute.
   bool commutative = false;
 
-  /// Unless it has that note already.
+  /// Does nothing if the table has that note already.
   void add_note(const std::string& note);
   /// Moves the rules that have an objection to the rejected ones, and says whether there were any.
   bool set_aside_objected_rules();
@@ -117,13 +118,13 @@ struct DecisionTable {
 
 void sort_rules(std::vector<Rule>& rules);
 bool matches(const Series& of_rule, const Series& of_call);
-/// `8 B to 64 KiB`.
+/// For example, `8 B to 64 KiB`.
 std::string describe_sizes(const Rule& rule);
-/// `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.
+/// For example, `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.
 std::string describe(const Rule& rule);
 /// The MSCCL program beside the table that a rule runs; empty for any other rule.
 std::string program_file_of(const Rule& rule);
-/// Registers those of all rules. Throws InputError.
+/// Registers the MSCCL programs of all rules. Throws InputError.
 void load_programs(const DecisionTable& table, const fs::path& directory);
 std::string checksum_of(std::string_view content);
 
@@ -131,11 +132,11 @@ std::string to_json(const DecisionTable& table);
 /// Throws InputError.
 DecisionTable parse_decision_table(const std::string& text);
 
-/// Of a run directory, or of its `tuning/` or `table.json`.
+/// Finds the tuning's directory, given a run directory, its `tuning/` or its `table.json`.
 fs::path tuning_directory(const fs::path& given);
-/// Also checks the files that it names. Throws InputError.
+/// Also verifies the checksums of the files that the table names. Throws InputError.
 DecisionTable read_decision_table(const fs::path& directory);
-/// `variables`, and `file_variables` with their paths.
+/// Returns `variables`, together with `file_variables` as full paths.
 std::map<std::string, std::string> environment_of(const DecisionTable& table,
                                                   const fs::path& directory);
 

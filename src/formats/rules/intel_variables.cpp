@@ -46,8 +46,8 @@ Refusal refuse_in_intel_variables(Collective collective, const std::string& name
 }
 
 // A variable is `ALGORITHM:FROM-TO@RANKS-RANKS;...`.
-void write_intel_variables(const RuleBook& book, LibraryFiles& files) {
-  for (const auto& [collective, by_ranks] : book) {
+void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files) {
+  for (const auto& [collective, by_ranks] : grouped) {
     std::vector<std::string> terms;
     for (const auto& [ranks, rules] : by_ranks) {
       for (const Rule& rule : rules) {

@@ -12,7 +12,7 @@
 namespace collscope {
 namespace {
 
-// For src/nccl_tuner. The closing line shows that the file is whole.
+// Writes the file that our NCCL tuner plug-in reads. The closing line shows that it is complete.
 void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
   std::string text =
       "collscope-nccl 1\n# collective ranks nodes from-bytes to-bytes algorithm protocol\n";
@@ -28,13 +28,13 @@ void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
 
 }  // namespace
 
-RuleBook book_of(const std::vector<Rule>& rules) {
-  RuleBook book;
+RulesByCollective group_library_rules(const std::vector<Rule>& rules) {
+  RulesByCollective grouped;
   for (const Rule& rule : rules) {
     if (rule.layer != Layer::library || rule.series.memory == Memory::device) continue;
-    book[rule.series.collective][rule.series.ranks].push_back(rule);
+    grouped[rule.series.collective][rule.series.ranks].push_back(rule);
   }
-  return book;
+  return grouped;
 }
 
 bool is_among(const std::string& algorithm, const char* names) {
@@ -78,11 +78,11 @@ LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue
   });
   LibraryFiles files;
   if (!for_nccl.empty()) write_nccl_file(for_nccl, files);
-  const RuleBook book = book_of(rules);
-  if (book.empty()) return files;
-  if (catalogue.family == Family::openmpi) write_open_mpi_file(book, catalogue, files);
-  if (catalogue.family == Family::mpich) write_mpich_file(book, catalogue, files);
-  if (catalogue.family == Family::intelmpi) write_intel_variables(book, files);
+  const RulesByCollective grouped = group_library_rules(rules);
+  if (grouped.empty()) return files;
+  if (catalogue.family == Family::openmpi) write_open_mpi_file(grouped, catalogue, files);
+  if (catalogue.family == Family::mpich) write_mpich_file(grouped, catalogue, files);
+  if (catalogue.family == Family::intelmpi) write_intel_variables(grouped, files);
   return files;
 }
 

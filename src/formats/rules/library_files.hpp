@@ -1,4 +1,4 @@
-// Rules in the libraries' own terms.
+// Translates rules into each library's own files and variables.
 #pragma once
 
 #include <collscope/implementation.hpp>
@@ -8,7 +8,7 @@
 namespace collscope {
 
 struct LibraryFiles {
-  /// As in DecisionTable.
+  /// These two have the same meaning as in DecisionTable.
   std::map<std::string, std::string> variables{};
   std::map<std::string, std::string> file_variables{};
   /// By file name.
@@ -30,7 +30,7 @@ bool forces_an_algorithm(const std::string& variable);
 /// Stands for an algorithm that Open MPI lacks, so that the calls of its rule fail.
 inline constexpr const char* poisoned_algorithm = "mpi/";
 
-/// For the rules of the library layer. They must be sorted, and have one node count for each
+/// Translates the rules of the library layer. They must be sorted, and have one node count for each
 /// collective and rank count in host memory.
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue);
 

@@ -12,9 +12,9 @@
 namespace collscope {
 namespace {
 
-struct LeafFacts {
+struct MpichAlgorithms {
   Collective collective;
-  /// Separated by spaces, like the rest.
+  /// This and the next two are lists separated by spaces.
   const char* algorithms;
   /// Tests that must hold; with a leading `!`, that must not.
   const char* guards;
@@ -27,7 +27,7 @@ struct LeafFacts {
 // own datatype. allgather's `recexch_*` and alltoall's `k_brucks` are wrong where the send and
 // receive types differ. Both reduce_scatters' `pairwise` overwrite the rest of a buffer in place.
 // The size of an alltoallv differs between ranks, so its rules could not be confined to any.
-constexpr std::array<LeafFacts, 22> leaf_facts{{
+constexpr std::array<MpichAlgorithms, 22> mpich_allow_list{{
     {Collective::allreduce, "recursive_doubling", ""},
     {Collective::allreduce, "reduce_scatter_allgather", "is_op_built_in=yes !count<pow2"},
     {Collective::allreduce, "recursive_multiplying", "is_commutative=yes", "k"},
@@ -55,18 +55,18 @@ constexpr std::array<LeafFacts, 22> leaf_facts{{
     {Collective::barrier, "recexch", "", "k single_phase_recv"},
 }};
 
-const LeafFacts* facts_of(Collective collective, const std::string& name) {
-  for (const LeafFacts& facts : leaf_facts) {
-    if (facts.collective == collective && is_among(name, facts.algorithms)) return &facts;
+const MpichAlgorithms* allow_list_entry(Collective collective, const std::string& name) {
+  for (const MpichAlgorithms& allowed : mpich_allow_list) {
+    if (allowed.collective == collective && is_among(name, allowed.algorithms)) return &allowed;
   }
   return nullptr;
 }
 
-Json leaf_for(const Rule& rule, const LeafFacts& facts, const Catalogue& catalogue) {
+Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed, const Catalogue& catalogue) {
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
   const Arguments arguments(entry.parameters, parse_algorithm_name(rule.algorithm).parameters);
   Json parameters = Json::object();
-  for (const std::string& name : split(facts.parameters, ' ')) {
+  for (const std::string& name : split(allowed.parameters, ' ')) {
     Count value = name == "is_non_blocking" ? 1 : 0;
     if (name == "k") value = arguments.has("radix") ? arguments["radix"] : 2;
     if (name == "chunk_size" && arguments.has("segment")) value = arguments["segment"];
@@ -80,9 +80,9 @@ Json leaf_for(const Rule& rule, const LeafFacts& facts, const Catalogue& catalog
 }
 
 Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise) {
-  const LeafFacts& facts = *facts_of(rule.series.collective, rule.algorithm);
-  Json tree = leaf_for(rule, facts, catalogue);
-  for (const std::string& guard : split(facts.guards, ' ')) {
+  const MpichAlgorithms& allowed = *allow_list_entry(rule.series.collective, rule.algorithm);
+  Json tree = leaf_for(rule, allowed, catalogue);
+  for (const std::string& guard : split(allowed.guards, ' ')) {
     if (guard.empty()) continue;
     if (guard == "!count<pow2") {
       tree = {{"count<pow2", otherwise}, {"count=any", tree}};
@@ -129,7 +129,7 @@ Json& intra_branch_of(Json& tree, Collective collective) {
 Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
                              const std::string& name) {
   if (catalogue.selection_tree.empty()) return "MPICH's own selection tree was not found to patch";
-  if (facts_of(series.collective, name) == nullptr) return not_on_the_list;
+  if (allow_list_entry(series.collective, name) == nullptr) return not_on_the_list;
   // A rule is for one rank count, so this needs no test in the tree.
   if ((series.collective == Collective::allgather || series.collective == Collective::allgatherv) &&
       is_among(name, "recursive_doubling") &&
@@ -142,19 +142,21 @@ Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
   return std::nullopt;
 }
 
-void recover_mpich_catalogue(const RuleBook& book, const std::string& text, Catalogue& catalogue) {
+void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string& text,
+                             Catalogue& catalogue) {
   require_shallow(text);
   Json tree = Json::parse(text);
-  for (const auto& [collective, by_ranks] : book) {
+  for (const auto& [collective, by_ranks] : grouped) {
     Json& intra = intra_branch_of(tree, collective);
     intra = Json(intra.at("comm_size=any"));
   }
   catalogue.selection_tree = tree.dump();
 }
 
-void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
+void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalogue,
+                      LibraryFiles& files) {
   Json tree = Json::parse(catalogue.selection_tree);
-  for (const auto& [collective, by_ranks] : book) {
+  for (const auto& [collective, by_ranks] : grouped) {
     Json& intra = intra_branch_of(tree, collective);
     const Json original = intra;
     intra = Json::object();
@@ -163,7 +165,8 @@ void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryF
       intra[fmt::format("comm_size<={}", ranks)] = size_branches(rules, catalogue, original);
     }
     intra["comm_size=any"] = original;
-    // As it was measured: otherwise the device's own collectives come before the tree.
+    // The rules were measured with this setting. Without it, the device's own collectives take
+    // precedence over the tree.
     files.variables[fmt::format("MPIR_CVAR_{}_DEVICE_COLLECTIVE", to_upper(name_of(collective)))] =
         "0";
   }

@@ -37,7 +37,7 @@ int rule_id_of(Collective collective) {
 
 struct TunedAlgorithms {
   Collective collective;
-  /// Separated by spaces, like the next.
+  /// Both lists are separated by spaces.
   const char* safe;
   /// These reorder operands without asking the operator.
   const char* safe_if_commutative = "";
@@ -64,8 +64,7 @@ const char* flaw_of_size_key(Collective collective) {
     return "Open MPI's rules for this collective cannot be confined to the sizes that were checked";
   }
   return "Open MPI picks a rule for this collective by send arguments that MPI may ignore, so "
-         "ranks "
-         "could disagree";
+         "ranks could disagree";
 }
 
 struct StoredLine {
@@ -155,11 +154,11 @@ Refusal refuse_in_open_mpi_file(const Catalogue::Entry& entry, const std::string
          "--commutative";
 }
 
-void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
+void recover_open_mpi_catalogue(const RulesByCollective& grouped, const std::string& text,
                                 Catalogue& catalogue) {
   const StoredLines lines = parse_open_mpi_file(text);
   for (Catalogue::Entry& entry : catalogue.entries) {
-    for (const auto& [ranks, rules] : book.at(entry.collective)) {
+    for (const auto& [ranks, rules] : grouped.at(entry.collective)) {
       for (const Rule& rule : rules) {
         if (without_parameters(rule.algorithm) != entry.name) continue;
         const auto found = lines.find({rule_id_of(entry.collective), ranks, rule.from_bytes});
@@ -177,12 +176,13 @@ void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
   }
 }
 
-void write_open_mpi_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
+void write_open_mpi_file(const RulesByCollective& grouped, const Catalogue& catalogue,
+                         LibraryFiles& files) {
   std::string text = fmt::format(
       "# Rules are: from bytes, algorithm, fanout, segment bytes. Algorithm 0 is the default.\n"
       "{}  # collectives\n",
-      book.size());
-  for (const auto& [collective, by_ranks] : book) {
+      grouped.size());
+  for (const auto& [collective, by_ranks] : grouped) {
     // A block holds for all larger communicators, and the first for all smaller ones too.
     std::map<int, std::vector<Rule>> blocks = by_ranks;
     blocks.try_emplace(1);

@@ -25,14 +25,14 @@ Refusal refuse_stored_rule(const Rule& rule, const Catalogue& catalogue, bool co
 
 }  // namespace
 
-Catalogue catalogue_behind(const DecisionTable& table, const fs::path& directory) {
+Catalogue recover_catalogue(const DecisionTable& table, const fs::path& directory) {
   Catalogue catalogue;
   catalogue.library = table.library;
   catalogue.family = table.family;
   const std::vector<Parameter> parameters{
       {"fanout", Parameter::Kind::integer, "0", ""}, segment_parameter("0"), radix_parameter(2)};
-  const RuleBook book = book_of(table.rules);
-  for (const auto& [collective, by_ranks] : book) {
+  const RulesByCollective grouped = group_library_rules(table.rules);
+  for (const auto& [collective, by_ranks] : grouped) {
     for (const auto& [ranks, rules] : by_ranks) {
       for (const Rule& rule : rules) {
         if (catalogue.find(collective, rule.algorithm) != nullptr) continue;
@@ -44,7 +44,7 @@ Catalogue catalogue_behind(const DecisionTable& table, const fs::path& directory
   const auto recover = [&](const char* file, auto from_text) {
     if (!table.checksums.contains(file)) return;
     read_json_file(directory / file,
-                   [&](const std::string& text) { from_text(book, text, catalogue); });
+                   [&](const std::string& text) { from_text(grouped, text, catalogue); });
   };
   if (table.family == Family::openmpi) recover(open_mpi_file, recover_open_mpi_catalogue);
   if (table.family == Family::mpich) recover(mpich_file, recover_mpich_catalogue);
@@ -91,7 +91,7 @@ SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directo
       !table.checksums.contains(mpich_file)) {
     table.rules.clear();
   }
-  const Catalogue catalogue = catalogue_behind(table, directory);
+  const Catalogue catalogue = recover_catalogue(table, directory);
   safe.warnings = leave_out_unsafe_rules(table, catalogue);
   if (safe.warnings.empty()) return safe;
   safe.warnings.push_back(

@@ -1,4 +1,4 @@
-// Holds a stored table to the allow-lists, which may be stricter than when it was written.
+// Checks a stored table against the allow-lists, which may be stricter than when it was written.
 #pragma once
 
 #include <memory>
@@ -7,8 +7,9 @@
 
 namespace collscope {
 
-/// As much of the library's catalogue as writing the table's files again takes. Throws InputError.
-Catalogue catalogue_behind(const DecisionTable& table, const fs::path& directory);
+/// Recovers from a table's files as much of the library's catalogue as is needed to write them
+/// again. Throws InputError.
+Catalogue recover_catalogue(const DecisionTable& table, const fs::path& directory);
 
 /// Moves unsafe rules to the rejected ones, and drops settings that force an algorithm. Returns a
 /// sentence for each. If there is any, the library's files have to be written again.

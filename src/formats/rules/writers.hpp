@@ -9,9 +9,9 @@
 namespace collscope {
 
 /// By collective, and then by rank count.
-using RuleBook = std::map<Collective, std::map<int, std::vector<Rule>>>;
+using RulesByCollective = std::map<Collective, std::map<int, std::vector<Rule>>>;
 
-RuleBook book_of(const std::vector<Rule>& rules);
+RulesByCollective group_library_rules(const std::vector<Rule>& rules);
 /// Whether an `mpi/` algorithm, with any parameters, is among names that are separated by spaces.
 bool is_among(const std::string& algorithm, const char* names);
 
@@ -20,16 +20,19 @@ inline constexpr const char* not_on_the_list =
 
 Refusal refuse_in_open_mpi_file(const Catalogue::Entry& entry, const std::string& name,
                                 bool commutative);
-void write_open_mpi_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files);
-void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
+void write_open_mpi_file(const RulesByCollective& grouped, const Catalogue& catalogue,
+                         LibraryFiles& files);
+void recover_open_mpi_catalogue(const RulesByCollective& grouped, const std::string& text,
                                 Catalogue& catalogue);
 
 Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
                              const std::string& name);
-void write_mpich_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files);
-void recover_mpich_catalogue(const RuleBook& book, const std::string& text, Catalogue& catalogue);
+void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalogue,
+                      LibraryFiles& files);
+void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string& text,
+                             Catalogue& catalogue);
 
 Refusal refuse_in_intel_variables(Collective collective, const std::string& name);
-void write_intel_variables(const RuleBook& book, LibraryFiles& files);
+void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files);
 
 }  // namespace collscope

@@ -1,4 +1,4 @@
-// The cases of a tuning: an experiment's, with variants of their parameters.
+// Plans a tuning: the experiment's cases, and variants of them with other parameter values.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -7,7 +7,8 @@
 
 namespace collscope {
 
-/// With a tuning's own defaults, and the library's among the rivals. Throws InputError.
+/// Applies a tuning's defaults, and adds the library's own choice to the candidates. Throws
+/// InputError.
 Experiment for_tuning(Experiment experiment);
 
 /// Given `demands`, those replace the experiment's collectives and sizes. Cases that could not be

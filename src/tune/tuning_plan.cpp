@@ -1,4 +1,4 @@
-#include "tune/entries.hpp"
+#include "tune/tuning_plan.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -15,7 +15,7 @@
 #include "schedule/registry.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "tune/tuning_data.hpp"
+#include "tune/tuning_round.hpp"
 
 namespace collscope {
 namespace {
@@ -28,7 +28,7 @@ void keep_first(Values& values, const char* key) {
 }
 
 // The values worth trying for a parameter, in this call.
-std::vector<Count> ladder_of(const std::string& parameter, const Call& call) {
+std::vector<Count> values_to_try(const std::string& parameter, const Call& call) {
   std::vector<Count> values;
   if (parameter == "segment") values = {8 << 10, 64 << 10, 512 << 10};
   if (parameter == "piece") values = {16 << 10, 64 << 10};
@@ -53,7 +53,7 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
   }
   std::vector<std::string> names;
   for (const Parameter& it : parameters) {
-    for (const Count value : ladder_of(it.name, call)) {
+    for (const Count value : values_to_try(it.name, call)) {
       if (value < it.least || value > it.most || value == Arguments(parameters, {})[it.name])
         continue;
       names.push_back(name + Arguments(parameters, {{it.name, std::to_string(value)}}).suffix());
@@ -70,7 +70,8 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
   return names;
 }
 
-// The ends of what the application uses, powers of two between them, and no gap above eightfold.
+// Returns the smallest and largest size that the application uses and powers of two between them,
+// with no step above a factor of eight.
 std::vector<Count> sizes_for(const Demand& demand) {
   std::set<Count> used;
   for (const auto& [bytes, calls] : demand.calls_by_bytes) {
@@ -134,8 +135,9 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
   return all;
 }
 
-// From 5.0 on, `han` takes calls that span nodes before the rules are asked.
-void race_han(Experiment& experiment, const std::vector<Case>& cases, const Site& site) {
+// From Open MPI 5.0 on, `han` takes calls that span nodes before the rules are consulted, so
+// switching it off is tried as a setting.
+void add_han_setting(Experiment& experiment, const std::vector<Case>& cases, const Site& site) {
   const char* variable = "OMPI_MCA_coll_han_priority";
   const Catalogue& catalogue = site.libraries.front().catalogue;
   const auto spans_nodes = [&](const Case& it) {
@@ -161,9 +163,9 @@ Experiment for_tuning(Experiment experiment) {
     throw InputError(e.place_of("measure.launches") +
                      ": confirming a gain takes at least 3 launches");
   }
-  if (2 * e.method.launches >= Rounds::count) {
+  if (2 * e.method.launches >= TuningRound::per_stage) {
     throw InputError(fmt::format("{}: a tuning takes fewer than {} launches",
-                                 e.place_of("measure.launches"), Rounds::count / 2));
+                                 e.place_of("measure.launches"), TuningRound::per_stage / 2));
   }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives")) {
@@ -201,10 +203,10 @@ Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Dem
                    : expand_cases(experiment, allocations_of(experiment, site.default_ranks()),
                                   site.libraries);
   };
-  race_han(experiment, expand().cases, site);
+  add_han_setting(experiment, expand().cases, site);
   const Expansion plain = expand();
   const std::set<Case> given(plain.cases.begin(), plain.cases.end());
-  Expansion entries{{}, {}, plain.warnings};
+  Expansion expansion{{}, {}, plain.warnings};
   const auto refusal_of = [&](const Case& which) -> Refusal {
     if (which.call.ranks == 1) return "one rank has nothing to tune";
     return refuse_deployment(which, site.library(which.library).catalogue, options);
@@ -212,15 +214,15 @@ Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Dem
   for (int id = 0; id < std::ssize(plain.cases); ++id) {
     Case which = plain.cases[id];
     const Refusal reason = plain.skipped.contains(id) ? plain.skipped.at(id) : refusal_of(which);
-    if (reason) entries.skipped[static_cast<int>(entries.cases.size())] = *reason;
-    entries.cases.push_back(which);
+    if (reason) expansion.skipped[static_cast<int>(expansion.cases.size())] = *reason;
+    expansion.cases.push_back(which);
     for (const std::string& name : reason ? std::vector<std::string>{} : variants_of(which, site)) {
       which.algorithm = name;
-      if (!given.contains(which) && !refusal_of(which)) entries.cases.push_back(which);
+      if (!given.contains(which) && !refusal_of(which)) expansion.cases.push_back(which);
     }
   }
-  require_case_limit(entries.cases.size());
-  Plan plan = make_plan(std::move(experiment), std::move(entries), site);
+  require_case_limit(expansion.cases.size());
+  Plan plan = make_plan(std::move(experiment), std::move(expansion), site);
   if (plan.batches.empty()) {
     throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));
   }
