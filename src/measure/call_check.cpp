@@ -41,7 +41,7 @@ bool CallCheck::needs_priming(const Call& call) {
          !consumes_input(call) && call.collective != Collective::spmm;
 }
 
-// A simulation has no caches to spare, so it takes no stamps and renews all of the input.
+// A simulation has no caches to keep warm, so it uses no stamps and renews all of the input.
 Expectation CallCheck::expect() const {
   const bool has_stamps = (kind_ == Kind::repeated || kind_ == Kind::primed) && !is_simulated_;
   return workspace_.expect(ExactData(workspace_.call(), seed_, has_stamps),

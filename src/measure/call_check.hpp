@@ -13,9 +13,9 @@ class CallCheck {
   enum class Kind : std::uint8_t {
     /// For timed calls. Only the stamps of the input change, so that it stays in the caches.
     repeated,
-    /// The same, with an untimed priming call before each sample but the first. Reading a long
-    /// result and writing the stamps move cache lines between cores, and that call moves them back.
-    /// So only the stamps of its result are read, and only the leads change after it.
+    /// Like `repeated`, with an untimed priming call before each sample but the first. Reading a
+    /// long result and writing the stamps move cache lines between cores, and that call moves them
+    /// back. So only the stamps of its result are read, and only the leads change after it.
     primed,
     /// For one call. Everything is looked at, and then the input is overwritten.
     once,

@@ -69,7 +69,7 @@ CheckedCall check_barrier(Team& team, Prepared& prepared, const Workspace& works
 
 CheckedCall check_series(Team& team, Prepared& prepared, const Workspace& workspace,
                          std::uint64_t seed, BatchedCalls batched) {
-  // So many calls meet a fault that strikes 1% of them at random in 19 launches of 20.
+  // With this many calls, a fault that strikes 1% of them at random is found in 19 launches of 20.
   constexpr std::int64_t most_calls = 300;
   StartSync start = batched.needs_barriers ? StartSync(team) : StartSync::without_barrier(team);
   CallCheck check(team, workspace, prepared, seed, CallCheck::Kind::repeated);

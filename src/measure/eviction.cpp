@@ -50,7 +50,7 @@ void flush_line(const std::byte& /*line*/) {}
 void await_flushes() {}
 #endif
 
-// Elsewhere, and on GPUs, writing more than any cache holds does the same.
+// Without a flush instruction, and on GPUs, it evicts by writing more than any cache holds.
 std::function<void()> make_sweeper(MemorySpace& space) {
   constexpr Count sweep_bytes = Count{256} << 20U;
   return [&space, sweep = std::make_shared<GuardedBuffer>(sweep_bytes, space),

@@ -16,13 +16,13 @@
 namespace collscope {
 
 /// A floating-point average must be exact both ways: where the sum is divided, and where each input
-/// is first multiplied by a rounded 1 / ranks, as in NCCL. So inputs are ranks x a unit, twice
-/// that, or nothing, for a unit that survives the second way; and only as many give as the sum has
-/// room for.
+/// is first multiplied by a rounded 1 / ranks, as in NCCL. So each input is ranks x a unit, twice
+/// that, or zero, for a unit that is exact the second way. Only as many ranks contribute as the sum
+/// has digits for.
 struct ExactAverage {
   Count least_unit = 1;
   Count largest_unit = 1;
-  Count givers = 0;
+  Count contributors = 0;
 };
 
 template <class T>
@@ -37,11 +37,11 @@ template <class T>
 ExactAverage exact_average(Count ranks) {
   constexpr Count most = (Count{1} << std::min(exact_digits<T>(), 40)) - 1;
   constexpr Count largest = std::is_same_v<T, Float16> ? 65504 : std::numeric_limits<Count>::max();
-  const Count room = std::min(most / (ranks / (ranks & -ranks)), largest / ranks) / 2;
-  for (Count unit = 1; unit <= room; unit += 2) {
+  const Count capacity = std::min(most / (ranks / (ranks & -ranks)), largest / ranks) / 2;
+  for (Count unit = 1; unit <= capacity; unit += 2) {
     if (!survives_reciprocal<T>(unit, ranks)) continue;
-    const Count givers = std::min(ranks, room / unit);
-    return {unit, room / givers, givers};
+    const Count contributors = std::min(ranks, capacity / unit);
+    return {unit, capacity / contributors, contributors};
   }
   return {};
 }
@@ -151,11 +151,11 @@ class ExactColumn {
   // Position j gives base + g(j + 1) - g(j), which is never zero, and the g telescope. Where the
   // type is too narrow for all ranks to give that much, only the first positions do.
   Count magnitude_of_sum(Count first, Count last) const {
-    const Count givers = std::min(ranks_, limit_ / 6);
-    const Count spread = limit_ / givers / 3;
+    const Count contributors = std::min(ranks_, limit_ / 6);
+    const Count spread = limit_ / contributors / 3;
     const Count base = spread + 1 + draw(-2, spread);
-    first = std::min(first, givers);
-    last = std::min(last, givers);
+    first = std::min(first, contributors);
+    last = std::min(last, contributors);
     return (last - first) * base + draw(last, spread + 1) - draw(first, spread + 1);
   }
 
@@ -179,10 +179,10 @@ class ExactColumn {
       Count unit = 1 + draw(-4, average_.largest_unit);
       if (!survives_reciprocal<Element>(unit, ranks_)) unit = average_.least_unit;
       // The positions below `doubled` give twice.
-      const Count doubled = draw(-2, average_.givers + 1);
-      const Count shares =
-          total ? average_.givers + doubled
-                : ranks_ * ((position < average_.givers ? 1 : 0) + (position < doubled ? 1 : 0));
+      const Count doubled = draw(-2, average_.contributors + 1);
+      const Count shares = total ? average_.contributors + doubled
+                                 : ranks_ * ((position < average_.contributors ? 1 : 0) +
+                                             (position < doubled ? 1 : 0));
       return scaled(sign(-3) * unit * shares, all_digits * 3 / 4);
     }
   }
@@ -190,13 +190,13 @@ class ExactColumn {
   // The first positions share the digits among their factors, and the signs telescope. Factors are
   // above 1, so that calls which reduce their own results never meet slow subnormal numbers.
   T product(Count first, Count last) const {
-    const Count givers = std::min<Count>(ranks_, digits_ / 2);
-    const int width = digits_ / static_cast<int>(givers);
+    const Count contributors = std::min<Count>(ranks_, digits_ / 2);
+    const int width = digits_ / static_cast<int>(contributors);
     const Count least = std::is_integral_v<T> ? 2 : (Count{1} << width / 2) + 1;
     const Count most = (Count{1} << width) - (std::is_integral_v<T> ? 1 : 0);
     Count value = sign(first) * sign(last);
     int fraction_digits = 0;
-    for (Count j = first; j < std::min(last, givers); ++j, fraction_digits += width / 2) {
+    for (Count j = first; j < std::min(last, contributors); ++j, fraction_digits += width / 2) {
       value *= least + draw(j, most - least + 1);
     }
     return scaled(value, fraction_digits);

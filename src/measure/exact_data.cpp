@@ -10,9 +10,9 @@
 namespace collscope {
 namespace {
 
-// A chunk's window on the table starts at one of so many places.
+// A chunk's window on the table starts at one of this many places.
 constexpr Count window_starts = 2048;
-// A vector up to this long needs no table, since it is no dearer to draw every element.
+// A vector up to this long needs no table, since drawing every element costs no more.
 constexpr Count full_table_length = window_starts + PatternView::longest_chunk;
 
 Count mean_block_length(const Call& call) {
@@ -115,7 +115,7 @@ bool ExactData::exists_for(const Call& call) {
            if constexpr (std::is_integral_v<T>) {
              return true;
            } else {
-             return exact_average<T>(call.ranks).givers > 0;
+             return exact_average<T>(call.ranks).contributors > 0;
            }
          });
 }

@@ -35,7 +35,7 @@ class ExactData {
   /// Stands for the reduction over all ranks, where a rank is asked for.
   static constexpr int all_ranks = -1;
 
-  /// Stands likewise for the reduction over the first `ranks` ranks, at least one.
+  /// Stands for the reduction over the first `ranks` ranks, of which there is at least one.
   static constexpr int first_ranks(int ranks) { return all_ranks - ranks; }
 
   /// With stamps, every block of the vector has at least one.

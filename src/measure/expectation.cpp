@@ -8,13 +8,13 @@ namespace collscope {
 namespace {
 
 // The range holds the data of `rank` from its element `first` on.
-struct Stretch {
+struct SourceRange {
   Range range;
   int rank;
   Count first;
 };
 
-std::vector<Stretch> output_stretches(const Call& call, int rank, const Range& output) {
+std::vector<SourceRange> output_sources(const Call& call, int rank, const Range& output) {
   if (output.empty()) return {};
   const Problem problem = call.problem();
   const Blocks blocks = problem.blocks({Buffer::input, 0, call.count});
@@ -44,15 +44,15 @@ std::vector<Stretch> output_stretches(const Call& call, int rank, const Range& o
       break;
   }
   const bool is_alltoall = base_of(call.collective) == Collective::alltoall;
-  std::vector<Stretch> stretches(call.ranks);
+  std::vector<SourceRange> sources(call.ranks);
   Count received = 0;
   for (int source = 0; source < call.ranks; ++source) {
     const Range sent = is_alltoall ? block_sent(problem, blocks, source, rank)
                                    : Range{Buffer::input, 0, blocks[source].count};
-    stretches[source] = {output.slice(received, sent.count), source, sent.offset};
+    sources[source] = {output.slice(received, sent.count), source, sent.offset};
     received += sent.count;
   }
-  return stretches;
+  return sources;
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ Expectation::Expectation(const Call& call, int rank, const ExactData& data, Coun
   const int owner = call.collective == Collective::accumulate ? std::min(rank, 1) : rank;
   input = {layout.input, data.pattern(owner, 0, layout.input.count)};
   output_origin = layout.output.offset + output_shift;
-  for (auto [range, source, first] : output_stretches(call, rank, layout.output)) {
+  for (auto [range, source, first] : output_sources(call, rank, layout.output)) {
     range.offset += output_shift;
     if (!range.empty()) outputs.push_back({range, data.pattern(source, first, range.count)});
   }

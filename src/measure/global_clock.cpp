@@ -10,7 +10,8 @@ namespace {
 
 constexpr int clock_ping_pongs = 16;
 constexpr std::int64_t first_baseline_ns = 20'000'000;
-// Long enough to drown the noise of two measurements, and short enough to follow the temperature.
+// The drift is measured over this time: long enough to outweigh the noise of two measurements, and
+// short enough to follow changes of temperature.
 constexpr std::int64_t longest_baseline_ns = 2'000'000'000;
 
 using LineMessage = std::array<std::int64_t, 4>;
@@ -29,9 +30,9 @@ std::int64_t GlobalClock::synchronise() {
   const int rank = team_.rank();
   std::int64_t error_ns = 0;
   for (int reached = 1; reached < team_.size(); reached *= 2) {
-    if (rank < reached && rank + reached < team_.size()) teach(rank + reached);
+    if (rank < reached && rank + reached < team_.size()) serve_offset(rank + reached);
     if (rank < reached || rank >= 2 * reached) continue;
-    const OffsetLine fresh = learn_from(rank - reached);
+    const OffsetLine fresh = measure_offset(rank - reached);
     const std::int64_t now_ns = team_.now_ns();
     error_ns = fresh.uncertainty_ns + std::abs(fresh.at(now_ns) - line_.at(now_ns));
     line_ = fresh;
@@ -40,7 +41,7 @@ std::int64_t GlobalClock::synchronise() {
   return error_ns;
 }
 
-void GlobalClock::teach(int child) {
+void GlobalClock::serve_offset(int child) {
   for (int i = 0; i < clock_ping_pongs; ++i) {
     team_.receive({}, child);
     const std::int64_t now_ns = team_.now_ns();
@@ -54,7 +55,7 @@ void GlobalClock::teach(int child) {
 }
 
 // The parent read its clock between our two readings, which bounds the difference on both sides.
-GlobalClock::OffsetLine GlobalClock::learn_from(int parent) {
+GlobalClock::OffsetLine GlobalClock::measure_offset(int parent) {
   std::int64_t least_ns = std::numeric_limits<std::int64_t>::min();
   std::int64_t most_ns = std::numeric_limits<std::int64_t>::max();
   std::int64_t answered_ns = 0;

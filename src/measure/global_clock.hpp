@@ -39,8 +39,8 @@ class GlobalClock {
     }
   };
 
-  void teach(int child);
-  OffsetLine learn_from(int parent);
+  void serve_offset(int child);
+  OffsetLine measure_offset(int parent);
   double drift_up_to(const OffsetLine& latest);
 
   Team& team_;

@@ -1,5 +1,5 @@
-// A GPU, with no CUDA type in sight. The code behind this is a library of its own, which is loaded
-// only for cases in device memory, so everything else runs where CUDA is missing.
+// The interface to a GPU, free of CUDA types. Its implementation is a separate library, which is
+// loaded only for cases in device memory, so everything else runs where CUDA is missing.
 #pragma once
 
 #include <map>
@@ -21,11 +21,11 @@ class Device : public MemorySpace {
   virtual void divide(Datatype datatype, std::byte* elements, Count count, int divisor) = 0;
   /// The two must not overlap.
   virtual void copy(std::byte* to, const std::byte* from, Count bytes) = 0;
-  /// For this stream, and not for the whole device.
+  /// Waits for this stream, and not for the whole device.
   virtual void wait() = 0;
 
   virtual Count free_bytes() const = 0;
-  /// For the metadata. It has `uuid`.
+  /// Describes the device for the launch's metadata. The keys include `uuid`.
   virtual std::map<std::string, std::string> describe() const = 0;
 };
 
@@ -36,7 +36,8 @@ struct GpuRequest {
   std::int64_t deadline_ns;
   /// Switches NCCL's tuning log on.
   bool observes = false;
-  /// Lets ranks use one GPU together, by passing them off as separate nodes. For checks, not times.
+  /// Lets ranks share one GPU by presenting them as separate nodes. This suits checks, but not
+  /// timing.
   bool shares = false;
   /// Some case registers its buffers, so they come from NCCL's allocator.
   bool registers = false;
@@ -53,7 +54,7 @@ class GpuBackend {
   /// What NCCL has logged since the last call, as `nccl/ring+ll`; empty if nothing. Only rank 0
   /// logs.
   virtual std::string logged_choice() = 0;
-  /// `NCCL 2.28.9`.
+  /// For example, `NCCL 2.28.9`.
   virtual std::string library() const = 0;
   /// The variables of each of NCCL's configuration files.
   virtual std::map<std::string, std::map<std::string, std::string>> configuration_files() const = 0;

@@ -1,4 +1,4 @@
-// Measures the rivals for one call against each other, within one launch.
+// Measures the candidates for one call against each other, within one launch.
 #pragma once
 
 #include <collscope/implementation.hpp>
@@ -17,7 +17,7 @@ struct Candidate {
   Implementation* implementation;
 };
 
-/// Told, on every rank, what a contest does.
+/// Receives the progress and the results of a benchmark, on every rank.
 class BenchmarkLog {
  public:
   virtual ~BenchmarkLog() = default;
@@ -26,7 +26,7 @@ class BenchmarkLog {
   /// `samples_ns` holds all the outcome's blocks, warm-up included.
   virtual void commit(int case_id, const Outcome& outcome,
                       const std::vector<std::int64_t>& samples_ns) = 0;
-  /// Before the case's commit, with this rank's part. It may communicate.
+  /// Called before the case's commit, with this rank's part of the profile. It may communicate.
   virtual void profile(int /*case_id*/, const CallProfile& /*own*/) {}
   /// If one rank says so, all leave before the next block.
   virtual bool wants_to_stop() const { return false; }
@@ -35,10 +35,11 @@ class BenchmarkLog {
 /// Thrown on every rank at once, because a log asked to stop.
 class BenchmarkStopped : public std::exception {};
 
-/// Puts a case on record; no rank goes on before that is done. Collective. Throws BenchmarkStopped.
+/// Logs that a case is about to run; no rank goes on before that is done. Collective. Throws
+/// BenchmarkStopped.
 void begin_case(Team& team, BenchmarkLog& log, int case_id);
 
-/// What the contests of a launch share.
+/// What the benchmarks of one launch share.
 struct MeasureContext {
   Team& team;
   BenchmarkLog& log;
@@ -51,9 +52,9 @@ struct MeasureContext {
   GlobalClock* clock = nullptr;
 };
 
-/// Checks each rival, times them in checked blocks of seeded random order until each has had
-/// enough, checks them again, and commits one outcome for each. Collective.
-void run_contest(const MeasureContext& arena, const Call& call,
-                 const std::vector<Candidate>& rivals, std::uint64_t seed);
+/// Checks each candidate, times them in checked blocks of seeded random order until each meets the
+/// stopping rule, checks them again, and commits one outcome for each. Collective.
+void run_interleaved_benchmark(const MeasureContext& context, const Call& call,
+                               const std::vector<Candidate>& candidates, std::uint64_t seed);
 
 }  // namespace collscope

@@ -7,7 +7,7 @@
 namespace collscope {
 namespace {
 
-// The quickest of several, since a bound must hold for the best of calls.
+// Returns the quickest of several ping-pongs, since a lower bound must hold for the fastest call.
 double one_way_ns(Team& team, int partner, std::span<std::int64_t> out, std::span<std::int64_t> in,
                   int repeats) {
   std::vector<double> times_ns;

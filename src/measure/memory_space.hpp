@@ -1,5 +1,5 @@
-// Where buffers lie. Data is written and compared in place, from a short description, so that a
-// GPU's does not have to cross to the host.
+// Host or device memory. Data is written and compared in place, from a short description, so that a
+// GPU's data does not have to be copied to the host.
 #pragma once
 
 #include <cstddef>
@@ -30,7 +30,7 @@ class MemorySpace {
   virtual void read(std::span<std::byte> to, const std::byte* from) = 0;
 };
 
-/// Whole pages, fresh from the kernel.
+/// It allocates whole pages, fresh from the kernel.
 MemorySpace& host_memory();
 
 }  // namespace collscope

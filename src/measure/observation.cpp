@@ -17,16 +17,19 @@ namespace {
 // MPICH's name for its own selection, to which it falls back.
 constexpr const char* automatic_choice = "mpi/auto";
 
-// A substitute that cannot be forced has no trace of its own, so there it is enough that all the
-// algorithms said to give way to it send the same.
-bool gave_way(const Trace& trace, const std::vector<Trace>& references) {
-  if (trace.substitute.empty() || trace.alike.empty()) return false;
-  const bool is_reference = std::ranges::count(references, trace.substitute, &Trace::name) > 0;
+// Whether the library ran the substitute instead. A substitute that cannot be forced has no
+// fingerprint of its own; then it is enough that all algorithms said to fall back to it send the
+// same.
+bool fell_back_to_substitute(const Fingerprint& fingerprint,
+                             const std::vector<Fingerprint>& references) {
+  if (fingerprint.substitute.empty() || fingerprint.alike.empty()) return false;
+  const bool is_reference =
+      std::ranges::count(references, fingerprint.substitute, &Fingerprint::name) > 0;
   for (std::size_t r = 0; r < references.size(); ++r) {
     const std::string& key = is_reference ? references[r].name : references[r].substitute;
     const bool has_run = !references[r].alike.empty();
-    if (key == trace.substitute && (has_run || is_reference) &&
-        std::ranges::count(trace.alike, r) == 0) {
+    if (key == fingerprint.substitute && (has_run || is_reference) &&
+        std::ranges::count(fingerprint.alike, r) == 0) {
       return false;
     }
   }
@@ -34,56 +37,57 @@ bool gave_way(const Trace& trace, const std::vector<Trace>& references) {
 }
 
 struct Reading {
-  Trace::Verdict verdict = Trace::Verdict::none;
+  Fingerprint::Verdict verdict = Fingerprint::Verdict::none;
   bool has_traffic = false;
   std::uint64_t digest = 0;
   std::optional<std::vector<Flow>> sent{};
 };
 
-class Bench {
+class Fingerprinter {
  public:
-  Bench(const FingerprintContext& laboratory, const Call& call)
-      : team_(laboratory.team),
-        meter_(laboratory.meter),
+  Fingerprinter(const FingerprintContext& context, const Call& call)
+      : team_(context.team),
+        meter_(context.meter),
         call_(call),
-        workspace_(call, call.split.seat_of(team_.rank(), call.ranks).rank, 0, laboratory.space) {}
+        workspace_(call, call.split.seat_of(team_.rank(), call.ranks).rank, 0, context.space) {}
 
   // A case that is also a reference makes its call once.
-  const Reading& read(const FingerprintTarget& specimen) {
-    const auto [entry, is_new] = readings_.try_emplace(specimen.implementation);
+  const Reading& read(const FingerprintTarget& target) {
+    const auto [entry, is_new] = readings_.try_emplace(target.implementation);
     Reading& reading = entry->second;
-    if (!is_new || specimen.implementation->refuses(call_)) return reading;
-    if (specimen.strict != nullptr) {
+    if (!is_new || target.implementation->refuses(call_)) return reading;
+    if (target.strict != nullptr) {
       reading.verdict =
-          digest_of(*specimen.strict) ? Trace::Verdict::applied : Trace::Verdict::refused;
+          digest_of(*target.strict) ? Fingerprint::Verdict::applied : Fingerprint::Verdict::refused;
     }
     if (meter_ == nullptr) return reading;
     // Hierarchical components make their communicators during the first call.
-    if (specimen.name == default_algorithm) digest_of(*specimen.implementation);
-    reading.digest = digest_of(*specimen.implementation).value_or(0);
+    if (target.name == default_algorithm) digest_of(*target.implementation);
+    reading.digest = digest_of(*target.implementation).value_or(0);
     reading.has_traffic = team_.any(reading.digest != 0);
     reading.sent = meter_->flows(call_);
     if (team_.any(!reading.sent) || !reading.has_traffic) reading.sent.reset();
     return reading;
   }
 
-  Trace trace(const FingerprintTarget& specimen, const std::vector<FingerprintTarget>& references) {
-    const Reading own = read(specimen);
+  Fingerprint fingerprint(const FingerprintTarget& target,
+                          const std::vector<FingerprintTarget>& references) {
+    const Reading own = read(target);
     std::vector<std::int64_t> differs;
     for (const FingerprintTarget& reference : references) {
       const Reading& other = read(reference);
       differs.push_back(own.has_traffic && other.has_traffic && own.digest == other.digest ? 0 : 1);
     }
     team_.max(differs);
-    Trace trace{specimen.name, specimen.substitute, own.verdict};
+    Fingerprint fingerprint{target.name, target.substitute, own.verdict};
     for (std::size_t r = 0; r < differs.size(); ++r) {
-      if (differs[r] == 0) trace.alike.push_back(r);
+      if (differs[r] == 0) fingerprint.alike.push_back(r);
     }
-    return trace;
+    return fingerprint;
   }
 
  private:
-  // Nothing if the call failed on any rank.
+  // Returns nothing if the call failed on any rank.
   std::optional<std::uint64_t> digest_of(Implementation& implementation) {
     std::optional<std::uint64_t> digest;
     try {
@@ -105,26 +109,26 @@ class Bench {
   std::map<const Implementation*, Reading> readings_;
 };
 
-bool fits_in_memory(const FingerprintContext& laboratory, const Call& call) {
-  const int rank = call.split.seat_of(laboratory.team.rank(), call.ranks).rank;
-  const bool too_large = laboratory.team.any(call.buffer_bytes(rank) > laboratory.memory_bytes);
-  return !too_large;
+bool fits_in_memory(const FingerprintContext& context, const Call& call) {
+  const int rank = call.split.seat_of(context.team.rank(), call.ranks).rank;
+  return !context.team.any(call.buffer_bytes(rank) > context.memory_bytes);
 }
 
 }  // namespace
 
-Observation name_trace(const Trace& subject, const std::vector<Trace>& references) {
-  if (subject.verdict == Trace::Verdict::applied) return {subject.name};
-  if (gave_way(subject, references)) return {subject.substitute, true};
+Observation identify_algorithm(const Fingerprint& subject,
+                               const std::vector<Fingerprint>& references) {
+  if (subject.verdict == Fingerprint::Verdict::applied) return {subject.name};
+  if (fell_back_to_substitute(subject, references)) return {subject.substitute, true};
 
-  const bool refused = subject.verdict == Trace::Verdict::refused;
+  const bool refused = subject.verdict == Fingerprint::Verdict::refused;
   const bool is_forced = subject.name != default_algorithm && !refused;
   std::vector<std::string> names;
   for (const std::size_t r : subject.alike) {
-    const Trace& reference = references[r];
-    if (reference.verdict == Trace::Verdict::refused) continue;
+    const Fingerprint& reference = references[r];
+    if (reference.verdict == Fingerprint::Verdict::refused) continue;
     std::string name = reference.name;
-    if (gave_way(reference, references)) name = reference.substitute;
+    if (fell_back_to_substitute(reference, references)) name = reference.substitute;
     if (is_forced && name == without_parameters(subject.name)) name = subject.name;
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
@@ -135,38 +139,38 @@ Observation name_trace(const Trace& subject, const std::vector<Trace>& reference
   return {fmt::format("{}", fmt::join(names, "|")), refused};
 }
 
-std::vector<Observation> observe(const FingerprintContext& laboratory, const Call& call,
+std::vector<Observation> observe(const FingerprintContext& context, const Call& call,
                                  const std::vector<FingerprintTarget>& subjects,
                                  const std::vector<FingerprintTarget>& references) {
-  if (!fits_in_memory(laboratory, call)) return std::vector<Observation>(subjects.size());
+  if (!fits_in_memory(context, call)) return std::vector<Observation>(subjects.size());
 
-  Bench bench(laboratory, call);
-  std::vector<Trace> known;
+  Fingerprinter fingerprinter(context, call);
+  std::vector<Fingerprint> known;
   known.reserve(references.size());
   for (const FingerprintTarget& reference : references)
-    known.push_back(bench.trace(reference, references));
+    known.push_back(fingerprinter.fingerprint(reference, references));
   std::vector<Observation> observations;
   for (const FingerprintTarget& subject : subjects) {
-    Observation seen = name_trace(bench.trace(subject, references), known);
+    Observation seen = identify_algorithm(fingerprinter.fingerprint(subject, references), known);
     // Traffic that no algorithm makes without the parameters shows that they took effect.
     const bool has_parameters = subject.name != without_parameters(subject.name);
     if (seen.algorithm.empty() && has_parameters && subject.substitute.empty() &&
-        bench.read(subject).has_traffic) {
+        fingerprinter.read(subject).has_traffic) {
       seen.algorithm = subject.name;
     }
-    seen.sent = bench.read(subject).sent;
+    seen.sent = fingerprinter.read(subject).sent;
     observations.push_back(std::move(seen));
   }
   return observations;
 }
 
-Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu) {
+Observation observe_nccl(const FingerprintContext& context, const Case& which, GpuBackend& gpu) {
   const Call& call = which.call;
-  Team& team = laboratory.team;
+  Team& team = context.team;
   Implementation& implementation = gpu.implementation(which);
-  if (implementation.refuses(call) || !fits_in_memory(laboratory, call)) return {};
+  if (implementation.refuses(call) || !fits_in_memory(context, call)) return {};
   const Workspace workspace(call, call.split.seat_of(team.rank(), call.ranks).rank, 0,
-                            laboratory.space);
+                            context.space);
   std::unique_ptr<Prepared> prepared;
   std::optional<std::string> failure;
   try {

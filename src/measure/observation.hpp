@@ -27,27 +27,29 @@ class TrafficMeter {
 struct FingerprintTarget {
   std::string name;
   Implementation* implementation = nullptr;
-  /// The same, but failing where the library would fall back; null if it has no such mode.
+  /// The same algorithm, but failing where the library would fall back; null if it has no such
+  /// mode.
   Implementation* strict = nullptr;
   /// What the library's source says runs instead for this call. It is believed only where the
   /// traffic agrees.
   std::string substitute{};
 };
 
-/// What one call of a specimen showed, the same on every rank.
-struct Trace {
+/// What one call of a target showed. It is the same on every rank.
+struct Fingerprint {
   enum class Verdict { none, applied, refused };
 
   std::string name;
   std::string substitute{};
-  /// From the strict call.
+  /// The outcome of the call with the `strict` implementation.
   Verdict verdict = Verdict::none;
   /// The references that sent the same; none if no traffic was seen.
   std::vector<std::size_t> alike{};
 };
 
 /// `references` are the library's algorithms, with their default parameters.
-Observation name_trace(const Trace& subject, const std::vector<Trace>& references);
+Observation identify_algorithm(const Fingerprint& subject,
+                               const std::vector<Fingerprint>& references);
 
 struct FingerprintContext {
   Team& team;
@@ -59,11 +61,11 @@ struct FingerprintContext {
 };
 
 /// One observation for each subject. Collective.
-std::vector<Observation> observe(const FingerprintContext& laboratory, const Call& call,
+std::vector<Observation> observe(const FingerprintContext& context, const Call& call,
                                  const std::vector<FingerprintTarget>& subjects,
                                  const std::vector<FingerprintTarget>& references);
 
 /// NCCL needs no comparison, since it logs what it chose. Collective; only rank 0 gets a result.
-Observation observe_nccl(const FingerprintContext& laboratory, const Case& which, GpuBackend& gpu);
+Observation observe_nccl(const FingerprintContext& context, const Case& which, GpuBackend& gpu);
 
 }  // namespace collscope

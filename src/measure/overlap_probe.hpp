@@ -7,17 +7,17 @@
 
 namespace collscope {
 
-/// Does so many units of work, each of some tens of nanoseconds.
+/// Does the given number of units of work, each of some tens of nanoseconds.
 using Work = std::function<void(Count units)>;
 
-/// Relaxes a grid of 128 KiB, which a core's own cache holds until something else wants it.
+/// A stencil on a grid of 128 KiB, which stays in a core's own cache unless something evicts it.
 Work make_stencil_work();
 
 struct OverlapRequest {
   /// How long the call takes alone, and so how long to compute.
   double call_ns = 0;
   int progress_calls = 0;
-  /// Of each of the three things that are timed.
+  /// The number of samples of each: the call, the work, and both together.
   std::int64_t samples = 0;
   /// It follows every call, and may be null.
   CallCheck* check = nullptr;

@@ -49,7 +49,8 @@ class Recording final : public Prepared, private Tracer {
     }
     enter({});
     current_tracer() = nullptr;
-    // From one end to the next, which keeps the system call away from the start.
+    // Time off the CPU is taken from one call's end to the next, which keeps the system call away
+    // from the start.
     const std::int64_t idle_ns = team_.is_simulated() ? 0 : team_.now_ns() - thread_cpu_ns();
     runs.push_back({first, marks.size() - 1, idle_ns - std::exchange(idle_ns_, idle_ns)});
   }
@@ -213,7 +214,7 @@ class Profiler {
   std::vector<double> traced_ns_;
   std::vector<std::int64_t> first_entries_ns_;
   std::vector<std::size_t> by_time_;
-  // On the rank that has most.
+  // The largest number of steps on any rank.
   int steps_ = 0;
 };
 

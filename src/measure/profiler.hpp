@@ -14,18 +14,18 @@ struct ProfileRequest {
   GlobalClock& clock;
   Prepared& prepared;
   Buffers buffers;
-  /// For the regions that name no phase.
+  /// The name given to regions that name no phase.
   std::string_view unnamed_phase;
-  /// Of each kind, traced and untraced.
+  /// The number of traced calls, and also of untraced ones.
   std::int64_t calls;
   /// It follows every call, and may be null.
   CallCheck* check = nullptr;
 };
 
 struct ProfileResult {
-  /// With this rank's part only.
+  /// It holds only this rank's part.
   CallProfile profile{};
-  /// As in Samples.
+  /// These two have the same meaning as in Samples.
   std::optional<std::string> error{};
   Status status = Status::ok;
 };

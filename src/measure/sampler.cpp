@@ -80,7 +80,7 @@ Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffer
     if (check != nullptr && &attempt != &attempts.front()) {
       attempt_to([&] { check->before_later_sample(); });
     }
-    const std::int64_t due_ns = start.line_up();
+    const std::int64_t due_ns = start.await_start();
     attempt_to([&] {
       const std::int64_t entry_ns = team.now_ns();
       if (self_timed != nullptr) {

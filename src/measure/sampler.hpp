@@ -14,10 +14,10 @@ struct Samples {
   std::vector<std::int64_t> times_ns;
   /// The whole loop with its barriers and checks, on the slowest rank.
   std::int64_t elapsed_ns = 0;
-  /// What the lowest rank whose call failed was told, or else the lowest rank's wrong result.
+  /// The error of the lowest rank whose call failed, or else the lowest rank's wrong result.
   std::optional<std::string> error{};
-  /// With an error: `wrong` for a result, `timeout` if that rank gave up waiting and no other knew
-  /// better, else `error`.
+  /// With an error, it is `wrong` for a wrong result, `timeout` if all the ranks that failed gave
+  /// up waiting, and otherwise `error`.
   Status status = Status::ok;
   /// Under `window`: the samples whose start some rank missed, and the clock's error at the end.
   std::vector<std::int64_t> late{};
@@ -29,7 +29,7 @@ struct Samples {
 /// rank.
 Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffers,
                      std::int64_t samples, int calls_per_sample, CallCheck* check = nullptr);
-/// With a barrier as the start.
+/// Starts each sample with a barrier, and checks nothing.
 Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std::int64_t samples,
                      int calls_per_sample);
 

@@ -10,7 +10,7 @@ namespace collscope {
 
 class StartSync {
  public:
-  /// Only a barrier, which this rank leaves late by `delay_ns`.
+  /// Starts with a barrier, which this rank leaves late by `delay_ns`.
   explicit StartSync(Team& team, std::int64_t delay_ns = 0) : team_(team), delay_ns_(delay_ns) {}
   /// `clock` is needed for `window`. `evict` may be empty.
   StartSync(Team& team, const Method& method, GlobalClock* clock, std::function<void()> evict);
@@ -26,9 +26,9 @@ class StartSync {
   /// Null unless the sync is `window`.
   GlobalClock* window_clock() const { return clock_; }
 
-  /// Returns when this rank is to enter the call, with the time on its clock at which it should
-  /// have, or 0 if none was agreed. Collective.
-  std::int64_t line_up() {
+  /// Blocks until this rank is to enter the call. Returns the agreed start time on this rank's
+  /// clock, or 0 if none was agreed. Collective.
+  std::int64_t await_start() {
     if (evict_) evict_();
     if (clock_ != nullptr && !team_.is_simulated()) return await_agreed_start();
     if (has_barrier_) team_.barrier();

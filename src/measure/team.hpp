@@ -30,12 +30,12 @@ class Team {
   /// This rank's own clock.
   virtual std::int64_t now_ns() const;
   virtual void wait_until(std::int64_t time_ns);
-  /// Then all ranks have one clock, leave a barrier at one instant, and repeat themselves exactly.
+  /// In a simulation all ranks have one clock, leave a barrier at one instant, and repeat exactly.
   virtual bool is_simulated() const { return false; }
 
-  /// Whether it holds on any rank.
+  /// Whether `holds` is true on any rank.
   bool any(bool holds);
-  /// The complaint of the lowest rank that has one, on every rank.
+  /// Returns, on every rank, the error message of the lowest rank that has one.
   std::optional<std::string> first_complaint(const std::optional<std::string>& own);
 };
 

@@ -55,7 +55,7 @@ class Workspace {
   Call call_;
   int rank_;
   Count element_bytes_;
-  // From one element to the next.
+  // The distance from one element to the next.
   Count pitch_bytes_;
   Layout layout_;
   GuardedBuffer input_;

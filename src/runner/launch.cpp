@@ -164,9 +164,10 @@ class Launch {
         const auto others = std::stable_partition(
             left.begin(), left.end(),
             [&](const Candidate& it) { return it.implementation->space() == space; });
-        run_contest({team_, log_, method_, room.memory_bytes, start_ns,
-                     space != nullptr ? *space : room.space, clock.get()},
-                    call, {left.begin(), others}, mix(work_.manifest.seed, contest++));
+        run_interleaved_benchmark({team_, log_, method_, room.memory_bytes, start_ns,
+                                   space != nullptr ? *space : room.space, clock.get()},
+                                  call, {left.begin(), others},
+                                  mix(work_.manifest.seed, contest++));
         left.erase(left.begin(), others);
       }
       if (call.background.is_busy()) backend_.disturb({});

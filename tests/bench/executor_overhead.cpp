@@ -40,10 +40,11 @@ void compare() {
   const Workspace workspace(call, team.rank(), executor->scratch_bytes());
   workspace.arm(workspace.expect(ExactData(call, 1)));
 
-  const std::array<Prepared*, 2> rivals{&by_hand, executor.get()};
+  const std::array<Prepared*, 2> candidates{&by_hand, executor.get()};
   std::array<std::vector<double>, 2> times_ns;
   for (int block = 0; block < 800; ++block) {
-    const Samples samples = take_samples(team, *rivals.at(block % 2), workspace.buffers(), 250, 1);
+    const Samples samples =
+        take_samples(team, *candidates.at(block % 2), workspace.buffers(), 250, 1);
     std::vector<double>& own = times_ns.at(block % 2);
     own.insert(own.end(), samples.times_ns.begin() + 25, samples.times_ns.end());
   }

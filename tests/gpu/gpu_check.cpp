@@ -187,7 +187,7 @@ struct Tally final : BenchmarkLog {
 
 int check_nccl(Team& team, GpuBackend& gpu) {
   Tally tally;
-  const FingerprintContext room{team, nullptr, gpu.device().free_bytes(), gpu.device()};
+  const FingerprintContext context{team, nullptr, gpu.device().free_bytes(), gpu.device()};
   for (const Collective collective : all_collectives) {
     if (!traits_of(collective).is_in_nccl) continue;
     std::vector<std::string> names{nccl_default, "nccl/default:graph=1",
@@ -210,20 +210,24 @@ int check_nccl(Team& team, GpuBackend& gpu) {
                       .in_place = op == Op::avg && has_in_place_form(collective),
                       .count = 20'000,
                       .memory = Memory::device};
-      std::vector<Candidate> rivals;
+      std::vector<Candidate> candidates;
       for (const std::string& name : names) {
-        rivals.push_back(
+        candidates.push_back(
             {static_cast<int>(tally.names.size()), name, &gpu.implementation({call, name})});
         tally.names.push_back(fmt::format("{} ({})", name, describe(call)));
       }
-      run_contest(
-          {team, tally, {.time_per_case_ns = 1, .iterations = 2}, room.memory_bytes, 0, room.space},
-          call, rivals, 1);
+      run_interleaved_benchmark({team,
+                                 tally,
+                                 {.time_per_case_ns = 1, .iterations = 2},
+                                 context.memory_bytes,
+                                 0,
+                                 context.space},
+                                call, candidates, 1);
     }
   }
   const Case forced{{.ranks = team.size(), .count = 1000, .memory = Memory::device},
                     "nccl/tree+simple"};
-  const std::string seen = observe_nccl(room, forced, gpu).algorithm;
+  const std::string seen = observe_nccl(context, forced, gpu).algorithm;
   const int failures = static_cast<int>(tally.names.size()) - tally.counts[Status::ok] -
                        tally.counts[Status::skipped];
   if (team.rank() > 0) return failures;

@@ -45,21 +45,22 @@ struct Recorder final : BenchmarkLog {
   std::map<int, std::int64_t> stored;
 };
 
-Recorder contest(std::vector<Copier> copiers, std::uint64_t seed) {
+Recorder benchmark(std::vector<Copier> copiers, std::uint64_t seed) {
   SoloTeam team;
   Recorder log;
-  std::vector<Candidate> rivals;
-  for (Copier& copier : copiers) rivals.push_back({static_cast<int>(rivals.size()), "", &copier});
+  std::vector<Candidate> candidates;
+  for (Copier& copier : copiers)
+    candidates.push_back({static_cast<int>(candidates.size()), "", &copier});
   // With a cap this short, warm-up is one block whatever the machine's speed.
-  run_contest({team, log, {.time_per_case_ns = 1, .iterations = 40}, 1 << 20, 0}, {.count = 16},
-              rivals, seed);
+  run_interleaved_benchmark({team, log, {.time_per_case_ns = 1, .iterations = 40}, 1 << 20, 0},
+                            {.count = 16}, candidates, seed);
   return log;
 }
 
-TEST(InterleavedBenchmark, RivalsAlternateInAnOrderThatTheSeedDecides) {
-  const std::vector<int> order = contest(std::vector<Copier>(4), 1).order;
-  EXPECT_EQ(order, contest(std::vector<Copier>(4), 1).order);
-  EXPECT_NE(order, contest(std::vector<Copier>(4), 2).order);
+TEST(InterleavedBenchmark, CandidatesAlternateInAnOrderThatTheSeedDecides) {
+  const std::vector<int> order = benchmark(std::vector<Copier>(4), 1).order;
+  EXPECT_EQ(order, benchmark(std::vector<Copier>(4), 1).order);
+  EXPECT_NE(order, benchmark(std::vector<Copier>(4), 2).order);
   // Set-up, then the check with its warm-up, come before the four rounds of timed blocks.
   for (auto round = order.begin() + 12; round != order.end(); round += 4) {
     EXPECT_THAT(std::vector(round, round + 4), testing::UnorderedElementsAre(0, 1, 2, 3));
@@ -67,7 +68,7 @@ TEST(InterleavedBenchmark, RivalsAlternateInAnOrderThatTheSeedDecides) {
 }
 
 TEST(InterleavedBenchmark, EverySampleIsKeptAndWarmUpIsMarked) {
-  Recorder log = contest({Copier()}, 1);
+  Recorder log = benchmark({Copier()}, 1);
   std::int64_t warm_up = 0;
   std::int64_t timed = 0;
   for (const SampleBlock& block : log.outcomes[0].blocks) {
@@ -79,8 +80,8 @@ TEST(InterleavedBenchmark, EverySampleIsKeptAndWarmUpIsMarked) {
   EXPECT_EQ(log.stored[0], warm_up + timed);
 }
 
-TEST(InterleavedBenchmark, AFaultyOrGreedyRivalDoesNotHarmTheOthers) {
-  Recorder log = contest({Copier(), Copier(0), Copier(20), Copier(1 << 30, 1 << 21)}, 1);
+TEST(InterleavedBenchmark, AFaultyOrGreedyCandidateDoesNotHarmTheOthers) {
+  Recorder log = benchmark({Copier(), Copier(0), Copier(20), Copier(1 << 30, 1 << 21)}, 1);
   EXPECT_EQ(log.outcomes[0].status, Status::ok);
   EXPECT_THAT(log.outcomes[1].reason, HasSubstr("before timing"));
   EXPECT_THAT(log.outcomes[2].reason, HasSubstr("during timing"));
