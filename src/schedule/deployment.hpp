@@ -1,4 +1,4 @@
-// What the preload library can run in an application, by the name of a `ref/` or `shm/` algorithm.
+// Decides which `ref/` and `shm/` algorithms the preload library can run in an application.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@ namespace collscope {
 
 Refusal refuse_preloading(Collective collective, const std::string& name);
 
-/// Whether all ranks that get a floating-point result get the same one. The name must not be
-/// refused.
+/// Whether all ranks get the same bits of a floating-point result. The algorithm must be one that
+/// `refuse_preloading` accepts.
 bool gives_same_bits(Collective collective, const std::string& name);
 
 }  // namespace collscope

@@ -13,11 +13,11 @@ namespace collscope {
 /// the schedule's scratch. Transfers keep their positions in the step.
 Step lower(const Step& step, const Schedule& schedule);
 
-/// For executors whose copies must not overlap: sends each that does, in a lowered step, through
-/// memory beyond the step's own scratch and staging.
+/// Routes each overlapping copy of a lowered step through memory beyond the step's own scratch and
+/// staging, for executors whose copies must not overlap.
 Step separate_copies(Step lowered, const Schedule& schedule);
 
-/// The elements of scratch that a lowered step writes within.
+/// The number of scratch elements that a lowered step needs.
 Count scratch_extent(const Step& lowered);
 
 struct StepPart {

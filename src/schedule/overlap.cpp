@@ -20,7 +20,7 @@ bool is_hazard(const Operation& a, const Operation& b) {
   return writes_under(a, b) || writes_under(b, a);
 }
 
-// An empty message is there for its timing, which no range shows.
+// An empty message only synchronises, so its dependencies cannot be read from its range.
 bool is_fence(const Step& step) {
   return std::ranges::any_of(step.operations,
                              [](const Operation& op) { return op.is_transfer() && op.count == 0; });
@@ -92,7 +92,7 @@ class Overlapper {
     });
   }
 
-  // Says which of the next step's operations it has started.
+  // Returns which of the next step's operations it has started.
   std::vector<bool> start_early() {
     const Step& next = steps_[step_ + 1].lowered;
     std::vector<bool> is_started(next.operations.size());

@@ -22,7 +22,7 @@ struct TransferEvent {
 
 struct OverlappedStep {
   Step lowered;
-  /// They come before the step's local operations, in place of its own transfers.
+  /// These events replace the step's own transfers, and come before its local operations.
   std::vector<TransferEvent> events;
 };
 

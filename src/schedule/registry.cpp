@@ -55,8 +55,8 @@ Registration::Registration(Algorithm algorithm) {
 }
 
 const RegisteredAlgorithm& register_program(RegisteredAlgorithm entry) {
-  if (const RegisteredAlgorithm* rival = find(entry.algorithm.collective, entry.full_name())) {
-    throw InputError(fmt::format("{} has the same name; rename one", rival->file));
+  if (const RegisteredAlgorithm* existing = find(entry.algorithm.collective, entry.full_name())) {
+    throw InputError(fmt::format("{} has the same name; rename one", existing->file));
   }
   return registry().emplace_back(std::move(entry));
 }

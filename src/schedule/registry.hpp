@@ -11,17 +11,17 @@
 namespace collscope {
 
 inline constexpr std::string_view reference_prefix = "ref/";
-/// After the name of a reference algorithm: over MPI, without lockstep.
+/// This suffix of a reference algorithm's name selects the MPI executor that runs without lockstep.
 inline constexpr std::string_view overlap_executor = "@overlap";
 
 inline constexpr std::string_view msccl_prefix = "msccl/";
 
-/// For `ref/*` and `msccl/*`.
+/// Whether the name is of the form `ref/*` or `msccl/*`.
 inline bool has_schedules(std::string_view name) {
   return name.starts_with(reference_prefix) || name.starts_with(msccl_prefix);
 }
 
-/// Of an algorithm that is a program for one rank count, and was verified as it was loaded.
+/// Describes an algorithm that is a fixed program for one rank count, verified when it was loaded.
 struct ProgramFacts {
   int ranks = 0;
   /// Counts must be multiples of it.
@@ -57,7 +57,7 @@ struct ChosenAlgorithm {
   Arguments arguments;
 
   Refusal refuses(const Call& call) const;
-  /// For one rank of the launch, within its group.
+  /// Builds the schedule of one rank of the launch, within that rank's group.
   Schedule build(const Call& call, const Placement& world, int world_rank) const;
 };
 

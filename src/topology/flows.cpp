@@ -31,14 +31,14 @@ void for_each_schedule(const ChosenAlgorithm& chosen, const Call& call, const Pl
   }
 }
 
-// Plays the schedules against each other.
-class Rehearsal {
+// Steps through the schedules of all ranks, matching each send with its receive.
+class StepMatcher {
  public:
-  explicit Rehearsal(int ranks) : players_(ranks) {}
+  explicit StepMatcher(int ranks) : ranks_(ranks) {}
 
   void add(int rank, const Schedule& schedule, Count element_bytes) {
     constexpr std::size_t most_ends = 1 << 26;
-    std::vector<End>& ends = players_[rank].ends;
+    std::vector<End>& ends = ranks_[rank].ends;
     for (const Step& step : schedule.steps) {
       for (const Operation& op : step.operations) {
         ends.push_back({op.count * element_bytes, step.phase, op.peer, op.is_outgoing(),
@@ -52,15 +52,15 @@ class Rehearsal {
   }
 
   template <class Visit>
-  void play(Visit visit) {
+  void run(Visit visit) {
     while (!ready_.empty()) {
       const int rank = ready_.back();
       ready_.pop_back();
-      Player& player = players_[rank];
-      player.step = player.latest_step + 1;
-      ++player.open;  // until all of the step is posted
-      for (bool more = player.next < player.ends.size(); more;) {
-        const End& end = player.ends[player.next++];
+      RankState& state = ranks_[rank];
+      state.step = state.latest_step + 1;
+      ++state.open;  // until all of the step is posted
+      for (bool more = state.next < state.ends.size(); more;) {
+        const End& end = state.ends[state.next++];
         more = !end.closes_step;
         post(rank, end, visit);
       }
@@ -79,7 +79,7 @@ class Rehearsal {
     bool sends;
     bool closes_step;
   };
-  struct Player {
+  struct RankState {
     std::vector<End> ends;
     std::size_t next = 0;
     int open = 0;
@@ -89,29 +89,29 @@ class Rehearsal {
 
   template <class Visit>
   void post(int rank, const End& end, Visit& visit) {
-    ++players_[rank].open;
+    ++ranks_[rank].open;
     const int from = end.sends ? rank : end.peer;
     const int to = end.sends ? end.peer : rank;
-    const Count pair = from * std::ssize(players_) + to;
+    const Count pair = from * std::ssize(ranks_) + to;
     std::list<const End*>& queue = waiting_[pair];
     if (queue.empty() || queue.front()->sends == end.sends) return queue.push_back(&end);
     const End& sent = end.sends ? end : *queue.front();
     queue.pop_front();
     if (queue.empty()) waiting_.erase(pair);
-    const int step = std::max(players_[from].step, players_[to].step);
+    const int step = std::max(ranks_[from].step, ranks_[to].step);
     visit(Flow{from, to, sent.bytes}, step, sent.phase);
     for (const int side : {from, to}) {
-      players_[side].latest_step = std::max(players_[side].latest_step, step);
+      ranks_[side].latest_step = std::max(ranks_[side].latest_step, step);
       close(side);
     }
   }
 
   void close(int rank) {
-    Player& player = players_[rank];
-    if (--player.open == 0 && player.next < player.ends.size()) ready_.push_back(rank);
+    RankState& state = ranks_[rank];
+    if (--state.open == 0 && state.next < state.ends.size()) ready_.push_back(rank);
   }
 
-  std::vector<Player> players_;
+  std::vector<RankState> ranks_;
   std::size_t ends_ = 0;
   std::vector<int> ready_;
   std::unordered_map<Count, std::list<const End*>> waiting_;
@@ -134,11 +134,11 @@ void for_each_message(const ChosenAlgorithm& chosen, const Call& call, const Pla
 void for_each_message_by_step(
     const ChosenAlgorithm& chosen, const Call& call, const Placement& world,
     const std::function<void(const Flow&, int step, const char* phase)>& visit) {
-  Rehearsal rehearsal(world.ranks());
+  StepMatcher matcher(world.ranks());
   for_each_schedule(chosen, call, world, [&](int rank, const Schedule& schedule) {
-    rehearsal.add(rank, schedule, size_bytes(call.datatype));
+    matcher.add(rank, schedule, size_bytes(call.datatype));
   });
-  rehearsal.play(visit);
+  matcher.run(visit);
 }
 
 }  // namespace collscope

@@ -15,9 +15,9 @@ using FlowVisitor = std::function<void(const Flow&)>;
 void for_each_message(const ChosenAlgorithm& chosen, const Call& call, const Placement& world,
                       const FlowVisitor& visit);
 
-/// The same with the step of each, from 1: the first in which both its ends can have reached it,
-/// if every message takes one. `phase` is the sender's, or null. Throws InputError for a schedule
-/// that deadlocks, or has too many messages to hold.
+/// Also gives each flow its step, from 1: the earliest at which both ends can have reached the
+/// message, if every message takes one step. `phase` is the sender's, or null. Throws InputError if
+/// the schedules deadlock or have too many messages to hold.
 void for_each_message_by_step(
     const ChosenAlgorithm& chosen, const Call& call, const Placement& world,
     const std::function<void(const Flow&, int step, const char* phase)>& visit);

@@ -13,8 +13,8 @@
 namespace collscope {
 namespace {
 
-// Two groups may each have a switch 0, so a domain is known by its whole path. A host that hangs
-// higher than the others counts as one of its last switch.
+// Two groups may each have a switch 0, so a domain is identified by its whole path. A host with a
+// shorter path than the others belongs to its last switch at the remaining levels.
 std::vector<Network::Level> levels_of(const std::vector<Path>& paths) {
   std::size_t depth = 0;
   for (const Path& path : paths) depth = std::max(depth, path.size());

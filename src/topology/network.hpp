@@ -1,4 +1,4 @@
-// The ranks of one allocation, placed on a topology.
+// The ranks of one job, placed on a topology.
 #pragma once
 
 #include <collscope/problem.hpp>
@@ -43,11 +43,11 @@ struct Network {
       stride *= side;
     }
   }
-  /// `(3,0,1)`.
+  /// For example, `(3,0,1)`.
   std::string describe_position(int position) const;
 };
 
-/// `hosts` has one for each node, or none. Throws InputError.
+/// `hosts` has a name for each node, or is empty. Throws InputError.
 Network place_ranks(Placement placement, std::vector<std::string> hosts, const Topology& topology);
 
 /// `8x2 9x7` is two ranks in group 8, then seven in group 9. Throws InputError.

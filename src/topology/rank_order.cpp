@@ -8,7 +8,7 @@
 namespace collscope {
 namespace {
 
-// For each seat, the others that it talks to and how much.
+// For each vertex, the others that it talks to and how much.
 using Graph = std::vector<std::vector<std::pair<int, double>>>;
 using Sequence = std::vector<int>;
 
@@ -18,11 +18,11 @@ Sequence in_order(std::size_t size) {
   return sequence;
 }
 
-// Joins each cluster with the one that it talks to most, again and again, so that seats that talk
-// much end up next to each other.
+// Joins each cluster with the one that it talks to most, again and again, so that vertices that
+// talk much end up next to each other.
 Sequence by_affinity(const Graph& graph) {
   std::vector<Sequence> clusters;
-  for (const int seat : in_order(graph.size())) clusters.push_back({seat});
+  for (const int vertex : in_order(graph.size())) clusters.push_back({vertex});
   Sequence cluster_of = in_order(graph.size());
   while (clusters.size() > 1) {
     std::vector<Sequence> joined;
@@ -30,8 +30,8 @@ Sequence by_affinity(const Graph& graph) {
       if (clusters[own].empty()) continue;
       Sequence& merged = joined.emplace_back(std::exchange(clusters[own], {}));
       std::map<int, double> pull;
-      for (const int seat : merged) {
-        for (const auto& [other, bytes] : graph[seat]) {
+      for (const int vertex : merged) {
+        for (const auto& [other, bytes] : graph[vertex]) {
           if (!clusters[cluster_of[other]].empty()) pull[cluster_of[other]] += bytes;
         }
       }
@@ -40,13 +40,11 @@ Sequence by_affinity(const Graph& graph) {
           std::ranges::max_element(pull, {}, [](auto& p) { return p.second; })->first;
       std::ranges::copy(std::exchange(clusters[partner], {}), std::back_inserter(merged));
     }
-    if (joined.size() == clusters.size()) {
-      clusters = std::move(joined);
-      break;
-    }
+    const bool has_merged = joined.size() < clusters.size();
     clusters = std::move(joined);
+    if (!has_merged) break;
     for (int cluster = 0; cluster < std::ssize(clusters); ++cluster) {
-      for (const int seat : clusters[cluster]) cluster_of[seat] = cluster;
+      for (const int vertex : clusters[cluster]) cluster_of[vertex] = cluster;
     }
   }
   Sequence all;
@@ -68,8 +66,8 @@ int place_on_snake(const Network& network, int node) {
   return place;
 }
 
-// Group by group and switch by switch, or row by row. The variant has the largest groups first, or
-// follows the snake.
+// Orders the nodes by group and switch or, on a torus, by row. The variant puts the largest groups
+// first or, on a torus, reverses every other row.
 Sequence by_neighbourhood(const Network& network, bool is_variant) {
   Sequence nodes = in_order(network.placement.nodes());
   if (!network.positions.empty()) {
@@ -89,18 +87,19 @@ Sequence by_neighbourhood(const Network& network, bool is_variant) {
   return nodes;
 }
 
-class Seating {
+class Mapping {
  public:
-  /// The k-th seat of each size goes to the k-th node of that size.
-  Seating(const Network& network, const Graph& graph, const Sequence& seats, const Sequence& nodes)
-      : network_(&network), graph_(&graph), node_of_(seats.size()) {
+  /// The k-th vertex of each size goes to the k-th node of that size.
+  Mapping(const Network& network, const Graph& graph, const Sequence& vertices,
+          const Sequence& nodes)
+      : network_(&network), graph_(&graph), node_of_(vertices.size()) {
     std::map<std::size_t, Sequence> free_nodes;
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
       free_nodes[size_of(*node)].push_back(*node);
     }
-    for (const int seat : seats) {
-      Sequence& fitting = free_nodes[size_of(seat)];
-      node_of_[seat] = fitting.back();
+    for (const int vertex : vertices) {
+      Sequence& fitting = free_nodes[size_of(vertex)];
+      node_of_[vertex] = fitting.back();
       fitting.pop_back();
     }
   }
@@ -110,26 +109,26 @@ class Seating {
   /// The bytes between groups decide, and those between switches break ties.
   std::pair<double, double> cost() const {
     std::pair<double, double> sum;
-    for (int seat = 0; seat < std::ssize(node_of_); ++seat) {
-      for (const auto& [other, bytes] : (*graph_)[seat]) {
-        sum.first += bytes * static_cast<int>(distance(node_of_[seat], node_of_[other]));
+    for (int vertex = 0; vertex < std::ssize(node_of_); ++vertex) {
+      for (const auto& [other, bytes] : (*graph_)[vertex]) {
+        sum.first += bytes * static_cast<int>(distance(node_of_[vertex], node_of_[other]));
       }
-      sum.second += cost_of(seat);
+      sum.second += cost_of(vertex);
     }
     return sum;
   }
 
   // The work is counted and not timed, so that the same input always gives the same order.
   void improve() {
-    constexpr int most_trials_per_seat = 1024;
-    const int seats = static_cast<int>(node_of_.size());
-    const bool tries_all = seats <= most_trials_per_seat;
+    constexpr int most_trials_per_vertex = 1024;
+    const int vertices = static_cast<int>(node_of_.size());
+    const bool tries_all = vertices <= most_trials_per_vertex;
     std::int64_t work_left = network_->positions.empty() ? 100'000'000 : 20'000'000;
     for (bool has_improved = true; has_improved;) {
       has_improved = false;
-      for (int a = 0; a < seats && work_left > 0; ++a) {
-        for (int trial = 0; trial < std::min(seats, most_trials_per_seat); ++trial) {
-          const int b = tries_all ? trial : static_cast<int>(below(mix(work_left, a), seats));
+      for (int a = 0; a < vertices && work_left > 0; ++a) {
+        for (int trial = 0; trial < std::min(vertices, most_trials_per_vertex); ++trial) {
+          const int b = tries_all ? trial : static_cast<int>(below(mix(work_left, a), vertices));
           work_left -= 1 + std::ssize((*graph_)[a]) + std::ssize((*graph_)[b]);
           has_improved = swap_if_better(a, b) || has_improved;
         }
@@ -138,7 +137,7 @@ class Seating {
   }
 
  private:
-  std::size_t size_of(int seat) const { return network_->placement.members(seat).size(); }
+  std::size_t size_of(int vertex) const { return network_->placement.members(vertex).size(); }
 
   // Hops on a torus; otherwise 1 between groups, and a fraction for each level below.
   double distance(int a, int b) const {
@@ -155,10 +154,10 @@ class Seating {
     return sum;
   }
 
-  double cost_of(int seat) const {
+  double cost_of(int vertex) const {
     double sum = 0;
-    for (const auto& [other, bytes] : (*graph_)[seat]) {
-      sum += bytes * distance(node_of_[seat], node_of_[other]);
+    for (const auto& [other, bytes] : (*graph_)[vertex]) {
+      sum += bytes * distance(node_of_[vertex], node_of_[other]);
     }
     return sum;
   }
@@ -180,7 +179,8 @@ class Seating {
 template <class Value>
 void rearrange(std::vector<Value>& by_node, const Sequence& nodes) {
   const std::vector<Value> before = by_node;
-  for (std::size_t seat = 0; seat < before.size(); ++seat) by_node[seat] = before[nodes[seat]];
+  for (std::size_t vertex = 0; vertex < before.size(); ++vertex)
+    by_node[vertex] = before[nodes[vertex]];
 }
 
 }  // namespace
@@ -200,18 +200,19 @@ Network RankOrder::suggest() const {
     std::ranges::sort(graph.emplace_back(peers.begin(), peers.end()));
   }
   const Sequence given = in_order(graph.size());
-  Seating best(network_, graph, given, given);
-  std::vector<Seating> seatings;
-  for (const Sequence& seats : {given, by_affinity(graph)}) {
+  Mapping best(network_, graph, given, given);
+  std::vector<Mapping> mappings;
+  for (const Sequence& vertices : {given, by_affinity(graph)}) {
     for (const bool is_variant : {false, true}) {
-      seatings.emplace_back(network_, graph, seats, by_neighbourhood(network_, is_variant));
+      mappings.emplace_back(network_, graph, vertices, by_neighbourhood(network_, is_variant));
     }
   }
-  // Ties go to the earlier ones, whose groups lie together, as suits other calls too.
-  seatings.push_back(best);
-  for (Seating& seating : seatings) {
-    seating.improve();
-    if (seating.cost() < best.cost()) best = seating;
+  // Ties go to the earlier starting orders, which keep each group together and so suit other calls
+  // too.
+  mappings.push_back(best);
+  for (Mapping& mapping : mappings) {
+    mapping.improve();
+    if (mapping.cost() < best.cost()) best = mapping;
   }
   Network reordered = network_;
   rearrange(reordered.hosts, best.nodes());

@@ -1,8 +1,8 @@
-// An order of an allocation's nodes that puts less on the links between its groups.
+// Finds an order of a job's nodes that puts less traffic on the links between its groups.
 //
-// A seat is the ranks that share a node. Seats move whole, and only to nodes with as many ranks, so
-// a node-aware schedule stays as it is. The best order is NP-hard to find; this takes several
-// starting orders and swaps pairs while that helps.
+// A vertex is the set of ranks that share a node. Vertices move whole, and only to nodes with as
+// many ranks, so a node-aware schedule stays as it is. The best order is NP-hard to find; this
+// takes several starting orders and swaps pairs while that helps.
 #pragma once
 
 #include <unordered_map>
@@ -19,12 +19,12 @@ class RankOrder {
       : network_(network), bytes_(network.placement.nodes()) {}
 
   void add(const Flow& flow);
-  /// The same ranks on the same nodes, in the best order found, which is never a worse one.
+  /// Returns the same nodes in the best order found, which is never worse than the given order.
   Network suggest() const;
 
  private:
   const Network& network_;
-  // Between each seat and the others, both ways together.
+  // Between each vertex and the others, both ways together.
   std::vector<std::unordered_map<int, Count>> bytes_;
 };
 

@@ -24,7 +24,7 @@ class SlurmTopology {
   /// The hosts fill a box of the torus, with the first coordinate changing fastest.
   void add_region(const std::string& torus, const std::vector<int>& corner,
                   const std::vector<int>& sides, const std::string& hosts);
-  /// The account becomes notes, if it has left anything out.
+  /// Whatever the account has recorded as left out becomes the topology's notes.
   Topology finish(const std::string& source, const Account& account);
 
  private:

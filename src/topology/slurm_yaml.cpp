@@ -18,16 +18,6 @@
 
 namespace collscope {
 
-bool is_slurm_yaml(const std::string& text) {
-  return std::ranges::any_of(split(text, '\n'), [](std::string line) {
-    line.resize(std::min({line.find('#'), line.size(), std::size_t{200}}));
-    std::erase_if(line, [](char c) {
-      return std::string_view("-[{\"' \t").find(c) != std::string_view::npos;
-    });
-    return line.starts_with("topology:") || line.starts_with("cluster_default:");
-  });
-}
-
 #ifdef COLLSCOPE_HAS_YAML_CPP
 namespace {
 
@@ -75,7 +65,7 @@ class YamlReader {
     return map[key] && !map[key].IsNull();
   }
 
-  // SLURM passes over a key that it does not know, so that is no error; but it may be a slip.
+  // SLURM ignores an unknown key, so it is not an error here, but it may be a typing mistake.
   void check_keys(const Node& map, const std::vector<std::string>& known) {
     if (!map.IsMap()) refuse(map, fmt::format("expected keys such as \"{}:\"", known.front()));
     std::set<std::string> seen;
@@ -154,7 +144,7 @@ class YamlReader {
                         how_to_choose(root));
   }
 
-  // A file that SLURM wrote also has the kinds that a topology is not, empty or false.
+  // A file that SLURM wrote also lists the other kinds of topology, as empty or false.
   std::string kind_of(const Node& topology) const {
     std::vector<std::string> kinds;
     for (const char* kind : {"tree", "block", "ring", "torus3d"}) {

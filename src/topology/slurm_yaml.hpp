@@ -5,8 +5,6 @@
 
 namespace collscope {
 
-bool is_slurm_yaml(const std::string& text);
-
 /// Without a name, it takes the only topology or the cluster's default. Throws InputError.
 Topology parse_slurm_yaml(const std::string& text, const std::string& source,
                           const std::string& name);

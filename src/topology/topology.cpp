@@ -80,7 +80,7 @@ class HostMapReader {
   }
 
  private:
-  // A title reads like a host and its path, so it shows only later that it was none.
+  // A title line looks like a host and its path, so only later lines can show that it was a title.
   void leave_out_hosts(std::string_view reason) {
     if (topology_.paths.empty()) return;
     topology_.notes.push_back(fmt::format("took the lines of {} (such as {}) for a title, since {}",
@@ -128,6 +128,16 @@ std::string without_markup(const std::string& text) {
     }
   }
   return plain;
+}
+
+bool is_slurm_yaml(const std::string& text) {
+  return std::ranges::any_of(split(text, '\n'), [](std::string line) {
+    line.resize(std::min({line.find('#'), line.size(), std::size_t{200}}));
+    std::erase_if(line, [](char c) {
+      return std::string_view("-[{\"' \t").find(c) != std::string_view::npos;
+    });
+    return line.starts_with("topology:") || line.starts_with("cluster_default:");
+  });
 }
 
 // Visits each line without its comment, and joined to the next where it ends in a backslash.

@@ -10,7 +10,7 @@
 namespace collscope {
 namespace {
 
-// Of equal loads, the one with the lowest key.
+// Among equal loads, the one with the lowest key is chosen.
 std::pair<Count, Count> heaviest(const std::unordered_map<Count, Count>& loads) {
   return *std::ranges::max_element(
       loads, {}, [](const auto& load) { return std::pair(load.second, -load.first); });

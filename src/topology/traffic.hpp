@@ -1,4 +1,4 @@
-// What flows put on a network. Each direction counts once, whatever the route.
+// The load that flows put on a network. Each direction counts once, whatever the route.
 #pragma once
 
 #include <unordered_map>
@@ -40,7 +40,7 @@ class Traffic {
 
  private:
   const Network& network_;
-  // By the link's two ends; and by twice the group, plus 1 for the way in.
+  // Links are keyed by their two ends. Uplinks are keyed by twice the group, plus 1 for inbound.
   std::unordered_map<Count, Count> links_;
   std::unordered_map<Count, Count> uplinks_;
 };

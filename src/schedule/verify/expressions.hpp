@@ -17,14 +17,14 @@ class Expressions {
   /// The ids 0 ... ranks - 1 are those ranks' inputs.
   explicit Expressions(int ranks);
 
-  /// Nothing if some rank is in both.
+  /// Returns nothing if some rank occurs in both expressions.
   std::optional<ExpressionId> combine(ExpressionId left, ExpressionId right);
   /// The lowest rank that is in both.
   int shared_rank(ExpressionId left, ExpressionId right) const;
 
   bool has_all_ranks(ExpressionId id) const;
   bool is_in_rank_order(ExpressionId id) const { return nodes_[id].in_rank_order; }
-  /// `ranks 0-3, 6`.
+  /// For example, `ranks 0-3, 6`.
   std::string describe(ExpressionId id) const;
 
  private:

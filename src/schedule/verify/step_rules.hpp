@@ -1,4 +1,4 @@
-// What can be checked of one step without running anything. Both throw Flaw.
+// Static checks of a single step. Both functions throw Flaw.
 #pragma once
 
 #include <collscope/problem.hpp>

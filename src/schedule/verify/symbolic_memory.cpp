@@ -34,7 +34,7 @@ void SymbolicMemory::write(Count offset, const Content& content) {
   const Run rest{end, runs_[last].item_minus_offset, runs_[last].expression};
   if (runs_[first].start < offset) ++first;
 
-  // The runs first ... last give way to at most two.
+  // The runs first ... last are replaced by at most two.
   std::array<Run, 2> fresh{};
   std::size_t added = 0;
   if (first == 0 || !written.continues(runs_[first - 1])) fresh[added++] = written;

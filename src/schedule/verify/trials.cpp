@@ -92,7 +92,8 @@ struct Shape {
 using AddTrial = std::function<void(std::size_t count, std::size_t root, std::size_t mode,
                                     std::size_t placement)>;
 
-// Every combination. Without `all_modes` the buffer mode alternates, unless nothing else varies.
+// Makes every combination. Without `all_modes` the buffer mode alternates, unless nothing else
+// varies.
 void cross(const Shape& shape, bool all_modes, const AddTrial& add) {
   const std::size_t settings = shape.roots * shape.placements;
   for (std::size_t count = 0; count < shape.counts; ++count) {
@@ -106,7 +107,8 @@ void cross(const Shape& shape, bool all_modes, const AddTrial& add) {
   }
 }
 
-// Every count, and every root, mode and placement with a count that gives most ranks a block.
+// Covers every count, and pairs every root, mode and placement with a count that gives most ranks a
+// block.
 void cover(const Shape& shape, const std::vector<Problem>& counts, const AddTrial& add) {
   std::vector<std::size_t> full;
   for (std::size_t count = 0; count < shape.counts; ++count) {

@@ -31,7 +31,7 @@ struct RankState {
   Step lowered;
   std::vector<Posted> posted;
   std::size_t unmatched = 0;
-  // The message rounds behind the rank as it entered its step, and as it will leave it.
+  // The longest chain of message rounds that leads to this rank, before and after its current step.
   Count rounds_before = 0;
   Count rounds_after = 0;
   Count sent = 0;

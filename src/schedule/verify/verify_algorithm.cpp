@@ -58,7 +58,7 @@ Count estimate_operations(const ChosenAlgorithm& chosen, int ranks) {
   } catch (const std::logic_error&) {
     return least;  // the proof will meet this again, and report it
   }
-  // The median, since a root or an odd rank out may have far more to do than the others.
+  // The median is used, since a root or a left-over rank may have far more to do than the others.
   std::ranges::sort(samples);
   return std::max(least, samples[1] * ranks);
 }
