@@ -1,0 +1,103 @@
+#include "formats/rules/library_files.hpp"
+
+#include <sstream>
+
+#include "support.hpp"
+#include "support/json_file.hpp"
+
+namespace collscope {
+namespace {
+
+using testing::Pair;
+
+Catalogue library_with(Family family, std::vector<Catalogue::Entry> entries = {}) {
+  Catalogue catalogue;
+  catalogue.family = family;
+  catalogue.entries = std::move(entries);
+  const Json own{{"comm_type=intra", "own"}, {"comm_type=inter", "between"}};
+  catalogue.selection_tree =
+      Json{{"collective=allreduce", own}, {"collective=alltoall", own}}.dump();
+  return catalogue;
+}
+
+// What Open MPI reads of its file: the numbers, without the comments.
+std::string numbers_in(const std::string& text) {
+  std::istringstream lines(text);
+  std::string numbers;
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line.substr(0, line.find('#')));
+    for (std::string word; words >> word;) numbers += word + " ";
+  }
+  return numbers;
+}
+
+TEST(OpenMpiFile, LeavesOtherSizesAndRankCountsToTheDefault) {
+  const Catalogue catalogue = library_with(
+      Family::openmpi,
+      {{Collective::reduce, "mpi/binomial", "algorithm = 5", {segment_parameter("0")}}});
+  const LibraryFiles files = write_library_files(
+      {{{Collective::reduce, 4}, Layer::library, 64, 127, "mpi/binomial:segment=1KiB"}}, catalogue);
+  EXPECT_EQ(numbers_in(files.contents.at(open_mpi_file)),
+            "1 11 3 "
+            "1 1 0 0 0 0 "
+            "4 3 0 0 0 0 64 5 0 1024 128 0 0 0 "
+            "5 1 0 0 0 0 ");
+  EXPECT_THAT(files.variables, ElementsAre(Pair("OMPI_MCA_coll_tuned_use_dynamic_rules", "1")));
+  EXPECT_THAT(files.file_variables,
+              ElementsAre(Pair("OMPI_MCA_coll_tuned_dynamic_rules_filename", open_mpi_file)));
+}
+
+TEST(MpichFile, GuardsARuleAndKeepsTheLibrarysTreeElsewhere) {
+  const LibraryFiles files =
+      write_library_files({{{Collective::allreduce, 4}, Layer::library, 64, 127, "mpi/ring"}},
+                          library_with(Family::mpich, {{Collective::allreduce, "mpi/ring", ""}}));
+  const Json tree = Json::parse(files.contents.at(mpich_file));
+  // MPICH takes the first branch that matches, so the order of the keys is compared too.
+  EXPECT_EQ(tree["collective=allreduce"].dump(), Json::parse(R"({
+    "comm_type=intra": {
+      "comm_size<4": "own",
+      "comm_size<=4": {
+        "avg_msg_size<=63": "own",
+        "avg_msg_size<=127": {"is_commutative=yes": {"algorithm=MPIR_Allreduce_intra_ring": {}},
+                              "is_commutative=no": "own"},
+        "avg_msg_size=any": "own"},
+      "comm_size=any": "own"},
+    "comm_type=inter": "between"})")
+                                                     .dump());
+  EXPECT_EQ(tree["collective=alltoall"]["comm_type=intra"].dump(), "\"own\"");
+  EXPECT_THAT(files.variables, ElementsAre(Pair("MPIR_CVAR_ALLREDUCE_DEVICE_COLLECTIVE", "0")));
+}
+
+TEST(MpichFile, SizesAnAlltoallByItsBlockAndSparesCallsInPlace) {
+  const LibraryFiles files =
+      write_library_files({{{Collective::alltoall, 4}, Layer::library, 0, 1024, "mpi/brucks"}},
+                          library_with(Family::mpich, {{Collective::alltoall, "mpi/brucks", ""}}));
+  const Json branch = Json::parse(
+      files.contents.at(mpich_file))["collective=alltoall"]["comm_type=intra"]["comm_size<=4"];
+  EXPECT_EQ(branch.at("is_sendbuf_inplace=yes").dump(), "\"own\"");
+  EXPECT_TRUE(branch.at("is_sendbuf_inplace=no").contains("avg_msg_size<=256"));
+}
+
+TEST(NcclFile, HasALineForEachDeviceRuleAndAClosingLine) {
+  const Series series{Collective::allreduce, 8, 2, Memory::device};
+  const LibraryFiles files = write_library_files({{series, Layer::library, 0, 99, "nccl/tree+ll"},
+                                                  {series, Layer::library, 100, 200, "nccl/ring"}},
+                                                 library_with(Family::openmpi));
+  EXPECT_THAT(files.contents,
+              ElementsAre(Pair("nccl.conf",
+                               AllOf(testing::StartsWith("collscope-nccl 1\n"),
+                                     testing::EndsWith("\nallreduce 8 2 0 99 tree ll\n"
+                                                       "allreduce 8 2 100 200 ring any\nend\n")))));
+  EXPECT_THAT(files.file_variables, ElementsAre(Pair("COLLSCOPE_NCCL_RULES", "nccl.conf")));
+}
+
+TEST(LibraryFiles, PreloadRulesReachNoLibrary) {
+  const LibraryFiles files =
+      write_library_files({{{Collective::allreduce, 4}, Layer::preload, 0, 8, "ref/ring"}},
+                          library_with(Family::openmpi));
+  EXPECT_TRUE(files.contents.empty());
+  EXPECT_TRUE(files.variables.empty());
+}
+
+}  // namespace
+}  // namespace collscope
