@@ -16,7 +16,7 @@ std::vector<Catalogue::Entry> nccl_entries() {
   const std::vector<Parameter>& parameters = abilities_of("ref/any@nccl").parameters;
   std::vector<Catalogue::Entry> entries;
   for (const Collective collective : all_collectives) {
-    if (collective >= Collective::barrier) break;
+    if (!traits_of(collective).is_in_nccl) continue;
     entries.push_back(
         {collective, nccl_default, "NCCL's own choice, in device memory", parameters});
     for (const char* algorithm : nccl_algorithms) {

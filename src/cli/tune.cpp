@@ -7,7 +7,7 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "tune/entries.hpp"
+#include "tune/tuning_plan.hpp"
 #include "tune/recheck.hpp"
 #include "tune/tuning_run.hpp"
 

@@ -9,8 +9,8 @@ namespace {
 
 // Whether the result takes the place of the input on some rank.
 bool consumes_input(const Call& call) {
-  const bool changes_it = reduces(call.collective) || call.collective == Collective::alltoall ||
-                          call.collective == Collective::alltoallv;
+  const bool changes_it =
+      reduces(call.collective) || base_of(call.collective) == Collective::alltoall;
   return (call.in_place && changes_it) || call.collective == Collective::accumulate;
 }
 
@@ -41,7 +41,7 @@ bool CallCheck::needs_priming(const Call& call) {
          !consumes_input(call) && call.collective != Collective::spmm;
 }
 
-// A simulation has no caches to spare, so it takes no stamps and renews all of the input.
+// A simulation has no caches to keep warm, so it uses no stamps and renews all of the input.
 Expectation CallCheck::expect() const {
   const bool has_stamps = (kind_ == Kind::repeated || kind_ == Kind::primed) && !is_simulated_;
   return workspace_.expect(ExactData(workspace_.call(), seed_, has_stamps),

@@ -19,11 +19,11 @@ class Device : public MemorySpace {
   virtual void divide(Datatype datatype, std::byte* elements, Count count, int divisor) = 0;
   /// The two must not overlap.
   virtual void copy(std::byte* to, const std::byte* from, Count bytes) = 0;
-  /// For this stream, and not for the whole device.
+  /// Waits for this stream, and not for the whole device.
   virtual void wait() = 0;
 
   virtual Count free_bytes() const = 0;
-  /// For the metadata. It has `uuid`.
+  /// Describes the device for the launch's metadata. The keys include `uuid`.
   virtual std::map<std::string, std::string> describe() const = 0;
 };
 

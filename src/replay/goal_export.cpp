@@ -1,6 +1,7 @@
 #include "replay/goal_export.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
@@ -16,13 +17,16 @@ namespace {
 
 // A library's own choice has no schedule. These are what NCCL runs for long vectors.
 std::string stand_in_for(Collective collective) {
-  constexpr std::array names{"ring",  "ring", "pairwise", "chain",        "linear",
-                             "chain", "ring", "linear",   "dissemination"};
-  if (collective > Collective::barrier) {
+  using enum Collective;
+  const std::map<Collective, const char*> names{
+      {allreduce, "ring"},      {allgather, "ring"}, {alltoall, "pairwise"},
+      {bcast, "chain"},         {gather, "linear"},  {reduce, "chain"},
+      {reduce_scatter, "ring"}, {scatter, "linear"}, {barrier, "dissemination"}};
+  if (!names.contains(collective)) {
     throw InputError(fmt::format("{} has no schedule, so a workload with it cannot be exported",
                                  name_of(collective)));
   }
-  return fmt::format("ref/{}", names.at(static_cast<std::size_t>(collective)));
+  return fmt::format("ref/{}", names.at(collective));
 }
 
 // Ours of the same method as a rule's algorithm; empty if there is none.
@@ -75,15 +79,15 @@ GoalExport::GoalExport(Script script, const Placement& placement, const Decision
     schedules_.push_back(schedules);
   }
   // This throws on a deadlock, which the simulators would not notice.
-  add_up(script_, std::vector<double>(script_.kinds.size()));
+  predict_costs(script_, std::vector<double>(script_.kinds.size()));
 }
 
 void GoalExport::write(std::ostream& out, double local_gbs) const {
-  out << fmt::format("num_ranks {}\n// {}\n", script_.cues.size(), export_signature);
+  out << fmt::format("num_ranks {}\n// {}\n", script_.events.size(), export_signature);
   for (const std::string& note : notes) out << "// " << note << '\n';
-  for (int rank = 0; rank < std::ssize(script_.cues); ++rank) {
+  for (int rank = 0; rank < std::ssize(script_.events); ++rank) {
     GoalRank goal(out, rank, local_gbs);
-    const std::vector<ReplayEvent>& events = script_.cues[rank];
+    const std::vector<ReplayEvent>& events = script_.events[rank];
     GoalRank::Labels computed;
     GoalRank::Labels stream;
     std::vector<GoalRank::Labels> ends(events.size());

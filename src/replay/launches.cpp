@@ -87,7 +87,7 @@ ReplayOutcome launch_once(const Command& command, const Script& script, const fs
 ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
                               JobShape shape, const fs::path& tuning) {
   // This finds a deadlock before it costs node-hours.
-  add_up(script, std::vector<double>(script.kinds.size()));
+  predict_costs(script, std::vector<double>(script.kinds.size()));
   const Library& library = site.libraries.front();
   const OrderDirectory order;
   const LaunchRequest plain = request_for(experiment, site, shape, order.path);

@@ -9,7 +9,7 @@ namespace collscope {
 std::string part_line(const Script& script, int rank) {
   std::vector<std::int64_t> events;
   std::set<int> kinds;
-  for (const auto& [gap_ns, kind, awaited] : script.cues[rank]) {
+  for (const auto& [gap_ns, kind, awaited] : script.events[rank]) {
     events.insert(events.end(), {gap_ns, kind, awaited});
     if (kind >= 0) kinds.insert(kind);
   }

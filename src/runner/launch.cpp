@@ -160,7 +160,7 @@ class Launch {
         const auto others = std::stable_partition(
             left.begin(), left.end(),
             [&](const Candidate& it) { return it.implementation->space() == space; });
-        run_contest({team_, log_, method_, memory.memory_bytes, start_ns,
+        run_interleaved_benchmark({team_, log_, method_, memory.memory_bytes, start_ns,
                      space != nullptr ? *space : memory.space, clock.get()},
                     call, {left.begin(), others}, mix(work_.manifest.seed, benchmark++));
         left.erase(left.begin(), others);

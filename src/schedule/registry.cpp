@@ -34,7 +34,7 @@ void check_newcomer(const RegisteredAlgorithm& entry) {
     throw InputError(fmt::format("{} names an algorithm \"{}\"; use only a-z, 0-9 and _",
                                  entry.file, algorithm.name));
   }
-  if (algorithm.collective > Collective::barrier) {
+  if (!traits_of(algorithm.collective).has_schedules) {
     throw InputError(fmt::format(
         "{} registers a schedule for {}, which cannot be proved; write it as an MPI function, and "
         "name that with :symbol=NAME",
@@ -53,8 +53,8 @@ Registration::Registration(Algorithm algorithm) {
 }
 
 const RegisteredAlgorithm& register_program(RegisteredAlgorithm entry) {
-  if (const RegisteredAlgorithm* rival = find(entry.algorithm.collective, entry.full_name())) {
-    throw InputError(fmt::format("{} has the same name; rename one", rival->file));
+  if (const RegisteredAlgorithm* existing = find(entry.algorithm.collective, entry.full_name())) {
+    throw InputError(fmt::format("{} has the same name; rename one", existing->file));
   }
   return registry().emplace_back(std::move(entry));
 }

@@ -44,7 +44,7 @@ struct ChosenAlgorithm {
   Arguments arguments;
 
   Refusal refuses(const Call& call) const;
-  /// For one rank of the launch, within its group.
+  /// Builds the schedule of one rank of the launch, within that rank's group.
   Schedule build(const Call& call, const Placement& world, int world_rank) const;
 };
 

@@ -6,7 +6,7 @@
 
 #include "driver/resume.hpp"
 #include "support/text.hpp"
-#include "tune/entries.hpp"
+#include "tune/tuning_plan.hpp"
 #include "tune/from_run.hpp"
 #include "tune/tuner.hpp"
 

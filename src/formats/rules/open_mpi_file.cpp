@@ -15,13 +15,29 @@ namespace {
 
 // COLLTYPE_T of coll_base_functions.h.
 int rule_id_of(Collective collective) {
-  constexpr std::array ids{2, 0, 3, 7, 9, 11, 12, 15, 6, 14, 8, 13, 1, 4, 10, 16};
-  return ids.at(static_cast<std::size_t>(collective));
+  using enum Collective;
+  const std::map<Collective, int> ids{{allgather, 0},
+                                      {allgatherv, 1},
+                                      {allreduce, 2},
+                                      {alltoall, 3},
+                                      {alltoallv, 4},
+                                      {barrier, 6},
+                                      {bcast, 7},
+                                      {exscan, 8},
+                                      {gather, 9},
+                                      {gatherv, 10},
+                                      {reduce, 11},
+                                      {reduce_scatter, 12},
+                                      {reduce_scatter_block, 13},
+                                      {scan, 14},
+                                      {scatter, 15},
+                                      {scatterv, 16}};
+  return ids.at(collective);
 }
 
 struct TunedAlgorithms {
   Collective collective;
-  /// Separated by spaces, like the next.
+  /// Both lists are separated by spaces.
   const char* safe;
   /// These reorder operands without asking the operator.
   const char* safe_if_commutative = "";
@@ -48,8 +64,7 @@ const char* flaw_of_size_key(Collective collective) {
     return "Open MPI's rules for this collective cannot be confined to the sizes that were checked";
   }
   return "Open MPI picks a rule for this collective by send arguments that MPI may ignore, so "
-         "ranks "
-         "could disagree";
+         "ranks could disagree";
 }
 
 struct StoredLine {
@@ -139,11 +154,11 @@ Refusal refuse_in_open_mpi_file(const Catalogue::Entry& entry, const std::string
          "--commutative";
 }
 
-void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
+void recover_open_mpi_catalogue(const RulesByCollective& grouped, const std::string& text,
                                 Catalogue& catalogue) {
   const StoredLines lines = parse_open_mpi_file(text);
   for (Catalogue::Entry& entry : catalogue.entries) {
-    for (const auto& [ranks, rules] : book.at(entry.collective)) {
+    for (const auto& [ranks, rules] : grouped.at(entry.collective)) {
       for (const Rule& rule : rules) {
         if (without_parameters(rule.algorithm) != entry.name) continue;
         const auto found = lines.find({rule_id_of(entry.collective), ranks, rule.from_bytes});
@@ -161,12 +176,13 @@ void recover_open_mpi_catalogue(const RuleBook& book, const std::string& text,
   }
 }
 
-void write_open_mpi_file(const RuleBook& book, const Catalogue& catalogue, LibraryFiles& files) {
+void write_open_mpi_file(const RulesByCollective& grouped, const Catalogue& catalogue,
+                         LibraryFiles& files) {
   std::string text = fmt::format(
       "# Rules are: from bytes, algorithm, fanout, segment bytes. Algorithm 0 is the default.\n"
       "{}  # collectives\n",
-      book.size());
-  for (const auto& [collective, by_ranks] : book) {
+      grouped.size());
+  for (const auto& [collective, by_ranks] : grouped) {
     // A block holds for all larger communicators, and the first for all smaller ones too.
     std::map<int, std::vector<Rule>> blocks = by_ranks;
     blocks.try_emplace(1);
