@@ -12,13 +12,14 @@ dependencies:
   - spdlog>=1.12
   - nlohmann_json
   - cli11
+  - rapidjson
+  - libboost-headers
   - libhwloc
   - libxml2-devel  # hwloc's pkg-config file asks for it
   - libarchive
   - pugixml
   - protozero
   - yaml-cpp
-  - zlib
   - python>=3.10
   - matplotlib-base>=3.7,<4
   - pandas>=2.0,<4

@@ -7,6 +7,9 @@ endif()
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   set(has_fuzzer ON)
+  # RapidJSON 1.1.0 adds to a null pointer to find that its stack is full.
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/unsanitized.txt CONTENT "[pointer-overflow]\nsrc:*/rapidjson/*\n")
+  list(APPEND sanitizers -fsanitize-ignorelist=${PROJECT_BINARY_DIR}/unsanitized.txt)
   # Our libraries are also loaded into programs that have no sanitizer of their own.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} --print-runtime-dir OUTPUT_VARIABLE sanitizer_runtime
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

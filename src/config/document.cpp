@@ -1,8 +1,11 @@
 #include "config/document.hpp"
 
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "config/value.hpp"
 #include "support/json_file.hpp"
@@ -14,94 +17,117 @@ namespace collscope {
 namespace {
 
 constexpr std::size_t largest_file_mib = 16;
-constexpr int deepest_nesting = 64;
+constexpr std::size_t deepest_nesting = 64;
+constexpr int most_objects = 10'000;
+// An object looks its keys up one by one, so a huge one would take for ever.
+constexpr std::size_t most_keys = 1000;
 
-void blank_trailing_commas(std::string& text) {
-  std::size_t last = 0;  // the last token that is neither a space nor a comment
-  for (std::size_t at = 0; at < text.size(); at = skip_json_token(text, at)) {
-    if ((text[at] == ']' || text[at] == '}') && text[last] == ',') text[last] = ' ';
-    if (std::string_view(" \t\r\n/").find(text[at]) == std::string_view::npos) last = at;
-  }
-}
-
-// Notes the line of each key as the parser passes it.
-class KeyTracker {
+// Builds a document from the parser's events, and notes the line of each key.
+class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
  public:
-  KeyTracker(const std::string& text, const std::string& source, Document& document)
-      : text_(text), stream_(text), source_(source), document_(document) {}
+  DocumentBuilder(std::string_view text, const std::string& source)
+      : text_(text), stream_(text.data(), text.size()), source_(source) {}
 
-  std::istream& stream() { return stream_; }
-
-  void on_event(int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth >= deepest_nesting) {
-      throw InputError(
-          fmt::format("{}: nested deeper than the limit of {}", place(), deepest_nesting));
-    }
-    // The parser scans a whole list after each object in it.
-    constexpr int most_objects = 10'000;
-    if (event == Json::parse_event_t::object_start && ++objects_ > most_objects) {
-      throw InputError(fmt::format("{}: more objects than the limit of {}", place(), most_objects));
-    }
-    if (event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start) {
-      levels_.resize(depth);
-      levels_.emplace_back();
-    } else if (event == Json::parse_event_t::key) {
-      levels_.resize(depth);
-      on_key(normal_key(parsed.get<std::string>()));
-    }
+  Document parse() && {
+    constexpr unsigned flags = rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag |
+                               rapidjson::kParseValidateEncodingFlag |
+                               rapidjson::kParseNumbersAsStringsFlag;
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream_, *this);
+    if (!result.IsError()) return std::move(document_);
+    const std::string_view before = text_.substr(0, result.Offset());
+    throw InputError(fmt::format("{}:{}:{}: broken JSON: {} Check the commas, quotes and brackets",
+                                 source_, 1 + std::ranges::count(before, '\n'),
+                                 before.size() - before.rfind('\n'),
+                                 rapidjson::GetParseError_En(result.Code())));
   }
 
- private:
-  struct Level {
-    std::string key;
-    std::set<std::string> seen;
-  };
-
-  void on_key(const std::string& key) {
-    // The parser looks keys up one by one, so a huge object would take for ever.
-    constexpr std::size_t most_keys = 1000;
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON names a handler's methods.
+  bool Null() { return add(nullptr); }
+  bool Bool(bool value) { return add(value); }
+  bool String(const char* text, unsigned size, bool /*copy*/) {
+    return add(std::string(text, size));
+  }
+  bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
+    Json number = Json::parse(text, text + size, nullptr, false);
+    if (number.is_discarded()) refuse("broken JSON: a number is out of range");
+    return add(std::move(number));
+  }
+  bool StartArray() { return open(Json::array()); }
+  bool StartObject() {
+    if (++objects_ > most_objects)
+      refuse(fmt::format("more objects than the limit of {}", most_objects));
+    return open(Json::object());
+  }
+  bool EndArray(unsigned /*elements*/) { return close(); }
+  bool EndObject(unsigned /*members*/) { return close(); }
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
     Level& level = levels_.back();
-    if (!level.seen.insert(level.key = key).second) {
-      throw InputError(fmt::format("{}: the key \"{}\" appears twice; keep one", place(), key));
-    }
-    if (level.seen.size() > most_keys) {
-      throw InputError(fmt::format("{}: an object has more than {} keys", place(), most_keys));
-    }
+    level.key.assign(text, size);
+    const std::string key = normal_key(level.key);
+    if (!level.seen.insert(key).second)
+      refuse(fmt::format("the key \"{}\" appears twice; keep one", key));
+    if (level.seen.size() > most_keys)
+      refuse(fmt::format("an object has more than {} keys", most_keys));
     std::string path;
     for (const Level& outer : levels_) {
-      if (!outer.key.empty()) path += (path.empty() ? "" : ".") + outer.key;
+      if (!outer.key.empty()) path += (path.empty() ? "" : ".") + normal_key(outer.key);
     }
-    if (path.size() > 256) throw InputError(place() + ": a key is longer than the limit of 256");
+    if (std::max<std::size_t>(path.size(), size) > 256)
+      refuse("a key is longer than the limit of 256");
     document_.places.try_emplace(path, place());
+    return true;
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  // An object or an array that has not been closed yet.
+  struct Level {
+    Json value;
+    std::string key{};
+    std::set<std::string> seen{};
+  };
+
+  bool open(Json empty) {
+    if (levels_.size() == deepest_nesting)
+      refuse(fmt::format("nested deeper than the limit of {}", deepest_nesting));
+    levels_.push_back({std::move(empty)});
+    return true;
+  }
+
+  bool close() {
+    Json whole = std::move(levels_.back().value);
+    levels_.pop_back();
+    return add(std::move(whole));
+  }
+
+  bool add(Json value) {
+    if (levels_.empty()) {
+      document_.root = std::move(value);
+    } else if (Level& level = levels_.back(); level.value.is_array()) {
+      level.value.push_back(std::move(value));
+    } else {
+      level.value[level.key] = std::move(value);
+    }
+    return true;
   }
 
   std::string place() {
-    const std::streamoff read = stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
-    line_ += std::count(text_.begin() + counted_, text_.begin() + read, '\n');
-    counted_ = read;
+    line_ += std::ranges::count(text_.substr(counted_, stream_.Tell() - counted_), '\n');
+    counted_ = stream_.Tell();
     return fmt::format("{}:{}", source_, line_);
   }
 
-  const std::string& text_;
-  std::istringstream stream_;
+  [[noreturn]] void refuse(const std::string& cause) { throw InputError(place() + ": " + cause); }
+
+  std::string_view text_;
+  rapidjson::MemoryStream stream_;
   const std::string& source_;
-  Document& document_;
+  Document document_;
   std::vector<Level> levels_;
-  std::streamoff counted_ = 0;
+  std::size_t counted_ = 0;
   std::ptrdiff_t line_ = 1;
   int objects_ = 0;
 };
-
-[[noreturn]] void explain(const Json::parse_error& error, const std::string& text,
-                          const std::string& source) {
-  const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
-  const std::string_view message = error.what();
-  const auto detail = message.find(" - ");
-  throw InputError(
-      fmt::format("{}:{}:{}: broken JSON: {}; check the commas, quotes and brackets", source,
-                  1 + std::ranges::count(before, '\n'), before.size() - before.rfind('\n'),
-                  detail == std::string_view::npos ? message : message.substr(detail + 3)));
-}
 
 }  // namespace
 
@@ -128,20 +154,7 @@ std::string normal_key(std::string_view key) {
 
 Document parse_document(std::string text, const std::string& source) {
   text = to_utf8(std::move(text));
-  blank_trailing_commas(text);
-  Document document;
-  KeyTracker tracker(text, source, document);
-  const auto on_event = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    tracker.on_event(depth, event, parsed);
-    return true;
-  };
-  try {
-    document.root = Json::parse(tracker.stream(), on_event, true, true);
-  } catch (const Json::parse_error& error) {
-    explain(error, text, source);
-  } catch (const Json::exception& error) {
-    throw InputError(fmt::format("{}: broken JSON: {}", source, error.what()));
-  }
+  Document document = DocumentBuilder(text, source).parse();
   if (!document.root.is_object()) {
     throw InputError(
         fmt::format(R"({}: expected an object, such as {{"sizes": "1 MiB"}})", source));

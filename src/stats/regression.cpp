@@ -46,7 +46,7 @@ Kind kind_without_change(const Shift& shift, const LaunchTimes& times, double p_
 // difference near the threshold would take any number, so there is a limit to one step.
 int enough_launches(const Shift& shift, const RegressionCase& it, double cases, double factor) {
   constexpr int most_growth = 8;
-  constexpr double room = 1.25;
+  constexpr double margin = 1.25;
   const auto before = static_cast<double>(it.times.before.size());
   const auto after = static_cast<double>(it.times.after.size());
   const auto now = static_cast<int>(std::min(before, after));
@@ -58,7 +58,7 @@ int enough_launches(const Shift& shift, const RegressionCase& it, double cases, 
     const double variance =
         1 / std::max<double>(before, launches) + 1 / std::max<double>(after, launches);
     const Shift then =
-        shift.with_errors_scaled(room * std::sqrt(variance / (1 / before + 1 / after)));
+        shift.with_errors_scaled(margin * std::sqrt(variance / (1 / before + 1 / after)));
     if (then.p_above(factor) < level || (may_pass && rules_out_large(then, factor))) break;
   }
   return launches;

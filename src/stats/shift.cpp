@@ -8,21 +8,6 @@
 namespace collscope {
 namespace {
 
-// The regularised incomplete beta function, by its hypergeometric series (DLMF 8.17.8), on the side
-// of the mode where that converges.
-double incomplete_beta(double x, double a, double b) {
-  if (x <= 0) return 0;
-  if (x > (a + 1) / (a + b + 2)) return 1 - incomplete_beta(1 - x, b, a);
-  double sum = 1;
-  double term = 1;
-  for (int k = 0; term > 1e-15 * sum; ++k) {
-    term *= x * (a + b + k) / (a + 1 + k);
-    sum += term;
-  }
-  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
-  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) * sum / a;
-}
-
 struct Centre {
   double mean;
   double squared_error;
@@ -104,11 +89,6 @@ std::vector<Shift> estimate_shifts(const std::vector<LaunchTimes>& cases) {
     shifts.push_back({std::move(whole[i]), std::move(trimmed[i])});
   }
   return shifts;
-}
-
-double student_tail(double t, double degrees) {
-  const double half = incomplete_beta(degrees / (degrees + t * t), degrees / 2, 0.5) / 2;
-  return t > 0 ? half : 1 - half;
 }
 
 std::vector<double> holm_adjusted(const std::vector<double>& p_values) {

@@ -44,9 +44,6 @@ struct Shift {
 /// One for each case. The cases share what they show of the noise.
 std::vector<Shift> estimate_shifts(const std::vector<LaunchTimes>& cases);
 
-/// The chance that Student's t exceeds `t`.
-double student_tail(double t, double degrees);
-
 /// Holm's adjustment (1979): of the claims whose adjusted p-value is below a level, the chance that
 /// any is false is at most that level.
 std::vector<double> holm_adjusted(const std::vector<double>& p_values);

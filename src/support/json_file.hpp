@@ -43,29 +43,9 @@ inline std::string to_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// The position just after the string or comment that starts at `at`, or after one character.
-inline std::size_t skip_json_token(std::string_view text, std::size_t at) {
-  if (text[at] == '"') {
-    for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
-    return at + 1;
-  }
-  if (text.compare(at, 2, "//") == 0) return text.find('\n', at);
-  if (text.compare(at, 2, "/*") != 0) return at + 1;
-  const std::size_t end = text.find("*/", at + 2);
-  return end == std::string::npos ? end : end + 2;
-}
-
-/// Copying and printing a value recurse. The parser's own callback would take quadratic time.
-inline void require_shallow(std::string_view text) {
-  constexpr int deepest = 64;
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); at = skip_json_token(text, at)) {
-    if (text[at] == ']' || text[at] == '}') --depth;
-    if ((text[at] == '[' || text[at] == '{') && ++depth > deepest) {
-      throw InputError("it is damaged: it nests more than 64 deep, the limit");
-    }
-  }
-}
+/// Throws InputError if the JSON nests more than 64 deep, because copying and printing a value
+/// recurse. Mistakes of syntax are left to the parser that follows.
+void require_shallow(std::string_view text);
 
 /// The library's message, without its code.
 inline std::string cause_of(const Json::exception& error) {

@@ -1,43 +1,42 @@
 #include "support/text_file.hpp"
 
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
+
+#include <array>
+
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
 namespace collscope {
 namespace {
 
-void append_code_point(std::string& text, unsigned point) {
-  const unsigned followers = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  const unsigned lead = followers == 0 ? 0 : 0xff80U >> followers;
-  text += static_cast<char>(lead | point >> (6 * followers));
-  for (unsigned left = followers; left-- > 0;) {
-    text += static_cast<char>(0x80U | (point >> (6 * left) & 0x3fU));
-  }
-}
+using DecodingStream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
 
 }  // namespace
 
-// Windows editors and PowerShell write UTF-16.
+std::string_view byte_order_mark_for(std::string_view head) {
+  using namespace std::string_view_literals;
+  // They are in the order of rapidjson::UTFType.
+  constexpr std::array marks{""sv, "\xff\xfe"sv, "\xfe\xff"sv, "\xff\xfe\0\0"sv, "\0\0\xfe\xff"sv};
+  rapidjson::MemoryStream source(head.data(), head.size());
+  return marks.at(DecodingStream(source).GetType());
+}
+
 std::string to_utf8(std::string bytes) {
-  if (bytes.starts_with("\xef\xbb\xbf")) return bytes.substr(3);
-  if (bytes.size() < 2) return bytes;
-  const bool marked = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  if (!marked && bytes[0] != '\0' && bytes[1] != '\0') return bytes;
-  const std::size_t low = (marked ? bytes[0] == '\xff' : bytes[1] == '\0') ? 0 : 1;
-  const auto unit_at = [&](std::size_t i) {
-    return static_cast<unsigned char>(bytes[i + low]) +
-           256U * static_cast<unsigned char>(bytes[i + 1 - low]);
-  };
-  std::string text;
-  for (std::size_t i = marked ? 2 : 0; i + 1 < bytes.size(); i += 2) {
-    unsigned point = unit_at(i);
-    if ((point & 0xfc00U) == 0xd800 && i + 3 < bytes.size()) {
-      i += 2;
-      point = 0x10000 + ((point & 0x3ffU) << 10U) + (unit_at(i) & 0x3ffU);
-    }
-    append_code_point(text, point);
+  rapidjson::MemoryStream source(bytes.data(), bytes.size());
+  DecodingStream units(source);
+  // UTF-8 is not validated, because a log is of use even with a stray byte in it.
+  if (units.GetType() == rapidjson::kUTF8) return std::move(bytes.erase(0, units.HasBOM() ? 3 : 0));
+  rapidjson::StringBuffer text;
+  // The stream reads one unit ahead, and gives zeros after its end.
+  while (source.Tell() < bytes.size() || units.Peek() != 0) {
+    unsigned point = 0;
+    const bool is_valid = rapidjson::AutoUTF<unsigned>::Decode(units, &point);
+    rapidjson::UTF8<>::Encode(text, is_valid ? point : U'\ufffd');
   }
-  return text;
+  return {text.GetString(), text.GetSize()};
 }
 
 std::string to_plain_text(std::string bytes) {
@@ -51,19 +50,20 @@ std::string to_plain_text(std::string bytes) {
   return text;
 }
 
-std::string read_users_file(const fs::path& file, std::size_t limit_mib) {
-  if (!fs::exists(file)) {
-    throw InputError(file.has_extension()
-                         ? fmt::format("there is no file {}; check its path", file.string())
-                         : fmt::format("there is no file {}; if this is a flag's second value, "
-                                       "join the values with commas",
-                                       file.string()));
-  }
-  std::optional<std::string> bytes = read_file(file, 0, (limit_mib << 20U) + 1);
-  if (!bytes) {
+void refuse_unreadable(const fs::path& file) {
+  if (fs::exists(file)) {
     throw InputError(
         fmt::format("cannot read {}; check that it is a file, and its permissions", file.string()));
   }
+  throw InputError(fmt::format(
+      "there is no file {}; {}", file.string(),
+      file.has_extension() ? "check its path"
+                           : "if this is a flag's second value, join the values with commas"));
+}
+
+std::string read_users_file(const fs::path& file, std::size_t limit_mib) {
+  std::optional<std::string> bytes = read_file(file, 0, (limit_mib << 20U) + 1);
+  if (!bytes) refuse_unreadable(file);
   if (bytes->size() > limit_mib << 20U) {
     throw InputError(
         fmt::format("{} is larger than the limit of {} MiB", file.string(), limit_mib));

@@ -5,11 +5,16 @@
 
 namespace collscope {
 
-/// UTF-8 without a byte-order mark, from that or from UTF-16.
+/// Returns UTF-8 without a byte-order mark, from UTF-8, UTF-16 or UTF-32.
 std::string to_utf8(std::string bytes);
-/// Likewise, with `\n` for every kind of line end.
+/// Does what `to_utf8` does, and turns every kind of line end into `\n`.
 std::string to_plain_text(std::string bytes);
+/// The mark that lets `to_utf8` decode a later block of a file that starts with `head`. It is empty
+/// for UTF-8.
+std::string_view byte_order_mark_for(std::string_view head);
 
+/// Throws the InputError that says why a file which the user named cannot be opened.
+[[noreturn]] void refuse_unreadable(const fs::path& file);
 /// The bytes of a file of at most `limit_mib`. Throws InputError, which names it.
 std::string read_users_file(const fs::path& file, std::size_t limit_mib);
 inline std::string read_text_file(const fs::path& file, std::size_t limit_mib = 256) {

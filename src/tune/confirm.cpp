@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "stats/shift.hpp"
+#include "stats/student.hpp"
 #include "support/units.hpp"
 
 namespace collscope {
@@ -39,16 +40,6 @@ std::vector<std::size_t> heats_to_confirm(const Scores& standings, const Proposa
   }
   if (heats.size() > 3) heats = {heats.front(), heats[heats.size() / 2], heats.back()};
   return heats;
-}
-
-double t_quantile(double tail, double degrees) {
-  double low = 0;
-  double high = 1000;
-  for (int step = 0; step < 40; ++step) {
-    const double middle = (low + high) / 2;
-    (student_tail(middle, degrees) > tail ? low : high) = middle;
-  }
-  return low;
 }
 
 class Jury {
@@ -133,7 +124,7 @@ class Jury {
     double squares = 0;
     for (const double value : logs) squares += (value - mean) * (value - mean);
     const double error = std::max(std::sqrt(squares / (rounds - 1) / rounds), 1e-9);
-    const double reach = t_quantile(0.025, rounds - 1) * error;
+    const double reach = student_quantile(0.025, rounds - 1) * error;
     return {std::exp(mean), Interval{std::exp(mean - reach), std::exp(mean + reach)}, rounds,
             student_tail(mean / error, rounds - 1)};
   }

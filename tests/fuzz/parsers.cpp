@@ -102,9 +102,9 @@ bool imports(const std::string& bytes) {
   const InputFiles files(bytes, {"job.log", "s_metadata.csv", run + "alloc.csv", run + "alloc.txt",
                                  run + "0/8_default_ompi_int32.csv", run + "64_allreduce_a.csv"});
   return accepts([&] {
-    const ImportResult harvest = read_sources({ImportSource{files.root, {.ranks = 4}}});
+    const ImportResult imported = read_sources({ImportSource{files.root, {.ranks = 4}}});
     const RunDirectory out(files.root / "out");
-    write_imported_run(harvest, out, "fuzz", "import");
+    write_imported_run(imported, out, "fuzz", "import");
     summarise(out);
   });
 }

@@ -18,9 +18,10 @@ USES = {
     "topology": {"support", "model", "schedule"},
     "workload": {"support", "model"},
     "archives": {"support"},
+    "parsing": {"support"},
     "exchange": {"support", "model", "schedule"},
-    "importers": BASE | {"results", "archives"},
-    "traces": BASE | {"config", "workload", "archives"},
+    "importers": BASE | {"results", "archives", "parsing"},
+    "traces": BASE | {"config", "workload", "archives", "parsing"},
     "rules": BASE | {"exchange"},
     "config": BASE | {"exchange"},
     "site": BASE | {"config"},
@@ -34,7 +35,7 @@ USES = {
     "launch": BASE | {"shim"},
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
-    | {"traces", "replay", "shim", "launch"},
+    | {"traces", "parsing", "replay", "shim", "launch"},
     "runner": RUN
     | {"driver", "measure", "cpu", "mpi", "rules", "workload", "replay", "conformance"},
     "cpu": {"support", "model"},

@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include "stats/student.hpp"
+
 namespace collscope {
 namespace {
 
@@ -13,6 +15,7 @@ TEST(Shift, StudentsTailMatchesItsClosedFormsAndTables) {
     EXPECT_NEAR(student_tail(t, 2), 0.5 - t / (2 * std::sqrt(2 + t * t)), 1e-12);
   }
   EXPECT_NEAR(student_tail(2.228139, 10), 0.025, 1e-7);
+  EXPECT_NEAR(student_quantile(0.025, 10), 2.228139, 1e-6);
   EXPECT_NEAR(student_tail(3.090232, 1e6), 0.001, 1e-6);
 }
 

@@ -1,19 +1,20 @@
 #include "formats/archives/walker.hpp"
 
+#include <archive.h>
+#include <archive_entry.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdio>
 #include <exception>
 #include <memory>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-#include "support/unpacked_size.hpp"
-
-#ifdef COLLSCOPE_HAS_LIBARCHIVE
-#include <archive.h>
-#include <archive_entry.h>
-#endif
+#include "support/file_errors.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope {
 namespace {
@@ -23,9 +24,8 @@ bool is_hidden(const fs::path& path) {
   return path.filename().string().starts_with('.');
 }
 
-#ifdef COLLSCOPE_HAS_LIBARCHIVE
-
-// So that empty files count too.
+constexpr std::int64_t max_unpacked_bytes = std::int64_t{8} << 30U;
+// Each member counts as this much more, so that empty files count too.
 constexpr std::int64_t header_bytes = 512;
 
 using ArchiveStream = std::unique_ptr<archive, int (*)(archive*)>;
@@ -41,14 +41,27 @@ ArchiveStream new_archive_stream() {
   return stream;
 }
 
+// A compressed file counts as one. The library fails to open it if the head is too short to unpack.
+bool is_archive(std::string_view head) {
+  if (head.empty()) return false;
+  const ArchiveStream stream = new_archive_stream();
+  archive_entry* entry = nullptr;
+  return archive_read_open_memory(stream.get(), head.data(), head.size()) < ARCHIVE_WARN ||
+         archive_filter_code(stream.get(), 0) != ARCHIVE_FILTER_NONE ||
+         (archive_read_next_header(stream.get(), &entry) != ARCHIVE_EOF &&
+          archive_format(stream.get()) != ARCHIVE_FORMAT_RAW);
+}
+
 std::int64_t declared_bytes(archive_entry* entry) {
   return std::clamp<std::int64_t>(archive_entry_size(entry), 0, max_unpacked_bytes + 1);
 }
 
-[[noreturn]] void refuse_as_too_large(const fs::path& path) {
-  throw InputError(fmt::format(
-      "{} is beyond the limit of 8 GiB unpacked; give the files that you need by themselves",
-      path.string()));
+void require_within_limit(const fs::path& path, std::int64_t unpacked_bytes) {
+  if (unpacked_bytes <= max_unpacked_bytes) return;
+  throw InputError(
+      fmt::format("{} is beyond the limit of 8 GiB unpacked; give only the files that "
+                  "you need, or trace fewer steps",
+                  path.string()));
 }
 
 // A file that cannot be read is not a damaged archive, whose complete part would be kept. Filters
@@ -60,16 +73,23 @@ void require_readable(const fs::path& path) {
     offset += part_bytes;
 }
 
-// From the headers alone.
-void require_declared_room(const fs::path& path) {
+// Headers give the sizes of an archive's members. A compressed file does not reliably state its
+// size, so it is unpacked, which is many times as quick as parsing it.
+void measure_whole_file(const fs::path& path) {
   const ArchiveStream stream = new_archive_stream();
   if (archive_read_open_filename(stream.get(), path.c_str(), 1 << 16) < ARCHIVE_WARN) return;
   std::int64_t total = 0;
   for (archive_entry* entry = nullptr;;) {
     const int state = archive_read_next_header(stream.get(), &entry);
     if (state != ARCHIVE_OK && state != ARCHIVE_WARN) return;
-    total += declared_bytes(entry) + header_bytes;
-    if (total > max_unpacked_bytes) refuse_as_too_large(path);
+    require_within_limit(path, total += declared_bytes(entry) + header_bytes);
+    const void* block = nullptr;
+    std::size_t size = 0;
+    la_int64_t offset = 0;
+    while (archive_format(stream.get()) == ARCHIVE_FORMAT_RAW &&
+           archive_read_data_block(stream.get(), &block, &size, &offset) == ARCHIVE_OK) {
+      require_within_limit(path, offset + static_cast<std::int64_t>(size));
+    }
   }
 }
 
@@ -93,33 +113,51 @@ struct Feed {
 
 class ArchiveWalker {
  public:
-  explicit ArchiveWalker(const ArchiveVisitor& visitor) : visitor_(visitor) {}
+  /// `file_bytes` is 0 for a pipe, which can be read only once.
+  ArchiveWalker(const fs::path& file, std::int64_t file_bytes, const ArchiveVisitor& visitor)
+      : file_(file), unmeasured_bytes_(file_bytes), visitor_(visitor) {}
 
-  void walk(const fs::path& path, const ReadBytes& bytes, int depth = 0) {
-    Feed feed{bytes};
-    const ArchiveStream stream = new_archive_stream();
-    // Of a file that can be read again, until it has been measured.
-    auto file_bytes = static_cast<std::int64_t>(bytes ? 0 : fs::file_size(path));
-    int state = bytes ? archive_read_open(stream.get(), &feed, nullptr, Feed::next, nullptr)
-                      : archive_read_open_filename(stream.get(), path.c_str(), 1 << 16);
-    archive_entry* entry = nullptr;
-    while (state >= ARCHIVE_WARN &&
-           (state = archive_read_next_header(stream.get(), &entry)) >= ARCHIVE_WARN) {
-      if (state == ARCHIVE_EOF || !read_member(path, stream.get(), entry, depth)) break;
-      if (nears_unpacked_limit(unpacked_bytes_, archive_filter_bytes(stream.get(), -1),
-                               file_bytes)) {
-        require_declared_room(path);
-        file_bytes = 0;
-      }
-    }
-    if (feed.failure) std::rethrow_exception(feed.failure);
-    if (state == ARCHIVE_EOF) return;
-    if (!bytes) require_readable(path);
-    const char* cause = archive_error_string(stream.get());
-    visitor_.damage(path, cause != nullptr ? cause : "no cause given");
+  void visit(ArchiveMember member, int depth) {
+    // The longest signature is a header of tar, of 512 bytes.
+    std::string head(512, '\0');
+    std::size_t size = 0;
+    for (std::ptrdiff_t got = 0;
+         size < head.size() && (got = member.read(&head[size], head.size() - size)) > 0;)
+      size += got;
+    std::string_view unread(head.data(), size);
+    member.read = [&, rest = std::move(member.read)](char* to, std::size_t most) {
+      if (unread.empty()) return rest(to, most);
+      const std::size_t got = unread.copy(to, most);
+      unread.remove_prefix(got);
+      return static_cast<std::ptrdiff_t>(got);
+    };
+    if (depth < 3 && is_archive(unread)) return unpack(member, depth);
+    visitor_.member(member);
   }
 
  private:
+  void unpack(const ArchiveMember& packed, int depth) {
+    Feed feed{packed.read};
+    const ArchiveStream stream = new_archive_stream();
+    // The library seeks in a file, to skip members and to find the directory of a zip.
+    const bool is_file = depth == 0 && packed.declared_bytes > 0;
+    if (is_file) outermost_ = stream.get();
+    int state = is_file ? archive_read_open_filename(stream.get(), file_.c_str(), 1 << 16)
+                        : archive_read_open(stream.get(), &feed, nullptr, Feed::next, nullptr);
+    archive_entry* entry = nullptr;
+    while (state >= ARCHIVE_WARN &&
+           (state = archive_read_next_header(stream.get(), &entry)) >= ARCHIVE_WARN) {
+      if (state == ARCHIVE_EOF || !read_member(packed.path, stream.get(), entry, depth)) break;
+    }
+    if (feed.failure) std::rethrow_exception(feed.failure);
+    if (state == ARCHIVE_EOF) return;
+    if (is_file) require_readable(file_);
+    const char* cause = archive_error_string(stream.get());
+    visitor_.damage(packed.path,
+                    fmt::format("{}, after {} bytes", cause != nullptr ? cause : "no cause given",
+                                archive_filter_bytes(stream.get(), 0)));
+  }
+
   // Returns whether the member was whole.
   bool read_member(const fs::path& path, archive* stream, archive_entry* entry, int depth) {
     // One compressed file, such as osu.log.gz, has no name of its own.
@@ -127,65 +165,57 @@ class ArchiveWalker {
     const char* name = archive_entry_pathname(entry);
     const fs::path member = is_bare ? path.parent_path() / path.stem()
                                     : path / fs::path(name != nullptr ? name : "").relative_path();
-    if (unpacked_bytes_ + declared_bytes(entry) > max_unpacked_bytes) refuse_as_too_large(member);
-    unpacked_bytes_ += header_bytes;
+    require_within_limit(member, unpacked_bytes_ + declared_bytes(entry));
+    count(header_bytes);
     // The library must not be asked again after the end or after damage.
     la_ssize_t got = 1;
     const ReadBytes read = [&](char* to, std::size_t most) {
       if (got > 0) got = archive_read_data(stream, to, most);
-      unpacked_bytes_ += std::max<la_ssize_t>(got, 0);
-      if (unpacked_bytes_ > max_unpacked_bytes) refuse_as_too_large(member);
+      count(std::max<la_ssize_t>(got, 0));
       return got;
     };
+    if (archive_entry_filetype(entry) == AE_IFREG && (is_bare || !is_hidden(member)))
+      visit({member, declared_bytes(entry), is_bare, read}, depth + 1);
     std::array<char, 1 << 16> block;  // NOLINT(*-member-init): filled before it is read
-    if (archive_entry_filetype(entry) == AE_IFREG && !is_hidden(member)) {
-      std::string head;
-      while (head.size() < archive_magic_bytes && read(block.data(), archive_magic_bytes) > 0)
-        head.append(block.data(), got);
-      if (depth < 2 && is_archive(head)) {
-        walk(member, bytes_from(head, read), depth + 1);
-      } else {
-        visitor_.member({member, declared_bytes(entry), is_bare, bytes_from(head, read)});
-      }
-    }
     while (got > 0) read(block.data(), block.size());
     return got == 0;
   }
 
+  // A file that would come near the limit, if it all unpacks as its start did, is measured first.
+  void count(std::int64_t bytes) {
+    require_within_limit(file_, unpacked_bytes_ += bytes);
+    if (unmeasured_bytes_ == 0 || unpacked_bytes_ < 1 << 20) return;
+    const double ratio = static_cast<double>(unpacked_bytes_) /
+                         static_cast<double>(archive_filter_bytes(outermost_, -1) + 1);
+    if (ratio * static_cast<double>(unmeasured_bytes_) < max_unpacked_bytes / 2.0) return;
+    measure_whole_file(file_);
+    unmeasured_bytes_ = 0;
+  }
+
+  const fs::path& file_;
+  std::int64_t unmeasured_bytes_;
   const ArchiveVisitor& visitor_;
+  archive* outermost_ = nullptr;
   std::int64_t unpacked_bytes_ = 0;
 };
 
-#endif
-
 }  // namespace
 
-bool is_archive(std::string_view head) {
-  constexpr std::array magic{"\x1f\x8b", "PK\x03\x04", "BZh", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd"};
-  return std::ranges::any_of(magic, [&](const char* start) { return head.starts_with(start); }) ||
-         (head.size() >= archive_magic_bytes && head.substr(257, 5) == "ustar");
-}
-
-void walk_archive(const fs::path& path, [[maybe_unused]] const ReadBytes& bytes,
-                  [[maybe_unused]] const ArchiveVisitor& visitor) {
-#ifdef COLLSCOPE_HAS_LIBARCHIVE
-  ArchiveWalker(visitor).walk(path, bytes);
-#else
-  throw InputError(fmt::format(
-      "{} is an archive, and this collscope was built without libarchive; unpack it and give the "
-      "folder",
-      path.string()));
-#endif
-}
-
-ReadBytes bytes_from(std::string head, ReadBytes rest) {
-  return [head = std::move(head), rest = std::move(rest), at = std::size_t{0}](
-             char* to, std::size_t most) mutable -> std::ptrdiff_t {
-    if (at == head.size()) return rest ? rest(to, most) : 0;
-    const std::size_t got = head.copy(to, most, at);
-    at += got;
-    return static_cast<std::ptrdiff_t>(got);
+void walk_file(const fs::path& path, const ArchiveVisitor& visitor) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
+                                                             std::fclose);
+  if (!file && (errno == EIO || errno == ESTALE)) fail_to_read(path);
+  if (!file) refuse_unreadable(path);
+  const auto size = static_cast<std::int64_t>(fs::is_regular_file(path) ? fs::file_size(path) : 0);
+  require_within_limit(path, size);
+  std::int64_t total = 0;
+  const ReadBytes read = [&](char* to, std::size_t most) {
+    const auto got = static_cast<std::ptrdiff_t>(std::fread(to, 1, most, file.get()));
+    if (std::ferror(file.get()) != 0) fail_to_read(path);
+    require_within_limit(path, total += got);
+    return got;
   };
+  ArchiveWalker(path, size, visitor).visit({path, size, true, read}, 0);
 }
 
 std::vector<fs::path> files_in(const fs::path& folder) {

@@ -14,9 +14,9 @@ using ReadBytes = std::function<std::ptrdiff_t(char* to, std::size_t most)>;
 
 struct ArchiveMember {
   fs::path path;
-  /// 0 where the archive does not say.
+  /// 0 where it is not known.
   std::int64_t declared_bytes = 0;
-  /// Whether it is all that a compressed file holds, as in osu.log.gz.
+  /// Whether it is all that a file holds, as in osu.log and osu.log.gz.
   bool is_bare = false;
   ReadBytes read;
 };
@@ -27,17 +27,9 @@ struct ArchiveVisitor {
   std::function<void(const fs::path& archive, const std::string& cause)> damage;
 };
 
-/// How much of a file's start `is_archive` needs.
-inline constexpr std::size_t archive_magic_bytes = 262;
-/// A compressed file counts as one.
-bool is_archive(std::string_view head);
-
-/// Reads `bytes` if that is set, and otherwise the file. Archives within it are entered too. Throws
-/// InputError beyond 8 GiB.
-void walk_archive(const fs::path& path, const ReadBytes& bytes, const ArchiveVisitor& visitor);
-
-/// Gives `head`, and then what `rest` gives if that is set.
-ReadBytes bytes_from(std::string head, ReadBytes rest = {});
+/// Visits a file or a pipe itself or, if it is compressed or an archive, what it holds. Archives
+/// within it are entered too. Throws InputError if it cannot be opened, and beyond 8 GiB unpacked.
+void walk_file(const fs::path& path, const ArchiveVisitor& visitor);
 
 /// At any depth and in the order of their names, without hidden ones and run directories.
 std::vector<fs::path> files_in(const fs::path& folder);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 #include "support/text.hpp"
 
 namespace collscope {

@@ -211,9 +211,9 @@ class ImbTool : public LogTool {
                                       is_whole ? 1 : ranks, header);
   }
 
-  void end_log(const SourceFile& file, ImportResult& harvest) override {
+  void end_log(const SourceFile& file, ImportResult& imported) override {
     if (is_in_run_ || has_unfinished_run_)
-      harvest.warn(file.path, "IMB's last line is missing, so its output may be truncated");
+      imported.warn(file.path, "IMB's last line is missing, so its output may be truncated");
   }
 
  private:

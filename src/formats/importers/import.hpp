@@ -18,7 +18,7 @@ ImportResult read_sources(const std::vector<ImportSource>& sources,
 
 /// Writes the whole run, with its summary.csv, or nothing. `command` is recorded, for repeating the
 /// import.
-Summary write_imported_run(const ImportResult& harvest, const RunDirectory& run,
+Summary write_imported_run(const ImportResult& imported, const RunDirectory& run,
                            const std::string& name, const std::string& command);
 
 }  // namespace collscope

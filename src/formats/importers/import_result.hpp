@@ -122,8 +122,8 @@ std::optional<Value> if_known(Value (*parse)(std::string_view), std::string_view
 }
 
 /// Each returns whether the file is of its kind, and throws InputError.
-bool read_log(const SourceFile& file, ImportResult& harvest);
-bool read_nccl_tests_json(const SourceFile& file, ImportResult& harvest);
-bool read_rccl_tests_records(const SourceFile& file, ImportResult& harvest);
+bool read_log(const SourceFile& file, ImportResult& imported);
+bool read_nccl_tests_json(const SourceFile& file, ImportResult& imported);
+bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported);
 
 }  // namespace collscope

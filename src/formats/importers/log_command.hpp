@@ -5,7 +5,7 @@
 
 #include <collscope/case.hpp>
 
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 
 namespace collscope {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/parsing/nccl_origin.hpp"
+
 namespace collscope {
 namespace {
 
@@ -70,16 +72,15 @@ void LogLines::take_nccl_message() {
   const std::size_t mark = std::min(text_.find(" NCCL INFO "), text_.find(" NCCL WARN "));
   if (mark == nowhere) return;
   nccl_message_ = text_.substr(mark + 11);
-  const std::size_t origin_end = text_.rfind(" [", mark);
-  const std::size_t origin =
-      origin_end == nowhere || origin_end == 0 ? 0 : text_.find_last_of(blanks, origin_end - 1) + 1;
-  const std::string_view before = text_.substr(0, origin);
-  const std::string_view glued = text_.substr(origin, text_.find(':', origin) - origin);
+  const NcclOrigin origin = last_nccl_origin(text_.substr(0, mark));
+  const std::string_view before(text_.begin(),
+                                origin.word.empty() ? text_.begin() : origin.word.begin());
+  const std::string_view glued = origin.word.substr(0, origin.word.find(':'));
   // Cells stand two blanks apart, and a launcher's prefix is followed by one at most.
   const bool is_in_row = (before.ends_with("  ") && before.find_first_not_of(blanks) != nowhere) ||
                          looks_like_data(before);
   if (!is_in_row) {
-    if (hosts_.size() < 1U << 16U) hosts_.emplace(glued);
+    if (hosts_.size() < 1U << 16U) hosts_.emplace(origin.host);
     text_ = {};
     return;
   }
@@ -89,7 +90,7 @@ void LogLines::take_nccl_message() {
     row_part = skipped;
     break;
   }
-  text_ = text_.substr(0, origin + std::min(row_part, glued.size()));
+  text_ = text_.substr(0, before.size() + std::min(row_part, glued.size()));
 }
 
 }  // namespace collscope

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 
 namespace collscope {
 

@@ -35,12 +35,12 @@ std::string TableSite::place(int other_line) const {
 }
 
 void TableSite::leave_out_row(std::string_view reason, int row_line) const {
-  harvest.account.see();
-  harvest.account.leave_out(reason, place(row_line));
+  imported.account.see();
+  imported.account.leave_out(reason, place(row_line));
 }
 
 void TableSite::leave_out_rows(std::string_view reason, std::int64_t rows) const {
-  harvest.account.leave_out(reason, place(), rows);
+  imported.account.leave_out(reason, place(), rows);
 }
 
 std::unique_ptr<LogTable> left_out_table(std::string reason, TableSite site) {

@@ -26,7 +26,7 @@ struct TableLine {
 /// Where a table stands, and what stands above it.
 struct TableSite {
   const SourceFile& file;
-  ImportResult& harvest;
+  ImportResult& imported;
   int line = 0;
   Preamble preamble{};
   /// The header or banner before this one had no rows, as where several programs print at once.
@@ -70,7 +70,7 @@ class LogTool {
   /// `first` starts where `header_in` or `first_row_in` said.
   virtual std::unique_ptr<LogTable> open(std::string_view first, TableSite site) = 0;
   /// Warns of output that ends early.
-  virtual void end_log(const SourceFile& /*file*/, ImportResult& /*harvest*/) {}
+  virtual void end_log(const SourceFile& /*file*/, ImportResult& /*imported*/) {}
 };
 
 std::unique_ptr<LogTool> osu_tool();

@@ -78,7 +78,7 @@ std::string nccl_version_text(std::int64_t code) {
 }
 
 std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
-  Account& account = site.harvest.account;
+  Account& account = site.imported.account;
   // The host's time is not the one behind the bandwidths, and alltoallv's size is one rank's.
   const bool is_checkable =
       !test.has_host_times && !contains(to_lower(test.program + test.command.program), "alltoallv");

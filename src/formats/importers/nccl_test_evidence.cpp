@@ -156,9 +156,9 @@ std::variant<Program, std::string> program_of(const NcclTest& test, const Eviden
   if (started && (is_possible(*started) || *started == Collective::alltoallv)) return *started;
   if (possible.empty()) return "its sizes, counts and bandwidths fit no collective";
   if (possible.size() == 1 && started) {
-    site.harvest.warn(site.place(),
-                      fmt::format("the columns are those of {}, although the text above names {}",
-                                  title_of(possible.front()), test.command.program));
+    site.imported.warn(site.place(),
+                       fmt::format("the columns are those of {}, although the text above names {}",
+                                   title_of(possible.front()), test.command.program));
   }
   if (possible.size() == 1) return possible.front();
   if (const Program told = site.file.hints.collective) {
@@ -173,7 +173,7 @@ std::variant<Program, std::string> program_of(const NcclTest& test, const Eviden
     ask_for(site.place(), fmt::format("whether {} was measured", titles_of(possible)),
             "--collectives");
   }
-  site.harvest.warn(site.file.path, fmt::format("taken for {}, by its name", title_of(*filed)));
+  site.imported.warn(site.file.path, fmt::format("taken for {}, by its name", title_of(*filed)));
   return *filed;
 }
 
@@ -186,7 +186,7 @@ std::string describe(const RankRange& range) {
 std::variant<std::int64_t, std::string> ranks_of(const NcclTest& test, const RankRange& range,
                                                  const TableSite& site) {
   const auto taken = [&](std::int64_t ranks, std::string_view source) {
-    site.harvest.warn(
+    site.imported.warn(
         site.file.path,
         fmt::format("{} is taken to be of {}, {}",
                     site.line > 0 ? fmt::format("the table at line {}", site.line) : "it",

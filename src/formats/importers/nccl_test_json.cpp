@@ -1,6 +1,6 @@
 // The JSON file of nccl-tests (its option -J).
 #include "formats/importers/nccl_test.hpp"
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -115,7 +115,7 @@ NcclTest nccl_test_from(const Json& json, const SourceFile& file, Account& accou
 
 }  // namespace
 
-bool read_nccl_tests_json(const SourceFile& file, ImportResult& harvest) {
+bool read_nccl_tests_json(const SourceFile& file, ImportResult& imported) {
   const std::size_t start = file.text.find('{');
   if (start == std::string::npos || !contains(file.text, "\"results\"") ||
       !(contains(file.text, "\"nccl_version\"") || contains(file.text, "\"out_of_place\""))) {
@@ -125,15 +125,15 @@ bool read_nccl_tests_json(const SourceFile& file, ImportResult& harvest) {
   bool is_whole = false;
   try {
     const Json json = parse_what_is_complete(std::string_view(file.text).substr(start), is_whole);
-    test = nccl_test_from(json, file, harvest.account);
+    test = nccl_test_from(json, file, imported.account);
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",
                                  file.path.string(), error.what()));
   }
   if (!is_whole)
-    harvest.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
-  if (auto launch = launch_of(std::move(test), {file, harvest}))
-    harvest.add(std::move(*launch), file);
+    imported.warn(file.path, "the JSON is truncated or garbled; its complete rows are kept");
+  if (auto launch = launch_of(std::move(test), {file, imported}))
+    imported.add(std::move(*launch), file);
   return true;
 }
 

@@ -92,7 +92,8 @@ class NcclTable : public LogTable {
       return std::nullopt;
     }
     const auto warn = [&](const std::string& text) {
-      site_.harvest.warn(site_.file.path, fmt::format("the table at line {} {}", site_.line, text));
+      site_.imported.warn(site_.file.path,
+                          fmt::format("the table at line {} {}", site_.line, text));
     };
     if (!has_footer_ && !test_.rows.empty()) warn("has no footer, so it may be truncated");
     if (has_adjacent_repeats_ && has_banner_)
@@ -113,7 +114,7 @@ class NcclTable : public LogTable {
     has_ended_ = has_ended_ || (is_repeat && !(goes_on && has_banner_));
     if (has_ended_) return site_.leave_out_row(stray_row, row.line);
     last->second = row.bytes;
-    site_.harvest.account.see();
+    site_.imported.account.see();
     test_.rows.push_back(std::move(row));
   }
 
@@ -195,11 +196,11 @@ class NcclTestsTool : public LogTool {
                                        std::move(site));
   }
 
-  void end_log(const SourceFile& file, ImportResult& harvest) override {
+  void end_log(const SourceFile& file, ImportResult& imported) override {
     const int unfinished = tests_without_table_ + (stage_ == Stage::none && ranks_.empty() ? 0 : 1);
     if (unfinished == 0) return;
-    harvest.warn(file.path, fmt::format("{} of nccl-tests began, and no header of its own follows",
-                                        plural(unfinished, "test")));
+    imported.warn(file.path, fmt::format("{} of nccl-tests began, and no header of its own follows",
+                                         plural(unfinished, "test")));
   }
 
  private:

@@ -206,9 +206,10 @@ class OsuTool : public LogTool {
     const int ranks = hints.ranks > 0 ? hints.ranks : command.processes;
     if (ranks == 0) ask_for(site.place(), "how many ranks ran (OMB never does)", "--ranks");
     if (hints.ranks == 0) {
-      site.harvest.warn(site.file.path, fmt::format("the table at line {} is taken to be of {}, as "
-                                                    "the command above it says",
-                                                    site.line, plural(ranks, "rank")));
+      site.imported.warn(site.file.path,
+                         fmt::format("the table at line {} is taken to be of {}, as "
+                                     "the command above it says",
+                                     site.line, plural(ranks, "rank")));
     }
     // Before they printed it, reductions were of floats and the rest of characters.
     const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;

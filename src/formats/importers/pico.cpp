@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"
@@ -86,7 +86,7 @@ bool PicoCollector::take(const SourceFile& file) {
     allocations_[directory][to_lower(file.path.stem().string())] = read_pico_allocation(file.text);
     return true;
   }
-  if (std::optional<PicoTiming> timing = read_pico_timing(file, harvest_)) {
+  if (std::optional<PicoTiming> timing = read_pico_timing(file, imported_)) {
     samples_ += std::ssize(timing->samples_ns);
     if (samples_ > most_pico_samples) {
       throw InputError("the files hold more than the limit of 2^28 samples; import fewer at once");
@@ -141,9 +141,9 @@ std::vector<std::string> PicoCollector::hosts_of(const fs::path& test, PicoTestR
   if (files.size() != 1) return {};
   const std::vector<std::string>& hosts = files.begin()->second;
   if (nodes > 0 && std::ssize(std::set(hosts.begin(), hosts.end())) != nodes) {
-    harvest_.warn(test.parent_path(), fmt::format("the allocation file does not list {}, so the "
-                                                  "ranks are as in the metadata",
-                                                  plural(nodes, "node")));
+    imported_.warn(test.parent_path(), fmt::format("the allocation file does not list {}, so the "
+                                                   "ranks are as in the metadata",
+                                                   plural(nodes, "node")));
     return {};
   }
   // One file cannot describe tests with different ranks per node.
@@ -164,7 +164,7 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
     const std::string reason = fmt::format("collscope does not know \"{}\"",
                                            row[collective ? "mpi_op" : "collective_type"]);
     for (const PicoTiming& timing : test.timings)
-      harvest_.account.leave_out(reason, directory.string(), timing.rows);
+      imported_.account.leave_out(reason, directory.string(), timing.rows);
     return;
   }
   if (!collective) {
@@ -192,7 +192,7 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
                   .op = op.value_or(Op::sum),
                   .memory = ran_on_gpus(row) ? Memory::device : Memory::host};
   for (PicoTiming& timing : test.timings) launch.times.push_back(time_from(timing, call, hints));
-  harvest_.add(std::move(launch), {directory, "", hints});
+  imported_.add(std::move(launch), {directory, "", hints});
 }
 
 void PicoCollector::finish() {

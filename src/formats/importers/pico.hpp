@@ -11,7 +11,7 @@ bool is_pico_by_product(const fs::path& path);
 
 class PicoCollector {
  public:
-  explicit PicoCollector(ImportResult& harvest) : harvest_(harvest) {}
+  explicit PicoCollector(ImportResult& imported) : imported_(imported) {}
   /// Returns whether the file is one of PICO's. Its hints must outlive this.
   bool take(const SourceFile& file);
   /// Adds a launch for each test. Throws InputError.
@@ -29,7 +29,7 @@ class PicoCollector {
   std::vector<std::string> hosts_of(const fs::path& test, PicoTestRow& row, int nodes);
   void add_test(const fs::path& directory, Test& test, PicoTestRow row);
 
-  ImportResult& harvest_;
+  ImportResult& imported_;
   Hints no_hints_;
   // Both by directory.
   std::map<fs::path, Test> tests_;

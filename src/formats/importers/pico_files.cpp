@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "formats/importers/log_lines.hpp"
-#include "support/csv.hpp"
+#include "formats/parsing/csv.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -77,7 +77,7 @@ std::vector<std::string> read_pico_allocation(const std::string& text) {
   return hosts;
 }
 
-std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& harvest) {
+std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& imported) {
   std::optional<PicoTiming> timing = timing_from_name(file.path);
   if (!timing || trim(file.text).empty()) return timing;
   CsvReader reader(file.text, has_column("highest"));
@@ -87,8 +87,8 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult&
   std::size_t narrowest = std::string::npos;
   bool is_last_narrower = false;
   const auto leave_out_row = [&] {
-    harvest.account.leave_out("truncated or garbled",
-                              fmt::format("{}:{}", file.path.string(), reader.line()));
+    imported.account.leave_out("truncated or garbled",
+                               fmt::format("{}:{}", file.path.string(), reader.line()));
   };
   for (CsvReader::Cells cells; reader.next(cells);) {
     const std::string cell = *column < cells.size() ? cells[*column] : "";
@@ -96,7 +96,7 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult&
     is_last_narrower = time_ns && cells.size() == 1 && cell.size() < narrowest && !samples.empty();
     timing->has_warm_up = timing->has_warm_up && !cells[0].starts_with("Average runtime");
     if (cells[0].starts_with("Average runtime") || cells[0].starts_with("->")) continue;
-    harvest.account.see();
+    imported.account.see();
     if (!time_ns) {
       leave_out_row();
       continue;

@@ -32,6 +32,6 @@ struct PicoTiming {
 };
 
 /// Nothing for another kind of file.
-std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& harvest);
+std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& imported);
 
 }  // namespace collscope

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "formats/importers/counters.hpp"
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 #include "host/environment.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
@@ -189,10 +189,10 @@ std::uint64_t hash_of(const ImportedTime& time, const ImportedLaunch& launch) {
 
 }  // namespace
 
-void drop_copies(ImportResult& harvest) {
+void drop_copies(ImportResult& imported) {
   // An excerpt may stand before the whole table, so the longest are taken first.
   Pool by_length;
-  for (ImportedLaunch& launch : harvest.launches) by_length.push_back(&launch);
+  for (ImportedLaunch& launch : imported.launches) by_length.push_back(&launch);
   std::ranges::stable_sort(by_length, std::greater(), [](auto* it) { return it->times.size(); });
   std::map<std::uint64_t, const ImportedLaunch*> originals;
   for (ImportedLaunch* launch : by_length) {
@@ -210,17 +210,17 @@ void drop_copies(ImportResult& harvest) {
     // One or two rounded figures can be equal by chance.
     const bool is_telling = launch->times.size() > 2 || !launch->times.front().samples_ns.empty();
     if (original == launch || !is_telling) continue;
-    harvest.account.leave_out("a copy of the results at " + original->place(), launch->place(),
-                              launch->rows());
+    imported.account.leave_out("a copy of the results at " + original->place(), launch->place(),
+                               launch->rows());
     launch->times.clear();
   }
-  std::erase_if(harvest.launches, [](const ImportedLaunch& it) { return it.times.empty(); });
+  std::erase_if(imported.launches, [](const ImportedLaunch& it) { return it.times.empty(); });
 }
 
-void separate_setups(ImportResult& harvest, Pooling pooling) {
+void separate_setups(ImportResult& imported, Pooling pooling) {
   const auto separate = [&](auto marks) {
     const ImportedLaunch* marked = nullptr;
-    for (const Pool& pool : pools_of(harvest.launches)) {
+    for (const Pool& pool : pools_of(imported.launches)) {
       if (const ImportedLaunch* one = tell_apart(pool, marks(pool))) marked = one;
     }
     return marked;
@@ -233,11 +233,11 @@ void separate_setups(ImportResult& harvest, Pooling pooling) {
     }
   }
   if (doubtful != nullptr) {
-    harvest.warn(doubtful->place(),
-                 "tables that differ in the text, prefix or path around them are kept apart, as "
-                 "their settings show; if they are repetitions, add --pool");
+    imported.warn(doubtful->place(),
+                  "tables that differ in the text, prefix or path around them are kept apart, as "
+                  "their settings show; if they are repetitions, add --pool");
   }
-  for (ImportedLaunch& launch : harvest.launches) {
+  for (ImportedLaunch& launch : imported.launches) {
     std::ranges::sort(launch.settings);
     // The summary separates settings with semicolons.
     for (auto& [name, value] : launch.settings) std::ranges::replace(value, ';', ',');

@@ -13,9 +13,9 @@ enum class Pooling : std::uint8_t {
 
 /// Leaves out each copy or excerpt of a launch, which would pass for a second one and narrow the
 /// interval.
-void drop_copies(ImportResult& harvest);
+void drop_copies(ImportResult& imported);
 
 /// Gives launches that differ in anything else than their times a setting that says in what.
-void separate_setups(ImportResult& harvest, Pooling pooling);
+void separate_setups(ImportResult& imported, Pooling pooling);
 
 }  // namespace collscope

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/importers/nccl_test.hpp"
-#include "support/csv.hpp"
+#include "formats/parsing/csv.hpp"
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -70,7 +70,7 @@ std::optional<NcclTestRow> row_of_record(RcclRecord& record) {
 
 }  // namespace
 
-bool read_rccl_tests_records(const SourceFile& file, ImportResult& harvest) {
+bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported) {
   const std::string_view head = trim(std::string_view(file.text).substr(0, 4096));
   // A log that quotes a record is read for its tables.
   const bool is_json = contains(head, "\"inPlace\"") && contains(head, "\"busBw\"") &&
@@ -79,10 +79,10 @@ bool read_rccl_tests_records(const SourceFile& file, ImportResult& harvest) {
       is_json ? records_in_json(file.text) : records_in_csv(file.text);
   std::map<std::tuple<std::string, std::int64_t, std::int64_t>, NcclTest> tests;
   for (RcclRecord& record : records) {
-    harvest.account.see();
+    imported.account.see();
     std::optional<NcclTestRow> row = row_of_record(record);
     if (!row) {
-      harvest.account.leave_out(garbled_row, file.path.string());
+      imported.account.leave_out(garbled_row, file.path.string());
       continue;
     }
     const auto number = [&](const char* key) {
@@ -98,8 +98,8 @@ bool read_rccl_tests_records(const SourceFile& file, ImportResult& harvest) {
     test.rows.push_back(std::move(*row));
   }
   for (auto& [key, test] : tests) {
-    if (auto launch = launch_of(std::move(test), {file, harvest}))
-      harvest.add(std::move(*launch), file);
+    if (auto launch = launch_of(std::move(test), {file, imported}))
+      imported.add(std::move(*launch), file);
   }
   return !records.empty();
 }

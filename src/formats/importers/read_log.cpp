@@ -34,7 +34,7 @@ bool is_side_by_side(std::string_view header) {
 
 class LogReader {
  public:
-  LogReader(const SourceFile& file, ImportResult& harvest) : file_(file), harvest_(harvest) {}
+  LogReader(const SourceFile& file, ImportResult& imported) : file_(file), imported_(imported) {}
 
   bool read() {
     const auto header_prefix = [&](std::string_view line) -> std::optional<std::string_view> {
@@ -51,8 +51,8 @@ class LogReader {
       }
     }
     end_table();
-    for (const auto& tool : tools_) tool->end_log(file_, harvest_);
-    if (is_recognised_) harvest_.account.merge(strays_);
+    for (const auto& tool : tools_) tool->end_log(file_, imported_);
+    if (is_recognised_) imported_.account.merge(strays_);
     return is_recognised_;
   }
 
@@ -147,7 +147,7 @@ class LogReader {
     preamble_ = context_.begin_table(prefix_);
     table_stream_ = stream_;
     table_line_ = line.number();
-    const TableSite site{file_, harvest_, line.number(), preamble_, !has_rows_};
+    const TableSite site{file_, imported_, line.number(), preamble_, !has_rows_};
     const std::string_view header = line.text().substr(start);
     table_ = is_side_by_side(header)
                  ? left_out_table("two tables stand side by side; put one below the other", site)
@@ -161,7 +161,7 @@ class LogReader {
     if (!table_) return;
     std::optional<ImportedLaunch> launch = std::exchange(table_, nullptr)->finish();
     if (!has_rows_)
-      harvest_.warn(file_.path, fmt::format("the table at line {} has no rows", table_line_));
+      imported_.warn(file_.path, fmt::format("the table at line {} has no rows", table_line_));
     if (!launch || launch->times.empty()) return;
     launch->line = table_line_;
     launch->environment.insert(preamble_.command.variables.begin(),
@@ -172,11 +172,11 @@ class LogReader {
     if (!preamble_.command.launch.empty()) around.setup["launch"] = preamble_.command.launch;
     if (preamble_.has_several_commands)
       around.remarks.push_back(fmt::format("The table at line {}", table_line_));
-    harvest_.add(std::move(*launch), file_);
+    imported_.add(std::move(*launch), file_);
   }
 
   const SourceFile& file_;
-  ImportResult& harvest_;
+  ImportResult& imported_;
   std::array<std::unique_ptr<LogTool>, 3> tools_{nccl_tests_tool(), osu_tool(), imb_tool()};
   LogContext context_;
   // These count only if the file turns out to be a tool's.
@@ -199,8 +199,8 @@ class LogReader {
 
 }  // namespace
 
-bool read_log(const SourceFile& file, ImportResult& harvest) {
-  return LogReader(file, harvest).read();
+bool read_log(const SourceFile& file, ImportResult& imported) {
+  return LogReader(file, imported).read();
 }
 
 }  // namespace collscope

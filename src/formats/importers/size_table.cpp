@@ -54,7 +54,7 @@ bool SizeTable::admit(const TableLine& line, std::optional<Count> size, bool agr
                                        ? "its mean is not between its minimum and its maximum"
                                        : orders_[std::string(cell("Group"))].refusal(*size, line);
   if (refusal.empty()) {
-    site_.harvest.account.see();
+    site_.imported.account.see();
   } else {
     site_.leave_out_row(refusal, line.number);
   }

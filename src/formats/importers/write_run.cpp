@@ -99,11 +99,11 @@ void write_new_file(const fs::path& path, const std::string& text) {
   check_close(file, path);
 }
 
-void write_launches(const ImportResult& harvest, const RunDirectory& run, std::size_t cases,
+void write_launches(const ImportResult& imported, const RunDirectory& run, std::size_t cases,
                     const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
   std::vector<int> rounds(cases);
   int number = 0;
-  for (const ImportedLaunch& launch : harvest.launches) {
+  for (const ImportedLaunch& launch : imported.launches) {
     std::map<int, std::vector<const ImportedTime*>> by_id;
     for (const ImportedTime& time : launch.times) by_id[id_of(launch, time)].push_back(&time);
     int round = 0;
@@ -112,9 +112,9 @@ void write_launches(const ImportResult& harvest, const RunDirectory& run, std::s
     fs::create_directory(directory.path());
     write_new_file(directory.metadata(), metadata_text(launch));
     LaunchHeader header{round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started};
-    if (number == 1 && harvest.account.left_out() > 0) {
+    if (number == 1 && imported.account.left_out() > 0) {
       header.notes.push_back(fmt::format("The import {}, and {} says why it left out the others",
-                                         harvest.account.lines().front(), account_file));
+                                         imported.account.lines().front(), account_file));
     }
     LaunchWriter writer(directory, header);
     for (const auto& [id, times] : by_id) {
@@ -127,9 +127,9 @@ void write_launches(const ImportResult& harvest, const RunDirectory& run, std::s
 
 }  // namespace
 
-Summary write_imported_run(const ImportResult& harvest, const RunDirectory& run,
+Summary write_imported_run(const ImportResult& imported, const RunDirectory& run,
                            const std::string& name, const std::string& command) {
-  const std::vector<ImportedLaunch>& launches = harvest.launches;
+  const std::vector<ImportedLaunch>& launches = imported.launches;
   Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
   manifest.imported_by = command;
   const auto case_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
@@ -156,9 +156,9 @@ Summary write_imported_run(const ImportResult& harvest, const RunDirectory& run,
   };
   run.create(manifest);
   try {
-    write_launches(harvest, run, manifest.cases.size(), id_of);
+    write_launches(imported, run, manifest.cases.size(), id_of);
     write_new_file(run.path() / account_file,
-                   fmt::format("{}\n", fmt::join(harvest.report(), "\n")));
+                   fmt::format("{}\n", fmt::join(imported.report(), "\n")));
     Summary summary = summarise(run);
     write_summary_csv(run, summary);
     return summary;

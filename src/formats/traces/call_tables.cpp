@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "formats/parsing/csv.hpp"
 #include "formats/traces/readers.hpp"
-#include "support/csv.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"

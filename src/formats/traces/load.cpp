@@ -91,22 +91,16 @@ class SourceReader {
  private:
   // A file that the user named must be a source. Others may be anything.
   void read_path(const fs::path& path, bool is_named) {
-    TraceFile file(path);
-    if (!is_archive(file.head())) return read_file(file, is_named);
-    const ArchiveVisitor visitor{
-        [&](const ArchiveMember& member) {
-          TraceFile inner(member);
-          read_file(inner, is_named && member.is_bare);
-        },
-        [](const fs::path& archive, const std::string& cause) {
-          throw InputError(fmt::format("{} is cut short or damaged ({}); copy it again",
-                                       archive.string(), cause));
-        }};
-    // A pipe can be read only once.
-    const ReadBytes from_pipe = [&](char* to, std::size_t most) {
-      return file.stream().read(to, static_cast<std::streamsize>(most)).gcount();
+    const auto read_member = [&](const ArchiveMember& member) {
+      const bool is_all = member.is_bare && member.path.parent_path() == path.parent_path();
+      TraceFile file(is_all ? path : member.path, member.read);
+      read_file(file, is_named && is_all);
     };
-    walk_archive(path, fs::is_regular_file(path) ? ReadBytes() : from_pipe, visitor);
+    walk_file(path,
+              {read_member, [](const fs::path& archive, const std::string& cause) {
+                 throw InputError(fmt::format("{} is cut short or damaged ({}); copy it again",
+                                              archive.string(), cause));
+               }});
   }
 
   void read_file(TraceFile& file, bool is_named) {

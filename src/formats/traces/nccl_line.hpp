@@ -12,15 +12,9 @@
 
 #include <collscope/collective.hpp>
 
-namespace collscope {
+#include "formats/parsing/nccl_origin.hpp"
 
-/// What stands before `NCCL INFO`. A torn line lacks some or all of it.
-struct NcclOrigin {
-  std::string_view host{};
-  std::string_view pid{};
-  /// The thread's current device, which need not be the communicator's; -1 if it is missing.
-  int device = -1;
-};
+namespace collscope {
 
 struct NcclCallLine {
   NcclOrigin origin{};

@@ -1,8 +1,7 @@
-// A trace as a stream of UTF-8, whether it is compressed or not, and however large it is.
+// A trace as a stream of UTF-8, however large it is.
 #pragma once
 
 #include <istream>
-#include <memory>
 #include <string_view>
 
 #include "formats/archives/walker.hpp"
@@ -12,8 +11,7 @@ namespace collscope {
 /// Reading throws InputError for a damaged archive, and beyond 8 GiB.
 class TraceFile : private std::streambuf {
  public:
-  explicit TraceFile(fs::path path);
-  explicit TraceFile(const ArchiveMember& member);
+  TraceFile(fs::path path, ReadBytes read);
 
   const fs::path& path() const { return path_; }
   /// Up to the first mebibyte, before any is read.
@@ -24,21 +22,13 @@ class TraceFile : private std::streambuf {
 
  private:
   int underflow() override;
-  void start();
   void fill_block();
-  void require_within_limit();
 
   fs::path path_;
-  /// Null for a member of an archive.
-  std::unique_ptr<void, void (*)(void*)> handle_;
   ReadBytes read_;
   std::string block_;
-  std::string utf16_mark_;
+  std::string_view byte_order_mark_;
   std::int64_t read_bytes_ = 0;
-  /// 0 for a pipe.
-  std::int64_t file_bytes_ = 0;
-  /// The whole content, where it has been measured.
-  std::int64_t counted_bytes_ = 0;
   std::istream stream_{this};
 };
 

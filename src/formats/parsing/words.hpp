@@ -1,6 +1,7 @@
 // The words and numbers of a line of text.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,6 +14,21 @@ using Words = std::vector<std::string_view>;
 
 inline constexpr std::string_view blanks = " \t\f\v";
 
+/// The first `most` runs of characters that are not separators.
+template <class IsSeparator>
+Words split_words(std::string_view text, IsSeparator is_separator, std::size_t most = SIZE_MAX) {
+  Words words;
+  words.reserve(32);
+  const auto* end = text.begin();
+  while (words.size() < most) {
+    const auto* start = std::find_if_not(end, text.end(), is_separator);
+    if (start == text.end()) break;
+    words.emplace_back(start, end = std::find_if(start, text.end(), is_separator));
+  }
+  return words;
+}
+
+/// The first 256 words between blanks.
 Words words_of(std::string_view text);
 /// The words from the first occurrence of `key` on, whatever precedes it. Empty if there is none.
 Words words_from(std::string_view text, std::string_view key);
@@ -25,6 +41,8 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
 bool is_digit(char c);
 bool is_letter(char c);
 
+/// -1 unless the whole word is an integer between 0 and `most`.
+std::int64_t integer_in(std::string_view word, std::int64_t most);
 /// Nothing unless the whole word is a finite number that is not negative.
 std::optional<double> amount_in(std::string_view word);
 /// Nothing unless the whole word is a whole number between 0 and 2^40.

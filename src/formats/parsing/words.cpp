@@ -1,4 +1,4 @@
-#include "formats/importers/words.hpp"
+#include "formats/parsing/words.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -10,15 +10,8 @@
 namespace collscope {
 
 Words words_of(std::string_view text) {
-  constexpr std::size_t most = 256;
-  Words words;
-  std::size_t start = 0;
-  while ((start = text.find_first_not_of(blanks, start)) != std::string_view::npos &&
-         words.size() < most) {
-    words.push_back(text.substr(start, text.find_first_of(blanks, start) - start));
-    start += words.back().size();
-  }
-  return words;
+  return split_words(
+      text, [](char c) { return std::ranges::find(blanks, c) != blanks.end(); }, 256);
 }
 
 Words words_from(std::string_view text, std::string_view key) {
@@ -48,6 +41,13 @@ bool is_digit(char c) {
 
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+std::int64_t integer_in(std::string_view word, std::int64_t most) {
+  std::int64_t value = -1;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const bool is_whole = error == std::errc{} && end == word.data() + word.size();
+  return is_whole && value >= 0 && value <= most ? value : -1;
 }
 
 std::optional<double> amount_in(std::string_view word) {

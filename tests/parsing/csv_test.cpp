@@ -1,4 +1,4 @@
-#include "support/csv.hpp"
+#include "formats/parsing/csv.hpp"
 
 #include "support.hpp"
 #include "support/text_file.hpp"
@@ -27,6 +27,14 @@ TEST(Csv, FilesAsSpreadsheetsSaveThemReadAlike) {
 TEST(Csv, QuotesKeepSeparatorsLineEndsAndQuotes) {
   EXPECT_THAT(rows_of("job,hosts\n\"a \"\"b\"\",\nc\",n1\n"),
               ElementsAre(Cells{"a \"b\",\nc", "n1"}));
+}
+
+TEST(Csv, EachRowKnowsTheLineOnWhichItStarts) {
+  CsvReader reader("Title\njob,hosts\n\"a\nb\",n1\n\n8,\"open\n",
+                   [](const Cells& names) { return names.size() == 2; });
+  std::vector<int> lines;
+  for (Cells row; reader.next(row);) lines.push_back(reader.line());
+  EXPECT_THAT(lines, ElementsAre(3, 6));
 }
 
 TEST(Csv, WithoutItsHeaderAFileHasNoRows) {

@@ -14,7 +14,8 @@ class CsvReader {
   using Cells = std::vector<std::string>;
 
   /// The header is the first of the opening lines that `is_header` accepts, in lower case and split
-  /// at commas, semicolons or tabs; titles above it are skipped. The text must outlive the reader.
+  /// at commas, semicolons or tabs; titles above it are skipped. The text has `\n` for line ends,
+  /// and must outlive the reader.
   CsvReader(std::string_view text, const std::function<bool(const Cells&)>& is_header);
 
   /// Empty if none was found.
