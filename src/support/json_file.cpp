@@ -4,14 +4,18 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
+
 namespace collscope {
 namespace {
+
+constexpr int deepest_json = 64;
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON names a handler's methods.
 struct DepthLimit : rapidjson::BaseReaderHandler<> {
   int depth = 0;
 
-  bool StartObject() { return ++depth <= 64; }
+  bool StartObject() { return ++depth <= deepest_json; }
   bool StartArray() { return StartObject(); }
   bool EndObject(unsigned /*members*/) { return --depth >= 0; }
   bool EndArray(unsigned elements) { return EndObject(elements); }
@@ -22,6 +26,8 @@ struct DepthLimit : rapidjson::BaseReaderHandler<> {
 
 // The callback of nlohmann's parser could do this too, but takes quadratic time.
 void require_shallow(std::string_view text) {
+  // This spares each line of a long recording a second parse.
+  if (std::ranges::count(text, '[') + std::ranges::count(text, '{') <= deepest_json) return;
   rapidjson::MemoryStream bytes(text.data(), text.size());
   rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes);
   DepthLimit limit;

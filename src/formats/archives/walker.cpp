@@ -155,7 +155,7 @@ class ArchiveWalker {
     const char* cause = archive_error_string(stream.get());
     visitor_.damage(packed.path,
                     fmt::format("{}, after {} bytes", cause != nullptr ? cause : "no cause given",
-                                archive_filter_bytes(stream.get(), 0)));
+                                unpacked_bytes_));
   }
 
   // Returns whether the member was whole.

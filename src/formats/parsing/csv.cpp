@@ -3,7 +3,6 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <memory>
 #include <new>
 
 #include "support/text.hpp"
@@ -25,12 +24,16 @@ struct CsvRow {
 }  // namespace
 
 CsvReader::CsvReader(std::string_view text, const std::function<bool(const Cells&)>& is_header)
-    : text_(text) {
+    : text_(text), parser_(new csv_parser, [](csv_parser* parser) {
+        csv_free(parser);
+        delete parser;
+      }) {
+  csv_init(parser_.get(), CSV_REPALL_NL);
   constexpr int most_title_lines = 50;
   std::size_t start = 0;
   for (int line = 1; line <= most_title_lines && start < text.size(); ++line) {
     for (const char separator : {',', ';', '\t'}) {
-      separator_ = separator;
+      csv_set_delim(parser_.get(), separator);
       at_ = start;
       line_ = line;
       read_row(header_);
@@ -62,19 +65,16 @@ void CsvReader::read_row(Cells& row) {
   row_line_ = line_;
   row.clear();
   CsvRow parsed{row};
-  csv_parser parser{};
-  csv_init(&parser, CSV_REPALL_NL);
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
-  csv_set_delim(&parser, separator_);
+  csv_parser* parser = parser_.get();
   for (; !parsed.is_whole && at_ < text_.size(); ++line_) {
     const std::size_t size = std::min(text_.find('\n', at_), text_.size() - 1) + 1 - at_;
     // The buffer doubles, or a stray quote in a large file would take quadratic time.
-    csv_set_blk_size(&parser, size + csv_get_buffer_size(&parser));
-    if (csv_parse(&parser, &text_[at_], size, CsvRow::add_cell, CsvRow::end, &parsed) < size)
+    csv_set_blk_size(parser, size + csv_get_buffer_size(parser));
+    if (csv_parse(parser, &text_[at_], size, CsvRow::add_cell, CsvRow::end, &parsed) < size)
       throw std::bad_alloc();
     at_ += size;
   }
-  csv_fini(&parser, CsvRow::add_cell, CsvRow::end, &parsed);
+  if (!parsed.is_whole) csv_fini(parser, CsvRow::add_cell, CsvRow::end, &parsed);
 }
 
 }  // namespace collscope

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+struct csv_parser;
 
 namespace collscope {
 
@@ -31,7 +34,7 @@ class CsvReader {
 
   std::string_view text_;
   std::size_t at_ = 0;
-  char separator_ = ',';
+  std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
   int line_ = 1;
   int row_line_ = 0;
   Cells header_;
