@@ -9,7 +9,7 @@
 #include <spdlog/spdlog.h>
 
 #include "plan/cases.hpp"
-#include "support/csv.hpp"
+#include "formats/parsing/csv.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"

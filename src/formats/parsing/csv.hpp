@@ -2,10 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+struct csv_parser;
 
 namespace collscope {
 
@@ -14,7 +17,8 @@ class CsvReader {
   using Cells = std::vector<std::string>;
 
   /// The header is the first of the opening lines that `is_header` accepts, in lower case and split
-  /// at commas, semicolons or tabs; titles above it are skipped. The text must outlive the reader.
+  /// at commas, semicolons or tabs; titles above it are skipped. The text has `\n` for line ends,
+  /// and must outlive the reader.
   CsvReader(std::string_view text, const std::function<bool(const Cells&)>& is_header);
 
   /// Empty if none was found.
@@ -30,7 +34,7 @@ class CsvReader {
 
   std::string_view text_;
   std::size_t at_ = 0;
-  char separator_ = ',';
+  std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
   int line_ = 1;
   int row_line_ = 0;
   Cells header_;
