@@ -23,6 +23,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE COLLSCOPE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
+target_compile_definitions(unit_tests PRIVATE COLLSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE parsers tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)

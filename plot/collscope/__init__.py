@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collscope.loader import Results
+    from collscope.data.loader import Results
 
 __all__ = ["load"]
 
@@ -17,7 +17,7 @@ _Path = str | os.PathLike[str]
 def load(*directories: _Path | Iterable[_Path]) -> Results:
     """One run directory or many, as frames such as `summary`, `phases` and `samples()`."""
     # Imported here, so that the commands can say plainly that pandas is missing.
-    from collscope.loader import Results
+    from collscope.data.loader import Results
 
     paths = [
         path

@@ -30,7 +30,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     def work() -> None:
-        from collscope.plotting import plot
+        from collscope.figures.plotting import plot
 
         plot(arguments)
 

@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "analysis/case_filter.hpp"
 #include "analysis/comparability.hpp"
 #include "analysis/further_launches.hpp"
 #include "analysis/system.hpp"
-#include "cli/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/compare_view.hpp"
 #include "plan/selection.hpp"

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "config/experiment_keys.hpp"
 #include "host/process.hpp"
-#include "model/method.hpp"
 #include "model/shm_names.hpp"
 #include "schedule/registry.hpp"
 #include "support/exit_code.hpp"
@@ -20,26 +20,14 @@ const std::vector<std::string> shells{"bash", "zsh", "fish"};
 // The library's own algorithms are left out: asking for them starts a runner.
 std::set<std::string> values_of_flag(const std::string& flag) {
   std::set<std::string> values;
-  const auto add_names = [&](const auto& all) {
-    for (const auto value : all) values.emplace(name_of(value));
-  };
-  if (flag == "--collectives") {
-    add_names(all_collectives);
-    add_names(one_sided_operations);
-  } else if (flag == "--algorithms") {
+  for (const KeyDefinition& key : key_definitions()) {
+    if (ExperimentKey{key.path, ""}.flag() == flag)
+      values.insert(key.choices.begin(), key.choices.end());
+  }
+  if (flag == "--algorithms") {
     values.insert(default_algorithm);
     for (const RegisteredAlgorithm* it : registered_algorithms()) values.insert(it->full_name());
     for (const Catalogue::Entry& it : shm_entries()) values.insert(it.name);
-  } else if (flag == "--datatypes") {
-    add_names(all_datatypes);
-  } else if (flag == "--ops") {
-    add_names(all_ops);
-  } else if (flag == "--memory") {
-    add_names(std::array{Memory::host, Memory::device});
-  } else if (flag == "--modes") {
-    add_names(std::array{Mode::blocking, Mode::nonblocking, Mode::persistent});
-  } else if (flag == "--sync") {
-    values.insert(sync_names.begin(), sync_names.end());
   } else if (flag == "shell") {
     values.insert(shells.begin(), shells.end());
   }

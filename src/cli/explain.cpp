@@ -3,7 +3,7 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
-#include "cli/case_filter.hpp"
+#include "analysis/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/explanation.hpp"
 #include "cli/output.hpp"

@@ -53,8 +53,9 @@ Call only_call(const Experiment& e) {
   const std::vector<JobShape> allocations = allocations_of(e, 0);
   const std::vector<Count> sizes =
       e.places.contains("sizes") ? e.sizes_bytes : std::vector<Count>{1 << 20};
-  if (std::max({allocations.size(), sizes.size(), e.collectives.size(), e.datatypes.size(),
-                e.roots.size(), e.in_place.size(), e.memory.size()}) > 1) {
+  if (std::max({allocations.size(), sizes.size(), e.collectives.size(),
+                e.values(&Call::datatype).size(), e.values(&Call::root).size(),
+                e.values(&Call::in_place).size(), e.values(&Call::memory).size()}) > 1) {
     throw InputError(
         "a file holds one call; give one collective, rank count, size, datatype and root");
   }
@@ -62,10 +63,10 @@ Call only_call(const Experiment& e) {
   const Collective collective = e.collectives[0];
   Call call{.collective = collective,
             .ranks = allocations[0].ranks,
-            .datatype = e.datatypes[0],
-            .root = has_root(collective) ? e.roots[0] : 0,
-            .in_place = has_in_place_form(collective) && e.in_place[0],
-            .memory = e.memory[0]};
+            .datatype = e.values(&Call::datatype)[0],
+            .root = has_root(collective) ? e.values(&Call::root)[0] : 0,
+            .in_place = has_in_place_form(collective) && e.values(&Call::in_place)[0],
+            .memory = e.values(&Call::memory)[0]};
   if (call.root >= call.ranks)
     throw InputError(fmt::format("--roots: there is no rank {} among {}", call.root,
                                  plural(call.ranks, "rank")));
@@ -98,7 +99,7 @@ void export_goal(const ReplayOptions& options, const Experiment& e, const Decisi
       nodes.push_back(workload.header.is_recorded() || !e.ranks_per_node.empty() ? section.node
                                                                                  : section.rank);
     placement.emplace(nodes);
-    script = script_of(workload, e.memory[0], options.scale_factor());
+    script = script_of(workload, e.values(&Call::memory)[0], options.scale_factor());
   }
   const std::vector<Collective> all(all_collectives.begin(), all_collectives.end());
   const GoalExport goal(

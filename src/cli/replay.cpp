@@ -35,8 +35,9 @@ void estimate(const ReplayOptions& options, const Experiment& experiment, const 
   Estimator estimator(RunDirectory(options.from),
                       experiment.libraries.empty() ? "" : experiment.libraries.front(),
                       options.extrapolate);
-  const Memory memory =
-      experiment.places.contains("memory") ? experiment.memory.front() : estimator.usual_memory();
+  const Memory memory = experiment.places.contains("memory")
+                            ? experiment.values(&Call::memory).front()
+                            : estimator.usual_memory();
   report.script = script_of(workload, memory, options.scale_factor());
   report.launches.plain = {estimator.estimate(report.script, nullptr)};
   if (table != nullptr) report.launches.tuned = {estimator.estimate(report.script, table)};
@@ -56,7 +57,7 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
                                                        : experiment.ranks_per_node.front()};
   report.library = catalogue.library;
   report.is_simulated = catalogue.is_simulated();
-  if (report.is_simulated && experiment.memory.front() == Memory::device)
+  if (report.is_simulated && experiment.values(&Call::memory).front() == Memory::device)
     throw InputError("a simulation has no GPUs; leave --memory out");
   if (table != nullptr && table->library != catalogue.library) {
     const std::string mismatch = fmt::format("{} was tuned for {}", options.tuning, table->library);
@@ -78,7 +79,8 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
     if (site.oversubscribes(allocation))
       report.notes.emplace_back("There are more ranks than cores, so the times mean little");
   }
-  report.script = script_of(workload, experiment.memory.front(), options.scale_factor());
+  report.script =
+      script_of(workload, experiment.values(&Call::memory).front(), options.scale_factor());
   report.launches =
       launch_replays(report.script, experiment, site, allocation,
                      table != nullptr ? tuning_directory(options.tuning) : fs::path());
@@ -94,7 +96,7 @@ WorkloadOptions WorkloadShape::options(std::vector<std::string> sources, int ran
 
 Workload ReplayOptions::load(const Experiment& e) const {
   if (std::max({e.ranks.size(), e.nodes.size(), e.ranks_per_node.size(), e.libraries.size(),
-                e.memory.size()}) > 1) {
+                e.values(&Call::memory).size()}) > 1) {
     throw InputError(
         "a workload takes one value each of ranks, nodes, ranks_per_node, libraries and memory");
   }

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "cli/case_filter.hpp"
+#include "analysis/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/traffic_counter.hpp"
 #include "plan/cases.hpp"

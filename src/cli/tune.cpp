@@ -113,7 +113,7 @@ int tune_command(const TuneOptions& tune, const RunOptions& options, Display dis
   if (!tune.workload.empty()) {
     const Workload workload = load_workload(tune.shape.options({tune.workload}));
     for (const std::string& note : workload.header.notes) spdlog::info("{}", note);
-    demands = demands_of(workload, experiment.memory.front());
+    demands = demands_of(workload, experiment.values(&Call::memory).front());
     const auto left_out = std::ranges::count_if(
         *workload.ranks.front().events,
         [&](const Event& it) { return !it.is_wait() && !is_tunable(workload.header, it); });

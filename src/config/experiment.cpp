@@ -90,8 +90,8 @@ void check_combinations(const Experiment& e) {
         e.place_of("measure.skew")));
   }
   if (std::ranges::none_of(e.collectives, reduces)) return;
-  for (const Datatype datatype : e.datatypes) {
-    for (const Op op : e.ops) {
+  for (const Datatype datatype : e.values(&Call::datatype)) {
+    for (const Op op : e.values(&Call::op)) {
       if (is_defined_on(op, datatype)) continue;
       throw InputError(
           fmt::format("{}: {} is bitwise and not defined on {}; did you mean an integer datatype, "
@@ -99,6 +99,13 @@ void check_combinations(const Experiment& e) {
                       e.place_of("ops"), name_of(op), name_of(datatype)));
     }
   }
+}
+
+Experiment experiment_in(const Document& document) {
+  Experiment experiment;
+  read_document(document, document.root, "", experiment);
+  check_combinations(experiment);
+  return experiment;
 }
 
 // An MSCCL program is for one collective, rank count and root. They stand where none is given.
@@ -119,10 +126,31 @@ void follow_programs(Experiment& e) {
     e.collectives.assign(collectives.begin(), collectives.end());
   if (e.ranks.empty() && e.nodes.empty() && e.ranks_per_node.empty())
     e.ranks.assign(ranks.begin(), ranks.end());
-  if (!e.places.contains("roots")) e.roots.assign(roots.begin(), roots.end());
+  if (e.places.contains("roots")) return;
+  for (const int root : roots) e.axis_values[&axis_of(&Call::root)].push_back({.root = root});
+}
+
+// Takes the marks of code and links out of Markdown, and leaves a link's text.
+std::string without_markdown(std::string text) {
+  for (auto at = text.find("]("); at != std::string::npos; at = text.find("]("))
+    text.erase(at, text.find(')', at) + 1 - at);
+  std::erase_if(text, [](char c) { return c == '`' || c == '['; });
+  return text;
 }
 
 }  // namespace
+
+const std::vector<Call>& Experiment::values(const Axis& axis) const {
+  static const std::vector<Call> only_default(1);
+  const auto given = axis_values.find(&axis);
+  return given == axis_values.end() ? only_default : given->second;
+}
+
+void Experiment::fix(const Axis& axis, const Call& call) {
+  Call value;
+  axis.field.copy(call, value);
+  axis_values[&axis] = {value};
+}
 
 std::string last_part(const std::string& path) {
   return path.substr(path.rfind('.') + 1);
@@ -134,10 +162,18 @@ std::string ExperimentKey::flag() const {
   return "--" + name;
 }
 
+bool ExperimentKey::is_switch() const {
+  const auto known = std::ranges::find(key_definitions(), path, &KeyDefinition::path);
+  return known != key_definitions().end() && known->type.starts_with("boolean");
+}
+
 std::vector<ExperimentKey> experiment_keys() {
   std::vector<ExperimentKey> keys;
-  for (const KeyDefinition& key : key_definitions()) keys.push_back({key.path, key.help});
-  keys.push_back({"measure", R"(The whole object, such as '{"launches": 10}')"});
+  for (const KeyDefinition& key : key_definitions()) {
+    keys.push_back({key.path, without_markdown(fmt::format(
+                                  "{} Default: {}.", first_sentence(key.help), key.default_text))});
+  }
+  keys.push_back({"measure", R"(All measurement keys as one object, such as '{"launches": 10}'.)"});
   return keys;
 }
 
@@ -161,21 +197,22 @@ Experiment read_experiment(const std::optional<fs::path>& file,
 }
 
 Experiment parse_experiment(const std::string& json, const std::string& source) {
-  Experiment experiment;
-  const Document document = parse_document(json, source);
-  read_document(document, document.root, "", experiment);
-  check_combinations(experiment);
-  return experiment;
+  return experiment_in(parse_document(json, source));
 }
 
-std::string to_json(const Experiment& experiment) {
+Experiment parse_experiment(const Json& json, const std::string& source) {
+  if (!json.is_object()) throw InputError(source + " is damaged: its experiment is no object");
+  return at_place(source, [&] { return experiment_in({json, {}}); });
+}
+
+Json to_json(const Experiment& experiment) {
   Json json{{"version", experiment_format_version}};
   for (const KeyDefinition& key : key_definitions()) {
     const Json value = key.write(experiment);
     const std::string name = last_part(key.path);
     if (!value.is_null()) (name == key.path ? json : json["measure"])[name] = value;
   }
-  return to_text(json);
+  return json;
 }
 
 }  // namespace collscope

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "config/settings.hpp"
+#include "model/axes.hpp"
 #include "model/method.hpp"
-#include "support/files.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 
@@ -26,18 +27,9 @@ struct Experiment {
   std::vector<int> ranks_per_node;
   /// Patterns; see selection.hpp.
   std::vector<std::string> algorithms{"default", "mpi/*", "nccl/*", "ref/*", "shm/auto"};
-  std::vector<Datatype> datatypes{Datatype::float32};
-  std::vector<Op> ops{Op::sum};
-  std::vector<int> roots{0};
-  std::vector<bool> in_place{false};
-  std::vector<CountPattern> patterns{CountPattern{}};
-  std::vector<int> strides{1};
-  std::vector<Split> groups{Split{}};
-  std::vector<Memory> memory{Memory::host};
-  std::vector<Mode> modes{Mode::blocking};
-  std::vector<int> progress_calls{0};
-  /// Each busy one comes with its quiet one.
-  std::vector<Background> backgrounds{Background{}};
+  /// The values of the axes that are fields of `Call`. Each value is held in an otherwise default
+  /// call. An axis that is absent has its default.
+  std::map<const Axis*, std::vector<Call>> axis_values;
   /// Empty for the site's first.
   std::vector<std::string> libraries;
   std::vector<SettingAxis> settings;
@@ -54,6 +46,17 @@ struct Experiment {
   std::string place_of(const std::string& key) const {
     return places.contains(key) ? places.at(key) : key;
   }
+
+  const std::vector<Call>& values(const Axis& axis) const;
+  /// One axis's values in their own type: `values(&Call::memory)`.
+  template <class Value>
+  std::vector<Value> values(Value Call::*member) const {
+    std::vector<Value> all;
+    for (const Call& call : values(axis_of(member))) all.push_back(call.*member);
+    return all;
+  }
+  /// Leaves an axis with only the value that it has in `call`.
+  void fix(const Axis& axis, const Call& call);
 };
 
 /// `launches`, of `measure.launches`.
@@ -67,6 +70,8 @@ struct ExperimentKey {
 
   /// `--sizes`, `--launches`.
   std::string flag() const;
+  /// Whether the flag alone means `true`.
+  bool is_switch() const;
 };
 std::vector<ExperimentKey> experiment_keys();
 
@@ -75,8 +80,10 @@ std::vector<ExperimentKey> experiment_keys();
 Experiment read_experiment(const std::optional<fs::path>& file,
                            const std::map<std::string, std::string>& flags = {});
 Experiment parse_experiment(const std::string& json, const std::string& source);
+/// Reads what `to_json` has made.
+Experiment parse_experiment(const Json& json, const std::string& source);
 
 /// With every default spelt out. It parses back to the same experiment.
-std::string to_json(const Experiment& experiment);
+Json to_json(const Experiment& experiment);
 
 }  // namespace collscope

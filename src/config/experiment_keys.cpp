@@ -13,9 +13,6 @@
 namespace collscope {
 namespace {
 
-// The seed must survive programs that read every JSON number as a double.
-constexpr std::int64_t largest_seed = 9'000'000'000'000'000;
-
 template <class T, class Values, class Convert>
 std::vector<T> distinct(const Values& values, Convert convert) {
   std::vector<T> kept;
@@ -27,44 +24,64 @@ std::vector<T> distinct(const Values& values, Convert convert) {
   return kept;
 }
 
-std::vector<int> read_ranks(const Json& value, std::int64_t least = 1,
-                            std::int64_t most = max_ranks) {
+std::vector<int> read_counts(const Json& value, std::int64_t least = 1,
+                             std::int64_t most = max_ranks) {
   return distinct<int>(read_numbers(value, integer_scale), [=](std::int64_t number) {
     require_within(number, least, most);
     return static_cast<int>(number);
   });
 }
 
-template <class Enum>
-Json names_of(const std::vector<Enum>& values) {
-  Json names = Json::array();
-  for (const Enum value : values) names.push_back(name_of(value));
-  return names;
+KeyDefinition counts_key(const char* path, const char* default_text, const char* help,
+                         std::vector<int> Experiment::*member) {
+  return {path,
+          "number[]",
+          default_text,
+          help,
+          [=](const Json& v, Experiment& e) { e.*member = read_counts(v); },
+          [=](const Experiment& e) { return (e.*member).empty() ? Json() : Json(e.*member); }};
 }
 
-Json unless_empty(const std::vector<int>& values) {
-  return values.empty() ? Json() : Json(values);
-}
-
-Json time_text(std::int64_t time_ns) {
-  return time_ns % 1'000'000 == 0 ? fmt::format("{} ms", time_ns / 1'000'000)
-                                  : fmt::format("{} ns", time_ns);
-}
-
-void read_backgrounds(const Json& value, Experiment& e) {
-  std::vector<Background> all = distinct<Background>(read_words(value), parse_background);
-  for (const Background& it : std::vector(all)) {
-    if (it.is_busy()) all.push_back(it.quiet());
+// Each busy background is compared with a quiet one, which takes the place of none at all.
+std::vector<Call> with_quiet_backgrounds(std::vector<Call> values) {
+  for (const Call& it : std::vector(values)) {
+    if (it.background.is_busy()) values.push_back({.background = it.background.quiet()});
   }
-  if (all.size() > 1) std::erase(all, Background{});
-  e.backgrounds = distinct<Background>(all, std::identity{});
+  if (values.size() > 1) std::erase(values, Call{});
+  return distinct<Call>(values, std::identity{});
 }
 
-void read_precision(const Json& value, Experiment& e) {
-  e.method.precision = parse_share(scalar_text(value));
-  if (e.method.precision <= 0 || e.method.precision >= 1) {
-    throw InputError(R"(the precision must lie between 0 and 1; write 0.02 or "2%")");
-  }
+std::vector<Call> read_axis(const Axis& axis, const Json& value) {
+  const auto call_with = [&](const AxisValue& it) {
+    Call call;
+    axis.field.set(call, it);
+    return call;
+  };
+  if (std::holds_alternative<int>(axis.default_value()))
+    return distinct<Call>(read_counts(value, axis.least, axis.most), call_with);
+  const bool is_boolean = std::holds_alternative<bool>(axis.default_value());
+  std::vector<Call> values = distinct<Call>(read_words(value), [&](const std::string& word) {
+    return is_boolean ? call_with(parse_boolean(word)) : call_with(word);
+  });
+  return axis.name == "background" ? with_quiet_backgrounds(values) : values;
+}
+
+Json write_axis(const Axis& axis, const std::vector<Call>& values) {
+  Json list;
+  if (axis.spelt == Axis::Spelt::nowhere && values == std::vector<Call>(1)) return list;
+  for (const Call& call : values)
+    std::visit([&](const auto& value) { list.push_back(value); }, axis.field.get(call));
+  return list;
+}
+
+KeyDefinition axis_key(const Axis& axis) {
+  return {std::string(axis.key),
+          std::array{"boolean[]", "number[]", "string[]"}.at(axis.default_value().index()),
+          fmt::format("`{}`", to_string(axis.default_value())),
+          axis.help,
+          [&axis](const Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v); },
+          [&axis](const Experiment& e) { return write_axis(axis, e.values(axis)); },
+          axis.choices};
 }
 
 void read_algorithms(const Json& value, Experiment& e) {
@@ -120,146 +137,82 @@ Json write_settings(const Experiment& e) {
   return object;
 }
 
-template <class Value>
-Json texts_of(const std::vector<Value>& values) {
-  Json texts = Json::array();
-  for (const Value& value : values) texts.push_back(to_string(value));
-  return texts;
-}
-
-using E = Experiment;
-
-}  // namespace
-
-const std::vector<KeyDefinition>& key_definitions() {
-  static const std::vector<KeyDefinition> keys{
-      {"name", "A label for the run", [](const Json& v, E& e) { e.name = scalar_text(v); },
+std::vector<KeyDefinition> keys_besides_call_axes() {
+  using E = Experiment;
+  return {
+      {"name", "string", "the file's name", "A label for the run.",
+       [](const Json& v, E& e) { e.name = scalar_text(v); },
        [](const E& e) { return Json(e.name); }},
-      {"collectives", "Such as allreduce,bcast (default: allreduce)",
+      {"collectives", "string[]", "`allreduce`",
+       "The operations to measure, such as `allreduce,bcast`. They are `allreduce`, `allgather`, "
+       "`alltoall`, `bcast`, `gather`, `reduce`, `reduce_scatter`, `scatter`, `barrier`, `scan`, "
+       "`exscan`, `reduce_scatter_block`, `allgatherv`, `alltoallv`, `gatherv` and `scatterv`, and "
+       "the [one-sided](offload.md) `put`, `get`, `accumulate` and `spmm`.",
        [](const Json& v, E& e) {
          e.collectives = distinct<Collective>(read_words(v), parse_collective);
        },
-       [](const E& e) { return names_of(e.collectives); }},
-      {"sizes", "A list such as 8,4K,1MiB, or a range (default: 8:16MiB:x8)",
+       [](const E& e) { return Json(names_of_all(e.collectives)); },
+       names_of_all(all_collectives, one_sided_operations)},
+      {"sizes", "sizes[]", "`8:16MiB:x8`",
+       "The [message sizes](#sizes-ranges-and-times) in bytes, as a list such as `8,4K,1MiB` or a "
+       "range.",
        [](const Json& v, E& e) {
          e.sizes_bytes = distinct<Count>(read_numbers(v, size_scale), std::identity{});
        },
        [](const E& e) { return Json(e.sizes_bytes); }},
-      {"size_is", "total (default), or block for one rank's share as in OMB",
+      {"size_is",
+       "string",
+       "`total`",
+       "Whether a size means the whole vector (`total`) or one rank's share of it (`block`).",
        [](const Json& v, E& e) {
          e.size_is_block = parse_choice(scalar_text(v), {"total", "block"}) == 1;
        },
-       [](const E& e) { return Json(e.size_is_block ? "block" : "total"); }},
-      {"ranks", "Such as 2,4 or 1:64 or 2:64:x2 (default: one per core)",
-       [](const Json& v, E& e) { e.ranks = read_ranks(v); },
-       [](const E& e) { return unless_empty(e.ranks); }},
-      {"nodes", "Node counts, instead of ranks",
-       [](const Json& v, E& e) { e.nodes = read_ranks(v); },
-       [](const E& e) { return unless_empty(e.nodes); }},
-      {"ranks_per_node", "With nodes (default: 1)",
-       [](const Json& v, E& e) { e.ranks_per_node = read_ranks(v); },
-       [](const E& e) { return unless_empty(e.ranks_per_node); }},
-      {"algorithms",
-       "Names or patterns; -NAME excludes (default: default,mpi/*,nccl/*,ref/*,shm/auto)",
+       [](const E& e) { return Json(e.size_is_block ? "block" : "total"); },
+       {"total", "block"}},
+      counts_key("ranks", "one per core, and at least 2",
+                 "The numbers of ranks, such as `2,4`, `1:64` or `2:64:x2`.", &E::ranks),
+      counts_key("nodes", "1, if `ranks_per_node` is given",
+                 "The numbers of nodes, instead of `ranks`.", &E::nodes),
+      counts_key("ranks_per_node", "1, if `nodes` is given",
+                 "The numbers of ranks on each node, instead of `ranks`.", &E::ranks_per_node),
+      {"algorithms", "string[]", "`default`, `mpi/*`, `nccl/*`, `ref/*`, `shm/auto`",
+       "The [algorithms](algorithms.md), as names or patterns, where `-NAME` excludes. Include "
+       "`default` to get speed-ups.",
        read_algorithms, [](const E& e) { return Json(e.algorithms); }},
-      {"datatypes",
-       "int8 to int64, uint8 to uint64, float32 (default), float64, float16, bfloat16, "
-       "and C's own: int, unsigned_long and so on",
-       [](const Json& v, E& e) { e.datatypes = distinct<Datatype>(read_words(v), parse_datatype); },
-       [](const E& e) { return names_of(e.datatypes); }},
-      {"ops", "sum (default), prod, min, max, band, bor, bxor, avg",
-       [](const Json& v, E& e) { e.ops = distinct<Op>(read_words(v), parse_op); },
-       [](const E& e) { return names_of(e.ops); }},
-      {"roots", "Root ranks (default: 0)", [](const Json& v, E& e) { e.roots = read_ranks(v, 0); },
-       [](const E& e) { return Json(e.roots); }},
-      {"in_place", "false (default), true, or false,true",
-       [](const Json& v, E& e) { e.in_place = distinct<bool>(read_words(v), parse_boolean); },
-       [](const E& e) { return Json(e.in_place); }},
-      {"patterns", "Counts of the v collectives: uniform (default), random, skewed, sparse",
-       [](const Json& v, E& e) {
-         e.patterns = distinct<CountPattern>(read_words(v), parse_count_pattern);
-       },
-       [](const E& e) { return texts_of(e.patterns); }},
-      {"strides", "Elements lie this far apart, in a derived datatype (default: 1)",
-       [](const Json& v, E& e) { e.strides = read_ranks(v, 1, 1024); },
-       [](const E& e) { return Json(e.strides); }},
-      {"groups", "Sub-communicators, such as 1,2,2:interleaved,2:alone (default: 1)",
-       [](const Json& v, E& e) { e.groups = distinct<Split>(read_words(v), parse_split); },
-       [](const E& e) { return texts_of(e.groups); }},
-      {"memory", "host (default), device, or host,device",
-       [](const Json& v, E& e) { e.memory = distinct<Memory>(read_words(v), parse_memory); },
-       [](const E& e) { return names_of(e.memory); }},
-      {"libraries", "Such as openmpi,mpich (default: the site's first)",
+      {"libraries", "string[]", "the site's first",
+       "The [MPI libraries](libraries.md) to compare, such as `openmpi,mpich`, or `simgrid` for a "
+       "[simulation](simulation.md).",
        [](const Json& v, E& e) {
          e.libraries = distinct<std::string>(read_words(v), std::identity{});
        },
        [](const E& e) { return e.libraries.empty() ? Json() : Json(e.libraries); }},
-      {"modes", "blocking (default), nonblocking or persistent; the last two also measure overlap",
-       [](const Json& v, E& e) { e.modes = distinct<Mode>(read_words(v), parse_mode); },
-       [](const E& e) { return names_of(e.modes); }},
-      {"progress_calls", "How often a call is tested while it overlaps (default: 0)",
-       [](const Json& v, E& e) { e.progress_calls = read_ranks(v, 0, 100'000); },
-       [](const E& e) {
-         return e.progress_calls == std::vector{0} ? Json() : Json(e.progress_calls);
-       }},
-      {"background",
-       "Traffic among further ranks: alltoall, incast or bursts, with :ranks=, :nodes=, :size=",
-       read_backgrounds,
-       [](const E& e) {
-         return e.backgrounds[0] == Background{} ? Json() : texts_of(e.backgrounds);
-       }},
-      {"settings", "Such as transport=shm,tcp or 'UCX_RNDV_THRESH=8k|64k'; may be repeated",
+      {"settings", "settings", "none",
+       "The [library settings](libraries.md#settings) to vary, such as `transport=shm,tcp`; the "
+       "flag may be repeated. Each setting is an axis of its own.",
        read_settings, write_settings},
-      {"budget", "Stop the whole run after this long, such as '30 min'",
+      {"budget", "time", "none",
+       "A time limit for the whole run, such as `30min`. collscope [shortens the "
+       "cases](sites.md#when-things-go-wrong) so that the run fits into it.",
        [](const Json& v, E& e) { e.budget_ns = read_duration_ns(v); },
        [](const E& e) { return e.budget_ns > 0 ? time_text(e.budget_ns) : Json(); }},
-      {"measure.launches", "Launches of each case; an interval needs 6 (default: 6)",
-       [](const Json& v, E& e) {
-         e.method.launches = static_cast<int>(read_integer(v, 1, max_launches));
-       },
-       [](const E& e) { return Json(e.method.launches); }},
-      {"measure.sync",
-       "barrier (default), batch for back-to-back calls, or window on a global clock",
-       [](const Json& v, E& e) {
-         e.method.sync = static_cast<Sync>(
-             parse_choice(scalar_text(v), {sync_names.begin(), sync_names.end()}));
-       },
-       [](const E& e) { return Json(name_of(e.method.sync)); }},
-      {"measure.precision", "Stop a case when its median is known this well (default: 2%)",
-       read_precision, [](const E& e) { return Json(e.method.precision); }},
-      {"measure.time_per_case", "Or after this long, in each launch (default: 25 ms)",
-       [](const Json& v, E& e) { e.method.time_per_case_ns = read_duration_ns(v); },
-       [](const E& e) { return time_text(e.method.time_per_case_ns); }},
-      {"measure.iterations", "A fixed number of samples in each launch instead",
-       [](const Json& v, E& e) { e.method.iterations = read_integer(v, 1, 100'000'000); },
-       [](const E& e) { return e.method.iterations > 0 ? Json(e.method.iterations) : Json(); }},
-      {"measure.timeout", "End a case that makes no progress for this long (default: 120 s)",
-       [](const Json& v, E& e) { e.method.timeout_ns = read_duration_ns(v); },
-       [](const E& e) { return time_text(e.method.timeout_ns); }},
-      {"measure.observe", "Find out, in an untimed launch, what the library runs (default: true)",
-       [](const Json& v, E& e) { e.method.observe = parse_boolean(scalar_text(v)); },
-       [](const E& e) { return Json(e.method.observe); }},
-      {"measure.cache", "hot (default), or cold to empty the caches before each sample",
-       [](const Json& v, E& e) {
-         e.method.cold = parse_choice(scalar_text(v), {"hot", "cold"}) == 1;
-       },
-       [](const E& e) { return Json(e.method.cold ? "cold" : "hot"); }},
-      {"measure.skew", "Delay ranks at the start: random:200us, linear:1ms, or 3:50us for rank 3",
-       [](const Json& v, E& e) { e.method.skew = parse_skew(scalar_text(v)); },
-       [](const E& e) {
-         return e.method.skew.delay_ns > 0 ? Json(to_string(e.method.skew)) : Json();
-       }},
-      {"measure.phases", "Also time each phase and step on every rank, for `explain`",
-       [](const Json& v, E& e) { e.method.phases = parse_boolean(scalar_text(v)); },
-       [](const E& e) { return e.method.phases ? Json(true) : Json(); }},
-      {"measure.overlap", "Measure overlap for blocking calls too",
-       [](const Json& v, E& e) { e.method.overlap = parse_boolean(scalar_text(v)); },
-       [](const E& e) { return e.method.overlap ? Json(true) : Json(); }},
-      {"measure.seed", "For the data and the order of blocks (default: random, and recorded)",
-       [](const Json& v, E& e) { e.seed = read_integer(v, 0, largest_seed); },
-       [](const E& e) { return e.seed ? Json(*e.seed) : Json(); }},
   };
-  return keys;
+}
+
+}  // namespace
+
+const std::vector<KeyDefinition>& key_definitions() {
+  static const std::vector<KeyDefinition> all = [] {
+    std::vector<KeyDefinition> keys = keys_besides_call_axes();
+    // A manifest has the axes up to `memory` before the libraries, and the others after them.
+    const char* next = "libraries";
+    for (const Axis& axis : call_axes()) {
+      keys.insert(std::ranges::find(keys, next, &KeyDefinition::path), axis_key(axis));
+      if (axis.key == "memory") next = "settings";
+    }
+    std::ranges::copy(measurement_keys(), std::back_inserter(keys));
+    return keys;
+  }();
+  return all;
 }
 
 }  // namespace collscope

@@ -34,7 +34,7 @@ JobShape choose_allocation(const std::vector<JobShape>& asked, const Placement& 
 // A launch by hand sets its ranks aside for all of its cases.
 HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
   std::set<HelperRanks> asides;
-  for (const Background& it : e.backgrounds)
+  for (const Background& it : e.values(&Call::background))
     asides.insert(HelperRanks::of({{.background = it}, ""}));
   const auto may_offload = [](const std::string& pattern) {
     return pattern.find('@') != std::string::npos || is_named_apart(pattern);
@@ -94,7 +94,7 @@ void require_same_run(const Manifest& manifest, Experiment experiment,
   const char* other = nullptr;
   const auto known = std::ranges::find(manifest.libraries, library.name, &LibraryIdentity::name);
   if (known != manifest.libraries.end() && *known != library) other = "MPI library";
-  if (to_json(earlier) != to_json(experiment)) other = "experiment";
+  if (to_text(to_json(earlier)) != to_text(to_json(experiment))) other = "experiment";
   if (other == nullptr) return;
   throw InputError(fmt::format(
       "{} holds a run of another {}, and results are never overwritten; choose another --out",

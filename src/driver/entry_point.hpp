@@ -47,8 +47,7 @@ auto* add_key_option(App& app, const ExperimentKey& key,
                      std::map<std::string, std::string>& flags) {
   std::string names = key.flag();
   if (key.path.find('_') != std::string::npos) names += ",--" + last_part(key.path);
-  const bool is_switch = key.path == "in_place" || key.path == "measure.observe" ||
-                         key.path == "measure.phases" || key.path == "measure.overlap";
+  const bool is_switch = key.is_switch();
   const auto store = [&flags, is_switch, path = key.path](const std::string& text) {
     flags[path] = text.empty() && is_switch ? "true" : text;
   };

@@ -3,21 +3,11 @@
 #include <collscope/case.hpp>
 #include <fmt/format.h>
 
+#include "model/axes.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace collscope {
-
-namespace {
-
-std::string describe_circumstances(const Call& call) {
-  std::string text = call.mode != Mode::blocking ? fmt::format(", {}", name_of(call.mode)) : "";
-  if (call.progress_calls > 0) text += " with " + plural(call.progress_calls, "progress call");
-  return call.background == Background{} ? text
-                                         : text + ", background " + to_string(call.background);
-}
-
-}  // namespace
 
 Count Call::block_bytes() const {
   if (pattern.kind != CountPattern::Kind::uniform) {
@@ -68,15 +58,19 @@ std::string describe(const Call& call) {
 }
 
 std::string describe_data(const Call& call) {
-  std::string text = call.split.groups > 1 ? ", groups " + to_string(call.split) : "";
-  if (call.collective == Collective::barrier) return text + describe_circumstances(call);
-  text += fmt::format(", {}", name_of(call.datatype));
-  if (reduces(call.collective)) text += fmt::format(" {}", name_of(call.op));
-  if (has_root(call.collective)) text += fmt::format(", root {}", call.root);
-  if (call.pattern != CountPattern{}) text += fmt::format(", {} counts", to_string(call.pattern));
-  if (call.stride > 1) text += fmt::format(", stride {}", call.stride);
-  if (call.memory == Memory::device) text += ", device memory";
-  return (call.in_place ? text + ", in place" : text) + describe_circumstances(call);
+  static const std::vector<const Axis*> axes = axes_starting_with(
+      {"groups", "datatype", "op", "root", "pattern", "stride", "memory", "in_place"});
+  std::string text;
+  for (const Axis* axis : axes) {
+    if (call.collective == Collective::barrier && !axis->applies(call)) continue;
+    const AxisValue held = axis->field.get(call);
+    const bool says_default =
+        axis->spelt == Axis::Spelt::everywhere && !std::holds_alternative<bool>(held);
+    if (says_default ? !axis->applies(call) : axis->is_default(call)) continue;
+    const std::string value = to_string(held);
+    text += fmt::format(fmt::runtime(axis->phrase), value, value == "1" ? "" : "s");
+  }
+  return text;
 }
 
 }  // namespace collscope

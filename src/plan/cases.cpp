@@ -17,46 +17,35 @@
 namespace collscope {
 namespace {
 
-// Each call once for every value of one field.
-template <class Field, class Values>
-void multiply(std::vector<Call>& calls, Field Call::*field, const Values& values) {
-  require_case_limit(calls.size() * values.size());
+// Each call to which the axis applies, once for each of its values.
+std::vector<Call> multiply(const std::vector<Call>& calls, const Axis& axis,
+                           const std::vector<Call>& values) {
   std::vector<Call> product;
   for (const Call& call : calls) {
-    for (const Field value : values) product.emplace_back(call).*field = value;
+    if (!axis.applies(call)) {
+      product.push_back(call);
+      continue;
+    }
+    require_case_limit(product.size() + values.size());
+    for (const Call& value : values) axis.field.copy(value, product.emplace_back(call));
   }
-  calls = std::move(product);
+  return product;
 }
 
-std::vector<Call> calls_of(const Experiment& e, Collective collective, JobShape allocation) {
-  std::vector<Call> calls;
-  for (const Split& split : e.groups) {
-    if (allocation.ranks % split.groups != 0) continue;
-    calls.push_back({.collective = collective,
-                     .ranks = allocation.ranks / split.groups,
-                     .ranks_per_node = allocation.ranks_per_node,
-                     .split = split});
+std::vector<Call> calls_of(const Experiment& e, Collective collective, JobShape shape) {
+  // The first axis varies slowest. Whether an axis applies may depend on those before it.
+  static const std::vector<const Axis*> axes =
+      axes_starting_with({"groups", "background", "mode", "progress_calls", "memory", "datatype",
+                          "pattern", "stride", "op", "root"});
+  std::vector<Call> calls{{.collective = collective, .ranks_per_node = shape.ranks_per_node}};
+  for (const Axis* axis : axes) {
+    calls = multiply(calls, *axis, e.values(*axis));
+    for (Call& call : calls) call.ranks = shape.ranks / call.split.groups;
+    std::erase_if(calls, [&](const Call& call) {
+      return call.world_ranks() != shape.ranks || call.root >= call.ranks;
+    });
   }
-  multiply(calls, &Call::background, e.backgrounds);
-  multiply(calls, &Call::mode, e.modes);
-  multiply(calls, &Call::progress_calls, e.progress_calls);
-  std::erase_if(calls, [&](const Call& call) {
-    return call.mode == Mode::blocking && call.progress_calls != e.progress_calls[0];
-  });
-  for (Call& call : calls)
-    call.progress_calls = call.mode == Mode::blocking ? 0 : call.progress_calls;
   if (collective == Collective::barrier) return calls;
-  multiply(calls, &Call::memory, e.memory);
-  multiply(calls, &Call::datatype, e.datatypes);
-  if (has_block_counts(collective)) multiply(calls, &Call::pattern, e.patterns);
-  // MPI defines its operators on predefined datatypes only.
-  if (collective == Collective::accumulate ||
-      (!reduces(collective) && collective != Collective::spmm))
-    multiply(calls, &Call::stride, e.strides);
-  if (reduces(collective)) multiply(calls, &Call::op, e.ops);
-  if (has_root(collective)) multiply(calls, &Call::root, e.roots);
-  std::erase_if(calls, [](const Call& call) { return call.root >= call.ranks; });
-  if (has_in_place_form(collective)) multiply(calls, &Call::in_place, e.in_place);
 
   std::vector<Call> sized;
   for (const Call& call : calls) {
@@ -68,22 +57,22 @@ std::vector<Call> calls_of(const Experiment& e, Collective collective, JobShape 
   return sized;
 }
 
-void check_roots(const Experiment& e, const std::vector<JobShape>& allocations,
+void check_roots(const Experiment& e, const std::vector<JobShape>& shapes,
                  std::vector<std::string>& warnings) {
   if (std::ranges::none_of(e.collectives, has_root)) return;
-  const int root = std::ranges::max(e.roots);
-  const auto [fewest, most] = std::ranges::minmax(allocations);
+  const int root = std::ranges::max(e.values(&Call::root));
+  const auto [fewest, most] = std::ranges::minmax(shapes);
   if (root >= most.ranks) {
     throw InputError(fmt::format("{}: there is no rank {} among {}; roots count from 0",
                                  e.place_of("roots"), root, plural(most.ranks, "rank")));
   }
-  if (root >= fewest.ranks / std::ranges::max(e.groups).groups) {
+  if (root >= fewest.ranks / std::ranges::max(e.values(&Call::split)).groups) {
     warnings.emplace_back("each rank count or group takes only the roots below its size");
   }
 }
 
-void check_skew(const Experiment& e, const std::vector<JobShape>& allocations) {
-  const int ranks = std::ranges::max(allocations).ranks;
+void check_skew(const Experiment& e, const std::vector<JobShape>& shapes) {
+  const int ranks = std::ranges::max(shapes).ranks;
   for (const int late : e.method.skew.late_ranks) {
     if (late < ranks) continue;
     throw InputError(fmt::format("{}: there is no rank {} among {}; ranks count from 0",
@@ -91,23 +80,23 @@ void check_skew(const Experiment& e, const std::vector<JobShape>& allocations) {
   }
 }
 
-void check_groups(const Experiment& e, const std::vector<JobShape>& allocations,
+void check_groups(const Experiment& e, const std::vector<JobShape>& shapes,
                   std::vector<std::string>& warnings) {
-  for (const Split& split : e.groups) {
-    const auto divides = [&](JobShape allocation) { return allocation.ranks % split.groups == 0; };
-    if (std::ranges::none_of(allocations, divides)) {
+  for (const Split& split : e.values(&Call::split)) {
+    const auto divides = [&](JobShape shape) { return shape.ranks % split.groups == 0; };
+    if (std::ranges::none_of(shapes, divides)) {
       throw InputError(
           fmt::format("{}: no rank count divides into {} equal groups; add one that does",
                       e.place_of("groups"), split.groups));
     }
-    if (!std::ranges::all_of(allocations, divides)) {
+    if (!std::ranges::all_of(shapes, divides)) {
       warnings.push_back(fmt::format(
           "only rank counts that {} divides are split into that many groups", split.groups));
     }
   }
 }
 
-void check_programs(const Experiment& e, const std::vector<JobShape>& allocations) {
+void check_programs(const Experiment& e, const std::vector<JobShape>& shapes) {
   const std::vector<const RegisteredAlgorithm*> programs =
       programs_named(e.algorithms, e.directory);
   bool fits = programs.empty();
@@ -115,9 +104,8 @@ void check_programs(const Experiment& e, const std::vector<JobShape>& allocation
     const ProgramFacts& facts = entry->program.value();
     if (facts.flaw)
       throw InputError(fmt::format("{} is wrong, so it is not run: {}", entry->file, *facts.flaw));
-    for (const Split& split : e.groups) {
-      fits =
-          fits || std::ranges::count(allocations, facts.ranks * split.groups, &JobShape::ranks) > 0;
+    for (const Split& split : e.values(&Call::split)) {
+      fits = fits || std::ranges::count(shapes, facts.ranks * split.groups, &JobShape::ranks) > 0;
     }
   }
   if (fits) return;
@@ -134,8 +122,8 @@ struct PlannedAlgorithm {
 };
 
 // Wildcards take what each library has. A name given in full is owed a row in every library.
-std::vector<PlannedAlgorithm> entrants_of(const Experiment& e,
-                                          const std::vector<Library>& libraries) {
+std::vector<PlannedAlgorithm> planned_algorithms(const Experiment& e,
+                                                 const std::vector<Library>& libraries) {
   Catalogue all;
   for (const Library& library : libraries) {
     all.entries.insert(all.entries.end(), library.catalogue.entries.begin(),
@@ -148,12 +136,12 @@ std::vector<PlannedAlgorithm> entrants_of(const Experiment& e,
       select_algorithms(e.algorithms, e.collectives, all, e.directory, is_given);
   const auto is_on_nccl = [](const Selected& it) { return runs_on_nccl(it.name); };
   const auto is_named_on_nccl = [&](const Selected& it) { return it.is_named && is_on_nccl(it); };
-  if (std::ranges::count(e.memory, Memory::device) == 0 &&
+  if (std::ranges::count(e.values(&Call::memory), Memory::device) == 0 &&
       (std::ranges::all_of(selected, is_on_nccl) ||
        std::ranges::any_of(selected, is_named_on_nccl))) {
     throw InputError(R"(NCCL works on GPUs; add "memory": "device", or --memory device)");
   }
-  std::vector<PlannedAlgorithm> entrants;
+  std::vector<PlannedAlgorithm> planned;
   for (const Library& library : libraries) {
     for (const Selected& it : selected) {
       const auto names_family = [&](const std::string& pattern) {
@@ -161,28 +149,19 @@ std::vector<PlannedAlgorithm> entrants_of(const Experiment& e,
       };
       if (is_named_apart(it.name) && std::ranges::none_of(e.algorithms, names_family)) continue;
       const std::string lack = lack_of(it, library.catalogue);
-      if (lack.empty() || it.is_named) entrants.push_back({it, library, lack});
+      if (lack.empty() || it.is_named) planned.push_back({it, library, lack});
     }
   }
-  return entrants;
-}
-
-template <class Action>
-auto at_key(const Experiment& e, const char* key, Action action) {
-  try {
-    return action();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", e.place_of(key), error.what()));
-  }
+  return planned;
 }
 
 }  // namespace
 
 std::vector<JobShape> allocations_of(const Experiment& e, int default_ranks) {
-  std::vector<JobShape> allocations;
-  for (const int ranks : e.ranks) allocations.push_back({ranks, 0});
+  std::vector<JobShape> shapes;
+  for (const int ranks : e.ranks) shapes.push_back({ranks, 0});
   if (e.nodes.empty() && e.ranks_per_node.empty()) {
-    return e.ranks.empty() ? std::vector<JobShape>{{default_ranks, 0}} : allocations;
+    return e.ranks.empty() ? std::vector<JobShape>{{default_ranks, 0}} : shapes;
   }
   for (const int nodes : e.nodes.empty() ? std::vector{1} : e.nodes) {
     for (const int per_node : e.ranks_per_node.empty() ? std::vector{1} : e.ranks_per_node) {
@@ -190,18 +169,18 @@ std::vector<JobShape> allocations_of(const Experiment& e, int default_ranks) {
         throw InputError(fmt::format("{}: {} nodes of {} ranks exceed the limit of {} ranks",
                                      e.place_of("nodes"), nodes, per_node, max_ranks));
       }
-      allocations.push_back({nodes * per_node, per_node});
-      require_case_limit(allocations.size());
+      shapes.push_back({nodes * per_node, per_node});
+      require_case_limit(shapes.size());
     }
   }
-  return allocations;
+  return shapes;
 }
 
-Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& allocations,
+Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& shapes,
                        const std::vector<Library>& libraries) {
-  const std::vector<PlannedAlgorithm> entrants =
-      at_key(e, "algorithms", [&] { return entrants_of(e, libraries); });
-  const std::vector<Settings> combinations = at_key(e, "settings", [&] {
+  const std::vector<PlannedAlgorithm> planned =
+      at_place(e.place_of("algorithms"), [&] { return planned_algorithms(e, libraries); });
+  const std::vector<Settings> combinations = at_place(e.place_of("settings"), [&] {
     std::vector<const Catalogue*> catalogues;
     catalogues.reserve(libraries.size());
     for (const Library& library : libraries) catalogues.push_back(&library.catalogue);
@@ -213,20 +192,21 @@ Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& allocat
     return combinations_of(e.settings);
   });
   Expansion expansion;
-  check_roots(e, allocations, expansion.warnings);
-  check_groups(e, allocations, expansion.warnings);
-  check_skew(e, allocations);
-  check_programs(e, allocations);
+  check_roots(e, shapes, expansion.warnings);
+  check_groups(e, shapes, expansion.warnings);
+  check_skew(e, shapes);
+  check_programs(e, shapes);
   if (e.places.contains("patterns") && std::ranges::none_of(e.collectives, has_block_counts)) {
     expansion.warnings.emplace_back("patterns apply only to reduce_scatter and the v collectives");
   }
-  if (std::ranges::max(e.strides) > 1 && std::ranges::all_of(e.collectives, reduces) &&
+  if (std::ranges::max(e.values(&Call::stride)) > 1 &&
+      std::ranges::all_of(e.collectives, reduces) &&
       std::ranges::none_of(e.collectives, is_one_sided)) {
     expansion.warnings.emplace_back("strides apply only to collectives that do not reduce");
   }
-  const auto add_rivals = [&](const Call& call) {
+  const auto add_cases = [&](const Call& call) {
     for (const Settings& settings : combinations) {
-      for (const auto& [it, library, lack] : entrants) {
+      for (const auto& [it, library, lack] : planned) {
         if (it.collective != call.collective) continue;
         if (is_msccl_file(it.file) && load_msccl(it.file).program.value().ranks != call.ranks)
           continue;
@@ -245,8 +225,8 @@ Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& allocat
   };
   for (const Collective collective : e.collectives) {
     const std::size_t before = expansion.cases.size();
-    for (const JobShape allocation : allocations) {
-      std::ranges::for_each(calls_of(e, collective, allocation), add_rivals);
+    for (const JobShape shape : shapes) {
+      std::ranges::for_each(calls_of(e, collective, shape), add_cases);
     }
     if (expansion.cases.size() == before) {
       expansion.warnings.push_back(fmt::format(

@@ -12,8 +12,8 @@ namespace collscope {
 std::vector<JobShape> allocations_of(const Experiment& experiment, int default_ranks);
 
 struct Expansion {
-  /// Rivals are adjacent. Axes that a collective lacks, and sizes that round to the same count, do
-  /// not repeat cases.
+  /// The cases of one call are adjacent. Axes that a collective lacks, and sizes that round to the
+  /// same count, do not repeat cases.
   std::vector<Case> cases;
   /// The reasons of those that name an algorithm which their library lacks, by position.
   std::map<int, std::string> skipped;
@@ -22,7 +22,7 @@ struct Expansion {
 };
 
 /// Throws InputError.
-Expansion expand_cases(const Experiment& experiment, const std::vector<JobShape>& allocations,
+Expansion expand_cases(const Experiment& experiment, const std::vector<JobShape>& shapes,
                        const std::vector<Library>& libraries);
 
 /// The elements of the whole vector for a size: rounded down to whole elements and, where blocks

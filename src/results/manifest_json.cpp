@@ -1,4 +1,5 @@
 // The manifest and a launch's order, as JSON.
+#include "model/axes.hpp"
 #include "results/source_names.hpp"
 #include "support/build_info.hpp"
 #include "support/json_file.hpp"
@@ -8,23 +9,24 @@ namespace collscope {
 namespace {
 
 Json case_to_json(const Case& which) {
+  static const std::vector<const Axis*> axes = axes_starting_with(
+      {"pattern", "memory", "mode", "progress_calls", "background", "stride", "groups"});
   const Call& call = which.call;
   Json json{{"collective", name_of(call.collective)},
             {"algorithm", which.algorithm},
-            {"ranks", call.ranks},
-            {"datatype", name_of(call.datatype)},
-            {"op", name_of(call.op)},
-            {"root", call.root},
-            {"in_place", call.in_place},
-            {"count", call.count}};
+            {"ranks", call.ranks}};
+  const auto write = [&](const Axis& axis) {
+    std::visit([&](const auto& value) { json[std::string(axis.name)] = value; },
+               axis.field.get(call));
+  };
+  for (const Axis* axis : axes) {
+    if (axis->spelt == Axis::Spelt::everywhere) write(*axis);
+  }
+  json["count"] = call.count;
   if (call.ranks_per_node > 0) json["ranks_per_node"] = call.ranks_per_node;
-  if (call.pattern != CountPattern{}) json["pattern"] = to_string(call.pattern);
-  if (call.memory != Memory::host) json["memory"] = name_of(call.memory);
-  if (call.mode != Mode::blocking) json["mode"] = name_of(call.mode);
-  if (call.progress_calls > 0) json["progress_calls"] = call.progress_calls;
-  if (call.background != Background{}) json["background"] = to_string(call.background);
-  if (call.stride > 1) json["stride"] = call.stride;
-  if (call.split != Split{}) json["groups"] = to_string(call.split);
+  for (const Axis* axis : axes) {
+    if (axis->spelt != Axis::Spelt::everywhere && !axis->is_default(call)) write(*axis);
+  }
   if (!which.file.empty()) json["file"] = which.file;
   if (!which.library.empty()) json["library"] = which.library;
   for (const auto& [name, value] : which.settings) json["settings"][name] = value;
@@ -35,32 +37,28 @@ Case case_from_json(const Json& json) {
   Case which{{.collective = parse_collective(json.at("collective").get<std::string>()),
               .ranks = json.at("ranks"),
               .ranks_per_node = json.value("ranks_per_node", 0),
-              .datatype = parse_datatype(json.at("datatype").get<std::string>()),
-              .op = parse_op(json.at("op").get<std::string>()),
-              .root = json.at("root"),
-              .in_place = json.at("in_place"),
-              .count = json.at("count"),
-              .stride = json.value("stride", 1),
-              .memory = parse_memory(json.value("memory", "host")),
-              .progress_calls = json.value("progress_calls", 0)},
+              .count = json.at("count")},
              json.at("algorithm"),
              json.value("file", ""),
              json.value("library", "")};
   Call& call = which.call;
-  if (json.contains("pattern")) {
-    call.pattern = parse_count_pattern(json["pattern"].get<std::string>());
+  bool is_in_range = true;
+  for (const Axis& axis : call_axes()) {
+    const std::string name(axis.name);
+    if (axis.spelt != Axis::Spelt::everywhere && !json.contains(name)) continue;
+    AxisValue value = axis.default_value();
+    std::visit([&](auto& it) { json.at(name).get_to(it); }, value);
+    if (const int* number = std::get_if<int>(&value); number && *number < axis.least)
+      is_in_range = false;
+    axis.field.set(call, value);
   }
-  if (json.contains("mode")) call.mode = parse_mode(json["mode"].get<std::string>());
-  if (json.contains("background"))
-    call.background = parse_background(json["background"].get<std::string>());
-  if (json.contains("groups")) call.split = parse_split(json["groups"].get<std::string>());
   if (json.contains("settings")) {
     for (const auto& [name, value] : json["settings"].items()) {
       which.settings.emplace_back(name, value);
     }
   }
   if (call.ranks < 1 || Count{call.ranks} * call.split.groups > max_ranks || call.count < 0 ||
-      call.count > max_count || call.stride < 1 || call.root < 0 || call.root >= call.ranks ||
+      call.count > max_count || !is_in_range || call.root >= call.ranks ||
       call.ranks_per_node < 0) {
     throw InputError(fmt::format("it is damaged: it has the case {}", json.dump()));
   }
@@ -77,21 +75,20 @@ std::string to_json(const Manifest& manifest) {
     if (provenance.tool.empty()) continue;
     libraries.back().update({{"source", provenance.tool}, {"statistic", provenance.statistic}});
   }
-  std::string text =
-      to_text({{"format", run_format_version},
-               {"collscope", build_info::version},
-               {"name", manifest.name},
-               {"created", manifest.created},
-               {"seed", manifest.seed},
-               {"library", manifest.library},
-               {"libraries", libraries},
-               {"experiment", Json::parse(manifest.experiment)},
-               {"site", Json::parse(manifest.site)},
-               {"platforms", manifest.platforms},
-               {"imported_by", manifest.imported_by},
-               {"tuning", manifest.tuning.empty() ? Json() : Json::parse(manifest.tuning)},
-               {"cases", Json::array()}},
-              2);
+  std::string text = to_text({{"format", run_format_version},
+                              {"collscope", build_info::version},
+                              {"name", manifest.name},
+                              {"created", manifest.created},
+                              {"seed", manifest.seed},
+                              {"library", manifest.library},
+                              {"libraries", libraries},
+                              {"experiment", manifest.experiment},
+                              {"site", manifest.site},
+                              {"platforms", manifest.platforms},
+                              {"imported_by", manifest.imported_by},
+                              {"tuning", manifest.tuning.empty() ? Json() : manifest.tuning},
+                              {"cases", Json::array()}},
+                             2);
   // One case to a line keeps a large manifest small and easy to search.
   text.erase(text.rfind(']'));
   for (int id = 0; id < std::ssize(manifest.cases); ++id) {
@@ -112,8 +109,8 @@ Manifest parse_manifest(const std::string& text) {
                     json.at("created"),
                     json.at("seed"),
                     json.at("library"),
-                    json.at("experiment").dump(),
-                    json.at("site").dump(),
+                    json.at("experiment"),
+                    json.at("site"),
                     {}};
   for (const Json& library : json.value("libraries", Json::array())) {
     manifest.libraries.push_back({library.at("name"),
@@ -123,7 +120,7 @@ Manifest parse_manifest(const std::string& text) {
                                   {library.value("source", ""), library.value("statistic", "")}});
   }
   manifest.imported_by = json.value("imported_by", "");
-  if (!json.value("tuning", Json()).is_null()) manifest.tuning = json["tuning"].dump();
+  manifest.tuning = json.value("tuning", Json());
   if (json.contains("platforms")) json["platforms"].get_to(manifest.platforms);
   for (const Json& entry : json.at("cases")) {
     if (entry.contains("skipped")) {

@@ -123,14 +123,14 @@ std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
                "computing slowed", "slowdown", "of the p99",
                style.every_algorithm ? "tied for best" : "best is tied with"}};
   for (const auto& [count, rows] : by_size) {
-    for (Rows& rivals : by_configuration(rows)) {
-      std::ranges::stable_sort(rivals, {}, median_of);
-      const auto found = std::ranges::find_if(rivals, &Row::is_baseline);
-      const Row* baseline = found == rivals.end() ? nullptr : *found;
-      const Rows leaders = leaders_among(rivals);
-      if (!style.every_algorithm && !leaders.empty()) rivals = {leaders.front()};
-      for (const Row* row : rivals) {
-        if (row != rivals.front() && !row->estimate) break;
+    for (Rows& candidates : by_configuration(rows)) {
+      std::ranges::stable_sort(candidates, {}, median_of);
+      const auto found = std::ranges::find_if(candidates, &Row::is_baseline);
+      const Row* baseline = found == candidates.end() ? nullptr : *found;
+      const Rows leaders = leaders_among(candidates);
+      if (!style.every_algorithm && !leaders.empty()) candidates = {leaders.front()};
+      for (const Row* row : candidates) {
+        if (row != candidates.front() && !row->estimate) break;
         table.rows.push_back(line_for(*row, baseline, leaders, style));
       }
     }

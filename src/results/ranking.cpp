@@ -8,10 +8,10 @@
 namespace collscope {
 namespace {
 
-// Rivals share this key, and differ only in their algorithm.
-using RivalKey = std::tuple<Call, std::string, Settings>;
+// The candidates of one comparison share this key, and differ only in their algorithm.
+using ComparisonKey = std::tuple<Call, std::string, Settings>;
 
-RivalKey rival_key(const Case& which) {
+ComparisonKey comparison_key(const Case& which) {
   return {which.call, which.library, which.settings};
 }
 
@@ -60,27 +60,27 @@ class RowComparer {
 };
 
 void add_comparisons(std::vector<Row>& rows, const History& history) {
-  std::map<RivalKey, std::size_t> defaults;
-  std::map<RivalKey, double> least_ns;
+  std::map<ComparisonKey, std::size_t> defaults;
+  std::map<ComparisonKey, double> least_ns;
   std::map<Row::SetupKey, std::size_t> firsts;
   for (std::size_t id = 0; id < rows.size(); ++id) {
     const Case& which = rows[id].which;
     if (!rows[id].estimate) continue;
-    if (which.algorithm == default_algorithm) defaults[rival_key(which)] = id;
-    if (which.algorithm == nccl_default) defaults.try_emplace(rival_key(which), id);
+    if (which.algorithm == default_algorithm) defaults[comparison_key(which)] = id;
+    if (which.algorithm == nccl_default) defaults.try_emplace(comparison_key(which), id);
     firsts.try_emplace(rows[id].setup_key(), id);
-    double& least = least_ns.try_emplace(rival_key(which), time_ns_of(rows[id])).first->second;
+    double& least = least_ns.try_emplace(comparison_key(which), time_ns_of(rows[id])).first->second;
     least = std::min(least, time_ns_of(rows[id]));
   }
   const RowComparer comparer(rows, history);
   for (std::size_t id = 0; id < rows.size(); ++id) {
     Row& row = rows[id];
     if (!row.estimate) continue;
-    const auto baseline = defaults.find(rival_key(row.which));
+    const auto baseline = defaults.find(comparison_key(row.which));
     if (baseline != defaults.end()) row.comparison = comparer.paired(baseline->second, id);
     row.is_baseline = baseline != defaults.end() && baseline->second == id;
     row.against_first = comparer.paired(firsts.at(row.setup_key()), id);
-    const double least = least_ns.at(rival_key(row.which));
+    const double least = least_ns.at(comparison_key(row.which));
     row.over_best = least > 0 ? row.estimate->median_ns / least : 1;
   }
 }
@@ -116,30 +116,32 @@ void rank_rows(std::vector<Row>& rows, const History& history) {
 
 void mark_ties(std::vector<Row>& rows, const History& history,
                const std::vector<std::size_t>& ids) {
-  std::map<RivalKey, std::vector<std::size_t>> contests;
+  std::map<ComparisonKey, std::vector<std::size_t>> comparisons;
   for (const std::size_t id : ids) {
     rows[id].tied_with_best = false;
-    if (rows[id].estimate) contests[rival_key(rows[id].which)].push_back(id);
+    if (rows[id].estimate) comparisons[comparison_key(rows[id].which)].push_back(id);
   }
   const RowComparer comparer(rows, history);
-  for (auto& [key, rivals] : contests) {
+  for (auto& [key, candidates] : comparisons) {
     // A case that fell back is not the algorithm that it names, so it leads only if all did.
     const auto fell_back = [&](std::size_t id) { return rows[id].observed.fell_back; };
-    if (!std::ranges::all_of(rivals, fell_back)) std::erase_if(rivals, fell_back);
-    std::ranges::sort(rivals, {}, [&](std::size_t id) { return time_ns_of(rows[id]); });
-    // The least median may be too noisy to beat anything, so every faster rival gets its turn.
-    for (auto own = rivals.begin(); own != rivals.end(); ++own) {
-      rows[*own].tied_with_best = std::none_of(
-          rivals.begin(), own, [&](std::size_t faster) { return comparer.beats(faster, *own); });
+    if (!std::ranges::all_of(candidates, fell_back)) std::erase_if(candidates, fell_back);
+    std::ranges::sort(candidates, {}, [&](std::size_t id) { return time_ns_of(rows[id]); });
+    // The least median may be too noisy to beat anything, so every faster candidate gets its turn.
+    for (auto own = candidates.begin(); own != candidates.end(); ++own) {
+      rows[*own].tied_with_best = std::none_of(candidates.begin(), own, [&](std::size_t faster) {
+        return comparer.beats(faster, *own);
+      });
     }
   }
 }
 
-std::vector<const Row*> leaders_among(std::vector<const Row*> rivals) {
-  std::erase_if(rivals, [](const Row* row) { return !row->tied_with_best; });
-  std::ranges::stable_sort(
-      rivals, {}, [](const Row* row) { return std::pair(!row->is_baseline, time_ns_of(*row)); });
-  return rivals;
+std::vector<const Row*> leaders_among(std::vector<const Row*> candidates) {
+  std::erase_if(candidates, [](const Row* row) { return !row->tied_with_best; });
+  std::ranges::stable_sort(candidates, {}, [](const Row* row) {
+    return std::pair(!row->is_baseline, time_ns_of(*row));
+  });
+  return candidates;
 }
 
 }  // namespace collscope

@@ -11,8 +11,8 @@ void rank_rows(std::vector<Row>& rows, const History& history);
 /// Decides `tied_with_best` again for the cases with these ids, as if the run had no others.
 void mark_ties(std::vector<Row>& rows, const History& history, const std::vector<std::size_t>& ids);
 
-/// Those of the rivals that are tied with the best, with the one to name first: the default if it
-/// is among them, and otherwise the one with the least median.
-std::vector<const Row*> leaders_among(std::vector<const Row*> rivals);
+/// Those of the candidates that are tied with the best, with the one to name first: the default if
+/// it is among them, and otherwise the one with the least median.
+std::vector<const Row*> leaders_among(std::vector<const Row*> candidates);
 
 }  // namespace collscope

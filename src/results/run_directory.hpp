@@ -11,7 +11,7 @@
 #include "model/applied_setting.hpp"
 #include "model/helper_ranks.hpp"
 #include "model/offload_names.hpp"
-#include "support/files.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 
@@ -44,10 +44,10 @@ struct Manifest {
   std::uint64_t seed = 0;
   /// The version of the first library.
   std::string library;
-  /// JSON texts.
-  std::string experiment;
-  std::string site;
-  /// A case's id is its position. Rivals are adjacent.
+  /// The modules that define these two read them; see `parse_experiment` and `parse_site_record`.
+  Json experiment;
+  Json site;
+  /// A case's id is its position. The cases of one call are adjacent.
   std::vector<Case> cases;
   std::vector<LibraryIdentity> libraries{};
   /// The reasons of the cases that the plan found no way to run, by id.
@@ -56,8 +56,8 @@ struct Manifest {
   std::map<std::string, std::uint64_t> platforms{};
   /// The command that imported the run; empty if it was measured.
   std::string imported_by{};
-  /// A tuning's options, as JSON; empty for any other run.
-  std::string tuning{};
+  /// A tuning's options; empty for any other run.
+  Json tuning{};
   /// By id, for the cases that `resume --launches` gave more launches than the experiment: each
   /// number that was asked for, in ascending order.
   std::map<int, std::vector<int>> raised_launches{};
@@ -124,7 +124,7 @@ class RunDirectory {
   void write_manifest(const Manifest& manifest) const;
   /// Throws InputError if this is no run directory, or one of a newer format.
   Manifest read_manifest() const;
-  /// Likewise, and also if the run was imported. `purpose` completes "so there is nothing to".
+  /// Also throws if the run was imported. `purpose` completes "so there is nothing to".
   Manifest read_measured_manifest(const char* purpose) const;
 
   LaunchDirectory launch(int number) const;

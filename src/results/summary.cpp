@@ -108,7 +108,7 @@ std::optional<std::string> describe_allocations(const History& history) {
 }
 
 Method method_of(const Manifest& manifest) try {
-  const Json measure = Json::parse(manifest.experiment).value("measure", Json::object());
+  const Json measure = manifest.experiment.value("measure", Json::object());
   return {.launches = measure.value("launches", 0),
           .sync = static_cast<Sync>(parse_choice(measure.value("sync", "barrier"),
                                                  {sync_names.begin(), sync_names.end()})),

@@ -33,7 +33,7 @@ struct Estimate {
   bool has_samples = true;
   /// In ascending order.
   std::vector<double> launch_medians_ns{};
-  /// Likewise medians over the launches; the share is that of the launches' own.
+  /// These are medians over the launches too. The share is the median of the launches' own shares.
   std::optional<Overlap> overlap{};
   double hidden_share = 0;
   std::optional<Interval> hidden_interval{};
@@ -62,18 +62,18 @@ struct Row {
   bool is_baseline = false;
   /// Against the baseline, paired by round.
   std::optional<Comparison> comparison{};
-  /// Likewise against the same algorithm under the first library and settings that measured it.
+  /// Against the same algorithm under the first library and settings, paired by round.
   std::optional<Comparison> against_first{};
   /// Then one launch is exact.
   bool simulated = false;
-  /// Its median over the least among its rivals.
+  /// Its median over the least of any algorithm for the same call.
   double over_best = 0;
   Provenance provenance{};
   /// Under background traffic: the median over that with a quiet one, paired by round, as
   /// `speedup`.
   std::optional<Comparison> slowdown{};
   double tail_slowdown = 0;
-  /// No rival leads it, in the sense of `Comparison::direction`. That holds for the best itself.
+  /// No other algorithm leads it, in the sense of `Comparison::direction`. The best is tied too.
   bool tied_with_best = false;
   /// The smallest difference in one call's time that its timer can show, or 0 if none is known.
   double timer_step_ns = 0;

@@ -169,25 +169,24 @@ Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries, 
   return site;
 }
 
-std::string to_json(const Site& site) {
+Json to_json(const Site& site) {
   Json libraries = Json::object();
   for (const Library& library : site.libraries) {
     libraries[library.name] = {{"runner", library.runner.string()},
                                {"launcher", library.launcher.path.string()},
                                {"plugin", library.launcher.plugin}};
   }
-  return to_text({{"name", site.profile.name},
-                  {"source", site.profile.source},
-                  {"host", site.host},
-                  {"libraries", libraries},
-                  {"partition", site.profile.partition},
-                  {"cores", site.cores},
-                  {"nodes", site.is_queue ? Json() : Json(site.nodes)},
-                  {"network", site.profile.network}});
+  return Json({{"name", site.profile.name},
+               {"source", site.profile.source},
+               {"host", site.host},
+               {"libraries", libraries},
+               {"partition", site.profile.partition},
+               {"cores", site.cores},
+               {"nodes", site.is_queue ? Json() : Json(site.nodes)},
+               {"network", site.profile.network}});
 }
 
-SiteRecord parse_site_record(const std::string& text) {
-  const Json json = Json::parse(text);
+SiteRecord parse_site_record(const Json& json) {
   return {json.value("source", "local"), json.value("partition", ""),
           switch_paths_of(json.value("network", std::map<std::string, std::string>{}))};
 }

@@ -3,6 +3,7 @@
 
 #include "site/library.hpp"
 #include "site/slurm.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 
@@ -57,7 +58,7 @@ Site detect_site(SiteConfig profile, const std::vector<std::string>& libraries,
                  bool for_queue = false);
 
 /// For the manifest, without private values.
-std::string to_json(const Site& site);
+Json to_json(const Site& site);
 
 struct SiteRecord {
   /// What finds the profile again.
@@ -66,7 +67,7 @@ struct SiteRecord {
   /// From host to switch path, by the network map.
   std::map<std::string, std::string> switch_paths{};
 };
-SiteRecord parse_site_record(const std::string& text);
+SiteRecord parse_site_record(const Json& json);
 /// The same from a profile's map.
 std::map<std::string, std::string> switch_paths_of(
     const std::map<std::string, std::string>& network);

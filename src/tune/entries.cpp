@@ -21,7 +21,7 @@ namespace collscope {
 namespace {
 
 template <class Values>
-void keep_first(Values& values, const char* key) {
+void keep_first(Values& values, std::string_view key) {
   if (values.size() > 1)
     spdlog::warn("rules cannot tell {} apart, so only the first is tuned", key);
   values.resize(1);
@@ -112,9 +112,7 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
     own.collectives = {call.collective};
     own.sizes_bytes = sizes_for(demand);
     own.size_is_block = false;
-    own.datatypes = {call.datatype};
-    own.ops = {call.op};
-    own.in_place = {call.in_place};
+    for (const char* name : {"datatype", "op", "in_place"}) own.fix(axis_named(name), call);
     own.places.erase("algorithms");  // a pattern need not match for every collective
     const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
     const Expansion part = expand_cases(
@@ -153,7 +151,7 @@ void race_han(Experiment& experiment, const std::vector<Case>& cases, const Site
 Experiment for_tuning(Experiment experiment) {
   Experiment& e = experiment;
   if (e.libraries.size() > 1) throw InputError("a table is for one library; tune each by itself");
-  if (e.groups != std::vector{Split{}}) {
+  if (e.values(&Call::split) != std::vector{Split{}}) {
     throw InputError(e.place_of("groups") +
                      ": rules know a group only by its size; give that as ranks");
   }
@@ -172,14 +170,16 @@ Experiment for_tuning(Experiment experiment) {
   }
   if (!e.places.contains("algorithms")) e.algorithms.emplace_back("shm/*");
   e.algorithms.emplace_back(default_algorithm);
-  if (std::ranges::count(e.memory, Memory::device) > 0) e.algorithms.emplace_back(nccl_default);
-  keep_first(e.datatypes, "datatypes");
-  keep_first(e.ops, "ops");
-  e.backgrounds.resize(1);  // its quiet one would only cost time
-  keep_first(e.roots, "roots");
-  keep_first(e.in_place, "calls in place");
-  keep_first(e.patterns, "patterns");
-  keep_first(e.strides, "strides");
+  if (std::ranges::count(e.values(&Call::memory), Memory::device) > 0)
+    e.algorithms.emplace_back(nccl_default);
+  // The quiet background would only cost time.
+  e.fix(axis_of(&Call::background), e.values(axis_of(&Call::background)).front());
+  for (const Axis& axis : call_axes()) {
+    // Rules tell memories apart, and calls that do not block are refused one by one.
+    if (axis.key == "memory" || axis.key == "modes" || axis.key == "progress_calls") continue;
+    if (!e.axis_values.contains(&axis)) continue;
+    keep_first(e.axis_values[&axis], axis.key == "in_place" ? "calls in place" : axis.key);
+  }
   for (auto& [name, values] : e.settings) {
     require_tunable_setting(name);
     if (name == "platform") keep_first(values, "platforms");

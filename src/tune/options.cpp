@@ -11,13 +11,13 @@ namespace collscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningOptions, margin, commutative, any_bits,
                                                 preload, grid_cases)
 
-std::string to_json(const TuningOptions& options) {
-  return nlohmann::json(options).dump();
+Json to_json(const TuningOptions& options) {
+  return nlohmann::json(options);
 }
 
-TuningOptions parse_tuning_options(const std::string& text) {
+TuningOptions parse_tuning_options(const Json& json) {
   try {
-    return nlohmann::json::parse(text);
+    return nlohmann::json(json).get<TuningOptions>();
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("manifest.json is damaged: {}", error.what()));
   }

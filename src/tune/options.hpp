@@ -7,6 +7,7 @@
 #include <collscope/implementation.hpp>
 
 #include "model/catalogue.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope {
 
@@ -22,8 +23,8 @@ struct TuningOptions {
   int grid_cases = 0;
 };
 
-std::string to_json(const TuningOptions& options);
-TuningOptions parse_tuning_options(const std::string& text);
+Json to_json(const TuningOptions& options);
+TuningOptions parse_tuning_options(const Json& json);
 
 /// Why no application could be given this case's algorithm.
 Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import collscope as package
-from collscope.layout import Request
-from collscope.phases import phases
+from collscope.figures.layout import Request
+from collscope.figures.phases import phases
 from programs import ROOT, collscope, measure
 
 SIMULATED = ["--libraries=simgrid", "--phases", "--observe=false"]

@@ -57,8 +57,13 @@ void write_case(LaunchWriter& writer, int round, int id, const Call& call) {
 
 void write_run(const RunDirectory& run) {
   const std::vector<Case> cases = every_case();
-  run.create({"large", "2000-01-01T00:00:00Z", 1, "made-up MPI", R"({"measure": {"launches": 6}})",
-              "{}", cases});
+  run.create({"large",
+              "2000-01-01T00:00:00Z",
+              1,
+              "made-up MPI",
+              {{"measure", {{"launches", 6}}}},
+              Json::object(),
+              cases});
   for (int round = 1; round <= rounds; ++round) {
     for (const int ranks : rank_counts) {
       LaunchWriter writer(run.add_launch(), {round, ranks / 4});

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from collscope import load
-from collscope.selection import select, select_algorithms
+from collscope.data.selection import select, select_algorithms
 from peer_files import imported, pico
 from programs import ROOT, collscope
 

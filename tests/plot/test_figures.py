@@ -12,12 +12,12 @@ import pandas as pd
 import pytest
 
 import collscope as package
-from collscope import derived_curves
+from collscope.data.selection import select
 from collscope.errors import InputError
-from collscope.latency import latency
-from collscope.layout import Request
-from collscope.selection import select
-from collscope.style import SETTINGS, line_styles
+from collscope.figures import derived_curves
+from collscope.figures.latency import latency
+from collscope.figures.layout import Request
+from collscope.figures.style import SETTINGS, line_styles
 from peer_files import imported, osu, pico
 from programs import COLLSCOPE, collscope, execute
 

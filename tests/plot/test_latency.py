@@ -1,9 +1,11 @@
 import pandas as pd
 import pytest
 
+from collscope.data.selection import select_algorithms
 from collscope.errors import InputError
-from collscope.latency import latency_figures
-from collscope.loader import select_algorithms
+from collscope.figures.latency import latency
+from collscope.figures.layout import Request
+from collscope.figures.style import line_styles
 from programs import collscope, measure
 
 
@@ -20,8 +22,13 @@ def rows(**axes):
     return frame.assign(**{key: value for key, value in fixed.items() if key not in axes})
 
 
+def named_figures(summary):
+    drawings = latency(summary, Request(styles=line_styles(summary["algorithm"])))
+    return [(drawing.name, drawing.figure) for drawing in drawings]
+
+
 def test_each_rank_count_has_a_panel_with_log_axes_and_bands():
-    [(name, figure)] = latency_figures(rows(ranks=[2, 16, 4]))
+    [(name, figure)] = named_figures(rows(ranks=[2, 16, 4]))
     assert name == "latency-allreduce-float32-sum"
     assert [axes.get_title().split()[0] for axes in figure.axes] == ["2", "4", "16"]
     for axes in figure.axes:
@@ -31,7 +38,7 @@ def test_each_rank_count_has_a_panel_with_log_axes_and_bands():
 
 
 def test_different_calls_never_share_a_figure_or_a_file():
-    names = [name for name, _ in latency_figures(rows(in_place=[False, True], library=["A", "B"]))]
+    names = [name for name, _ in named_figures(rows(in_place=[False, True], library=["A", "B"]))]
     assert len(set(names)) == 4
 
 

@@ -6,12 +6,12 @@ import matplotlib
 import pytest
 
 import collscope as package
-from collscope import derived_curves, heat_maps
-from collscope.distribution import distribution
-from collscope.latency import latency
-from collscope.layout import Request
-from collscope.style import SETTINGS
-from collscope.tables import tables
+from collscope.figures import derived_curves, heat_maps
+from collscope.figures.distribution import distribution
+from collscope.figures.latency import latency
+from collscope.figures.layout import Request
+from collscope.figures.style import SETTINGS
+from collscope.figures.tables import tables
 from peer_files import imported, osu, pico
 from programs import COLLSCOPE
 

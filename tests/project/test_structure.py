@@ -26,7 +26,7 @@ USES = {
     "site": BASE | {"config"},
     "plan": RUN,
     "driver": RUN,
-    "analysis": BASE | {"results"},
+    "analysis": RUN,
     "replay": RUN | {"rules", "workload"},
     "tune": RUN | {"driver", "rules", "workload"},
     "shim": set(),

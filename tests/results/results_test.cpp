@@ -12,7 +12,13 @@ class StoredRun : public testing::Test {
  protected:
   StoredRun() {
     const Call call{.ranks = 4, .count = 250};
-    run.create({"test", "now", 1, "MPI", "{}", "{}", {{call, "default"}, {call, "ref/ring"}}});
+    run.create({"test",
+                "now",
+                1,
+                "MPI",
+                Json::object(),
+                Json::object(),
+                {{call, "default"}, {call, "ref/ring"}}});
   }
 
   // Commits a warm-up sample and three samples around each median.

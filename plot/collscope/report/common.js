@@ -64,18 +64,18 @@ const verdictOf = (row) => (row.speedup_low !== null || row.simulated ? row.verd
 const isBaseline = (row) => row.speedup !== null && !row.verdict;
 
 // Only the algorithms of one run were compared with each other.
-const contestOf = (row) => JSON.stringify([row.call, row.setup, row.place, row.bytes, row.run]);
-const contests = groupBy(cases.filter((row) => row.median_us !== null), contestOf);
+const comparisonOf = (row) => JSON.stringify([row.call, row.setup, row.place, row.bytes, row.run]);
+const comparisons = groupBy(cases.filter((row) => row.median_us !== null), comparisonOf);
 
 // Those tied with the best. As in `collscope show`, the default or else the fastest is first.
-const leadersOf = (rivals) =>
-  rivals.filter((row) => row.tied_with_best).sort((a, b) => isBaseline(b) - isBaseline(a) || a.median_us - b.median_us);
+const leadersOf = (candidates) =>
+  candidates.filter((row) => row.tied_with_best).sort((a, b) => isBaseline(b) - isBaseline(a) || a.median_us - b.median_us);
 
 function standingOf(row) {
   if (!row.tied_with_best) return "";
-  const rivals = contests.get(contestOf(row));
-  if (rivals.length === 1) return "no rival";
-  return rivals.some((other) => other !== row && other.tied_with_best) ? "tied for best" : "best";
+  const candidates = comparisons.get(comparisonOf(row));
+  if (candidates.length === 1) return "no rival";
+  return candidates.some((other) => other !== row && other.tied_with_best) ? "tied for best" : "best";
 }
 
 function describe(row) {

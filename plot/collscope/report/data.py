@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from collscope.columns import CALL, setting_columns, words
-from collscope.layout import merge_runs, with_placement
-from collscope.style import line_styles
+from collscope.data.columns import CALL, setting_columns, words
+from collscope.figures.layout import merge_runs, with_placement
+from collscope.figures.style import line_styles
 
 _TEXTS = ["algorithm", "status", "reason", "observed", "verdict"]
 _NUMBERS = ["ranks", "bytes", "launches", "samples", "median_us", "ci_low_us", "ci_high_us"]
@@ -26,8 +26,8 @@ def page_data(summary: pd.DataFrame) -> dict[str, Any]:
         "place": _labels(summary, ["ranks", "nodes"]),
         "placement": with_placement(summary)["placement"],
     }
-    rivals = [rows["algorithm"] for _, rows in summary.groupby(["collective", "library"])]
-    styles = line_styles(summary["algorithm"], rivals)
+    candidates = [rows["algorithm"] for _, rows in summary.groupby(["collective", "library"])]
+    styles = line_styles(summary["algorithm"], candidates)
     return {
         "texts": {
             name: {"codes": codes.tolist(), "values": list(values)}

@@ -16,7 +16,7 @@ const bandwidthAt = (row, us) => (us === null ? null : (row.busbw_gbs * row.medi
 
 // Runs that measured different algorithms at one size have one `setup`, but cannot share a winner.
 const runsShareSizes =
-  groupBy([...contests.values()], ([row]) => contestOf({ ...row, run: "" })).size < contests.size;
+  groupBy([...comparisons.values()], ([row]) => comparisonOf({ ...row, run: "" })).size < comparisons.size;
 
 const VIEWS = {
   "speed-up over the default": {
@@ -110,9 +110,9 @@ function drawChartCard(card) {
   return html("figure", {}, caption(card, notes), chart.canvas, chart.legend);
 }
 
-function winnerCell(rivals) {
-  const [best, ...tied] = leadersOf(rivals);
-  if (!best) return html("td", {}, rivals.length > 0 ? "no time" : "");
+function winnerCell(candidates) {
+  const [best, ...tied] = leadersOf(candidates);
+  if (!best) return html("td", {}, candidates.length > 0 ? "no time" : "");
   const isRefuted = !["faster", ""].includes(verdictOf(best));
   const gain = best.verdict ? `\n${speedupText(best.speedup)}${isRefuted ? ` (${best.verdict})` : ""}` : "";
   const remark = tied.length > 0 ? `tied with ${listed(tied.map((it) => it.algorithm), "other")}` : "";

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from collscope import program
+from collscope.data.loader import Results
 from collscope.files import require_replaceable, write_file
-from collscope.loader import Results
 from collscope.report.data import page_data
 
 _SCRIPTS = ["common.js", "chart.js", "figures.js", "table.js"]

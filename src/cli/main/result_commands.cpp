@@ -53,38 +53,44 @@ void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* gro
 void add_plot_and_report(CLI::App& app, Options& o) {
   CLI::App& plot = add_command(app, "plot", "Draw figures for a paper, each with its CSV",
                                "collscope plot results/survey --kind speedup --width single");
-  plot.add_option("--out", o.draw.out, "Where to write (default: plots/ in the first run)");
+  plot.add_option("--out", o.draw.out,
+                  "The folder for the figures. Default: plots/ in the first run.");
   add_forwarded_options(
       plot, o.draw, "Figures",
       {{"--kinds,--kind",
-        "Any of latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
-        "distribution, samples, "
-        "phases, traffic, settings and table (default: all that the cases allow)"},
-       {"--formats,--format", "Any of png, pdf and svg (default: png,pdf)"},
-       {"--width", "single or double column, or inches (default: double)"},
-       {"--facet", "Columns that get a panel for each value (default: ranks)"},
-       {"--series", "The column that gets a line for each value (default: algorithm)"},
-       {"--title", "Instead of the description of the cases"},
-       {"--topology", "For traffic: as for `collscope traffic`"},
-       {"--groups", "Likewise"}});
+        "The kinds of figure: latency, bandwidth, speedup, overlap, slowdown, scaling, winners, "
+        "matrix, distribution, samples, phases, traffic, settings or table. Default: all that the "
+        "cases allow."},
+       {"--formats,--format", "The file formats: png, pdf or svg. Default: png,pdf."},
+       {"--width", "The width: a single or double column, or a number of inches. Default: double."},
+       {"--facet", "Each value of these columns gets a panel. Default: ranks."},
+       {"--series", "Each value of this column gets a line. Default: algorithm."},
+       {"--title", "This title replaces the description of the cases."},
+       {"--topology",
+        "The network for the traffic figure: a file, or a shape such as dragonfly:4x8."},
+       {"--groups",
+        "Each network group and its ranks for the traffic figure, such as \"8x2 9x7\"."}});
   plot.add_flag_callback(
           "--no-title", [&] { o.draw.flags.emplace_back("--title="); },
-          "For a figure with a caption")
+          "Leave out the title, for a figure that has a caption.")
       ->group("Figures");
   CLI::App& report =
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
-  report.add_option("--out", o.draw.out, "The file (default: report.html in the first run)");
+  report.add_option("--out", o.draw.out,
+                    "The file to write. Default: report.html in the first run.");
   for (CLI::App* command : {&plot, &report}) {
     command->add_option("directories", o.draw.directories, "Run directories")->required();
   }
   add_forwarded_options(
       plot, o.draw, "Cases",
-      {{"--collectives", "Such as allreduce,bcast"},
-       {"--algorithms", "Names or patterns; -NAME excludes"},
-       {"--sizes", "Such as 4K,1MiB or 8:1MiB"},
-       {"--ranks", "Such as 64,128 or 16:256"},
-       {"--where", "On any column, such as library=MPICH* or 'speedup>1.1'; may be repeated"}});
+      {{"--collectives", "Draw only these collectives, such as allreduce,bcast."},
+       {"--algorithms", "Draw only these algorithms, by name or pattern; -NAME excludes."},
+       {"--sizes", "Draw only these sizes, such as 4K,1MiB or 8:1MiB."},
+       {"--ranks", "Draw only these numbers of ranks, such as 64,128 or 16:256."},
+       {"--where",
+        "Draw only the cases that meet a condition on any column, such as library=MPICH* or "
+        "'speedup>1.1'. The flag may be repeated."}});
   plot.callback([&] { o.exit_code = plot_command(o.draw); });
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
@@ -123,15 +129,16 @@ void add_import(CLI::App& app, Options& o) {
 }
 
 void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
-  for (const auto& [key, help] : Described{{"collectives", "Such as allreduce,bcast"},
-                                           {"algorithms", "Names or patterns; -NAME excludes"},
-                                           {"sizes", "Such as 4K,1MiB or 8:1MiB:x8"},
-                                           {"size_is", "total (default), or block"},
-                                           {"ranks", "Such as 64"},
-                                           {"datatypes", "Such as float32"},
-                                           {"roots", "Such as 0"},
-                                           {"libraries", "Of a run, such as mpich"},
-                                           {"settings", "Of a run, such as platform=torus"}}) {
+  for (const auto& [key, help] :
+       Described{{"collectives", "Choose these collectives, such as allreduce,bcast."},
+                 {"algorithms", "Choose these algorithms, by name or pattern; -NAME excludes."},
+                 {"sizes", "Choose these sizes, such as 4K,1MiB or 8:1MiB:x8."},
+                 {"size_is", "Whether a size is the total (default) or one rank's block."},
+                 {"ranks", "Choose these numbers of ranks, such as 64."},
+                 {"datatypes", "Choose these element types, such as float32."},
+                 {"roots", "Choose these root ranks, such as 0."},
+                 {"libraries", "Choose these of a run's libraries, such as mpich."},
+                 {"settings", "Choose these of a run's settings, such as platform=torus."}}) {
     add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
@@ -182,7 +189,9 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
       .add_option("--hosts", o.traffic.network.hosts,
                   "Such as n[1-4], or a host file (default: the SLURM job's)")
       ->group("Network");
-  add_key_option(traffic, {"ranks_per_node", "Default: 1"}, o.traffic.flags)->group("Network");
+  add_key_option(traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."},
+                 o.traffic.flags)
+      ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
 }
 

@@ -130,7 +130,7 @@ void write_launches(const ImportResult& harvest, const RunDirectory& run, std::s
 Summary write_imported_run(const ImportResult& harvest, const RunDirectory& run,
                            const std::string& name, const std::string& command) {
   const std::vector<ImportedLaunch>& launches = harvest.launches;
-  Manifest manifest{name, utc_now(), 0, "", R"({"measure": {"launches": 1}})", "{}", {}};
+  Manifest manifest{name, utc_now(), 0, "", {{"measure", {{"launches", 1}}}}, Json::object(), {}};
   manifest.imported_by = command;
   const auto case_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
     return Case{time.call, time.algorithm, "", library_name_of(launch, manifest.libraries),

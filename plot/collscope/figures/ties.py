@@ -7,29 +7,29 @@ from tempfile import NamedTemporaryFile
 import pandas as pd
 
 from collscope import program
-from collscope.columns import plural
-from collscope.csv_files import read_csv
-from collscope.layout import Request, Sheet, identity, merge_runs, sheets
-from collscope.omissions import case_ids
+from collscope.data.columns import plural
+from collscope.data.csv_files import read_csv
+from collscope.figures.layout import Request, Sheet, identity, merge_runs, sheets
+from collscope.figures.omissions import case_ids
 
 
 def is_baseline(rows: pd.DataFrame) -> pd.Series:
     return rows["speedup"].notna() & (rows["verdict"] == "")
 
 
-def leaders(rivals: pd.DataFrame) -> pd.DataFrame:
+def leaders(rows: pd.DataFrame) -> pd.DataFrame:
     """Those tied with the best, led by the default or else the fastest, as in `show`."""
-    tied = rivals[rivals["tied_with_best"].fillna(False)].sort_values("median_us", kind="stable")
+    tied = rows[rows["tied_with_best"].fillna(False)].sort_values("median_us", kind="stable")
     return pd.concat([tied[is_baseline(tied)], tied[~is_baseline(tied)]])
 
 
-def first_leader(rivals: pd.DataFrame) -> pd.DataFrame:
-    """One row, with the other leaders' names in `tied_with`, or none if no rival has a time."""
-    tied = leaders(rivals)
+def first_leader(candidates: pd.DataFrame) -> pd.DataFrame:
+    """One row, with the other leaders' names in `tied_with`, or none if no candidate has a time."""
+    tied = leaders(candidates)
     return tied.head(1).assign(tied_with=";".join(tied["algorithm"].iloc[1:]))
 
 
-def count_among_rivals(rows: pd.DataFrame, counts: pd.Series) -> pd.Series:
+def count_among_candidates(rows: pd.DataFrame, counts: pd.Series) -> pd.Series:
     """For each row, how many algorithms of its case are true in `counts`, itself included."""
     case = [rows[name] for name in identity(rows) if name != "algorithm"]
     return counts.fillna(False).astype(int).groupby(case, dropna=False).transform("sum")
@@ -40,16 +40,16 @@ def with_counts(rows: pd.DataFrame, request: Request) -> pd.DataFrame:
     everything = rows if request.measured is None else request.measured
     counts = pd.DataFrame(
         {
-            "measured": count_among_rivals(everything, everything["median_us"].notna()),
-            "tied": count_among_rivals(everything, everything["tied_with_best"]),
+            "measured": count_among_candidates(everything, everything["median_us"].notna()),
+            "tied": count_among_candidates(everything, everything["tied_with_best"]),
         }
     ).set_axis(case_ids(everything))
     own = counts.loc[case_ids(rows)].set_axis(rows.index)
-    return rows.join(own).assign(shown=count_among_rivals(rows, rows["median_us"].notna()))
+    return rows.join(own).assign(shown=count_among_candidates(rows, rows["median_us"].notna()))
 
 
 def with_ties_among_shown(rows: pd.DataFrame, request: Request) -> pd.DataFrame:
-    """Where a filter has removed rivals, the program decides the ties again without them."""
+    """Where a filter has removed candidates, the program decides the ties again without them."""
     rows = with_counts(rows, request)
     for run in rows["run"][rows["shown"] < rows["measured"]].unique():
         own = rows[rows["run"] == run].sort_values("case")
@@ -78,6 +78,6 @@ def notes_on_leaders(rows: pd.DataFrame) -> list[str]:
 
 
 def notes_on_evidence(rows: pd.DataFrame) -> list[str]:
-    contested = rows[rows["median_us"].notna() & (rows["measured"] > 1)]
-    is_unconfirmed = contested["ci_low_us"].isna() & ~contested["simulated"]
+    compared = rows[rows["median_us"].notna() & (rows["measured"] > 1)]
+    is_unconfirmed = compared["ci_low_us"].isna() & ~compared["simulated"]
     return ["Leads are unconfirmed: too few launches for intervals."] * bool(is_unconfirmed.any())

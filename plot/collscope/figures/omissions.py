@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from collscope.columns import plural, size_text
+from collscope.data.columns import plural, size_text
 
 _MOST_NAMED = 3
 _NOUNS = {"bytes": "size", "ranks": "rank count", "algorithm": "algorithm"}

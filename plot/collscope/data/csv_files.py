@@ -7,18 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from collscope.data.columns import DESCRIBED
+
 _FORMULA = "[=+\\-@\t\r]"
-_TEXT = (
-    "collective algorithm datatype op memory library mode settings status reason observed verdict "
-    "pattern groups verdict_over_first source statistic phase activity background path_basis "
-    "source_algorithm percentiles_us"
-).split()
+_TEXT = [*DESCRIBED["text"], "phase", "activity", "path_basis"]
 _MAY_BE_EMPTY: dict[Any, Any] = {
-    "nodes": "Int64",
-    "root": "Int64",
-    "outliers": "Int64",
-    "fell_back": "boolean",
-    "tied_with_best": "boolean",
+    **dict.fromkeys(DESCRIBED["optional_integer"], "Int64"),
+    **dict.fromkeys(DESCRIBED["optional_boolean"], "boolean"),
 }
 
 
@@ -32,8 +27,6 @@ def read_csv(source: Path | str) -> pd.DataFrame:
     )
     for column in frame.columns.intersection(_TEXT):
         frame[column] = frame[column].fillna("").str.replace(f"^'(?={_FORMULA})", "", regex=True)
-    if "mode" in frame and "background" not in frame:  # from an earlier release
-        return frame.assign(progress_calls=0, background="none")
     return frame
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from collscope.columns import setting_columns
-from collscope.curves import Curve, draw_curves
-from collscope.latency import LATENCY, sized
-from collscope.layout import (
+from collscope.data.columns import setting_columns
+from collscope.figures.curves import Curve, draw_curves
+from collscope.figures.latency import LATENCY, sized
+from collscope.figures.layout import (
     Drawing,
     Request,
     identity,
@@ -16,7 +16,7 @@ from collscope.layout import (
     with_placement,
     without_moved_types,
 )
-from collscope.ties import is_baseline
+from collscope.figures.ties import is_baseline
 
 
 def bandwidth(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
@@ -72,8 +72,8 @@ def settings(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     rows = without_moved_types(sized(summary))
     setups = ["library", *setting_columns(rows), *([] if merge_runs(rows) else ["run"])]
     rest = [name for name in identity(rows) if name not in (*setups, "run", "bytes")]
-    rivals = rows.groupby([*rest, "bytes"], dropna=False)["median_us"].transform("count")
-    rows = rows[rivals.groupby([rows[name] for name in rest], dropna=False).transform("max") > 1]
+    timed = rows.groupby([*rest, "bytes"], dropna=False)["median_us"].transform("count")
+    rows = rows[timed.groupby([rows[name] for name in rest], dropna=False).transform("max") > 1]
     curve = replace(
         LATENCY, kind="settings", series=setups, facets=["algorithm"], merged=merge_runs(rows)
     )

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullFormatter, NullLocator
 
-from collscope.columns import size_text, time_text
+from collscope.data.columns import size_text, time_text
 
 SMALL_POINTS = 7
 _LEGEND_ROW = 0.135

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from collscope import canvas
-from collscope.layout import Request, Sheet
+from collscope.figures import canvas
+from collscope.figures.layout import Request, Sheet
 
 _CELL_WIDTH = 0.36
 

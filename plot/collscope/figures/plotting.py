@@ -8,21 +8,21 @@ from collections.abc import Callable, Iterable
 import matplotlib
 import pandas as pd
 
-from collscope import derived_curves, heat_maps
-from collscope.columns import advice, resolve
-from collscope.distribution import distribution
+from collscope.data.columns import SUMMARY_COLUMNS, advice, resolve
+from collscope.data.loader import Results
+from collscope.data.selection import select, select_algorithms
 from collscope.errors import InputError
-from collscope.latency import latency
-from collscope.layout import Drawing, Request, identity, split
-from collscope.loader import Results
-from collscope.output import Folder
-from collscope.phases import phases
-from collscope.sample_order import sample_order
-from collscope.selection import select, select_algorithms
-from collscope.style import SETTINGS
-from collscope.tables import Table, tables
-from collscope.ties import is_baseline
-from collscope.traffic import traffic
+from collscope.figures import derived_curves, heat_maps
+from collscope.figures.distribution import distribution
+from collscope.figures.latency import latency
+from collscope.figures.layout import Drawing, Request, identity, split
+from collscope.figures.output import Folder
+from collscope.figures.phases import phases
+from collscope.figures.sample_order import sample_order
+from collscope.figures.style import SETTINGS
+from collscope.figures.tables import Table, tables
+from collscope.figures.ties import is_baseline
+from collscope.figures.traffic import traffic
 
 # ACM's columns, which are a little narrower than IEEE's.
 _WIDTHS = {"single": 3.33, "double": 7.0}
@@ -54,8 +54,8 @@ def plot(arguments: Namespace) -> None:
         if kind not in _NEEDS:
             raise InputError(f'--kind: "{kind}" is unknown; {advice(kind, list(_NEEDS)[::-1])}')
     results = Results(arguments.directories, refresh=True)
-    if "tied_with_best" not in results.summary:
-        raise InputError("summary.csv is from an earlier release; `collscope show` renews it")
+    if missing := SUMMARY_COLUMNS.difference(results.summary):
+        raise InputError(f"summary.csv has no column {min(missing)}; `collscope show` renews it")
     cases = _chosen_cases(results.summary, arguments)
     folder = Folder(arguments.out, arguments.formats)
     request = Request(
@@ -171,7 +171,7 @@ def _three_sizes(cases: pd.DataFrame) -> pd.DataFrame:
 def _default_and_best(cases: pd.DataFrame) -> pd.DataFrame:
     """Or the best two, so that each size fills a row."""
     kept = []
-    for rivals in split(cases, [name for name in identity(cases) if name != "algorithm"]):
-        ranked = rivals.assign(late=~is_baseline(rivals)).fillna({"fell_back": False})
+    for candidates in split(cases, [name for name in identity(cases) if name != "algorithm"]):
+        ranked = candidates.assign(late=~is_baseline(candidates)).fillna({"fell_back": False})
         kept += list(ranked.sort_values(["late", "fell_back", "median_us"]).index[:2])
     return cases.loc[kept]

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from collscope import canvas
-from collscope.layout import (
+from collscope.figures import canvas
+from collscope.figures.layout import (
     Drawing,
     Request,
     Sheet,
@@ -26,7 +26,7 @@ from collscope.layout import (
     varying,
     without_moved_types,
 )
-from collscope.style import COLOURS, MARKERS, Line, line_styles
+from collscope.figures.style import COLOURS, MARKERS, Line, line_styles
 
 #: More lines than this are spread over panels, with as many in each as there are colours.
 _MOST_LINES = 10

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 from matplotlib.figure import Figure
 
-from collscope.columns import CALL, plural, setting_columns, words
-from collscope.omissions import Omissions
-from collscope.style import Line
+from collscope.data.columns import CALL, plural, setting_columns, words
+from collscope.figures.omissions import Omissions
+from collscope.figures.style import Line
 
 _PAGE_HEIGHT = 8.2
 
@@ -81,7 +81,7 @@ class Sheet:
 
 def identity(frame: pd.DataFrame) -> list[str]:
     """The columns that together name a case."""
-    names = [*CALL, "mode", "library", *setting_columns(frame)]
+    names = [*CALL, "library", *setting_columns(frame)]
     names += ["ranks", "nodes", "placement", "bytes", "algorithm", "run"]
     return [name for name in names if name in frame]
 
@@ -127,7 +127,7 @@ def sheets(
     """
     facets = [name for name in expanded(frame, facets) if name not in within]
     keys = [name for name in identity(frame) if name not in [*within, *facets]]
-    call = [name for name in keys if name in [*CALL, "mode"]]
+    call = [name for name in keys if name in CALL]
     setup = [name for name in keys if name not in call]
     # What all cases share is left out of a panel's title, except for where and how much they ran.
     told = varying(frame, ["run"])

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from collscope import canvas
-from collscope.layout import Drawing, Request, expanded, label, sheets, split
+from collscope.figures import canvas
+from collscope.figures.layout import Drawing, Request, expanded, label, sheets, split
 
 Legend = Sequence[tuple[str, Artist]]
 #: Draws each height's rows into a panel of some width, and returns what it drew.

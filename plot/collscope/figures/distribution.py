@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from collscope import canvas
-from collscope.bars import Legend, draw_rows
-from collscope.layout import Drawing, Request, identity
-from collscope.loader import Results
-from collscope.style import line_styles
+from collscope.data.loader import Results
+from collscope.figures import canvas
+from collscope.figures.bars import Legend, draw_rows
+from collscope.figures.layout import Drawing, Request, identity
+from collscope.figures.style import line_styles
 
 _BINS = 60
 _CUT = "Warm-up is left out, and the axis cuts off samples well beyond the last 99th percentile."

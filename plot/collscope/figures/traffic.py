@@ -9,10 +9,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from collscope import program
-from collscope.bars import Legend, draw_rows
-from collscope.columns import CASE
-from collscope.csv_files import read_csv
-from collscope.layout import Drawing, Request, identity
+from collscope.data.columns import CASE
+from collscope.data.csv_files import read_csv
+from collscope.figures.bars import Legend, draw_rows
+from collscope.figures.layout import Drawing, Request, identity
 
 # Each is part of the one before, and is drawn over it.
 _LEVELS = {

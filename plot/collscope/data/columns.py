@@ -1,21 +1,24 @@
 """The columns that name a case, and their values in words."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
 from collscope.errors import InputError
 
+#: The columns of summary.csv by their type, and the axes. The file is generated from the C++
+#: descriptors.
+DESCRIBED = json.loads(files("collscope.data").joinpath("columns.json").read_bytes())
+SUMMARY_COLUMNS: set[str] = set(DESCRIBED["columns"])
 #: What is computed, apart from its size and ranks.
-CALL = ["collective", "datatype", "op", "root", "in_place", "pattern", "memory", "stride", "groups"]
-CALL += ["progress_calls", "background"]
-CASE = [*CALL, "mode", "library", "settings", "ranks", "nodes", "bytes", "algorithm"]
+CALL: list[str] = ["collective", *DESCRIBED["axes"]]
+CASE = [*CALL, "library", "settings", "ranks", "nodes", "bytes", "algorithm"]
 
 _SETTING = "setting."
-_UNSAID = {"pattern": "uniform", "memory": "host", "stride": 1, "groups": "1", "mode": "blocking"}
-_UNSAID |= {"progress_calls": 0, "background": "none"}
 
 
 def with_setting_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +100,7 @@ def words(row: Mapping[Any, Any], columns: Iterable[str]) -> list[str]:
 
 def _word(row: Mapping[Any, Any], column: str, others: list[str]) -> str:
     value = row[column]
-    if pd.isna(value) or value == "" or value == _UNSAID.get(column):
+    if pd.isna(value) or value == "" or value == DESCRIBED["unsaid"].get(column):
         return ""
     if column == "ranks":
         nodes = _word(row, "nodes", []) if "nodes" in others else ""

@@ -16,12 +16,12 @@ from fontTools import subset  # type: ignore[import-untyped,unused-ignore]
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 
-from collscope.csv_files import csv_text
+from collscope.data.csv_files import csv_text
 from collscope.errors import InputError
+from collscope.figures.layout import Drawing
+from collscope.figures.style import Line, line_styles
+from collscope.figures.tables import Table
 from collscope.files import require_replaceable, write_file
-from collscope.layout import Drawing
-from collscope.style import Line, line_styles
-from collscope.tables import Table
 
 # A CSV file has no place to say who wrote it, so the folder lists the checksums of what was drawn
 # into it. The list is only appended to, because several commands may draw there at once.
@@ -43,8 +43,8 @@ class Folder:
             known = {name: Line(**style).checked() for name, style in stored.items()}
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is damaged: {error}; mend or remove it") from error
-        rivals = [rows["algorithm"] for _, rows in summary.groupby(["collective", "library"])]
-        self._styles = line_styles(summary["algorithm"], rivals, known)
+        candidates = [rows["algorithm"] for _, rows in summary.groupby(["collective", "library"])]
+        self._styles = line_styles(summary["algorithm"], candidates, known)
         return self._styles
 
     def save(self, item: Drawing | Table) -> list[Path]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from collscope import ties
-from collscope.columns import size_text, speedup_text, time_text
-from collscope.layout import Request, identity, split
+from collscope.data.columns import size_text, speedup_text, time_text
+from collscope.figures import ties
+from collscope.figures.layout import Request, identity, split
 
 _TEXT_COLUMNS = ("Best", "Verdict", "Tied with")
 _LATEX = {
@@ -58,10 +58,10 @@ def tables(summary: pd.DataFrame, request: Request) -> Iterator[Table]:
     rows = ties.with_ties_among_shown(summary, request).dropna(subset="median_us")
     for sheet in ties.sheets_of_leaders("table", rows, request):
         best = []
-        for rivals in split(sheet.rows, ["ranks", "nodes", "bytes"]):
-            default_us = rivals["median_us"][ties.is_baseline(rivals)].min()
-            others = _names_text(list(ties.leaders(rivals)["algorithm"].iloc[1:]))
-            best.append(ties.first_leader(rivals).assign(default_us=default_us, others=others))
+        for candidates in split(sheet.rows, ["ranks", "nodes", "bytes"]):
+            default_us = candidates["median_us"][ties.is_baseline(candidates)].min()
+            others = _names_text(list(ties.leaders(candidates)["algorithm"].iloc[1:]))
+            best.append(ties.first_leader(candidates).assign(default_us=default_us, others=others))
         data = pd.concat(best)
         data["is_unopposed"] = (data["shown"] == 1) & bool((data["shown"] > 1).any())
         numbers = ["default_us", "median_us", "ci_low_us", "ci_high_us", "busbw_gbs", "speedup"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from collscope.columns import size_text, time_text
+from collscope.data.columns import size_text, time_text
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, and two of Paul Tol's.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
@@ -60,16 +60,16 @@ class Line:
 
 def line_styles(
     algorithms: Iterable[str],
-    rivals: Iterable[Iterable[str]] | None = None,
+    compared: Iterable[Iterable[str]] | None = None,
     known: Mapping[str, Line] | None = None,
 ) -> dict[str, Line]:
     """Defaults are black and heavy, the library's other algorithms dashed, and the rest solid.
 
-    Each takes the colour and marker that are rarest in its sets of `rivals`, and of those the one
+    Each takes the colour and marker that are rarest in its sets of `compared`, and of those the one
     that its name points at, so that it tends to keep them from run to run. `known` styles stay.
     """
     names = sorted(set(algorithms))
-    sets = [set(names)] if rivals is None else [set(it) for it in rivals]
+    sets = [set(names)] if compared is None else [set(it) for it in compared]
     styles = {"default": Line("black", "o", "-", 2.0), **(known or {})}
     if "nccl/default" in names:
         styles.setdefault("nccl/default", Line("black", "s", "--", 2.0))

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from collscope.columns import advice, resolve, size_text
+from collscope.data.columns import advice, resolve, size_text
 from collscope.errors import InputError
 
 _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}

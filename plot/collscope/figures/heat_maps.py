@@ -8,11 +8,11 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from collscope import canvas, ties
-from collscope.columns import factor_text, is_loss, size_text
-from collscope.grid import Cell, Cells, Grid, bar_width
-from collscope.layout import Drawing, Request, Sheet, identity, label, sheets, split
-from collscope.omissions import listed
+from collscope.data.columns import factor_text, is_loss, size_text
+from collscope.figures import canvas, ties
+from collscope.figures.grid import Cell, Cells, Grid, bar_width
+from collscope.figures.layout import Drawing, Request, Sheet, identity, label, sheets, split
+from collscope.figures.omissions import listed
 
 _NO_TIME = "–"
 #: What a cell's text may contain, and the note that then explains it.
@@ -32,23 +32,23 @@ _MATRIX_MARKS = {"tie": "tie: tied for the best.", "*": "*: another algorithm ra
 
 def winners(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     rows = ties.with_ties_among_shown(summary, request)
-    for sheet in _contested("winners", ties.sheets_of_leaders("winners", rows, request)):
+    for sheet in _with_comparisons("winners", ties.sheets_of_leaders("winners", rows, request)):
         yield _draw_winners(sheet, request)
 
 
 def _draw_winners(sheet: Sheet, request: Request) -> Drawing:
     rows = sheet.rows
     places = {_place(place, rows): place for place in split(rows, ["ranks", "nodes"])}
-    contests = {
-        (name, size_text(rivals["bytes"].iloc[0])): rivals
+    comparisons = {
+        (name, size_text(candidates["bytes"].iloc[0])): candidates
         for name, place in places.items()
-        for rivals in split(place, ["bytes"])
+        for candidates in split(place, ["bytes"])
     }
-    leaders = {where: ties.leaders(rivals) for where, rivals in contests.items()}
+    leaders = {where: ties.leaders(candidates) for where, candidates in comparisons.items()}
     counts = Counter(name for tied in leaders.values() for name in _named(tied))
     keys = {name: _letters(i) for i, (name, _) in enumerate(counts.most_common())}
-    cells = {where: _winner_cell(contests[where], tied, keys) for where, tied in leaders.items()}
-    best = pd.concat(map(ties.first_leader, contests.values()))
+    cells = {where: _winner_cell(comparisons[where], tied, keys) for where, tied in leaders.items()}
+    best = pd.concat(map(ties.first_leader, comparisons.values()))
     notes = [*ties.notes_on_leaders(rows), *_explained(cells, _WINNER_MARKS | _MARKS)]
     if not bar_width(request) and best["verdict"].any():
         notes.append("×: speed-up over the default.")
@@ -65,7 +65,7 @@ def _draw_winners(sheet: Sheet, request: Request) -> Drawing:
 
 def matrix(summary: pd.DataFrame, request: Request) -> Iterator[Drawing]:
     counted = ties.with_counts(summary, request)
-    for whole in _contested(
+    for whole in _with_comparisons(
         "matrix", sheets("matrix", counted, ["bytes", "algorithm"], [], request)
     ):
         rows = whole.rows
@@ -108,11 +108,11 @@ def _meaning_of_best(rows: pd.DataFrame) -> str:
     )
 
 
-def _contested(kind: str, candidates: Iterable[Sheet]) -> list[Sheet]:
+def _with_comparisons(kind: str, all_sheets: Iterable[Sheet]) -> list[Sheet]:
     """A figure needs two algorithms at some size, and then shows all its sizes."""
     kept: list[Sheet] = []
     dropped: list[Sheet] = []
-    for sheet in candidates:
+    for sheet in all_sheets:
         (kept if (sheet.rows["shown"] > 1).any() else dropped).append(sheet)
     if kept and dropped:
         warnings.warn(
@@ -156,9 +156,9 @@ def _untimed_cell(statuses: Iterable[str]) -> Cell:
     return Cell(_NO_TIME if set(statuses) <= {"skipped", "pending"} else "fail")
 
 
-def _winner_cell(rivals: pd.DataFrame, tied: pd.DataFrame, keys: dict[str, str]) -> Cell:
+def _winner_cell(candidates: pd.DataFrame, tied: pd.DataFrame, keys: dict[str, str]) -> Cell:
     if tied.empty:
-        return _untimed_cell(rivals["status"])
+        return _untimed_cell(candidates["status"])
     row = tied.iloc[0]
     name = "=".join(keys[it] for it in _named(tied))
     if row["shown"] == 1:

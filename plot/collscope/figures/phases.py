@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from collscope.bars import Legend, draw_rows
-from collscope.columns import CASE, time_text
-from collscope.layout import Drawing, Request, identity
-from collscope.loader import Results
-from collscope.omissions import listed
+from collscope.data.columns import CASE, time_text
+from collscope.data.loader import Results
+from collscope.figures.bars import Legend, draw_rows
+from collscope.figures.layout import Drawing, Request, identity
+from collscope.figures.omissions import listed
 
 # Paul Tol's light scheme: it takes hatching, and is not mistaken for the algorithms' colours.
 _FILLS = ["#77AADD", "#EE8866", "#EEDD88", "#44BB99", "#FFAABB", "#99DDFF", "#BBCC33", "#AAAA00"]

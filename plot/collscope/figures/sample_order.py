@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from collscope import canvas
-from collscope.layout import Drawing, Request, sheets
-from collscope.loader import Results
-from collscope.style import line_styles
+from collscope.data.loader import Results
+from collscope.figures import canvas
+from collscope.figures.layout import Drawing, Request, sheets
+from collscope.figures.style import line_styles
 
 _WARM_UP = "#b0b0b0"
 _LEGEND = {
@@ -38,12 +38,12 @@ def sample_order(results: Results, cases: pd.DataFrame, request: Request) -> Ite
             for i, (axes, (_, row)) in enumerate(zip(panels, sheet.panels, strict=True)):
                 case = row.iloc[0]
                 own = samples[(samples["run"] == case["run"]) & (samples["case"] == case["case"])]
-                # Rivals share a scale.
-                rivals = samples["time_ns"][samples["bytes"] == case["bytes"]].clip(lower=1) / 1e3
+                # The algorithms of one size share a scale.
+                times_us = samples["time_ns"][samples["bytes"] == case["bytes"]].clip(lower=1) / 1e3
                 axes.set_yscale("log")
-                if not rivals.empty:
-                    margin = max((rivals.max() / rivals.min()) ** 0.05, 1.02)
-                    axes.set_ylim(rivals.min() / margin, rivals.max() * margin)
+                if not times_us.empty:
+                    margin = max((times_us.max() / times_us.min()) ** 0.05, 1.02)
+                    axes.set_ylim(times_us.min() / margin, times_us.max() * margin)
                 _draw_panel(axes, own, styles[case["algorithm"]].colour, case["median_us"])
                 axes.set_xlabel("Sample, in time order" if i + columns >= len(panels) else "")
                 axes.set_ylabel("" if i % columns else "Time")

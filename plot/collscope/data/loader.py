@@ -4,7 +4,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,10 @@ from typing import Any
 import pandas as pd
 
 from collscope import program
-from collscope.columns import CASE, with_setting_columns
-from collscope.csv_files import read_csv
+from collscope.data.columns import CASE, SUMMARY_COLUMNS, with_setting_columns
+from collscope.data.csv_files import read_csv
+from collscope.data.samples import launch_files, read_samples
 from collscope.errors import InputError
-from collscope.samples import launch_files, read_samples
-from collscope.selection import select_algorithms
-
-__all__ = ["Results", "load_summary", "select_algorithms"]
 
 _PHASE_COLUMNS = ["rank", "phase", "activity", "median_us", "arrival_us", "overhead"]
 _PATH_COLUMNS = ["path_basis", "phase", "activity", "median_us"]
@@ -105,14 +102,6 @@ class Results:
         return pd.concat(filled, ignore_index=True)
 
 
-def load_summary(directories: Sequence[Path]) -> pd.DataFrame:
-    """The summary of `load`, with `nodes` and `root` as text."""
-    summary = Results(directories).summary
-    for column in ("nodes", "root"):
-        summary[column] = summary[column].astype("string").fillna("").astype(str)
-    return summary
-
-
 def _move_last(frame: pd.DataFrame, column: str) -> pd.DataFrame:
     return frame[[*frame.columns.drop(column), column]]
 
@@ -130,8 +119,7 @@ def _is_current(run: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        # An earlier release wrote fewer columns.
-        if b",tied_with_best," not in file.readline():
+        if not set(file.readline().decode(errors="replace").strip().split(",")) >= SUMMARY_COLUMNS:
             return False
     written = path.stat().st_mtime_ns
     return all(index.stat().st_mtime_ns < written for index in run.glob("launches/*/index.jsonl"))

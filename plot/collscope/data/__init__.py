@@ -1,0 +1,1 @@
+"""Reads run directories into frames, and chooses cases from them."""
