@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from collscope.data.columns import size_text, time_text
-
 # Okabe and Ito's palette for colour-blind readers, less its yellow, and two of Paul Tol's.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255"]
 # They tell lines apart in grey print.
@@ -94,12 +92,3 @@ def _turned(choices: Sequence[str], start: int) -> list[str]:
 
 def _rarest(choices: Sequence[str], taken: list[str]) -> str:
     return min(choices, key=Counter(taken).__getitem__)
-
-
-def size_label(size_bytes: float, _position: int | None = None) -> str:
-    """Exact, as in the table."""
-    return size_text(size_bytes)
-
-
-def time_label(time_us: float, _position: int | None = None) -> str:
-    return time_text(time_us)
