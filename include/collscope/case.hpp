@@ -12,7 +12,7 @@
 
 namespace collscope {
 
-/// What is computed. Cases with equal calls are rivals.
+/// What is computed. Cases with equal calls are compared with each other.
 struct Call {
   Collective collective = Collective::allreduce;
   /// In one communicator.

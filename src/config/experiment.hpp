@@ -25,17 +25,17 @@ struct Experiment {
   std::vector<int> ranks;
   std::vector<int> nodes;
   std::vector<int> ranks_per_node;
-  /// Patterns; see selection.hpp.
+  /// These are patterns; see plan/selection.hpp.
   std::vector<std::string> algorithms{"default", "mpi/*", "nccl/*", "ref/*", "shm/auto"};
   /// The values of the axes that are fields of `Call`. Each value is held in an otherwise default
   /// call. An axis that is absent has its default.
   std::map<const Axis*, std::vector<Call>> axis_values;
-  /// Empty for the site's first.
+  /// An empty list stands for the site's first library.
   std::vector<std::string> libraries;
   std::vector<SettingAxis> settings;
   Method method;
   std::optional<std::uint64_t> seed;
-  /// 0 for none.
+  /// A budget of 0 is no limit.
   std::int64_t budget_ns = 0;
 
   /// Where each key was given, for messages about it.
@@ -64,11 +64,11 @@ std::string last_part(const std::string& path);
 
 /// A key of the file, which is also a flag.
 struct ExperimentKey {
-  /// `sizes`, `measure.launches`.
+  /// A path is `sizes` or `measure.launches`, for example.
   std::string path;
   std::string help;
 
-  /// `--sizes`, `--launches`.
+  /// The flags of those paths are `--sizes` and `--launches`.
   std::string flag() const;
   /// Whether the flag alone means `true`.
   bool is_switch() const;

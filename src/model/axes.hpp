@@ -56,7 +56,7 @@ struct Axis {
   bool is_default(const Call& call) const { return field.equal(call, Call{}); }
 };
 
-/// In the order in which an experiment is written.
+/// The axes come in the order in which an experiment is written.
 const std::vector<Axis>& call_axes();
 const Axis& axis_named(std::string_view name);
 /// The axes with these names, and then all others. This keeps the order of an existing format, and

@@ -22,7 +22,7 @@ struct SummaryColumn {
   bool names_case = false;
 };
 
-/// In the file's order.
+/// The columns come in the file's order.
 const std::vector<SummaryColumn>& summary_columns();
 
 }  // namespace collscope

@@ -29,15 +29,15 @@ struct CaseHistory {
 };
 
 struct History {
-  /// Before any launch.
+  /// Makes the history of a run that has had no launch yet.
   explicit History(const Manifest& manifest);
   /// Launches are added in their order.
   void add(const LaunchDirectory& launch);
   void add(const LaunchDirectory& launch, const LaunchReader& reader);
 
-  /// By id.
+  /// A case's id is its position.
   std::vector<CaseHistory> cases;
-  /// About damaged files.
+  /// These tell of damaged files.
   std::vector<std::string> warnings;
   std::set<std::string> notes;
   /// The NCCL that its launches used; empty if none did.

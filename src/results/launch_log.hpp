@@ -37,7 +37,7 @@ struct ReportedTime {
   };
 
   double time_ns = 0;
-  /// 0 if it does not say.
+  /// This is 0 if the line does not give it.
   std::int64_t iterations = 0;
   std::map<int, double> percentiles_ns{};
   std::optional<WithComputation> overlap{};
@@ -47,7 +47,7 @@ struct ReportedTime {
 struct Record {
   int case_id = 0;
   Outcome outcome;
-  /// Of the timed samples, per call.
+  /// These figures are of the timed samples, and times are per call.
   std::int64_t samples = 0;
   double median_ns = 0;
   double p99_ns = 0;

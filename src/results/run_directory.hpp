@@ -29,7 +29,7 @@ struct Provenance {
 struct LibraryIdentity {
   /// The site's, which cases refer to.
   std::string name;
-  /// As in Catalogue.
+  /// These two are `Catalogue::library` and `Catalogue::build`.
   std::string version;
   std::string build;
   bool simulated = false;
@@ -82,7 +82,7 @@ struct LaunchOrder {
   std::vector<std::string> avoided{};
   /// The NCCL of the run's earlier launches; empty if none used one.
   std::string gpu_library{};
-  /// Of `ranks`.
+  /// These helper ranks are counted in `ranks`.
   HelperRanks aside{};
 };
 

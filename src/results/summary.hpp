@@ -31,7 +31,7 @@ struct Estimate {
   std::optional<double> clock_error_ns{};
   /// False where another tool reported only a figure.
   bool has_samples = true;
-  /// In ascending order.
+  /// The medians are in ascending order.
   std::vector<double> launch_medians_ns{};
   /// These are medians over the launches too. The share is the median of the launches' own shares.
   std::optional<Overlap> overlap{};
@@ -46,12 +46,12 @@ struct Estimate {
 
 struct Row {
   Case which;
-  /// With its version.
+  /// The library's name includes its version.
   std::string library{};
   Status status = Status::pending;
   std::string reason{};
   Observation observed{};
-  /// 0 until a launch has reported.
+  /// This is 0 until a launch has reported.
   int nodes = 0;
   bool oversubscribed = false;
   /// How many different allocations its launches ran on.
@@ -64,7 +64,7 @@ struct Row {
   std::optional<Comparison> comparison{};
   /// Against the same algorithm under the first library and settings, paired by round.
   std::optional<Comparison> against_first{};
-  /// Then one launch is exact.
+  /// One launch of a simulated case is exact.
   bool simulated = false;
   /// Its median over the least of any algorithm for the same call.
   double over_best = 0;
@@ -93,10 +93,10 @@ struct Row {
 
 struct Summary {
   std::string name;
-  /// All of them, for a heading.
+  /// This names all the libraries, for a heading.
   std::string library;
   std::vector<Row> rows;
-  /// About damaged files.
+  /// These tell of damaged files.
   std::vector<std::string> warnings;
   /// What limits the figures, from the launches.
   std::vector<std::string> notes{};
@@ -113,7 +113,7 @@ struct Summary {
 Summary summarise(const Manifest& manifest, const History& history);
 Summary summarise(const RunDirectory& run);
 
-/// The columns of summary.csv.
+/// The table has the columns of summary.csv; see columns.hpp.
 Table summary_table(const Summary& summary);
 /// Those that name a case, followed by `more`; and a row's cells for the former.
 Table case_table(const std::vector<std::string>& more);
