@@ -32,7 +32,7 @@ Node& NodeGroup::node(const Peers& group, const Placement& placement) {
 }
 
 std::unique_ptr<Prepared> NodeGroup::prepare(const Call& call, const ShmChoice& choice,
-                                                 const Peers& group, const Placement& placement) {
+                                             const Peers& group, const Placement& placement) {
   Node& own = node(group, placement);
   if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
     throw Unsupported(*single_copy_refusal_);

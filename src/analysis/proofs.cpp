@@ -9,10 +9,10 @@
 
 #include "formats/exchange/algorithm_files.hpp"
 #include "host/cpus.hpp"
+#include "model/algorithm_id.hpp"
 #include "schedule/verify/verify_algorithm.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "model/algorithm_id.hpp"
 
 namespace collscope {
 namespace {
@@ -29,7 +29,9 @@ std::vector<Subject> subjects_for(const std::vector<std::string>& patterns,
                                   const std::vector<Collective>& collectives) {
   for (const std::string& pattern : patterns) {
     const Abilities& abilities = abilities_of(pattern);
-    if ((!abilities.backend.empty() && !abilities.has_schedules) ||
+    // A file may lie in a folder that has a family's name.
+    const bool is_file = pattern.find('.') != std::string::npos;
+    if ((!is_file && !abilities.backend.empty() && !abilities.has_schedules) ||
         pattern.find(":symbol=") != std::string::npos) {
       throw InputError(
           fmt::format("\"{}\" has no schedule to prove; verify takes ref/*, and `collscope run` "

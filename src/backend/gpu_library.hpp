@@ -2,7 +2,7 @@
 // everything else runs where they are missing.
 #pragma once
 
-#include "measure/gpu.hpp"
+#include "measure/device.hpp"
 #include "measure/observation.hpp"
 
 namespace collscope {

@@ -118,7 +118,7 @@ int init_command(const InitOptions& init, const RunOptions& options) {
   std::vector<std::string> libraries;
   for (const LibraryConfig& library : available_libraries(config)) {
     // The first experiment is to measure this machine.
-    if (library.name != name_of(Family::simgrid)) libraries.push_back(library.name);
+    if (library.name != name_of(LibraryFamily::simgrid)) libraries.push_back(library.name);
   }
 
   if (!options.out.empty()) fs::create_directories(options.out);

@@ -7,13 +7,13 @@
 #include "analysis/proofs.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/shm_names.hpp"
 #include "plan/selection.hpp"
 #include "schedule/registry.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "model/algorithm_id.hpp"
 
 namespace collscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "cli/case_filter.hpp"
+#include "analysis/case_filter.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "support/exit_code.hpp"

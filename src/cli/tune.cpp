@@ -7,8 +7,8 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "tune/tuning_plan.hpp"
 #include "tune/recheck.hpp"
+#include "tune/tuning_plan.hpp"
 #include "tune/tuning_run.hpp"
 
 namespace collscope {

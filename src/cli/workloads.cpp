@@ -19,7 +19,7 @@ namespace {
 
 Workload load_for(WorkloadOptions options, const Experiment& e) {
   if (std::max({e.ranks.size(), e.nodes.size(), e.ranks_per_node.size(), e.libraries.size(),
-                e.memory.size()}) > 1) {
+                e.values(&Call::memory).size()}) > 1) {
     throw InputError(
         "a workload takes one value each of ranks, nodes, ranks_per_node, libraries and memory");
   }

@@ -35,13 +35,13 @@ class Mapper {
 
   Variables for_family() const {
     switch (context_.catalogue.family) {
-      case Family::openmpi:
+      case LibraryFamily::openmpi:
         return name_ == "transport" ? open_mpi_transport() : open_mpi();
-      case Family::mpich:
+      case LibraryFamily::mpich:
         return name_ == "transport" ? mpich_transport() : mpich();
-      case Family::intelmpi:
+      case LibraryFamily::intelmpi:
         return intel_mpi();
-      case Family::craympich:
+      case LibraryFamily::craympich:
         return cray_mpich();
       default:
         return {};

@@ -16,15 +16,15 @@ namespace {
 struct RawPrefix {
   std::string_view prefix;
   /// Empty for a layer that any library may use.
-  std::vector<Family> families;
+  std::vector<LibraryFamily> families;
 };
 
 const std::vector<RawPrefix>& raw_prefixes() {
   static const std::vector<RawPrefix> prefixes{
-      {"OMPI_MCA_", {Family::openmpi}},
-      {"MPIR_CVAR_", {Family::mpich, Family::craympich, Family::intelmpi}},
-      {"I_MPI_", {Family::intelmpi}},
-      {"MPICH_", {Family::craympich}},
+      {"OMPI_MCA_", {LibraryFamily::openmpi}},
+      {"MPIR_CVAR_", {LibraryFamily::mpich, LibraryFamily::craympich, LibraryFamily::intelmpi}},
+      {"I_MPI_", {LibraryFamily::intelmpi}},
+      {"MPICH_", {LibraryFamily::craympich}},
       {"UCX_", {}},
       {"FI_", {}},
       {"NCCL_", {}}};

@@ -35,13 +35,13 @@ JobShape choose_shape(const std::vector<JobShape>& asked, const Placement& world
 // A launch by hand sets its ranks aside for all of its cases.
 HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
   std::set<HelperRanks> asides;
-  for (const Background& it : e.backgrounds)
+  for (const Background& it : e.values(&Call::background))
     asides.insert(HelperRanks::of({{.background = it}, ""}));
   const auto may_offload = [](const std::string& pattern) {
     return pattern.find('@') != std::string::npos || abilities_of(pattern).needs_own_launch;
   };
   if (std::ranges::any_of(e.algorithms, may_offload)) {
-    for (const Batch& batch : make_plan(e, allocations_of(e, ranks), site).batches)
+    for (const Batch& batch : make_plan(e, job_shapes_of(e, ranks), site).batches)
       asides.insert(batch.aside);
   }
   asides.erase(HelperRanks{});
@@ -95,7 +95,7 @@ void require_same_run(const Manifest& manifest, Experiment experiment,
   const char* other = nullptr;
   const auto known = std::ranges::find(manifest.libraries, library.name, &LibraryIdentity::name);
   if (known != manifest.libraries.end() && *known != library) other = "MPI library";
-  if (to_json(earlier) != to_json(experiment)) other = "experiment";
+  if (to_text(to_json(earlier)) != to_text(to_json(experiment))) other = "experiment";
   if (other == nullptr) return;
   throw InputError(fmt::format(
       "{} holds a run of another {}, and results are never overwritten; choose another --out",
@@ -157,7 +157,7 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
   }
   const HelperRanks aside = observes ? HelperRanks{} : aside_of(experiment, site, world.ranks());
   const Placement computing = world.among(aside.computing_ranks(world));
-  const std::vector<JobShape> asked = allocations_of(experiment, computing.ranks());
+  const std::vector<JobShape> asked = job_shapes_of(experiment, computing.ranks());
   const JobShape shape = choose_shape(asked, computing);
   const Plan plan = make_plan(experiment, asked, site);
   LaunchOrder order{0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};

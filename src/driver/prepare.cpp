@@ -117,7 +117,7 @@ void check_foreign_settings(const Experiment& experiment, const Site& site) {
 PreparedRun prepare_run(const RunOptions& options, Intent intent) {
   const Experiment experiment = options.experiment.read();
   return prepare_run(options, intent, experiment, [&](const Site& site) {
-    return make_plan(experiment, allocations_of(experiment, site.default_ranks()), site);
+    return make_plan(experiment, job_shapes_of(experiment, site.default_ranks()), site);
   });
 }
 

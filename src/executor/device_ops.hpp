@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "executor/local_ops.hpp"
-#include "measure/gpu.hpp"
+#include "measure/device.hpp"
 
 namespace collscope {
 

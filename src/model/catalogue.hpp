@@ -19,10 +19,10 @@ inline constexpr const char* proving_variable = "COLLSCOPE_PROVING";
 inline constexpr const char* voting_variable = "COLLSCOPE_VOTING";
 
 /// Libraries of one family are controlled in one way.
-enum class Family { openmpi, mpich, intelmpi, craympich, simgrid, other };
+enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other };
 inline constexpr std::array family_names{"openmpi",   "mpich",   "intelmpi",
                                          "craympich", "simgrid", "other"};
-inline const char* name_of(Family family) {
+inline const char* name_of(LibraryFamily family) {
   return family_names.at(static_cast<std::size_t>(family));
 }
 
@@ -45,7 +45,7 @@ struct Catalogue {
   std::string library;
   /// A digest of everything that the library says about how it was built.
   std::string build;
-  Family family = Family::other;
+  LibraryFamily family = LibraryFamily::other;
   /// MPICH's device and network modules: `ch4:ucx ofi`.
   std::string device;
   /// The mpirun that belongs to the library.
@@ -62,8 +62,10 @@ struct Catalogue {
   /// MPICH's built-in choices, as the JSON text that its library holds; otherwise empty.
   std::string selection_tree;
 
-  bool is_simulated() const { return family == Family::simgrid; }
-  bool can_be_observed() const { return family == Family::openmpi || family == Family::mpich; }
+  bool is_simulated() const { return family == LibraryFamily::simgrid; }
+  bool can_be_observed() const {
+    return family == LibraryFamily::openmpi || family == LibraryFamily::mpich;
+  }
   /// By a name with or without parameters; null if there is none.
   const Entry* find(Collective collective, std::string_view name) const;
   /// Whether a setting can differ between the cases of one launch.

@@ -37,11 +37,12 @@ std::map<Collective, std::string> named_schedules(const Experiment& e,
 }
 
 Call only_call(const Experiment& e) {
-  const std::vector<JobShape> shapes = allocations_of(e, 0);
+  const std::vector<JobShape> shapes = job_shapes_of(e, 0);
   const std::vector<Count> sizes =
       e.places.contains("sizes") ? e.sizes_bytes : std::vector<Count>{1 << 20};
-  if (std::max({shapes.size(), sizes.size(), e.collectives.size(), e.datatypes.size(),
-                e.roots.size(), e.in_place.size(), e.memory.size()}) > 1) {
+  if (std::max({shapes.size(), sizes.size(), e.collectives.size(), e.values(&Call::datatype).size(),
+                e.values(&Call::root).size(), e.in_place.size(), e.values(&Call::memory).size()}) >
+      1) {
     throw InputError(
         "a file holds one call; give one collective, rank count, size, datatype and root");
   }
@@ -49,10 +50,10 @@ Call only_call(const Experiment& e) {
   const Collective collective = e.collectives[0];
   Call call{.collective = collective,
             .ranks = shapes[0].ranks,
-            .datatype = e.datatypes[0],
-            .root = has_root(collective) ? e.roots[0] : 0,
+            .datatype = e.values(&Call::datatype)[0],
+            .root = has_root(collective) ? e.values(&Call::root)[0] : 0,
             .in_place = has_in_place_form(collective) && e.in_place[0],
-            .memory = e.memory[0]};
+            .memory = e.values(&Call::memory)[0]};
   if (call.root >= call.ranks)
     throw InputError(fmt::format("--roots: there is no rank {} among {}", call.root,
                                  plural(call.ranks, "rank")));
@@ -102,7 +103,7 @@ GoalExport workload_as_goal(const ExportRequest& request, const Workload& worklo
   for (const auto& [section, events] : workload.ranks) {
     nodes.push_back(knows_nodes ? section.node : section.rank);
   }
-  return {script_of(workload, e.memory[0], scale), Placement(nodes), table,
+  return {script_of(workload, e.values(&Call::memory)[0], scale), Placement(nodes), table,
           named_schedules(e, {all_collectives.begin(), all_collectives.end()}, out)};
 }
 

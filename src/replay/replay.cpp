@@ -29,8 +29,9 @@ void estimate(const ReplayOptions& options, const Experiment& experiment, const 
   Estimator estimator(RunDirectory(options.from),
                       experiment.libraries.empty() ? "" : experiment.libraries.front(),
                       options.extrapolate);
-  const Memory memory =
-      experiment.places.contains("memory") ? experiment.memory.front() : estimator.usual_memory();
+  const Memory memory = experiment.places.contains("memory")
+                            ? experiment.values(&Call::memory).front()
+                            : estimator.usual_memory();
   report.script = script_of(workload, memory, options.scale_factor());
   report.launches.plain = {estimator.estimate(report.script, nullptr)};
   if (table != nullptr) report.launches.tuned = {estimator.estimate(report.script, table)};
@@ -50,7 +51,7 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
                                                   : experiment.ranks_per_node.front()};
   report.library = catalogue.library;
   report.is_simulated = catalogue.is_simulated();
-  if (report.is_simulated && experiment.memory.front() == Memory::device)
+  if (report.is_simulated && experiment.values(&Call::memory).front() == Memory::device)
     throw InputError("a simulation has no GPUs; leave --memory out");
   if (table != nullptr && table->library != catalogue.library) {
     const std::string mismatch = fmt::format("{} was tuned for {}", options.tuning, table->library);
@@ -72,7 +73,8 @@ void launch(const ReplayOptions& options, const Experiment& experiment, const Wo
     if (site.oversubscribes(shape))
       report.notes.emplace_back("There are more ranks than cores, so the times mean little");
   }
-  report.script = script_of(workload, experiment.memory.front(), options.scale_factor());
+  report.script =
+      script_of(workload, experiment.values(&Call::memory).front(), options.scale_factor());
   report.launches =
       launch_replays(report.script, experiment, site, shape,
                      table != nullptr ? tuning_directory(options.tuning) : fs::path());
@@ -91,7 +93,7 @@ double ReplayOptions::scale_factor() const {
 }
 
 int asked_ranks(const Experiment& e) {
-  return e.ranks.empty() && e.nodes.empty() ? 0 : allocations_of(e, 0).front().ranks;
+  return e.ranks.empty() && e.nodes.empty() ? 0 : job_shapes_of(e, 0).front().ranks;
 }
 
 void place_in_blocks(Workload& workload, int ranks_per_node) {

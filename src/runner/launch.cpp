@@ -161,8 +161,9 @@ class Launch {
             left.begin(), left.end(),
             [&](const Candidate& it) { return it.implementation->space() == space; });
         run_interleaved_benchmark({team_, log_, method_, memory.memory_bytes, start_ns,
-                     space != nullptr ? *space : memory.space, clock.get()},
-                    call, {left.begin(), others}, mix(work_.manifest.seed, benchmark++));
+                                   space != nullptr ? *space : memory.space, clock.get()},
+                                  call, {left.begin(), others},
+                                  mix(work_.manifest.seed, benchmark++));
         left.erase(left.begin(), others);
       }
       if (call.background.is_busy()) bootstrap_.disturb({});

@@ -12,7 +12,7 @@ namespace collscope {
 void warn_of_foreign_launcher() {
   if (!environment_variable("OMPI_COMM_WORLD_SIZE")) return;
   const Catalogue library = runtime().identify();
-  if (library.family == Family::openmpi || library.family == Family::other) return;
+  if (library.family == LibraryFamily::openmpi || library.family == LibraryFamily::other) return;
   spdlog::warn("this runner is built with {}, and Open MPI's launcher started it; its own is {}",
                library.library, library.launcher);
 }
@@ -39,7 +39,7 @@ void require_one_world(Bootstrap& bootstrap) {
       "SLURM_STEP_NUM_TASKS", "srun",
       fmt::format(
           R"(its MPI plug-in is the wrong one, so try --mpi={0} (in a site, "plugin": "{0}"))",
-          catalogue.family == Family::openmpi ? "pmix" : "pmi2"));
+          catalogue.family == LibraryFamily::openmpi ? "pmix" : "pmi2"));
 }
 
 void require_allocation(Bootstrap& bootstrap, JobShape allocation) {

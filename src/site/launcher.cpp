@@ -28,7 +28,7 @@ class CommandWriter {
     for (const std::string& variable : request_.environment) {
       command_.environment.push_back(variable);
     }
-    if (oversubscribed_ && library_.catalogue.family == Family::openmpi) {
+    if (oversubscribed_ && library_.catalogue.family == LibraryFamily::openmpi) {
       command_.environment.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
     }
     add({launcher.path.empty() ? launcher.name : launcher.path.string()});
@@ -101,7 +101,7 @@ class CommandWriter {
   void add_hydra_flags() {
     add({"-n", ranks_});
     if (per_node_ > 0) add({"-ppn", std::to_string(per_node_)});
-    if (library_.catalogue.family == Family::intelmpi) {
+    if (library_.catalogue.family == LibraryFamily::intelmpi) {
       const std::string to = binding("I_MPI_PIN_DOMAIN");
       if (!to.empty()) {
         command_.environment.push_back(to == "none" ? "I_MPI_PIN=0" : "I_MPI_PIN_DOMAIN=" + to);

@@ -49,9 +49,10 @@ LibraryConfig on_top_of(const LibraryConfig& common, LibraryConfig own) {
   return own;
 }
 
-void choose_plugin(Launcher& srun, Family family) {
-  if (srun.plugin.empty() && family == Family::openmpi) srun.plugin = "pmix";
-  if (srun.plugin.empty() && (family == Family::mpich || family == Family::intelmpi)) {
+void choose_plugin(Launcher& srun, LibraryFamily family) {
+  if (srun.plugin.empty() && family == LibraryFamily::openmpi) srun.plugin = "pmix";
+  if (srun.plugin.empty() &&
+      (family == LibraryFamily::mpich || family == LibraryFamily::intelmpi)) {
     srun.plugin = "pmi2";
   }
   if (srun.plugin == "default") srun.plugin.clear();
@@ -75,8 +76,10 @@ void check_kind(Launcher& launcher, const Library& library) {
   if (is_open_mpi || is_hydra) {
     launcher.kind = is_open_mpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra;
   }
-  const Family family = library.catalogue.family;
-  if (family == Family::other || !(family == Family::openmpi ? is_hydra : is_open_mpi)) return;
+  const LibraryFamily family = library.catalogue.family;
+  if (family == LibraryFamily::other ||
+      !(family == LibraryFamily::openmpi ? is_hydra : is_open_mpi))
+    return;
   launcher.mismatch = fmt::format(
       "{} is {}'s launcher, and {} is built with {}, whose ranks would each run alone; use {}",
       launcher.path.string(), is_open_mpi ? "Open MPI" : "MPICH",
@@ -87,11 +90,12 @@ Launcher find_launcher(const LibraryConfig& config, const Library& library) {
   if (library.catalogue.is_simulated()) {
     return {Launcher::Kind::simulator, library.runner.filename(), library.runner};
   }
-  const Family family = library.catalogue.family;
-  Launcher launcher{family == Family::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
-                    environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "",
-                    config.plugin, config.launcher_flags};
-  if (launcher.name.empty()) launcher.name = family == Family::craympich ? "srun" : "mpirun";
+  const LibraryFamily family = library.catalogue.family;
+  Launcher launcher{
+      family == LibraryFamily::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
+      environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "", config.plugin,
+      config.launcher_flags};
+  if (launcher.name.empty()) launcher.name = family == LibraryFamily::craympich ? "srun" : "mpirun";
   // The library's own, since PATH may hold another library's first.
   if (launcher.name == "mpirun" || launcher.name == "mpiexec") {
     launcher.path = find_program(library.catalogue.launcher).value_or("");

@@ -61,7 +61,7 @@ std::vector<Library> load_libraries(const SiteConfig& config,
   std::vector<Library> libraries;
   for (const std::string& name : wanted) {
     const auto found = std::ranges::find(names, squeezed(name), squeezed);
-    if (found == names.end() && squeezed(name) == name_of(Family::simgrid)) {
+    if (found == names.end() && squeezed(name) == name_of(LibraryFamily::simgrid)) {
       throw InputError(
           "libraries: this collscope is built without SimGrid; install it (in Debian, "
           "libsimgrid-dev), and rebuild");
@@ -179,25 +179,24 @@ Site detect_site(SiteConfig config, const std::vector<std::string>& libraries, b
   return site;
 }
 
-std::string to_json(const Site& site) {
+Json to_json(const Site& site) {
   Json libraries = Json::object();
   for (const Library& library : site.libraries) {
     libraries[library.name] = {{"runner", library.runner.string()},
                                {"launcher", library.launcher.path.string()},
                                {"plugin", library.launcher.plugin}};
   }
-  return to_text({{"name", site.config.name},
-                  {"source", site.config.source},
-                  {"host", site.host},
-                  {"libraries", libraries},
-                  {"partition", site.config.partition},
-                  {"cores", site.cores},
-                  {"nodes", site.is_queue ? Json() : Json(site.nodes)},
-                  {"network", site.config.network}});
+  return Json({{"name", site.config.name},
+               {"source", site.config.source},
+               {"host", site.host},
+               {"libraries", libraries},
+               {"partition", site.config.partition},
+               {"cores", site.cores},
+               {"nodes", site.is_queue ? Json() : Json(site.nodes)},
+               {"network", site.config.network}});
 }
 
-SiteRecord parse_site_record(const std::string& text) {
-  const Json json = Json::parse(text);
+SiteRecord parse_site_record(const Json& json) {
   return {json.value("source", "local"), json.value("partition", ""),
           switch_paths_of(json.value("network", std::map<std::string, std::string>{}))};
 }

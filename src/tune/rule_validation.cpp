@@ -50,8 +50,8 @@ class RuleValidator {
     for (Rule* rule : rules_) {
       if (rule->objection.empty()) compare(*rule, expected);
     }
-    if (catalogue_.family == Family::openmpi) poison_the_undecided(plain);
-    if (catalogue_.family == Family::mpich) guard_other_sizes(expected);
+    if (catalogue_.family == LibraryFamily::openmpi) poison_the_undecided(plain);
+    if (catalogue_.family == LibraryFamily::mpich) guard_other_sizes(expected);
   }
 
  private:
@@ -131,7 +131,7 @@ class RuleValidator {
   Fingerprints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
     variables[proving_variable] = name == "plain" ? "plain" : "loaded";
     // Otherwise MPICH's own shared memory hides the traffic.
-    if (catalogue_.family == Family::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
+    if (catalogue_.family == LibraryFamily::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
     const auto [run, history] = launch(cases, variables, name.c_str());
     Fingerprints fingerprints;
     std::size_t id = 0;

@@ -25,11 +25,11 @@ std::map<AlgorithmKey, int> failures_of(const TuningData& data) {
   return failures;
 }
 
-bool can_be_observed(const Case& which, Family family) {
+bool can_be_observed(const Case& which, LibraryFamily family) {
   if (is_baseline(which)) return false;
   return AlgorithmId(which.algorithm).family == "nccl" ||
          (AlgorithmId(which.algorithm).family == "mpi" &&
-          (family == Family::openmpi || family == Family::mpich));
+          (family == LibraryFamily::openmpi || family == LibraryFamily::mpich));
 }
 
 // Only winners are observed, so a case whose observation is not yet due is assumed to run as named.
@@ -101,7 +101,7 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
   SearchSpace space{{call.collective, call.ranks, 0, call.memory}, {{default_algorithm}}};
   space.unit_bytes =
       Count{size_bytes(call.datatype)} * (has_blocks(call.collective) ? call.ranks : 1);
-  space.is_exact = data.family == Family::simgrid;
+  space.is_exact = data.family == LibraryFamily::simgrid;
   for (const int id : ids) add_candidate(space, data.manifest.cases[id]);
   std::map<Count, SizePoint> points;
   for (const int id : ids) {
@@ -164,7 +164,7 @@ SearchSpace TuningData::settings_space(TuningSubject subject) const {
         .first->second[std::ranges::find(all, which.settings) - all.begin()] = id;
   }
   SearchSpace space{{}, {}, {SizePoint{}}};
-  space.is_exact = family == Family::simgrid;
+  space.is_exact = family == LibraryFamily::simgrid;
   for (std::size_t c = 0; c < all.size(); ++c) {
     space.candidates.push_back({to_string(all[c])});
     CandidateTimes& measured = space.points[0].by_candidate.emplace_back(CandidateTimes{true});

@@ -14,7 +14,7 @@ struct TuningData {
   /// It describes the cases of one library. Skipped cases take no part.
   const Manifest& manifest;
   const History& history;
-  Family family = Family::other;
+  LibraryFamily family = LibraryFamily::other;
   int grid_cases = 0;
   /// The algorithms that failed the conformance program.
   std::set<AlgorithmKey> nonconforming{};

@@ -6,9 +6,9 @@
 
 #include "driver/resume.hpp"
 #include "support/text.hpp"
-#include "tune/tuning_plan.hpp"
 #include "tune/from_run.hpp"
 #include "tune/tuner.hpp"
+#include "tune/tuning_plan.hpp"
 
 namespace collscope {
 
@@ -17,7 +17,7 @@ std::pair<PreparedRun, Manifest> prepare_tuning(const RunOptions& options, bool 
                                                 const Workload* workload, TuningOptions tuning) {
   std::optional<std::vector<Demand>> demands;
   if (workload != nullptr) {
-    demands = demands_of(*workload, experiment.memory.front());
+    demands = demands_of(*workload, experiment.values(&Call::memory).front());
     const auto left_out = std::ranges::count_if(
         *workload->ranks.front().events,
         [&](const Event& it) { return !it.is_wait() && !is_tunable(workload->header, it); });

@@ -66,7 +66,7 @@ void mark_unchecked_rules(DecisionTable& table) {
   int unchecked = 0;
   for (Rule& rule : table.rules) {
     if (rule.is_checked || rule.series.memory == Memory::device) continue;
-    if (rule.layer == Layer::library && table.family == Family::intelmpi) {
+    if (rule.layer == Layer::library && table.family == LibraryFamily::intelmpi) {
       rule.objection =
           "a rule for Intel MPI has to pass the conformance program, which cannot run here";
     } else {
@@ -89,7 +89,8 @@ std::optional<Site> site_with(const std::string& version, const SiteConfig& conf
       Site site = detect_site(config, {library.name});
       const Catalogue& catalogue = site.libraries.front().catalogue;
       if (catalogue.library == version) return site;
-      if (catalogue.family == Family::openmpi && version.starts_with("Open MPI")) found = site;
+      if (catalogue.family == LibraryFamily::openmpi && version.starts_with("Open MPI"))
+        found = site;
     } catch (const MachineError&) {
       continue;  // it does not run here
     }

@@ -40,8 +40,7 @@ int stress(const std::vector<std::string>& arguments) {
     std::unique_ptr<Prepared> prepared;
     std::optional<std::string> reason;
     try {
-      prepared =
-          node_group.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
+      prepared = node_group.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
     } catch (const Unsupported& unsupported) {
       reason = unsupported.what();
     }

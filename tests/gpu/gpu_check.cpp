@@ -215,7 +215,7 @@ int check_nccl(Team& team, GpuLibrary& gpu) {
       std::vector<std::unique_ptr<Implementation>> owned;
       for (const std::string& name : names) {
         candidates.push_back({static_cast<int>(tally.names.size()), name,
-                          owned.emplace_back(gpu.implementation({call, name})).get()});
+                              owned.emplace_back(gpu.implementation({call, name})).get()});
         tally.names.push_back(fmt::format("{} ({})", name, describe(call)));
       }
       run_interleaved_benchmark({team,

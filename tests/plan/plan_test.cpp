@@ -11,7 +11,7 @@ Site four_cores() {
   Site site;
   site.total_cores = site.cores = 4;
   Catalogue& catalogue = site.libraries.emplace_back(Library{"openmpi"}).catalogue;
-  catalogue.family = Family::openmpi;
+  catalogue.family = LibraryFamily::openmpi;
   for (const Collective collective : all_collectives) {
     for (const char* name : {"default", "mpi/ring", "mpi/linear"}) {
       catalogue.entries.push_back({collective, name, ""});
@@ -33,7 +33,7 @@ std::vector<std::string> names(const std::string& patterns) {
 
 Plan plan_for(const std::string& json, const Site& site = four_cores()) {
   const Experiment experiment = parse_experiment(json, "e.json");
-  return make_plan(experiment, allocations_of(experiment, site.default_ranks()), site);
+  return make_plan(experiment, job_shapes_of(experiment, site.default_ranks()), site);
 }
 
 TEST(Selection, PatternsMatchExcludeAndDoNotRepeat) {

@@ -28,7 +28,7 @@ USES = {
     "site": BASE | {"config"},
     "plan": RUN,
     "driver": RUN,
-    "analysis": RUN | {"topology"},
+    "analysis": RUN | {"topology", "parsing"},
     "replay": RUN | {"rules", "workload"},
     "tune": RUN | {"driver", "rules", "workload"},
     "shim": set(),

@@ -8,7 +8,7 @@ namespace collscope {
 namespace {
 
 // Whether a library that has the algorithm may be given a rule for it.
-bool is_allowed(Family family, Collective collective, const std::string& name, int ranks = 4,
+bool is_allowed(LibraryFamily family, Collective collective, const std::string& name, int ranks = 4,
                 bool commutative = false, const char* default_segment = "0") {
   Catalogue catalogue;
   catalogue.family = family;
@@ -19,42 +19,45 @@ bool is_allowed(Family family, Collective collective, const std::string& name, i
 }
 
 TEST(AllowList, AnUnknownAlgorithmIsRefusedEvenWithAPromise) {
-  for (const Family family : {Family::openmpi, Family::mpich, Family::intelmpi}) {
+  for (const LibraryFamily family :
+       {LibraryFamily::openmpi, LibraryFamily::mpich, LibraryFamily::intelmpi}) {
     EXPECT_TRUE(is_allowed(family, Collective::allreduce, "mpi/recursive_doubling"));
     EXPECT_FALSE(is_allowed(family, Collective::allreduce, "mpi/allgather_reduce", 4, true));
   }
 }
 
 TEST(AllowList, OnlyAReductionMayBeCutIntoSegments) {
-  EXPECT_TRUE(is_allowed(Family::openmpi, Collective::bcast, "mpi/binomial"));
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::bcast, "mpi/binomial:segment=8KiB"));
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::bcast, "mpi/binomial", 4, false, "8192"));
-  EXPECT_TRUE(is_allowed(Family::openmpi, Collective::reduce, "mpi/in-order_binary:segment=8KiB"));
+  EXPECT_TRUE(is_allowed(LibraryFamily::openmpi, Collective::bcast, "mpi/binomial"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::bcast, "mpi/binomial:segment=8KiB"));
+  EXPECT_FALSE(
+      is_allowed(LibraryFamily::openmpi, Collective::bcast, "mpi/binomial", 4, false, "8192"));
+  EXPECT_TRUE(
+      is_allowed(LibraryFamily::openmpi, Collective::reduce, "mpi/in-order_binary:segment=8KiB"));
 }
 
 TEST(AllowList, ReorderingOperandsNeedsThePromiseThatTheyCommute) {
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::allreduce, "mpi/ring"));
-  EXPECT_TRUE(is_allowed(Family::openmpi, Collective::allreduce, "mpi/ring", 4, true));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::allreduce, "mpi/ring"));
+  EXPECT_TRUE(is_allowed(LibraryFamily::openmpi, Collective::allreduce, "mpi/ring", 4, true));
 }
 
 TEST(AllowList, ACollectiveWhoseSizeRanksMayDisagreeOnGetsNoRule) {
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::gather, "mpi/binomial"));
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::scatter, "mpi/binomial"));
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::allgather, "mpi/ring"));
-  EXPECT_FALSE(is_allowed(Family::openmpi, Collective::alltoall, "mpi/pairwise"));
-  EXPECT_FALSE(is_allowed(Family::mpich, Collective::alltoallv, "mpi/scattered"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::gather, "mpi/binomial"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::scatter, "mpi/binomial"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::allgather, "mpi/ring"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::openmpi, Collective::alltoall, "mpi/pairwise"));
+  EXPECT_FALSE(is_allowed(LibraryFamily::mpich, Collective::alltoallv, "mpi/scattered"));
 }
 
 TEST(AllowList, MpichsRecursiveDoublingNeedsAPowerOfTwo) {
   for (const Collective collective : {Collective::allgather, Collective::allgatherv}) {
-    EXPECT_TRUE(is_allowed(Family::mpich, collective, "mpi/recursive_doubling", 8));
-    EXPECT_FALSE(is_allowed(Family::mpich, collective, "mpi/recursive_doubling", 6));
+    EXPECT_TRUE(is_allowed(LibraryFamily::mpich, collective, "mpi/recursive_doubling", 8));
+    EXPECT_FALSE(is_allowed(LibraryFamily::mpich, collective, "mpi/recursive_doubling", 6));
   }
 }
 
 TEST(StoredTable, IntelsVariablesAndSettingsLoseWhatIsUnsafe) {
   DecisionTable table;
-  table.family = Family::intelmpi;
+  table.family = LibraryFamily::intelmpi;
   table.rules = {{{Collective::allreduce, 4}, Layer::library, 0, 63, "mpi/shm_flat"},
                  {{Collective::allreduce, 4}, Layer::library, 64, 128, "mpi/rabenseifner"},
                  {{Collective::gather, 4}, Layer::library, 0, 128, "mpi/binomial"}};
@@ -73,7 +76,7 @@ TEST(StoredTable, IntelsVariablesAndSettingsLoseWhatIsUnsafe) {
 TEST(StoredTable, MpichsTreeIsPatchedAgainWithoutAnUnsafeRule) {
   const Json own{{"comm_type=intra", {{"algorithm=own", Json::object()}}}};
   Catalogue catalogue;
-  catalogue.family = Family::mpich;
+  catalogue.family = LibraryFamily::mpich;
   catalogue.selection_tree = Json{{"collective=allgather", own}, {"collective=bcast", own}}.dump();
   catalogue.entries = {{Collective::allgather, "mpi/recursive_doubling", ""},
                        {Collective::bcast, "mpi/binomial", ""}};
@@ -82,7 +85,7 @@ TEST(StoredTable, MpichsTreeIsPatchedAgainWithoutAnUnsafeRule) {
   const LibraryFiles stored = write_library_files({unsafe, sound}, catalogue);
   const LibraryFiles wanted = write_library_files({sound}, catalogue);
   DecisionTable table;
-  table.family = Family::mpich;
+  table.family = LibraryFamily::mpich;
   table.rules = {unsafe, sound};
   table.variables = stored.variables;
   table.file_variables = stored.file_variables;

@@ -6,8 +6,8 @@ namespace collscope {
 namespace {
 
 DecisionTable sample_table() {
-  DecisionTable table{"name", "today", "Open MPI 4.1.4", Family::openmpi, Standing::unconfirmed,
-                      0.25};
+  DecisionTable table{
+      "name", "today", "Open MPI 4.1.4", LibraryFamily::openmpi, Standing::unconfirmed, 0.25};
   table.settings = {{"bind", "core"}};
   table.settings_gain = Gain{1.5};
   table.commutative = true;

@@ -10,7 +10,7 @@ namespace {
 
 using testing::Pair;
 
-Catalogue library_with(Family family, std::vector<Catalogue::Entry> entries = {}) {
+Catalogue library_with(LibraryFamily family, std::vector<Catalogue::Entry> entries = {}) {
   Catalogue catalogue;
   catalogue.family = family;
   catalogue.entries = std::move(entries);
@@ -33,7 +33,7 @@ std::string numbers_in(const std::string& text) {
 
 TEST(OpenMpiFile, LeavesOtherSizesAndRankCountsToTheDefault) {
   const Catalogue catalogue = library_with(
-      Family::openmpi,
+      LibraryFamily::openmpi,
       {{Collective::reduce, "mpi/binomial", "algorithm = 5", {segment_parameter("0")}}});
   const LibraryFiles files = write_library_files(
       {{{Collective::reduce, 4}, Layer::library, 64, 127, "mpi/binomial:segment=1KiB"}}, catalogue);
@@ -48,9 +48,9 @@ TEST(OpenMpiFile, LeavesOtherSizesAndRankCountsToTheDefault) {
 }
 
 TEST(MpichFile, GuardsARuleAndKeepsTheLibrarysTreeElsewhere) {
-  const LibraryFiles files =
-      write_library_files({{{Collective::allreduce, 4}, Layer::library, 64, 127, "mpi/ring"}},
-                          library_with(Family::mpich, {{Collective::allreduce, "mpi/ring", ""}}));
+  const LibraryFiles files = write_library_files(
+      {{{Collective::allreduce, 4}, Layer::library, 64, 127, "mpi/ring"}},
+      library_with(LibraryFamily::mpich, {{Collective::allreduce, "mpi/ring", ""}}));
   const Json tree = Json::parse(files.contents.at(mpich_file));
   // MPICH takes the first branch that matches, so the order of the keys is compared too.
   EXPECT_EQ(tree["collective=allreduce"].dump(), Json::parse(R"({
@@ -69,9 +69,9 @@ TEST(MpichFile, GuardsARuleAndKeepsTheLibrarysTreeElsewhere) {
 }
 
 TEST(MpichFile, SizesAnAlltoallByItsBlockAndSparesCallsInPlace) {
-  const LibraryFiles files =
-      write_library_files({{{Collective::alltoall, 4}, Layer::library, 0, 1024, "mpi/brucks"}},
-                          library_with(Family::mpich, {{Collective::alltoall, "mpi/brucks", ""}}));
+  const LibraryFiles files = write_library_files(
+      {{{Collective::alltoall, 4}, Layer::library, 0, 1024, "mpi/brucks"}},
+      library_with(LibraryFamily::mpich, {{Collective::alltoall, "mpi/brucks", ""}}));
   const Json branch = Json::parse(
       files.contents.at(mpich_file))["collective=alltoall"]["comm_type=intra"]["comm_size<=4"];
   EXPECT_EQ(branch.at("is_sendbuf_inplace=yes").dump(), "\"own\"");
@@ -82,7 +82,7 @@ TEST(NcclFile, HasALineForEachDeviceRuleAndAClosingLine) {
   const Series series{Collective::allreduce, 8, 2, Memory::device};
   const LibraryFiles files = write_library_files({{series, Layer::library, 0, 99, "nccl/tree+ll"},
                                                   {series, Layer::library, 100, 200, "nccl/ring"}},
-                                                 library_with(Family::openmpi));
+                                                 library_with(LibraryFamily::openmpi));
   EXPECT_THAT(files.contents,
               ElementsAre(Pair("nccl.conf",
                                AllOf(testing::StartsWith("collscope-nccl 1\n"),
@@ -94,7 +94,7 @@ TEST(NcclFile, HasALineForEachDeviceRuleAndAClosingLine) {
 TEST(LibraryFiles, PreloadRulesReachNoLibrary) {
   const LibraryFiles files =
       write_library_files({{{Collective::allreduce, 4}, Layer::preload, 0, 8, "ref/ring"}},
-                          library_with(Family::openmpi));
+                          library_with(LibraryFamily::openmpi));
   EXPECT_TRUE(files.contents.empty());
   EXPECT_TRUE(files.variables.empty());
 }

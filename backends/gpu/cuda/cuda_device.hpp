@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "gpu/cuda/kernels.hpp"
-#include "measure/gpu.hpp"
+#include "measure/device.hpp"
 
 namespace collscope {
 

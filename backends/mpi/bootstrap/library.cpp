@@ -26,16 +26,16 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
   const std::string text = buffer.data();
 
   struct Signature {
-    Family family;
+    LibraryFamily family;
     const char* name;
     const char* before_version;
   };
   constexpr std::array<Signature, 5> signatures{{
-      {Family::openmpi, "Open MPI", "Open MPI v"},
-      {Family::intelmpi, "Intel MPI", "Intel(R) MPI Library"},
-      {Family::craympich, "Cray MPICH", "CRAY MPICH version"},
-      {Family::mpich, "MPICH", "MPICH Version:"},
-      {Family::simgrid, "SimGrid", "SMPI Version"},
+      {LibraryFamily::openmpi, "Open MPI", "Open MPI v"},
+      {LibraryFamily::intelmpi, "Intel MPI", "Intel(R) MPI Library"},
+      {LibraryFamily::craympich, "Cray MPICH", "CRAY MPICH version"},
+      {LibraryFamily::mpich, "MPICH", "MPICH Version:"},
+      {LibraryFamily::simgrid, "SimGrid", "SMPI Version"},
   }};
   Catalogue catalogue;
   catalogue.library = split(text, '\n')[0];

@@ -9,9 +9,11 @@ namespace collscope {
 namespace {
 
 // Open MPI and MPICH from 4.1 have the first call, MPICH 4.0 the second, and the vendors a switch.
-bool is_cuda_aware(Family family) {
-  if (family == Family::craympich) return environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1";
-  if (family == Family::intelmpi) return environment_variable("I_MPI_OFFLOAD").value_or("0") != "0";
+bool is_cuda_aware(LibraryFamily family) {
+  if (family == LibraryFamily::craympich)
+    return environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1";
+  if (family == LibraryFamily::intelmpi)
+    return environment_variable("I_MPI_OFFLOAD").value_or("0") != "0";
   if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) {
     return reinterpret_cast<int (*)()>(query)() != 0;
   }

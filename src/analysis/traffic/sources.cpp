@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "plan/cases.hpp"
 #include "formats/parsing/csv.hpp"
+#include "plan/cases.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"

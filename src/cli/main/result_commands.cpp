@@ -55,39 +55,43 @@ void add_plot_and_report(CLI::App& app, Options& o) {
   CLI::App& plot = add_command(app, "plot", "Draw figures for a paper, each with its CSV",
                                "collscope plot results/survey --kind speedup --width single");
   plot.add_option("--out", o.draw.out,
-                  "Write into this directory (default: plots/ in the first run)");
+                  "The folder for the figures. Default: plots/ in the first run.");
   add_forwarded_options(
       plot, o.draw, "Figures",
       {{"--kinds,--kind",
-        "Draw any of latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
-        "distribution, samples, "
-        "phases, traffic, settings and table (default: all that the cases allow)"},
-       {"--formats,--format", "Write any of png, pdf and svg (default: png,pdf)"},
-       {"--width", "Set the width: single or double column, or inches (default: double)"},
-       {"--facet", "Draw a panel for each value of these columns (default: ranks)"},
-       {"--series", "Draw a line for each value of this column (default: algorithm)"},
-       {"--title", "Use this title instead of the description of the cases"},
-       {"--topology", "Count the traffic figure on this topology, as `collscope traffic` does"},
-       {"--groups", "Count the traffic figure on these groups, as `collscope traffic` does"}});
+        "The kinds of figure: latency, bandwidth, speedup, overlap, slowdown, scaling, winners, "
+        "matrix, distribution, samples, phases, traffic, settings or table. Default: all that the "
+        "cases allow."},
+       {"--formats,--format", "The file formats: png, pdf or svg. Default: png,pdf."},
+       {"--width", "The width: a single or double column, or a number of inches. Default: double."},
+       {"--facet", "Each value of these columns gets a panel. Default: ranks."},
+       {"--series", "Each value of this column gets a line. Default: algorithm."},
+       {"--title", "This title replaces the description of the cases."},
+       {"--topology",
+        "The network for the traffic figure: a file, or a shape such as dragonfly:4x8."},
+       {"--groups",
+        "Each network group and its ranks for the traffic figure, such as \"8x2 9x7\"."}});
   plot.add_flag_callback(
           "--no-title", [&] { o.draw.flags.emplace_back("--title="); },
-          "Leave the title out, for a figure that has a caption")
+          "Leave out the title, for a figure that has a caption.")
       ->group("Figures");
   CLI::App& report =
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
-  report.add_option("--out", o.draw.out, "Write this file (default: report.html in the first run)");
+  report.add_option("--out", o.draw.out,
+                    "The file to write. Default: report.html in the first run.");
   for (CLI::App* command : {&plot, &report}) {
     command->add_option("directories", o.draw.directories, "Run directories")->required();
   }
   add_forwarded_options(
       plot, o.draw, "Cases",
-      {{"--collectives", "Take only these collectives, such as allreduce,bcast"},
-       {"--algorithms", "Take only these names or patterns; -NAME excludes"},
-       {"--sizes", "Take only these sizes, such as 4K,1MiB or 8:1MiB"},
-       {"--ranks", "Take only these rank counts, such as 64,128 or 16:256"},
+      {{"--collectives", "Draw only these collectives, such as allreduce,bcast."},
+       {"--algorithms", "Draw only these algorithms, by name or pattern; -NAME excludes."},
+       {"--sizes", "Draw only these sizes, such as 4K,1MiB or 8:1MiB."},
+       {"--ranks", "Draw only these numbers of ranks, such as 64,128 or 16:256."},
        {"--where",
-        "Filter on any column, as in library=MPICH* or 'speedup>1.1'; may be repeated"}});
+        "Draw only the cases that meet a condition on any column, such as library=MPICH* or "
+        "'speedup>1.1'. The flag may be repeated."}});
   plot.callback([&] { o.exit_code = plot_command(o.draw); });
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
@@ -129,15 +133,15 @@ void add_import(CLI::App& app, Options& o) {
 
 void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
   for (const auto& [key, help] :
-       Described{{"collectives", "Take only these collectives, such as allreduce,bcast"},
-                 {"algorithms", "Take only these names or patterns; -NAME excludes"},
-                 {"sizes", "Take only these sizes, such as 4K,1MiB or 8:1MiB:x8"},
-                 {"size_is", "Read a size as the total (default), or as one block"},
-                 {"ranks", "Take only this rank count, such as 64"},
-                 {"datatypes", "Take only these datatypes, such as float32"},
-                 {"roots", "Take only these roots, such as 0"},
-                 {"libraries", "Take only these libraries of a run, such as mpich"},
-                 {"settings", "Take only these settings of a run, such as platform=torus"}}) {
+       Described{{"collectives", "Choose these collectives, such as allreduce,bcast."},
+                 {"algorithms", "Choose these algorithms, by name or pattern; -NAME excludes."},
+                 {"sizes", "Choose these sizes, such as 4K,1MiB or 8:1MiB:x8."},
+                 {"size_is", "Whether a size is the total (default) or one rank's block."},
+                 {"ranks", "Choose these numbers of ranks, such as 64."},
+                 {"datatypes", "Choose these element types, such as float32."},
+                 {"roots", "Choose these root ranks, such as 0."},
+                 {"libraries", "Choose these of a run's libraries, such as mpich."},
+                 {"settings", "Choose these of a run's settings, such as platform=torus."}}) {
     add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
@@ -193,6 +197,9 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
                   "Name the hosts, as n[1-4] or in a host file (default: the SLURM job's)")
       ->group("Network");
   add_key_option(traffic, {"ranks_per_node", "Put this many ranks on each node (default: 1)"},
+                 o.traffic.flags)
+      ->group("Network");
+  add_key_option(traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."},
                  o.traffic.flags)
       ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });

@@ -220,7 +220,7 @@ DecisionTable parse_decision_table(const std::string& text) {
   DecisionTable table{json.value("name", ""),
                       json.value("created", ""),
                       json.at("library"),
-                      choice_at<Family>(json, "family", family_names),
+                      choice_at<LibraryFamily>(json, "family", family_names),
                       choice_at<Standing>(json, "standing", standing_names),
                       json.value("margin", 0.0)};
   const Json settings = json.value("settings", Json::object());

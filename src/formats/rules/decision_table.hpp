@@ -89,7 +89,7 @@ struct DecisionTable {
   std::string created;
   /// The library and its version, as in Catalogue.
   std::string library;
-  Family family = Family::other;
+  LibraryFamily family = LibraryFamily::other;
   Standing standing = Standing::confirmed;
   double margin = 0;
   /// One value for each of the experiment's settings, and their gain if any is not the default.

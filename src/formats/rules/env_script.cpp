@@ -57,13 +57,13 @@ std::optional<Precondition> library_precondition(const DecisionTable& table) {
   std::string version = table.library.substr(table.library.rfind(' ') + 1);
   const char* query = nullptr;
   const char* filter = nullptr;
-  if (table.family == Family::openmpi) {
+  if (table.family == LibraryFamily::openmpi) {
     query = "ompi_info --version";
     filter = "s/^Open MPI v//p";
-  } else if (table.family == Family::mpich) {
+  } else if (table.family == LibraryFamily::mpich) {
     query = "mpichversion";
     filter = "s/^MPICH Version:[[:space:]]*//p";
-  } else if (table.family == Family::intelmpi) {
+  } else if (table.family == LibraryFamily::intelmpi) {
     // Its launcher and its library agree only on the first two numbers.
     query = "mpiexec.hydra --version";
     filter = R"(s/^Intel(R) MPI.*Version \([0-9]*\.[0-9]*\).*/\1/p)";
@@ -115,7 +115,7 @@ std::string undo_earlier_sourcing(const DecisionTable& table,
     if (!std::ranges::all_of(name, is_of_a_name)) continue;
     text += fmt::format("[ \"${{{0}-}}\" != {1} ] || unset {0}\n", name, shell_quote(value));
   }
-  if (table.family != Family::openmpi) return text;
+  if (table.family != LibraryFamily::openmpi) return text;
   for (const char* name : agent_variables) {
     text += fmt::format(R"sh(case ${{{0}-}} in '/bin/sh '*'/{1} '*)
   {0}=$(printf '%s\n' "${0}" | cut -d ' ' -f 4-)

@@ -51,13 +51,13 @@ Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const s
   const Catalogue::Entry* entry = catalogue.find(series.collective, name);
   if (entry == nullptr) return catalogue.library + " does not have it";
   switch (catalogue.family) {
-    case Family::openmpi:
+    case LibraryFamily::openmpi:
       return refuse_in_open_mpi_file(*entry, name, commutative);
-    case Family::mpich:
+    case LibraryFamily::mpich:
       return refuse_in_mpich_file(catalogue, series, name);
-    case Family::intelmpi:
+    case LibraryFamily::intelmpi:
       return refuse_in_intel_variables(series.collective, name);
-    case Family::simgrid:
+    case LibraryFamily::simgrid:
       return std::nullopt;
     default:
       return catalogue.library + " reads no rules";
@@ -79,9 +79,9 @@ LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue
   if (!for_nccl.empty()) write_nccl_file(for_nccl, files);
   const RulesByCollective grouped = group_library_rules(rules);
   if (grouped.empty()) return files;
-  if (catalogue.family == Family::openmpi) write_open_mpi_file(grouped, catalogue, files);
-  if (catalogue.family == Family::mpich) write_mpich_file(grouped, catalogue, files);
-  if (catalogue.family == Family::intelmpi) write_intel_variables(grouped, files);
+  if (catalogue.family == LibraryFamily::openmpi) write_open_mpi_file(grouped, catalogue, files);
+  if (catalogue.family == LibraryFamily::mpich) write_mpich_file(grouped, catalogue, files);
+  if (catalogue.family == LibraryFamily::intelmpi) write_intel_variables(grouped, files);
   return files;
 }
 

@@ -46,8 +46,8 @@ Catalogue recover_catalogue(const DecisionTable& table, const fs::path& director
     read_json_file(directory / file,
                    [&](const std::string& text) { from_text(grouped, text, catalogue); });
   };
-  if (table.family == Family::openmpi) recover(open_mpi_file, recover_open_mpi_catalogue);
-  if (table.family == Family::mpich) recover(mpich_file, recover_mpich_catalogue);
+  if (table.family == LibraryFamily::openmpi) recover(open_mpi_file, recover_open_mpi_catalogue);
+  if (table.family == LibraryFamily::mpich) recover(mpich_file, recover_mpich_catalogue);
   return catalogue;
 }
 
@@ -87,7 +87,7 @@ SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directo
                                     const fs::path& scratch) {
   SafeEnvironment safe{environment_of(table, directory)};
   // A table that was written by hand may have rules and no file, and those reach no library.
-  if (table.family != Family::intelmpi && !table.checksums.contains(open_mpi_file) &&
+  if (table.family != LibraryFamily::intelmpi && !table.checksums.contains(open_mpi_file) &&
       !table.checksums.contains(mpich_file)) {
     table.rules.clear();
   }
