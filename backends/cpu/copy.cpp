@@ -9,7 +9,7 @@
 #include <immintrin.h>
 #endif
 
-namespace collscope {
+namespace collscope::cpu {
 
 #ifdef __x86_64__
 
@@ -57,4 +57,4 @@ Count last_cache_bytes() {
   return reported > 0 ? std::min(reported, usual) : usual;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cpu

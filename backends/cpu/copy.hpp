@@ -6,7 +6,7 @@
 
 #include <collscope/collective.hpp>
 
-namespace collscope {
+namespace collscope::cpu {
 
 /// Copies to a target that another core has read. A string move takes over all its lines together,
 /// where vector stores wait for each; the C library uses one only from 2 KiB.
@@ -28,4 +28,4 @@ void finish_streaming();
 /// Returns the size of the largest cache.
 Count last_cache_bytes();
 
-}  // namespace collscope
+}  // namespace collscope::cpu

@@ -10,7 +10,7 @@
 #include <arm_neon.h>
 #endif
 
-namespace collscope {
+namespace collscope::cpu {
 namespace {
 
 template <int bytes>
@@ -186,4 +186,4 @@ ReduceKernel half_kernel(Datatype datatype, Op op, InstructionSet set) {
   return datatype == Datatype::float16 ? of_format(IeeeFormat{}) : of_format(BrainFormat{});
 }
 
-}  // namespace collscope
+}  // namespace collscope::cpu

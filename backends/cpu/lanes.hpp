@@ -9,7 +9,7 @@
 #define COLLSCOPE_AVX512 gnu::target("avx512f,avx512bw,avx512dq,avx512vl")
 #endif
 
-namespace collscope {
+namespace collscope::cpu {
 
 template <Op op, class Vector>
 [[gnu::always_inline]] inline void combine_into(Vector& a, const Vector& b) {
@@ -25,4 +25,4 @@ template <Op op, class Vector>
 /// Serves float16 and bfloat16, with sum, prod, min and max.
 ReduceKernel half_kernel(Datatype datatype, Op op, InstructionSet set);
 
-}  // namespace collscope
+}  // namespace collscope::cpu

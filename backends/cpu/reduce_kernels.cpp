@@ -6,7 +6,7 @@
 #include "cpu/lanes.hpp"
 #include "model/element.hpp"
 
-namespace collscope {
+namespace collscope::cpu {
 namespace {
 
 template <class T, Op op, int bytes>
@@ -100,4 +100,4 @@ ReduceKernel reduce_kernel(Datatype datatype, Op op, InstructionSet set) {
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::cpu

@@ -8,7 +8,7 @@
 
 #include <collscope/collective.hpp>
 
-namespace collscope {
+namespace collscope::cpu {
 
 enum class InstructionSet { portable, avx2, avx512 };
 std::string_view name_of(InstructionSet set);
@@ -30,4 +30,4 @@ inline InstructionSet widest_instruction_set() {
 /// the caller's.
 ReduceKernel reduce_kernel(Datatype datatype, Op op, InstructionSet set = widest_instruction_set());
 
-}  // namespace collscope
+}  // namespace collscope::cpu

@@ -7,7 +7,7 @@
 #include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 // Every combination is listed, so that an invalid one can be named and told why. Wildcards take the
@@ -43,9 +43,9 @@ std::vector<Catalogue::Entry> nccl_entries() {
   return entries;
 }
 
-class NcclBackend final : public Backend {
+class NcclBackend final : public backend::Backend {
  public:
-  NcclBackend(Bootstrap& /*bootstrap*/, GpuLibrary* gpu) : gpu_(gpu) {
+  NcclBackend(backend::Bootstrap& /*bootstrap*/, backend::GpuLibrary* gpu) : gpu_(gpu) {
     if (gpu == nullptr) throw Unsupported("NCCL takes device memory");
   }
 
@@ -53,19 +53,21 @@ class NcclBackend final : public Backend {
     return gpu_->implementation(which);
   }
 
-  std::vector<Observation> observe(FingerprintContext context, const std::vector<Case>& cases,
+  std::vector<Observation> observe(measure::FingerprintContext context,
+                                   const std::vector<Case>& cases,
                                    const std::vector<std::string>& /*avoided*/) override {
     std::vector<Observation> seen;
     seen.reserve(cases.size());
-    for (const Case& which : cases) seen.push_back(observe_nccl(context, which, *gpu_));
+    for (const Case& which : cases) seen.push_back(backend::observe_nccl(context, which, *gpu_));
     return seen;
   }
 
  private:
-  GpuLibrary* gpu_;
+  backend::GpuLibrary* gpu_;
 };
 
-const BackendRegistration registration("nccl", nccl_entries, open_backend<NcclBackend>);
+const backend::BackendRegistration registration("nccl", nccl_entries,
+                                                backend::open_backend<NcclBackend>);
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::gpu

@@ -5,7 +5,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "schedule/lowering.hpp"
 
-namespace collscope {
+namespace collscope::offload {
 
 static_assert(COLLSCOPE_BFLOAT16 == static_cast<int>(Datatype::bfloat16) &&
               COLLSCOPE_BXOR == static_cast<int>(Op::bxor));
@@ -82,9 +82,9 @@ void do_local_work(const Link& link, const std::function<std::byte*(std::uint64_
   const auto datatype = static_cast<Datatype>(link.datatype);
   if (link.kind == COLLSCOPE_OP_COPY) std::memmove(at(link.to), at(link.from), link.bytes);
   if (link.kind != COLLSCOPE_OP_REDUCE) return;
-  reduce_kernel(datatype, static_cast<Op>(link.op))(
+  cpu::reduce_kernel(datatype, static_cast<Op>(link.op))(
       at(link.to), at(link.from), at(link.right),
       static_cast<Count>(link.bytes) / size_bytes(datatype));
 }
 
-}  // namespace collscope
+}  // namespace collscope::offload

@@ -11,7 +11,7 @@
 #include <collscope/case.hpp>
 #include <collscope/schedule.hpp>
 
-namespace collscope {
+namespace collscope::offload {
 
 using Link = collscope_operation;
 
@@ -82,4 +82,4 @@ class ChainRun {
 /// Does a reduction or a copy, and ignores other kinds. `at` turns an address into a pointer.
 void do_local_work(const Link& link, const std::function<std::byte*(std::uint64_t)>& at);
 
-}  // namespace collscope
+}  // namespace collscope::offload

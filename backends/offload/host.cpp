@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-namespace collscope {
+namespace collscope::offload {
 
 int Host::post(std::uint8_t kind, int rank, std::uint64_t to, std::uint64_t from,
                std::uint64_t bytes, std::uint64_t* ticket) {
@@ -34,4 +34,4 @@ void pause_after(unsigned idle) {
   if (idle > most_spins) sched_yield();
 }
 
-}  // namespace collscope
+}  // namespace collscope::offload

@@ -3,7 +3,7 @@
 
 #include "offload/mailbox.hpp"
 
-namespace collscope {
+namespace collscope::offload {
 
 /// The calls return the codes of agent.h.
 class Host {
@@ -22,4 +22,4 @@ class Host {
 /// Spins for a while, and then lets ranks that share the core run. `idle` counts fruitless polls.
 void pause_after(unsigned idle);
 
-}  // namespace collscope
+}  // namespace collscope::offload

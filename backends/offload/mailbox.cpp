@@ -12,7 +12,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::offload {
 namespace {
 
 // In another PID namespace, the same path may be some other file.
@@ -35,13 +35,13 @@ Mailbox::Mailbox(int hosts, std::uint64_t memory_bytes) : memory_bytes_(memory_b
 
 Mailbox::Mailbox(int hosts, std::uint64_t memory_bytes, const std::string& name)
     : memory_bytes_(memory_bytes) {
-  const std::vector<std::string> parts = split(name, ' ');
+  const std::vector<std::string> parts = support::split(name, ' ');
   if (parts.size() != 2 || inode_of(parts[0]) != parts[1]) {
     throw MachineError(
         "an agent cannot reach its host's memory through /proc; run a node's ranks in one "
         "container");
   }
-  map(File(parts[0], O_RDWR).descriptor(), hosts);
+  map(support::File(parts[0], O_RDWR).descriptor(), hosts);
 }
 
 Mailbox::~Mailbox() {
@@ -88,4 +88,4 @@ std::optional<Link> Mailbox::next() const {
   return header().ring.at(oldest % ring_size);
 }
 
-}  // namespace collscope
+}  // namespace collscope::offload

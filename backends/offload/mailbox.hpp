@@ -12,7 +12,7 @@
 #include "offload/chain.hpp"
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::offload {
 
 /// The kinds of a command, beyond COLLSCOPE_OP_PUT and COLLSCOPE_OP_GET. A chain has its place in
 /// `from` and its length in `bytes`.
@@ -68,11 +68,11 @@ class Mailbox {
   Header& header() const { return *reinterpret_cast<Header*>(start_); }
   void map(int descriptor, int hosts);
 
-  std::optional<MemoryFile> file_;
+  std::optional<support::MemoryFile> file_;
   std::byte* start_ = nullptr;
   std::uint64_t header_bytes_ = 0;
   std::uint64_t memory_bytes_;
   bool agent_died_ = false;
 };
 
-}  // namespace collscope
+}  // namespace collscope::offload

@@ -4,46 +4,49 @@
 #include "executor/device_ops.hpp"
 #include "formats/exchange/algorithm_files.hpp"
 
-namespace collscope {
+namespace collscope::schedules {
 namespace {
 
 class ScheduleRun final : public Implementation {
  public:
   /// `device` is null for host memory.
-  ScheduleRun(Bootstrap& bootstrap, const Case& which, Device* device)
+  ScheduleRun(backend::Bootstrap& bootstrap, const Case& which, measure::Device* device)
       : bootstrap_(bootstrap),
-        chosen_(choose_algorithm(which)),
-        pace_(pace_of(which.algorithm)),
+        chosen_(exchange::choose_algorithm(which)),
+        pace_(executor::pace_of(which.algorithm)),
         device_(device) {}
 
   Refusal refuses(const Call& call) const override {
-    if (pace_ == Pace::overlapped && device_ != nullptr) return "@overlap takes host memory";
+    if (pace_ == executor::Pace::overlapped && device_ != nullptr)
+      return "@overlap takes host memory";
     if (call.op == Op::avg && device_ == nullptr)
       return "MPI has no avg; it is for nccl/*, and ref/* in device memory";
     return chosen_.refuses(call);
   }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
-    const Peers& peers = bootstrap_.peers(call.split);
+    const executor::Peers& peers = bootstrap_.peers(call.split);
     const Schedule schedule = chosen_.build(call, bootstrap_.placement(), bootstrap_.team().rank());
     if (device_ == nullptr)
-      return prepare_schedule(schedule, call, peers, {pace_}, bootstrap_.host_ops(call));
-    return prepare_schedule(schedule, call, peers, {.stream = StreamUse::local_ops},
-                            std::make_unique<DeviceOps>(*device_, call, peers.rank()));
+      return executor::prepare_schedule(schedule, call, peers, {pace_}, bootstrap_.host_ops(call));
+    return executor::prepare_schedule(
+        schedule, call, peers, {.stream = executor::StreamUse::local_ops},
+        std::make_unique<executor::DeviceOps>(*device_, call, peers.rank()));
   }
 
   bool runs_as_named() const override { return true; }
 
  private:
-  Bootstrap& bootstrap_;
+  backend::Bootstrap& bootstrap_;
   ChosenAlgorithm chosen_;
-  Pace pace_;
-  Device* device_;
+  executor::Pace pace_;
+  measure::Device* device_;
 };
 
-class ScheduleBackend final : public Backend {
+class ScheduleBackend final : public backend::Backend {
  public:
-  ScheduleBackend(Bootstrap& bootstrap, GpuLibrary* gpu) : bootstrap_(bootstrap), gpu_(gpu) {}
+  ScheduleBackend(backend::Bootstrap& bootstrap, backend::GpuLibrary* gpu)
+      : bootstrap_(bootstrap), gpu_(gpu) {}
 
   std::unique_ptr<Implementation> implementation(const Case& which) override {
     if (which.call.memory == Memory::host)
@@ -53,11 +56,12 @@ class ScheduleBackend final : public Backend {
   }
 
  private:
-  Bootstrap& bootstrap_;
-  GpuLibrary* gpu_;
+  backend::Bootstrap& bootstrap_;
+  backend::GpuLibrary* gpu_;
 };
 
-const BackendRegistration registration("schedules", nullptr, open_backend<ScheduleBackend>);
+const backend::BackendRegistration registration("schedules", nullptr,
+                                                backend::open_backend<ScheduleBackend>);
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::schedules

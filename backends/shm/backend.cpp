@@ -5,18 +5,18 @@
 #include "shm/node_call.hpp"
 #include "shm/node_group.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 class SharedMemory final : public Implementation {
  public:
-  SharedMemory(Bootstrap& bootstrap, ShmChoice choice)
+  SharedMemory(backend::Bootstrap& bootstrap, ShmChoice choice)
       : bootstrap_(bootstrap), choice_(std::move(choice)) {}
 
   Refusal refuses(const Call& call) const override { return refuse_on_node(call, choice_.form); }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
-    Peers& peers = bootstrap_.peers(call.split);
+    executor::Peers& peers = bootstrap_.peers(call.split);
     return peers.attribute<NodeGroup>().prepare(
         call, choice_, peers,
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank()));
@@ -25,13 +25,13 @@ class SharedMemory final : public Implementation {
   bool runs_as_named() const override { return true; }
 
  private:
-  Bootstrap& bootstrap_;
+  backend::Bootstrap& bootstrap_;
   ShmChoice choice_;
 };
 
-class ShmBackend final : public Backend {
+class ShmBackend final : public backend::Backend {
  public:
-  ShmBackend(Bootstrap& bootstrap, GpuLibrary* /*gpu*/) : bootstrap_(bootstrap) {}
+  ShmBackend(backend::Bootstrap& bootstrap, backend::GpuLibrary* /*gpu*/) : bootstrap_(bootstrap) {}
 
   std::unique_ptr<Implementation> implementation(const Case& which) override {
     if (!which.file.empty()) load_algorithms(which.file);
@@ -39,10 +39,11 @@ class ShmBackend final : public Backend {
   }
 
  private:
-  Bootstrap& bootstrap_;
+  backend::Bootstrap& bootstrap_;
 };
 
-const BackendRegistration registration("shm", shm_entries, open_backend<ShmBackend>);
+const backend::BackendRegistration registration("shm", shm_entries,
+                                                backend::open_backend<ShmBackend>);
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::shm

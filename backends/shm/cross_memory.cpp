@@ -12,11 +12,11 @@
 
 #include "host/environment.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 // Each rank offers a random word. A process id from another namespace leads to some other memory,
 // so nothing is written until the right word has been read.
-CrossMemory::CrossMemory(Team& node_team) {
+CrossMemory::CrossMemory(measure::Team& node_team) {
   const std::size_t ranks = node_team.size();
   const std::size_t own = node_team.rank();
   std::random_device random;
@@ -29,7 +29,7 @@ CrossMemory::CrossMemory(Team& node_team) {
   process_ids_.assign(offers.begin(), offers.begin() + node_team.size());
 
   std::optional<std::string> complaint;
-  if (environment_variable("COLLSCOPE_SINGLE_COPY") == "0")
+  if (host::environment_variable("COLLSCOPE_SINGLE_COPY") == "0")
     complaint = "COLLSCOPE_SINGLE_COPY is 0";
   for (std::size_t other = 0; other < ranks && !complaint; ++other) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process
@@ -92,4 +92,4 @@ void CrossMemory::throw_if_failed() {
                   std::strerror(std::exchange(error_, 0))));
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -5,12 +5,12 @@
 
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 class CrossMemory {
  public:
   /// Collective. Tries a copy, since Yama, seccomp and PID namespaces can each forbid it.
-  explicit CrossMemory(Team& node_team);
+  explicit CrossMemory(measure::Team& node_team);
 
   /// Says why it cannot be used. All ranks get the same answer.
   const Refusal& refusal() const { return refusal_; }
@@ -30,4 +30,4 @@ class CrossMemory {
   Refusal refusal_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -3,11 +3,11 @@
 #include "model/per_collective.hpp"
 #include "shm/routines.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 void stage_piece(Node& node, const Epoch& epoch, const std::byte* from, Count length) {
-  copy_to_shared(node.claim(epoch), from, length);
+  cpu::copy_to_shared(node.claim(epoch), from, length);
   node.publish(epoch);
 }
 
@@ -19,7 +19,7 @@ void stage_blocks(const NodeTask& t, const Epoch& epoch, const std::byte* in, Co
     const int block = t.after(distance);
     const Count length = t.part_of(block, at, size);
     if (length > 0)
-      copy_to_shared(cells + (distance - 1) * size, in + t.starts[block] + at, length);
+      cpu::copy_to_shared(cells + (distance - 1) * size, in + t.starts[block] + at, length);
   }
   t.node.publish(epoch);
 }
@@ -164,4 +164,4 @@ NodeRoutine flat_routine(Collective collective) {
                                            {barrier, flat_barrier}});
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -3,7 +3,7 @@
 #include "model/per_collective.hpp"
 #include "shm/sequence.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 // Only the start matters.
@@ -258,4 +258,4 @@ std::unique_ptr<Prepared> prepare_across_nodes(Node& node, const Call& call,
   return Composer(node, call, placement, rank, choice, prepare_between).compose();
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -3,7 +3,7 @@
 
 #include "shm/node_call.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// Prepares this rank's part in a problem among the leaders, of which `leaders` gives the ranks.
 using PrepareBetween =
@@ -19,4 +19,4 @@ std::unique_ptr<Prepared> prepare_across_nodes(Node& node, const Call& call,
                                                const ShmChoice& choice,
                                                const PrepareBetween& prepare_between);
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -1,8 +1,8 @@
 #include "shm/node.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
-Node::Node(Team& node_team, std::byte* memory, std::function<void()> idle)
+Node::Node(measure::Team& node_team, std::byte* memory, std::function<void()> idle)
     : outboxes_(reinterpret_cast<Outbox*>(memory)),
       rank_(node_team.rank()),
       size_(node_team.size()),
@@ -18,4 +18,4 @@ void Node::wait_for_cells(const Epoch& epoch) {
   all_closed_ = least;
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

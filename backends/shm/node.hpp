@@ -22,7 +22,7 @@
 #include "shm/cross_memory.hpp"
 #include "shm/waiter.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 struct Epoch {
   /// Cells are counted from the first epoch on, and do not wrap with the ring.
@@ -45,7 +45,7 @@ class Node {
   static constexpr Count outbox_bytes = cell_bytes * cells + (64 << 10);
 
   /// `memory` holds an outbox for each of the team's ranks, all zeros. Collective.
-  Node(Team& node_team, std::byte* memory, std::function<void()> idle = {});
+  Node(measure::Team& node_team, std::byte* memory, std::function<void()> idle = {});
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -163,4 +163,4 @@ class Node {
   CrossMemory cross_memory_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

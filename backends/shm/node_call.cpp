@@ -5,7 +5,7 @@
 #include "shm/routines.hpp"
 #include "shm/tuning.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 void alone(const NodeTask& task, NodeBuffers buffers) {
@@ -21,7 +21,7 @@ NodeRoutine routine_for(const Problem& problem, ShmForm form) {
   return flat_routine(problem.collective);
 }
 
-NodeTask task_for(Node& node, const Problem& problem, ReduceKernel kernel,
+NodeTask task_for(Node& node, const Problem& problem, cpu::ReduceKernel kernel,
                   const ShmChoice& choice) {
   const Count element = problem.element_bytes;
   NodeTask task{.node = node,
@@ -52,7 +52,7 @@ NodeTask task_for(Node& node, const Problem& problem, ReduceKernel kernel,
 
 class NodeCall final : public Prepared {
  public:
-  NodeCall(Node& node, const Problem& problem, ReduceKernel kernel, const ShmChoice& choice)
+  NodeCall(Node& node, const Problem& problem, cpu::ReduceKernel kernel, const ShmChoice& choice)
       : routine_(routine_for(problem, choice.form)),
         layout_(layout_of(problem, node.rank())),
         task_(task_for(node, problem, kernel, choice)),
@@ -65,7 +65,7 @@ class NodeCall final : public Prepared {
       return buffers.start_of(range.buffer) + (range.offset << task_.element_shift);
     };
     routine_(task_, {start(layout_.input), start(layout_.output), buffers.scratch});
-    if (task_.streams) finish_streaming();
+    if (task_.streams) cpu::finish_streaming();
   }
 
  private:
@@ -93,7 +93,7 @@ std::unique_ptr<Prepared> prepare_on_node(Node& node, const Problem& problem, Da
   if (choice.form == ShmForm::single_copy && forbidden) throw Unsupported(*forbidden);
   ShmChoice settled = choice;
   if (choice.form == ShmForm::automatic) settled.form = best_form(problem, !forbidden);
-  return std::make_unique<NodeCall>(node, problem, reduce_kernel(datatype, op), settled);
+  return std::make_unique<NodeCall>(node, problem, cpu::reduce_kernel(datatype, op), settled);
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

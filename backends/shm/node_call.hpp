@@ -4,7 +4,7 @@
 #include "model/shm_names.hpp"
 #include "shm/node.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// Why a form cannot serve this call on any machine.
 Refusal refuse_on_node(const Call& call, ShmForm form);
@@ -15,4 +15,4 @@ Refusal refuse_on_node(const Call& call, ShmForm form);
 std::unique_ptr<Prepared> prepare_on_node(Node& node, const Problem& problem, Datatype datatype,
                                           Op op, const ShmChoice& choice);
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -7,14 +7,14 @@
 #include "shm/node_call.hpp"
 #include "shm/tuning.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
-Node& NodeGroup::node(const Peers& group, const Placement& placement) {
+Node& NodeGroup::node(const executor::Peers& group, const Placement& placement) {
   if (node_) return *node_;
   std::vector<int> all(placement.ranks());
   std::iota(all.begin(), all.end(), 0);
-  const std::unique_ptr<Team> everyone = group.team_among(all);
-  const std::unique_ptr<Team> node_team =
+  const std::unique_ptr<measure::Team> everyone = group.team_among(all);
+  const std::unique_ptr<measure::Team> node_team =
       group.team_among(placement.members(placement.node_of(group.rank())));
   std::optional<std::string> complaint;
   try {
@@ -32,7 +32,8 @@ Node& NodeGroup::node(const Peers& group, const Placement& placement) {
 }
 
 std::unique_ptr<Prepared> NodeGroup::prepare(const Call& call, const ShmChoice& choice,
-                                             const Peers& group, const Placement& placement) {
+                                             const executor::Peers& group,
+                                             const Placement& placement) {
   Node& own = node(group, placement);
   if (choice.form == ShmForm::single_copy && single_copy_refusal_) {
     throw Unsupported(*single_copy_refusal_);
@@ -59,8 +60,8 @@ std::unique_ptr<Prepared> NodeGroup::prepare(const Call& call, const ShmChoice& 
                                     op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
                                   }
                                 }
-                                return prepare_schedule(schedule, call, group);
+                                return executor::prepare_schedule(schedule, call, group);
                               });
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

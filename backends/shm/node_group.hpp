@@ -6,16 +6,16 @@
 #include "shm/node.hpp"
 #include "shm/region.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// The shared memory of this rank's node within a group. All `shm/*` of the group use it.
 class NodeGroup {
  public:
   /// Collective the first time. Throws Unsupported on every rank of the group.
-  Node& node(const Peers& group, const Placement& placement);
+  Node& node(const executor::Peers& group, const Placement& placement);
   /// Sets the node up if need be. The group must outlive the result.
-  std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice, const Peers& group,
-                                    const Placement& placement);
+  std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice,
+                                    const executor::Peers& group, const Placement& placement);
 
  private:
   std::unique_ptr<ShmRegion> region_;
@@ -24,4 +24,4 @@ class NodeGroup {
   Refusal single_copy_refusal_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

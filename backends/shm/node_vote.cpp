@@ -13,12 +13,12 @@
 #include "shm/node.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 void Node::propose(std::uint64_t fingerprint) {
   if (has_retired()) throw CallsDiffer{};
   VoteRecord& record = outboxes_[rank_].record;
-  ballot_ = mix(fingerprint, ++calls_);
+  ballot_ = support::mix(fingerprint, ++calls_);
   record.ballots[++proposals_ % 2].store(ballot_, std::memory_order_relaxed);
   record.latest.store(calls_, std::memory_order_release);
   proposed_at_ = position_;
@@ -62,4 +62,4 @@ void Node::withdraw_epochs() {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

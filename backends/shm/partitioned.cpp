@@ -6,7 +6,7 @@
 // have just come to it, so the result is staged without taking over any others.
 #include "shm/routines.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 struct Slice {
@@ -28,7 +28,8 @@ void contribute(const NodeTask& t, const Slice& slice, const std::byte* in) {
     const int block = t.after(distance);
     const Count length = t.part_of(block, slice.at, slice.size);
     if (length == 0) continue;
-    copy_to_shared(contribution(t, slice, t.rank, block), in + t.starts[block] + slice.at, length);
+    cpu::copy_to_shared(contribution(t, slice, t.rank, block), in + t.starts[block] + slice.at,
+                        length);
   }
   t.node.publish(slice.epoch);
 }
@@ -85,4 +86,4 @@ NodeRoutine partitioned_routine(Collective collective) {
   return collective == Collective::allreduce ? partitioned_reduce<true> : partitioned_reduce<false>;
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

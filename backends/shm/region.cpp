@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 struct Descriptor {
@@ -41,9 +41,9 @@ std::string identity_of(int descriptor) {
 
 // The others reach the first rank's file through /proc. In another PID namespace that path may be
 // some other file, so it is looked at before it is opened.
-bool share_unnamed(Team& team, const std::string& directory, Descriptor& file) {
+bool share_unnamed(measure::Team& team, const std::string& directory, Descriptor& file) {
   if (team.rank() == 0) file.reset(open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
-  const std::vector<std::string> offer = split(
+  const std::vector<std::string> offer = support::split(
       team.broadcast(
           fmt::format("/proc/{}/fd/{} {}", getpid(), file.number, identity_of(file.number)), 0),
       ' ');
@@ -60,7 +60,7 @@ bool share_unnamed(Team& team, const std::string& directory, Descriptor& file) {
 
 // This serves ranks in separate containers. The name lasts for one exchange, while the file is
 // empty.
-void share_named(Team& team, const std::string& directory, Descriptor& file) {
+void share_named(measure::Team& team, const std::string& directory, Descriptor& file) {
   std::string path = directory + "/collscope-XXXXXX";
   if (team.rank() == 0) file.reset(mkostemp(path.data(), O_CLOEXEC));
   path = team.broadcast(path, 0);
@@ -71,8 +71,10 @@ void share_named(Team& team, const std::string& directory, Descriptor& file) {
 
 }  // namespace
 
-ShmRegion::ShmRegion(Team& node_team, Count part_bytes) : bytes_(part_bytes * node_team.size()) {
-  const std::string directory = environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
+ShmRegion::ShmRegion(measure::Team& node_team, Count part_bytes)
+    : bytes_(part_bytes * node_team.size()) {
+  const std::string directory =
+      host::environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
   Descriptor file;
   if (!share_unnamed(node_team, directory, file)) share_named(node_team, directory, file);
   int error = file.error;
@@ -89,7 +91,7 @@ ShmRegion::ShmRegion(Team& node_team, Count part_bytes) : bytes_(part_bytes * no
     throw Unsupported(fmt::format(
         "cannot take {} of shared memory in {}: {}; make room there, or name another tmpfs in "
         "COLLSCOPE_SHM_DIR",
-        format_rough_size(static_cast<double>(bytes_)), directory, *complaint));
+        support::format_rough_size(static_cast<double>(bytes_)), directory, *complaint));
   };
   agree();
   // Mapping comes last, or the first rank to map would place every rank's pages.
@@ -104,4 +106,4 @@ ShmRegion::~ShmRegion() {
   munmap(data_, bytes_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -8,7 +8,7 @@
 
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// A file in /dev/shm, or in $COLLSCOPE_SHM_DIR, that has no name, so that it goes with its last
 /// rank however that ends. It starts as zeros, and has a part for each rank.
@@ -17,7 +17,7 @@ class ShmRegion {
   /// Collective among `node_team`, whose ranks share a node. Each rank reserves its own part, which
   /// puts the pages near it, and finds a full file system now and not by SIGBUS later. Throws
   /// Unsupported on every rank.
-  ShmRegion(Team& node_team, Count part_bytes);
+  ShmRegion(measure::Team& node_team, Count part_bytes);
   ~ShmRegion();
   ShmRegion(const ShmRegion&) = delete;
   ShmRegion& operator=(const ShmRegion&) = delete;
@@ -29,4 +29,4 @@ class ShmRegion {
   Count bytes_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -8,7 +8,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "shm/node.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// What a routine needs to know, worked out once.
 struct NodeTask {
@@ -27,7 +27,7 @@ struct NodeTask {
   Count piece = 0;
   /// The bytes that it stages of each block, in an epoch that has a part of every block.
   Count share = 0;
-  ReduceKernel kernel = nullptr;
+  cpu::ReduceKernel kernel = nullptr;
   int element_shift = 0;
   /// Whether to write the output past the caches, in which it would not stay anyway.
   bool streams = false;
@@ -44,7 +44,7 @@ struct NodeTask {
   /// Makes the last write to a part of the output.
   void deliver(std::byte* to, const std::byte* from, Count length) const {
     if (to == from || length == 0) return;
-    if (streams) return stream_copy(to, from, length);
+    if (streams) return cpu::stream_copy(to, from, length);
     std::memcpy(to, from, length);
   }
 };
@@ -90,4 +90,4 @@ template <class Stage, class Use>
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -7,7 +7,7 @@
 
 #include "shm/waiter.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 /// Copies of ranges, in order.
 class Copies final : public Prepared {
@@ -97,4 +97,4 @@ class Sequence final : public Prepared {
   std::vector<Stage> stages_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -4,7 +4,7 @@
 #include "model/per_collective.hpp"
 #include "shm/routines.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 namespace {
 
 // Gives access to the other ranks' buffers for one epoch. The constructor publishes this rank's
@@ -153,4 +153,4 @@ NodeRoutine single_copy_routine(Collective collective) {
                                            {scatter, direct_scatter}});
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

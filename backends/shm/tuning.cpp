@@ -3,7 +3,7 @@
 #include "cpu/copy.hpp"
 #include "shm/node.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 bool can_copy_once(const Problem& problem) {
   return !problem.in_place || (problem.collective != Collective::alltoall &&
@@ -47,7 +47,7 @@ bool should_stream(const Problem& problem) {
   constexpr int most_ranks_on_a_cache = 8;
   const Count vectors =
       has_blocks(problem.collective) ? 2 : std::min(problem.ranks, most_ranks_on_a_cache);
-  return problem.count * problem.element_bytes * vectors >= last_cache_bytes();
+  return problem.count * problem.element_bytes * vectors >= cpu::last_cache_bytes();
 }
 
 std::string usual_between(const Call& call) {
@@ -71,4 +71,4 @@ std::string usual_between(const Call& call) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::shm

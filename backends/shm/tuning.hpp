@@ -3,7 +3,7 @@
 
 #include "model/shm_names.hpp"
 
-namespace collscope {
+namespace collscope::shm {
 
 bool can_copy_once(const Problem& problem);
 ShmForm best_form(const Problem& problem, bool has_cross_memory);
@@ -14,4 +14,4 @@ bool should_stream(const Problem& problem);
 /// The `ref/` algorithm between the nodes, where the name gives none.
 std::string usual_between(const Call& call);
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace collscope {
+namespace collscope::shm {
 
 inline constexpr std::int64_t cache_line_bytes = 64;
 
@@ -65,4 +65,4 @@ class Waiter {
   unsigned yields_ = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::shm

@@ -7,7 +7,7 @@
 
 #define SMPI_LOCAL_COPY "_ZN7simgrid4smpi8Datatype4copyEPKviPS1_PviS4_"
 
-namespace collscope {
+namespace collscope::simulation {
 namespace {
 
 using MessageCopy = void(void* message, void* from, std::size_t bytes);
@@ -41,4 +41,4 @@ void set_moves_data(bool moves) {
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::simulation

@@ -13,7 +13,7 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::simulation {
 namespace {
 
 struct Sizing {
@@ -78,8 +78,8 @@ void fill_in(std::string& xml, std::string_view placeholder, const std::string& 
 Platform::Platform(const std::string& name, int least_hosts)
     : file_(std::ranges::count(shipped_platforms, name) == 0
                 ? fs::path(name)
-                : shared_path("configs/platforms") / (name + ".xml")),
-      xml_(read_text_file(file_)),
+                : host::shared_path("configs/platforms") / (name + ".xml")),
+      xml_(support::read_text_file(file_)),
       topology_(cluster_attribute(xml_, "topology")) {
   const Sizing sizing = topology_ == "DRAGONFLY"  ? size_dragonfly(least_hosts)
                         : topology_ == "FAT_TREE" ? size_fat_tree(least_hosts)
@@ -87,9 +87,9 @@ Platform::Platform(const std::string& name, int least_hosts)
                                                   : Sizing{least_hosts};
   fill_in(xml_, "${hosts}", fmt::format("0-{}", sizing.hosts - 1));
   fill_in(xml_, "${shape}", sizing.shape);
-  for (const std::string& field : split(cluster_attribute(xml_, "topo_parameters"), ';')) {
+  for (const std::string& field : support::split(cluster_attribute(xml_, "topo_parameters"), ';')) {
     std::vector<int>& numbers = shape_.emplace_back();
-    for (const std::string& number : split(field, ',')) {
+    for (const std::string& number : support::split(field, ',')) {
       numbers.push_back(std::max(1, static_cast<int>(std::strtol(number.c_str(), nullptr, 10))));
     }
   }
@@ -113,4 +113,4 @@ std::string Platform::switches_above(int host) const {
   return "top" + path;
 }
 
-}  // namespace collscope
+}  // namespace collscope::simulation

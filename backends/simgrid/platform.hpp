@@ -7,7 +7,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::simulation {
 
 class Platform {
  public:
@@ -30,4 +30,4 @@ class Platform {
   std::vector<std::vector<int>> shape_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::simulation

@@ -7,7 +7,7 @@
 
 #include <mpi.h>
 
-namespace collscope {
+namespace collscope::simulation {
 namespace {
 
 using Bcast = int(void*, int, MPI_Datatype, int, MPI_Comm);
@@ -52,4 +52,4 @@ void skip_survey_of_nodes_in_bcast() {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::simulation

@@ -5,7 +5,7 @@
 #include <simgrid/s4u/Actor.hpp>
 #include <simgrid/s4u/Engine.hpp>
 
-namespace collscope {
+namespace collscope::simulation {
 
 void SimulatedTeam::barrier() {
   if (++meeting_.arrived == size()) {
@@ -45,4 +45,4 @@ void SimulatedTeam::wait_until(std::int64_t time_ns) {
   if (left_ns > 0) simgrid::s4u::this_actor::sleep_for(static_cast<double>(left_ns) * 1e-9);
 }
 
-}  // namespace collscope
+}  // namespace collscope::simulation

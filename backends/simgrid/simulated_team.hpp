@@ -7,7 +7,7 @@
 
 #include "mpi/bootstrap/mpi_team.hpp"
 
-namespace collscope {
+namespace collscope::simulation {
 
 struct Meeting {
   explicit Meeting(int ranks) : barrier(simgrid::s4u::Barrier::create(ranks)) {}
@@ -24,7 +24,7 @@ struct Meeting {
   Table complete;
 };
 
-class SimulatedTeam final : public MpiTeam {
+class SimulatedTeam final : public mpi::MpiTeam {
  public:
   explicit SimulatedTeam(Meeting& meeting) : meeting_(meeting) {}
 
@@ -40,4 +40,4 @@ class SimulatedTeam final : public MpiTeam {
   Meeting& meeting_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::simulation

@@ -22,7 +22,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::simulation {
 namespace {
 
 namespace s4u = simgrid::s4u;
@@ -42,8 +42,9 @@ constexpr std::array simgrid_options {
 #endif
 
 int count_from(const char* variable) {
-  const std::int64_t count = parse_integer(environment_variable(variable).value_or("1"));
-  require_within(count, 1, max_ranks);
+  const std::int64_t count =
+      support::parse_integer(host::environment_variable(variable).value_or("1"));
+  support::require_within(count, 1, support::max_ranks);
   return static_cast<int>(count);
 }
 
@@ -70,16 +71,16 @@ struct Simulation {
     if (std::ssize(hosts) < nodes) {
       throw InputError(
           fmt::format("{} has {}, and {} need {}; enlarge it, or put more ranks on a node",
-                      platform.file().string(), plural(std::ssize(hosts), "host"),
-                      plural(ranks, "rank"), nodes));
+                      platform.file().string(), support::plural(std::ssize(hosts), "host"),
+                      support::plural(ranks, "rank"), nodes));
     }
     reduce_bytes_per_ns = rate("reduce_gbs", 10);
     copy_bytes_per_ns = rate("copy_gbs", 20);
   }
 
   void load_platform() {
-    const MemoryFile filled_in;
-    File(filled_in.path(), O_WRONLY).write(platform.xml());
+    const support::MemoryFile filled_in;
+    support::File(filled_in.path(), O_WRONLY).write(platform.xml());
     try {
       engine.load_platform(filled_in.path());
     } catch (const std::exception& error) {
@@ -105,7 +106,8 @@ struct Simulation {
   int ranks = count_from(simulated_ranks_variable);
   int ranks_per_node = count_from(simulated_ranks_per_node_variable);
   int nodes = (ranks + ranks_per_node - 1) / ranks_per_node;
-  Platform platform{environment_variable(platform_variable).value_or(shipped_platforms[0]), nodes};
+  Platform platform{host::environment_variable(platform_variable).value_or(shipped_platforms[0]),
+                    nodes};
   s4u::Engine& engine = start_engine();
   std::vector<s4u::Host*> hosts;
   double reduce_bytes_per_ns = 0;
@@ -158,13 +160,13 @@ void check_simulation() {
   simulation();
 }
 
-SimulatedHost own_simulated_host() {
+backend::SimulatedHost own_simulated_host() {
   const Simulation& it = simulation();
   const int node = own_rank() / it.ranks_per_node;
   const std::string& name = it.hosts[node]->get_name();
   const std::string switches = it.platform.switches_above(node);
-  return SimulatedHost{name, switches.empty() ? "" : switches + "." + name, it.platform.xml(),
-                       it.platform.torus_sides()};
+  return backend::SimulatedHost{name, switches.empty() ? "" : switches + "." + name,
+                                it.platform.xml(), it.platform.torus_sides()};
 }
 
 Meeting& meeting_of_all_ranks() {
@@ -184,4 +186,4 @@ void charge_copy(Count bytes) {
   charge(bytes, simulation().copy_bytes_per_ns);
 }
 
-}  // namespace collscope
+}  // namespace collscope::simulation

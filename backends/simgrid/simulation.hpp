@@ -4,7 +4,7 @@
 #include "backend/bootstrap.hpp"
 #include "simgrid/simulated_team.hpp"
 
-namespace collscope {
+namespace collscope::simulation {
 
 /// Loads the platform, once. Throws InputError.
 void check_simulation();
@@ -16,7 +16,7 @@ void check_simulation();
 [[noreturn]] void end_simulation(int exit_code);
 
 Meeting& meeting_of_all_ranks();
-SimulatedHost own_simulated_host();
+backend::SimulatedHost own_simulated_host();
 
 // Local work takes no simulated time unless it is charged.
 void charge_reduction(Count bytes);
@@ -26,4 +26,4 @@ void charge_copy(Count bytes);
 bool moves_data();
 void set_moves_data(bool moves);
 
-}  // namespace collscope
+}  // namespace collscope::simulation

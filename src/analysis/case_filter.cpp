@@ -10,21 +10,21 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // A name without parameters stands for all their values.
 bool matches_name(const std::string& glob, const std::string& name) {
-  return !name.empty() &&
-         (glob_matches(glob, to_lower(name)) || glob_matches(glob + ":*", to_lower(name)));
+  return !name.empty() && (support::glob_matches(glob, support::to_lower(name)) ||
+                           support::glob_matches(glob + ":*", support::to_lower(name)));
 }
 
 // An imported algorithm answers to our name and to its source's.
-bool matches_patterns(const std::vector<std::string>& patterns, const Row& row) {
+bool matches_patterns(const std::vector<std::string>& patterns, const results::Row& row) {
   const auto is_exclusion = [](const std::string& pattern) { return pattern.starts_with('-'); };
   bool is_wanted = std::ranges::all_of(patterns, is_exclusion);
   for (const std::string& pattern : patterns) {
-    const std::string glob = to_lower(pattern.substr(is_exclusion(pattern) ? 1 : 0));
+    const std::string glob = support::to_lower(pattern.substr(is_exclusion(pattern) ? 1 : 0));
     if (!matches_name(glob, row.which.algorithm) && !matches_name(glob, row.source_algorithm))
       continue;
     if (is_exclusion(pattern)) return false;
@@ -38,16 +38,16 @@ bool is_among(const Values& values, const Value& value) {
   return std::ranges::count(values, value) > 0;
 }
 
-bool has_settings(const Case& which, const std::vector<SettingAxis>& wanted) {
-  return std::ranges::all_of(wanted, [&](const SettingAxis& axis) {
+bool has_settings(const Case& which, const std::vector<config::SettingAxis>& wanted) {
+  return std::ranges::all_of(wanted, [&](const config::SettingAxis& axis) {
     const auto own = std::ranges::find(which.settings, axis.name, &Settings::value_type::first);
     return own != which.settings.end() && is_among(axis.values, own->second);
   });
 }
 
 // Whether a row has one of the values that are wanted for a key, and the row's own value as text.
-std::pair<bool, std::string> match_key(const std::string& key, const Experiment& wanted,
-                                       const Row& row) {
+std::pair<bool, std::string> match_key(const std::string& key, const config::Experiment& wanted,
+                                       const results::Row& row) {
   const Case& which = row.which;
   const Call& call = which.call;
   if (key == "collectives")
@@ -61,9 +61,9 @@ std::pair<bool, std::string> match_key(const std::string& key, const Experiment&
             which.settings.empty() ? "none" : to_string(which.settings)};
   if (key == "sizes") {
     const auto fits = [&](Count size) {
-      return count_for(call, size, wanted.size_is_block) == call.count;
+      return plan::count_for(call, size, wanted.size_is_block) == call.count;
     };
-    return {std::ranges::any_of(wanted.sizes_bytes, fits), format_size(call.bytes())};
+    return {std::ranges::any_of(wanted.sizes_bytes, fits), support::format_size(call.bytes())};
   }
   const Axis& axis = *std::ranges::find(call_axes(), key, &Axis::key);
   const auto is_own = [&](const Call& value) { return axis.field.equal(value, call); };
@@ -72,9 +72,10 @@ std::pair<bool, std::string> match_key(const std::string& key, const Experiment&
 
 }  // namespace
 
-std::vector<int> choose_cases(const Summary& summary, std::map<std::string, std::string> flags) {
+std::vector<int> choose_cases(const results::Summary& summary,
+                              std::map<std::string, std::string> flags) {
   flags.erase("ranks_per_node");
-  const Experiment wanted = read_experiment(std::nullopt, flags);
+  const config::Experiment wanted = config::read_experiment(std::nullopt, flags);
   std::vector<std::string> keys{"collectives", "algorithms", "ranks", "sizes"};
   for (const Axis& axis : call_axes()) keys.emplace_back(axis.key);
   keys.insert(keys.end(), {"libraries", "settings"});
@@ -89,10 +90,10 @@ std::vector<int> choose_cases(const Summary& summary, std::map<std::string, std:
       return !is_wanted;
     });
     if (!ids.empty()) continue;
-    throw InputError(
-        fmt::format("--{}: the run has no such case; {}", key, suggest(flags.at(key), others)));
+    throw InputError(fmt::format("--{}: the run has no such case; {}", key,
+                                 support::suggest(flags.at(key), others)));
   }
   return ids;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

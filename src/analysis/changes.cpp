@@ -7,7 +7,7 @@
 
 #include "stats/regression.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // What tells a run's cases apart. What each run has only one of is no part of a case's name, so
@@ -16,28 +16,30 @@ class CaseNamer {
  public:
   using Name = std::tuple<Call, std::string, std::string, Settings, int>;
 
-  CaseNamer(const Summary& before, const Summary& after) {
+  CaseNamer(const results::Summary& before, const results::Summary& after) {
     const auto varies = [&](auto value_of) {
-      return std::ranges::any_of(std::array{&before, &after}, [&](const Summary* run) {
+      return std::ranges::any_of(std::array{&before, &after}, [&](const results::Summary* run) {
         std::set<decltype(value_of(run->rows.front()))> values;
-        for (const Row& row : run->rows) values.insert(value_of(row));
+        for (const results::Row& row : run->rows) values.insert(value_of(row));
         values.erase(std::nullopt);
         return values.size() > 1;
       });
     };
-    by_library_ = varies([](const Row& row) { return std::optional(row.which.library); });
-    by_settings_ = varies([](const Row& row) { return std::optional(row.which.settings); });
-    by_moved_type_ = varies([](const Row& row) {
+    by_library_ = varies([](const results::Row& row) { return std::optional(row.which.library); });
+    by_settings_ =
+        varies([](const results::Row& row) { return std::optional(row.which.settings); });
+    by_moved_type_ = varies([](const results::Row& row) {
       const Call& call = row.which.call;
       return only_moves(call) ? std::optional(call.datatype) : std::nullopt;
     });
-    for (const Summary* run : {&before, &after}) {
+    for (const results::Summary* run : {&before, &after}) {
       std::set<Name> names;
-      for (const Row& row : run->rows) by_nodes_ = !names.insert((*this)(row)).second || by_nodes_;
+      for (const results::Row& row : run->rows)
+        by_nodes_ = !names.insert((*this)(row)).second || by_nodes_;
     }
   }
 
-  Name operator()(const Row& row) const {
+  Name operator()(const results::Row& row) const {
     Call call = row.which.call;
     call.ranks_per_node = 0;
     if (!by_moved_type_ && only_moves(call)) {
@@ -64,13 +66,13 @@ class CaseNamer {
   bool by_nodes_ = false;
 };
 
-std::vector<CaseChange> pair_cases(const Summary& before, const Summary& after) {
+std::vector<CaseChange> pair_cases(const results::Summary& before, const results::Summary& after) {
   const CaseNamer name_for(before, after);
   std::map<CaseNamer::Name, CaseChange> pairs;
-  const auto has_outcome = [](const Row& row) { return row.status >= Status::ok; };
+  const auto has_outcome = [](const results::Row& row) { return row.status >= Status::ok; };
   for (const auto& [run, side] :
        {std::pair(&before, &CaseChange::before), std::pair(&after, &CaseChange::after)}) {
-    for (const Row& row : run->rows) {
+    for (const results::Row& row : run->rows) {
       if (!has_outcome(row) || !std::exchange(pairs[name_for(row)].*side, &row)) continue;
       throw InputError(fmt::format(
           "run {} has {} with {} twice, and either could be meant; choose one with --algorithms, "
@@ -78,7 +80,7 @@ std::vector<CaseChange> pair_cases(const Summary& before, const Summary& after) 
           run->name, describe(row.which.call), row.which.algorithm));
     }
   }
-  for (const Row& row : after.rows) {
+  for (const results::Row& row : after.rows) {
     const auto pair = pairs.find(name_for(row));
     if (pair != pairs.end() && pair->second.after == nullptr) pair->second.unmeasured = &row;
   }
@@ -116,31 +118,31 @@ bool examine(CaseChange& pair, double factor) {
   }
   if (!has_too_few_launches(*pair.before) && !has_too_few_launches(*pair.after)) return true;
   pair.doubt = Doubt::few_launches;
-  pair.enough_launches = fewest_for_interval;
+  pair.enough_launches = stats::fewest_for_interval;
   return false;
 }
 
 // A simulation would repeat exactly, so it stands for as many launches as its partner has.
-std::vector<double> times_of(const Row& row, const Row& partner) {
-  const Estimate& own = row.estimate.value();
+std::vector<double> times_of(const results::Row& row, const results::Row& partner) {
+  const results::Estimate& own = row.estimate.value();
   return row.simulated ? std::vector(partner.estimate.value().launches, own.median_ns)
                        : own.launch_medians_ns;
 }
 
 // Each number of launches that the case had before its present one allowed a look at it.
-int earlier_looks(const ComparedRun& run, const Row& row) {
+int earlier_looks(const ComparedRun& run, const results::Row& row) {
   const auto raised = run.manifest.raised_launches.find(run.id_of(row));
   if (raised == run.manifest.raised_launches.end()) return 0;
   int looks = 0;
   int before = run.summary.method.launches;
   for (const int launches : raised->second) {
-    looks += std::exchange(before, launches) >= fewest_for_shift ? 1 : 0;
+    looks += std::exchange(before, launches) >= stats::fewest_for_shift ? 1 : 0;
   }
   return looks;
 }
 
-void record(const RegressionResult& result, CaseChange& pair) {
-  using Kind = RegressionResult::Kind;
+void record(const stats::RegressionResult& result, CaseChange& pair) {
+  using Kind = stats::RegressionResult::Kind;
   pair.p_value = result.p_value;
   pair.enough_launches = result.enough_launches;
   if (result.kind == Kind::slower) pair.change = Change::slower;
@@ -153,13 +155,13 @@ void record(const RegressionResult& result, CaseChange& pair) {
 }  // namespace
 
 ComparedRun chosen_cases_of(LoadedRun run, std::vector<int> ids) {
-  const std::vector<Row> all = std::exchange(run.summary.rows, {});
+  const std::vector<results::Row> all = std::exchange(run.summary.rows, {});
   for (const int id : ids) run.summary.rows.push_back(all[id]);
   return {run.directory, std::move(run.manifest), std::move(run.summary), std::move(ids)};
 }
 
-bool has_too_few_launches(const Row& row) {
-  return !row.simulated && row.estimate.value().launches < fewest_for_shift;
+bool has_too_few_launches(const results::Row& row) {
+  return !row.simulated && row.estimate.value().launches < stats::fewest_for_shift;
 }
 
 std::string_view name_of(Change change) {
@@ -184,7 +186,7 @@ std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRu
         before.directory.path().string(), after.directory.path().string()));
   }
   std::vector<CaseChange*> tested;
-  std::vector<RegressionCase> cases;
+  std::vector<stats::RegressionCase> cases;
   for (CaseChange& pair : changes) {
     if (!examine(pair, factor)) continue;
     tested.push_back(&pair);
@@ -192,35 +194,40 @@ std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRu
         {{times_of(*pair.before, *pair.after), times_of(*pair.after, *pair.before)},
          std::max(earlier_looks(before, *pair.before), earlier_looks(after, *pair.after))});
   }
-  const std::vector<RegressionResult> results = test_regressions(cases, factor);
+  const std::vector<stats::RegressionResult> results = stats::test_regressions(cases, factor);
   for (std::size_t i = 0; i < tested.size(); ++i) record(results[i], *tested[i]);
   return changes;
 }
 
-Table changes_table(const std::vector<CaseChange>& changes) {
-  Table table = case_table({"old_status", "new_status", "old_launches", "new_launches",
-                            "old_median_us", "new_median_us", "old_observed", "new_observed",
-                            "ratio", "p_value", "verdict", "doubt", "enough_launches"});
+results::Table changes_table(const std::vector<CaseChange>& changes) {
+  results::Table table = results::case_table(
+      {"old_status", "new_status", "old_launches", "new_launches", "old_median_us", "new_median_us",
+       "old_observed", "new_observed", "ratio", "p_value", "verdict", "doubt", "enough_launches"});
   for (const CaseChange& pair : changes) {
-    std::vector<Cell>& cells = table.rows.emplace_back(case_cells(pair.row()));
+    std::vector<results::Cell>& cells = table.rows.emplace_back(results::case_cells(pair.row()));
     const auto add_both = [&](auto cell_of) {
-      for (const Row* row : {pair.before, pair.after}) {
-        cells.push_back(row != nullptr ? Cell{cell_of(*row)} : Cell{});
+      for (const results::Row* row : {pair.before, pair.after}) {
+        cells.push_back(row != nullptr ? results::Cell{cell_of(*row)} : results::Cell{});
       }
     };
-    add_both([](const Row& row) { return std::string(name_of(row.status)); });
-    add_both(
-        [](const Row& row) { return std::int64_t{row.estimate ? row.estimate->launches : 0}; });
-    add_both(
-        [](const Row& row) { return row.estimate ? Cell{row.estimate->median_ns / 1e3} : Cell{}; });
-    add_both([](const Row& row) { return row.observed.algorithm; });
+    add_both([](const results::Row& row) { return std::string(name_of(row.status)); });
+    add_both([](const results::Row& row) {
+      return std::int64_t{row.estimate ? row.estimate->launches : 0};
+    });
+    add_both([](const results::Row& row) {
+      return row.estimate ? results::Cell{row.estimate->median_ns / 1e3} : results::Cell{};
+    });
+    add_both([](const results::Row& row) { return row.observed.algorithm; });
     cells.insert(cells.end(),
-                 {pair.ratio ? Cell{*pair.ratio} : Cell{},
-                  pair.p_value ? Cell{*pair.p_value} : Cell{}, std::string(name_of(pair.change)),
-                  pair.doubt != Doubt::none ? Cell{std::string(name_of(pair.doubt))} : Cell{},
-                  pair.enough_launches > 0 ? Cell{std::int64_t{pair.enough_launches}} : Cell{}});
+                 {pair.ratio ? results::Cell{*pair.ratio} : results::Cell{},
+                  pair.p_value ? results::Cell{*pair.p_value} : results::Cell{},
+                  std::string(name_of(pair.change)),
+                  pair.doubt != Doubt::none ? results::Cell{std::string(name_of(pair.doubt))}
+                                            : results::Cell{},
+                  pair.enough_launches > 0 ? results::Cell{std::int64_t{pair.enough_launches}}
+                                           : results::Cell{}});
   }
   return table;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -3,19 +3,19 @@
 
 #include "analysis/loaded_run.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 /// One side of a comparison.
 struct ComparedRun {
-  RunDirectory directory;
-  Manifest manifest;
+  results::RunDirectory directory;
+  results::Manifest manifest;
   /// It has only the chosen cases.
-  Summary summary;
+  results::Summary summary;
   /// Their ids in the manifest.
   std::vector<int> ids;
 
   /// The row must be one of the summary's.
-  int id_of(const Row& row) const { return ids.at(&row - summary.rows.data()); }
+  int id_of(const results::Row& row) const { return ids.at(&row - summary.rows.data()); }
 };
 
 ComparedRun chosen_cases_of(LoadedRun run, std::vector<int> ids);
@@ -30,10 +30,10 @@ std::string_view name_of(Doubt doubt);
 
 struct CaseChange {
   /// Null where a run has neither a time nor a failure for the case.
-  const Row* before = nullptr;
-  const Row* after = nullptr;
+  const results::Row* before = nullptr;
+  const results::Row* after = nullptr;
   /// For a missing case, the new run's row if that is skipped or pending.
-  const Row* unmeasured = nullptr;
+  const results::Row* unmeasured = nullptr;
   Change change = Change::inconclusive;
   /// The new median over the old.
   std::optional<double> ratio{};
@@ -43,7 +43,7 @@ struct CaseChange {
   /// The launches in each run that are likely to end the doubt, or 0 if launches cannot.
   int enough_launches = 0;
 
-  const Row& row() const { return after != nullptr ? *after : *before; }
+  const results::Row& row() const { return after != nullptr ? *after : *before; }
   bool is_regression() const { return change <= Change::slower; }
 };
 
@@ -54,9 +54,9 @@ std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRu
                                      double factor);
 
 /// Whether a case with a time has too few launches for any verdict.
-bool has_too_few_launches(const Row& row);
+bool has_too_few_launches(const results::Row& row);
 
 /// For programs: the case's columns, both medians and the verdict.
-Table changes_table(const std::vector<CaseChange>& changes);
+results::Table changes_table(const std::vector<CaseChange>& changes);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

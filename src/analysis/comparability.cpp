@@ -8,12 +8,12 @@
 #include "analysis/system.hpp"
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
-std::set<std::string> sources_of(const Summary& run) {
+std::set<std::string> sources_of(const results::Summary& run) {
   std::set<std::string> sources;
-  for (const Row& row : run.rows) {
+  for (const results::Row& row : run.rows) {
     sources.insert(row.is_imported()
                        ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
                    : row.simulated ? "simulated"
@@ -22,10 +22,10 @@ std::set<std::string> sources_of(const Summary& run) {
   return sources;
 }
 
-std::map<std::string, std::string> method_words(const Summary& run) {
+std::map<std::string, std::string> method_words(const results::Summary& run) {
   std::map<std::string, std::string> words{
       {"the time", fmt::format("{}", fmt::join(sources_of(run), " or "))}};
-  if (std::ranges::any_of(run.rows, &Row::is_imported)) return words;
+  if (std::ranges::any_of(run.rows, &results::Row::is_imported)) return words;
   const Method& method = run.method;
   words["sync"] = sync_names.at(static_cast<std::size_t>(method.sync));
   words["the cache"] = method.cold ? "cold" : "hot";
@@ -33,7 +33,7 @@ std::map<std::string, std::string> method_words(const Summary& run) {
   words["the number of iterations"] =
       method.iterations > 0 ? std::to_string(method.iterations) : "adaptive";
   words["oversubscription"] =
-      std::ranges::any_of(run.rows, &Row::oversubscribed) ? "present" : "absent";
+      std::ranges::any_of(run.rows, &results::Row::oversubscribed) ? "present" : "absent";
   return words;
 }
 
@@ -77,7 +77,8 @@ bool fails_by_medians(const CaseChange& pair, double factor) {
 
 }  // namespace
 
-std::vector<std::string> method_differences(const Summary& before, const Summary& after) {
+std::vector<std::string> method_differences(const results::Summary& before,
+                                            const results::Summary& after) {
   const std::map<std::string, std::string> now = method_words(after);
   std::vector<std::string> sentences;
   for (const auto& [what, was] : method_words(before)) {
@@ -89,8 +90,8 @@ std::vector<std::string> method_differences(const Summary& before, const Summary
 }
 
 int RunVerdict::exit_code() const {
-  if (regressions > 0) return exit_failed;
-  return is_open() && !is_strict ? exit_undecided : exit_done;
+  if (regressions > 0) return support::exit_failed;
+  return is_open() && !is_strict ? support::exit_undecided : support::exit_done;
 }
 
 RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
@@ -103,4 +104,4 @@ RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
   return {regressions, doubts, blind_spots(before, after, changes), is_strict};
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

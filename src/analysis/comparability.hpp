@@ -3,10 +3,11 @@
 
 #include "analysis/changes.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 /// Sentences on how the two runs were measured differently.
-std::vector<std::string> method_differences(const Summary& before, const Summary& after);
+std::vector<std::string> method_differences(const results::Summary& before,
+                                            const results::Summary& after);
 
 struct RunVerdict {
   Count regressions = 0;
@@ -24,4 +25,4 @@ struct RunVerdict {
 RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
                      const std::vector<CaseChange>& changes, double factor, bool is_strict);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

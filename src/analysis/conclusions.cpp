@@ -9,7 +9,7 @@
 #include "results/remarks.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 constexpr std::array<std::pair<const char*, const char*>, 11> sections{
@@ -27,15 +27,15 @@ constexpr std::array<std::pair<const char*, const char*>, 11> sections{
 
 // A row that has a time.
 struct Timed {
-  const Row* row;
-  const Estimate* estimate;
+  const results::Row* row;
+  const results::Estimate* estimate;
 };
 
-void add_settings(const Summary& summary, const std::vector<Timed>& all,
+void add_settings(const results::Summary& summary, const std::vector<Timed>& all,
                   std::vector<Conclusion>& into) {
   const bool with_library = summary.has_several_libraries();
-  const auto name_of_setup = [&](const Row& row) {
-    const std::string text = configuration_of(row, with_library);
+  const auto name_of_setup = [&](const results::Row& row) {
+    const std::string text = results::configuration_of(row, with_library);
     return text.empty() ? "no setting" : text;
   };
   struct Effect {
@@ -43,13 +43,13 @@ void add_settings(const Summary& summary, const std::vector<Timed>& all,
     double factor = 0;
     std::string where;
   };
-  std::map<Row::SetupKey, std::string> firsts;
+  std::map<results::Row::SetupKey, std::string> firsts;
   std::map<std::pair<std::string, std::string>, std::map<int, Effect>> effects;
   for (const auto& [row, estimate] : all) {
     const std::string& first =
         firsts.try_emplace(row->setup_key(), name_of_setup(*row)).first->second;
     if (!row->against_first) continue;
-    const Comparison& comparison = *row->against_first;
+    const stats::Comparison& comparison = *row->against_first;
     Effect& effect = effects[{name_of_setup(*row), first}][comparison.direction];
     ++effect.cases;
     const double factor = std::max(comparison.speedup, 1 / comparison.speedup);
@@ -66,9 +66,9 @@ void add_settings(const Summary& summary, const std::vector<Timed>& all,
       if (effect.cases == 0) continue;
       parts.push_back(fmt::format(
           "{} in {} of {}, by up to {} ({})", direction > 0 ? "faster" : "slower", effect.cases,
-          plural(cases, "case"), format_factor(effect.factor), effect.where));
+          support::plural(cases, "case"), format_factor(effect.factor), effect.where));
     }
-    if (parts.empty()) parts.push_back("not shown to differ in " + plural(cases, "case"));
+    if (parts.empty()) parts.push_back("not shown to differ in " + support::plural(cases, "case"));
     into.push_back({"setting",
                     fmt::format("Against {}, {} is {}.", setups.second, setups.first,
                                 fmt::join(parts, ", and ")),
@@ -80,12 +80,12 @@ void add_noise(const std::vector<Timed>& all, std::vector<Conclusion>& into) {
   constexpr double wide = 0.2;
   constexpr double long_tail = 5;
   std::vector<double> widths;
-  std::pair<double, const Row*> widest{0, nullptr};
-  std::pair<double, const Row*> longest{0, nullptr};
+  std::pair<double, const results::Row*> widest{0, nullptr};
+  std::pair<double, const results::Row*> longest{0, nullptr};
   Count tails = 0;
   for (const auto& [row, estimate] : all) {
     if (estimate->median_ns <= 0) continue;
-    if (const std::optional<Interval>& interval = estimate->interval_ns) {
+    if (const std::optional<stats::Interval>& interval = estimate->interval_ns) {
       widths.push_back((interval->high - interval->low) / estimate->median_ns);
       if (widths.back() > widest.first) widest = {widths.back(), row};
     }
@@ -93,18 +93,18 @@ void add_noise(const std::vector<Timed>& all, std::vector<Conclusion>& into) {
     tails += tail > long_tail ? 1 : 0;
     if (tail > longest.first) longest = {tail, row};
   }
-  const auto name = [](const Row* row) {
+  const auto name = [](const results::Row* row) {
     return row->which.algorithm + ", " + describe(row->which.call);
   };
   if (!widths.empty()) {
     const auto noisy = std::ranges::count_if(widths, [&](double width) { return width > wide; });
-    std::string text =
-        fmt::format("A typical 95% interval spans {:.1f}% of its median", 100 * median(widths));
+    std::string text = fmt::format("A typical 95% interval spans {:.1f}% of its median",
+                                   100 * stats::median(widths));
     text += noisy == 0 ? ", and none more than 20%."
                        : fmt::format(
                              ". In {} of {} it spans more than 20%, and up to {:.0f}% ({}); "
                              "more launches or a quieter machine would narrow it.",
-                             noisy, plural(std::ssize(widths), "case"), 100 * widest.first,
+                             noisy, support::plural(std::ssize(widths), "case"), 100 * widest.first,
                              name(widest.second));
     into.push_back({"noise", text});
   }
@@ -112,8 +112,8 @@ void add_noise(const std::vector<Timed>& all, std::vector<Conclusion>& into) {
   into.push_back(
       {"noise", fmt::format("In {} of {} the 99th percentile is more than five times the "
                             "median, and up to {} ({}).",
-                            tails, plural(std::ssize(all), "case"), format_factor(longest.first),
-                            name(longest.second))});
+                            tails, support::plural(std::ssize(all), "case"),
+                            format_factor(longest.first), name(longest.second))});
 }
 
 auto section_of(const Conclusion& conclusion) {
@@ -123,24 +123,24 @@ auto section_of(const Conclusion& conclusion) {
 
 }  // namespace
 
-std::vector<Conclusion> draw_conclusions(const Summary& summary) {
+std::vector<Conclusion> draw_conclusions(const results::Summary& summary) {
   std::vector<Timed> all;
-  for (const Row& row : summary.rows) {
+  for (const results::Row& row : summary.rows) {
     if (row.estimate) all.push_back({&row, &*row.estimate});
   }
   std::vector<Conclusion> conclusions = judge_algorithms(summary);
-  conclusions.push_back({"headline", headline_of(summary)});
+  conclusions.push_back({"headline", results::headline_of(summary)});
   add_settings(summary, all, conclusions);
   add_noise(all, conclusions);
   const auto add = [&](const char* kind, const std::vector<std::string>& sentences) {
     for (const std::string& sentence : sentences) conclusions.push_back({kind, sentence});
   };
-  add("failure", failures_of(summary));
-  add("fallback", fallbacks_of(summary));
-  add("skip", skips_of(summary));
-  add("caveat", caveats_of(summary));
+  add("failure", results::failures_of(summary));
+  add("fallback", results::fallbacks_of(summary));
+  add("skip", results::skips_of(summary));
+  add("caveat", results::caveats_of(summary));
   if (std::ranges::count(conclusions, "loss", &Conclusion::kind) > 0 &&
-      !std::ranges::all_of(summary.rows, &Row::simulated)) {
+      !std::ranges::all_of(summary.rows, &results::Row::simulated)) {
     add("caveat", {"The best of many rivals looks a little better than it is; measure it again "
                    "against the default before relying on a small gain."});
   }
@@ -149,18 +149,18 @@ std::vector<Conclusion> draw_conclusions(const Summary& summary) {
   return conclusions;
 }
 
-std::string render(const std::vector<Conclusion>& conclusions, Format format) {
-  Table table{{"kind", "section", "text", "factor"}};
+std::string render(const std::vector<Conclusion>& conclusions, results::Format format) {
+  results::Table table{{"kind", "section", "text", "factor"}};
   std::string text;
   std::string_view section;
   for (const Conclusion& it : conclusions) {
     const std::string_view title = section_of(it)->second;
-    table.rows.push_back(
-        {it.kind, std::string(title), it.text, it.factor > 0 ? Cell{it.factor} : Cell{}});
+    table.rows.push_back({it.kind, std::string(title), it.text,
+                          it.factor > 0 ? results::Cell{it.factor} : results::Cell{}});
     if (std::exchange(section, title) != title) text += fmt::format("\n{}:\n", title);
     text += fmt::format("{}{}\n", title.empty() ? "" : "  ", it.text);
   }
-  return format == Format::text ? text : render(table, format);
+  return format == results::Format::text ? text : render(table, format);
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -3,7 +3,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct Conclusion {
   /// headline, failure, loss, hold, undecided, fastest, setting, fallback, noise, skip or caveat.
@@ -14,8 +14,8 @@ struct Conclusion {
 };
 
 /// In the order of the kinds above, and the largest factor first.
-std::vector<Conclusion> draw_conclusions(const Summary& summary);
+std::vector<Conclusion> draw_conclusions(const results::Summary& summary);
 
-std::string render(const std::vector<Conclusion>& conclusions, Format format);
+std::string render(const std::vector<Conclusion>& conclusions, results::Format format);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

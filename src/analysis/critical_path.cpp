@@ -5,7 +5,7 @@
 
 #include "results/breakdown.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // Less than this is rounding in the stored times.
@@ -65,7 +65,7 @@ TimedSpan timed_span(const StageGraph& graph, Sync sync) {
 double own_work_ns(const RankProfile& rank) {
   std::vector<Stage> stages = rank.stages;
   std::erase_if(stages, [](const Stage& it) { return it.activity == Activity::communication; });
-  return total_ns(stages);
+  return results::total_ns(stages);
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ CriticalPath find_critical_path(const StageGraph& graph, Sync sync, double clock
 }
 
 CriticalPath busiest_rank(const CallProfile& profile) {
-  const auto time_ns = [](const RankProfile& rank) { return total_ns(rank.stages); };
+  const auto time_ns = [](const RankProfile& rank) { return results::total_ns(rank.stages); };
   const auto busiest = std::ranges::max_element(profile.ranks, {}, [&](const RankProfile& rank) {
     return std::tuple(own_work_ns(rank), rank.stages.size(), time_ns(rank));
   });
@@ -126,4 +126,4 @@ CriticalPath busiest_rank(const CallProfile& profile) {
   return path;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

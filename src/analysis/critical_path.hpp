@@ -8,7 +8,7 @@
 #include "analysis/stage_graph.hpp"
 #include "model/method.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct PathStage {
   int rank = 0;
@@ -41,4 +41,4 @@ CriticalPath find_critical_path(const StageGraph& graph, Sync sync, double clock
 /// call, a last stage holds the difference.
 CriticalPath busiest_rank(const CallProfile& profile);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

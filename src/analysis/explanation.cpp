@@ -5,32 +5,34 @@
 #include "formats/exchange/algorithm_files.hpp"
 #include "model/algorithm_id.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // The overlapping executor waits for a message in a later step than the one that starts it.
 std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& profile,
-                                         const RankLocations& ranks) {
+                                         const results::RankLocations& ranks) {
   if (!abilities_of(which.algorithm).has_schedules ||
       AlgorithmId(which.algorithm).executor == "overlap") {
     return std::nullopt;
   }
   try {
-    return build_stage_graph(choose_algorithm(which), which.call, Placement(ranks.nodes), profile);
+    return build_stage_graph(exchange::choose_algorithm(which), which.call, Placement(ranks.nodes),
+                             profile);
   } catch (const InputError&) {
     // The run has outlived its algorithm's file. The path's basis says that it is not followed.
     return std::nullopt;
   }
 }
 
-void add_phases(Explanation& it, Breakdown& breakdown, const RankLocations& ranks, Sync sync) {
-  const Row& row = *it.row;
+void add_phases(Explanation& it, results::Breakdown& breakdown, const results::RankLocations& ranks,
+                Sync sync) {
+  const results::Row& row = *it.row;
   const CallProfile typical = std::exchange(breakdown.typical, {});
   const auto graph = stage_graph_of(row.which, typical, ranks);
   it.path = graph ? find_critical_path(*graph, sync, typical.clock_error_ns)
                   : busiest_rank(breakdown.profile);
-  it.slow_ranks = find_slow_ranks(breakdown.profile, row.oversubscribed);
-  it.bound_ns = lower_bound_ns(row.which.call, row.nodes, breakdown.profile.links);
+  it.slow_ranks = results::find_slow_ranks(breakdown.profile, row.oversubscribed);
+  it.bound_ns = results::lower_bound_ns(row.which.call, row.nodes, breakdown.profile.links);
 }
 
 }  // namespace
@@ -38,25 +40,25 @@ void add_phases(Explanation& it, Breakdown& breakdown, const RankLocations& rank
 std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<int>& ids,
                                        Networks* networks) {
   std::vector<Explanation> cases;
-  std::map<int, RankLocations> locations;
+  std::map<int, results::RankLocations> locations;
   for (const int id : ids) {
-    const Row& row = run.summary.rows[id];
+    const results::Row& row = run.summary.rows[id];
     if (!row.estimate) continue;
-    const CaseHistory& known = run.history.cases[id];
+    const results::CaseHistory& known = run.history.cases[id];
     Explanation& it = cases.emplace_back(Explanation{&row});
-    it.breakdown = read_breakdown(run.directory, row.which, known);
+    it.breakdown = results::read_breakdown(run.directory, row.which, known);
     const int launch = it.breakdown ? it.breakdown->launch : known.rounds.begin()->second.launch;
     const int ranks = row.which.call.world_ranks();
     if (!locations.contains(launch)) {
-      locations[launch] = read_whereabouts(run.directory.launch(launch), ranks);
+      locations[launch] = results::read_whereabouts(run.directory.launch(launch), ranks);
     }
     it.hosts = locations[launch].hosts;
     if (it.breakdown) add_phases(it, *it.breakdown, locations[launch], run.summary.method.sync);
     if (networks == nullptr) continue;
-    const Network& network = networks->of_launch(run.directory, launch, ranks);
+    const topology::Network& network = networks->of_launch(run.directory, launch, ranks);
     if (network.groups().domains.size() == 1) continue;
     const CaseMessages messages = CaseMessages::of(run.directory, row.which, known);
-    const Traffic traffic = messages.traffic_on(network);
+    const topology::Traffic traffic = messages.traffic_on(network);
     if (messages.are_known()) it.global_bytes = traffic.across.back().bytes;
     it.busiest_link = traffic.busiest_link();
   }
@@ -64,4 +66,4 @@ std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<i
   return cases;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -7,20 +7,20 @@
 #include "results/breakdown.hpp"
 #include "results/diagnosis.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct Explanation {
-  const Row* row;
+  const results::Row* row;
   /// By rank.
   std::vector<std::string> hosts{};
   /// These four need a run with phases.
-  std::optional<Breakdown> breakdown{};
+  std::optional<results::Breakdown> breakdown{};
   CriticalPath path{};
-  std::vector<SlowRank> slow_ranks{};
+  std::vector<results::SlowRank> slow_ranks{};
   std::optional<double> bound_ns{};
   /// Between groups, where the case has several and its messages are known.
   std::optional<Count> global_bytes{};
-  LinkLoad busiest_link{};
+  topology::LinkLoad busiest_link{};
 };
 
 /// Explains those of the cases that have a time, and counts their traffic unless `networks` is
@@ -28,4 +28,4 @@ struct Explanation {
 std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<int>& ids,
                                        Networks* networks);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

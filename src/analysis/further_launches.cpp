@@ -9,20 +9,21 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // The cases of one run that need more launches. They share their launches, and so one number.
 struct Shortage {
-  std::vector<const Row*> rows;
+  std::vector<const results::Row*> rows;
   int launches = 0;
 };
 
-Shortage shortage_of(const std::vector<CaseChange>& changes, const Row* CaseChange::*side) {
+Shortage shortage_of(const std::vector<CaseChange>& changes,
+                     const results::Row* CaseChange::*side) {
   Shortage shortage;
   for (const CaseChange& pair : changes) {
-    const Row* row = pair.*side;
-    const int launches = std::min(pair.enough_launches, max_launches);
+    const results::Row* row = pair.*side;
+    const int launches = std::min(pair.enough_launches, support::max_launches);
     if (launches == 0 || row->simulated || row->estimate.value().launches >= launches) continue;
     if (pair.doubt == Doubt::few_launches && !has_too_few_launches(*row)) continue;
     shortage.rows.push_back(row);
@@ -50,10 +51,11 @@ bool can_grow(const ComparedRun& run) {
 // Any `resume` also measures the cases that are pending.
 std::string resume_line(const ComparedRun& run, const Shortage& shortage, bool is_unfinished) {
   if (!can_grow(run) || (shortage.rows.empty() && !is_unfinished)) return "";
-  const std::string command = "  collscope resume " + shell_quote(run.directory.path().string());
+  const std::string command =
+      "  collscope resume " + support::shell_quote(run.directory.path().string());
   if (shortage.rows.empty()) return command + "\n";
   std::set<int> ids;
-  for (const Row* row : shortage.rows) ids.insert(run.id_of(*row));
+  for (const results::Row* row : shortage.rows) ids.insert(run.id_of(*row));
   return fmt::format("{} --launches {} --cases {}\n", command, shortage.launches, ranges_of(ids));
 }
 
@@ -67,11 +69,11 @@ std::string cases_to_repeat(const ComparedRun& run, const Shortage& shortage) {
                   run.manifest.tuning.empty() ? "import all the logs together"
                                               : "use `collscope run` for that");
   for (std::size_t i = 0; i < std::min(shortage.rows.size(), most_named); ++i) {
-    const Row& row = *shortage.rows[i];
+    const results::Row& row = *shortage.rows[i];
     const std::string line =
         fmt::format("{}  {}  {}", describe(row.which.call), row.which.algorithm,
-                    configuration_of(row, run.summary.has_several_libraries()));
-    text += fmt::format("  {}\n", trim(line));
+                    results::configuration_of(row, run.summary.has_several_libraries()));
+    text += fmt::format("  {}\n", support::trim(line));
   }
   if (shortage.rows.size() <= most_named) return text;
   return text + fmt::format("  and {} more; see the column enough_launches of --csv\n",
@@ -97,4 +99,4 @@ std::string offer_launches(const ComparedRun& before, const ComparedRun& after,
   return text + cases_to_repeat(before, old_shortage) + cases_to_repeat(after, new_shortage);
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

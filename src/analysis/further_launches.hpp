@@ -3,11 +3,11 @@
 
 #include "analysis/changes.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 /// Commands for the runs that `resume` can add to, and the cases to run again for the others. It is
 /// empty if launches would not help.
 std::string offer_launches(const ComparedRun& before, const ComparedRun& after,
                            const std::vector<CaseChange>& changes);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

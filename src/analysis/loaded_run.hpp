@@ -3,7 +3,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct LoadedRun {
   /// Given a `purpose`, it refuses an imported run as `read_measured_manifest` does.
@@ -12,10 +12,10 @@ struct LoadedRun {
         manifest(purpose != nullptr ? directory.read_measured_manifest(purpose)
                                     : directory.read_manifest()) {}
 
-  RunDirectory directory;
-  Manifest manifest;
-  History history = read_history(directory, manifest);
-  Summary summary = summarise(manifest, history);
+  results::RunDirectory directory;
+  results::Manifest manifest;
+  results::History history = results::read_history(directory, manifest);
+  results::Summary summary = results::summarise(manifest, history);
 };
 
-}  // namespace collscope
+}  // namespace collscope::analysis

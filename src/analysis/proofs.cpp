@@ -14,11 +14,11 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 struct Subject {
-  Selected selected;
+  plan::Selected selected;
   ChosenAlgorithm chosen;
   // One for each rank count.
   std::vector<Verification> results;
@@ -40,9 +40,10 @@ std::vector<Subject> subjects_for(const std::vector<std::string>& patterns,
     }
   }
   std::vector<Subject> subjects;
-  for (const Selected& selected : select_algorithms(patterns, collectives, {})) {
+  for (const plan::Selected& selected : plan::select_algorithms(patterns, collectives, {})) {
     subjects.push_back({selected, choose_algorithm(selected.collective, selected.name), {}});
-    if (is_msccl_file(selected.file)) subjects.back().program = load_msccl(selected.file).program;
+    if (exchange::is_msccl_file(selected.file))
+      subjects.back().program = exchange::load_msccl(selected.file).program;
   }
   return subjects;
 }
@@ -67,7 +68,7 @@ void verify_all(std::vector<Subject>& subjects, const std::vector<int>& ranks,
                 const std::vector<int>& roots) {
   // The proofs under way stay within two budgets together.
   const Count workers =
-      std::min<Count>(detect_cpus().cores,
+      std::min<Count>(host::detect_cpus().cores,
                       2 * operation_budget / require_budget(subjects, std::ranges::max(ranks)));
   for (Subject& subject : subjects) subject.results.resize(ranks.size());
   std::atomic<std::size_t> next = 0;
@@ -101,7 +102,8 @@ ProofResult result_of(const Subject& subject) {
     sum.proofs += result.proved;
     if (result.flaw) return {sum.algorithm, sum.is_program, "failed", sum.proofs, *result.flaw};
     if (!result.refusal) continue;
-    sum.reason = fmt::format("skipped at {}: {}", plural(++refused, "rank count"), *result.refusal);
+    sum.reason =
+        fmt::format("skipped at {}: {}", support::plural(++refused, "rank count"), *result.refusal);
   }
   sum.status = sum.proofs > 0 ? "proved" : "skipped";
   return sum;
@@ -113,12 +115,14 @@ std::vector<ProofResult> prove_algorithms(const std::vector<std::string>& patter
                                           const std::vector<Collective>& collectives,
                                           const std::vector<int>& asked_ranks,
                                           const std::vector<int>& roots) {
-  const std::vector<std::int64_t> usual = parse_values(usual_proof_ranks, integer_scale);
+  const std::vector<std::int64_t> usual =
+      support::parse_values(usual_proof_ranks, support::integer_scale);
   const auto ranks =
       asked_ranks.empty() ? std::vector<int>(usual.begin(), usual.end()) : asked_ranks;
   if (!roots.empty() && std::ranges::max(roots) >= std::ranges::max(ranks)) {
     throw InputError(fmt::format("--roots: there is no rank {} among {}; roots count from 0",
-                                 std::ranges::max(roots), plural(std::ranges::max(ranks), "rank")));
+                                 std::ranges::max(roots),
+                                 support::plural(std::ranges::max(ranks), "rank")));
   }
   std::vector<Subject> subjects = subjects_for(patterns, collectives);
   verify_all(subjects, ranks, roots);
@@ -130,4 +134,4 @@ std::vector<ProofResult> prove_algorithms(const std::vector<std::string>& patter
   return results;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -3,10 +3,10 @@
 
 #include "plan/selection.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct ProofResult {
-  Selected algorithm;
+  plan::Selected algorithm;
   /// An MSCCL program has a rank count of its own.
   bool is_program = false;
   /// It is `proved`, `failed` or `skipped`.
@@ -24,4 +24,4 @@ std::vector<ProofResult> prove_algorithms(const std::vector<std::string>& patter
                                           const std::vector<int>& asked_ranks,
                                           const std::vector<int>& roots);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

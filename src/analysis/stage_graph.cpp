@@ -5,7 +5,7 @@
 
 #include "schedule/lowering.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 constexpr std::size_t most_message_ends = 1 << 23;
@@ -105,4 +105,4 @@ std::optional<StageGraph> build_stage_graph(const ChosenAlgorithm& chosen, const
   return message_ends > 0 && match_messages(graph) ? std::optional(std::move(graph)) : std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -7,7 +7,7 @@
 #include "model/call_profile.hpp"
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct StageId {
   int rank = 0;
@@ -47,4 +47,4 @@ struct StageGraph {
 std::optional<StageGraph> build_stage_graph(const ChosenAlgorithm& chosen, const Call& call,
                                             const Placement& world, const CallProfile& profile);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -8,31 +8,31 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 constexpr std::string_view variables_prefix = "library_variables.";
 
 bool is_incidental(const std::string& property) {
-  return glob_matches(
+  return support::glob_matches(
       "@(started|seed|job|rank|node|settings|source.file|environment.SLURM_JOB_@(ID|NODELIST))",
       property, true);
 }
 
-void add_properties(const std::string& name, const Json& json, SystemDescription& system,
+void add_properties(const std::string& name, const support::Json& json, SystemDescription& system,
                     int depth = 0) {
   if (json.is_null() || depth > 8 || (depth < 4 && is_incidental(name))) return;
   if (json.is_array()) {
-    for (const Json& each : json)
+    for (const support::Json& each : json)
       add_properties(name == "ranks" ? "" : name, each, system, depth + 1);
   } else if (json.is_object()) {
     for (const auto& [key, each] : json.items()) {
       add_properties(name.empty() ? key : fmt::format("{}.{}", name, key), each, system, depth + 1);
     }
   } else if (name == "memory_bytes" && json.is_number()) {
-    system["memory"].insert(format_rough_size(json));
+    system["memory"].insert(support::format_rough_size(json));
   } else if (name == "platform.xml") {
-    system["platform"].insert(fmt::format("{:016x}", std::hash<Json>{}(json)));
+    system["platform"].insert(fmt::format("{:016x}", std::hash<support::Json>{}(json)));
   } else if (const auto text = json.is_string() ? json.get<std::string>() : json.dump();
              !text.empty()) {
     system[name].insert(text);
@@ -66,41 +66,43 @@ std::string own_values(std::set<std::string> values, const std::set<std::string>
 
 // The untimed pass has round 0, as has a launch that never started. It describes no measurement,
 // since monitoring is switched on in it.
-int round_of(const LaunchDirectory& launch) {
-  const Json header = Json::parse(
-      split(read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(), nullptr, false);
-  const Json round = header.is_object() ? header.value("round", Json()) : Json();
+int round_of(const results::LaunchDirectory& launch) {
+  const support::Json header = support::Json::parse(
+      support::split(support::read_file(launch.index(), 0, 1 << 16).value_or(""), '\n').front(),
+      nullptr, false);
+  const support::Json round =
+      header.is_object() ? header.value("round", support::Json()) : support::Json();
   return round.is_number_integer() ? round.get<int>() : 0;
 }
 
-void add_launch(const LaunchDirectory& launch, SystemDescription& system) {
-  const std::string text = read_file(launch.metadata()).value_or("");
-  at_place(launch.metadata().string(), [&] { require_shallow(text); });
+void add_launch(const results::LaunchDirectory& launch, SystemDescription& system) {
+  const std::string text = support::read_file(launch.metadata()).value_or("");
+  support::at_place(launch.metadata().string(), [&] { support::require_shallow(text); });
   const auto metadata = nlohmann::json::parse(text, nullptr, false);
   if (metadata.is_object()) add_properties("", metadata, system);
 }
 
 // The scheduler's variables describe the job, which may well be another.
 bool is_software(const std::string& property) {
-  return glob_matches("@(kernel|modules|environment.!(SLURM_*))", property, true);
+  return support::glob_matches("@(kernel|modules|environment.!(SLURM_*))", property, true);
 }
 
 }  // namespace
 
-SystemDescription describe_system(const RunDirectory& run) {
+SystemDescription describe_system(const results::RunDirectory& run) {
   SystemDescription system;
-  for (const LibraryIdentity& library : run.read_manifest().libraries) {
+  for (const results::LibraryIdentity& library : run.read_manifest().libraries) {
     if (!library.build.empty()) system["library_build"].insert(library.build);
   }
-  for (const LaunchDirectory& launch : run.launches()) {
+  for (const results::LaunchDirectory& launch : run.launches()) {
     if (round_of(launch) > 0) add_launch(launch, system);
   }
   return system;
 }
 
-std::set<std::string> software_changed_after(const RunDirectory& run, int round) {
+std::set<std::string> software_changed_after(const results::RunDirectory& run, int round) {
   std::array<std::set<SystemDescription>, 2> early_and_late;
-  for (const LaunchDirectory& launch : run.launches()) {
+  for (const results::LaunchDirectory& launch : run.launches()) {
     const int own_round = round_of(launch);
     if (own_round <= 0) continue;
     SystemDescription system;
@@ -114,17 +116,18 @@ std::set<std::string> software_changed_after(const RunDirectory& run, int round)
   if (early.empty()) return changed;
   // Launches of other settings differ anyway, so each late one is held against its nearest.
   for (const SystemDescription& system : late) {
-    std::vector<Table> differences;
+    std::vector<results::Table> differences;
     for (const SystemDescription& it : early) differences.push_back(system_differences(it, system));
-    const Table nearest =
-        std::ranges::min(differences, {}, [](const Table& it) { return it.rows.size(); });
-    for (const std::vector<Cell>& row : nearest.rows) changed.insert(std::get<std::string>(row[0]));
+    const results::Table nearest =
+        std::ranges::min(differences, {}, [](const results::Table& it) { return it.rows.size(); });
+    for (const std::vector<results::Cell>& row : nearest.rows)
+      changed.insert(std::get<std::string>(row[0]));
   }
   return changed;
 }
 
-Table system_table(const SystemDescription& system, bool all) {
-  Table table{{"property", "value"}};
+results::Table system_table(const SystemDescription& system, bool all) {
+  results::Table table{{"property", "value"}};
   for (const auto& [property, values] : system) {
     if (all || !property.starts_with(variables_prefix))
       table.rows.push_back({property, abridged(values)});
@@ -132,14 +135,14 @@ Table system_table(const SystemDescription& system, bool all) {
   return table;
 }
 
-Table system_differences(const SystemDescription& before, const SystemDescription& after) {
+results::Table system_differences(const SystemDescription& before, const SystemDescription& after) {
   std::set<std::pair<bool, std::string>> properties;
   for (const SystemDescription* system : {&before, &after}) {
     for (const auto& [property, values] : *system) {
       properties.emplace(property.starts_with(variables_prefix), property);
     }
   }
-  Table table{{"property", "old", "new"}};
+  results::Table table{{"property", "old", "new"}};
   for (const auto& [is_variable, property] : properties) {
     const std::set<std::string> was = values_of(before, property);
     const std::set<std::string> is = values_of(after, property);
@@ -148,8 +151,8 @@ Table system_differences(const SystemDescription& before, const SystemDescriptio
   return table;
 }
 
-Table with_readable_names(Table table) {
-  for (std::vector<Cell>& row : table.rows) {
+results::Table with_readable_names(results::Table table) {
+  for (std::vector<results::Cell>& row : table.rows) {
     auto& property = std::get<std::string>(row.front());
     if (property == "cores") property += " (in a rank's binding)";
     if (property == "numa_nodes") property += " (ids in a rank's binding)";
@@ -157,4 +160,4 @@ Table with_readable_names(Table table) {
   return table;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -10,87 +10,91 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
-using Rows = std::vector<const Row*>;
+using Rows = std::vector<const results::Row*>;
 
 // What one size of a call shows. The last three leave it open whether the default holds.
 enum class SizeVerdict { uncompared, loses, holds, few_launches, coarse_timer, wide_interval };
 
 struct SizeResult {
   Rows leaders{};
-  const Row* baseline = nullptr;
+  const results::Row* baseline = nullptr;
   SizeVerdict verdict = SizeVerdict::uncompared;
   // Those that beat the default, with the fastest first; or those that still might.
   Rows challengers{};
 };
 using SizeResults = std::vector<SizeResult>;
 
-std::string size_text_of(const Row* row) {
-  return format_size(row->which.call.bytes());
+std::string size_text_of(const results::Row* row) {
+  return support::format_size(row->which.call.bytes());
 }
 
-Comparison gain_of(const Row* row) {
-  return row->comparison.value_or(Comparison{});
+stats::Comparison gain_of(const results::Row* row) {
+  return row->comparison.value_or(stats::Comparison{});
 }
 
-double median_ns_of(const Row* row) {
+double median_ns_of(const results::Row* row) {
   return row->estimate ? row->estimate->median_ns : 0;
 }
 
 // Judges the default against one candidate that is not shown to beat it.
-SizeVerdict verdict_against(const Row* candidate) {
-  const Comparison gain = gain_of(candidate);
+SizeVerdict verdict_against(const results::Row* candidate) {
+  const stats::Comparison gain = gain_of(candidate);
   if (candidate->simulated) return SizeVerdict::holds;
   if (gain.is_below_step) return SizeVerdict::coarse_timer;
   if (!gain.interval) return SizeVerdict::few_launches;
-  return gain.interval->high <= equivalence_margin ? SizeVerdict::holds
-                                                   : SizeVerdict::wide_interval;
+  return gain.interval->high <= stats::equivalence_margin ? SizeVerdict::holds
+                                                          : SizeVerdict::wide_interval;
 }
 
 SizeResult judge_size(Rows candidates) {
-  SizeResult result{leaders_among(candidates)};
-  const auto baseline = std::ranges::find_if(candidates, &Row::is_baseline);
+  SizeResult result{results::leaders_among(candidates)};
+  const auto baseline = std::ranges::find_if(candidates, &results::Row::is_baseline);
   if (baseline == candidates.end()) return result;
   result.baseline = *baseline;
   // A case that fell back is not the algorithm that it names.
-  std::erase_if(candidates,
-                [](const Row* row) { return row->is_baseline || row->observed.fell_back; });
+  std::erase_if(candidates, [](const results::Row* row) {
+    return row->is_baseline || row->observed.fell_back;
+  });
   if (candidates.empty()) return result;
-  std::ranges::stable_sort(candidates, {}, [](const Row* row) {
+  std::ranges::stable_sort(candidates, {}, [](const results::Row* row) {
     return std::pair(!row->tied_with_best, median_ns_of(row));
   });
   const auto keep = [&](auto test) {
     std::ranges::copy_if(candidates, std::back_inserter(result.challengers), test);
   };
-  if (!result.baseline->tied_with_best) keep([](const Row* r) { return gain_of(r).direction > 0; });
+  if (!result.baseline->tied_with_best)
+    keep([](const results::Row* r) { return gain_of(r).direction > 0; });
   if (!result.challengers.empty()) {
     result.verdict = SizeVerdict::loses;
     return result;
   }
-  for (const Row* candidate : candidates)
+  for (const results::Row* candidate : candidates)
     result.verdict = std::max(result.verdict, verdict_against(candidate));
-  keep([&](const Row* candidate) { return verdict_against(candidate) == result.verdict; });
+  keep([&](const results::Row* candidate) { return verdict_against(candidate) == result.verdict; });
   return result;
 }
 
-std::string evidence_for(const Row* row) {
+std::string evidence_for(const results::Row* row) {
   if (row->simulated) return "simulated";
-  if (const std::optional<Interval> gain = gain_of(row).interval) {
+  if (const std::optional<stats::Interval> gain = gain_of(row).interval) {
     return fmt::format("95% interval {} to {}", format_factor(gain->low),
                        format_factor(gain->high));
   }
-  const Estimate estimate = row->estimate.value_or(Estimate{});
-  return fmt::format("unconfirmed: {}{}", plural(estimate.launches, "launch"),
-                     estimate.has_samples ? ", " + plural(estimate.samples, "sample") : "");
+  const results::Estimate estimate = row->estimate.value_or(results::Estimate{});
+  return fmt::format(
+      "unconfirmed: {}{}", support::plural(estimate.launches, "launch"),
+      estimate.has_samples ? ", " + support::plural(estimate.samples, "sample") : "");
 }
 
 // Those of `candidates` whose algorithm is also among `others`.
 Rows also_among(Rows candidates, const Rows& others) {
-  std::erase_if(candidates, [&](const Row* row) {
-    return std::ranges::none_of(
-        others, [&](const Row* other) { return other->which.algorithm == row->which.algorithm; });
+  std::erase_if(candidates, [&](const results::Row* row) {
+    return std::ranges::none_of(others, [&](const results::Row* other) {
+      return other->which.algorithm == row->which.algorithm;
+    });
   });
   return candidates;
 }
@@ -106,12 +110,14 @@ std::string ranges_of(const std::vector<Rows>& winners) {
     }
     if (common.empty()) continue;
     std::string text = common.front()->which.algorithm;
-    if (common.size() > 1) text += " tied with " + names_of({common.begin() + 1, common.end()});
+    if (common.size() > 1)
+      text += " tied with " + results::names_of({common.begin() + 1, common.end()});
     text += end - first == 1 ? " at " + size_text_of(common.front())
                              : fmt::format(" from {} to {}", size_text_of(common.front()),
                                            size_text_of(end[-1].front()));
     const auto ties = std::count_if(first, end, [](const Rows& it) { return it.size() > 1; });
-    if (common.size() == 1 && ties > 0) text += fmt::format(" (tied at {})", plural(ties, "size"));
+    if (common.size() == 1 && ties > 0)
+      text += fmt::format(" (tied at {})", support::plural(ties, "size"));
     ranges.push_back(text);
   }
   return fmt::format("{}", fmt::join(ranges, ", "));
@@ -134,15 +140,16 @@ Conclusion describe_loss(const SizeResults& sizes, std::size_t compared) {
   const SizeResults lost = with_verdict(sizes, SizeVerdict::loses, SizeVerdict::loses);
   const SizeResult& worst = *std::ranges::max_element(
       lost, {}, [](const SizeResult& it) { return gain_of(it.challengers.front()).speedup; });
-  const Row* winner = worst.challengers.front();
+  const results::Row* winner = worst.challengers.front();
   const double factor = gain_of(winner).speedup;
-  std::string text = fmt::format("at {} the default is {} slower than {} ({} against {}; {})",
-                                 size_text_of(winner), format_factor(factor),
-                                 winner->which.algorithm, format_time(median_ns_of(worst.baseline)),
-                                 format_time(median_ns_of(winner)), evidence_for(winner));
+  std::string text =
+      fmt::format("at {} the default is {} slower than {} ({} against {}; {})",
+                  size_text_of(winner), format_factor(factor), winner->which.algorithm,
+                  support::format_time(median_ns_of(worst.baseline)),
+                  support::format_time(median_ns_of(winner)), evidence_for(winner));
   Rows tied = worst.leaders;
   if (std::erase(tied, winner) > 0 && !tied.empty())
-    text += ", which is tied with " + names_of(tied);
+    text += ", which is tied with " + results::names_of(tied);
   text += ".";
   if (lost.size() > 1) {
     std::vector<Rows> winners;
@@ -166,24 +173,24 @@ std::string describe_sizes(const SizeResults& sizes, std::size_t compared) {
 
 // Says why the sizes, which all have the same verdict, are open, and what would settle them.
 std::string describe_doubt(const SizeResults& sizes) {
-  const Row& baseline = *sizes.front().baseline;
+  const results::Row& baseline = *sizes.front().baseline;
   if (sizes.front().verdict == SizeVerdict::few_launches) {
     return fmt::format(
         "no algorithm is clearly ahead of the default, but it takes {} launches to tell",
-        fewest_for_interval);
+        stats::fewest_for_interval);
   }
   if (sizes.front().verdict == SizeVerdict::coarse_timer) {
-    const bool is_printed = !baseline.estimate.value_or(Estimate{}).has_samples;
+    const bool is_printed = !baseline.estimate.value_or(results::Estimate{}).has_samples;
     return fmt::format("the default and {} are within the {} of {}; {} would tell",
                        sizes.front().challengers.front()->which.algorithm,
                        is_printed ? "last printed digit" : "timer's step",
-                       format_time(baseline.timer_step_ns),
+                       support::format_time(baseline.timer_step_ns),
                        baseline.is_imported() ? "`collscope run --sync batch`" : "--sync batch");
   }
-  std::pair<double, const Row*> most{0, &baseline};
+  std::pair<double, const results::Row*> most{0, &baseline};
   for (const SizeResult& size : sizes) {
-    for (const Row* candidate : size.challengers) {
-      const double high = gain_of(candidate).interval.value_or(Interval{}).high;
+    for (const results::Row* candidate : size.challengers) {
+      const double high = gain_of(candidate).interval.value_or(stats::Interval{}).high;
       if (high > most.first) most = {high, candidate};
     }
   }
@@ -205,7 +212,7 @@ std::vector<Conclusion> judge_call(const SizeResults& sizes) {
     found.push_back(
         {"hold", fmt::format("no algorithm is more than {:.0f}% faster than the default "
                              "at {}{}.",
-                             100 * (equivalence_margin - 1), describe_sizes(held, compared),
+                             100 * (stats::equivalence_margin - 1), describe_sizes(held, compared),
                              held.front().baseline->simulated ? " (simulated)" : "")});
   }
   std::vector<std::string> doubts;
@@ -225,8 +232,8 @@ std::optional<Conclusion> describe_fastest(const std::map<Count, Rows>& by_size)
   std::vector<Rows> leaders;
   for (const auto& [count, candidates] : by_size) {
     const bool counts =
-        candidates.size() > 1 && std::ranges::none_of(candidates, &Row::is_baseline);
-    leaders.push_back(counts ? leaders_among(candidates) : Rows{});
+        candidates.size() > 1 && std::ranges::none_of(candidates, &results::Row::is_baseline);
+    leaders.push_back(counts ? results::leaders_among(candidates) : Rows{});
   }
   const std::string ranges = ranges_of(leaders);
   return ranges.empty() ? std::nullopt : std::optional(Conclusion{"fastest", ranges + "."});
@@ -238,14 +245,14 @@ std::string format_factor(double factor) {
   return fmt::format("{:.{}f}×", factor, factor < 9.995 ? 2 : factor < 100 ? 1 : 0);
 }
 
-std::vector<Conclusion> judge_algorithms(const Summary& summary) {
+std::vector<Conclusion> judge_algorithms(const results::Summary& summary) {
   const bool with_library = summary.has_several_libraries();
   std::map<std::pair<Call, std::string>, std::map<Count, Rows>> calls;
-  for (const Row& row : summary.rows) {
+  for (const results::Row& row : summary.rows) {
     if (!row.estimate) continue;
     Call call = row.which.call;
     const Count count = std::exchange(call.count, 0);
-    calls[{call, configuration_of(row, with_library)}][count].push_back(&row);
+    calls[{call, results::configuration_of(row, with_library)}][count].push_back(&row);
   }
   std::vector<Conclusion> conclusions;
   for (const auto& [key, by_size] : calls) {
@@ -254,7 +261,7 @@ std::vector<Conclusion> judge_algorithms(const Summary& summary) {
     std::vector<Conclusion> found = judge_call(sizes);
     if (const auto fastest = describe_fastest(by_size)) found.push_back(*fastest);
     for (Conclusion& it : found) {
-      it.text = fmt::format("{}{}: {}", heading_of(*by_size.begin()->second.front()),
+      it.text = fmt::format("{}{}: {}", results::heading_of(*by_size.begin()->second.front()),
                             key.second.empty() ? "" : ", with " + key.second, it.text);
       conclusions.push_back(std::move(it));
     }
@@ -262,4 +269,4 @@ std::vector<Conclusion> judge_algorithms(const Summary& summary) {
   return conclusions;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

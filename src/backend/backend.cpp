@@ -5,7 +5,7 @@
 #include "host/environment.hpp"
 #include "model/algorithm_id.hpp"
 
-namespace collscope {
+namespace collscope::backend {
 namespace {
 
 struct Registered {
@@ -68,11 +68,11 @@ Implementation& Backends::implementation(const Case& which) {
       made_[{call.collective, which.algorithm, which.settings, call.split, call.memory}];
   if (known) return *known;
   known = or_refusing([&] { return serving(which).implementation(which); });
-  if (environment_variable(voting_variable) && call.memory == Memory::host &&
+  if (host::environment_variable(voting_variable) && call.memory == Memory::host &&
       abilities_of(which.algorithm).can_be_preloaded) {
     known = bootstrap_.as_preloaded(std::move(known), which);
   }
   return *known;
 }
 
-}  // namespace collscope
+}  // namespace collscope::backend

@@ -6,7 +6,7 @@
 #include "backend/gpu_library.hpp"
 #include "measure/observation.hpp"
 
-namespace collscope {
+namespace collscope::backend {
 
 class Backend {
  public:
@@ -18,7 +18,7 @@ class Backend {
 
   /// What really runs for each of some cases, which have one call and one set of settings.
   /// `avoided` lists algorithms that must not be run, each as `COLLECTIVE NAME`. Collective.
-  virtual std::vector<Observation> observe(FingerprintContext /*context*/,
+  virtual std::vector<Observation> observe(measure::FingerprintContext /*context*/,
                                            const std::vector<Case>& cases,
                                            const std::vector<std::string>& /*avoided*/) {
     return std::vector<Observation>(cases.size());
@@ -68,4 +68,4 @@ class Backends {
       made_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::backend

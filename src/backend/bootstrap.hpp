@@ -13,7 +13,7 @@
 #include "model/catalogue.hpp"
 #include "model/helper_ranks.hpp"
 
-namespace collscope {
+namespace collscope::backend {
 
 struct SimulatedHost {
   std::string name;
@@ -28,12 +28,12 @@ class Bootstrap {
  public:
   virtual ~Bootstrap() = default;
 
-  virtual Team& team() = 0;
+  virtual measure::Team& team() = 0;
   virtual const Placement& placement() const = 0;
   virtual const Catalogue& catalogue() const = 0;
 
   /// This rank's group when the team is split so. Collective the first time.
-  virtual Peers& peers(Split split) = 0;
+  virtual executor::Peers& peers(Split split) = 0;
 
   /// The same for some of the ranks, which all call it. The result must not outlive this object.
   virtual std::unique_ptr<Bootstrap> among(const std::vector<int>& members) = 0;
@@ -55,8 +55,8 @@ class Bootstrap {
   virtual Refusal refuse_device_memory() const { return "the library takes host memory"; }
 
   /// A schedule's reductions and copies in host memory.
-  virtual std::unique_ptr<LocalOps> host_ops(const Call& call) const {
-    return std::make_unique<LocalOps>(call.datatype, call.op);
+  virtual std::unique_ptr<executor::LocalOps> host_ops(const Call& call) const {
+    return std::make_unique<executor::LocalOps>(call.datatype, call.op);
   }
 
   /// Adds what the preload library does around one of our algorithms, so that it is timed too.
@@ -123,4 +123,4 @@ class Runtime {
 /// Each runner is linked with one definition.
 const Runtime& runtime();
 
-}  // namespace collscope
+}  // namespace collscope::backend

@@ -9,7 +9,7 @@
 #include "measure/workspace.hpp"
 #include "model/nccl_names.hpp"
 
-namespace collscope {
+namespace collscope::backend {
 
 std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request) {
   constexpr const char* file = "libcollscope-gpu.so";
@@ -27,13 +27,14 @@ std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request) {
       fmt::format("{}; load the CUDA and NCCL modules that collscope was built with", error));
 }
 
-Observation observe_nccl(const FingerprintContext& context, const Case& which, GpuLibrary& gpu) {
+Observation observe_nccl(const measure::FingerprintContext& context, const Case& which,
+                         GpuLibrary& gpu) {
   const Call& call = which.call;
-  Team& team = context.team;
+  measure::Team& team = context.team;
   const std::unique_ptr<Implementation> subject = gpu.implementation(which);
-  if (subject->refuses(call) || !fits_in_memory(context, call)) return {};
-  const Workspace workspace(call, call.split.seat_of(team.rank(), call.ranks).rank, 0,
-                            context.space);
+  if (subject->refuses(call) || !measure::fits_in_memory(context, call)) return {};
+  const measure::Workspace workspace(call, call.split.seat_of(team.rank(), call.ranks).rank, 0,
+                                     context.space);
   std::unique_ptr<Prepared> prepared;
   std::optional<std::string> failure;
   try {
@@ -44,7 +45,7 @@ Observation observe_nccl(const FingerprintContext& context, const Case& which, G
   if (team.first_complaint(failure)) return {};
   gpu.logged_choice();  // that of the set-up
   const Engagement engaged(*subject);
-  if (take_samples(team, *prepared, workspace.buffers(), 1, 1).error) return {};
+  if (measure::take_samples(team, *prepared, workspace.buffers(), 1, 1).error) return {};
   const std::string seen = gpu.logged_choice();
   const NcclChoice forced = nccl_choice_of(which.algorithm);
   const NcclChoice ran = nccl_choice_of(seen);
@@ -55,4 +56,4 @@ Observation observe_nccl(const FingerprintContext& context, const Case& which, G
                                   differs(forced.protocol, ran.protocol))};
 }
 
-}  // namespace collscope
+}  // namespace collscope::backend

@@ -5,10 +5,10 @@
 #include "measure/device.hpp"
 #include "measure/observation.hpp"
 
-namespace collscope {
+namespace collscope::backend {
 
 struct GpuRequest {
-  Team& team;
+  measure::Team& team;
   const Placement& placement;
   /// A call that takes longer is given up, and its communicator aborted.
   std::int64_t deadline_ns;
@@ -23,11 +23,11 @@ struct GpuRequest {
 class GpuLibrary {
  public:
   virtual ~GpuLibrary() = default;
-  virtual Device& device() = 0;
+  virtual measure::Device& device() = 0;
   /// For `nccl/*` and `ref/*@nccl`. It must not outlive the library.
   virtual std::unique_ptr<Implementation> implementation(const Case& which) = 0;
   /// NCCL's own choice, on a communicator of `team`, which must last as long as the library.
-  virtual Implementation& default_among(Team& team, const Placement& placement) = 0;
+  virtual Implementation& default_among(measure::Team& team, const Placement& placement) = 0;
   /// What NCCL has logged since the last call, as `nccl/ring+ll`; empty if nothing. Only rank 0
   /// logs.
   virtual std::string logged_choice() = 0;
@@ -41,10 +41,11 @@ class GpuLibrary {
 std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request);
 
 /// NCCL logs what it chose, so no traffic is compared. Collective; only rank 0 gets a result.
-Observation observe_nccl(const FingerprintContext& context, const Case& which, GpuLibrary& gpu);
+Observation observe_nccl(const measure::FingerprintContext& context, const Case& which,
+                         GpuLibrary& gpu);
 
 /// What the GPU library exports, under this name.
 using GpuOpener = decltype(&open_gpu);
 inline constexpr const char* gpu_opener_symbol = "collscope_gpu_opener";
 
-}  // namespace collscope
+}  // namespace collscope::backend

@@ -6,22 +6,23 @@
 #include "formats/traces/load.hpp"
 #include "replay/replay.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 
-int run_command(const RunOptions& options, Display display);
-int plan_command(const RunOptions& options, Display display);
-int submit_command(const RunOptions& options, Display display);
-int resume_command(const fs::path& directory, const ResumeOptions& resume, RunOptions options,
-                   Display display);
+int run_command(const driver::RunOptions& options, results::Display display);
+int plan_command(const driver::RunOptions& options, results::Display display);
+int submit_command(const driver::RunOptions& options, results::Display display);
+int resume_command(const fs::path& directory, const driver::ResumeOptions& resume,
+                   driver::RunOptions options, results::Display display);
 
 /// Sends what the run lacks to the queue, after `store` has written its manifest.
-int queue_and_report(const PreparedRun& prepared, const History& history, const RunOptions& options,
-                     Display display, const std::function<void()>& store);
+int queue_and_report(const driver::PreparedRun& prepared, const results::History& history,
+                     const driver::RunOptions& options, results::Display display,
+                     const std::function<void()>& store);
 /// Carries out what a tuning lacks, prints its rules, and returns the exit code.
-int tune_and_report(const PreparedRun& prepared, Display display);
+int tune_and_report(const driver::PreparedRun& prepared, results::Display display);
 
 struct TuneOptions {
-  WorkloadOptions workload;
+  traces::WorkloadOptions workload;
   std::string margin = "3%";
   std::string from;
   std::string recheck;
@@ -30,12 +31,13 @@ struct TuneOptions {
   bool no_preload = false;
   bool submit = false;
 };
-int tune_command(const TuneOptions& tune, const RunOptions& options, Display display);
+int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
+                 results::Display display);
 
 /// What `replay` and `export` take.
 struct WorkloadArguments {
-  WorkloadOptions workload;
-  ReplayOptions replay;
+  traces::WorkloadOptions workload;
+  replay::ReplayOptions replay;
   /// These are some of an experiment's flags, by key.
   std::map<std::string, std::string> flags;
   std::string out;
@@ -44,15 +46,15 @@ struct WorkloadArguments {
   std::string dialect = "msccl";
   double local_gbs = 0;
 };
-int replay_command(WorkloadArguments arguments, Display display);
+int replay_command(WorkloadArguments arguments, results::Display display);
 int export_command(const WorkloadArguments& arguments);
 
-int show_command(const fs::path& directory, bool follow, Display display);
+int show_command(const fs::path& directory, bool follow, results::Display display);
 /// Prints only the cases whose ids are in the file, with their ties decided among themselves.
-int among_command(const fs::path& directory, const fs::path& ids_file, Display display);
+int among_command(const fs::path& directory, const fs::path& ids_file, results::Display display);
 int samples_command(const fs::path& directory);
-int findings_command(const fs::path& directory, Format format);
-int system_command(const fs::path& directory, Display display);
+int findings_command(const fs::path& directory, results::Format format);
+int system_command(const fs::path& directory, results::Display display);
 
 struct CompareOptions {
   std::string old_run;
@@ -64,7 +66,7 @@ struct CompareOptions {
   bool environment = false;
 };
 
-int compare_command(const CompareOptions& options, Display display);
+int compare_command(const CompareOptions& options, results::Display display);
 
 struct ImportOptions {
   std::vector<std::string> paths;
@@ -74,7 +76,7 @@ struct ImportOptions {
   bool pool = false;
 };
 
-int import_command(const ImportOptions& options, Display display);
+int import_command(const ImportOptions& options, results::Display display);
 
 /// All are comma-separated lists. Empty means all, or for libraries the first.
 struct AlgorithmFilter {
@@ -83,23 +85,23 @@ struct AlgorithmFilter {
   std::string libraries;
 };
 
-int list_command(const AlgorithmFilter& filter, const std::string& site, Display display);
+int list_command(const AlgorithmFilter& filter, const std::string& site, results::Display display);
 int verify_command(const AlgorithmFilter& filter, const std::string& ranks,
-                   const std::string& roots, Display display);
+                   const std::string& roots, results::Display display);
 
 struct ExplainOptions {
   std::string directory;
   /// An experiment's flags here choose among the run's cases.
   std::map<std::string, std::string> flags;
-  NetworkOptions network;
+  analysis::NetworkOptions network;
   bool steps = false;
   bool path = false;
   std::string timeline;
 };
 
-int explain_command(const ExplainOptions& options, Display display);
+int explain_command(const ExplainOptions& options, results::Display display);
 
-int traffic_command(TrafficOptions options, Display display);
+int traffic_command(analysis::TrafficOptions options, results::Display display);
 
 /// `collscope plot` and `collscope report`, which Python carries out.
 struct DrawOptions {
@@ -114,7 +116,7 @@ int report_command(const DrawOptions& options);
 /// The interpreter that draws. Throws MachineError.
 fs::path find_python();
 
-int doctor_command(const std::string& site, Display display);
+int doctor_command(const std::string& site, results::Display display);
 
 struct InitOptions {
   std::string name;
@@ -126,7 +128,7 @@ struct InitOptions {
   bool yes = false;
 };
 
-int init_command(const InitOptions& init, const RunOptions& options);
+int init_command(const InitOptions& init, const driver::RunOptions& options);
 
 /// The values of a flag that continue `typed`, which may be a list. None where it takes a file or
 /// free text.
@@ -134,4 +136,4 @@ std::vector<std::string> complete_value(const std::string& flag, const std::stri
 /// Prints the completion script for a shell.
 int completion_command(const std::string& shell);
 
-}  // namespace collscope
+}  // namespace collscope::cli

@@ -16,12 +16,12 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
-std::string time_or_status(const Row* row) {
+std::string time_or_status(const results::Row* row) {
   if (row == nullptr) return "-";
-  return row->estimate ? format_time(row->estimate->median_ns) : name_of(row->status);
+  return row->estimate ? support::format_time(row->estimate->median_ns) : name_of(row->status);
 }
 
 std::string format_change(double ratio) {
@@ -31,12 +31,12 @@ std::string format_change(double ratio) {
   return fmt::format("{:+.1f}%", 100 * (ratio - 1));
 }
 
-std::string remark_on(const CaseChange& pair) {
+std::string remark_on(const analysis::CaseChange& pair) {
   if (pair.unmeasured != nullptr) return pair.unmeasured->reason;
   if (is_failure(pair.row().status)) return pair.row().reason;
   if (pair.before == nullptr || pair.after == nullptr) return "";
   std::vector<std::string> remarks;
-  if (pair.doubt != Doubt::none) remarks.emplace_back(name_of(pair.doubt));
+  if (pair.doubt != analysis::Doubt::none) remarks.emplace_back(name_of(pair.doubt));
   const std::string& was = pair.before->observed.algorithm;
   const std::string& is = pair.after->observed.algorithm;
   if (!was.empty() && !is.empty() && was != is) {
@@ -45,47 +45,48 @@ std::string remark_on(const CaseChange& pair) {
   return fmt::format("{}", fmt::join(remarks, "; "));
 }
 
-bool is_news(const CaseChange& pair, double factor) {
-  if (pair.change != Change::inconclusive) return pair.change != Change::equivalent;
-  return pair.doubt != Doubt::none || pair.ratio > factor;
+bool is_news(const analysis::CaseChange& pair, double factor) {
+  if (pair.change != analysis::Change::inconclusive)
+    return pair.change != analysis::Change::equivalent;
+  return pair.doubt != analysis::Doubt::none || pair.ratio > factor;
 }
 
-std::string advice_on(Doubt doubt, double factor) {
+std::string advice_on(analysis::Doubt doubt, double factor) {
   switch (doubt) {
-    case Doubt::not_measured:
+    case analysis::Doubt::not_measured:
       return "the new run lacks them; measure them, or choose cases with --sizes and the like";
-    case Doubt::fails_in_both:
+    case analysis::Doubt::fails_in_both:
       return "they have no time to compare; leave them out, as with --algorithms=-NAME";
-    case Doubt::few_launches:
+    case analysis::Doubt::few_launches:
       return fmt::format("a verdict takes {} launches in each run; --strict goes by the medians",
-                         fewest_for_shift);
-    case Doubt::looks_slower:
+                         stats::fewest_for_shift);
+    case analysis::Doubt::looks_slower:
       return "the slowdown could still be noise";
     default:
       return fmt::format("they could be {:g}x slower without showing it",
-                         std::max(excluded_ratio, factor));
+                         std::max(stats::excluded_ratio, factor));
   }
 }
 
 // Gives a tally, and a table of the cases that are news, or of `all`.
-std::string render_changes(std::vector<CaseChange> changes, double factor, bool with_library,
-                           bool all) {
+std::string render_changes(std::vector<analysis::CaseChange> changes, double factor,
+                           bool with_library, bool all) {
   constexpr std::size_t most_of_a_kind = 10;
-  std::ranges::stable_sort(changes, {}, [](const CaseChange& pair) {
+  std::ranges::stable_sort(changes, {}, [](const analysis::CaseChange& pair) {
     const double ratio = pair.ratio.value_or(1);
-    return std::tuple(pair.change, pair.doubt == Doubt::none,
-                      pair.change == Change::faster ? ratio : -ratio);
+    return std::tuple(pair.change, pair.doubt == analysis::Doubt::none,
+                      pair.change == analysis::Change::faster ? ratio : -ratio);
   });
-  Table table{
+  results::Table table{
       {"verdict", "case", "algorithm", "with", "old", "new", "change", "adjusted p", "remark"}};
-  std::map<Change, std::size_t> counts;
-  for (const CaseChange& pair : changes) {
+  std::map<analysis::Change, std::size_t> counts;
+  for (const analysis::CaseChange& pair : changes) {
     const bool is_early = counts[pair.change]++ < most_of_a_kind;
     if (!all && !pair.is_regression() && !(is_news(pair, factor) && is_early)) continue;
-    const Row& row = pair.row();
+    const results::Row& row = pair.row();
     table.rows.push_back(
         {std::string(name_of(pair.change)), describe(row.which.call), row.which.algorithm,
-         configuration_of(row, with_library), time_or_status(pair.before),
+         results::configuration_of(row, with_library), time_or_status(pair.before),
          time_or_status(pair.after != nullptr ? pair.after : pair.unmeasured),
          pair.ratio ? format_change(*pair.ratio) : "",
          pair.p_value ? fmt::format("{:.2g}", *pair.p_value) : "", remark_on(pair)});
@@ -97,117 +98,126 @@ std::string render_changes(std::vector<CaseChange> changes, double factor, bool 
   const std::size_t hidden = changes.size() - table.rows.size();
   table.drop_blank_columns();
   return fmt::format(
-      "{} at a threshold of {:g}%: {}\n{}{}{}", plural(std::ssize(changes), "case"),
+      "{} at a threshold of {:g}%: {}\n{}{}{}", support::plural(std::ssize(changes), "case"),
       100 * (factor - 1), fmt::join(tally, ", "),
-      table.rows.empty() ? "" : "\n" + render(table, Format::text),
+      table.rows.empty() ? "" : "\n" + render(table, results::Format::text),
       hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "",
       table.rows.size() > 1 ? "  Rows are sorted by verdict, worst first, and then by change.\n"
                             : "");
 }
 
-std::string render_environment(Table differences, bool all) {
+std::string render_environment(results::Table differences, bool all) {
   constexpr std::size_t most_rows = 20;
   constexpr std::size_t most_letters = 60;
   if (differences.rows.empty()) return "\nThe recorded environments are the same.\n";
   const std::size_t hidden = all ? 0 : std::max(differences.rows.size(), most_rows) - most_rows;
   differences.rows.resize(differences.rows.size() - hidden);
-  for (std::vector<Cell>& row : differences.rows) {
-    for (Cell& cell : row) {
+  for (std::vector<results::Cell>& row : differences.rows) {
+    for (results::Cell& cell : row) {
       auto& text = std::get<std::string>(cell);
       if (!all && text.size() > most_letters)
         text.replace(most_letters - 3, std::string::npos, "...");
     }
   }
   return fmt::format("\nThe environments differ:\n{}{}",
-                     render(with_readable_names(differences), Format::text),
+                     render(analysis::with_readable_names(differences), results::Format::text),
                      hidden > 0 ? fmt::format("  and {} more; see --environment\n", hidden) : "");
 }
 
-std::string render_doubts(const std::vector<CaseChange>& changes, double factor) {
-  std::map<Doubt, int> counts;
-  for (const CaseChange& pair : changes) ++counts[pair.doubt];
-  counts.erase(Doubt::none);
+std::string render_doubts(const std::vector<analysis::CaseChange>& changes, double factor) {
+  std::map<analysis::Doubt, int> counts;
+  for (const analysis::CaseChange& pair : changes) ++counts[pair.doubt];
+  counts.erase(analysis::Doubt::none);
   std::string text;
   for (const auto& [doubt, count] : counts) {
-    text += fmt::format("  {} ({}): {}.\n", name_of(doubt), plural(count, "case"),
+    text += fmt::format("  {} ({}): {}.\n", name_of(doubt), support::plural(count, "case"),
                         advice_on(doubt, factor));
   }
   return text;
 }
 
-std::string render_verdict(const RunVerdict& verdict, const ComparedRun& before,
-                           const ComparedRun& after, const std::vector<CaseChange>& changes,
-                           double factor) {
+std::string render_verdict(const analysis::RunVerdict& verdict, const analysis::ComparedRun& before,
+                           const analysis::ComparedRun& after,
+                           const std::vector<analysis::CaseChange>& changes, double factor) {
   const auto& [regressions, doubts, blind_spots, is_strict] = verdict;
   std::string details;
   for (const std::string& it : blind_spots) details += "  " + it + "\n";
   if (!is_strict)
-    details += render_doubts(changes, factor) + offer_launches(before, after, changes);
-  const std::string undecided =
-      doubts > 0 ? fmt::format("cannot judge {} of {}", doubts, plural(std::ssize(changes), "case"))
-                 : "cannot judge these runs";
+    details += render_doubts(changes, factor) + analysis::offer_launches(before, after, changes);
+  const std::string undecided = doubts > 0
+                                    ? fmt::format("cannot judge {} of {}", doubts,
+                                                  support::plural(std::ssize(changes), "case"))
+                                    : "cannot judge these runs";
   if (regressions > 0) {
-    return fmt::format("REGRESSION in {}{}.\n{}", plural(regressions, "case"),
+    return fmt::format("REGRESSION in {}{}.\n{}", support::plural(regressions, "case"),
                        doubts > 0 && !is_strict ? ", and " + undecided : "", details);
   }
   if (verdict.is_open() && is_strict) return "No regression is shown by the medians.\n" + details;
   if (verdict.is_open()) return fmt::format("NO VERDICT: {}.\n{}", undecided, details);
-  const auto open = std::ranges::count(changes, Change::inconclusive, &CaseChange::change);
+  const auto open =
+      std::ranges::count(changes, analysis::Change::inconclusive, &analysis::CaseChange::change);
   if (open == 0) return "No regression is shown.\n";
   return fmt::format("No regression is shown. For {}, only one of {:g}x or more is ruled out.\n",
-                     plural(open, "inconclusive case"), std::max(excluded_ratio, factor));
+                     support::plural(open, "inconclusive case"),
+                     std::max(stats::excluded_ratio, factor));
 }
 
-ComparedRun read_side(const std::string& path, const CompareOptions& options) {
-  LoadedRun run(path);
-  const Summary& summary = run.summary;
+analysis::ComparedRun read_side(const std::string& path, const CompareOptions& options) {
+  analysis::LoadedRun run(path);
+  const results::Summary& summary = run.summary;
   warn(summary.warnings);
-  std::vector<int> ids = at_place(path, [&] {
+  std::vector<int> ids = support::at_place(path, [&] {
     // A mistyped name must not make an acceptance test check less.
     if (options.flags.contains("algorithms")) {
-      for (const std::string& pattern : split_patterns(options.flags.at("algorithms"))) {
-        choose_cases(summary, {{"algorithms", pattern}});
+      for (const std::string& pattern : config::split_patterns(options.flags.at("algorithms"))) {
+        analysis::choose_cases(summary, {{"algorithms", pattern}});
       }
     }
-    return choose_cases(summary, options.flags);
+    return analysis::choose_cases(summary, options.flags);
   });
-  ComparedRun side = chosen_cases_of(std::move(run), std::move(ids));
-  if (const auto pending = std::ranges::count(side.summary.rows, Status::pending, &Row::status)) {
-    spdlog::warn("{} is unfinished: {} never measured", path, plural(pending, "case"));
+  analysis::ComparedRun side = analysis::chosen_cases_of(std::move(run), std::move(ids));
+  if (const auto pending =
+          std::ranges::count(side.summary.rows, Status::pending, &results::Row::status)) {
+    spdlog::warn("{} is unfinished: {} never measured", path, support::plural(pending, "case"));
   }
   return side;
 }
 
 }  // namespace
 
-int compare_command(const CompareOptions& options, Display display) {
-  const double factor = 1 + at_place("--threshold", [&] { return parse_share(options.threshold); });
-  const Table environment = system_differences(describe_system(RunDirectory(options.old_run)),
-                                               describe_system(RunDirectory(options.new_run)));
+int compare_command(const CompareOptions& options, results::Display display) {
+  const double factor =
+      1 + support::at_place("--threshold", [&] { return support::parse_share(options.threshold); });
+  const results::Table environment = analysis::system_differences(
+      analysis::describe_system(results::RunDirectory(options.old_run)),
+      analysis::describe_system(results::RunDirectory(options.new_run)));
   if (options.environment) {
-    print(render(display.format == Format::text ? with_readable_names(environment) : environment,
+    print(render(display.format == results::Format::text
+                     ? analysis::with_readable_names(environment)
+                     : environment,
                  display.format));
-    return exit_done;
+    return support::exit_done;
   }
-  const ComparedRun before = read_side(options.old_run, options);
-  const ComparedRun after = read_side(options.new_run, options);
-  const std::vector<CaseChange> changes = find_changes(before, after, factor);
-  warn(method_differences(before.summary, after.summary));
-  const RunVerdict verdict = judge_run(before, after, changes, factor, options.strict);
+  const analysis::ComparedRun before = read_side(options.old_run, options);
+  const analysis::ComparedRun after = read_side(options.new_run, options);
+  const std::vector<analysis::CaseChange> changes = analysis::find_changes(before, after, factor);
+  warn(analysis::method_differences(before.summary, after.summary));
+  const analysis::RunVerdict verdict =
+      analysis::judge_run(before, after, changes, factor, options.strict);
   const std::string conclusion = render_verdict(verdict, before, after, changes, factor);
   const int exit_code = verdict.exit_code();
-  if (display.format != Format::text) {
-    print(render(changes_table(changes), display.format));
-    if (exit_code != exit_done) spdlog::warn("{}", trim(conclusion));
+  if (display.format != results::Format::text) {
+    print(render(analysis::changes_table(changes), display.format));
+    if (exit_code != support::exit_done) spdlog::warn("{}", support::trim(conclusion));
     return exit_code;
   }
   const bool with_library =
       before.summary.has_several_libraries() || after.summary.has_several_libraries();
-  print(fmt::format("old: {}\nnew: {}\n{}{}\n{}", headline_of(before.summary),
-                    headline_of(after.summary),
+  print(fmt::format("old: {}\nnew: {}\n{}{}\n{}", results::headline_of(before.summary),
+                    results::headline_of(after.summary),
                     render_changes(changes, factor, with_library, display.all),
                     render_environment(environment, display.all), conclusion));
   return exit_code;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

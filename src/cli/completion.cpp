@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 const std::vector<std::string> shells{"bash", "zsh", "fish"};
@@ -19,8 +19,8 @@ const std::vector<std::string> shells{"bash", "zsh", "fish"};
 // The library's own algorithms are left out: asking for them starts a runner.
 std::set<std::string> values_of_flag(const std::string& flag) {
   std::set<std::string> values;
-  for (const KeyDefinition& key : key_definitions()) {
-    if (ExperimentKey{key.path, ""}.flag() == flag)
+  for (const config::KeyDefinition& key : config::key_definitions()) {
+    if (config::ExperimentKey{key.path, ""}.flag() == flag)
       values.insert(key.choices.begin(), key.choices.end());
   }
   if (flag == "--algorithms") {
@@ -45,9 +45,9 @@ std::vector<std::string> complete_value(const std::string& flag, const std::stri
 }
 
 int completion_command(const std::string& shell) {
-  const std::string name = "collscope." + shells[parse_choice(shell, shells)];
-  fmt::print("{}", read_text_file(shared_path("configs/completion") / name));
-  return exit_done;
+  const std::string name = "collscope." + shells[support::parse_choice(shell, shells)];
+  fmt::print("{}", support::read_text_file(host::shared_path("configs/completion") / name));
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

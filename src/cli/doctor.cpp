@@ -9,37 +9,37 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
-Finding examine_python() {
+site::Finding examine_python() {
   const char* remedy =
       "run scripts/setup, name another in COLLSCOPE_PYTHON, or plot on another machine";
   try {
     const std::string python = find_python().string();
     const char* check =
         "from importlib.util import find_spec as f; exit(not (f('pandas') and f('matplotlib')))";
-    if (run_and_capture({{}, {python, "-c", check}}).status == 0) {
-      return {"plots", Finding::Level::ok, python + " has pandas and matplotlib"};
+    if (host::run_and_capture({{}, {python, "-c", check}}).status == 0) {
+      return {"plots", site::Finding::Level::ok, python + " has pandas and matplotlib"};
     }
-    return {"plots", Finding::Level::warning, python + " lacks pandas or matplotlib", remedy};
+    return {"plots", site::Finding::Level::warning, python + " lacks pandas or matplotlib", remedy};
   } catch (const MachineError&) {
-    return {"plots", Finding::Level::warning, "there is no Python", remedy};
+    return {"plots", site::Finding::Level::warning, "there is no Python", remedy};
   }
 }
 
 }  // namespace
 
-int doctor_command(const std::string& site, Display display) {
-  const SiteConfig config = choose_site_config(site);
+int doctor_command(const std::string& site, results::Display display) {
+  const config::SiteConfig config = site::choose_site_config(site);
   // The machine first, before our own launches load it.
-  const Findings machine = examine_machine();
-  Findings findings = examine_libraries(config);
+  const site::Findings machine = site::examine_machine();
+  site::Findings findings = site::examine_libraries(config);
   findings.insert(findings.end(), machine.begin(), machine.end());
   findings.push_back(examine_python());
 
   constexpr std::array level_names{"ok", "warning", "problem"};
-  Table table{{"level", "subject", "finding", "remedy"}};
+  results::Table table{{"level", "subject", "finding", "remedy"}};
   std::string text;
   for (const auto& [subject, level, finding, remedy] : findings) {
     const std::string name = level_names.at(static_cast<std::size_t>(level));
@@ -47,13 +47,14 @@ int doctor_command(const std::string& site, Display display) {
     text += fmt::format("{:8} {}: {}\n", name, subject, finding);
     if (!remedy.empty()) text += fmt::format("{:8} -> {}\n", "", remedy);
   }
-  const auto count = [&](Finding::Level level) {
-    return std::ranges::count(findings, level, &Finding::level);
+  const auto count = [&](site::Finding::Level level) {
+    return std::ranges::count(findings, level, &site::Finding::level);
   };
-  text += fmt::format("\n{}, {}\n", plural(count(Finding::Level::problem), "problem"),
-                      plural(count(Finding::Level::warning), "warning"));
-  print(display.format == Format::text ? text : render(table, display.format));
-  return count(Finding::Level::problem) > 0 ? exit_stopped : exit_done;
+  text +=
+      fmt::format("\n{}, {}\n", support::plural(count(site::Finding::Level::problem), "problem"),
+                  support::plural(count(site::Finding::Level::warning), "warning"));
+  print(display.format == results::Format::text ? text : render(table, display.format));
+  return count(site::Finding::Level::problem) > 0 ? support::exit_stopped : support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

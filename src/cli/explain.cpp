@@ -12,16 +12,16 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
-std::string caveats_on(const std::vector<Explanation>& cases, const Method& method,
-                       const Networks& networks) {
+std::string caveats_on(const std::vector<analysis::Explanation>& cases, const Method& method,
+                       const analysis::Networks& networks) {
   const auto any = [&](auto test) { return std::ranges::any_of(cases, test); };
-  const auto has_phases = [](const Explanation& it) { return it.breakdown.has_value(); };
+  const auto has_phases = [](const analysis::Explanation& it) { return it.breakdown.has_value(); };
   std::string text = "\n";
-  if (any([](const Explanation& it) {
-        return it.breakdown && it.path.basis != CriticalPath::Basis::one_rank;
+  if (any([](const analysis::Explanation& it) {
+        return it.breakdown && it.path.basis != analysis::CriticalPath::Basis::one_rank;
       })) {
     text += "Shares are those of the critical path; --path --steps follows it rank by rank.\n";
   }
@@ -30,15 +30,15 @@ std::string caveats_on(const std::vector<Explanation>& cases, const Method& meth
   } else if (any(std::not_fn(has_phases))) {
     text += "Some cases lack their phases, since details.jsonl is damaged in their launches.\n";
   }
-  if (any([](const Explanation& it) {
+  if (any([](const analysis::Explanation& it) {
         return it.bound_ns && it.row->estimate && it.row->estimate->median_ns < *it.bound_ns;
       })) {
     text += "The bound has a rank wait for each message; calls that overlap several can beat it.\n";
   }
-  if (any([](const Explanation& it) { return it.row->simulated; })) {
+  if (any([](const analysis::Explanation& it) { return it.row->simulated; })) {
     text += "SimGrid's times are simulated.\n";
   }
-  if (any([](const Explanation& it) { return it.row->oversubscribed; })) {
+  if (any([](const analysis::Explanation& it) { return it.row->oversubscribed; })) {
     text += "Oversubscribed: ranks waited for processors, so the times mean little.\n";
   }
   if (!networks.knows_groups()) {
@@ -51,14 +51,15 @@ Output timeline_output(const ExplainOptions& options) {
   return {"--timeline",
           options.timeline.empty() ? fs::path(options.directory) / "timeline.json"
                                    : fs::path(options.timeline),
-          is_timeline_file};
+          results::is_timeline_file};
 }
 
-void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions& options) {
-  Timeline timeline;
+void write_timeline(const std::vector<analysis::Explanation>& cases,
+                    const ExplainOptions& options) {
+  results::Timeline timeline;
   int added = 0;
   int left_out = 0;
-  for (const Explanation& it : cases) {
+  for (const analysis::Explanation& it : cases) {
     if (it.breakdown) {
       ++(timeline.add(title_of(*it.row), it.breakdown->profile, it.hosts) ? added : left_out);
     }
@@ -67,7 +68,7 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
   const Output output = timeline_output(options);
   try {
     output.write([&](std::ostream& out) { out << timeline.text(); });
-  } catch (const FullDiskError&) {
+  } catch (const support::FullDiskError&) {
     throw;
   } catch (const MachineError& error) {
     // Other people's results are often read-only.
@@ -75,17 +76,19 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
     return spdlog::warn("{}, or choose another place with --timeline", error.what());
   }
   spdlog::info("{} has the timeline of {}; open it at ui.perfetto.dev", output.file.string(),
-               plural(added, "case"));
+               support::plural(added, "case"));
   if (left_out > 0) spdlog::warn("{} more would make it too large; choose fewer cases", left_out);
 }
 
-void print_paths(const std::vector<Explanation>& cases, bool by_step, Format format) {
+void print_paths(const std::vector<analysis::Explanation>& cases, bool by_step,
+                 results::Format format) {
   const auto lost =
-      std::ranges::count_if(cases, [](const Explanation& it) { return !it.breakdown; });
-  if (lost > 0) spdlog::warn("left out {} whose details.jsonl is damaged", plural(lost, "case"));
-  if (format != Format::text) return print(render(path_table(cases, by_step), format));
+      std::ranges::count_if(cases, [](const analysis::Explanation& it) { return !it.breakdown; });
+  if (lost > 0)
+    spdlog::warn("left out {} whose details.jsonl is damaged", support::plural(lost, "case"));
+  if (format != results::Format::text) return print(render(path_table(cases, by_step), format));
   const char* gap = "";
-  for (const Explanation& it : cases) {
+  for (const analysis::Explanation& it : cases) {
     if (!it.breakdown) continue;
     print(fmt::format("{}{}\n{}", std::exchange(gap, "\n"), title_of(*it.row),
                       render_path(it, by_step)));
@@ -94,41 +97,41 @@ void print_paths(const std::vector<Explanation>& cases, bool by_step, Format for
 
 }  // namespace
 
-int explain_command(const ExplainOptions& options, Display display) {
-  require_output_file("--timeline", options.timeline,
-                      {fs::path(options.directory) / "manifest.json", options.network.topology,
-                       options.network.site});
+int explain_command(const ExplainOptions& options, results::Display display) {
+  support::require_output_file("--timeline", options.timeline,
+                               {fs::path(options.directory) / "manifest.json",
+                                options.network.topology, options.network.site});
   if (!options.timeline.empty()) timeline_output(options).require_replaceable();
-  const LoadedRun run(options.directory, "explain it with");
-  Networks networks(options.network);
-  const Summary& summary = run.summary;
+  const analysis::LoadedRun run(options.directory, "explain it with");
+  analysis::Networks networks(options.network);
+  const results::Summary& summary = run.summary;
   warn(summary.warnings);
-  const std::vector<Explanation> cases =
-      explain_cases(run, choose_cases(summary, options.flags), options.path ? nullptr : &networks);
+  const std::vector<analysis::Explanation> cases = analysis::explain_cases(
+      run, analysis::choose_cases(summary, options.flags), options.path ? nullptr : &networks);
   if (!summary.method.phases && (options.steps || options.path || !options.timeline.empty())) {
     throw InputError("the run has no phases; repeat it with --phases");
   }
   if (options.path) {
     print_paths(cases, options.steps, display.format);
-    return exit_done;
+    return support::exit_done;
   }
-  if (display.format == Format::text) {
+  if (display.format == results::Format::text) {
     print(render_digest(cases));
-    for (const Explanation& it : cases) {
+    for (const analysis::Explanation& it : cases) {
       if (options.steps || cases.size() == 1) print(render_steps(it));
     }
     print(caveats_on(cases, summary.method, networks));
   } else if (options.steps) {
-    Table table = phases_table(true);
-    for (const Explanation& it : cases) {
-      if (it.breakdown) add_phase_rows(table, *it.row, *it.breakdown);
+    results::Table table = results::phases_table(true);
+    for (const analysis::Explanation& it : cases) {
+      if (it.breakdown) results::add_phase_rows(table, *it.row, *it.breakdown);
     }
     print(render(table, display.format));
   } else {
     print(render(explanation_table(cases), display.format));
   }
   write_timeline(cases, options);
-  return exit_done;
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

@@ -15,7 +15,7 @@
 #include "support/output_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 class Interview {
@@ -28,7 +28,8 @@ class Interview {
     const auto objection = [&](const std::string& text) {
       return text.empty() || choices.empty() || std::ranges::count(choices, text) > 0
                  ? ""
-                 : fmt::format("there is no \"{}\" here; {}", text, suggest(text, choices));
+                 : fmt::format("there is no \"{}\" here; {}", text,
+                               support::suggest(text, choices));
     };
     if (!objection(flag).empty()) throw InputError(objection(flag));
     if (!flag.empty()) answer = flag;
@@ -37,7 +38,7 @@ class Interview {
                  choices.empty() ? "" : fmt::format(" ({})", fmt::join(choices, ", ")),
                  answer.empty() ? "none" : answer);
       if (!std::getline(std::cin, line)) throw InputError("no answer came; nothing is written");
-      line = trim(line);
+      line = support::trim(line);
       if (line == "none") return answer.clear();
       if (line.empty()) return;
       if (objection(line).empty()) {
@@ -52,18 +53,19 @@ class Interview {
   bool is_live_;
 };
 
-SiteAnswers ask_for_site(const InitOptions& init, const JobOptions& job,
-                         const SlurmPartitions& partitions) {
-  SiteAnswers answers = suggest_answers(partitions);
+site::SiteAnswers ask_for_site(const InitOptions& init, const driver::JobOptions& job,
+                               const site::SlurmPartitions& partitions) {
+  site::SiteAnswers answers = site::suggest_answers(partitions);
   if (!init.base.empty()) {
     answers.base = init.base.find('/') != std::string::npos || init.base.ends_with(".json")
                        ? fs::absolute(init.base).string()
                        : init.base;
   }
-  const SiteConfig base = load_site_config(answers.base);
+  const config::SiteConfig base = config::load_site_config(answers.base);
   const bool has_queue = base.common.launcher == "srun";
   std::vector<std::string> names;
-  for (const Partition& partition : base.partitions.empty() ? partitions.all : base.partitions) {
+  for (const config::Partition& partition :
+       base.partitions.empty() ? partitions.all : base.partitions) {
     names.push_back(partition.name);
   }
   if (!has_queue || !base.partitions.empty()) answers.partition = base.partition;
@@ -90,8 +92,8 @@ void require_absent(std::initializer_list<fs::path> files) {
 // Neither appears before both are stored, since one alone would block another attempt.
 void write_both(const fs::path& site, std::string_view site_text, const fs::path& experiment,
                 std::string_view experiment_text) {
-  DraftFile site_draft(site);
-  DraftFile experiment_draft(experiment);
+  support::DraftFile site_draft(site);
+  support::DraftFile experiment_draft(experiment);
   site_draft.write(site_text);
   experiment_draft.write(experiment_text);
   site_draft.close();
@@ -104,36 +106,36 @@ void write_both(const fs::path& site, std::string_view site_text, const fs::path
 
 }  // namespace
 
-int init_command(const InitOptions& init, const RunOptions& options) {
+int init_command(const InitOptions& init, const driver::RunOptions& options) {
   const fs::path site = fs::path(options.out) / "site.json";
   const fs::path experiment = fs::path(options.out) / "experiment.json";
   require_absent({site, experiment});
-  const SlurmPartitions partitions = query_partitions();
+  const site::SlurmPartitions partitions = site::query_partitions();
   const std::string site_text =
-      write_site_file(ask_for_site(init, options.job, partitions), partitions);
+      site::write_site_file(ask_for_site(init, options.job, partitions), partitions);
   // Read back as any site is, before anything is written.
-  const MemoryFile draft;
-  File(draft.path(), O_WRONLY).write(site_text);
-  const SiteConfig config = load_site_config(draft.path().string());
+  const support::MemoryFile draft;
+  support::File(draft.path(), O_WRONLY).write(site_text);
+  const config::SiteConfig config = config::load_site_config(draft.path().string());
   std::vector<std::string> libraries;
-  for (const LibraryConfig& library : available_libraries(config)) {
+  for (const config::LibraryConfig& library : site::available_libraries(config)) {
     // The first experiment is to measure this machine.
     if (library.name != name_of(LibraryFamily::simgrid)) libraries.push_back(library.name);
   }
 
   if (!options.out.empty()) fs::create_directories(options.out);
-  write_both(site, site_text, experiment, write_first_experiment(config, libraries));
-  print(
-      fmt::format("Found {}{}.\nWrote {} and {}. Next:\n  collscope doctor --site {}\n  collscope "
-                  "{} {} --site {}\n",
-                  fmt::join(libraries, ", "),
-                  partitions.all.empty()
-                      ? ""
-                      : ", and SLURM with " + plural(std::ssize(partitions.all), "partition"),
-                  site.string(), experiment.string(), shell_quote(site.string()),
-                  config.partition.empty() ? "run" : "submit", shell_quote(experiment.string()),
-                  shell_quote(site.string())));
-  return exit_done;
+  write_both(site, site_text, experiment, site::write_first_experiment(config, libraries));
+  print(fmt::format(
+      "Found {}{}.\nWrote {} and {}. Next:\n  collscope doctor --site {}\n  collscope "
+      "{} {} --site {}\n",
+      fmt::join(libraries, ", "),
+      partitions.all.empty()
+          ? ""
+          : ", and SLURM with " + support::plural(std::ssize(partitions.all), "partition"),
+      site.string(), experiment.string(), support::shell_quote(site.string()),
+      config.partition.empty() ? "run" : "submit", support::shell_quote(experiment.string()),
+      support::shell_quote(site.string())));
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

@@ -15,7 +15,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 struct Listing {
@@ -23,8 +23,8 @@ struct Listing {
   std::string summary;
   std::string parameters{};
   // The rest is known for reference algorithms only.
-  Cell keeps_rank_order{};
-  Cell same_bits{};
+  results::Cell keeps_rank_order{};
+  results::Cell same_bits{};
   std::string rounds{};
   std::string bytes{};
 };
@@ -38,7 +38,7 @@ std::string defaults_of(const std::vector<Parameter>& parameters) {
   return fmt::format("{}", fmt::join(defaults, " "));
 }
 
-Listing listing_of(const Selected& selected, const Catalogue& catalogue) {
+Listing listing_of(const plan::Selected& selected, const Catalogue& catalogue) {
   if (!abilities_of(selected.name).has_schedules) {
     const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
     if (entry == nullptr && AlgorithmId(selected.name).family == "shm") {
@@ -51,13 +51,13 @@ Listing listing_of(const Selected& selected, const Catalogue& catalogue) {
   return {selected.name,
           algorithm.summary,
           defaults_of(algorithm.parameters),
-          reduces(algorithm.collective) ? algorithm.keeps_rank_order : Cell{},
-          algorithm.collective == Collective::allreduce ? algorithm.same_bits : Cell{},
+          reduces(algorithm.collective) ? algorithm.keeps_rank_order : results::Cell{},
+          algorithm.collective == Collective::allreduce ? algorithm.same_bits : results::Cell{},
           algorithm.rounds.text(),
           algorithm.bytes.text()};
 }
 
-Cell yes_or_no(const Cell& cell) {
+results::Cell yes_or_no(const results::Cell& cell) {
   const bool* value = std::get_if<bool>(&cell);
   return value == nullptr ? cell : std::string(*value ? "yes" : "no");
 }
@@ -65,7 +65,7 @@ Cell yes_or_no(const Cell& cell) {
 // For a person: only the columns that say something about this collective.
 std::string render_section(Collective collective, const std::vector<Listing>& listings,
                            bool costs) {
-  Table table{
+  results::Table table{
       {"algorithm", "parameters", "rank order", "same bits", "rounds", "bytes", "what it is"}};
   for (const Listing& it : listings) {
     table.rows.push_back({it.name, it.parameters, yes_or_no(it.keeps_rank_order),
@@ -73,7 +73,7 @@ std::string render_section(Collective collective, const std::vector<Listing>& li
                           it.summary});
   }
   table.drop_blank_columns();
-  return fmt::format("\n{}\n{}", name_of(collective), render(table, Format::text));
+  return fmt::format("\n{}\n{}", name_of(collective), render(table, results::Format::text));
 }
 
 template <class Values>
@@ -90,7 +90,7 @@ std::vector<Collective> chosen_collectives(const AlgorithmFilter& filter) {
     chosen.insert(chosen.end(), one_sided_operations.begin(), one_sided_operations.end());
     return chosen;
   }
-  for (const std::string& name : split(filter.collectives, ','))
+  for (const std::string& name : support::split(filter.collectives, ','))
     chosen.push_back(parse_collective(name));
   return chosen;
 }
@@ -98,8 +98,9 @@ std::vector<Collective> chosen_collectives(const AlgorithmFilter& filter) {
 std::vector<int> parse_ranks(const char* flag, const std::string& text, int least) {
   std::vector<int> numbers;
   if (text.empty()) return numbers;
-  for (const std::int64_t n : at_place(flag, [&] { return parse_values(text, integer_scale); })) {
-    at_place(flag, [&] { require_within(n, least, max_ranks); });
+  for (const std::int64_t n : support::at_place(
+           flag, [&] { return support::parse_values(text, support::integer_scale); })) {
+    support::at_place(flag, [&] { support::require_within(n, least, support::max_ranks); });
     numbers.push_back(static_cast<int>(n));
   }
   return numbers;
@@ -107,21 +108,23 @@ std::vector<int> parse_ranks(const char* flag, const std::string& text, int leas
 
 }  // namespace
 
-int list_command(const AlgorithmFilter& filter, const std::string& site, Display display) {
+int list_command(const AlgorithmFilter& filter, const std::string& site, results::Display display) {
   const std::vector<Collective> collectives = chosen_collectives(filter);
-  const SiteConfig config = choose_site_config(site);
+  const config::SiteConfig config = site::choose_site_config(site);
   std::vector<std::string> names;
-  for (const LibraryConfig& library : available_libraries(config)) names.push_back(library.name);
+  for (const config::LibraryConfig& library : site::available_libraries(config))
+    names.push_back(library.name);
   std::string text = fmt::format("libraries: {}\ndatatypes:{}\nops:{}\n", fmt::join(names, " "),
                                  names_in(all_datatypes), names_in(all_ops));
-  Table table{{"collective", "algorithm", "parameters", "keeps_rank_order", "same_bits", "rounds",
-               "bytes", "summary", "library"}};
-  names = filter.libraries.empty() ? std::vector<std::string>{} : split(filter.libraries, ',');
-  for (const Library& library : detect_site(config, names).libraries) {
+  results::Table table{{"collective", "algorithm", "parameters", "keeps_rank_order", "same_bits",
+                        "rounds", "bytes", "summary", "library"}};
+  names =
+      filter.libraries.empty() ? std::vector<std::string>{} : support::split(filter.libraries, ',');
+  for (const site::Library& library : site::detect_site(config, names).libraries) {
     std::map<Collective, std::vector<Listing>> sections;
-    for (const Selected& selected :
-         select_algorithms(split_patterns(filter.algorithms.empty() ? "*" : filter.algorithms),
-                           collectives, library.catalogue)) {
+    for (const plan::Selected& selected : plan::select_algorithms(
+             config::split_patterns(filter.algorithms.empty() ? "*" : filter.algorithms),
+             collectives, library.catalogue)) {
       sections[selected.collective].push_back(listing_of(selected, library.catalogue));
     }
     text += fmt::format("\nWith {} ({}):\n", library.name, library.catalogue.library);
@@ -134,31 +137,32 @@ int list_command(const AlgorithmFilter& filter, const std::string& site, Display
       }
     }
   }
-  print(display.format == Format::text ? text : render(table, display.format));
-  return exit_done;
+  print(display.format == results::Format::text ? text : render(table, display.format));
+  return support::exit_done;
 }
 
 int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
-                   const std::string& roots_text, Display display) {
+                   const std::string& roots_text, results::Display display) {
   const std::vector<int> ranks = parse_ranks("--ranks", ranks_text, 1);
   const std::vector<int> roots = parse_ranks("--roots", roots_text, 0);
-  Table table{{"collective", "algorithm", "status", "proofs", "reason"}};
+  results::Table table{{"collective", "algorithm", "status", "proofs", "reason"}};
   std::map<std::string, int> tally;
   std::string heading = "Programs";
-  for (const ProofResult& it :
-       prove_algorithms(split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms),
-                        chosen_collectives(filter), ranks, roots)) {
+  for (const analysis::ProofResult& it : analysis::prove_algorithms(
+           config::split_patterns(filter.algorithms.empty() ? "ref/*" : filter.algorithms),
+           chosen_collectives(filter), ranks, roots)) {
     table.rows.push_back({std::string(name_of(it.algorithm.collective)), it.algorithm.name,
                           it.status, it.proofs, it.reason});
     ++tally[it.status];
-    if (!it.is_program) heading = "Ranks " + (ranks.empty() ? usual_proof_ranks : ranks_text);
+    if (!it.is_program)
+      heading = "Ranks " + (ranks.empty() ? analysis::usual_proof_ranks : ranks_text);
   }
   print(render(table, display.format));
-  if (display.format == Format::text) {
+  if (display.format == results::Format::text) {
     print(fmt::format("\n{}: {} proved, {} failed, {} skipped\n", heading, tally["proved"],
                       tally["failed"], tally["skipped"]));
   }
-  return tally["failed"] > 0 ? exit_failed : exit_done;
+  return tally["failed"] > 0 ? support::exit_failed : support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

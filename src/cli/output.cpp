@@ -7,7 +7,7 @@
 
 #include "results/overview.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 
 void print(const std::string& text) {
   if (!(std::cout << text << std::flush)) {
@@ -19,13 +19,13 @@ void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) spdlog::warn("{}", warning);
 }
 
-void print_summary(const Summary& summary, Display display) {
+void print_summary(const results::Summary& summary, results::Display display) {
   warn(summary.warnings);
   print(render(summary, display));
 }
 
 void Output::require_replaceable() const {
-  if (file.empty() || !would_lose_data(file, is_own)) return;
+  if (file.empty() || !support::would_lose_data(file, is_own)) return;
   throw InputError(
       fmt::format("{} exists, and is never overwritten unless collscope can tell that this command "
                   "wrote it; remove it, or give {} a new file",
@@ -38,7 +38,7 @@ void Output::write(const std::function<void(std::ostream&)>& content) const {
     return print("");
   }
   require_replaceable();
-  write_stream(file, content);
+  support::write_stream(file, content);
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

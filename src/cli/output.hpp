@@ -4,20 +4,20 @@
 #include "results/summary.hpp"
 #include "support/output_file.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 
 /// Writes results to standard output. Throws MachineError if they do not arrive.
 void print(const std::string& text);
 /// Logs each warning to standard error.
 void warn(const std::vector<std::string>& warnings);
 /// The summary's warnings go to standard error.
-void print_summary(const Summary& summary, Display display);
+void print_summary(const results::Summary& summary, results::Display display);
 
 struct Output {
   const char* flag;
   /// Empty for standard output.
   fs::path file;
-  IsOwnOutput is_own;
+  support::IsOwnOutput is_own;
 
   /// Throws InputError if writing would destroy a file that is not the command's earlier output.
   /// Commands call it before their work, so that a refusal comes at once.
@@ -26,4 +26,4 @@ struct Output {
   void write(const std::function<void(std::ostream&)>& content) const;
 };
 
-}  // namespace collscope
+}  // namespace collscope::cli

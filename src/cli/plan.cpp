@@ -11,21 +11,22 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 // The summary's columns that are known before a run.
-Table planned_cases(const Plan& plan, const Site& site) {
-  const Manifest manifest = manifest_of(plan, site);
-  Table table = summary_table(summarise(manifest, History(manifest)));
-  std::vector<std::string> known = case_table({"status", "reason"}).columns;
+results::Table planned_cases(const plan::Plan& plan, const site::Site& site) {
+  const results::Manifest manifest = plan::manifest_of(plan, site);
+  results::Table table =
+      results::summary_table(results::summarise(manifest, results::History(manifest)));
+  std::vector<std::string> known = results::case_table({"status", "reason"}).columns;
   std::erase(known, "simulated");
   table.drop_columns(
       [&](std::size_t column) { return std::ranges::count(known, table.columns[column]) == 0; });
   return table;
 }
 
-std::string describe_collective(const Plan& plan, Collective collective) {
+std::string describe_collective(const plan::Plan& plan, Collective collective) {
   std::set<Count> sizes;
   std::set<std::string> algorithms;
   Count cases = 0;
@@ -36,12 +37,12 @@ std::string describe_collective(const Plan& plan, Collective collective) {
     ++cases;
   }
   if (cases == 0) return "";
-  const std::string largest = format_size(*sizes.rbegin());
+  const std::string largest = support::format_size(*sizes.rbegin());
   std::string text =
-      fmt::format("\n{}: {}, {}\n ", name_of(collective), plural(cases, "case"),
+      fmt::format("\n{}: {}, {}\n ", name_of(collective), support::plural(cases, "case"),
                   sizes.size() == 1 ? largest
                                     : fmt::format("{} sizes from {} to {}", sizes.size(),
-                                                  format_size(*sizes.begin()), largest));
+                                                  support::format_size(*sizes.begin()), largest));
   constexpr std::size_t line_width = 100;
   for (const std::string& name : algorithms) {
     if (text.size() - text.rfind('\n') + name.size() > line_width) text += "\n ";
@@ -50,52 +51,55 @@ std::string describe_collective(const Plan& plan, Collective collective) {
   return text + "\n";
 }
 
-std::string describe_plan(const PreparedRun& prepared) {
+std::string describe_plan(const driver::PreparedRun& prepared) {
   const auto& [site, plan, run] = prepared;
   std::string launches;
   double total_ns = 0;
   Count count = 0;
   int number = 0;
   int rounds = 1;
-  for (const Batch& batch : plan.batches) {
+  for (const plan::Batch& batch : plan.batches) {
     rounds = std::max(rounds, plan.launches_of(batch));
-    const double time_ns = estimate_launch_ns(plan, batch);
+    const double time_ns = plan::estimate_launch_ns(plan, batch);
     total_ns += time_ns * plan.launches_of(batch);
     count += plan.launches_of(batch);
-    launches += fmt::format("  {}: {}{}, {} of buffer memory per rank, about {}\n    {}\n",
-                            describe(batch, site), batch.observes ? "once only, to observe " : "",
-                            plural(std::ssize(batch.cases), "case"),
-                            format_rough_size(static_cast<double>(peak_buffer_bytes(plan, batch))),
-                            format_time(time_ns),
-                            describe_command(site.library(batch.library),
-                                             launch_command(site, batch, run.launch(++number))));
+    launches += fmt::format(
+        "  {}: {}{}, {} of buffer memory per rank, about {}\n    {}\n", describe(batch, site),
+        batch.observes ? "once only, to observe " : "",
+        support::plural(std::ssize(batch.cases), "case"),
+        support::format_rough_size(static_cast<double>(plan::peak_buffer_bytes(plan, batch))),
+        support::format_time(time_ns),
+        site::describe_command(site.library(batch.library),
+                               plan::launch_command(site, batch, run.launch(++number))));
   }
   std::vector<std::string> libraries;
-  for (const Library& library : site.libraries) libraries.push_back(library.catalogue.library);
+  for (const site::Library& library : site.libraries)
+    libraries.push_back(library.catalogue.library);
   std::string text =
       fmt::format("{}, on {}: {} in {}, estimated time {}\n", plan.experiment.name,
-                  fmt::join(libraries, " and "), plural(std::ssize(plan.cases), "case"),
-                  plural(count, "launch"), format_time(total_ns));
+                  fmt::join(libraries, " and "), support::plural(std::ssize(plan.cases), "case"),
+                  support::plural(count, "launch"), support::format_time(total_ns));
   for (const Collective collective : plan.experiment.collectives) {
     text += describe_collective(plan, collective);
   }
   std::map<std::string, Count> skips;
   for (const auto& [id, reason] : plan.skipped) ++skips[reason];
   for (const auto& [reason, cases] : skips) {
-    text += fmt::format("\nSkipping {}: {}\n", plural(cases, "case"), reason);
+    text += fmt::format("\nSkipping {}: {}\n", support::plural(cases, "case"), reason);
   }
   return text + fmt::format("\nThe launches of round 1 of {}:\n{}", rounds, launches);
 }
 
 }  // namespace
 
-int plan_command(const RunOptions& options, Display display) {
-  const PreparedRun prepared = prepare_run(options, {.is_preview = true});
-  if (display.format == Format::text) print(describe_plan(prepared) + (display.all ? "\n" : ""));
-  if (display.format != Format::text || display.all) {
+int plan_command(const driver::RunOptions& options, results::Display display) {
+  const driver::PreparedRun prepared = driver::prepare_run(options, {.is_preview = true});
+  if (display.format == results::Format::text)
+    print(describe_plan(prepared) + (display.all ? "\n" : ""));
+  if (display.format != results::Format::text || display.all) {
     print(render(planned_cases(prepared.plan, prepared.site), display.format));
   }
-  return exit_done;
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

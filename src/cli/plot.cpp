@@ -10,17 +10,18 @@
 #include "results/summary.hpp"
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 // The module asks this program for every number.
 int run_module(const char* module, const DrawOptions& options, const char* usual_name) {
-  for (const std::string& directory : options.directories) RunDirectory(directory).read_manifest();
-  const std::optional<std::string> search_path = environment_variable("PYTHONPATH");
+  for (const std::string& directory : options.directories)
+    results::RunDirectory(directory).read_manifest();
+  const std::optional<std::string> search_path = host::environment_variable("PYTHONPATH");
   const fs::path out =
       options.out.empty() ? fs::path(options.directories[0]) / usual_name : fs::path(options.out);
-  Command command{
-      {fmt::format("PYTHONPATH={}{}", shared_path("python").string(),
+  host::Command command{
+      {fmt::format("PYTHONPATH={}{}", host::shared_path("python").string(),
                    search_path ? ":" + *search_path : ""),
        "PYTHONSAFEPATH=1", "COLLSCOPE_PROGRAM=" + fs::read_symlink("/proc/self/exe").string()},
       {find_python().string(), "-m", module, "--out=" + out.string()}};
@@ -28,8 +29,9 @@ int run_module(const char* module, const DrawOptions& options, const char* usual
   arguments.insert(arguments.end(), options.flags.begin(), options.flags.end());
   arguments.emplace_back("--");
   arguments.insert(arguments.end(), options.directories.begin(), options.directories.end());
-  const int status = Process(command, STDOUT_FILENO, STDERR_FILENO).wait();
-  return status == exit_done || status == exit_bad_input ? status : exit_stopped;
+  const int status = host::Process(command, STDOUT_FILENO, STDERR_FILENO).wait();
+  return status == support::exit_done || status == support::exit_bad_input ? status
+                                                                           : support::exit_stopped;
 }
 
 }  // namespace
@@ -37,11 +39,11 @@ int run_module(const char* module, const DrawOptions& options, const char* usual
 // In a build tree the package directory links into the checkout, whose .venv lies beside it. In a
 // Python or conda environment, the interpreter lies beside this program.
 fs::path find_python() {
-  const std::optional<std::string> chosen = environment_variable("COLLSCOPE_PYTHON");
-  fs::path beside = shared_path("python").parent_path() / ".venv/bin/python";
-  if (!fs::exists(beside)) beside = program_directory() / "python3";
+  const std::optional<std::string> chosen = host::environment_variable("COLLSCOPE_PYTHON");
+  fs::path beside = host::shared_path("python").parent_path() / ".venv/bin/python";
+  if (!fs::exists(beside)) beside = host::program_directory() / "python3";
   const std::optional<fs::path> python =
-      find_program(chosen.value_or(fs::exists(beside) ? beside.string() : "python3"));
+      host::find_program(chosen.value_or(fs::exists(beside) ? beside.string() : "python3"));
   if (!python) {
     throw MachineError(
         fmt::format("cannot find {}; plots and reports need Python with pandas and matplotlib: run "
@@ -61,4 +63,4 @@ int report_command(const DrawOptions& options) {
   return run_module("collscope.report", options, "report.html");
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

@@ -18,16 +18,16 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) {
-  std::istringstream words(read_text_file(file));
+  std::istringstream words(support::read_text_file(file));
   std::set<std::size_t> ids;
   try {
     for (std::string word; words >> word;) {
-      const std::int64_t id = parse_integer(word);
-      require_within(id, 0, static_cast<std::int64_t>(cases) - 1);
+      const std::int64_t id = support::parse_integer(word);
+      support::require_within(id, 0, static_cast<std::int64_t>(cases) - 1);
       ids.insert(static_cast<std::size_t>(id));
     }
     if (ids.empty()) throw InputError("it is empty");
@@ -40,78 +40,81 @@ std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) 
 
 }  // namespace
 
-int show_command(const fs::path& directory, bool follow, Display display) {
-  const std::vector<SubmittedJob> jobs =
-      (follow ? wait_for_jobs : jobs_of)(RunDirectory(directory));
-  const auto [run, manifest, history, summary] = LoadedRun(directory);
-  warn(check_samples(run, history));
+int show_command(const fs::path& directory, bool follow, results::Display display) {
+  const std::vector<driver::SubmittedJob> jobs =
+      (follow ? driver::wait_for_jobs : driver::jobs_of)(results::RunDirectory(directory));
+  const auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
+  warn(results::check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
-  if (!manifest.tuning.empty() && is_tuned(run) && display.format == Format::text) {
+  if (!manifest.tuning.empty() && driver::is_tuned(run) &&
+      display.format == results::Format::text) {
     if (display.all) print_summary(summary, display);
-    print(render(read_decision_table(run.path() / "tuning"), display));
+    print(render(rules::read_decision_table(run.path() / "tuning"), display));
   } else {
     print_summary(summary, display);
   }
-  if (!jobs.empty() && display.format == Format::text) {
-    Table table{{"job", "nodes", "state", "log"}};
-    for (const SubmittedJob& job : jobs) {
+  if (!jobs.empty() && display.format == results::Format::text) {
+    results::Table table{{"job", "nodes", "state", "log"}};
+    for (const driver::SubmittedJob& job : jobs) {
       table.rows.push_back({job.id, std::int64_t{job.nodes}, job.state, job.log});
     }
-    print("\nJobs:\n" + render(table, Format::text));
+    print("\nJobs:\n" + render(table, results::Format::text));
   }
   const bool is_unfinished =
-      manifest.tuning.empty() ? summary.unfinished_cases() > 0 : !is_tuned(run);
+      manifest.tuning.empty() ? summary.unfinished_cases() > 0 : !driver::is_tuned(run);
   if (is_unfinished && jobs.empty()) {
     spdlog::info("unless the run is still going, `collscope resume {}` finishes it",
-                 shell_quote(directory.string()));
+                 support::shell_quote(directory.string()));
   }
-  if (is_unfinished && !jobs.empty() && !any_active(jobs)) {
+  if (is_unfinished && !jobs.empty() && !driver::any_active(jobs)) {
     spdlog::warn(
         "the jobs ended with work left; see their logs, then `collscope resume {} --submit`",
-        shell_quote(directory.string()));
+        support::shell_quote(directory.string()));
   }
   try {
-    write_summary_csv(run, summary);
-  } catch (const FullDiskError&) {
+    results::write_summary_csv(run, summary);
+  } catch (const support::FullDiskError&) {
     throw;
   } catch (const MachineError& error) {
     // Other people's results are often read-only.
     spdlog::warn("{}", error.what());
   }
-  if (follow && is_unfinished) return exit_stopped;
-  return summary.has_failures() ? exit_failed : exit_done;
+  if (follow && is_unfinished) return support::exit_stopped;
+  return summary.has_failures() ? support::exit_failed : support::exit_done;
 }
 
-int among_command(const fs::path& directory, const fs::path& ids_file, Display display) {
-  auto [run, manifest, history, summary] = LoadedRun(directory);
+int among_command(const fs::path& directory, const fs::path& ids_file, results::Display display) {
+  auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
   const std::vector<std::size_t> ids = read_case_ids(ids_file, summary.rows.size());
-  mark_ties(summary.rows, history, ids);
-  std::vector<Row> all = std::exchange(summary.rows, {});
+  results::mark_ties(summary.rows, history, ids);
+  std::vector<results::Row> all = std::exchange(summary.rows, {});
   for (const std::size_t id : ids) summary.rows.push_back(std::move(all[id]));
   summary.notes.push_back(fmt::format("The best is that of the {} chosen, out of {}",
-                                      plural(std::ssize(ids), "case"), all.size()));
+                                      support::plural(std::ssize(ids), "case"), all.size()));
   print_summary(summary, display);
-  return summary.has_failures() ? exit_failed : exit_done;
+  return summary.has_failures() ? support::exit_failed : support::exit_done;
 }
 
-int findings_command(const fs::path& directory, Format format) {
-  const Summary summary = summarise(RunDirectory(directory));
+int findings_command(const fs::path& directory, results::Format format) {
+  const results::Summary summary = results::summarise(results::RunDirectory(directory));
   warn(summary.warnings);
-  print(render(draw_conclusions(summary), format));
-  return summary.has_failures() ? exit_failed : exit_done;
+  print(render(analysis::draw_conclusions(summary), format));
+  return summary.has_failures() ? support::exit_failed : support::exit_done;
 }
 
-int system_command(const fs::path& directory, Display display) {
-  const Table table = system_table(describe_system(RunDirectory(directory)), display.all);
+int system_command(const fs::path& directory, results::Display display) {
+  const results::Table table = analysis::system_table(
+      analysis::describe_system(results::RunDirectory(directory)), display.all);
   print(
-      render(display.format == Format::text ? with_readable_names(table) : table, display.format));
-  return exit_done;
+      render(display.format == results::Format::text ? analysis::with_readable_names(table) : table,
+             display.format));
+  return support::exit_done;
 }
 
 int samples_command(const fs::path& directory) {
-  warn(export_samples(RunDirectory(directory), std::cout));
+  warn(results::export_samples(results::RunDirectory(directory), std::cout));
   print("");
-  return exit_done;
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

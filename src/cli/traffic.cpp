@@ -10,16 +10,16 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 // A person gets rounded sizes, and no column that only repeats itself or another.
-void make_readable(Table& table) {
+void make_readable(results::Table& table) {
   const auto cells_of = [&](const std::string& name) {
     const auto column = std::ranges::find(table.columns, name) - table.columns.begin();
-    std::vector<Cell> cells;
+    std::vector<results::Cell> cells;
     for (const auto& row : table.rows)
-      cells.push_back(column < std::ssize(row) ? row[column] : Cell{});
+      cells.push_back(column < std::ssize(row) ? row[column] : results::Cell{});
     return cells;
   };
   const bool has_switches = cells_of("switch_bytes") != cells_of("global_bytes");
@@ -29,7 +29,7 @@ void make_readable(Table& table) {
   const auto own = std::ranges::find(table.columns, "total_bytes") - table.columns.begin();
   table.drop_columns([&](std::size_t column) {
     const std::string& name = table.columns[column];
-    const std::vector<Cell> cells = cells_of(name);
+    const std::vector<results::Cell> cells = cells_of(name);
     if (static_cast<std::ptrdiff_t>(column) < own) {
       return std::ranges::count(always, name) == 0 &&
              std::ranges::count(cells, cells.front()) == std::ssize(cells);
@@ -37,12 +37,12 @@ void make_readable(Table& table) {
     return (name.ends_with("_messages") && name != "global_messages") ||
            (name == "switch_bytes" && !has_switches) || (name == "node_bytes" && !shares_nodes);
   });
-  for (std::vector<Cell>& row : table.rows) {
+  for (std::vector<results::Cell>& row : table.rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string& name = table.columns[column];
       if (const auto* bytes = std::get_if<Count>(&row[column]); bytes && name.ends_with("bytes")) {
-        row[column] =
-            name == "bytes" ? format_size(*bytes) : format_rough_size(static_cast<double>(*bytes));
+        row[column] = name == "bytes" ? support::format_size(*bytes)
+                                      : support::format_rough_size(static_cast<double>(*bytes));
       } else if (const auto* percent = std::get_if<double>(&row[column])) {
         row[column] = fmt::format("{:.2f}", *percent);
       }
@@ -51,45 +51,47 @@ void make_readable(Table& table) {
   table.drop_blank_columns();
 }
 
-TrafficReport count_source(const TrafficOptions& options) {
-  Networks networks(options.network);
-  if (options.source.empty()) return count_flags(options, networks);
-  if (!fs::is_directory(options.source)) return count_allocations(options, networks);
-  const LoadedRun run(options.source, "count its traffic from");
-  return count_run(options, networks, run, choose_cases(run.summary, options.flags));
+analysis::TrafficReport count_source(const analysis::TrafficOptions& options) {
+  analysis::Networks networks(options.network);
+  if (options.source.empty()) return analysis::count_flags(options, networks);
+  if (!fs::is_directory(options.source)) return analysis::count_allocations(options, networks);
+  const analysis::LoadedRun run(options.source, "count its traffic from");
+  return analysis::count_run(options, networks, run,
+                             analysis::choose_cases(run.summary, options.flags));
 }
 
 }  // namespace
 
-int traffic_command(TrafficOptions options, Display display) {
+int traffic_command(analysis::TrafficOptions options, results::Display display) {
   if (options.flags.contains("ranks_per_node")) {
-    at_place("--ranks-per-node", [&] {
-      const std::int64_t each = parse_integer(options.flags.at("ranks_per_node"));
-      require_within(each, 1, max_ranks);
+    support::at_place("--ranks-per-node", [&] {
+      const std::int64_t each = support::parse_integer(options.flags.at("ranks_per_node"));
+      support::require_within(each, 1, support::max_ranks);
       options.network.ranks_per_node = static_cast<int>(each);
     });
   }
-  require_output_file(
+  support::require_output_file(
       "--reorder", options.host_file,
       {options.source, options.network.topology, options.network.site, options.network.hosts});
-  TrafficReport report = count_source(options);
+  analysis::TrafficReport report = count_source(options);
   const std::string& hosts = report.host_file;
   if (!options.host_file.empty()) {
     // Nothing in a list of hosts shows who wrote it, so only the very same list is replaced.
     const auto is_same = [&](const fs::path& it) {
-      return read_file(it, 0, hosts.size() + 1) == hosts;
+      return support::read_file(it, 0, hosts.size() + 1) == hosts;
     };
     Output{"--reorder", options.host_file, is_same}.write([&](std::ostream& out) { out << hosts; });
   }
-  if (display.format == Format::text && !report.table.rows.empty()) make_readable(report.table);
+  if (display.format == results::Format::text && !report.table.rows.empty())
+    make_readable(report.table);
   print(render(report.table, display.format));
-  if (options.host_file.empty()) return exit_done;
+  if (options.host_file.empty()) return support::exit_done;
   spdlog::info(
       "launch with one of:\n  SLURM_HOSTFILE={0} srun --distribution=arbitrary -n {1} ...\n"
       "  mpirun --hostfile {0} --map-by seq -n {1} ...   (Open MPI)\n  mpiexec -f {0} -n {1} ... "
       "  (MPICH; inside a SLURM job it ignores the order, so use srun)",
-      shell_quote(options.host_file), std::ranges::count(hosts, '\n'));
-  return exit_done;
+      support::shell_quote(options.host_file), std::ranges::count(hosts, '\n'));
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

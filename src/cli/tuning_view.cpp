@@ -6,60 +6,64 @@
 #include "results/ratio_text.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
-const char* obedience_of(const Rule& rule) {
-  return rule.layer == Layer::library
-             ? validation_names.at(static_cast<std::size_t>(rule.validation))
+const char* obedience_of(const rules::Rule& rule) {
+  return rule.layer == rules::Layer::library
+             ? rules::validation_names.at(static_cast<std::size_t>(rule.validation))
              : "";
 }
 
-Table rule_records(const DecisionTable& table, const std::vector<Rule>& rules) {
-  Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm",
-                 "layer", "speedup", "ci_low", "ci_high", "launches", "standing", "obedience",
-                 "objection"}};
-  for (const Rule& rule : rules) {
+results::Table rule_records(const rules::DecisionTable& table,
+                            const std::vector<rules::Rule>& rules) {
+  results::Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes",
+                          "algorithm", "layer", "speedup", "ci_low", "ci_high", "launches",
+                          "standing", "obedience", "objection"}};
+  for (const rules::Rule& rule : rules) {
     const auto& [collective, ranks, nodes, memory] = rule.series;
-    const std::optional<Interval>& interval = rule.gain.interval;
+    const std::optional<stats::Interval>& interval = rule.gain.interval;
     records.rows.push_back(
         {std::string(name_of(collective)), Count{ranks}, Count{nodes}, std::string(name_of(memory)),
-         rule.from_bytes, rule.to_bytes == any_size ? Cell{} : Cell{rule.to_bytes}, rule.algorithm,
-         layer_names.at(static_cast<std::size_t>(rule.layer)), rule.gain.speedup,
-         interval ? Cell{interval->low} : Cell{}, interval ? Cell{interval->high} : Cell{},
-         Count{rule.gain.launches},
-         rule.objection.empty() ? standing_names.at(static_cast<std::size_t>(table.standing))
+         rule.from_bytes,
+         rule.to_bytes == rules::any_size ? results::Cell{} : results::Cell{rule.to_bytes},
+         rule.algorithm, rules::layer_names.at(static_cast<std::size_t>(rule.layer)),
+         rule.gain.speedup, interval ? results::Cell{interval->low} : results::Cell{},
+         interval ? results::Cell{interval->high} : results::Cell{}, Count{rule.gain.launches},
+         rule.objection.empty() ? rules::standing_names.at(static_cast<std::size_t>(table.standing))
                                 : "rejected",
          obedience_of(rule), rule.objection});
   }
   return records;
 }
 
-std::string describe_gain(const Gain& gain) {
-  return format_speedup(gain.speedup, gain.interval);
+std::string describe_gain(const rules::Gain& gain) {
+  return results::format_speedup(gain.speedup, gain.interval);
 }
 
 template <class Wanted>
-std::string rule_section(const std::string& title, const std::vector<Rule>& rules,
+std::string rule_section(const std::string& title, const std::vector<rules::Rule>& rules,
                          Wanted is_wanted) {
-  Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
-  for (const Rule& rule : rules) {
+  results::Table table{
+      {"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
+  for (const rules::Rule& rule : rules) {
     if (!is_wanted(rule)) continue;
-    table.rows.push_back({std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
-                          rule.series.nodes > 0 ? Cell{Count{rule.series.nodes}} : Cell{},
-                          describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
-                          rule.objection.empty() ? obedience_of(rule) : "", rule.objection});
+    table.rows.push_back(
+        {std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
+         rule.series.nodes > 0 ? results::Cell{Count{rule.series.nodes}} : results::Cell{},
+         rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
+         rule.objection.empty() ? obedience_of(rule) : "", rule.objection});
   }
   if (table.rows.empty()) return "";
   table.drop_blank_columns();
-  return fmt::format("\n{}:\n{}", title, render(table, Format::text));
+  return fmt::format("\n{}:\n{}", title, render(table, results::Format::text));
 }
 
 }  // namespace
 
-std::string render(const DecisionTable& table, Display display) {
-  if (display.format != Format::text) {
-    std::vector<Rule> rules = table.rules;
+std::string render(const rules::DecisionTable& table, results::Display display) {
+  if (display.format != results::Format::text) {
+    std::vector<rules::Rule> rules = table.rules;
     if (display.all) rules.insert(rules.end(), table.rejected.begin(), table.rejected.end());
     return render(rule_records(table, rules), display.format);
   }
@@ -68,7 +72,7 @@ std::string render(const DecisionTable& table, Display display) {
       "UNCONFIRMED: the launches that chose the rules also gave their gains, which flatters them",
       "SIMULATED: the gains are a model's, and there is no file for a library"};
   std::string text = fmt::format("Tuning for {}: {}. {}.\n", table.library,
-                                 plural(std::ssize(table.rules), "rule"),
+                                 support::plural(std::ssize(table.rules), "rule"),
                                  standings.at(static_cast<std::size_t>(table.standing)));
   if (!table.settings.empty()) {
     text +=
@@ -78,26 +82,27 @@ std::string render(const DecisionTable& table, Display display) {
                                         : "");
   }
   text += rule_section("The library does these by itself, with env.sh", table.rules,
-                       [](const Rule& it) { return it.layer == Layer::library; });
+                       [](const rules::Rule& it) { return it.layer == rules::Layer::library; });
   text += rule_section("These need the preload library, with `collscope exec`", table.rules,
-                       [](const Rule& it) { return it.layer == Layer::preload; });
+                       [](const rules::Rule& it) { return it.layer == rules::Layer::preload; });
   if (table.rules.empty()) {
     text +=
         fmt::format("\nNothing that can be deployed was shown to beat the default by {:g}%.{}\n",
                     100 * table.margin,
-                    table.standing == Standing::simulated
+                    table.standing == rules::Standing::simulated
                         ? ""
                         : " Noise can hide such a gain; more --launches would tell.");
   }
   if (display.all) {
-    text += rule_section("Set aside", table.rejected, [](const Rule& /*rule*/) { return true; });
+    text +=
+        rule_section("Set aside", table.rejected, [](const rules::Rule& /*rule*/) { return true; });
   } else if (!table.rejected.empty()) {
     text += fmt::format("\n{} set aside; --all says why.\n",
-                        plural(std::ssize(table.rejected), "rule"));
+                        support::plural(std::ssize(table.rejected), "rule"));
   }
   for (const std::string& note : table.notes)
     text += fmt::format("{}{}.\n", &note == table.notes.data() ? "\n" : "", note);
   return text;
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

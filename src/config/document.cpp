@@ -13,7 +13,7 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 constexpr std::size_t largest_file_mib = 16;
@@ -48,15 +48,15 @@ class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
     return add(std::string(text, size));
   }
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
-    Json number = Json::parse(text, text + size, nullptr, false);
+    support::Json number = support::Json::parse(text, text + size, nullptr, false);
     if (number.is_discarded()) refuse("broken JSON: a number is out of range");
     return add(std::move(number));
   }
-  bool StartArray() { return open(Json::array()); }
+  bool StartArray() { return open(support::Json::array()); }
   bool StartObject() {
     if (++objects_ > most_objects)
       refuse(fmt::format("more objects than the limit of {}", most_objects));
-    return open(Json::object());
+    return open(support::Json::object());
   }
   bool EndArray(unsigned /*elements*/) { return close(); }
   bool EndObject(unsigned /*members*/) { return close(); }
@@ -82,12 +82,12 @@ class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
  private:
   // An object or an array that has not been closed yet.
   struct Level {
-    Json value;
+    support::Json value;
     std::string key{};
     std::set<std::string> seen{};
   };
 
-  bool open(Json empty) {
+  bool open(support::Json empty) {
     if (levels_.size() == deepest_nesting)
       refuse(fmt::format("nested deeper than the limit of {}", deepest_nesting));
     levels_.push_back({std::move(empty)});
@@ -95,12 +95,12 @@ class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
   }
 
   bool close() {
-    Json whole = std::move(levels_.back().value);
+    support::Json whole = std::move(levels_.back().value);
     levels_.pop_back();
     return add(std::move(whole));
   }
 
-  bool add(Json value) {
+  bool add(support::Json value) {
     if (levels_.empty()) {
       document_.root = std::move(value);
     } else if (Level& level = levels_.back(); level.value.is_array()) {
@@ -140,20 +140,21 @@ std::string Document::place_of(const std::string& path) const {
 void Document::require_version(int newest) const {
   for (const auto& item : root.items()) {
     if (normal_key(item.key()) != "version") continue;
-    at_place(place_of("version"),
-             [&] { require_format(parse_integer(scalar_text(item.value())), newest); });
+    support::at_place(place_of("version"), [&] {
+      support::require_format(support::parse_integer(scalar_text(item.value())), newest);
+    });
   }
 }
 
 std::string normal_key(std::string_view key) {
-  std::string normal = to_lower(trim(key));
+  std::string normal = support::to_lower(support::trim(key));
   std::ranges::replace_if(
       normal, [](char c) { return c == '-' || c == ' '; }, '_');
   return normal;
 }
 
 Document parse_document(std::string text, const std::string& source) {
-  text = to_utf8(std::move(text));
+  text = support::to_utf8(std::move(text));
   Document document = DocumentBuilder(text, source).parse();
   if (!document.root.is_object()) {
     throw InputError(
@@ -163,7 +164,7 @@ Document parse_document(std::string text, const std::string& source) {
 }
 
 Document load_document(const fs::path& file) {
-  return parse_document(read_users_file(file, largest_file_mib), file.string());
+  return parse_document(support::read_users_file(file, largest_file_mib), file.string());
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

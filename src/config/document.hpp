@@ -6,10 +6,10 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 struct Document {
-  Json root = Json::object();
+  support::Json root = support::Json::object();
   /// For messages: from a dotted path such as `measure.sync` to `survey.json:7`, or to a flag.
   std::map<std::string, std::string> places;
 
@@ -27,4 +27,4 @@ std::string normal_key(std::string_view key);
 Document parse_document(std::string text, const std::string& source);
 Document load_document(const fs::path& file);
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -9,7 +9,7 @@
 #include "config/value.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 std::string unknown_key_advice(const std::string& path) {
@@ -25,10 +25,10 @@ std::string unknown_key_advice(const std::string& path) {
       return in_measure ? "it belongs at the top level" : "it belongs inside \"measure\"";
     }
   }
-  return suggest(key, siblings);
+  return support::suggest(key, siblings);
 }
 
-void read_key(const std::string& path, const Json& value, Experiment& experiment) {
+void read_key(const std::string& path, const support::Json& value, Experiment& experiment) {
   if (path == "$schema" || path == "version") return;
   const auto known = std::ranges::find(key_definitions(), path, &KeyDefinition::path);
   if (known == key_definitions().end()) {
@@ -38,7 +38,7 @@ void read_key(const std::string& path, const Json& value, Experiment& experiment
   known->read(value, experiment);
 }
 
-void read_document(const Document& document, const Json& object, const std::string& prefix,
+void read_document(const Document& document, const support::Json& object, const std::string& prefix,
                    Experiment& experiment) {
   if (prefix.empty()) document.require_version(experiment_format_version);
   for (const auto& [key, value] : object.items()) {
@@ -200,19 +200,19 @@ Experiment parse_experiment(const std::string& json, const std::string& source) 
   return experiment_in(parse_document(json, source));
 }
 
-Experiment parse_experiment(const Json& json, const std::string& source) {
+Experiment parse_experiment(const support::Json& json, const std::string& source) {
   if (!json.is_object()) throw InputError(source + " is damaged: its experiment is no object");
-  return at_place(source, [&] { return experiment_in({json, {}}); });
+  return support::at_place(source, [&] { return experiment_in({json, {}}); });
 }
 
-Json to_json(const Experiment& experiment) {
-  Json json{{"version", experiment_format_version}};
+support::Json to_json(const Experiment& experiment) {
+  support::Json json{{"version", experiment_format_version}};
   for (const KeyDefinition& key : key_definitions()) {
-    const Json value = key.write(experiment);
+    const support::Json value = key.write(experiment);
     const std::string name = last_part(key.path);
     if (!value.is_null()) (name == key.path ? json : json["measure"])[name] = value;
   }
   return json;
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -11,7 +11,7 @@
 #include "model/method.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 inline constexpr int experiment_format_version = 1;
 
@@ -81,9 +81,9 @@ Experiment read_experiment(const std::optional<fs::path>& file,
                            const std::map<std::string, std::string>& flags = {});
 Experiment parse_experiment(const std::string& json, const std::string& source);
 /// Reads what `to_json` has made.
-Experiment parse_experiment(const Json& json, const std::string& source);
+Experiment parse_experiment(const support::Json& json, const std::string& source);
 
 /// With every default spelt out. It parses back to the same experiment.
-Json to_json(const Experiment& experiment);
+support::Json to_json(const Experiment& experiment);
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -8,12 +8,12 @@
 #include "formats/exchange/algorithm_files.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 std::optional<std::string> programs_in(const AlgorithmName& name) {
   const std::string path =
-      is_msccl_file(name.base) ? name.base : name.base.substr(0, name.base.rfind('@'));
-  return is_msccl_file(path) ? std::optional(path) : std::nullopt;
+      exchange::is_msccl_file(name.base) ? name.base : name.base.substr(0, name.base.rfind('@'));
+  return exchange::is_msccl_file(path) ? std::optional(path) : std::nullopt;
 }
 
 std::vector<std::string> locate_programs(const std::string& pattern, const fs::path& directory) {
@@ -32,7 +32,7 @@ std::vector<std::string> locate_programs(const std::string& pattern, const fs::p
 
 std::vector<std::string> split_patterns(const std::string& text) {
   std::vector<std::string> patterns;
-  for (const std::string& piece : split(text, ',')) {
+  for (const std::string& piece : support::split(text, ',')) {
     const bool in_parameters = !patterns.empty() && patterns.back().find('=') != std::string::npos;
     const bool is_name = piece.find('/') != std::string::npos ||
                          piece.find(".so") != std::string::npos ||
@@ -52,13 +52,14 @@ std::vector<const RegisteredAlgorithm*> programs_named(const std::vector<std::st
                                                        const fs::path& directory) {
   std::vector<const RegisteredAlgorithm*> programs;
   for (const std::string& pattern : patterns) {
-    if (pattern.starts_with('-') || to_lower(pattern).find(".xml") == std::string::npos) continue;
+    if (pattern.starts_with('-') || support::to_lower(pattern).find(".xml") == std::string::npos)
+      continue;
     if (const auto path = programs_in(parse_algorithm_name(pattern))) {
       for (const std::string& file : locate_programs(*path, directory))
-        programs.push_back(&load_msccl(file));
+        programs.push_back(&exchange::load_msccl(file));
     }
   }
   return programs;
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -7,7 +7,7 @@
 #include "schedule/registry.hpp"
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 /// Splits at the commas between patterns, and not at those between a parameter's values.
 std::vector<std::string> split_patterns(const std::string& text);
@@ -22,4 +22,4 @@ std::vector<std::string> locate_programs(const std::string& pattern, const fs::p
 std::vector<const RegisteredAlgorithm*> programs_named(const std::vector<std::string>& patterns,
                                                        const fs::path& directory);
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -12,7 +12,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 /// Empty where the library has nothing for a setting.
@@ -20,16 +20,17 @@ using Variables = std::map<std::string, std::string>;
 
 std::string one_of(const std::string& text, const std::vector<std::string>& choices,
                    const std::map<std::string, std::string>& aliases) {
-  const auto alias = aliases.find(to_lower(text));
-  return alias != aliases.end() ? alias->second : choices[parse_choice(text, choices)];
+  const auto alias = aliases.find(support::to_lower(text));
+  return alias != aliases.end() ? alias->second : choices[support::parse_choice(text, choices)];
 }
 
 class Mapper {
  public:
   Mapper(const AppliedSetting& setting, const SettingContext& context)
       : name_(setting.name),
-        value_(setting.name == "eager_limit" ? std::to_string(parse_size_bytes(setting.value))
-                                             : setting.value),
+        value_(setting.name == "eager_limit"
+                   ? std::to_string(support::parse_size_bytes(setting.value))
+                   : setting.value),
         context_(context),
         transport_(given("transport")) {}
 
@@ -60,7 +61,7 @@ class Mapper {
   // On one node TCP means loopback, unless the user has chosen the interfaces.
   Variables with_loopback(Variables variables, const std::vector<const char*>& choosers) const {
     const auto is_chosen = [&](const char* v) {
-      return environment_variable(v) || !given(v).empty();
+      return host::environment_variable(v) || !given(v).empty();
     };
     if (context_.nodes == 1 && std::ranges::none_of(choosers, is_chosen)) {
       variables[choosers[0]] = "lo";
@@ -195,7 +196,7 @@ class Mapper {
     if (name_ == "eager_limit") return {{"FI_CXI_RDZV_THRESHOLD", value_}};
     if (name_ == "rails") return {{"MPICH_OFI_NUM_NICS", value_}};
     if (name_ != "single_copy" || value_ == "knem") return {};
-    return {{"MPICH_SMP_SINGLE_COPY_MODE", value_ == "off" ? "NONE" : to_upper(value_)}};
+    return {{"MPICH_SMP_SINGLE_COPY_MODE", value_ == "off" ? "NONE" : support::to_upper(value_)}};
   }
 
   std::string name_;
@@ -217,13 +218,13 @@ std::string portable_name(const std::string& text) {
   throw InputError(fmt::format(
       "unknown setting \"{}\"; {} (a library's own variable needs its whole name: OMPI_MCA_*, "
       "MPIR_CVAR_*, I_MPI_*, MPICH_*, UCX_*, FI_* or NCCL_*)",
-      text, suggest(text, names)));
+      text, support::suggest(text, names)));
 }
 
 std::vector<std::string> portable_values(const std::string& name, const std::string& text) {
   std::vector<std::string> values;
-  for (const std::string& word : split(text, ',')) {
-    if (to_lower(word) == library_default) {
+  for (const std::string& word : support::split(text, ',')) {
+    if (support::to_lower(word) == library_default) {
       values.emplace_back(library_default);
     } else if (name == "transport") {
       values.push_back(
@@ -243,12 +244,13 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
                               {{"cores", "core"}, {"package", "socket"}}));
     } else {
       const bool is_size = name == "eager_limit";
-      for (const std::int64_t number : parse_values(word, is_size ? size_scale : integer_scale)) {
-        require_within(number, 1, is_size ? 1 << 30 : 64);
-        values.push_back(is_size ? format_size(number) : std::to_string(number));
+      for (const std::int64_t number :
+           support::parse_values(word, is_size ? support::size_scale : support::integer_scale)) {
+        support::require_within(number, 1, is_size ? 1 << 30 : 64);
+        values.push_back(is_size ? support::format_size(number) : std::to_string(number));
         std::erase(values.back(), ' ');
       }
-      require_case_limit(values.size());
+      support::require_case_limit(values.size());
     }
   }
   return values;
@@ -280,4 +282,4 @@ Refusal map_portable_setting(AppliedSetting& setting, const SettingContext& cont
                      setting.value);
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

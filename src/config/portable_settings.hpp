@@ -3,7 +3,7 @@
 
 #include "config/settings.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 /// Both give the one spelling, and throw InputError with a suggestion.
 std::string portable_name(const std::string& text);
@@ -22,4 +22,4 @@ struct SettingContext {
 /// Fills in the setting's variables, or says why the library has none for it.
 Refusal map_portable_setting(AppliedSetting& setting, const SettingContext& context);
 
-}  // namespace collscope
+}  // namespace collscope::config

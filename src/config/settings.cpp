@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 struct RawPrefix {
@@ -32,8 +32,9 @@ const std::vector<RawPrefix>& raw_prefixes() {
 }
 
 const RawPrefix* prefix_of(const std::string& name) {
-  const auto found = std::ranges::find_if(
-      raw_prefixes(), [&](const RawPrefix& raw) { return to_upper(name).starts_with(raw.prefix); });
+  const auto found = std::ranges::find_if(raw_prefixes(), [&](const RawPrefix& raw) {
+    return support::to_upper(name).starts_with(raw.prefix);
+  });
   return found == raw_prefixes().end() ? nullptr : &*found;
 }
 
@@ -45,11 +46,11 @@ bool is_authority(const Catalogue& catalogue, const RawPrefix& raw) {
 
 std::string raw_name(const std::string& name, const RawPrefix& raw) {
   const std::string rest = name.substr(raw.prefix.size());
-  if (rest.empty() ||
-      to_lower(rest).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != rest.npos) {
+  if (rest.empty() || support::to_lower(rest).find_first_not_of(
+                          "abcdefghijklmnopqrstuvwxyz0123456789_") != rest.npos) {
     throw InputError(fmt::format("\"{}\" is not the name of a variable", name));
   }
-  return std::string(raw.prefix) + (raw.prefix == "OMPI_MCA_" ? rest : to_upper(rest));
+  return std::string(raw.prefix) + (raw.prefix == "OMPI_MCA_" ? rest : support::to_upper(rest));
 }
 
 Refusal refuse_raw(const std::string& name, const Catalogue& catalogue) {
@@ -95,7 +96,7 @@ SettingAxis read_setting(const std::string& name, const std::vector<std::string>
          raw != nullptr ? std::vector{text} : portable_values(axis.name, text)) {
       if (seen.insert(value).second) axis.values.push_back(value);
     }
-    require_case_limit(axis.values.size());
+    support::require_case_limit(axis.values.size());
   }
   return axis;
 }
@@ -103,7 +104,7 @@ SettingAxis read_setting(const std::string& name, const std::vector<std::string>
 std::vector<Settings> combinations_of(const std::vector<SettingAxis>& axes) {
   std::vector<Settings> combinations{{}};
   for (const SettingAxis& axis : axes) {
-    if (std::ssize(combinations) * std::ssize(axis.values) > max_cases) {
+    if (std::ssize(combinations) * std::ssize(axis.values) > support::max_cases) {
       throw InputError("the settings have more than one million combinations, the limit on cases");
     }
     std::vector<Settings> longer;
@@ -140,7 +141,7 @@ void check_raw_settings(const std::vector<SettingAxis>& axes,
     }
     if (!known.empty() && std::ranges::count(known, name) == 0) {
       throw InputError(fmt::format("the library has no variable {}, and would ignore it; {}", name,
-                                   suggest(name, known)));
+                                   support::suggest(name, known)));
     }
   }
 }
@@ -175,4 +176,4 @@ std::vector<std::string> environment_of(const std::vector<AppliedSetting>& setti
   return environment;
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

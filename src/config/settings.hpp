@@ -6,7 +6,7 @@
 #include "model/applied_setting.hpp"
 #include "model/catalogue.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 struct SettingAxis {
   std::string name;
@@ -40,4 +40,4 @@ ResolvedSettings resolve_settings(const Settings& settings, const Catalogue& cat
 /// `NAME=value` for all their variables.
 std::vector<std::string> environment_of(const std::vector<AppliedSetting>& settings);
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -8,11 +8,11 @@
 #include "host/process.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 bool is_path(const std::string& text) {
-  return text.find('/') != std::string::npos || to_lower(text).ends_with(".json");
+  return text.find('/') != std::string::npos || support::to_lower(text).ends_with(".json");
 }
 
 // A user's `lumi.json` may inherit from the shipped one of that name, so files that are being read
@@ -28,12 +28,13 @@ fs::path find_site_file(const std::string& wanted, const std::vector<fs::path>& 
   if (is_path(wanted)) {
     candidates.push_back(chain.empty() ? fs::path(wanted) : chain.back().parent_path() / wanted);
   } else {
-    for (const fs::path& directory : {own_site_directory(), shared_path("configs/sites")}) {
+    for (const fs::path& directory : {own_site_directory(), host::shared_path("configs/sites")}) {
       std::error_code absent;
       for (const fs::directory_entry& entry : fs::directory_iterator(directory, absent)) {
         if (entry.path().extension() != ".json") continue;
         names.push_back(entry.path().stem().string());
-        if (to_lower(names.back()) == to_lower(wanted)) candidates.push_back(entry.path());
+        if (support::to_lower(names.back()) == support::to_lower(wanted))
+          candidates.push_back(entry.path());
       }
     }
   }
@@ -43,9 +44,10 @@ fs::path find_site_file(const std::string& wanted, const std::vector<fs::path>& 
     throw InputError(fmt::format("\"{}\" inherits from itself; break the circle", wanted));
   }
   std::ranges::sort(names);
-  throw InputError(is_path(wanted)
-                       ? fmt::format("there is no site file {}; check the path", found->string())
-                       : fmt::format("unknown site \"{}\"; {}", wanted, suggest(wanted, names)));
+  throw InputError(
+      is_path(wanted)
+          ? fmt::format("there is no site file {}; check the path", found->string())
+          : fmt::format("unknown site \"{}\"; {}", wanted, support::suggest(wanted, names)));
 }
 
 void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, SiteConfig& config) {
@@ -90,10 +92,11 @@ SiteConfig load_site_config(const std::string& name_or_path) {
 }
 
 fs::path own_site_directory() {
-  const std::string configuration = environment_variable("XDG_CONFIG_HOME").value_or("");
-  return (configuration.empty() ? fs::path(environment_variable("HOME").value_or("")) / ".config"
-                                : fs::path(configuration)) /
+  const std::string configuration = host::environment_variable("XDG_CONFIG_HOME").value_or("");
+  return (configuration.empty()
+              ? fs::path(host::environment_variable("HOME").value_or("")) / ".config"
+              : fs::path(configuration)) /
          "collscope/sites";
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

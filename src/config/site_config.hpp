@@ -7,7 +7,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 inline constexpr int site_format_version = 1;
 
@@ -78,4 +78,4 @@ SiteConfig load_site_config(const std::string& name_or_path);
 /// Where the user's own site files are.
 fs::path own_site_directory();
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -8,7 +8,7 @@
 #include "support/host_list.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 // `${NAME}` and `${NAME:-otherwise}`, so that private values can stay out of the file.
@@ -21,7 +21,7 @@ std::string expand_variables(std::string text) {
     const std::string inside = text.substr(at + 2, close - at - 2);
     const auto otherwise = inside.find(":-");
     const std::string name = inside.substr(0, otherwise);
-    std::optional<std::string> value = environment_variable(name.c_str());
+    std::optional<std::string> value = host::environment_variable(name.c_str());
     if (value.value_or("").empty() && otherwise != std::string::npos) {
       value = inside.substr(otherwise + 2);
     }
@@ -34,7 +34,7 @@ std::string expand_variables(std::string text) {
   return text;
 }
 
-std::string expanded_text(const Json& value) {
+std::string expanded_text(const support::Json& value) {
   return value.is_null() ? "" : expand_variables(scalar_text(value));
 }
 
@@ -61,7 +61,7 @@ class SiteReader {
               {"partition", text(p.partition)},
               {"qos", text(p.qos)},
               {"sbatch_flags", list(p.sbatch_flags)},
-              {"network", table(p.network, expand_host_list)},
+              {"network", table(p.network, support::expand_host_list)},
               {"libraries", named(p.libraries, &SiteReader::library_keys)},
               {"partitions", named(p.partitions, &SiteReader::partition_keys)}};
     keys.merge(launch_keys(p.common));
@@ -70,35 +70,38 @@ class SiteReader {
   }
 
  private:
-  using Read = std::function<void(const Json&)>;
+  using Read = std::function<void(const support::Json&)>;
   using Keys = std::map<std::string, Read>;
 
-  static void ignore(const Json& /*value*/) {}
+  static void ignore(const support::Json& /*value*/) {}
   static Read text(std::string& field) {
-    return [&](const Json& value) { field = expanded_text(value); };
+    return [&](const support::Json& value) { field = expanded_text(value); };
   }
   static Read flag(bool& field) {
-    return
-        [&](const Json& value) { field = !value.is_null() && parse_boolean(expanded_text(value)); };
+    return [&](const support::Json& value) {
+      field = !value.is_null() && parse_boolean(expanded_text(value));
+    };
   }
   static Read number(int& field) {
-    return [&](const Json& value) {
-      field =
-          value.is_null() ? 0 : static_cast<int>(read_integer(expanded_text(value), 0, max_ranks));
+    return [&](const support::Json& value) {
+      field = value.is_null()
+                  ? 0
+                  : static_cast<int>(read_integer(expanded_text(value), 0, support::max_ranks));
     };
   }
   // One string stands for its words.
   static Read list(std::vector<std::string>& field) {
-    return [&](const Json& value) {
-      field = value.is_array() ? std::vector<std::string>{} : split(expanded_text(value), ' ');
-      for (const Json& item : value.is_array() ? value : Json::array()) {
+    return [&](const support::Json& value) {
+      field =
+          value.is_array() ? std::vector<std::string>{} : support::split(expanded_text(value), ' ');
+      for (const support::Json& item : value.is_array() ? value : support::Json::array()) {
         field.push_back(expanded_text(item));
       }
       std::erase(field, "");
     };
   }
   Read program(std::string& field) const {
-    return [&](const Json& value) {
+    return [&](const support::Json& value) {
       field = expanded_text(value);
       if (field.find('/') != std::string::npos) {
         field = (directory_ / field).lexically_normal().string();
@@ -108,9 +111,9 @@ class SiteReader {
 
   Read table(std::map<std::string, std::string>& field,
              const std::function<void(const std::string&)>& check = {}) {
-    return [&, check](const Json& object) {
+    return [&, check](const support::Json& object) {
       if (object.is_null()) return field.clear();
-      for_each_key(object, [&](const std::string& key, const Json& value) {
+      for_each_key(object, [&](const std::string& key, const support::Json& value) {
         field[key] = expanded_text(value);
         if (check) check(field[key]);
         if (value.is_null()) field.erase(key);
@@ -121,10 +124,10 @@ class SiteReader {
   // The items that this file names come first, in its order.
   template <class Item>
   Read named(std::vector<Item>& items, Keys (SiteReader::*keys_of)(Item&)) {
-    return [&, keys_of](const Json& object) {
+    return [&, keys_of](const support::Json& object) {
       if (object.is_null()) return items.clear();
       std::vector<Item> own;
-      for_each_key(object, [&](const std::string& name, const Json& value) {
+      for_each_key(object, [&](const std::string& name, const support::Json& value) {
         const auto inherited = std::ranges::find(items, name, &Item::name);
         Item item = inherited == items.end() ? Item{} : *inherited;
         if (inherited != items.end()) items.erase(inherited);
@@ -152,11 +155,11 @@ class SiteReader {
   static Keys shape_keys(NodeShape& s) {
     return {{"cores_per_node", number(s.cores_per_node)},
             {"gpus_per_node", number(s.gpus_per_node)},
-            {"binding", [&](const Json& value) {
-               s.binding = to_lower(expanded_text(value));
+            {"binding", [&](const support::Json& value) {
+               s.binding = support::to_lower(expanded_text(value));
                // srun's own forms, such as map_cpu:1,9, have a colon.
                if (!s.binding.empty() && s.binding.find(':') == std::string::npos) {
-                 parse_choice(s.binding, {"core", "socket", "numa", "none"});
+                 support::parse_choice(s.binding, {"core", "socket", "numa", "none"});
                }
              }}};
   }
@@ -164,7 +167,7 @@ class SiteReader {
   Keys limit_keys(JobLimits& l) {
     return {{"min_nodes", number(l.min_nodes)},
             {"max_nodes", number(l.max_nodes)},
-            {"max_time", [&](const Json& value) {
+            {"max_time", [&](const support::Json& value) {
                l.max_time_ns = value.is_null() ? 0 : read_duration_ns(expanded_text(value));
              }}};
   }
@@ -176,24 +179,24 @@ class SiteReader {
     return keys;
   }
 
-  void read_object(const Json& object, const Keys& keys) {
-    for_each_key(object, [&](const std::string& key, const Json& value) {
+  void read_object(const support::Json& object, const Keys& keys) {
+    for_each_key(object, [&](const std::string& key, const support::Json& value) {
       const auto known = keys.find(normal_key(key));
       if (known != keys.end()) return known->second(value);
       std::vector<std::string> names;
       for (const auto& [name, unused] : keys) names.push_back(name);
-      throw InputError(fmt::format("unknown key \"{}\"; {}", key, suggest(key, names)));
+      throw InputError(fmt::format("unknown key \"{}\"; {}", key, support::suggest(key, names)));
     });
   }
 
-  void for_each_key(const Json& object,
-                    const std::function<void(const std::string&, const Json&)>& visit) {
+  void for_each_key(const support::Json& object,
+                    const std::function<void(const std::string&, const support::Json&)>& visit) {
     if (!object.is_object()) throw InputError(R"(expected an object, such as {"name": ...})");
     const std::string outer = path_;
     for (const auto& [key, value] : object.items()) {
       path_ = (outer.empty() ? "" : outer + ".") + normal_key(key);
       try {
-        visit(std::string(trim(key)), value);
+        visit(std::string(support::trim(key)), value);
       } catch (const PlacedError&) {
         throw;
       } catch (const InputError& error) {
@@ -214,4 +217,4 @@ void read_site_keys(const Document& document, const fs::path& directory, SiteCon
   SiteReader(document, directory).read(config);
 }
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -7,17 +7,17 @@
 #include "support/json_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::config {
 
 /// A string, number or boolean, as text.
-std::string scalar_text(const Json& value);
+std::string scalar_text(const support::Json& value);
 /// One scalar or a list of them, each of which may be a comma-separated list itself.
-std::vector<std::string> read_words(const Json& value);
+std::vector<std::string> read_words(const support::Json& value);
 /// Also ranges, as text or as `{"from", "to", "factor" or "step"}`.
-std::vector<std::int64_t> read_numbers(const Json& value, Scale scale);
-std::int64_t read_integer(const Json& value, std::int64_t least, std::int64_t most);
+std::vector<std::int64_t> read_numbers(const support::Json& value, support::Scale scale);
+std::int64_t read_integer(const support::Json& value, std::int64_t least, std::int64_t most);
 /// Above zero.
-std::int64_t read_duration_ns(const Json& value);
+std::int64_t read_duration_ns(const support::Json& value);
 bool parse_boolean(std::string_view text);
 
-}  // namespace collscope
+}  // namespace collscope::config

@@ -17,23 +17,24 @@
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
-JobShape choose_shape(const std::vector<JobShape>& asked, const Placement& world) {
+site::JobShape choose_shape(const std::vector<site::JobShape>& asked, const Placement& world) {
   std::vector<std::string> sizes;
-  for (const JobShape shape : asked) {
+  for (const site::JobShape shape : asked) {
     if (fits(shape, world)) return shape;
     sizes.push_back(describe(shape));
   }
   throw InputError(fmt::format(
       "the experiment asks for {}, but this launch has {} on {}; give mpirun that count{}",
-      fmt::join(sizes, " or "), plural(world.ranks(), "rank"), plural(world.nodes(), "node"),
+      fmt::join(sizes, " or "), support::plural(world.ranks(), "rank"),
+      support::plural(world.nodes(), "node"),
       world.ranks() == 1 ? ", and check that it belongs to the runner's MPI library" : ""));
 }
 
 // A launch by hand sets its ranks aside for all of its cases.
-HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
+HelperRanks aside_of(const config::Experiment& e, const site::Site& site, int ranks) {
   std::set<HelperRanks> asides;
   for (const Background& it : e.values(&Call::background))
     asides.insert(HelperRanks::of({{.background = it}, ""}));
@@ -41,7 +42,7 @@ HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
     return pattern.find('@') != std::string::npos || abilities_of(pattern).needs_own_launch;
   };
   if (std::ranges::any_of(e.algorithms, may_offload)) {
-    for (const Batch& batch : make_plan(e, job_shapes_of(e, ranks), site).batches)
+    for (const plan::Batch& batch : plan::make_plan(e, plan::job_shapes_of(e, ranks), site).batches)
       asides.insert(batch.aside);
   }
   asides.erase(HelperRanks{});
@@ -55,16 +56,18 @@ HelperRanks aside_of(const Experiment& e, const Site& site, int ranks) {
 // Before MPI starts, only the launcher can say.
 bool is_on_one_node() {
   const auto are_equal = [](const char* a, const char* b) {
-    return environment_variable(a) == environment_variable(b);
+    return host::environment_variable(a) == host::environment_variable(b);
   };
-  if (environment_variable("OMPI_COMM_WORLD_SIZE")) {
+  if (host::environment_variable("OMPI_COMM_WORLD_SIZE")) {
     return are_equal("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE");
   }
-  if (environment_variable("MPI_LOCALNRANKS")) return are_equal("PMI_SIZE", "MPI_LOCALNRANKS");
-  return environment_variable("SLURM_STEP_NUM_NODES").value_or("1") == "1";
+  if (host::environment_variable("MPI_LOCALNRANKS"))
+    return are_equal("PMI_SIZE", "MPI_LOCALNRANKS");
+  return host::environment_variable("SLURM_STEP_NUM_NODES").value_or("1") == "1";
 }
 
-std::vector<AppliedSetting> settings_of_launch(const Experiment& e, const Catalogue& catalogue) {
+std::vector<AppliedSetting> settings_of_launch(const config::Experiment& e,
+                                               const Catalogue& catalogue) {
   for (const auto& [name, values] : e.settings) {
     if (name == "binding") {
       throw InputError(
@@ -75,27 +78,29 @@ std::vector<AppliedSetting> settings_of_launch(const Experiment& e, const Catalo
       throw InputError(
           fmt::format("settings: a launch has one value of {0}; choose it with --settings {0}={1}, "
                       "or use `collscope run`",
-                      name, shell_quote(values.front())));
+                      name, support::shell_quote(values.front())));
     }
   }
-  const ResolvedSettings resolved =
-      resolve_settings(combinations_of(e.settings).front(), catalogue, is_on_one_node() ? 1 : 2);
+  const config::ResolvedSettings resolved = config::resolve_settings(
+      config::combinations_of(e.settings).front(), catalogue, is_on_one_node() ? 1 : 2);
   if (resolved.refusal) throw InputError("settings: " + *resolved.refusal);
   return resolved.of_launch;
 }
 
 // Launches may share a run only if they measure the same thing in the same way. Libraries and
 // settings, like rank counts, may differ from launch to launch.
-void require_same_run(const Manifest& manifest, Experiment experiment,
-                      const LibraryIdentity& library, const RunDirectory& run) {
-  Experiment earlier = parse_experiment(manifest.experiment, "manifest");
+void require_same_run(const results::Manifest& manifest, config::Experiment experiment,
+                      const results::LibraryIdentity& library, const results::RunDirectory& run) {
+  config::Experiment earlier = config::parse_experiment(manifest.experiment, "manifest");
   if (!experiment.seed) experiment.seed = manifest.seed;
   experiment.libraries = earlier.libraries;
   experiment.settings = earlier.settings;
   const char* other = nullptr;
-  const auto known = std::ranges::find(manifest.libraries, library.name, &LibraryIdentity::name);
+  const auto known =
+      std::ranges::find(manifest.libraries, library.name, &results::LibraryIdentity::name);
   if (known != manifest.libraries.end() && *known != library) other = "MPI library";
-  if (to_text(to_json(earlier)) != to_text(to_json(experiment))) other = "experiment";
+  if (support::to_text(to_json(earlier)) != support::to_text(to_json(experiment)))
+    other = "experiment";
   if (other == nullptr) return;
   throw InputError(fmt::format(
       "{} holds a run of another {}, and results are never overwritten; choose another --out",
@@ -103,7 +108,8 @@ void require_same_run(const Manifest& manifest, Experiment experiment,
 }
 
 // Adds what the manifest lacks of a plan, and returns the ids of the plan's cases.
-std::vector<int> merge(Manifest& manifest, const Plan& plan, const LibraryIdentity& library) {
+std::vector<int> merge(results::Manifest& manifest, const plan::Plan& plan,
+                       const results::LibraryIdentity& library) {
   if (std::ranges::count(manifest.libraries, library) == 0) manifest.libraries.push_back(library);
   std::map<Case, int> id_of;
   for (int id = 0; id < std::ssize(manifest.cases); ++id) id_of[manifest.cases[id]] = id;
@@ -120,21 +126,21 @@ std::vector<int> merge(Manifest& manifest, const Plan& plan, const LibraryIdenti
 
 }  // namespace
 
-bool fits(JobShape shape, const Placement& world) {
+bool fits(site::JobShape shape, const Placement& world) {
   const int per_node = shape.ranks_per_node;
   return shape.ranks == world.ranks() &&
          (per_node == 0 ||
           (world.fewest_members() == per_node && world.nodes() * per_node == world.ranks()));
 }
 
-void apply_settings_by_hand(const Experiment& experiment,
+void apply_settings_by_hand(const config::Experiment& experiment,
                             const std::function<Catalogue()>& read_catalogue) {
   constexpr const char* applied_mark = "COLLSCOPE_SETTINGS_APPLIED";
-  if (experiment.settings.empty() || environment_variable(applied_mark)) return;
+  if (experiment.settings.empty() || host::environment_variable(applied_mark)) return;
   // Reading the catalogue makes the library read its environment, so from here on it must restart.
   try {
     const Catalogue catalogue = read_catalogue();
-    check_raw_settings(experiment.settings, {&catalogue});
+    config::check_raw_settings(experiment.settings, {&catalogue});
     for (const AppliedSetting& setting : settings_of_launch(experiment, catalogue)) {
       for (const auto& [name, value] : setting.variables) setenv(name.c_str(), value.c_str(), 1);
     }
@@ -142,13 +148,13 @@ void apply_settings_by_hand(const Experiment& experiment,
   } catch (const InputError&) {
     setenv(applied_mark, "no", 1);  // ordering the launch finds the mistake again
   }
-  restart_program();
+  host::restart_program();
 }
 
-LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
-                                     const Placement& world, bool observes,
-                                     const RunDirectory& run) {
-  const Library& library = site.libraries.front();
+results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, const site::Site& site,
+                                              const Placement& world, bool observes,
+                                              const results::RunDirectory& run) {
+  const site::Library& library = site.libraries.front();
   if (!experiment.libraries.empty() &&
       std::ranges::count(experiment.libraries, library.name) == 0) {
     throw InputError(fmt::format(
@@ -157,30 +163,32 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
   }
   const HelperRanks aside = observes ? HelperRanks{} : aside_of(experiment, site, world.ranks());
   const Placement computing = world.among(aside.computing_ranks(world));
-  const std::vector<JobShape> asked = job_shapes_of(experiment, computing.ranks());
-  const JobShape shape = choose_shape(asked, computing);
-  const Plan plan = make_plan(experiment, asked, site);
-  LaunchOrder order{0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};
+  const std::vector<site::JobShape> asked = plan::job_shapes_of(experiment, computing.ranks());
+  const site::JobShape shape = choose_shape(asked, computing);
+  const plan::Plan plan = plan::make_plan(experiment, asked, site);
+  results::LaunchOrder order{
+      0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};
   for (const Case& which : plan.cases) {
-    if (!plugin_symbol(which).empty()) find_symbol(which.file, plugin_symbol(which));
+    if (!plugin_symbol(which).empty()) support::find_symbol(which.file, plugin_symbol(which));
   }
-  if (!run.has_manifest()) run.create(manifest_of(plan, site));
+  if (!run.has_manifest()) run.create(plan::manifest_of(plan, site));
 
-  const File lock(run.path() / "launches" / "lock", O_WRONLY | O_CREAT);
+  const support::File lock(run.path() / "launches" / "lock", O_WRONLY | O_CREAT);
   flock(lock.descriptor(), LOCK_EX);
-  Manifest manifest = run.read_measured_manifest("add launches to");
-  const LibraryIdentity identity = identity_of(library);
+  results::Manifest manifest = run.read_measured_manifest("add launches to");
+  const results::LibraryIdentity identity = plan::identity_of(library);
   require_same_run(manifest, std::move(experiment), identity, run);
   const std::size_t known = manifest.cases.size();
   const std::vector<int> ids = merge(manifest, plan, identity);
   if (manifest.cases.size() > known) run.write_manifest(manifest);
 
-  const History history = read_history(run, manifest);
-  for (const Batch& batch : plan.batches) {
-    if (JobShape::of(plan.cases[batch.cases.front()].call) != shape || batch.observes != observes)
+  const results::History history = results::read_history(run, manifest);
+  for (const plan::Batch& batch : plan.batches) {
+    if (site::JobShape::of(plan.cases[batch.cases.front()].call) != shape ||
+        batch.observes != observes)
       continue;
     for (const int position : batch.cases) {
-      const CaseHistory& past = history.cases[ids[position]];
+      const results::CaseHistory& past = history.cases[ids[position]];
       if (observes && past.is_settled()) continue;
       order.cases.push_back(ids[position]);
       // Launches of other libraries and settings count their own rounds, so that they pair up.
@@ -192,9 +200,9 @@ LaunchDirectory order_launch_by_hand(Experiment experiment, const Site& site,
   if (!observes) ++order.round;
   order.aside = aside;
   order.gpu_library = history.gpu_library;
-  LaunchDirectory launch = run.add_launch();
+  results::LaunchDirectory launch = run.add_launch();
   launch.write_order(order);
   return launch;
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -8,7 +8,7 @@
 
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 int run_program(const std::function<int()>& main) {
   auto logger =
@@ -29,7 +29,8 @@ int run_program(const std::function<int()>& main) {
 }
 
 int exit_code_for(const std::exception& error) {
-  return dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_stopped;
+  return dynamic_cast<const InputError*>(&error) != nullptr ? support::exit_bad_input
+                                                            : support::exit_stopped;
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

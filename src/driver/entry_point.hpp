@@ -10,7 +10,7 @@
 #include "config/experiment.hpp"
 #include "results/table.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 /// Runs a program's `main`: sends log lines to standard error, as `warning: ...`, and turns an
 /// exception into a message and an exit code.
@@ -24,29 +24,30 @@ struct ExperimentArguments {
   std::string file;
   std::map<std::string, std::string> flags;
 
-  Experiment read() const {
-    return read_experiment(file.empty() ? std::nullopt : std::optional<fs::path>(file), flags);
+  config::Experiment read() const {
+    return config::read_experiment(file.empty() ? std::nullopt : std::optional<fs::path>(file),
+                                   flags);
   }
 };
 
 /// Adds --csv and --json to a CLI11 command, and --all if it is given a help text.
 template <class App>
-void add_display_options(App& command, Display& display, const char* all) {
+void add_display_options(App& command, results::Display& display, const char* all) {
   if (all != nullptr) command.add_flag("--all", display.all, all);
   auto* csv = command.add_flag_callback(
-      "--csv", [&] { display.format = Format::csv; }, "Print CSV");
+      "--csv", [&] { display.format = results::Format::csv; }, "Print CSV");
   command
       .add_flag_callback(
-          "--json", [&] { display.format = Format::json; }, "Print JSON")
+          "--json", [&] { display.format = results::Format::json; }, "Print JSON")
       ->excludes(csv);
 }
 
 /// Adds a key's flag to a CLI11 command. Its text goes into `flags`.
 template <class App>
-auto* add_key_option(App& app, const ExperimentKey& key,
+auto* add_key_option(App& app, const config::ExperimentKey& key,
                      std::map<std::string, std::string>& flags) {
   std::string names = key.flag();
-  if (key.path.find('_') != std::string::npos) names += ",--" + last_part(key.path);
+  if (key.path.find('_') != std::string::npos) names += ",--" + config::last_part(key.path);
   const bool is_switch = key.is_switch();
   const auto store = [&flags, is_switch, path = key.path](const std::string& text) {
     flags[path] = text.empty() && is_switch ? "true" : text;
@@ -62,10 +63,10 @@ auto* add_key_option(App& app, const ExperimentKey& key,
 template <class App>
 void add_experiment_options(App& app, ExperimentArguments& arguments) {
   app.add_option("experiment", arguments.file, "A JSON experiment; flags override its keys");
-  for (const ExperimentKey& key : experiment_keys()) {
+  for (const config::ExperimentKey& key : config::experiment_keys()) {
     add_key_option(app, key, arguments.flags)
         ->group(key.path.starts_with("measure") ? "Measurement" : "Experiment");
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

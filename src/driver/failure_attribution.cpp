@@ -10,19 +10,19 @@
 #include "site/launch_output.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
 using Kind = Ending::Kind;
 
 // A full disk fails launches in many ways, and takes their messages with it.
-void require_space(const LaunchDirectory& directory) {
+void require_space(const results::LaunchDirectory& directory) {
   const fs::path trial = directory.path() / "space";
-  replace_file(trial, std::string(1 << 16, '\0'));
+  support::replace_file(trial, std::string(1 << 16, '\0'));
   fs::remove(trial);
 }
 
-bool has_measured(const History& history, const std::vector<int>& cases) {
+bool has_measured(const results::History& history, const std::vector<int>& cases) {
   return std::ranges::any_of(cases, [&](int id) { return !history.cases[id].rounds.empty(); });
 }
 
@@ -37,8 +37,8 @@ void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
                         : ending.kind == Kind::deadlocked ? Status::error
                                                           : Status::crashed,
                         ending.reason};
-  is_excused ? mark_case(launch.directory, id, Mark::interrupted)
-             : commit_failure(launch.directory, id, outcome);
+  is_excused ? results::mark_case(launch.directory, id, results::Mark::interrupted)
+             : results::commit_failure(launch.directory, id, outcome);
   spdlog::warn("{} ({}): {}; see {}", which.algorithm, describe(which.call),
                is_excused ? "killed from outside, and tried again" : name_of(outcome.status),
                launch.directory.log().string());
@@ -46,29 +46,29 @@ void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
 
 // One bad combination of settings must not cost the others their allocation.
 void fail_to_start(const EndedLaunch& launch, const Ending& ending) {
-  const Batch& batch = launch.batch;
+  const plan::Batch& batch = launch.batch;
   if (batch.settings.empty() || has_measured(launch.history, batch.cases)) {
     throw MachineError(fmt::format("a launch did not start ({}); {}",
                                    ending.reason.substr(0, ending.reason.find(':')),
                                    quote_output(launch.directory)));
   }
-  const std::string output = read_file(launch.directory.log(), 0, 1 << 16).value_or("");
+  const std::string output = support::read_file(launch.directory.log(), 0, 1 << 16).value_or("");
   const Outcome outcome{Status::error,
                         fmt::format("the library does not start with these settings: {}",
-                                    fmt::join(telling_lines(output, 3), " "))};
-  for (const int id : launch.cases) commit_failure(launch.directory, id, outcome);
+                                    fmt::join(site::telling_lines(output, 3), " "))};
+  for (const int id : launch.cases) results::commit_failure(launch.directory, id, outcome);
   spdlog::warn("{}; see {}", outcome.reason, launch.directory.log().string());
 }
 
 }  // namespace
 
 LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
-  const LaunchReader& reader = launch.reader;
+  const results::LaunchReader& reader = launch.reader;
   const std::size_t done = reader.cases_done();
   if (ending.kind == Kind::stopped || done < launch.cases.size()) require_space(launch.directory);
   if (ending.kind == Kind::refused &&
       std::ranges::all_of(launch.history.cases,
-                          [](const CaseHistory& c) { return c.rounds.empty(); })) {
+                          [](const results::CaseHistory& c) { return c.rounds.empty(); })) {
     throw InputError(ending.reason);
   }
   if (ending.kind == Kind::stopped || ending.kind == Kind::refused) {
@@ -81,9 +81,10 @@ LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
     return LaunchOutcome::progress;
   }
   if (launch.batch.observes && ending.kind != Kind::killed) {
-    spdlog::warn("the untimed pass failed, so {} unverified; see {}",
-                 plural(std::ssize(launch.cases) - static_cast<Count>(done), "case") + " will stay",
-                 launch.directory.log().string());
+    spdlog::warn(
+        "the untimed pass failed, so {} unverified; see {}",
+        support::plural(std::ssize(launch.cases) - static_cast<Count>(done), "case") + " will stay",
+        launch.directory.log().string());
     return LaunchOutcome::given_up;
   }
   if (const std::optional<int> culprit = reader.running_case(); culprit && !launch.batch.observes) {
@@ -98,4 +99,4 @@ LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
   return done > 0 ? LaunchOutcome::progress : LaunchOutcome::fruitless;
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

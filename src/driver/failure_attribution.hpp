@@ -5,17 +5,17 @@
 #include "plan/plan.hpp"
 #include "results/history.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 struct EndedLaunch {
-  const Plan& plan;
+  const plan::Plan& plan;
   /// From before this launch.
-  const History& history;
-  const Batch& batch;
+  const results::History& history;
+  const plan::Batch& batch;
   /// Those that it was to measure.
   const std::vector<int>& cases;
-  const LaunchDirectory& directory;
-  const LaunchReader& reader;
+  const results::LaunchDirectory& directory;
+  const results::LaunchReader& reader;
 };
 
 enum class LaunchOutcome {
@@ -29,4 +29,4 @@ enum class LaunchOutcome {
 /// Throws MachineError, or InputError before anything is measured, where going on is pointless.
 LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending);
 
-}  // namespace collscope
+}  // namespace collscope::driver

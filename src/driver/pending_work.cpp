@@ -6,12 +6,12 @@
 
 #include "plan/forecast.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
-std::vector<int> PendingWork::lacking(const Batch& batch, int round) const {
+std::vector<int> PendingWork::lacking(const plan::Batch& batch, int round) const {
   std::vector<int> cases = batch.cases;
   std::erase_if(cases, [&](int id) {
-    const CaseHistory& known = history_.cases[id];
+    const results::CaseHistory& known = history_.cases[id];
     if (known.is_settled()) return true;
     if (batch.observes) return known.observation.has_value();
     if (plan_.only_round) return known.rounds.contains(*plan_.only_round);
@@ -21,7 +21,8 @@ std::vector<int> PendingWork::lacking(const Batch& batch, int round) const {
   return cases;
 }
 
-PendingWork::Remainder PendingWork::remainder(const Batch& batch, const Method& method) const {
+PendingWork::Remainder PendingWork::remainder(const plan::Batch& batch,
+                                              const Method& method) const {
   Remainder left;
   for (const int id : lacking(batch, 0)) {
     const Count launches =
@@ -31,7 +32,7 @@ PendingWork::Remainder PendingWork::remainder(const Batch& batch, const Method& 
     left.launches = std::max(left.launches, launches);
     left.case_launches += batch.observes ? 0 : launches;
     left.time_ns +=
-        static_cast<double>(launches) * estimate_case_ns(batch, plan_.cases[id], method);
+        static_cast<double>(launches) * plan::estimate_case_ns(batch, plan_.cases[id], method);
   }
   left.time_ns += static_cast<double>(left.launches) * batch.start_up_ns;
   return left;
@@ -55,7 +56,7 @@ std::set<int> PendingWork::suspects() const {
   return found;
 }
 
-std::vector<std::string> PendingWork::dangerous_algorithms(const Batch& batch) const {
+std::vector<std::string> PendingWork::dangerous_algorithms(const plan::Batch& batch) const {
   std::set<std::string> names;
   for (const int id : batch.cases) {
     const Status status = history_.cases[id].status;
@@ -77,4 +78,4 @@ std::int64_t share_of_budget_ns(double left_ns, const PendingWork::Remainder& le
   return static_cast<std::int64_t>(std::max(share_ns, 1.0));
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -4,15 +4,16 @@
 #include "plan/plan.hpp"
 #include "results/history.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 class PendingWork {
  public:
   /// Both must outlive it; the history may grow.
-  PendingWork(const Plan& plan, const History& history) : plan_(plan), history_(history) {}
+  PendingWork(const plan::Plan& plan, const results::History& history)
+      : plan_(plan), history_(history) {}
 
   /// The cases of a batch that lack a round; or, for the untimed pass, an observation.
-  std::vector<int> lacking(const Batch& batch, int round) const;
+  std::vector<int> lacking(const plan::Batch& batch, int round) const;
   /// The forecast for what is left of a batch.
   struct Remainder {
     Count launches = 0;
@@ -20,16 +21,16 @@ class PendingWork {
     Count case_launches = 0;
     double time_ns = 0;
   };
-  Remainder remainder(const Batch& batch, const Method& method) const;
+  Remainder remainder(const plan::Batch& batch, const Method& method) const;
 
   /// The cases that have never been measured, of algorithms that have hung on two other cases.
   std::set<int> suspects() const;
   /// The library's algorithms that crashed or hung in a batch's launches, as in LaunchOrder.
-  std::vector<std::string> dangerous_algorithms(const Batch& batch) const;
+  std::vector<std::string> dangerous_algorithms(const plan::Batch& batch) const;
 
  private:
-  const Plan& plan_;
-  const History& history_;
+  const plan::Plan& plan_;
+  const results::History& history_;
 };
 
 /// The time for each case that lets the remainder fit into `left_ns`, or 0 if the method's own
@@ -37,4 +38,4 @@ class PendingWork {
 std::int64_t share_of_budget_ns(double left_ns, const PendingWork::Remainder& least,
                                 const Method& method);
 
-}  // namespace collscope
+}  // namespace collscope::driver

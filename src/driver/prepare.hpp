@@ -4,7 +4,7 @@
 #include "driver/entry_point.hpp"
 #include "driver/jobs/queue.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 struct RunOptions {
   ExperimentArguments experiment;
@@ -15,9 +15,9 @@ struct RunOptions {
 };
 
 struct PreparedRun {
-  Site site;
-  Plan plan;
-  RunDirectory run;
+  site::Site site;
+  plan::Plan plan;
+  results::RunDirectory run;
 };
 
 struct Intent {
@@ -28,18 +28,20 @@ struct Intent {
 
 /// Finds every mistake that can be found without a launch, and logs the warnings. Writes nothing.
 PreparedRun prepare_run(const RunOptions& options, Intent intent);
-PreparedRun prepare_run(const RunOptions& options, Intent intent, const Experiment& experiment,
-                        const std::function<Plan(const Site&)>& plan_for);
+PreparedRun prepare_run(const RunOptions& options, Intent intent,
+                        const config::Experiment& experiment,
+                        const std::function<plan::Plan(const site::Site&)>& plan_for);
 
 /// Throws unless every library can be launched from here, and the SLURM job has enough nodes.
 void require_capacity(const PreparedRun& prepared);
 
 /// Writes the batch scripts for the work that `history` lacks. Throws InputError.
-std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared, const History& history,
+std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared,
+                                         const results::History& history,
                                          const RunOptions& options);
 /// Has SLURM test the scripts, calls `store` to write the run's manifest, and then submits them.
 std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
                                         const std::vector<BatchScript>& scripts,
                                         const JobOptions& job, const std::function<void()>& store);
 
-}  // namespace collscope
+}  // namespace collscope::driver

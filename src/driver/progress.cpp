@@ -11,10 +11,10 @@
 #include "host/environment.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 Progress::Progress()
-    : on_terminal_(isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb") {}
+    : on_terminal_(isatty(STDERR_FILENO) == 1 && host::environment_variable("TERM") != "dumb") {}
 
 Progress::~Progress() {
   clear();
@@ -30,8 +30,9 @@ std::string Progress::status() const {
   // The forecast counts as one second of evidence, so that the first figures are steady.
   const double pace = (elapsed.count() + 1e9) / (done_work_ + 1e9);
   const double left_s = std::ceil(std::max(total_work_ - done_work_, 0.0) * pace / 1e9);
-  return fmt::format("{:3.0f}%  {}, about {} left", 100 * share_done(), label_,
-                     left_s < 100 ? fmt::format("{} s", left_s) : format_time(left_s * 1e9));
+  return fmt::format(
+      "{:3.0f}%  {}, about {} left", 100 * share_done(), label_,
+      left_s < 100 ? fmt::format("{} s", left_s) : support::format_time(left_s * 1e9));
 }
 
 void Progress::start_launch(std::string label, std::optional<double> work_left) {
@@ -66,4 +67,4 @@ void Progress::clear() const {
   if (on_terminal_) std::fputs("\r\x1b[K", stderr);
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

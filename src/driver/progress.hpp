@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace collscope {
+namespace collscope::driver {
 
 class Progress {
  public:
@@ -36,4 +36,4 @@ class Progress {
   Clock::time_point last_line_ = start_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::driver

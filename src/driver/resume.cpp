@@ -10,15 +10,16 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
 // The same ranks on another number of nodes would be another measurement.
-void keep_placements(Site& site, const Manifest& manifest, const History& history) {
+void keep_placements(site::Site& site, const results::Manifest& manifest,
+                     const results::History& history) {
   std::map<int, int> pinned;
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
-    const JobShape shape = JobShape::of(manifest.cases[id].call);
-    const CaseHistory& known = history.cases[id];
+    const site::JobShape shape = site::JobShape::of(manifest.cases[id].call);
+    const results::CaseHistory& known = history.cases[id];
     if (site.library(manifest.cases[id].library).catalogue.is_simulated()) continue;
     if (shape.ranks_per_node == 0 && !known.rounds.empty() &&
         known.nodes != site.nodes_for(shape)) {
@@ -28,13 +29,15 @@ void keep_placements(Site& site, const Manifest& manifest, const History& histor
   site.pinned_nodes = std::move(pinned);
 }
 
-void keep_chosen(Plan& plan, const Site& site, const ResumeOptions& resume) {
+void keep_chosen(plan::Plan& plan, const site::Site& site, const ResumeOptions& resume) {
   const auto allows = [](const char* flag, const std::string& list, int count) {
     return list.empty() ||
-           std::ranges::count(at_place(flag, [&] { return parse_values(list, integer_scale); }),
-                              count) > 0;
+           std::ranges::count(
+               support::at_place(
+                   flag, [&] { return support::parse_values(list, support::integer_scale); }),
+               count) > 0;
   };
-  const auto dropped = std::erase_if(plan.batches, [&](const Batch& batch) {
+  const auto dropped = std::erase_if(plan.batches, [&](const plan::Batch& batch) {
     return !allows("--nodes", resume.nodes, site.nodes_for(batch.job_shape)) ||
            !allows("--ranks", resume.ranks, batch.job_shape.ranks);
   });
@@ -45,10 +48,11 @@ void keep_chosen(Plan& plan, const Site& site, const ResumeOptions& resume) {
 }
 
 // Takes out the unfinished work that needs more than this allocation has, and describes it.
-std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History& history) {
+std::set<std::string> drop_too_large(plan::Plan& plan, const site::Site& site,
+                                     const results::History& history) {
   std::set<std::string> dropped;
-  const Plan whole = plan;
-  std::erase_if(plan.batches, [&](const Batch& batch) {
+  const plan::Plan whole = plan;
+  std::erase_if(plan.batches, [&](const plan::Batch& batch) {
     // Oversubscribed launches must not join those that had a core for each rank.
     const auto had_own_cores = [&](int id) {
       return !history.cases[id].rounds.empty() && !history.cases[id].oversubscribed;
@@ -64,54 +68,55 @@ std::set<std::string> drop_too_large(Plan& plan, const Site& site, const History
   return dropped;
 }
 
-void drop_queued(Plan& plan, const Site& site, const RunDirectory& run) {
+void drop_queued(plan::Plan& plan, const site::Site& site, const results::RunDirectory& run) {
   for (const SubmittedJob& job : jobs_of(run)) {
-    const auto is_its_work = [&](const Batch& batch) {
+    const auto is_its_work = [&](const plan::Batch& batch) {
       return site.nodes_for(batch.job_shape) == job.nodes;
     };
     if (job.is_active && std::erase_if(plan.batches, is_its_work) > 0) {
       spdlog::info("job {} is {}, and has the work of {}", job.id, job.state,
-                   plural(job.nodes, "node"));
+                   support::plural(job.nodes, "node"));
     }
   }
 }
 
-void mark_for_retry(const Plan& plan, const RunDirectory& run, History& history, bool dry_run) {
+void mark_for_retry(const plan::Plan& plan, const results::RunDirectory& run,
+                    results::History& history, bool dry_run) {
   std::set<int> failed;
-  for (const Batch& batch : plan.batches) {
+  for (const plan::Batch& batch : plan.batches) {
     std::ranges::copy_if(batch.cases, std::inserter(failed, failed.end()), [&](int id) {
       return is_failure(history.cases[id].status) && history.cases[id].status != Status::wrong;
     });
   }
   if (dry_run) {
     for (const int id : failed) {
-      CaseHistory& it = history.cases[id];
+      results::CaseHistory& it = history.cases[id];
       it.status = it.rounds.empty() ? Status::pending : Status::ok;
     }
   }
   if (failed.empty() || dry_run) return;
-  const LaunchDirectory marks = run.add_launch();
-  for (const int id : failed) mark_case(marks, id, Mark::retry);
+  const results::LaunchDirectory marks = run.add_launch();
+  for (const int id : failed) results::mark_case(marks, id, results::Mark::retry);
   history.add(marks);
 }
 
 // Returns whether any case is to have more launches than before.
-bool raise_launches(Plan& plan, Manifest& manifest, const ResumeOptions& resume) {
-  const int launches = at_place("--launches", [&] {
-    const std::int64_t number = parse_integer(resume.launches);
-    require_within(number, 1, max_launches);
+bool raise_launches(plan::Plan& plan, results::Manifest& manifest, const ResumeOptions& resume) {
+  const int launches = support::at_place("--launches", [&] {
+    const std::int64_t number = support::parse_integer(resume.launches);
+    support::require_within(number, 1, support::max_launches);
     return static_cast<int>(number);
   });
   std::set<std::int64_t> chosen;
-  at_place("--cases", [&] {
+  support::at_place("--cases", [&] {
     if (resume.cases.empty()) return;
-    for (const std::int64_t id : parse_values(resume.cases, integer_scale)) {
-      require_within(id, 0, std::ssize(manifest.cases) - 1);
+    for (const std::int64_t id : support::parse_values(resume.cases, support::integer_scale)) {
+      support::require_within(id, 0, std::ssize(manifest.cases) - 1);
       chosen.insert(id);
     }
   });
   bool has_grown = false;
-  for (const Batch& batch : plan.batches) {
+  for (const plan::Batch& batch : plan.batches) {
     if (batch.observes || batch.simulated) continue;
     for (const int id : batch.cases) {
       if (plan.launches_of(batch, id) >= launches) continue;
@@ -137,34 +142,38 @@ void resume_tuning(PreparedRun& prepared, const ResumeOptions& resume, const Job
 
 }  // namespace
 
-Site site_of_run(const Manifest& manifest, const RunOptions& options, bool for_queue) {
-  const SiteRecord recorded = parse_site_record(manifest.site);
-  SiteConfig config = load_site_config(options.site.empty() ? recorded.source : options.site);
+site::Site site_of_run(const results::Manifest& manifest, const RunOptions& options,
+                       bool for_queue) {
+  const site::SiteRecord recorded = site::parse_site_record(manifest.site);
+  config::SiteConfig config =
+      config::load_site_config(options.site.empty() ? recorded.source : options.site);
   if (options.site.empty() && !recorded.partition.empty()) {
     config = JobOptions{.partition = recorded.partition}.applied_to(config);
   }
   std::vector<std::string> names;
   names.reserve(manifest.libraries.size());
-  for (const LibraryIdentity& library : manifest.libraries) names.push_back(library.name);
-  return detect_site(options.job.applied_to(config), names, for_queue);
+  for (const results::LibraryIdentity& library : manifest.libraries) names.push_back(library.name);
+  return site::detect_site(options.job.applied_to(config), names, for_queue);
 }
 
-Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site,
-                           const ResumeOptions& resume, const RunOptions& options) {
-  History history = read_history(run, manifest);
+Resumption plan_resumption(const results::RunDirectory& run, results::Manifest manifest,
+                           site::Site site, const ResumeOptions& resume,
+                           const RunOptions& options) {
+  results::History history = results::read_history(run, manifest);
   keep_placements(site, manifest, history);
-  Resumption left{{site, restore_plan(manifest, site), run}, std::move(history)};
-  Plan& plan = left.prepared.plan;
+  Resumption left{{site, plan::restore_plan(manifest, site), run}, std::move(history)};
+  plan::Plan& plan = left.prepared.plan;
   if (!options.job.budget.empty()) {
     plan.experiment.budget_ns =
-        at_place("--budget", [&] { return parse_time_ns(options.job.budget); });
+        support::at_place("--budget", [&] { return support::parse_time_ns(options.job.budget); });
   }
   if (plan.is_adaptive) {
     resume_tuning(left.prepared, resume, options.job);
     return left;
   }
   keep_chosen(plan, site, resume);
-  for (const std::string& warning : check_samples(run, left.history)) spdlog::warn("{}", warning);
+  for (const std::string& warning : results::check_samples(run, left.history))
+    spdlog::warn("{}", warning);
   if (resume.retry) mark_for_retry(plan, run, left.history, options.dry_run);
   if (!resume.launches.empty() && raise_launches(plan, manifest, resume)) {
     left.new_manifest = std::move(manifest);
@@ -173,7 +182,7 @@ Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site
     if (options.job.dependency.empty()) drop_queued(plan, site, run);
     return left;
   }
-  const auto has_work = [&](const Batch& batch) {
+  const auto has_work = [&](const plan::Batch& batch) {
     return !PendingWork(plan, left.history).lacking(batch, 0).empty();
   };
   if (std::ranges::any_of(plan.batches, has_work)) site.require_launchable();
@@ -181,8 +190,8 @@ Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site
   return left;
 }
 
-bool is_tuned(const RunDirectory& run) {
+bool is_tuned(const results::RunDirectory& run) {
   return fs::exists(run.path() / "tuning/table.json");
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

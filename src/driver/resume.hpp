@@ -3,7 +3,7 @@
 
 #include "driver/prepare.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 struct ResumeOptions {
   /// Only the cases with these counts are resumed. An empty list allows all.
@@ -19,21 +19,22 @@ struct ResumeOptions {
 struct Resumption {
   /// Its plan has only the batches to run now.
   PreparedRun prepared;
-  History history;
+  results::History history;
   /// It is set if some cases got more launches, and must be stored before they run.
-  std::optional<Manifest> new_manifest{};
+  std::optional<results::Manifest> new_manifest{};
   /// The job shapes whose unfinished work does not fit this machine or SLURM job.
   std::set<std::string> too_large{};
 };
 
 /// Detects the site that the run recorded, or the one that the options name.
-Site site_of_run(const Manifest& manifest, const RunOptions& options, bool for_queue);
+site::Site site_of_run(const results::Manifest& manifest, const RunOptions& options,
+                       bool for_queue);
 
 /// With `retry` it also marks the failed cases in the run. Throws InputError and MachineError.
-Resumption plan_resumption(const RunDirectory& run, Manifest manifest, Site site,
-                           const ResumeOptions& resume, const RunOptions& options);
+Resumption plan_resumption(const results::RunDirectory& run, results::Manifest manifest,
+                           site::Site site, const ResumeOptions& resume, const RunOptions& options);
 
 /// Whether a tuning run has written its rules.
-bool is_tuned(const RunDirectory& run);
+bool is_tuned(const results::RunDirectory& run);
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -14,20 +14,21 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
 using std::chrono::nanoseconds;
 
 class RunDriver {
  public:
-  RunDriver(Plan& plan, const Site& site, const RunDirectory& run, StopSignals& signals)
+  RunDriver(plan::Plan& plan, const site::Site& site, const results::RunDirectory& run,
+            host::StopSignals& signals)
       : plan_(plan),
         method_(plan.experiment.method),
         site_(site),
         run_(run),
         signals_(signals),
-        history_(read_history(run, run.read_manifest())),
+        history_(results::read_history(run, run.read_manifest())),
         pending_(plan, history_) {}
 
   // Rounds come outermost, so that every case has some data before any has much. Algorithms that
@@ -37,7 +38,7 @@ class RunDriver {
       with_suspects_ = with_suspects;
       const int last = plan_.only_round.value_or(plan_.rounds());
       for (int round = plan_.only_round.value_or(1); round <= last; ++round) {
-        for (Batch* batch : batches_in_order(round)) complete(*batch, round);
+        for (plan::Batch* batch : batches_in_order(round)) complete(*batch, round);
       }
     }
     if (missing_gpu_) throw MachineError(*missing_gpu_);
@@ -46,29 +47,29 @@ class RunDriver {
  private:
   // After the first round the order is random, so that a drifting machine favours no setting. The
   // untimed passes close the first, when it is known which algorithms are safe to call.
-  std::vector<Batch*> batches_in_order(int round) {
-    std::vector<Batch*> order;
-    for (Batch& batch : plan_.batches) {
+  std::vector<plan::Batch*> batches_in_order(int round) {
+    std::vector<plan::Batch*> order;
+    for (plan::Batch& batch : plan_.batches) {
       if (round == 1 || !batch.observes) order.push_back(&batch);
     }
-    if (round > 1) shuffle(order, mix(plan_.seed, round));
+    if (round > 1) support::shuffle(order, support::mix(plan_.seed, round));
     return order;
   }
 
-  std::vector<int> due(const Batch& batch, int round) const {
+  std::vector<int> due(const plan::Batch& batch, int round) const {
     std::vector<int> cases = pending_.lacking(batch, round);
     const std::set<int> suspects = with_suspects_ ? std::set<int>{} : pending_.suspects();
     std::erase_if(cases, [&](int id) { return suspects.contains(id); });
     return cases;
   }
 
-  void complete(Batch& batch, int round) {
+  void complete(plan::Batch& batch, int round) {
     if (batch.observes && abandoned_.contains(&batch)) return;
     constexpr int most_fruitless_launches = 3;
     int fruitless = 0;
     for (std::vector<int> cases; !(cases = due(batch, round)).empty();) {
       throw_if_told_to_stop();
-      const LaunchDirectory directory = run_.add_launch();
+      const results::LaunchDirectory directory = run_.add_launch();
       const LaunchOutcome outcome = launch(batch, round, cases, directory);
       if (outcome == LaunchOutcome::given_up) {
         abandoned_.insert(&batch);
@@ -82,8 +83,8 @@ class RunDriver {
     }
   }
 
-  LaunchOutcome launch(Batch& batch, int round, const std::vector<int>& cases,
-                       const LaunchDirectory& directory) {
+  LaunchOutcome launch(plan::Batch& batch, int round, const std::vector<int>& cases,
+                       const results::LaunchDirectory& directory) {
     directory.write_order(order_for(batch, round, cases));
     progress_.start_launch(
         !plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
@@ -92,7 +93,7 @@ class RunDriver {
             : fmt::format("round {} of {}, {}", round, batch.simulated ? 1 : plan_.rounds(),
                           describe(batch, site_)),
         plan_.purpose.empty() ? std::optional(remainder(method_).time_ns) : std::nullopt);
-    LaunchReader reader(directory);
+    results::LaunchReader reader(directory);
     const Ending ending = watch(batch, cases.size(), directory, reader);
     progress_.clear();
     if (ending.kind == Ending::Kind::without_gpu) return leave_out_gpus(ending.reason);
@@ -105,14 +106,16 @@ class RunDriver {
   // Their cases stay pending, for a node that has GPUs.
   LaunchOutcome leave_out_gpus(const std::string& reason) {
     missing_gpu_ = reason;
-    for (Batch& batch : plan_.batches) {
+    for (plan::Batch& batch : plan_.batches) {
       if (batch.memory == Memory::device) batch.cases.clear();
     }
     return LaunchOutcome::progress;
   }
 
-  LaunchOrder order_for(const Batch& batch, int round, const std::vector<int>& cases) const {
-    LaunchOrder order{batch.observes ? 0 : round, batch.job_shape.ranks, cases, batch.settings};
+  results::LaunchOrder order_for(const plan::Batch& batch, int round,
+                                 const std::vector<int>& cases) const {
+    results::LaunchOrder order{batch.observes ? 0 : round, batch.job_shape.ranks, cases,
+                               batch.settings};
     order.gpu_library = history_.gpu_library;
     order.aside = batch.aside;
     if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
@@ -126,8 +129,8 @@ class RunDriver {
     return order;
   }
 
-  Ending watch(Batch& batch, std::size_t cases, const LaunchDirectory& directory,
-               LaunchReader& reader) {
+  Ending watch(plan::Batch& batch, std::size_t cases, const results::LaunchDirectory& directory,
+               results::LaunchReader& reader) {
     const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
     std::size_t noted = 0;
     bool has_started = false;
@@ -139,8 +142,8 @@ class RunDriver {
             static_cast<double>(nanoseconds(std::chrono::steady_clock::now() - start).count()));
       }
       for (; noted < reader.records().size(); ++noted) {
-        progress_.advance(
-            estimate_case_ns(batch, plan_.cases.at(reader.records()[noted].case_id), method_));
+        progress_.advance(plan::estimate_case_ns(
+            batch, plan_.cases.at(reader.records()[noted].case_id), method_));
       }
       progress_.refresh();
       // A launch that has only to exit is worth the wait, whatever the budget.
@@ -150,13 +153,13 @@ class RunDriver {
     const nanoseconds timeout(method_.timeout_ns);
     const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.job_shape) / 2);
     const nanoseconds exit(static_cast<std::int64_t>(1e9 + 2 * batch.start_up_ns));
-    return watch_launch(launch_command(site_, batch, directory), directory, reader,
+    return watch_launch(plan::launch_command(site_, batch, directory), directory, reader,
                         {std::max(timeout, start_up), timeout, cases, exit}, signals_, look);
   }
 
   PendingWork::Remainder remainder(const Method& method) const {
     PendingWork::Remainder total;
-    for (const Batch& batch : plan_.batches) {
+    for (const plan::Batch& batch : plan_.batches) {
       const PendingWork::Remainder part = pending_.remainder(batch, method);
       total.case_launches += part.case_launches;
       total.time_ns += part.time_ns;
@@ -172,34 +175,36 @@ class RunDriver {
   void throw_if_told_to_stop() {
     if (signals_.received()) throw MachineError("stopped by a signal");
     if (plan_.experiment.budget_ns > 0 && left_of_budget_ns() <= 0) {
-      throw MachineError(fmt::format("the budget of {} is spent",
-                                     format_time(static_cast<double>(plan_.experiment.budget_ns))));
+      throw MachineError(
+          fmt::format("the budget of {} is spent",
+                      support::format_time(static_cast<double>(plan_.experiment.budget_ns))));
     }
   }
 
-  Plan& plan_;
+  plan::Plan& plan_;
   const Method& method_;
-  const Site& site_;
-  const RunDirectory& run_;
-  StopSignals& signals_;
-  History history_;
+  const site::Site& site_;
+  const results::RunDirectory& run_;
+  host::StopSignals& signals_;
+  results::History history_;
   PendingWork pending_;
   Progress progress_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool with_suspects_ = false;
   std::optional<std::string> missing_gpu_;
   // Untimed passes that failed, and are not tried again.
-  std::set<const Batch*> abandoned_;
+  std::set<const plan::Batch*> abandoned_;
 };
 
 }  // namespace
 
-std::optional<std::string> execute_plan(Plan plan, const Site& site, const RunDirectory& run,
-                                        StopSignals& signals) {
+std::optional<std::string> execute_plan(plan::Plan plan, const site::Site& site,
+                                        const results::RunDirectory& run,
+                                        host::StopSignals& signals) {
   try {
-    std::map<JobShape, RunLock> locks;
+    std::map<site::JobShape, RunLock> locks;
     std::optional<std::string> left_out;
-    std::erase_if(plan.batches, [&](const Batch& batch) {
+    std::erase_if(plan.batches, [&](const plan::Batch& batch) {
       const RunLock& lock = locks.try_emplace(batch.job_shape, run, batch.job_shape).first->second;
       if (lock.other_holder().empty()) return false;
       left_out = fmt::format("{} is measuring the cases of {}; wait for it to end",
@@ -213,4 +218,4 @@ std::optional<std::string> execute_plan(Plan plan, const Site& site, const RunDi
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

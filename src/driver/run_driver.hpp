@@ -3,12 +3,13 @@
 
 #include "plan/plan.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 /// Returns why it stopped early (a signal, the budget, a launch that cannot start or write, work
 /// that another job has locked), or nothing if the plan is complete. What was measured is in `run`
 /// either way. Throws InputError if a runner refuses its launch before anything is measured.
-std::optional<std::string> execute_plan(Plan plan, const Site& site, const RunDirectory& run,
-                                        StopSignals& signals);
+std::optional<std::string> execute_plan(plan::Plan plan, const site::Site& site,
+                                        const results::RunDirectory& run,
+                                        host::StopSignals& signals);
 
-}  // namespace collscope
+}  // namespace collscope::driver

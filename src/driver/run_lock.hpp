@@ -6,20 +6,20 @@
 #include "results/run_directory.hpp"
 #include "site/site.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 /// The right to measure the cases of one job shape. The kernel takes it back when its holder ends,
 /// however that happens, and once the reaper has ended the holder's launch.
 class RunLock {
  public:
-  RunLock(const RunDirectory& run, JobShape shape);
+  RunLock(const results::RunDirectory& run, site::JobShape shape);
 
   /// Names the process that holds the lock instead, and is empty if this one does.
   const std::string& other_holder() const { return other_holder_; }
 
  private:
-  std::unique_ptr<File> lock_;
+  std::unique_ptr<support::File> lock_;
   std::string other_holder_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::driver

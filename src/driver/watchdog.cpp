@@ -10,30 +10,33 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
-std::string output_of(const LaunchDirectory& launch) {
-  return read_file(launch.log(), 0, 1 << 18).value_or("");
+std::string output_of(const results::LaunchDirectory& launch) {
+  return support::read_file(launch.log(), 0, 1 << 18).value_or("");
 }
 
-std::string runners_message(const LaunchDirectory& launch) {
+std::string runners_message(const results::LaunchDirectory& launch) {
   constexpr std::string_view mark = "error: ";
-  for (const std::string& line : split(output_of(launch), '\n')) {
+  for (const std::string& line : support::split(output_of(launch), '\n')) {
     if (line.starts_with(mark)) return line.substr(mark.size());
   }
   return fmt::format("the runner stopped, and could not say why; check the free space in {}",
                      launch.path().string());
 }
 
-Ending diagnose(const LaunchDirectory& launch, int status) {
+Ending diagnose(const results::LaunchDirectory& launch, int status) {
   using enum Ending::Kind;
-  if (status == exit_done) return {finished, "the ranks ended early, with exit status 0"};
-  if (status == ordered_exit_offset + exit_bad_input) return {refused, runners_message(launch)};
-  if (status == ordered_exit_offset + exit_stopped) return {stopped, runners_message(launch)};
-  if (status == ordered_exit_offset + exit_failed) return {deadlocked, runners_message(launch)};
-  if (status == ordered_exit_without_gpu) return {without_gpu, runners_message(launch)};
-  const auto [is_kill, sign] = explain_death(output_of(launch), status);
+  if (status == support::exit_done) return {finished, "the ranks ended early, with exit status 0"};
+  if (status == support::ordered_exit_offset + support::exit_bad_input)
+    return {refused, runners_message(launch)};
+  if (status == support::ordered_exit_offset + support::exit_stopped)
+    return {stopped, runners_message(launch)};
+  if (status == support::ordered_exit_offset + support::exit_failed)
+    return {deadlocked, runners_message(launch)};
+  if (status == support::ordered_exit_without_gpu) return {without_gpu, runners_message(launch)};
+  const auto [is_kill, sign] = site::explain_death(output_of(launch), status);
   if (is_kill) {
     return {killed,
             fmt::format("killed from outside, or for lack of memory (exit status {})", status)};
@@ -44,13 +47,14 @@ Ending diagnose(const LaunchDirectory& launch, int status) {
 
 }  // namespace
 
-Ending watch_launch(const Command& command, const LaunchDirectory& launch, LaunchReader& reader,
-                    Timeouts timeouts, StopSignals& signals, const std::function<void()>& look) {
+Ending watch_launch(const host::Command& command, const results::LaunchDirectory& launch,
+                    results::LaunchReader& reader, Timeouts timeouts, host::StopSignals& signals,
+                    const std::function<void()>& look) {
   using Clock = std::chrono::steady_clock;
   // Rare enough not to disturb ranks that have every core.
   constexpr std::chrono::milliseconds look_interval{250};
-  const File log(launch.log(), O_WRONLY | O_CREAT | O_APPEND);
-  Process process(command, log.descriptor(), log.descriptor());
+  const support::File log(launch.log(), O_WRONLY | O_CREAT | O_APPEND);
+  host::Process process(command, log.descriptor(), log.descriptor());
   for (Clock::time_point sign_of_life = Clock::now();; signals.wait(look_interval)) {
     const std::optional<int> status = process.poll();
     if (reader.read_more()) sign_of_life = Clock::now();
@@ -66,13 +70,13 @@ Ending watch_launch(const Command& command, const LaunchDirectory& launch, Launc
     look();
     return {Ending::Kind::hung,
             fmt::format("no progress for {}; if it is only slow, raise --timeout",
-                        format_time(static_cast<double>(allowed.count())))};
+                        support::format_time(static_cast<double>(allowed.count())))};
   }
 }
 
-std::string quote_output(const LaunchDirectory& launch) {
+std::string quote_output(const results::LaunchDirectory& launch) {
   return fmt::format("its output is in {}:\n  {}", launch.log().string(),
-                     fmt::join(telling_lines(output_of(launch), 12), "\n  "));
+                     fmt::join(site::telling_lines(output_of(launch), 12), "\n  "));
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

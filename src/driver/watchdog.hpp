@@ -6,7 +6,7 @@
 #include "host/process.hpp"
 #include "results/launch_log.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 struct Ending {
   enum class Kind {
@@ -36,10 +36,11 @@ struct Timeouts {
 
 /// `reader` follows the launch's index, and `look` is called after each look at it. If that throws,
 /// the launch is ended. No process is left either way.
-Ending watch_launch(const Command& command, const LaunchDirectory& launch, LaunchReader& reader,
-                    Timeouts timeouts, StopSignals& signals, const std::function<void()>& look);
+Ending watch_launch(const host::Command& command, const results::LaunchDirectory& launch,
+                    results::LaunchReader& reader, Timeouts timeouts, host::StopSignals& signals,
+                    const std::function<void()>& look);
 
 /// The start of what the launch printed, for a message.
-std::string quote_output(const LaunchDirectory& launch);
+std::string quote_output(const results::LaunchDirectory& launch);
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -5,7 +5,7 @@
 #include "schedule/lowering.hpp"
 #include "schedule/overlap.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 namespace {
 
 class ScheduleCompiler {
@@ -132,4 +132,4 @@ CompiledSchedule compile_schedule(const Schedule& schedule, Datatype datatype,
   return ScheduleCompiler(size_bytes(datatype), options).compile(schedule);
 }
 
-}  // namespace collscope
+}  // namespace collscope::executor

@@ -8,7 +8,7 @@
 
 #include "executor/transport.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 enum class Pace {
   /// Each step waits for all its messages.
@@ -68,4 +68,4 @@ struct CompiledSchedule {
 CompiledSchedule compile_schedule(const Schedule& schedule, Datatype datatype,
                                   const CompileOptions& options = {});
 
-}  // namespace collscope
+}  // namespace collscope::executor

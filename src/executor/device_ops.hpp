@@ -6,12 +6,12 @@
 #include "executor/local_ops.hpp"
 #include "measure/device.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 /// Puts the work on a device's stream. `rank` counts within the call's communicator.
 class DeviceOps : public LocalOps {
  public:
-  DeviceOps(Device& device, const Call& call, int rank)
+  DeviceOps(measure::Device& device, const Call& call, int rank)
       : LocalOps(call.datatype, call.op),
         device_(device),
         call_(call),
@@ -36,10 +36,10 @@ class DeviceOps : public LocalOps {
   }
 
  private:
-  Device& device_;
+  measure::Device& device_;
   Call call_;
   Range output_;
   bool is_busy_ = false;
 };
 
-}  // namespace collscope
+}  // namespace collscope::executor

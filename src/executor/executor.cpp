@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-namespace collscope {
+namespace collscope::executor {
 namespace {
 
 class ScheduleExecutor final : public Prepared {
@@ -123,4 +123,4 @@ std::unique_ptr<Prepared> make_executor(CompiledSchedule schedule,
                                             std::move(local));
 }
 
-}  // namespace collscope
+}  // namespace collscope::executor

@@ -7,10 +7,10 @@
 #include "executor/compiler.hpp"
 #include "executor/local_ops.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 std::unique_ptr<Prepared> make_executor(CompiledSchedule schedule,
                                         std::unique_ptr<Transport> transport,
                                         std::unique_ptr<LocalOps> local);
 
-}  // namespace collscope
+}  // namespace collscope::executor

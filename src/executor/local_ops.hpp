@@ -7,12 +7,12 @@
 
 #include "cpu/reduce_kernels.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 /// Works on the CPU. A device and a simulation override it.
 class LocalOps {
  public:
-  LocalOps(Datatype datatype, Op op) : kernel_(reduce_kernel(datatype, op)) {}
+  LocalOps(Datatype datatype, Op op) : kernel_(cpu::reduce_kernel(datatype, op)) {}
   virtual ~LocalOps() = default;
 
   virtual void reduce(std::byte* to, const std::byte* left, const std::byte* right, Count count) {
@@ -27,7 +27,7 @@ class LocalOps {
   virtual void synchronize() {}
 
  private:
-  ReduceKernel kernel_;
+  cpu::ReduceKernel kernel_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::executor

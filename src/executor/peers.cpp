@@ -2,7 +2,7 @@
 
 #include "model/algorithm_id.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, const Call& call,
                                            const Peers& peers, CompileOptions options,
@@ -19,4 +19,4 @@ Pace pace_of(std::string_view algorithm) {
   return AlgorithmId(algorithm).executor == "overlap" ? Pace::overlapped : Pace::lockstep;
 }
 
-}  // namespace collscope
+}  // namespace collscope::executor

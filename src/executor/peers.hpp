@@ -8,7 +8,7 @@
 #include "executor/executor.hpp"
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 
 /// The ranks that make a call together, as one of them sees it.
 class Peers {
@@ -24,7 +24,7 @@ class Peers {
   virtual Count max_message_bytes() const { return CompileOptions{}.max_message_bytes; }
 
   /// For setting a call up among some of the peers, this rank among them.
-  virtual std::unique_ptr<Team> team_among(const std::vector<int>& members) const = 0;
+  virtual std::unique_ptr<measure::Team> team_among(const std::vector<int>& members) const = 0;
 
   /// Lets the library make progress, for a rank that waits outside it.
   virtual std::function<void()> poller() const = 0;
@@ -49,4 +49,4 @@ std::unique_ptr<Prepared> prepare_schedule(const Schedule& schedule, const Call&
 /// Of a name such as `ref/ring@overlap`.
 Pace pace_of(std::string_view algorithm);
 
-}  // namespace collscope
+}  // namespace collscope::executor

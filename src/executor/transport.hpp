@@ -5,7 +5,7 @@
 
 #include <collscope/schedule.hpp>
 
-namespace collscope {
+namespace collscope::executor {
 
 /// One send or receive of a compiled schedule.
 struct TransportMessage {
@@ -59,4 +59,4 @@ class Transport {
   }
 };
 
-}  // namespace collscope
+}  // namespace collscope::executor

@@ -15,7 +15,7 @@
 #include <hwloc.h>
 #endif
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 #ifdef COLLSCOPE_HAS_HWLOC
@@ -77,12 +77,12 @@ std::string format_cpu_list(const std::vector<int>& numbers) {
 
 std::vector<int> parse_cpu_list(const std::string& text) {
   std::vector<int> numbers;
-  for (const std::string& run : split(text, ',')) {
+  for (const std::string& run : support::split(text, ',')) {
     if (run.empty()) continue;
-    const std::vector<std::string> ends = split(run, '-');
+    const std::vector<std::string> ends = support::split(run, '-');
     for (int n = std::stoi(ends.front()); n <= std::stoi(ends.back()); ++n) numbers.push_back(n);
   }
   return numbers;
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace collscope {
+namespace collscope::host {
 
 struct Cpus {
   /// The operating system's numbers of the hardware threads in the process's binding.
@@ -22,4 +22,4 @@ Cpus detect_cpus();
 std::string format_cpu_list(const std::vector<int>& numbers);
 std::vector<int> parse_cpu_list(const std::string& text);
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -8,7 +8,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 // Not all of OMPI_MCA_* and SLURM_*: launchers put job keys, addresses and JWTs there.
@@ -53,7 +53,7 @@ std::optional<std::string> environment_variable(const char* name) {
 
 bool looks_secret(const std::string& name) {
   constexpr std::array words{"token", "secret", "passw", "key", "auth", "cred", "cookie", "jwt"};
-  const std::string lower = to_lower(name);
+  const std::string lower = support::to_lower(name);
   return std::ranges::any_of(
       words, [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
@@ -71,7 +71,7 @@ std::map<std::string, std::string> whole_environment() {
 }
 
 bool is_recordable(const std::string& name) {
-  const auto matches = [&](const char* pattern) { return glob_matches(pattern, name); };
+  const auto matches = [&](const char* pattern) { return support::glob_matches(pattern, name); };
   return std::ranges::any_of(allowed, matches) && !looks_secret(name);
 }
 
@@ -81,4 +81,4 @@ std::map<std::string, std::string> recordable_environment() {
   return variables;
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

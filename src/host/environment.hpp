@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace collscope {
+namespace collscope::host {
 
 std::optional<std::string> environment_variable(const char* name);
 
@@ -19,4 +19,4 @@ bool looks_secret(const std::string& name);
 std::map<std::string, std::string> recordable_environment();
 bool is_recordable(const std::string& name);
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -16,7 +16,7 @@
 #include "host/reaper.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 [[noreturn]] void execute(std::vector<std::string> words, const char* program) {
@@ -48,9 +48,10 @@ std::string to_shell_text(const Command& command) {
   for (const std::string& variable : command.environment) {
     const auto value = variable.find('=') + 1;
     if (value == 0) continue;
-    words.push_back(variable.substr(0, value) + shell_quote(variable.substr(value)));
+    words.push_back(variable.substr(0, value) + support::shell_quote(variable.substr(value)));
   }
-  for (const std::string& argument : command.arguments) words.push_back(shell_quote(argument));
+  for (const std::string& argument : command.arguments)
+    words.push_back(support::shell_quote(argument));
   return fmt::format("{}", fmt::join(words, " "));
 }
 
@@ -61,7 +62,7 @@ std::optional<fs::path> find_program(const std::string& name,
     if (variable.starts_with("PATH=")) search = variable.substr(variable.find('=') + 1);
   }
   const bool is_path = name.find('/') != std::string::npos;
-  for (const std::string& directory : split(is_path ? "" : search, ':')) {
+  for (const std::string& directory : support::split(is_path ? "" : search, ':')) {
     fs::path candidate = fs::path(directory) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
@@ -69,7 +70,7 @@ std::optional<fs::path> find_program(const std::string& name,
 }
 
 void restart_program() {
-  const std::string line = read_file("/proc/self/cmdline").value_or("");
+  const std::string line = support::read_file("/proc/self/cmdline").value_or("");
   std::vector<std::string> words;
   for (std::size_t start = 0; start < line.size(); start += words.back().size() + 1) {
     words.emplace_back(line.c_str() + start);
@@ -155,15 +156,15 @@ void Process::terminate() {
 }
 
 Captured run_and_capture(const Command& command, std::chrono::seconds longest) {
-  const MemoryFile output;
-  const MemoryFile errors;
+  const support::MemoryFile output;
+  const support::MemoryFile errors;
   Process process(command, output.descriptor(), errors.descriptor());
   const auto deadline = std::chrono::steady_clock::now() + longest;
   while (!process.poll() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  return {process.poll().value_or(124), read_file(output.path()).value_or(""),
-          read_file(errors.path()).value_or("")};
+  return {process.poll().value_or(124), support::read_file(output.path()).value_or(""),
+          support::read_file(errors.path()).value_or("")};
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -11,7 +11,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::host {
 
 struct Command {
   /// `NAME=value`, added to this process's environment. A bare `NAME` is taken out of it.
@@ -90,4 +90,4 @@ struct Captured {
 Captured run_and_capture(const Command& command,
                          std::chrono::seconds longest = std::chrono::minutes(2));
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -14,7 +14,7 @@
 #include "host/kernel_file.hpp"
 #include "host/process.hpp"
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 using namespace std::chrono_literals;
@@ -114,4 +114,4 @@ pid_t start_under_reaper(const std::function<void()>& become) {
   _exit(child < 0 ? 127 : Reaper(child).supervise(awaited));
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -9,9 +9,9 @@
 
 #include <functional>
 
-namespace collscope {
+namespace collscope::host {
 
 /// `become` runs in the child, and does not return. Returns the reaper's id, or -1.
 pid_t start_under_reaper(const std::function<void()>& become);
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <vector>
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 // Empty if the file ends too early.
@@ -45,4 +45,4 @@ bool defines_function(const fs::path& file, std::string_view name) {
       });
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -5,10 +5,10 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::host {
 
 /// Whether the file is a program or library that holds this function's code itself. False for any
 /// other file, and for one that was stripped.
 bool defines_function(const fs::path& file, std::string_view name);
 
-}  // namespace collscope
+}  // namespace collscope::host

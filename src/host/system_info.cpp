@@ -13,12 +13,12 @@
 #include "host/kernel_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::host {
 namespace {
 
 // The rest of the first line that starts with `key`, without the separator.
 std::string field(const fs::path& path, std::string_view key) {
-  for (const std::string& line : split(read_kernel_file(path), '\n')) {
+  for (const std::string& line : support::split(read_kernel_file(path), '\n')) {
     if (!line.starts_with(key)) continue;
     const auto start = line.find_first_not_of(" \t:", key.size());
     return start == std::string::npos ? "" : line.substr(start);
@@ -38,8 +38,8 @@ std::optional<std::int64_t> number(const fs::path& path, std::string_view key = 
 // Batch systems limit a job's memory through a control group, or one of its ancestors.
 std::int64_t control_group_free_bytes() {
   std::int64_t free_bytes = std::numeric_limits<std::int64_t>::max();
-  for (const std::string& line : split(read_kernel_file("/proc/self/cgroup"), '\n')) {
-    const std::vector<std::string> parts = split(line, ':');
+  for (const std::string& line : support::split(read_kernel_file("/proc/self/cgroup"), '\n')) {
+    const std::vector<std::string> parts = support::split(line, ':');
     if (parts.size() != 3 || (!parts[1].empty() && parts[1] != "memory")) continue;
     const bool unified = parts[1].empty();
     for (fs::path group = parts[2];; group = group.parent_path()) {
@@ -81,4 +81,4 @@ std::string utc_now(const char* format) {
   return text.data();
 }
 
-}  // namespace collscope
+}  // namespace collscope::host

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace collscope {
+namespace collscope::host {
 
 struct SystemInfo {
   std::string host;
@@ -23,4 +23,4 @@ std::int64_t free_memory_bytes();
 /// The present in UTC, in a format of strftime(3).
 std::string utc_now(const char* format = "%Y-%m-%dT%H:%M:%SZ");
 
-}  // namespace collscope
+}  // namespace collscope::host

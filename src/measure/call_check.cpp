@@ -4,7 +4,7 @@
 
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Whether the result takes the place of the input on some rank.
@@ -113,7 +113,7 @@ void CallCheck::inspect(int calls, bool is_last) {
 void CallCheck::change_input() {
   if (kind_ == Kind::once || kind_ == Kind::overwrite_first) return workspace_.overwrite_input();
   if (is_simulated_) {
-    seed_ = mix(seed_, 0);
+    seed_ = support::mix(seed_, 0);
     return arm();
   }
   ++expected_->turn.stamps;
@@ -126,4 +126,4 @@ std::optional<std::string> CallCheck::fault() const {
   return fmt::format("group {}, {}", seat_.group, *fault_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -6,7 +6,7 @@
 #include "measure/team.hpp"
 #include "measure/workspace.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class CallCheck {
  public:
@@ -63,4 +63,4 @@ class CallCheck {
   std::optional<std::string> fault_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

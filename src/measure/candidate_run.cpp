@@ -11,7 +11,7 @@
 #include "stats/quantiles.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Libraries open connections and fast paths during their first few dozen messages.
@@ -45,10 +45,11 @@ Refusal CandidateRun::memory_shortage(Count scratch_bytes) const {
   const Count needed = setup_->call.buffer_bytes(setup_->seat.rank) + scratch_bytes;
   std::optional<std::string> shortage;
   if (needed > setup_->context.memory_bytes) {
-    shortage = fmt::format("rank {} needs {} of buffers, and its share of the free {} is {}",
-                           team().rank(), format_rough_size(static_cast<double>(needed)),
-                           setup_->call.memory == Memory::host ? "memory" : "device memory",
-                           format_rough_size(static_cast<double>(setup_->context.memory_bytes)));
+    shortage =
+        fmt::format("rank {} needs {} of buffers, and its share of the free {} is {}",
+                    team().rank(), support::format_rough_size(static_cast<double>(needed)),
+                    setup_->call.memory == Memory::host ? "memory" : "device memory",
+                    support::format_rough_size(static_cast<double>(setup_->context.memory_bytes)));
   }
   return team().first_complaint(shortage);
 }
@@ -106,7 +107,7 @@ void CandidateRun::bind() {
 void CandidateRun::time_overlap() {
   const Engagement engaged = engage();
   const int calls = method().calls_per_sample();
-  const double call_ns = median({samples_ns_.begin(), samples_ns_.end()}) / calls;
+  const double call_ns = stats::median({samples_ns_.begin(), samples_ns_.end()}) / calls;
   const std::int64_t samples =
       std::clamp<std::int64_t>(sampling_.taken, method().iterations > 0 ? 1 : 10, 500);
   CallCheck check = new_check();
@@ -224,7 +225,7 @@ void CandidateRun::warm_up() {
 }
 
 bool CandidateRun::time_next_block() {
-  const std::int64_t timed = next_block_samples(
+  const std::int64_t timed = stats::next_block_samples(
       {method().precision, method().time_per_case_ns, method().iterations}, sampling_);
   if (timed == 0) return false;
   take_block(warms_itself() ? 0 : 1 + timed / timed_per_warm_up, timed);
@@ -232,4 +233,4 @@ bool CandidateRun::time_next_block() {
   return is_running();
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -8,7 +8,7 @@
 #include "stats/stopping.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// What the candidates for one call share.
 struct CallSetup {
@@ -21,7 +21,7 @@ struct CallSetup {
   std::unique_ptr<Workspace> workspace{};
   std::unique_ptr<StartSync> start{};
 
-  std::uint64_t next_seed() { return mix(seed, seeds_drawn++); }
+  std::uint64_t next_seed() { return support::mix(seed, seeds_drawn++); }
 };
 
 /// The steps are collective. One that fails commits the outcome, and so ends the run.
@@ -64,7 +64,7 @@ class CandidateRun {
   Outcome outcome_{};
   std::vector<std::int64_t> samples_ns_;
   std::vector<double> sorted_timed_ns_;
-  SamplingState sampling_{};
+  stats::SamplingState sampling_{};
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

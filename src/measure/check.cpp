@@ -7,7 +7,7 @@
 #include "measure/sampler.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Every rank starts its clock before the harness's barrier, and so before the late rank starts to
@@ -36,7 +36,7 @@ enum class LateRanks : std::uint8_t {
 
 int pivot_of(const Call& call, std::uint64_t seed) {
   if (has_root(call.collective) || is_one_sided(call.collective)) return call.root;
-  return static_cast<int>(below(seed, call.ranks));
+  return static_cast<int>(support::below(seed, call.ranks));
 }
 
 CheckedCall check_call(Team& team, Prepared& prepared, const Workspace& workspace,
@@ -99,7 +99,7 @@ CheckedCall check_last_calls(Team& team, Prepared& prepared, const Workspace& wo
     return check_barrier(team, prepared, workspace, seed);
   }
   if (batched.count > 0) {
-    CheckedCall series = check_series(team, prepared, workspace, mix(seed, 0), batched);
+    CheckedCall series = check_series(team, prepared, workspace, support::mix(seed, 0), batched);
     if (series.status != Status::ok) return series;
   }
   // No simulated time passes between a call and its check, so a late rank would show nothing more.
@@ -107,4 +107,4 @@ CheckedCall check_last_calls(Team& team, Prepared& prepared, const Workspace& wo
   return check_call(team, prepared, workspace, seed, LateRanks::pivot);
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -5,7 +5,7 @@
 #include "measure/workspace.hpp"
 #include "model/outcome.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 struct CheckedCall {
   /// `ok`, `wrong`, `error` or `timeout`.
@@ -32,4 +32,4 @@ struct BatchedCalls {
 CheckedCall check_last_calls(Team& team, Prepared& prepared, const Workspace& workspace,
                              std::uint64_t seed, BatchedCalls batched);
 
-}  // namespace collscope
+}  // namespace collscope::measure

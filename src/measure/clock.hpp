@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-namespace collscope {
+namespace collscope::measure {
 
 inline std::int64_t now_ns() {
   return std::chrono::duration_cast<std::chrono::nanoseconds>(
@@ -11,4 +11,4 @@ inline std::int64_t now_ns() {
       .count();
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

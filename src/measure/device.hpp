@@ -7,7 +7,7 @@
 
 #include "measure/memory_space.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// MemorySpace's calls return when they are done. The others only join the device's one stream.
 class Device : public MemorySpace {
@@ -27,4 +27,4 @@ class Device : public MemorySpace {
   virtual std::map<std::string, std::string> describe() const = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -6,7 +6,7 @@
 #include <cpuid.h>
 #endif
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 constexpr std::size_t cache_line_bytes = 64;
@@ -73,4 +73,4 @@ std::function<void()> make_evictor(const Workspace& workspace, Memory memory, Me
   };
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

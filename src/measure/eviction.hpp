@@ -5,9 +5,9 @@
 
 #include "measure/workspace.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// The workspace must outlive the result. Throws std::bad_alloc.
 std::function<void()> make_evictor(const Workspace& workspace, Memory memory, MemorySpace& space);
 
-}  // namespace collscope
+}  // namespace collscope::measure

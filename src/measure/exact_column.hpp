@@ -13,7 +13,7 @@
 #include "model/element.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// A floating-point average must be exact both ways: where the sum is divided, and where each input
 /// is first multiplied by a rounded 1 / ranks, as in NCCL. So each input is ranks x a unit, twice
@@ -144,8 +144,12 @@ class ExactColumn {
     return static_cast<T>(value) / static_cast<T>(Count{1} << fraction_digits);
   }
 
-  std::uint64_t noise(Count key) const { return mix(hash_, static_cast<std::uint64_t>(key)); }
-  Count draw(Count key, Count bound) const { return static_cast<Count>(below(noise(key), bound)); }
+  std::uint64_t noise(Count key) const {
+    return support::mix(hash_, static_cast<std::uint64_t>(key));
+  }
+  Count draw(Count key, Count bound) const {
+    return static_cast<Count>(support::below(noise(key), bound));
+  }
   Count sign(Count key) const { return std::is_signed_v<T> && (noise(key) & 1U) != 0 ? -1 : 1; }
 
   // Position j gives base + g(j + 1) - g(j), which is never zero, and the g telescope. Where the
@@ -245,4 +249,4 @@ class ExactColumn {
   Count limit_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -7,7 +7,7 @@
 #include "measure/exact_column.hpp"
 #include "measure/host_pattern.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // A chunk's window on the table starts at one of this many places.
@@ -75,7 +75,7 @@ class PatternBuilder {
   bool has_two_parts() const { return is_long_ && sizeof(T) >= 4; }
 
   std::uint64_t hash_at(Stream stream, Count index) const {
-    return mix(mix(seed_, static_cast<std::uint64_t>(stream)), index);
+    return support::mix(support::mix(seed_, static_cast<std::uint64_t>(stream)), index);
   }
 
   T value(Stream stream, Count index, ColumnPart part) const {
@@ -87,7 +87,7 @@ class PatternBuilder {
     const std::uint64_t hash = hash_at(Stream::windows, index);
     PatternChunk chunk{
         static_cast<std::int32_t>(is_long_ ? hash % window_starts : index * chunk_length_),
-        static_cast<std::int16_t>(below(hash, PatternView::stamp_count)),
+        static_cast<std::int16_t>(support::below(hash, PatternView::stamp_count)),
         index * chunk_length_ % block_length_ < chunk_length_};
     store(&chunk.factor, T(1));
     if (!has_two_parts()) return chunk;
@@ -137,4 +137,4 @@ std::string format_element(Datatype datatype, const std::byte* element) {
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

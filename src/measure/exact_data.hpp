@@ -11,7 +11,7 @@
 
 #include "measure/pattern_view.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// Owns the arrays of a PatternView.
 struct DataPattern {
@@ -58,4 +58,4 @@ class ExactData {
 
 std::string format_element(Datatype datatype, const std::byte* element);
 
-}  // namespace collscope
+}  // namespace collscope::measure

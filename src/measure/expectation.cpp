@@ -4,7 +4,7 @@
 
 #include "model/block_matrix.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // The range holds the data of `rank` from its element `first` on.
@@ -76,4 +76,4 @@ Expectation::Expectation(const Call& call, int rank, const ExactData& data, Coun
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

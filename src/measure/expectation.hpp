@@ -6,7 +6,7 @@
 
 #include "measure/exact_data.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// A range that holds consecutive elements of one rank's input, or of a reduction.
 struct ExpectedRange {
@@ -28,4 +28,4 @@ struct Expectation {
   PatternTurn turn{};
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

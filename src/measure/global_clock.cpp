@@ -5,7 +5,7 @@
 #include <bit>
 #include <limits>
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 constexpr int clock_ping_pongs = 16;
@@ -94,4 +94,4 @@ double GlobalClock::drift_up_to(const OffsetLine& latest) {
          static_cast<double>(std::max<std::int64_t>(latest.origin_ns - anchor.origin_ns, 1));
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -9,7 +9,7 @@
 
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class GlobalClock {
  public:
@@ -48,4 +48,4 @@ class GlobalClock {
   std::deque<OffsetLine> earlier_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

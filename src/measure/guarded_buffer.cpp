@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 constexpr auto guard_pattern = [] {
@@ -37,4 +37,4 @@ std::optional<Count> GuardedBuffer::broken_guard() const {
   return std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

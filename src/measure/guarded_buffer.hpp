@@ -3,7 +3,7 @@
 
 #include "measure/memory_space.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class GuardedBuffer {
  public:
@@ -28,4 +28,4 @@ class GuardedBuffer {
   std::byte* memory_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 template <class T>
@@ -131,4 +131,4 @@ std::vector<StampPlace> list_stamps(PatternView pattern) {
   return places;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -6,7 +6,7 @@
 
 #include "measure/pattern_view.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// Leaves the gaps between strided elements alone.
 void write_pattern(std::byte* to, const PatternView& pattern);
@@ -21,4 +21,4 @@ struct StampPlace {
 };
 std::vector<StampPlace> list_stamps(PatternView pattern);
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -9,7 +9,7 @@
 #include "measure/eviction.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // The candidates share their buffers, so none gains from where its pages happen to lie. Returns
@@ -28,10 +28,10 @@ Refusal allocate_buffers(CallSetup& setup, const std::vector<CandidateRun>& runs
         context.team, context.method, context.clock,
         is_cold ? make_evictor(*setup.workspace, call.memory, context.space) : nullptr);
   } catch (const std::bad_alloc&) {
-    failure = fmt::format(
-        "rank {} cannot allocate {} of buffers; {}", context.team.rank(),
-        format_rough_size(static_cast<double>(call.buffer_bytes(setup.seat.rank) + scratch_bytes)),
-        call.memory == Memory::host ? "see `ulimit -v`" : "the GPU is too full");
+    failure = fmt::format("rank {} cannot allocate {} of buffers; {}", context.team.rank(),
+                          support::format_rough_size(static_cast<double>(
+                              call.buffer_bytes(setup.seat.rank) + scratch_bytes)),
+                          call.memory == Memory::host ? "see `ulimit -v`" : "the GPU is too full");
   }
   return context.team.first_complaint(failure);
 }
@@ -51,7 +51,7 @@ void run_interleaved_benchmark(const MeasureContext& context, const Call& call,
   std::vector<CandidateRun> runs;
   for (const Candidate& candidate : candidates) runs.emplace_back(setup, candidate);
   const auto each_in_random_order = [&](const auto& step) {
-    shuffle(runs, setup.next_seed());
+    support::shuffle(runs, setup.next_seed());
     for (CandidateRun& run : runs) {
       if (run.is_running()) std::invoke(step, run);
     }
@@ -83,4 +83,4 @@ void run_interleaved_benchmark(const MeasureContext& context, const Call& call,
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

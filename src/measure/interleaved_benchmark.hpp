@@ -9,7 +9,7 @@
 #include "model/method.hpp"
 #include "model/outcome.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 struct Candidate {
   int case_id;
@@ -57,4 +57,4 @@ struct MeasureContext {
 void run_interleaved_benchmark(const MeasureContext& context, const Call& call,
                                const std::vector<Candidate>& candidates, std::uint64_t seed);
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -4,7 +4,7 @@
 
 #include "measure/guarded_buffer.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Returns the quickest of several ping-pongs, since a lower bound must hold for the fastest call.
@@ -54,4 +54,4 @@ Links probe_links(Team& team, const Placement& placement) {
   return links;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

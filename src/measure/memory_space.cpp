@@ -11,6 +11,8 @@
 namespace collscope {
 namespace {
 
+using namespace measure;
+
 class HostMemory final : public MemorySpace {
  public:
   std::byte* allocate(Count bytes) override {

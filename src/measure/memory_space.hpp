@@ -10,6 +10,7 @@
 
 #include "measure/pattern_view.hpp"
 
+// It is in this namespace because the public Implementation names it.
 namespace collscope {
 
 class MemorySpace {
@@ -24,9 +25,9 @@ class MemorySpace {
   virtual std::optional<Count> find_difference(const std::byte* memory, Count bytes,
                                                std::span<const std::byte> period) = 0;
   /// These two do what `write_pattern` and `find_pattern_mismatch` do in the host's memory.
-  virtual void write(std::byte* to, const PatternView& pattern) = 0;
+  virtual void write(std::byte* to, const measure::PatternView& pattern) = 0;
   virtual std::optional<Count> find_mismatch(const std::byte* memory,
-                                             const PatternView& pattern) = 0;
+                                             const measure::PatternView& pattern) = 0;
   virtual void read(std::span<std::byte> to, const std::byte* from) = 0;
 };
 

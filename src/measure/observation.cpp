@@ -10,7 +10,7 @@
 #include "measure/workspace.hpp"
 #include "model/algorithm_name.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // MPICH's name for its own selection, to which it falls back.
@@ -163,4 +163,4 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
   return observations;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -10,7 +10,7 @@
 #include "measure/team.hpp"
 #include "model/outcome.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// Sees the point-to-point messages that this rank's library sends.
 class TrafficMeter {
@@ -69,4 +69,4 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
 /// Whether the buffers fit on every rank. Collective.
 bool fits_in_memory(const FingerprintContext& context, const Call& call);
 
-}  // namespace collscope
+}  // namespace collscope::measure

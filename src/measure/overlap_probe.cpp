@@ -5,7 +5,7 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Without a call it only computes, with the same readings of the clock.
@@ -55,7 +55,7 @@ Count units_for(double time_ns, const Team& team, const Work& work) {
     work(trial_units);
     trial_ns = static_cast<double>(std::max<std::int64_t>(team.now_ns() - start_ns, 1));
   }
-  return std::max<Count>(std::llround(time_ns / median(trials_ns) * trial_units), 1);
+  return std::max<Count>(std::llround(time_ns / stats::median(trials_ns) * trial_units), 1);
 }
 
 }  // namespace
@@ -94,12 +94,12 @@ OverlapResult measure_overlap(StartSync& start, Prepared& prepared, const Buffer
                             samples.times_ns.end());
     }
   }
-  std::array<std::int64_t, 2> working_ns{std::llround(median(alone.work_times_ns)),
-                                         std::llround(median(together.work_times_ns))};
+  std::array<std::int64_t, 2> working_ns{std::llround(stats::median(alone.work_times_ns)),
+                                         std::llround(stats::median(together.work_times_ns))};
   team.max(working_ns);
-  return {{median(times_ns[0]), median(times_ns[1]), median(times_ns[2]),
+  return {{stats::median(times_ns[0]), stats::median(times_ns[1]), stats::median(times_ns[2]),
            static_cast<double>(working_ns[1]) /
                static_cast<double>(std::max<std::int64_t>(working_ns[0], 1))}};
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -5,7 +5,7 @@
 
 #include "measure/sampler.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 /// Does the given number of units of work, each of some tens of nanoseconds.
 using Work = std::function<void(Count units)>;
@@ -33,4 +33,4 @@ struct OverlapResult {
 OverlapResult measure_overlap(StartSync& start, Prepared& prepared, const Buffers& buffers,
                               const OverlapRequest& request, const Work& work);
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -13,7 +13,7 @@
 
 #include <collscope/collective.hpp>
 
-namespace collscope {
+namespace collscope::measure {
 
 struct PatternChunk {
   /// Where in the table the chunk starts. It is negative if the table leaves its beginning out.
@@ -79,4 +79,4 @@ auto with_pattern_type(const PatternView& pattern, Visitor visit) {
   return pattern.element_bytes == 4 ? visit(std::uint32_t{}) : visit(std::uint64_t{});
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -7,7 +7,7 @@
 #include "measure/host_pattern.hpp"
 #include "model/block_matrix.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 using MatrixRow = std::array<float, BlockMatrix::width>;
@@ -17,7 +17,7 @@ double times_x(const float* row) {
   static constexpr auto x = [] {
     std::array<double, BlockMatrix::width> entries{};
     for (int i = 0; i < BlockMatrix::width; ++i)
-      entries.at(i) = 1 + static_cast<double>(below(mix(7, i), 1 << 16));
+      entries.at(i) = 1 + static_cast<double>(support::below(support::mix(7, i), 1 << 16));
     return entries;
   }();
   constexpr int lanes = 8;
@@ -66,4 +66,4 @@ std::optional<std::string> find_wrong_product(const Call& call, int rank,
   return std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -8,7 +8,7 @@
 #include "model/regions.hpp"
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // These bound what a rank holds and stores for a schedule of very many steps.
@@ -77,8 +77,8 @@ class Profiler {
     if (result_.error) return result_;
     rank_calls();
     CallProfile& profile = result_.profile;
-    profile.traced_ns = median(traced_ns_);
-    profile.untraced_ns = untraced_ns_.empty() ? profile.traced_ns : median(untraced_ns_);
+    profile.traced_ns = stats::median(traced_ns_);
+    profile.untraced_ns = untraced_ns_.empty() ? profile.traced_ns : stats::median(untraced_ns_);
     profile.ranks = {own_profile()};
     profile.clock_error_ns = static_cast<double>(request_.clock.synchronise());
     return result_;
@@ -224,4 +224,4 @@ ProfileResult profile_call(const ProfileRequest& request) {
   return Profiler(request).run();
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

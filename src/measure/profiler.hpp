@@ -7,7 +7,7 @@
 #include "measure/sampler.hpp"
 #include "model/call_profile.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 struct ProfileRequest {
   StartSync& start;
@@ -33,4 +33,4 @@ struct ProfileResult {
 /// Collective.
 ProfileResult profile_call(const ProfileRequest& request);
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Leaving the wait for a start takes a few readings of the clock.
@@ -107,4 +107,4 @@ Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std
   return take_samples(barrier, prepared, buffers, samples, calls_per_sample);
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -7,7 +7,7 @@
 #include "measure/start_sync.hpp"
 #include "model/outcome.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 struct Samples {
   /// For each sample, the slowest rank's time; under `window`, the last exit minus the first entry.
@@ -33,4 +33,4 @@ Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffer
 Samples take_samples(Team& team, Prepared& prepared, const Buffers& buffers, std::int64_t samples,
                      int calls_per_sample);
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -5,7 +5,7 @@
 
 #include "measure/host_pattern.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 bool ShortCheck::serves(const Call& call) {
   return call.bytes() <= longest_bytes && call.memory == Memory::host && call.stride == 1 &&
@@ -57,4 +57,4 @@ void ShortCheck::next_turn() {
   if (lost_input_) std::ranges::copy(lost_input_->bytes, lost_input_->place);
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -8,7 +8,7 @@
 
 #include "measure/workspace.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class ShortCheck {
  public:
@@ -46,4 +46,4 @@ class ShortCheck {
   std::optional<Copy> lost_input_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace collscope {
+namespace collscope::measure {
 
 StartSync::StartSync(Team& team, const Method& method, GlobalClock* clock,
                      std::function<void()> evict)
@@ -30,4 +30,4 @@ std::int64_t StartSync::await_agreed_start() {
   return start_ns;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -6,7 +6,7 @@
 #include "measure/global_clock.hpp"
 #include "model/method.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class StartSync {
  public:
@@ -49,4 +49,4 @@ class StartSync {
   std::int64_t usual_agreement_ns_ = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -4,10 +4,10 @@
 
 #include "measure/clock.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 std::int64_t Team::now_ns() const {
-  return collscope::now_ns();
+  return measure::now_ns();
 }
 
 // Sleeping wakes up too late. Yielding lets ranks that share a core arrive.
@@ -31,4 +31,4 @@ std::optional<std::string> Team::first_complaint(const std::optional<std::string
   return broadcast(own.value_or(""), static_cast<int>(-negated));
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

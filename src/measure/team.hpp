@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace collscope {
+namespace collscope::measure {
 
 class Team {
  public:
@@ -39,4 +39,4 @@ class Team {
   std::optional<std::string> first_complaint(const std::optional<std::string>& own);
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -7,7 +7,7 @@
 #include "measure/host_pattern.hpp"
 #include "measure/product_check.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Below this, copying a range from a GPU is quicker than starting a kernel to compare it.
@@ -154,4 +154,4 @@ std::optional<std::string> Workspace::find_broken_guard() const {
   return std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -9,7 +9,7 @@
 #include "measure/expectation.hpp"
 #include "measure/guarded_buffer.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class Workspace {
  public:
@@ -63,4 +63,4 @@ class Workspace {
   GuardedBuffer scratch_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

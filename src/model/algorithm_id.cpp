@@ -97,7 +97,7 @@ std::map<std::string, std::string> AlgorithmId::parameters() const {
 
 Count AlgorithmId::number(const std::string& parameter, Count otherwise) const {
   const std::map<std::string, std::string> given = parameters();
-  return given.contains(parameter) ? parse_size_bytes(given.at(parameter)) : otherwise;
+  return given.contains(parameter) ? support::parse_size_bytes(given.at(parameter)) : otherwise;
 }
 
 std::string_view backend_of(const Case& which) {

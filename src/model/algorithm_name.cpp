@@ -14,10 +14,10 @@ AlgorithmName parse_algorithm_name(std::string_view text) {
   const auto base_end = text.ends_with(".so")
                             ? std::string_view::npos
                             : text.find(':', extension != std::string_view::npos ? extension : 0);
-  AlgorithmName name{std::string(trim(text.substr(0, base_end))), {}};
+  AlgorithmName name{std::string(support::trim(text.substr(0, base_end))), {}};
   if (base_end == std::string_view::npos) return name;
   std::string* value = nullptr;
-  for (const std::string& piece : split(text.substr(base_end + 1), ':')) {
+  for (const std::string& piece : support::split(text.substr(base_end + 1), ':')) {
     const auto equals = piece.find('=');
     if (equals == std::string::npos) {
       if (value == nullptr) {
@@ -26,8 +26,9 @@ AlgorithmName parse_algorithm_name(std::string_view text) {
       *value += ":" + piece;
       continue;
     }
-    const std::string key = to_lower(trim(piece.substr(0, equals)));
-    const auto [entry, is_new] = name.parameters.try_emplace(key, trim(piece.substr(equals + 1)));
+    const std::string key = support::to_lower(support::trim(piece.substr(0, equals)));
+    const auto [entry, is_new] =
+        name.parameters.try_emplace(key, support::trim(piece.substr(equals + 1)));
     if (!is_new) {
       throw InputError(
           fmt::format("parameter {0} is given twice; to sweep it, write {0}=A,B", key));

@@ -25,14 +25,16 @@ struct BlockMatrix {
     /// From -2 to 2, and never 0.
     float entry(int row, int column) const {
       constexpr std::array values{-2.0F, -1.0F, 1.0F, 2.0F};
-      return values.at(mix(seed, row * side + column) % values.size());
+      return values.at(support::mix(seed, row * side + column) % values.size());
     }
   };
 
   static Tile tile(const Call& call, int rank, Count block_row, int position) {
-    const std::uint64_t seed = mix(mix(rank, block_row), position);
-    return {static_cast<int>(below(mix(seed, -1), call.ranks)),
-            static_cast<Count>(below(mix(seed, -2), call.count / block_count)) * block_count, seed};
+    const std::uint64_t seed = support::mix(support::mix(rank, block_row), position);
+    return {static_cast<int>(support::below(support::mix(seed, -1), call.ranks)),
+            static_cast<Count>(support::below(support::mix(seed, -2), call.count / block_count)) *
+                block_count,
+            seed};
   }
 };
 

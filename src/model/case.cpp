@@ -52,9 +52,9 @@ std::string to_string(const Settings& settings) {
 
 std::string describe(const Call& call) {
   const std::string size =
-      call.collective == Collective::barrier ? "" : ", " + format_size(call.bytes());
-  return fmt::format("{}, {}{}{}", name_of(call.collective), plural(call.ranks, "rank"), size,
-                     describe_data(call));
+      call.collective == Collective::barrier ? "" : ", " + support::format_size(call.bytes());
+  return fmt::format("{}, {}{}{}", name_of(call.collective), support::plural(call.ranks, "rank"),
+                     size, describe_data(call));
 }
 
 std::string describe_data(const Call& call) {

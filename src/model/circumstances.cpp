@@ -22,18 +22,19 @@ std::string_view name_of(Mode mode) {
 Mode parse_mode(std::string_view text) {
   std::string word(text);
   std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
-  return static_cast<Mode>(parse_choice(word, {mode_names.begin(), mode_names.end()}));
+  return static_cast<Mode>(support::parse_choice(word, {mode_names.begin(), mode_names.end()}));
 }
 
 Background parse_background(std::string_view text) {
   const AlgorithmName name = parse_algorithm_name(text);
-  Background it{static_cast<Background::Pattern>(
-                    parse_choice(name.base, {background_names.begin(), background_names.end()})),
+  Background it{static_cast<Background::Pattern>(support::parse_choice(
+                    name.base, {background_names.begin(), background_names.end()})),
                 0, 0, usual_background_bytes};
   for (const auto& [key, value] : name.parameters) {
-    const std::size_t which = parse_choice(key, {"ranks", "nodes", "size"});
-    const Count number = which == 2 ? parse_size_bytes(value) : parse_integer(value);
-    require_within(number, 1, which == 2 ? 1 << 30 : 1 << 16);
+    const std::size_t which = support::parse_choice(key, {"ranks", "nodes", "size"});
+    const Count number =
+        which == 2 ? support::parse_size_bytes(value) : support::parse_integer(value);
+    support::require_within(number, 1, which == 2 ? 1 << 30 : 1 << 16);
     if (which == 2) it.bytes = number;
     if (which < 2) (which == 0 ? it.ranks_per_node : it.nodes) = static_cast<int>(number);
   }
@@ -47,7 +48,7 @@ std::string to_string(const Background& background) {
   if (background.ranks_per_node > 0) text += fmt::format(":ranks={}", background.ranks_per_node);
   if (background.nodes > 0) text += fmt::format(":nodes={}", background.nodes);
   if (background.is_busy() && background.bytes != usual_background_bytes)
-    text += ":size=" + format_size(background.bytes);
+    text += ":size=" + support::format_size(background.bytes);
   std::erase(text, ' ');
   return text;
 }

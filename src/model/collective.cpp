@@ -20,7 +20,7 @@ static_assert(std::ranges::all_of(collective_traits,
 
 // Reduces `MPI_Reduce_scatter`, `ncclReduceScatter` and `reduce-scatter` to one spelling.
 std::string bare(std::string_view text) {
-  std::string name = to_lower(trim(text));
+  std::string name = support::to_lower(support::trim(text));
   if (name.starts_with("mpi_") || name.starts_with("nccl")) name.erase(0, 4);
   if (name.ends_with("_t")) name.resize(name.size() - 2);
   std::erase_if(name, [](char c) { return c == '_' || c == '-' || c == ' '; });
@@ -37,7 +37,7 @@ Enum parse_name(std::string_view text, std::string_view kind, const std::array<E
     if (bare(name_of(value)) == wanted) return value;
     names.emplace_back(name_of(value));
   }
-  throw InputError(fmt::format("unknown {} \"{}\"; {}", kind, text, suggest(text, names)));
+  throw InputError(fmt::format("unknown {} \"{}\"; {}", kind, text, support::suggest(text, names)));
 }
 
 }  // namespace

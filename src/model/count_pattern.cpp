@@ -22,12 +22,12 @@ std::vector<Count> weights_of(const CountPattern& pattern, int blocks) {
   std::vector<Count> weights(blocks, 1);
   for (int k = 0; k < blocks; ++k) {
     if (pattern.kind == random) {
-      weights[k] += static_cast<Count>(below(mix(pattern.seed, k), heaviest));
+      weights[k] += static_cast<Count>(support::below(support::mix(pattern.seed, k), heaviest));
     }
     if (pattern.kind == skewed) weights[k] = heaviest / (k + 1);
     if (pattern.kind == sparse && 4 * k >= blocks) weights[k] = 0;
   }
-  shuffle(weights, pattern.seed);
+  support::shuffle(weights, pattern.seed);
   return weights;
 }
 
@@ -45,7 +45,7 @@ std::vector<Count> CountPattern::cut(Count count, int blocks) const {
 CountPattern parse_count_pattern(std::string_view text) {
   const AlgorithmName name = parse_algorithm_name(text);
   const auto kind = static_cast<CountPattern::Kind>(
-      parse_choice(name.base, {pattern_names.begin(), pattern_names.end()}));
+      support::parse_choice(name.base, {pattern_names.begin(), pattern_names.end()}));
   const Arguments arguments({{"seed", Parameter::Kind::integer, "0", "", 0, UINT32_MAX}},
                             name.parameters);
   if (kind == CountPattern::Kind::uniform) return {};

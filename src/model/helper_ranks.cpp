@@ -25,7 +25,7 @@ std::vector<int> HelperRanks::computing_ranks(const Placement& world) const {
   const int each = on_each_of(world.nodes());
   if (world.fewest_members() <= each || world.nodes() <= nodes) {
     throw InputError(fmt::format("no rank is left to compute, since {} set aside; start more",
-                                 nodes > 0 ? plural(nodes, "node") + " would be"
+                                 nodes > 0 ? support::plural(nodes, "node") + " would be"
                                            : fmt::format("on each node {} would be", each)));
   }
   std::vector<int> ranks;

@@ -10,7 +10,7 @@ namespace collscope {
 NcclChoice nccl_choice_of(std::string_view name) {
   const AlgorithmId id(name);
   if (id.family != "nccl" || id.name == default_algorithm) return {};
-  const std::vector<std::string> parts = split(id.name, '+');
+  const std::vector<std::string> parts = support::split(id.name, '+');
   return {parts[0], parts.size() > 1 ? parts[1] : ""};
 }
 
@@ -22,10 +22,11 @@ Refusal refuse_nccl_choice(Collective collective, const NcclChoice& choice) {
     return fmt::format("NCCL's {} is sends and receives, with no algorithm to choose",
                        name_of(collective));
   }
-  const bool has_it = collective == allreduce ? algorithm != "pat"
-                      : has_root(collective)
-                          ? algorithm == "ring"
-                          : glob_matches("@(ring|pat|nvls|collnet_direct)", algorithm, true);
+  const bool has_it =
+      collective == allreduce ? algorithm != "pat"
+      : has_root(collective)
+          ? algorithm == "ring"
+          : support::glob_matches("@(ring|pat|nvls|collnet_direct)", algorithm, true);
   if (!has_it) {
     return fmt::format("NCCL has no {} algorithm for {}", algorithm, name_of(collective));
   }

@@ -16,7 +16,7 @@ std::string spell(const Parameter& parameter, const std::vector<Count>& values) 
   if (parameter.kind != Parameter::Kind::size || values[0] == 0) {
     return fmt::format("{}", fmt::join(values, "x"));
   }
-  std::string size = format_size(values[0]);
+  std::string size = support::format_size(values[0]);
   std::erase(size, ' ');
   return size;
 }
@@ -24,12 +24,12 @@ std::string spell(const Parameter& parameter, const std::vector<Count>& values) 
 std::vector<Count> read(const Parameter& parameter, const std::string& text) {
   std::vector<Count> values;
   if (parameter.kind == Parameter::Kind::size) {
-    values.push_back(parse_size_bytes(text));
+    values.push_back(support::parse_size_bytes(text));
   } else if (parameter.kind == Parameter::Kind::integer) {
-    values.push_back(parse_integer(text));
-  } else if (to_lower(text) != "auto") {
-    for (const std::string& side : split(to_lower(text), 'x')) {
-      values.push_back(parse_integer(side));
+    values.push_back(support::parse_integer(text));
+  } else if (support::to_lower(text) != "auto") {
+    for (const std::string& side : support::split(support::to_lower(text), 'x')) {
+      values.push_back(support::parse_integer(side));
     }
   }
   for (const Count value : values) {
@@ -49,14 +49,13 @@ Parameter segment_parameter(const std::string& default_value) {
 }
 
 Parameter radix_parameter(int default_value, int least) {
-  return {
-      "radix",  Parameter::Kind::integer, std::to_string(default_value), "branching factor", least,
-      max_ranks};
+  return {"radix", Parameter::Kind::integer, std::to_string(default_value), "branching factor",
+          least,   support::max_ranks};
 }
 
 Parameter window_parameter(int default_value) {
-  return {"window", Parameter::Kind::integer, std::to_string(default_value), "peers at a time", 1,
-          max_ranks};
+  return {"window", Parameter::Kind::integer, std::to_string(default_value), "peers at a time",
+          1,        support::max_ranks};
 }
 
 Arguments::Arguments(const std::vector<Parameter>& declared,
@@ -77,8 +76,9 @@ Arguments::Arguments(const std::vector<Parameter>& declared,
   }
   for (const auto& [name, value] : given) {
     if (has(name)) continue;
-    throw InputError(fmt::format("unknown parameter \"{}\"; {}", name,
-                                 names.empty() ? "this algorithm has none" : suggest(name, names)));
+    throw InputError(
+        fmt::format("unknown parameter \"{}\"; {}", name,
+                    names.empty() ? "this algorithm has none" : support::suggest(name, names)));
   }
 }
 

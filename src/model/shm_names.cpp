@@ -30,15 +30,15 @@ bool has_form(Collective collective, ShmForm form) {
 
 ShmChoice shm_choice_of(std::string_view name) {
   const AlgorithmId id(name);
-  const std::vector<std::string> parts = split(id.name, '+');
-  ShmChoice choice{
-      static_cast<ShmForm>(parse_choice(parts[0], {shm_form_names.begin(), shm_form_names.end()}))};
+  const std::vector<std::string> parts = support::split(id.name, '+');
+  ShmChoice choice{static_cast<ShmForm>(
+      support::parse_choice(parts[0], {shm_form_names.begin(), shm_form_names.end()}))};
   if (parts.size() > 1) choice.between = "ref/" + parts[1];
   for (const auto& [key, value] : id.parameters()) {
     if (key == "piece") {
-      choice.piece_bytes = parse_size_bytes(value);
+      choice.piece_bytes = support::parse_size_bytes(value);
     } else if (key == "fan") {
-      choice.fan = static_cast<int>(parse_integer(value));
+      choice.fan = static_cast<int>(support::parse_integer(value));
     } else {
       choice.between.append(":").append(key).append("=").append(value);
     }

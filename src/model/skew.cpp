@@ -15,24 +15,24 @@ namespace collscope {
 std::int64_t Skew::delay_of(int rank, int ranks) const {
   if (pattern == Pattern::listed) return std::ranges::count(late_ranks, rank) > 0 ? delay_ns : 0;
   if (pattern == Pattern::linear) return delay_ns * rank / std::max(ranks - 1, 1);
-  return static_cast<std::int64_t>(below(mix(0, rank), delay_ns));
+  return static_cast<std::int64_t>(support::below(support::mix(0, rank), delay_ns));
 }
 
 Skew parse_skew(std::string_view text) {
-  if (to_lower(trim(text)) == "none" || trim(text) == "0") return {};
+  if (support::to_lower(support::trim(text)) == "none" || support::trim(text) == "0") return {};
   const auto colon = text.rfind(':');
-  Skew skew{parse_time_ns(trim(text.substr(colon + 1)))};
+  Skew skew{support::parse_time_ns(support::trim(text.substr(colon + 1)))};
   constexpr std::int64_t longest_ns = 10'000'000'000;
   if (skew.delay_ns > longest_ns) throw InputError("a skew is at most 10 s; check its unit");
-  const std::string_view who = colon == text.npos ? "random" : trim(text.substr(0, colon));
+  const std::string_view who = colon == text.npos ? "random" : support::trim(text.substr(0, colon));
   if (who.find_first_of("0123456789") != 0) {
-    skew.pattern = static_cast<Skew::Pattern>(parse_choice(who, {"random", "linear"}));
+    skew.pattern = static_cast<Skew::Pattern>(support::parse_choice(who, {"random", "linear"}));
     return skew;
   }
   if (who.find('-') != who.npos) throw InputError("list the ranks as 1,2,3:50us or 1:3:50us");
   skew.pattern = Skew::Pattern::listed;
-  for (const std::int64_t rank : parse_values(who, integer_scale)) {
-    require_within(rank, 0, max_ranks - 1);
+  for (const std::int64_t rank : support::parse_values(who, support::integer_scale)) {
+    support::require_within(rank, 0, support::max_ranks - 1);
     skew.late_ranks.push_back(static_cast<int>(rank));
   }
   return skew;

@@ -7,13 +7,13 @@
 namespace collscope {
 
 Split parse_split(std::string_view text) {
-  const std::vector<std::string> words = split(text, ':');
-  const std::int64_t groups = parse_integer(words[0]);
-  require_within(groups, 1, max_ranks);
+  const std::vector<std::string> words = support::split(text, ':');
+  const std::int64_t groups = support::parse_integer(words[0]);
+  support::require_within(groups, 1, support::max_ranks);
   Split parsed{static_cast<int>(groups)};
   for (std::size_t i = 1; i < words.size(); ++i) {
-    (parse_choice(words[i], {"interleaved", "alone"}) == 0 ? parsed.interleaved : parsed.alone) =
-        groups > 1;
+    (support::parse_choice(words[i], {"interleaved", "alone"}) == 0 ? parsed.interleaved
+                                                                    : parsed.alone) = groups > 1;
   }
   return parsed;
 }

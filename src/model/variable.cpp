@@ -18,19 +18,19 @@ std::optional<std::string> Variable::expected_reading(const std::string& value) 
 
   std::vector<std::string> names;
   for (const auto& [number, name] : choices) {
-    if (to_lower(name) == to_lower(value)) return std::to_string(number);
+    if (support::to_lower(name) == support::to_lower(value)) return std::to_string(number);
     names.push_back(name);
   }
   const std::map<std::string, const char*> switches{{"true", "1"},  {"yes", "1"}, {"on", "1"},
                                                     {"false", "0"}, {"no", "0"},  {"off", "0"}};
-  if (switches.contains(to_lower(value))) return switches.at(to_lower(value));
+  if (switches.contains(support::to_lower(value))) return switches.at(support::to_lower(value));
   try {
-    return std::to_string(value.starts_with('-') ? -parse_size_bytes(value.substr(1))
-                                                 : parse_size_bytes(value));
+    return std::to_string(value.starts_with('-') ? -support::parse_size_bytes(value.substr(1))
+                                                 : support::parse_size_bytes(value));
   } catch (const InputError&) {
-    throw InputError(fmt::format(
-        "the library does not take \"{}\"; {}", value,
-        names.empty() ? "give a whole number, such as 8192 or 8K" : suggest(value, names)));
+    throw InputError(fmt::format("the library does not take \"{}\"; {}", value,
+                                 names.empty() ? "give a whole number, such as 8192 or 8K"
+                                               : support::suggest(value, names)));
   }
 }
 

@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
 using Assignment = std::map<std::string, std::string>;
@@ -28,10 +28,11 @@ std::vector<std::string> values_of(const CatalogueEntry& candidate, const std::s
                                    const std::string& text) {
   const auto parameter = std::ranges::find(candidate.parameters, name, &Parameter::name);
   if (parameter == candidate.parameters.end()) return {text};
-  if (parameter->kind == Parameter::Kind::shape) return split(text, ',');
+  if (parameter->kind == Parameter::Kind::shape) return support::split(text, ',');
   std::vector<std::string> values;
-  const Scale scale = parameter->kind == Parameter::Kind::size ? size_scale : integer_scale;
-  for (const std::int64_t value : parse_values(text, scale)) {
+  const support::Scale scale =
+      parameter->kind == Parameter::Kind::size ? support::size_scale : support::integer_scale;
+  for (const std::int64_t value : support::parse_values(text, scale)) {
     values.push_back(std::to_string(value));
   }
   return values;
@@ -45,7 +46,7 @@ void require_few_combinations(const std::vector<CatalogueEntry>& candidates,
     std::size_t combinations = 1;
     for (const auto& [name, text] : given) {
       combinations *= values_of(candidate, name, text).size();
-      if (total + combinations > max_cases) {
+      if (total + combinations > support::max_cases) {
         throw InputError(
             "the parameters have more than one million combinations, the limit on cases");
       }
@@ -77,8 +78,8 @@ std::vector<Selected> sweep(const CatalogueEntry& candidate, const Assignment& g
 
 std::vector<CatalogueEntry> all_candidates(const Catalogue& catalogue, std::string_view pattern) {
   const bool has_executors = pattern.find('@') != std::string::npos;
-  const bool has_hierarchies =
-      AlgorithmId(to_lower(pattern)).family == "shm" && pattern.find('+') != std::string::npos;
+  const bool has_hierarchies = AlgorithmId(support::to_lower(pattern)).family == "shm" &&
+                               pattern.find('+') != std::string::npos;
   std::vector<CatalogueEntry> all;
   for (const Catalogue::Entry& entry : catalogue.entries) {
     all.push_back({{entry.collective, entry.name, ""}, entry.parameters, entry.only_by_name});
@@ -108,4 +109,4 @@ std::vector<Selected> sweep_parameters(const std::vector<CatalogueEntry>& candid
   return selected;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -5,7 +5,7 @@
 
 #include "plan/selection.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 struct CatalogueEntry {
   Selected selected;
@@ -21,4 +21,4 @@ std::vector<CatalogueEntry> all_candidates(const Catalogue& catalogue, std::stri
 std::vector<Selected> sweep_parameters(const std::vector<CatalogueEntry>& candidates,
                                        const std::map<std::string, std::string>& given);
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
 // Each call to which the axis applies, once for each of its values.
@@ -26,13 +26,14 @@ std::vector<Call> multiply(const std::vector<Call>& calls, const Axis& axis,
       product.push_back(call);
       continue;
     }
-    require_case_limit(product.size() + values.size());
+    support::require_case_limit(product.size() + values.size());
     for (const Call& value : values) axis.field.copy(value, product.emplace_back(call));
   }
   return product;
 }
 
-std::vector<Call> calls_of(const Experiment& e, Collective collective, JobShape shape) {
+std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
+                           site::JobShape shape) {
   // The first axis varies slowest. Whether an axis applies may depend on those before it.
   static const std::vector<const Axis*> axes =
       axes_starting_with({"groups", "background", "mode", "progress_calls", "memory", "datatype",
@@ -52,38 +53,38 @@ std::vector<Call> calls_of(const Experiment& e, Collective collective, JobShape 
     std::set<Count> counts;
     for (const Count size : e.sizes_bytes) counts.insert(count_for(call, size, e.size_is_block));
     for (const Count count : counts) sized.emplace_back(call).count = count;
-    require_case_limit(sized.size());
+    support::require_case_limit(sized.size());
   }
   return sized;
 }
 
-void check_roots(const Experiment& e, const std::vector<JobShape>& shapes,
+void check_roots(const config::Experiment& e, const std::vector<site::JobShape>& shapes,
                  std::vector<std::string>& warnings) {
   if (std::ranges::none_of(e.collectives, has_root)) return;
   const int root = std::ranges::max(e.values(&Call::root));
   const auto [fewest, most] = std::ranges::minmax(shapes);
   if (root >= most.ranks) {
     throw InputError(fmt::format("{}: there is no rank {} among {}; roots count from 0",
-                                 e.place_of("roots"), root, plural(most.ranks, "rank")));
+                                 e.place_of("roots"), root, support::plural(most.ranks, "rank")));
   }
   if (root >= fewest.ranks / std::ranges::max(e.values(&Call::split)).groups) {
     warnings.emplace_back("each rank count or group takes only the roots below its size");
   }
 }
 
-void check_skew(const Experiment& e, const std::vector<JobShape>& shapes) {
+void check_skew(const config::Experiment& e, const std::vector<site::JobShape>& shapes) {
   const int ranks = std::ranges::max(shapes).ranks;
   for (const int late : e.method.skew.late_ranks) {
     if (late < ranks) continue;
     throw InputError(fmt::format("{}: there is no rank {} among {}; ranks count from 0",
-                                 e.place_of("measure.skew"), late, plural(ranks, "rank")));
+                                 e.place_of("measure.skew"), late, support::plural(ranks, "rank")));
   }
 }
 
-void check_groups(const Experiment& e, const std::vector<JobShape>& shapes,
+void check_groups(const config::Experiment& e, const std::vector<site::JobShape>& shapes,
                   std::vector<std::string>& warnings) {
   for (const Split& split : e.values(&Call::split)) {
-    const auto divides = [&](JobShape shape) { return shape.ranks % split.groups == 0; };
+    const auto divides = [&](site::JobShape shape) { return shape.ranks % split.groups == 0; };
     if (std::ranges::none_of(shapes, divides)) {
       throw InputError(
           fmt::format("{}: no rank count divides into {} equal groups; add one that does",
@@ -96,16 +97,17 @@ void check_groups(const Experiment& e, const std::vector<JobShape>& shapes,
   }
 }
 
-void check_programs(const Experiment& e, const std::vector<JobShape>& shapes) {
+void check_programs(const config::Experiment& e, const std::vector<site::JobShape>& shapes) {
   const std::vector<const RegisteredAlgorithm*> programs =
-      programs_named(e.algorithms, e.directory);
+      config::programs_named(e.algorithms, e.directory);
   bool fits = programs.empty();
   for (const RegisteredAlgorithm* entry : programs) {
     const ProgramFacts& facts = entry->program.value();
     if (facts.flaw)
       throw InputError(fmt::format("{} is wrong, so it is not run: {}", entry->file, *facts.flaw));
     for (const Split& split : e.values(&Call::split)) {
-      fits = fits || std::ranges::count(shapes, facts.ranks * split.groups, &JobShape::ranks) > 0;
+      fits = fits ||
+             std::ranges::count(shapes, facts.ranks * split.groups, &site::JobShape::ranks) > 0;
     }
   }
   if (fits) return;
@@ -117,15 +119,15 @@ void check_programs(const Experiment& e, const std::vector<JobShape>& shapes) {
 // An algorithm in one library, with the reason if that lacks it.
 struct PlannedAlgorithm {
   Selected selected;
-  const Library& library;
+  const site::Library& library;
   std::string lack{};
 };
 
 // Wildcards take what each library has. A name given in full is owed a row in every library.
-std::vector<PlannedAlgorithm> planned_algorithms(const Experiment& e,
-                                                 const std::vector<Library>& libraries) {
+std::vector<PlannedAlgorithm> planned_algorithms(const config::Experiment& e,
+                                                 const std::vector<site::Library>& libraries) {
   Catalogue all;
-  for (const Library& library : libraries) {
+  for (const site::Library& library : libraries) {
     all.entries.insert(all.entries.end(), library.catalogue.entries.begin(),
                        library.catalogue.entries.end());
   }
@@ -142,10 +144,10 @@ std::vector<PlannedAlgorithm> planned_algorithms(const Experiment& e,
     throw InputError(R"(NCCL works on GPUs; add "memory": "device", or --memory device)");
   }
   std::vector<PlannedAlgorithm> planned;
-  for (const Library& library : libraries) {
+  for (const site::Library& library : libraries) {
     for (const Selected& it : selected) {
       const auto names_family = [&](const std::string& pattern) {
-        return to_lower(pattern).starts_with(it.name.substr(0, it.name.find('/')));
+        return support::to_lower(pattern).starts_with(it.name.substr(0, it.name.find('/')));
       };
       if (abilities_of(it.name).needs_own_launch &&
           std::ranges::none_of(e.algorithms, names_family))
@@ -159,39 +161,39 @@ std::vector<PlannedAlgorithm> planned_algorithms(const Experiment& e,
 
 }  // namespace
 
-std::vector<JobShape> job_shapes_of(const Experiment& e, int default_ranks) {
-  std::vector<JobShape> shapes;
+std::vector<site::JobShape> job_shapes_of(const config::Experiment& e, int default_ranks) {
+  std::vector<site::JobShape> shapes;
   for (const int ranks : e.ranks) shapes.push_back({ranks, 0});
   if (e.nodes.empty() && e.ranks_per_node.empty()) {
-    return e.ranks.empty() ? std::vector<JobShape>{{default_ranks, 0}} : shapes;
+    return e.ranks.empty() ? std::vector<site::JobShape>{{default_ranks, 0}} : shapes;
   }
   for (const int nodes : e.nodes.empty() ? std::vector{1} : e.nodes) {
     for (const int per_node : e.ranks_per_node.empty() ? std::vector{1} : e.ranks_per_node) {
-      if (Count{nodes} * per_node > max_ranks) {
+      if (Count{nodes} * per_node > support::max_ranks) {
         throw InputError(fmt::format("{}: {} nodes of {} ranks exceed the limit of {} ranks",
-                                     e.place_of("nodes"), nodes, per_node, max_ranks));
+                                     e.place_of("nodes"), nodes, per_node, support::max_ranks));
       }
       shapes.push_back({nodes * per_node, per_node});
-      require_case_limit(shapes.size());
+      support::require_case_limit(shapes.size());
     }
   }
   return shapes;
 }
 
-Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& shapes,
-                       const std::vector<Library>& libraries) {
+Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobShape>& shapes,
+                       const std::vector<site::Library>& libraries) {
   const std::vector<PlannedAlgorithm> planned =
-      at_place(e.place_of("algorithms"), [&] { return planned_algorithms(e, libraries); });
-  const std::vector<Settings> combinations = at_place(e.place_of("settings"), [&] {
+      support::at_place(e.place_of("algorithms"), [&] { return planned_algorithms(e, libraries); });
+  const std::vector<Settings> combinations = support::at_place(e.place_of("settings"), [&] {
     std::vector<const Catalogue*> catalogues;
     catalogues.reserve(libraries.size());
-    for (const Library& library : libraries) catalogues.push_back(&library.catalogue);
-    check_raw_settings(e.settings, catalogues);
-    if (std::ranges::count(e.settings, "platform", &SettingAxis::name) > 0 &&
+    for (const site::Library& library : libraries) catalogues.push_back(&library.catalogue);
+    config::check_raw_settings(e.settings, catalogues);
+    if (std::ranges::count(e.settings, "platform", &config::SettingAxis::name) > 0 &&
         std::ranges::none_of(catalogues, &Catalogue::is_simulated)) {
       throw InputError(R"(platform is a setting of simulations; add "libraries": "simgrid")");
     }
-    return combinations_of(e.settings);
+    return config::combinations_of(e.settings);
   });
   Expansion expansion;
   check_roots(e, shapes, expansion.warnings);
@@ -210,7 +212,8 @@ Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& shapes,
     for (const Settings& settings : combinations) {
       for (const auto& [it, library, lack] : planned) {
         if (it.collective != call.collective) continue;
-        if (is_msccl_file(it.file) && load_msccl(it.file).program.value().ranks != call.ranks)
+        if (exchange::is_msccl_file(it.file) &&
+            exchange::load_msccl(it.file).program.value().ranks != call.ranks)
           continue;
         if (call.memory == Memory::host && abilities_of(it.name).needs_device) continue;
         const Case which{call, it.name, it.file, library.name, settings};
@@ -222,12 +225,12 @@ Expansion expand_cases(const Experiment& e, const std::vector<JobShape>& shapes,
         if (reason) expansion.skipped[static_cast<int>(expansion.cases.size())] = *reason;
         expansion.cases.push_back(which);
       }
-      require_case_limit(expansion.cases.size());
+      support::require_case_limit(expansion.cases.size());
     }
   };
   for (const Collective collective : e.collectives) {
     const std::size_t before = expansion.cases.size();
-    for (const JobShape shape : shapes) {
+    for (const site::JobShape shape : shapes) {
       std::ranges::for_each(calls_of(e, collective, shape), add_cases);
     }
     if (expansion.cases.size() == before) {
@@ -250,11 +253,11 @@ Count count_for(const Call& call, Count size, bool size_is_block) {
   const Count elements = size / size_bytes(call.datatype) / (per_block ? 1 : blocks);
   if (elements > largest_count / blocks) {
     throw InputError(fmt::format("a size of {} is beyond any machine's memory; check its unit",
-                                 format_size(size)));
+                                 support::format_size(size)));
   }
   if (call.collective == Collective::spmm)
     return std::max<Count>(elements / BlockMatrix::block_count, 1) * BlockMatrix::block_count;
   return size == 0 ? 0 : std::max<Count>(elements, 1) * blocks;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -6,10 +6,10 @@
 #include "config/experiment.hpp"
 #include "site/site.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 /// Those that the experiment asks for, or else one of `default_ranks`.
-std::vector<JobShape> job_shapes_of(const Experiment& experiment, int default_ranks);
+std::vector<site::JobShape> job_shapes_of(const config::Experiment& experiment, int default_ranks);
 
 struct Expansion {
   /// The cases of one call are adjacent. Axes that a collective lacks, and sizes that round to the
@@ -22,11 +22,12 @@ struct Expansion {
 };
 
 /// Throws InputError.
-Expansion expand_cases(const Experiment& experiment, const std::vector<JobShape>& shapes,
-                       const std::vector<Library>& libraries);
+Expansion expand_cases(const config::Experiment& experiment,
+                       const std::vector<site::JobShape>& shapes,
+                       const std::vector<site::Library>& libraries);
 
 /// The elements of the whole vector for a size: rounded down to whole elements and, where blocks
 /// must be equal, to whole blocks; but never down to nothing.
 Count count_for(const Call& call, Count size_bytes, bool size_is_block);
 
-}  // namespace collscope
+}  // namespace collscope::plan

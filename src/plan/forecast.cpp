@@ -5,9 +5,9 @@
 
 #include "stats/stopping.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
-double estimate_start_up_ns(const Site& site, JobShape allocation) {
+double estimate_start_up_ns(const site::Site& site, site::JobShape allocation) {
   const int nodes = site.nodes_for(allocation);
   return nodes == 1 && !site.is_queue ? 0.6e9 : 3e9 + 0.02e9 * nodes;
 }
@@ -31,7 +31,7 @@ double estimate_case_ns(const Batch& batch, const Case& which, const Method& met
   constexpr double usual_samples = 1500;
   const double timing_ns = method.iterations > 0
                                ? static_cast<double>(method.iterations) * sample_ns
-                               : std::max(fewest_samples * sample_ns,
+                               : std::max(stats::fewest_samples * sample_ns,
                                           std::min(usual_samples * sample_ns,
                                                    static_cast<double>(method.time_per_case_ns)));
   const bool overlaps = method.overlap || which.call.mode != Mode::blocking;
@@ -56,4 +56,4 @@ Count peak_buffer_bytes(const Plan& plan, const Batch& batch) {
   return peak;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -16,16 +16,16 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
 std::uint64_t hash_of_file(const fs::path& file) {
-  return hash_of(read_text_file(file));
+  return support::hash_of(support::read_text_file(file));
 }
 
 class Packer {
  public:
-  Packer(Plan& plan, const Site& site) : plan_(plan), site_(site) {}
+  Packer(Plan& plan, const site::Site& site) : plan_(plan), site_(site) {}
 
   void pack() {
     for (int id = 0; id < std::ssize(plan_.cases); ++id) {
@@ -37,11 +37,11 @@ class Packer {
   }
 
  private:
-  const ResolvedSettings& resolved(const Case& which, int nodes) {
+  const config::ResolvedSettings& resolved(const Case& which, int nodes) {
     const auto [entry, is_new] = resolved_.try_emplace({which.library, which.settings, nodes > 1});
     if (is_new) {
       entry->second =
-          resolve_settings(which.settings, site_.library(which.library).catalogue, nodes);
+          config::resolve_settings(which.settings, site_.library(which.library).catalogue, nodes);
     }
     return entry->second;
   }
@@ -55,15 +55,16 @@ class Packer {
   }
 
   // Nothing if the nodes would be unequal.
-  std::optional<JobShape> with_further_ranks(JobShape allocation, HelperRanks aside) const {
+  std::optional<site::JobShape> with_further_ranks(site::JobShape allocation,
+                                                   HelperRanks aside) const {
     if (aside.is_empty()) return allocation;
     const int nodes = site_.nodes_for(allocation);
     if (allocation.ranks % nodes != 0) return std::nullopt;
     const int per_node = allocation.ranks / nodes + aside.on_each_of(nodes);
     const Count ranks = Count{per_node} * (nodes + aside.nodes);
-    if (ranks > max_ranks)
+    if (ranks > support::max_ranks)
       throw InputError("with those that are set aside, the ranks exceed the limit of 2^20");
-    const JobShape whole{static_cast<int>(ranks), per_node};
+    const site::JobShape whole{static_cast<int>(ranks), per_node};
     if (aside.role == HelperRanks::Role::background && whole.ranks - allocation.ranks < 2) {
       throw InputError(
           "background: its traffic takes at least two ranks; raise its ranks or nodes");
@@ -74,10 +75,10 @@ class Packer {
   void place(int id) {
     const Case& which = plan_.cases[id];
     const Catalogue& catalogue = site_.library(which.library).catalogue;
-    const JobShape allocation = JobShape::of(which.call);
-    const ResolvedSettings& settings = resolved(which, site_.nodes_for(allocation));
+    const site::JobShape allocation = site::JobShape::of(which.call);
+    const config::ResolvedSettings& settings = resolved(which, site_.nodes_for(allocation));
     const HelperRanks aside = HelperRanks::of(which);
-    const std::optional<JobShape> whole = with_further_ranks(allocation, aside);
+    const std::optional<site::JobShape> whole = with_further_ranks(allocation, aside);
     if (settings.refusal || !whole) {
       plan_.skipped[id] = settings.refusal.value_or(
           "further ranks need equal nodes; give nodes and ranks_per_node");
@@ -132,23 +133,24 @@ class Packer {
   }
 
   Plan& plan_;
-  const Site& site_;
+  const site::Site& site_;
   std::vector<Batch> observing_;
-  std::map<std::tuple<std::string, Settings, bool>, ResolvedSettings> resolved_;
-  std::map<std::tuple<JobShape, std::string, std::vector<AppliedSetting>, std::vector<std::string>,
-                      Memory, bool, bool, HelperRanks>,
+  std::map<std::tuple<std::string, Settings, bool>, config::ResolvedSettings> resolved_;
+  std::map<std::tuple<site::JobShape, std::string, std::vector<AppliedSetting>,
+                      std::vector<std::string>, Memory, bool, bool, HelperRanks>,
            std::size_t>
       position_;
 };
 
 }  // namespace
 
-Plan make_plan(Experiment experiment, const std::vector<JobShape>& allocations, const Site& site) {
+Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& allocations,
+               const site::Site& site) {
   Expansion expansion = expand_cases(experiment, allocations, site.libraries);
   return make_plan(std::move(experiment), std::move(expansion), site);
 }
 
-Plan make_plan(Experiment experiment, Expansion expansion, const Site& site) {
+Plan make_plan(config::Experiment experiment, Expansion expansion, const site::Site& site) {
   const std::uint64_t seed = experiment.seed ? *experiment.seed : std::random_device{}();
   experiment.seed = seed;
   Plan plan{std::move(experiment),        seed, std::move(expansion.cases),
@@ -163,7 +165,7 @@ int Plan::rounds() const {
   return most;
 }
 
-Plan restore_plan(const Manifest& manifest, const Site& site) {
+Plan restore_plan(const results::Manifest& manifest, const site::Site& site) {
   for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
     const Catalogue& now = site.library(name).catalogue;
     if (now.build == build && now.library == version) continue;
@@ -177,33 +179,34 @@ Plan restore_plan(const Manifest& manifest, const Site& site) {
     throw InputError(fmt::format(
         "{} has changed since the run began; put the old platform back, or start a new run", file));
   }
-  Plan plan{parse_experiment(manifest.experiment, "manifest.json"), manifest.seed, manifest.cases,
-            manifest.skipped};
+  Plan plan{config::parse_experiment(manifest.experiment, "manifest.json"), manifest.seed,
+            manifest.cases, manifest.skipped};
   plan.is_adaptive = !manifest.tuning.empty();
   for (const auto& [id, steps] : manifest.raised_launches) plan.raised_launches[id] = steps.back();
   Packer(plan, site).pack();
   return plan;
 }
 
-LibraryIdentity identity_of(const Library& library) {
+results::LibraryIdentity identity_of(const site::Library& library) {
   const Catalogue& catalogue = library.catalogue;
   return {library.name, catalogue.library, catalogue.build, catalogue.is_simulated()};
 }
 
-Manifest manifest_of(const Plan& plan, const Site& site) {
-  Manifest manifest{plan.experiment.name,
-                    utc_now(),
-                    plan.seed,
-                    site.libraries.front().catalogue.library,
-                    to_json(plan.experiment),
-                    to_json(site),
-                    plan.cases,
-                    {},
-                    plan.skipped};
-  for (const Library& library : site.libraries) manifest.libraries.push_back(identity_of(library));
-  for (const SettingAxis& axis : plan.experiment.settings) {
+results::Manifest manifest_of(const Plan& plan, const site::Site& site) {
+  results::Manifest manifest{plan.experiment.name,
+                             host::utc_now(),
+                             plan.seed,
+                             site.libraries.front().catalogue.library,
+                             to_json(plan.experiment),
+                             to_json(site),
+                             plan.cases,
+                             {},
+                             plan.skipped};
+  for (const site::Library& library : site.libraries)
+    manifest.libraries.push_back(identity_of(library));
+  for (const config::SettingAxis& axis : plan.experiment.settings) {
     for (const std::string& value : axis.values) {
-      if (axis.name == "platform" && is_platform_file(value)) {
+      if (axis.name == "platform" && config::is_platform_file(value)) {
         manifest.platforms[value] = hash_of_file(value);
       }
     }
@@ -211,7 +214,7 @@ Manifest manifest_of(const Plan& plan, const Site& site) {
   return manifest;
 }
 
-std::string plain_name(const Experiment& experiment) {
+std::string plain_name(const config::Experiment& experiment) {
   constexpr std::size_t longest_name = 64;
   std::string name = experiment.name.substr(0, longest_name);
   std::ranges::replace_if(
@@ -219,29 +222,30 @@ std::string plain_name(const Experiment& experiment) {
   return name;
 }
 
-fs::path default_output_directory(const Experiment& experiment) {
+fs::path default_output_directory(const config::Experiment& experiment) {
   const std::string stem =
-      fmt::format("results/{}-{}", plain_name(experiment), utc_now("%Y%m%d-%H%M%S"));
+      fmt::format("results/{}-{}", plain_name(experiment), host::utc_now("%Y%m%d-%H%M%S"));
   fs::path path = stem;
   for (int copy = 2; fs::exists(path); ++copy) path = fmt::format("{}-{}", stem, copy);
   return path;
 }
 
-Command launch_command(const Site& site, const Batch& batch, const LaunchDirectory& launch) {
-  LaunchRequest request{batch.job_shape,
-                        "",
-                        environment_of(batch.settings),
-                        {"--launch", fs::absolute(launch.path()).string()}};
+host::Command launch_command(const site::Site& site, const Batch& batch,
+                             const results::LaunchDirectory& launch) {
+  site::LaunchRequest request{batch.job_shape,
+                              "",
+                              config::environment_of(batch.settings),
+                              {"--launch", fs::absolute(launch.path()).string()}};
   request.environment.insert(request.environment.end(), batch.forcing.begin(), batch.forcing.end());
   for (const AppliedSetting& setting : batch.settings) {
     if (setting.name == "binding") request.binding = setting.value;
   }
   if (batch.votes) request.environment.push_back(fmt::format("{}=1", voting_variable));
   if (batch.observes) request.arguments.emplace_back("--observe-only");
-  return launcher_command(site, site.library(batch.library), request);
+  return site::launcher_command(site, site.library(batch.library), request);
 }
 
-std::string describe(const Batch& batch, const Site& site) {
+std::string describe(const Batch& batch, const site::Site& site) {
   std::string text = describe(batch.job_shape);
   constexpr std::array roles{"", ", with agents", ", with reducers", ", with background ranks"};
   text += roles.at(static_cast<std::size_t>(batch.aside.role));
@@ -253,4 +257,4 @@ std::string describe(const Batch& batch, const Site& site) {
   return text;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

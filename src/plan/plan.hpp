@@ -6,11 +6,11 @@
 #include "results/run_directory.hpp"
 #include "site/launcher.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 /// The cases that share a launch. Every round launches each batch once.
 struct Batch {
-  JobShape job_shape;
+  site::JobShape job_shape;
   std::string library{};
   /// Those that hold for the whole launch.
   std::vector<AppliedSetting> settings{};
@@ -30,12 +30,12 @@ struct Batch {
   bool votes = false;
 
   /// What it takes of the real machine.
-  JobShape footprint() const { return simulated ? JobShape{1} : job_shape; }
+  site::JobShape footprint() const { return simulated ? site::JobShape{1} : job_shape; }
 };
 
 struct Plan {
   /// With its seed decided.
-  Experiment experiment;
+  config::Experiment experiment;
   std::uint64_t seed = 0;
   std::vector<Case> cases;
   /// The reasons of the cases that are in no batch, by id.
@@ -64,22 +64,24 @@ struct Plan {
 };
 
 /// Throws InputError.
-Plan make_plan(Experiment experiment, const std::vector<JobShape>& allocations, const Site& site);
-Plan make_plan(Experiment experiment, Expansion expansion, const Site& site);
+Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& allocations,
+               const site::Site& site);
+Plan make_plan(config::Experiment experiment, Expansion expansion, const site::Site& site);
 /// The plan of a run that exists. Throws InputError if one of its libraries has changed.
-Plan restore_plan(const Manifest& manifest, const Site& site);
+Plan restore_plan(const results::Manifest& manifest, const site::Site& site);
 
-LibraryIdentity identity_of(const Library& library);
+results::LibraryIdentity identity_of(const site::Library& library);
 /// A new run's manifest.
-Manifest manifest_of(const Plan& plan, const Site& site);
+results::Manifest manifest_of(const Plan& plan, const site::Site& site);
 
 /// results/NAME-DATE-TIME, under a name that is still free.
-fs::path default_output_directory(const Experiment& experiment);
+fs::path default_output_directory(const config::Experiment& experiment);
 /// The experiment's name, in letters, digits, `_` and `-` only.
-std::string plain_name(const Experiment& experiment);
+std::string plain_name(const config::Experiment& experiment);
 
-Command launch_command(const Site& site, const Batch& batch, const LaunchDirectory& launch);
+host::Command launch_command(const site::Site& site, const Batch& batch,
+                             const results::LaunchDirectory& launch);
 /// `4 ranks`, then the library if there are several, and the settings.
-std::string describe(const Batch& batch, const Site& site);
+std::string describe(const Batch& batch, const site::Site& site);
 
-}  // namespace collscope
+}  // namespace collscope::plan

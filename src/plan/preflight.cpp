@@ -13,55 +13,58 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
-void check_function(const Library& library, const std::string& file, const std::string& symbol) {
-  const Captured answer = run_and_capture(library.alone({"--find-function", file, symbol}));
-  if (answer.status == exit_done) return;
-  throw InputError(answer.output.empty()
-                       ? fmt::format("loading {} ends the process: {}", file, trim(answer.errors))
-                       : std::string(trim(answer.output)));
+void check_function(const site::Library& library, const std::string& file,
+                    const std::string& symbol) {
+  const host::Captured answer =
+      host::run_and_capture(library.alone({"--find-function", file, symbol}));
+  if (answer.status == support::exit_done) return;
+  throw InputError(answer.output.empty() ? fmt::format("loading {} ends the process: {}", file,
+                                                       support::trim(answer.errors))
+                                         : std::string(support::trim(answer.output)));
 }
 
 // Otherwise the runner starts alone, where it can still read its variables back. It cannot judge
 // them, since a login node may lack the compute nodes' network.
-bool can_launch(const Site& site, const Library& library) {
+bool can_launch(const site::Site& site, const site::Library& library) {
   return !site.is_queue && !library.launcher.path.empty() && library.launcher.mismatch.empty();
 }
 
-Captured run_probe(const Site& site, const Library& library,
-                   const std::vector<std::string>& environment) {
-  LaunchRequest request{{2}, "", environment, {"--probe"}};
+host::Captured run_probe(const site::Site& site, const site::Library& library,
+                         const std::vector<std::string>& environment) {
+  site::LaunchRequest request{{2}, "", environment, {"--probe"}};
   for (const std::string& variable : environment) {
     request.arguments.push_back(variable.substr(0, variable.find('=')));
   }
-  Command command = library.alone(request.arguments);
+  host::Command command = library.alone(request.arguments);
   command.environment.insert(command.environment.end(), environment.begin(), environment.end());
-  if (can_launch(site, library)) command = launcher_command(site, library, request);
+  if (can_launch(site, library)) command = site::launcher_command(site, library, request);
   // Open MPI 4 garbles its explanations when it gathers them.
   command.environment.emplace_back("OMPI_MCA_orte_base_help_aggregate=0");
-  return run_and_capture(command, std::chrono::seconds(60));
+  return host::run_and_capture(command, std::chrono::seconds(60));
 }
 
-void check_platform(const Site& site, const Batch& batch) {
-  const Captured answer = run_and_capture(
-      launcher_command(site, site.library(batch.library),
-                       {batch.job_shape, "", environment_of(batch.settings), {"--check-world"}}));
-  if (answer.status == exit_done) return;
-  const std::string cause = fmt::format("{}", fmt::join(telling_lines(answer.errors, 2), " "));
+void check_platform(const site::Site& site, const Batch& batch) {
+  const host::Captured answer = host::run_and_capture(site::launcher_command(
+      site, site.library(batch.library),
+      {batch.job_shape, "", config::environment_of(batch.settings), {"--check-world"}}));
+  if (answer.status == support::exit_done) return;
+  const std::string cause =
+      fmt::format("{}", fmt::join(site::telling_lines(answer.errors, 2), " "));
   throw InputError("settings: platform: " + cause.substr(cause.starts_with("error: ") ? 7 : 0));
 }
 
 // UCX only warns of a name or a transport that it does not know.
 void check_ucx_warnings(const std::string& output, const AppliedSetting& setting,
-                        const Probe& probe) {
+                        const site::Probe& probe) {
   if (!setting.name.starts_with("UCX_") || setting.value.starts_with('^')) return;
-  for (const std::string& line : split(output, '\n')) {
+  for (const std::string& line : support::split(output, '\n')) {
     const auto warning = line.find("UCX  WARN");
     const bool is_about_it =
-        glob_matches("*unused env*" + setting.name + "*", line) ||
-        (glob_matches("*not available*", line) &&
+        support::glob_matches("*unused env*" + setting.name + "*", line) ||
+        (support::glob_matches("*not available*", line) &&
          (setting.variables.contains("UCX_TLS") || setting.name == "UCX_NET_DEVICES"));
     if (warning != std::string::npos && is_about_it) {
       const auto read = probe.read_back.find(setting.name);
@@ -74,17 +77,18 @@ void check_ucx_warnings(const std::string& output, const AppliedSetting& setting
   }
 }
 
-void check_settings(const Site& site, const Library& library,
+void check_settings(const site::Site& site, const site::Library& library,
                     const std::vector<AppliedSetting>& settings) {
-  const std::vector<std::string> environment = environment_of(settings);
+  const std::vector<std::string> environment = config::environment_of(settings);
   if (environment.empty()) return;
-  const Captured answer = run_probe(site, library, environment);
-  const std::optional<Probe> probe = parse_probe(answer.output);
-  if (!probe && can_launch(site, library) && parse_probe(run_probe(site, library, {}).output)) {
+  const host::Captured answer = run_probe(site, library, environment);
+  const std::optional<site::Probe> probe = site::parse_probe(answer.output);
+  if (!probe && can_launch(site, library) &&
+      site::parse_probe(run_probe(site, library, {}).output)) {
     throw InputError(fmt::format(
         "settings: {} does not start with {}; change or remove the value that it objects to:\n  {}",
         library.catalogue.library, fmt::join(environment, " "),
-        fmt::join(telling_lines(answer.errors + answer.output, 10), "\n  ")));
+        fmt::join(site::telling_lines(answer.errors + answer.output, 10), "\n  ")));
   }
   if (!probe) return;
   for (const AppliedSetting& setting : settings) {
@@ -102,7 +106,7 @@ void check_settings(const Site& site, const Library& library,
 
 }  // namespace
 
-void check_with_runners(const Plan& plan, const Site& site) {
+void check_with_runners(const Plan& plan, const site::Site& site) {
   std::set<std::tuple<std::string, std::string, std::string>> functions;
   std::set<std::pair<std::string, std::vector<AppliedSetting>>> combinations;
   for (const Batch& batch : plan.batches) {
@@ -118,7 +122,7 @@ void check_with_runners(const Plan& plan, const Site& site) {
     for (const Settings& settings : distinct) {
       if (batch.simulated) continue;
       std::vector<AppliedSetting> all =
-          resolve_settings(settings, site.library(batch.library).catalogue, 1).of_case;
+          config::resolve_settings(settings, site.library(batch.library).catalogue, 1).of_case;
       all.insert(all.end(), batch.settings.begin(), batch.settings.end());
       combinations.emplace(batch.library, std::move(all));
     }
@@ -131,4 +135,4 @@ void check_with_runners(const Plan& plan, const Site& site) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

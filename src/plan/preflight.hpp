@@ -3,10 +3,10 @@
 
 #include "plan/plan.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 /// Loads every user function, and starts the library with every combination of settings. Throws
 /// InputError for a function that does not load, or a setting that the library rejects.
-void check_with_runners(const Plan& plan, const Site& site);
+void check_with_runners(const Plan& plan, const site::Site& site);
 
-}  // namespace collscope
+}  // namespace collscope::plan

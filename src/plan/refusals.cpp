@@ -7,7 +7,7 @@
 #include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
 Refusal refuse_mode(const Case& which) {
@@ -62,4 +62,4 @@ std::string lack_of(const Selected& selected, const Catalogue& catalogue) {
   return entry->refusal;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -3,7 +3,7 @@
 
 #include "plan/selection.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 /// Why the algorithm cannot run in its call's mode, background or groups, on any library.
 Refusal refuse_circumstances(const Case& which, bool is_simulated);
@@ -11,4 +11,4 @@ Refusal refuse_circumstances(const Case& which, bool is_simulated);
 /// Why a library cannot run what was selected from another's catalogue; empty if it can.
 std::string lack_of(const Selected& selected, const Catalogue& catalogue);
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -12,7 +12,7 @@
 #include "plan/candidates.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
 class Selector {
@@ -27,13 +27,13 @@ class Selector {
   void load_library_of(const std::string& pattern) const {
     const AlgorithmName name = parse_algorithm_name(pattern);
     if (is_library(name) && !name.parameters.contains("symbol")) load_algorithms(locate(name.base));
-    programs_named({pattern}, directory_);
+    config::programs_named({pattern}, directory_);
   }
 
   std::vector<Selected> matches(const std::string& pattern) const {
     const AlgorithmName name = parse_algorithm_name(pattern);
     if (is_library(name) && name.parameters.contains("symbol")) return {function(name)};
-    std::vector<CatalogueEntry> found = programs_in(name) ? programs(name) : named(name);
+    std::vector<CatalogueEntry> found = config::programs_in(name) ? programs(name) : named(name);
     // With a wildcard, a parameter picks the algorithms that have it.
     const auto takes_all = [&](const CatalogueEntry& candidate) {
       return std::ranges::all_of(name.parameters, [&](const auto& given) {
@@ -58,7 +58,8 @@ class Selector {
     const std::vector<std::string> keys{"symbol", "collective"};
     for (const auto& [key, value] : name.parameters) {
       if (std::ranges::count(keys, key) > 0) continue;
-      throw InputError(fmt::format("unknown parameter \"{}\"; {}", key, suggest(key, keys)));
+      throw InputError(
+          fmt::format("unknown parameter \"{}\"; {}", key, support::suggest(key, keys)));
     }
     const bool is_told = name.parameters.contains("collective");
     if (!is_told && collectives_.size() > 1) {
@@ -73,11 +74,11 @@ class Selector {
   }
 
   std::vector<CatalogueEntry> programs(const AlgorithmName& name) const {
-    const std::string path = programs_in(name).value();
-    const std::vector<std::string> files = locate_programs(path, directory_);
+    const std::string path = config::programs_in(name).value();
+    const std::vector<std::string> files = config::locate_programs(path, directory_);
     std::vector<CatalogueEntry> found;
     for (const std::string& file : files) {
-      const RegisteredAlgorithm& entry = load_msccl(file);
+      const RegisteredAlgorithm& entry = exchange::load_msccl(file);
       if (files.size() > 1 && std::ranges::count(collectives_, entry.algorithm.collective) == 0)
         continue;
       for (CatalogueEntry& it : named({entry.full_name() + name.base.substr(path.size()), {}})) {
@@ -94,8 +95,9 @@ class Selector {
     std::vector<std::string_view> elsewhere;
     for (CatalogueEntry& candidate : all_candidates(catalogue_, file.empty() ? name.base : "")) {
       const Selected& it = candidate.selected;
-      const bool fits =
-          file.empty() ? glob_matches(to_lower(name.base), to_lower(it.name)) : it.file == file;
+      const bool fits = file.empty() ? support::glob_matches(support::to_lower(name.base),
+                                                             support::to_lower(it.name))
+                                     : it.file == file;
       if (std::ranges::count(collectives_, it.collective) == 0) {
         if (fits && std::ranges::count(elsewhere, name_of(it.collective)) == 0) {
           elsewhere.push_back(name_of(it.collective));
@@ -113,7 +115,7 @@ class Selector {
                       "`collscope list` for those of {}",
                       fmt::join(elsewhere, ", "), name_of(collectives_.front())));
     }
-    const std::string family = AlgorithmId(to_lower(name.base)).family;
+    const std::string family = AlgorithmId(support::to_lower(name.base)).family;
     if (catalogue_.is_simulated() && (family == "mpi" || family == "shm")) {
       throw InputError("a simulation has no mpi/* or shm/*; take default or ref/*");
     }
@@ -125,7 +127,7 @@ class Selector {
           "a function comes from a shared library, FILE.so; build one with mpicc -shared -fPIC");
     }
     throw InputError(fmt::format("no algorithm matches; {} (see `collscope list`)",
-                                 suggest(name.base, available)));
+                                 support::suggest(name.base, available)));
   }
 
   const std::vector<Collective>& collectives_;
@@ -162,7 +164,7 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
     for (const Selected& it : selector.matches(pattern)) {
       const auto [entry, is_new] = position.try_emplace({it.collective, it.name}, selected.size());
       Selected& known = is_new ? selected.emplace_back(it) : selected[entry->second];
-      require_case_limit(selected.size());
+      support::require_case_limit(selected.size());
       known.is_named = known.is_named || it.is_named;
       if (known.file != it.file) {
         throw InputError(fmt::format("{} is also in {}; rename one", it.name, known.file));
@@ -182,4 +184,4 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
   return selected;
 }
 
-}  // namespace collscope
+}  // namespace collscope::plan

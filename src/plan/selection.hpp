@@ -15,7 +15,7 @@
 #include "config/patterns.hpp"
 #include "model/catalogue.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 
 struct Selected {
   Collective collective;
@@ -37,4 +37,4 @@ std::vector<Selected> select_algorithms(const std::vector<std::string>& patterns
                                         const Catalogue& catalogue, const fs::path& directory = {},
                                         bool must_match = true);
 
-}  // namespace collscope
+}  // namespace collscope::plan

@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // Below the sizes, the least one's latency; above them, the largest one's bandwidth.
@@ -28,7 +28,7 @@ double time_at(const std::map<Count, double>& times_ns, Count bytes) {
 }
 
 // How unlike the call a row is, with the weightiest first.
-auto distance_of(const Row& row, const Call& call, int nodes) {
+auto distance_of(const results::Row& row, const Call& call, int nodes) {
   const Call& own = row.which.call;
   const Settings& settings = row.which.settings;
   return std::tuple(nodes > 0 && row.nodes > 0 && row.nodes != nodes,
@@ -41,11 +41,12 @@ auto distance_of(const Row& row, const Call& call, int nodes) {
 
 }  // namespace
 
-Estimator::Estimator(const RunDirectory& run, const std::string& library, bool may_extrapolate)
-    : summary_(summarise(run)), may_extrapolate_(may_extrapolate) {
+Estimator::Estimator(const results::RunDirectory& run, const std::string& library,
+                     bool may_extrapolate)
+    : summary_(results::summarise(run)), may_extrapolate_(may_extrapolate) {
   const std::string name =
       library.empty() && !summary_.rows.empty() ? summary_.rows.front().which.library : library;
-  std::erase_if(summary_.rows, [&](const Row& it) {
+  std::erase_if(summary_.rows, [&](const results::Row& it) {
     return !it.estimate || it.which.library != name || it.which.call.stride > 1 ||
            it.which.call.mode != Mode::blocking || it.which.call.pattern != CountPattern{};
   });
@@ -56,15 +57,17 @@ Estimator::Estimator(const RunDirectory& run, const std::string& library, bool m
 }
 
 Memory Estimator::usual_memory() const {
-  const auto is_on_host = [](const Row& it) { return it.which.call.memory == Memory::host; };
+  const auto is_on_host = [](const results::Row& it) {
+    return it.which.call.memory == Memory::host;
+  };
   return std::ranges::any_of(summary_.rows, is_on_host) ? Memory::host : Memory::device;
 }
 
 std::variant<double, std::string> Estimator::time_of(const Call& call, int nodes,
                                                      const std::string& algorithm,
                                                      const Settings* settings, int kind) {
-  std::vector<const Row*> rows;
-  for (const Row& row : summary_.rows) {
+  std::vector<const results::Row*> rows;
+  for (const results::Row& row : summary_.rows) {
     const Call& own = row.which.call;
     if (own.collective == call.collective && own.ranks == call.ranks && own.memory == call.memory &&
         row.which.algorithm == algorithm &&
@@ -73,12 +76,12 @@ std::variant<double, std::string> Estimator::time_of(const Call& call, int nodes
     }
   }
   const std::string subject = fmt::format("{} on {} by {}", name_of(call.collective),
-                                          plural(call.ranks, "rank"), algorithm);
+                                          support::plural(call.ranks, "rank"), algorithm);
   if (rows.empty()) return subject + (settings != nullptr ? " with " + to_string(*settings) : "");
-  const auto distance = [&](const Row* it) { return distance_of(*it, call, nodes); };
-  const Row* nearest = *std::ranges::min_element(rows, {}, distance);
+  const auto distance = [&](const results::Row* it) { return distance_of(*it, call, nodes); };
+  const results::Row* nearest = *std::ranges::min_element(rows, {}, distance);
   std::map<Count, double> times_ns;
-  for (const Row* row : rows) {
+  for (const results::Row* row : rows) {
     if (distance(row) == distance(nearest))
       times_ns[row->which.call.bytes()] = std::max(row->estimate.value().median_ns, 1.0);
   }
@@ -91,30 +94,31 @@ std::variant<double, std::string> Estimator::time_of(const Call& call, int nodes
                          call.bytes() > times_ns.rbegin()->first;
   const bool is_elsewhere = std::get<0>(distance(nearest));
   if (is_beyond || is_elsewhere) {
-    std::string lack =
-        is_elsewhere ? fmt::format("{} on {} (measured on {})", subject, plural(nodes, "node"),
-                                   nearest->nodes)
-                     : fmt::format("{} at {} (measured from {} to {})", subject,
-                                   format_size(call.bytes()), format_size(times_ns.begin()->first),
-                                   format_size(times_ns.rbegin()->first));
+    std::string lack = is_elsewhere ? fmt::format("{} on {} (measured on {})", subject,
+                                                  support::plural(nodes, "node"), nearest->nodes)
+                                    : fmt::format("{} at {} (measured from {} to {})", subject,
+                                                  support::format_size(call.bytes()),
+                                                  support::format_size(times_ns.begin()->first),
+                                                  support::format_size(times_ns.rbegin()->first));
     if (!may_extrapolate_) return lack;
     extrapolated.insert(kind);
   }
   return time_at(times_ns, call.bytes());
 }
 
-ReplayOutcome Estimator::estimate(const Script& script, const DecisionTable* table) {
-  ReplayOutcome outcome{0, std::vector<KindCost>(script.kinds.size())};
+ReplayOutcome Estimator::estimate(const workload::Script& script,
+                                  const rules::DecisionTable* table) {
+  ReplayOutcome outcome{0, std::vector<workload::KindCost>(script.kinds.size())};
   const Settings* settings = table != nullptr && table->settings_gain ? &table->settings : nullptr;
   std::vector<double> times_ns;
   std::set<std::string> lacking;
   // Thousands of groups make the same calls.
   std::map<std::tuple<Call, int, std::string>, std::pair<int, std::variant<double, std::string>>>
       known;
-  for (const CallKind& kind : script.kinds) {
+  for (const workload::CallKind& kind : script.kinds) {
     const int id = static_cast<int>(times_ns.size());
     const int nodes = script.groups[kind.group].nodes;
-    const Rule* rule = rule_for(table, kind, nodes);
+    const rules::Rule* rule = rule_for(table, kind, nodes);
     const std::string& algorithm =
         outcome.algorithms.emplace_back(rule != nullptr ? rule->algorithm : baseline_of(kind.call));
     const auto [entry, is_new] = known.try_emplace({kind.call, nodes, algorithm});
@@ -138,8 +142,9 @@ ReplayOutcome Estimator::estimate(const Script& script, const DecisionTable* tab
                     may_extrapolate_ ? "; ranks and algorithms are never extrapolated"
                                      : ", or add --extrapolate for other sizes and node counts"));
   }
-  for (const RankCosts& rank : predict_costs(script, times_ns)) outcome.add(rank);
+  for (const workload::RankCosts& rank : workload::predict_costs(script, times_ns))
+    outcome.add(rank);
   return outcome;
 }
 
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -6,20 +6,20 @@
 #include "replay/outcome.hpp"
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 class Estimator {
  public:
   /// `library` may be empty for the run's first. Throws InputError.
-  Estimator(const RunDirectory& run, const std::string& library, bool may_extrapolate);
+  Estimator(const results::RunDirectory& run, const std::string& library, bool may_extrapolate);
 
-  const Summary& summary() const { return summary_; }
+  const results::Summary& summary() const { return summary_; }
   /// Device memory, if the run has nothing else.
   Memory usual_memory() const;
 
   /// Times between two measured sizes lie on a straight line in log-log. Throws InputError, which
   /// lists the calls that were not measured.
-  ReplayOutcome estimate(const Script& script, const DecisionTable* table);
+  ReplayOutcome estimate(const workload::Script& script, const rules::DecisionTable* table);
 
   /// The kinds whose times are extrapolated, and what else the reader should know.
   std::set<int> extrapolated;
@@ -31,8 +31,8 @@ class Estimator {
                                             const std::string& algorithm, const Settings* settings,
                                             int kind);
 
-  Summary summary_;
+  results::Summary summary_;
   bool may_extrapolate_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::replay

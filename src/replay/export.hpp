@@ -4,12 +4,12 @@
 #include "config/experiment.hpp"
 #include "replay/goal_export.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 struct ExportRequest {
-  const Experiment& experiment;
+  const config::Experiment& experiment;
   /// It is null without a tuning.
-  const DecisionTable* table = nullptr;
+  const rules::DecisionTable* table = nullptr;
   /// The file to be written, which must not be that of an algorithm.
   std::string out{};
 };
@@ -18,9 +18,10 @@ struct ExportRequest {
 GoalExport call_as_goal(const ExportRequest& request);
 std::string call_as_msccl(const ExportRequest& request, const std::string& dialect_name);
 
-GoalExport workload_as_goal(const ExportRequest& request, const Workload& workload, double scale);
+GoalExport workload_as_goal(const ExportRequest& request, const workload::Workload& workload,
+                            double scale);
 
 /// Whether a file is an earlier export, in either format.
 bool is_exported(const fs::path& file);
 
-}  // namespace collscope
+}  // namespace collscope::replay

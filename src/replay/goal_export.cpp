@@ -12,7 +12,7 @@
 #include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // A library's own choice has no schedule. These are what NCCL runs for long vectors.
@@ -30,7 +30,7 @@ std::string stand_in_for(Collective collective) {
 }
 
 // Ours of the same method as a rule's algorithm; empty if there is none.
-std::string schedule_like(const Rule& rule) {
+std::string schedule_like(const rules::Rule& rule) {
   if (abilities_of(rule.algorithm).has_schedules) return rule.algorithm;
   const std::string full = rule.algorithm.substr(0, rule.algorithm.find_first_of(":+"));
   const std::string name =
@@ -44,16 +44,17 @@ std::string schedule_like(const Rule& rule) {
 
 }  // namespace
 
-GoalExport::GoalExport(Script script, const Placement& placement, const DecisionTable* table,
+GoalExport::GoalExport(workload::Script script, const Placement& placement,
+                       const rules::DecisionTable* table,
                        const std::map<Collective, std::string>& named)
     : script_(std::move(script)) {
   std::map<std::tuple<Call, std::string, std::vector<int>>,
            std::shared_ptr<const std::vector<Schedule>>>
       proved;
-  for (const CallKind& kind : script_.kinds) {
+  for (const workload::CallKind& kind : script_.kinds) {
     const Call& call = kind.call;
-    const RankGroup& group = script_.groups[kind.group];
-    const Rule* rule = rule_for(table, kind, group.nodes);
+    const workload::RankGroup& group = script_.groups[kind.group];
+    const rules::Rule* rule = rule_for(table, kind, group.nodes);
     std::string name = rule != nullptr ? schedule_like(*rule) : "";
     if (!name.empty() && choose_algorithm(call.collective, name).refuses(call)) name.clear();
     if (name.empty())
@@ -65,7 +66,7 @@ GoalExport::GoalExport(Script script, const Placement& placement, const Decision
                                                                  : "the default";
     if (!kind.is_message) {
       notes.insert(fmt::format("{} on {}: {}{}", name_of(call.collective),
-                               plural(call.ranks, "rank"), name,
+                               support::plural(call.ranks, "rank"), name,
                                wanted == name ? "" : ", in place of " + wanted));
     }
     const Placement own = placement.among(group.members);
@@ -74,23 +75,23 @@ GoalExport::GoalExport(Script script, const Placement& placement, const Decision
     auto& schedules = proved[{call, name, nodes}];
     if (!schedules) {
       schedules = std::make_shared<std::vector<Schedule>>(
-          proved_schedules(choose_algorithm(call.collective, name), call.problem(), own));
+          exchange::proved_schedules(choose_algorithm(call.collective, name), call.problem(), own));
     }
     schedules_.push_back(schedules);
   }
   // This throws on a deadlock, which the simulators would not notice.
-  predict_costs(script_, std::vector<double>(script_.kinds.size()));
+  workload::predict_costs(script_, std::vector<double>(script_.kinds.size()));
 }
 
 void GoalExport::write(std::ostream& out, double local_gbs) const {
-  out << fmt::format("num_ranks {}\n// {}\n", script_.events.size(), export_signature);
+  out << fmt::format("num_ranks {}\n// {}\n", script_.events.size(), exchange::export_signature);
   for (const std::string& note : notes) out << "// " << note << '\n';
   for (int rank = 0; rank < std::ssize(script_.events); ++rank) {
-    GoalRank goal(out, rank, local_gbs);
-    const std::vector<ReplayEvent>& events = script_.events[rank];
-    GoalRank::Labels computed;
-    GoalRank::Labels stream;
-    std::vector<GoalRank::Labels> ends(events.size());
+    exchange::GoalRank goal(out, rank, local_gbs);
+    const std::vector<workload::ReplayEvent>& events = script_.events[rank];
+    exchange::GoalRank::Labels computed;
+    exchange::GoalRank::Labels stream;
+    std::vector<exchange::GoalRank::Labels> ends(events.size());
     for (std::size_t i = 0; i < events.size(); ++i) {
       computed = goal.compute(events[i].gap_ns, computed);
       if (const int kind = events[i].kind; kind >= 0) {
@@ -112,4 +113,4 @@ void GoalExport::write(std::ostream& out, double local_gbs) const {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::replay

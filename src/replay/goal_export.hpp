@@ -7,13 +7,13 @@
 #include "replay/outcome.hpp"
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 class GoalExport {
  public:
   /// `named` has the schedules for calls without a rule; NCCL's usual ones stand in for the rest.
   /// All are proved here. Throws InputError and Flaw.
-  GoalExport(Script script, const Placement& placement, const DecisionTable* table,
+  GoalExport(workload::Script script, const Placement& placement, const rules::DecisionTable* table,
              const std::map<Collective, std::string>& named);
 
   void write(std::ostream& out, double local_gbs) const;
@@ -22,9 +22,9 @@ class GoalExport {
   std::set<std::string> notes;
 
  private:
-  Script script_;
+  workload::Script script_;
   // By kind.
   std::vector<std::shared_ptr<const std::vector<Schedule>>> schedules_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -13,7 +13,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // In the working directory if it can be, which rank 0's node is likelier to see than /tmp.
@@ -36,71 +36,74 @@ class OrderDirectory {
   fs::path path;
 };
 
-LaunchRequest request_for(const Experiment& experiment, const Site& site, JobShape shape,
-                          const fs::path& order) {
-  const std::vector<Settings> combinations = combinations_of(experiment.settings);
+site::LaunchRequest request_for(const config::Experiment& experiment, const site::Site& site,
+                                site::JobShape shape, const fs::path& order) {
+  const std::vector<Settings> combinations = config::combinations_of(experiment.settings);
   if (combinations.size() > 1) throw InputError("--settings: a replay takes one value for each");
   const Catalogue& catalogue = site.libraries.front().catalogue;
-  check_raw_settings(experiment.settings, {&catalogue});
-  ResolvedSettings resolved =
-      resolve_settings(combinations.front(), catalogue, site.nodes_for(shape));
+  config::check_raw_settings(experiment.settings, {&catalogue});
+  config::ResolvedSettings resolved =
+      config::resolve_settings(combinations.front(), catalogue, site.nodes_for(shape));
   if (resolved.refusal) throw InputError("--settings: " + *resolved.refusal);
   std::ranges::copy(resolved.of_case, std::back_inserter(resolved.of_launch));
-  LaunchRequest request{shape, "", environment_of(resolved.of_launch), {"--replay", order}};
+  site::LaunchRequest request{
+      shape, "", config::environment_of(resolved.of_launch), {"--replay", order}};
   for (const AppliedSetting& setting : resolved.of_launch) {
     if (setting.name == "binding") request.binding = setting.value;
   }
   return request;
 }
 
-ReplayOutcome launch_once(const Command& command, const Script& script, const fs::path& order,
-                          std::int64_t timeout_ns) {
+ReplayOutcome launch_once(const host::Command& command, const workload::Script& script,
+                          const fs::path& order, std::int64_t timeout_ns) {
   fs::remove(order / costs_file);
-  const MemoryFile output;
-  StopSignals signals;
-  Process process(command, output.descriptor(), output.descriptor());
+  const support::MemoryFile output;
+  host::StopSignals signals;
+  host::Process process(command, output.descriptor(), output.descriptor());
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(timeout_ns);
   std::optional<int> status;
   while (!(status = process.poll()) && std::chrono::steady_clock::now() < deadline) {
     if (signals.received()) throw MachineError("stopped by a signal");
     signals.wait(std::chrono::milliseconds(100));
   }
-  const std::optional<std::string> costs = read_file(order / costs_file);
+  const std::optional<std::string> costs = support::read_file(order / costs_file);
   if (!costs) {
-    const std::string said(trim(read_file(output.path(), 0, 2000).value_or("")));
+    const std::string said(support::trim(support::read_file(output.path(), 0, 2000).value_or("")));
     const std::string message =
         status ? "the replay failed:\n" + said
                : fmt::format("the replay did not end within {}; see --timeout and --scale",
-                             format_time(static_cast<double>(timeout_ns)));
-    if (status == exit_stopped) throw MachineError(message);
-    if (status == exit_bad_input) throw InputError(message);
+                             support::format_time(static_cast<double>(timeout_ns)));
+    if (status == support::exit_stopped) throw MachineError(message);
+    if (status == support::exit_bad_input) throw InputError(message);
     throw ReplayFailure(message);
   }
-  ReplayOutcome outcome{0, std::vector<KindCost>(script.kinds.size()),
+  ReplayOutcome outcome{0, std::vector<workload::KindCost>(script.kinds.size()),
                         std::vector<std::string>(script.kinds.size())};
-  for (const std::string& line : split(trim(*costs), '\n')) add_costs_line(outcome, line);
+  for (const std::string& line : support::split(support::trim(*costs), '\n'))
+    add_costs_line(outcome, line);
   return outcome;
 }
 
 }  // namespace
 
-ReplayLaunches launch_replays(const Script& script, const Experiment& experiment, const Site& site,
-                              JobShape shape, const fs::path& tuning) {
+ReplayLaunches launch_replays(const workload::Script& script, const config::Experiment& experiment,
+                              const site::Site& site, site::JobShape shape,
+                              const fs::path& tuning) {
   // This finds a deadlock before it costs node-hours.
-  predict_costs(script, std::vector<double>(script.kinds.size()));
-  const Library& library = site.libraries.front();
+  workload::predict_costs(script, std::vector<double>(script.kinds.size()));
+  const site::Library& library = site.libraries.front();
   const OrderDirectory order;
-  const LaunchRequest plain = request_for(experiment, site, shape, order.path);
-  LaunchRequest tuned = plain;
+  const site::LaunchRequest plain = request_for(experiment, site, shape, order.path);
+  site::LaunchRequest tuned = plain;
   if (!tuning.empty() && !library.catalogue.is_simulated()) {
-    const SafeEnvironment safe =
-        safe_environment_of(read_decision_table(tuning), tuning, order.path);
+    const rules::SafeEnvironment safe =
+        rules::safe_environment_of(rules::read_decision_table(tuning), tuning, order.path);
     for (const std::string& warning : safe.warnings) spdlog::warn("{}", warning);
     for (const auto& [name, value] : safe.variables) {
       tuned.environment.push_back(fmt::format("{}={}", name, value));
     }
   }
-  DraftFile parts(order.path / parts_file);
+  support::DraftFile parts(order.path / parts_file);
   for (int rank = 0; rank < shape.ranks; ++rank) parts.write(part_line(script, rank));
   parts.commit();
 
@@ -118,11 +121,11 @@ ReplayLaunches launch_replays(const Script& script, const Experiment& experiment
       fs::remove(order.path / tuning_link);
       if (is_tuned) fs::create_directory_symlink(tuning, order.path / tuning_link);
       (is_tuned ? result.tuned : result.plain)
-          .push_back(launch_once(launcher_command(site, library, is_tuned ? tuned : plain), script,
-                                 order.path, timeout_ns));
+          .push_back(launch_once(site::launcher_command(site, library, is_tuned ? tuned : plain),
+                                 script, order.path, timeout_ns));
     }
   }
   return result;
 }
 
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -4,12 +4,12 @@
 
 #include "model/nccl_names.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // Kinds are added up within each launch. A sum of their medians could exceed the median step.
 StepCost cost_of(const std::vector<int>& kinds, const std::vector<ReplayOutcome>& launches,
-                 const WorkloadHeader& header, bool is_step) {
+                 const workload::WorkloadHeader& header, bool is_step) {
   StepCost cost;
   if (launches.empty()) return cost;
   const double shares = 1.0 * header.ranks * header.steps;
@@ -24,35 +24,35 @@ StepCost cost_of(const std::vector<int>& kinds, const std::vector<ReplayOutcome>
     if (is_step) times_ns[i] = launches[i].total_ns / header.steps;
   }
   std::ranges::sort(times_ns);
-  if (is_step) cost.interval_ns = median_interval(times_ns);
-  cost.time_ns = median(times_ns);
-  cost.exposed_ns = median(exposed_ns);
+  if (is_step) cost.interval_ns = stats::median_interval(times_ns);
+  cost.time_ns = stats::median(times_ns);
+  cost.exposed_ns = stats::median(exposed_ns);
   return cost;
 }
 
 }  // namespace
 
-void ReplayOutcome::add(const RankCosts& rank) {
+void ReplayOutcome::add(const workload::RankCosts& rank) {
   total_ns = std::max(total_ns, static_cast<double>(rank.total_ns));
   for (const auto& [kind, cost] : rank.by_kind) {
-    KindCost& sum = costs.at(kind);
+    workload::KindCost& sum = costs.at(kind);
     sum = {sum.calls + cost.calls, sum.time_ns + cost.time_ns, sum.exposed_ns + cost.exposed_ns};
   }
 }
 
-std::optional<Comparison> ReplayLaunches::gain() const {
+std::optional<stats::Comparison> ReplayLaunches::gain() const {
   std::vector<double> gains;
   for (std::size_t i = 0; i < tuned.size(); ++i) {
     gains.push_back(std::max(plain[i].total_ns, 1.0) / std::max(tuned[i].total_ns, 1.0));
   }
-  return gains.empty() ? std::nullopt : std::optional(compare_pairs(gains));
+  return gains.empty() ? std::nullopt : std::optional(stats::compare_pairs(gains));
 }
 
 std::vector<ReplayLine> ReplayReport::lines() const {
   std::map<std::tuple<std::string, Collective, bool, int, Count>, std::size_t> positions;
   std::vector<std::vector<int>> kinds_by_line(1);
   for (int id = 0; id < std::ssize(script.kinds); ++id) {
-    const CallKind& kind = script.kinds[id];
+    const workload::CallKind& kind = script.kinds[id];
     const auto [entry, is_new] =
         positions.try_emplace({kind.group_name, kind.call.collective, kind.is_message,
                                kind.call.ranks, kind.call.bytes()},
@@ -80,7 +80,8 @@ std::vector<ReplayLine> ReplayReport::lines() const {
   return all;
 }
 
-const Rule* rule_for(const DecisionTable* table, const CallKind& kind, int nodes) {
+const rules::Rule* rule_for(const rules::DecisionTable* table, const workload::CallKind& kind,
+                            int nodes) {
   const Call& call = kind.call;
   if (table == nullptr || !kind.is_tunable) return nullptr;
   return table->find({call.collective, call.ranks, nodes, call.memory}, call.bytes());
@@ -90,4 +91,4 @@ const char* baseline_of(const Call& call) {
   return call.memory == Memory::device ? nccl_default : default_algorithm;
 }
 
-}  // namespace collscope
+}  // namespace collscope::replay

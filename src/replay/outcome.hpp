@@ -7,16 +7,16 @@
 #include "stats/verdict.hpp"
 #include "workload/progress.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 struct ReplayOutcome {
   /// The slowest rank's.
   double total_ns = 0;
   /// By kind, and summed over the ranks.
-  std::vector<KindCost> costs{};
+  std::vector<workload::KindCost> costs{};
   std::vector<std::string> algorithms{};
 
-  void add(const RankCosts& rank);
+  void add(const workload::RankCosts& rank);
 };
 
 struct ReplayLaunches {
@@ -25,7 +25,7 @@ struct ReplayLaunches {
   std::vector<ReplayOutcome> tuned{};
 
   /// The speed-up of the tuned launches, if there are any.
-  std::optional<Comparison> gain() const;
+  std::optional<stats::Comparison> gain() const;
 };
 
 /// The times of one step on the mean rank, as medians over the launches.
@@ -34,13 +34,13 @@ struct StepCost {
   double exposed_ns = 0;
   std::set<std::string> algorithms{};
   /// Only the whole step has it. Its `time_ns` is that of the slowest rank.
-  std::optional<Interval> interval_ns{};
+  std::optional<stats::Interval> interval_ns{};
 };
 
 /// The whole step, or the calls of one shape in all groups of one name.
 struct ReplayLine {
   /// It is null for the whole step.
-  const CallKind* kind = nullptr;
+  const workload::CallKind* kind = nullptr;
   double calls = 0;
   /// The default's cost comes first, and then the tuned one.
   std::array<StepCost, 2> costs{};
@@ -48,10 +48,10 @@ struct ReplayLine {
 };
 
 struct ReplayReport {
-  WorkloadHeader header;
+  workload::WorkloadHeader header;
   /// The replay's own notes go before the header's, which end with the account of the sources.
   std::vector<std::string> notes;
-  Script script{};
+  workload::Script script{};
   ReplayLaunches launches{};
   std::string library{};
   bool is_simulated = false;
@@ -64,8 +64,9 @@ struct ReplayReport {
 };
 
 /// Null where the default stays. `nodes` may be 0 for unknown.
-const Rule* rule_for(const DecisionTable* table, const CallKind& kind, int nodes);
+const rules::Rule* rule_for(const rules::DecisionTable* table, const workload::CallKind& kind,
+                            int nodes);
 /// `default`, or `nccl/default`.
 const char* baseline_of(const Call& call);
 
-}  // namespace collscope
+}  // namespace collscope::replay

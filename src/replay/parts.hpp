@@ -3,19 +3,20 @@
 
 #include "replay/outcome.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 /// One rank's share of a script, under the script's numbers.
 struct Part {
   std::map<int, std::vector<int>> groups;
-  std::map<int, CallKind> kinds;
-  std::vector<ReplayEvent> events;
+  std::map<int, workload::CallKind> kinds;
+  std::vector<workload::ReplayEvent> events;
 };
 
-std::string part_line(const Script& script, int rank);
+std::string part_line(const workload::Script& script, int rank);
 Part parse_part(const std::string& line);
 
-std::string costs_line(const RankCosts& costs, const std::map<int, std::string>& algorithms);
+std::string costs_line(const workload::RankCosts& costs,
+                       const std::map<int, std::string>& algorithms);
 void add_costs_line(ReplayOutcome& outcome, const std::string& line);
 
 /// In the directory of an order. `tuning` is a link, and missing for the default.
@@ -23,4 +24,4 @@ inline constexpr const char* parts_file = "parts.jsonl";
 inline constexpr const char* tuning_link = "tuning";
 inline constexpr const char* costs_file = "costs.jsonl";
 
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -4,7 +4,7 @@
 #include "config/experiment.hpp"
 #include "replay/outcome.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 
 struct ReplayOptions {
   std::string tuning;
@@ -18,12 +18,12 @@ struct ReplayOptions {
 };
 
 /// The ranks that an experiment asks a workload to have, or 0 if it leaves that to the workload.
-int asked_ranks(const Experiment& experiment);
+int asked_ranks(const config::Experiment& experiment);
 /// Puts consecutive ranks on each node, whatever the workload recorded.
-void place_in_blocks(Workload& workload, int ranks_per_node);
+void place_in_blocks(workload::Workload& workload, int ranks_per_node);
 
 /// Throws InputError, MachineError and ReplayFailure.
-ReplayReport replay_workload(const Workload& workload, const Experiment& experiment,
-                             const ReplayOptions& options);
+ReplayReport replay_workload(const workload::Workload& workload,
+                             const config::Experiment& experiment, const ReplayOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -4,7 +4,7 @@
 
 #include "support/output_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 template <class Field>
@@ -12,7 +12,7 @@ double median_over(const std::vector<CallProfile>& launches, Field field) {
   std::vector<double> values;
   values.reserve(launches.size());
   for (const CallProfile& launch : launches) values.push_back(std::invoke(field, launch));
-  return median(std::move(values));
+  return stats::median(std::move(values));
 }
 
 std::optional<LinkSpeed> best_link(const std::vector<CallProfile>& launches,
@@ -141,7 +141,7 @@ void write_phases_csv(const RunDirectory& run, const Summary& summary) {
     }
     for (const std::vector<Cell>& cells : std::exchange(table.rows, {})) text += csv_line(cells);
   }
-  refresh_file(run.phases(), case_csv_start, text);
+  support::refresh_file(run.phases(), case_csv_start, text);
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

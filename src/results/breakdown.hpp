@@ -3,7 +3,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// Every release begins summary.csv and phases.csv with these columns.
 inline constexpr const char* case_csv_start =
@@ -33,4 +33,4 @@ void add_phase_rows(Table& table, const Row& row, const Breakdown& breakdown);
 
 void write_phases_csv(const RunDirectory& run, const Summary& summary);
 
-}  // namespace collscope
+}  // namespace collscope::results

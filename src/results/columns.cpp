@@ -6,7 +6,7 @@
 
 #include "model/axes.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 template <class Value>
@@ -74,11 +74,11 @@ std::optional<double> in_us(std::optional<double> time_ns) {
   return only_if(time_ns.has_value(), time_ns.value_or(0) / 1e3);
 }
 
-std::optional<double> end_of(const std::optional<Comparison>& ratio, double Interval::*end) {
+std::optional<double> end_of(const std::optional<stats::Comparison>& ratio, double Interval::*end) {
   return ratio ? member_of(ratio->interval, end) : std::nullopt;
 }
 
-std::optional<std::string> verdict_text(const std::optional<Comparison>& ratio) {
+std::optional<std::string> verdict_text(const std::optional<stats::Comparison>& ratio) {
   return only_if(ratio.has_value(), std::string(ratio ? name_of(ratio->verdict) : ""));
 }
 
@@ -153,9 +153,9 @@ std::vector<SummaryColumn> listed_columns() {
                   "of the launches' medians.",
                   [](E e) { return in_us(e.median_ns); }),
       make_column("ci_low_us", "The 95% confidence interval of that time.",
-                  [](E e) { return member_of(e.interval_ns, &Interval::low, 1e3); }),
+                  [](E e) { return member_of(e.interval_ns, &stats::Interval::low, 1e3); }),
       make_column("ci_high_us", "",
-                  [](E e) { return member_of(e.interval_ns, &Interval::high, 1e3); }),
+                  [](E e) { return member_of(e.interval_ns, &stats::Interval::high, 1e3); }),
       make_column("p99_us",
                   "The 99th percentile of a launch's samples, as the median over the launches. It "
                   "needs hundreds of samples in each launch.",
@@ -185,8 +185,9 @@ std::vector<SummaryColumn> listed_columns() {
           "How much of the call [overlaps with computation](offload.md#modes), from 0 to 1.",
           [](E e) { return only_if(e.overlap.has_value(), e.hidden_share); }),
       make_column("speedup_low", "The 95% interval of `speedup`.",
-                  [](R r) { return end_of(r.comparison, &Interval::low); }),
-      make_column("speedup_high", "", [](R r) { return end_of(r.comparison, &Interval::high); }),
+                  [](R r) { return end_of(r.comparison, &stats::Interval::low); }),
+      make_column("speedup_high", "",
+                  [](R r) { return end_of(r.comparison, &stats::Interval::high); }),
       make_column("first_call_us",
                   "The time of the first call and of the set-up before it, each as the median over "
                   "the launches.",
@@ -205,7 +206,7 @@ std::vector<SummaryColumn> listed_columns() {
       make_column("speedup_over_first",
                   "The speed-up and verdict against the same algorithm with the first library and "
                   "settings. Launches of the same round are paired.",
-                  [](R r) { return member_of(r.against_first, &Comparison::speedup); }),
+                  [](R r) { return member_of(r.against_first, &stats::Comparison::speedup); }),
       make_column("verdict_over_first", "", [](R r) { return verdict_text(r.against_first); }),
       make_column("allocations",
                   "The number of different node allocations on which the case's launches ran.",
@@ -226,9 +227,9 @@ std::vector<SummaryColumn> listed_columns() {
       axis_column("progress_calls"),
       axis_column("background"),
       make_column("overlap_low", "The interval of `overlap`.",
-                  [](E e) { return member_of(e.hidden_interval, &Interval::low); }),
+                  [](E e) { return member_of(e.hidden_interval, &stats::Interval::low); }),
       make_column("overlap_high", "",
-                  [](E e) { return member_of(e.hidden_interval, &Interval::high); }),
+                  [](E e) { return member_of(e.hidden_interval, &stats::Interval::high); }),
       make_column(
           "overlapped_us",
           "The time of the call and the computation together, and of the computation alone.",
@@ -245,9 +246,11 @@ std::vector<SummaryColumn> listed_columns() {
       make_column("slowdown",
                   "The median under [background traffic](offload.md#further-ranks) divided by the "
                   "median without it, and the interval of that ratio.",
-                  [](R r) { return member_of(r.slowdown, &Comparison::speedup); }),
-      make_column("slowdown_low", "", [](R r) { return end_of(r.slowdown, &Interval::low); }),
-      make_column("slowdown_high", "", [](R r) { return end_of(r.slowdown, &Interval::high); }),
+                  [](R r) { return member_of(r.slowdown, &stats::Comparison::speedup); }),
+      make_column("slowdown_low", "",
+                  [](R r) { return end_of(r.slowdown, &stats::Interval::low); }),
+      make_column("slowdown_high", "",
+                  [](R r) { return end_of(r.slowdown, &stats::Interval::high); }),
       make_column("tail_slowdown", "The slowdown of the 99th percentile under background traffic.",
                   [](R r) { return only_if(r.slowdown.has_value(), r.tail_slowdown); }),
       make_column(
@@ -280,4 +283,4 @@ const std::vector<SummaryColumn>& summary_columns() {
   return all;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -8,7 +8,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 struct SummaryColumn {
   std::string name;
@@ -25,4 +25,4 @@ struct SummaryColumn {
 /// The columns come in the file's order.
 const std::vector<SummaryColumn>& summary_columns();
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -7,7 +7,7 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 std::string without_newline(std::string line) {
@@ -19,8 +19,8 @@ double to_tenths(double time_ns) {
   return std::round(time_ns * 10) / 10;
 }
 
-Json stages_to_json(const std::vector<Stage>& stages, std::vector<std::string>& phases) {
-  Json all = Json::array();
+support::Json stages_to_json(const std::vector<Stage>& stages, std::vector<std::string>& phases) {
+  support::Json all = support::Json::array();
   for (const Stage& stage : stages) {
     const auto phase = std::ranges::find(phases, stage.phase) - phases.begin();
     if (phase == std::ssize(phases)) phases.push_back(stage.phase);
@@ -30,9 +30,9 @@ Json stages_to_json(const std::vector<Stage>& stages, std::vector<std::string>& 
   return all;
 }
 
-std::vector<Stage> stages_from_json(const Json& all, const Json& phases) {
+std::vector<Stage> stages_from_json(const support::Json& all, const support::Json& phases) {
   std::vector<Stage> stages;
-  for (const Json& stage : all) {
+  for (const support::Json& stage : all) {
     const auto activity = std::min(stage.at(3).get<std::size_t>(), activity_names.size() - 1);
     stages.push_back({phases.at(stage.at(0).get<std::size_t>()), stage.at(1), stage.at(2),
                       static_cast<Activity>(activity), stage.at(4), stage.at(5)});
@@ -40,30 +40,31 @@ std::vector<Stage> stages_from_json(const Json& all, const Json& phases) {
   return stages;
 }
 
-Json link_to_json(const std::optional<LinkSpeed>& link) {
-  return link ? Json{{"latency_ns", link->latency_ns}, {"gbs", link->bytes_per_ns}} : Json();
+support::Json link_to_json(const std::optional<LinkSpeed>& link) {
+  return link ? support::Json{{"latency_ns", link->latency_ns}, {"gbs", link->bytes_per_ns}}
+              : support::Json();
 }
 
-std::optional<LinkSpeed> link_from_json(const Json& link) {
+std::optional<LinkSpeed> link_from_json(const support::Json& link) {
   return link.is_null() ? std::nullopt
                         : std::optional(LinkSpeed{link.at("latency_ns"), link.at("gbs")});
 }
 
-std::string line_with_ranks(const Json& head, const std::vector<std::string>& ranks) {
-  const std::string text = to_text(head);
+std::string line_with_ranks(const support::Json& head, const std::vector<std::string>& ranks) {
+  const std::string text = support::to_text(head);
   return fmt::format("{},\"ranks\":[{}]}}\n", text.substr(0, text.rfind('}')),
                      fmt::join(ranks, ","));
 }
 
 template <class Read>
 auto read_detail(const RunDirectory& run, const DetailPlace& place, int ranks, Read read)
-    -> std::optional<decltype(read(Json()))> {
+    -> std::optional<decltype(read(support::Json()))> {
   // A damaged index may give an offset at which a read would fail.
   if (place.offset_bytes > std::int64_t{1} << 56U) return std::nullopt;
   try {
-    const Json json =
-        Json::parse(read_file(run.launch(place.launch).details(), place.offset_bytes, place.bytes)
-                        .value_or(""));
+    const support::Json json = support::Json::parse(
+        support::read_file(run.launch(place.launch).details(), place.offset_bytes, place.bytes)
+            .value_or(""));
     if (std::ssize(json.at("ranks")) != ranks) return std::nullopt;
     return read(json);
   } catch (const MachineError&) {
@@ -77,18 +78,18 @@ auto read_detail(const RunDirectory& run, const DetailPlace& place, int ranks, R
 
 std::string to_text(const RankProfile& rank) {
   std::vector<std::string> phases;
-  Json json{{"arrival_ns", to_tenths(rank.arrival_ns)},
-            {"off_cpu_ns", to_tenths(rank.off_cpu_ns)},
-            {"stages", stages_to_json(rank.stages, phases)},
-            {"timeline_start_ns", rank.timeline_start_ns},
-            {"timeline", stages_to_json(rank.timeline, phases)}};
+  support::Json json{{"arrival_ns", to_tenths(rank.arrival_ns)},
+                     {"off_cpu_ns", to_tenths(rank.off_cpu_ns)},
+                     {"stages", stages_to_json(rank.stages, phases)},
+                     {"timeline_start_ns", rank.timeline_start_ns},
+                     {"timeline", stages_to_json(rank.timeline, phases)}};
   json["phases"] = phases;
-  return without_newline(to_text(json));
+  return without_newline(support::to_text(json));
 }
 
 // Runs of peers that get the same keep an alltoall as short as a butterfly.
 std::string to_text(const std::vector<Flow>& flows) {
-  Json runs = Json::array();
+  support::Json runs = support::Json::array();
   for (std::size_t first = 0, end = 0; first < flows.size(); first = end) {
     Flow next = flows[first];
     for (end = first; end < flows.size() && flows[end] == next; ++next.to) ++end;
@@ -114,13 +115,13 @@ std::string traffic_line(int case_id, const std::vector<std::string>& ranks) {
 
 std::optional<CallProfile> read_profile(const RunDirectory& run, const DetailPlace& place,
                                         int ranks) {
-  return read_detail(run, place, ranks, [](const Json& json) {
+  return read_detail(run, place, ranks, [](const support::Json& json) {
     CallProfile profile{
         json.at("untraced_ns"),
         json.at("traced_ns"),
         json.at("clock_error_ns"),
         {link_from_json(json.at("within_node")), link_from_json(json.at("between_nodes"))}};
-    for (const Json& rank : json.at("ranks")) {
+    for (const support::Json& rank : json.at("ranks")) {
       profile.ranks.push_back({rank.at("arrival_ns"), rank.at("off_cpu_ns"),
                                stages_from_json(rank.at("stages"), rank.at("phases")),
                                stages_from_json(rank.at("timeline"), rank.at("phases")),
@@ -132,10 +133,10 @@ std::optional<CallProfile> read_profile(const RunDirectory& run, const DetailPla
 
 std::optional<std::vector<Flow>> read_flows(const RunDirectory& run, const DetailPlace& place,
                                             int ranks) {
-  return read_detail(run, place, ranks, [=](const Json& json) {
+  return read_detail(run, place, ranks, [=](const support::Json& json) {
     std::vector<Flow> flows;
     for (int from = 0; from < ranks; ++from) {
-      for (const Json& peers : json.at("ranks").at(from)) {
+      for (const support::Json& peers : json.at("ranks").at(from)) {
         const int first = peers.at(0);
         const int count = peers.at(1);
         if (first < 0 || count > ranks - first) throw InputError("a peer is out of range");
@@ -148,4 +149,4 @@ std::optional<std::vector<Flow>> read_flows(const RunDirectory& run, const Detai
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

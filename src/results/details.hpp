@@ -7,7 +7,7 @@
 #include "model/flow.hpp"
 #include "results/run_directory.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// Where such a line lies.
 struct DetailPlace {
@@ -31,4 +31,4 @@ std::optional<CallProfile> read_profile(const RunDirectory& run, const DetailPla
 std::optional<std::vector<Flow>> read_flows(const RunDirectory& run, const DetailPlace& place,
                                             int ranks);
 
-}  // namespace collscope
+}  // namespace collscope::results

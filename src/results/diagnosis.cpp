@@ -6,7 +6,7 @@
 
 #include "results/breakdown.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // A rank is named if its delay is this share of the call, and this long.
@@ -45,7 +45,7 @@ std::vector<double> excess_work_ns(const CallProfile& profile) {
         own[kind_of(stage)].push_back(stage.time_ns);
       }
     }
-    for (const auto& [kind, times] : own) means[kind].push_back(median(times));
+    for (const auto& [kind, times] : own) means[kind].push_back(stats::median(times));
   }
   for (auto& [kind, times] : means) times = {usual(times)};
   std::vector<double> excess;
@@ -105,4 +105,4 @@ std::optional<double> lower_bound_ns(const Call& call, int nodes, const Links& l
                   bound_among_ns(call, nodes / call.split.groups, far));
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -5,7 +5,7 @@
 
 #include "model/call_profile.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 struct SlowRank {
   enum class Cause { arrives_late, works_slowly, is_off_its_processor };
@@ -26,4 +26,4 @@ std::vector<SlowRank> find_slow_ranks(const CallProfile& profile, bool oversubsc
 /// Concurrency and Computation 19(13), 2007). Nothing where the links say nothing of the call.
 std::optional<double> lower_bound_ns(const Call& call, int nodes, const Links& links);
 
-}  // namespace collscope
+}  // namespace collscope::results

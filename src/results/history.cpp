@@ -8,7 +8,7 @@
 #include "results/timer_step.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 void add_record(CaseHistory& known, const LaunchHeader& header, const Record& record) {
@@ -85,7 +85,7 @@ void History::add(const LaunchDirectory& launch, const LaunchReader& reader) {
   if (header && !header->gpu_library.empty()) gpu_library = header->gpu_library;
   if (damaged > 0) {
     warnings.push_back(fmt::format("{} has {}; the rest is read", launch.index().string(),
-                                   plural(damaged, "damaged line")));
+                                   support::plural(damaged, "damaged line")));
   }
 }
 
@@ -103,4 +103,4 @@ History read_history(const RunDirectory& run, const Manifest& manifest) {
   return history;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

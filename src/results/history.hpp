@@ -6,7 +6,7 @@
 
 #include "results/launch_log.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 using RecordsByRound = std::map<int, Record>;
 
@@ -48,4 +48,4 @@ struct History {
 
 History read_history(const RunDirectory& run, const Manifest& manifest);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -13,7 +13,7 @@
 #include "support/random.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples are stored little-endian");
@@ -34,7 +34,8 @@ std::optional<int> begun_case(std::string_view line) {
 
 std::uint32_t checksum_of(const std::vector<std::int64_t>& samples) {
   std::uint64_t hash = 0;
-  for (const std::int64_t sample : samples) hash = mix(hash, static_cast<std::uint64_t>(sample));
+  for (const std::int64_t sample : samples)
+    hash = support::mix(hash, static_cast<std::uint64_t>(sample));
   return static_cast<std::uint32_t>(hash);
 }
 
@@ -51,18 +52,18 @@ void add_statistics(Record& record, const std::vector<std::int64_t>& samples_ns)
   if (timed.empty()) return;
   std::ranges::sort(timed);
   record.samples = std::ssize(timed);
-  record.median_ns = quantile(timed, 0.5);
-  record.p99_ns = quantile(timed, 0.99);
-  record.outlier_fence_ns = outlier_fence(timed);
+  record.median_ns = stats::quantile(timed, 0.5);
+  record.p99_ns = stats::quantile(timed, 0.99);
+  record.outlier_fence_ns = stats::outlier_fence(timed);
   record.outliers = timed.end() - std::ranges::upper_bound(timed, record.outlier_fence_ns);
 }
 
 std::string to_line(const Record& record) {
   const Outcome& outcome = record.outcome;
-  Json json{{"case", record.case_id}, {"status", name_of(outcome.status)}};
+  support::Json json{{"case", record.case_id}, {"status", name_of(outcome.status)}};
   if (!outcome.reason.empty()) json["reason"] = outcome.reason;
   if (!outcome.observed.empty()) json["observed"] = outcome.observed;
-  if (outcome.blocks.empty() && !record.is_reported) return to_text(json);
+  if (outcome.blocks.empty() && !record.is_reported) return support::to_text(json);
   json.update({{"setup_ns", outcome.setup_ns},
                {"first_call_ns", outcome.first_call_ns},
                {"calls_per_sample", outcome.calls_per_sample},
@@ -73,7 +74,7 @@ std::string to_line(const Record& record) {
                {"outliers", record.outliers},
                {"offset_bytes", record.offset_bytes},
                {"checksum", record.checksum},
-               {"blocks", Json::array()}});
+               {"blocks", support::Json::array()}});
   for (const SampleBlock& block : outcome.blocks) {
     json["blocks"].push_back({block.start_ns, block.warm_up, block.timed});
   }
@@ -90,25 +91,25 @@ std::string to_line(const Record& record) {
     json["percentiles_ns"] = record.reported_percentiles_ns;
   if (record.reported_hidden_share) json["hidden_share"] = *record.reported_hidden_share;
   if (record.profile) json["profile"] = {record.profile->offset_bytes, record.profile->bytes};
-  return to_text(json);
+  return support::to_text(json);
 }
 
-DetailPlace place_from(const Json& json, int launch) {
+DetailPlace place_from(const support::Json& json, int launch) {
   return {launch, json.at(0), json.at(1)};
 }
 
 void require_possible(const Record& record) {
   constexpr std::int64_t most = std::int64_t{1} << 56U;
-  require_within(record.outcome.calls_per_sample, 1, most);
+  support::require_within(record.outcome.calls_per_sample, 1, most);
   for (const std::int64_t count : {record.samples, record.outliers, record.stored_samples})
-    require_within(count, 0, most_samples);
-  require_within(record.offset_bytes, 0, most);
+    support::require_within(count, 0, most_samples);
+  support::require_within(record.offset_bytes, 0, most);
   for (const double time_ns : {record.median_ns, record.p99_ns}) {
     if (std::abs(time_ns) > static_cast<double>(most)) throw InputError("impossible time");
   }
 }
 
-Record record_from(const Json& json, int launch) {
+Record record_from(const support::Json& json, int launch) {
   const auto* status = std::ranges::find(status_names, json.at("status").get<std::string>());
   if (status == status_names.end()) throw InputError("unknown status");
   Record record{.case_id = json.at("case"),
@@ -120,7 +121,7 @@ Record record_from(const Json& json, int launch) {
   record.outcome.setup_ns = json.at("setup_ns");
   record.outcome.first_call_ns = json.at("first_call_ns");
   record.outcome.calls_per_sample = json.at("calls_per_sample");
-  for (const Json& block : json.at("blocks")) {
+  for (const support::Json& block : json.at("blocks")) {
     const SampleBlock read{block.at(0), block.at(1), block.at(2)};
     if (read.warm_up < 0 || read.timed < 0 || std::max(read.warm_up, read.timed) > most_samples) {
       throw InputError("impossible block");
@@ -153,9 +154,9 @@ Record record_from(const Json& json, int launch) {
 }
 
 void append_after_death(const LaunchDirectory& launch, const std::string& line) {
-  File index(launch.index(), append_flags);
+  support::File index(launch.index(), append_flags);
   const auto size = static_cast<std::int64_t>(fs::file_size(launch.index()));
-  const bool is_torn = size > 0 && read_file(launch.index(), size - 1) != "\n";
+  const bool is_torn = size > 0 && support::read_file(launch.index(), size - 1) != "\n";
   // A line that lacks only its newline was not committed, and must not become so.
   index.write((is_torn ? std::string(torn_mark) + "\n" : "") + line);
   index.flush();
@@ -167,12 +168,12 @@ LaunchWriter::LaunchWriter(const LaunchDirectory& launch, const LaunchHeader& he
     : index_(launch.index(), append_flags | O_EXCL),
       samples_(launch.samples(), append_flags),
       details_path_(launch.details()) {
-  index_.write(to_text({{"round", header.round},
-                        {"nodes", header.nodes},
-                        {"oversubscribed", header.oversubscribed},
-                        {"allocation", header.allocation},
-                        {"notes", header.notes},
-                        {"gpu_library", header.gpu_library}}));
+  index_.write(support::to_text({{"round", header.round},
+                                 {"nodes", header.nodes},
+                                 {"oversubscribed", header.oversubscribed},
+                                 {"allocation", header.allocation},
+                                 {"notes", header.notes},
+                                 {"gpu_library", header.gpu_library}}));
 }
 
 void LaunchWriter::begin(int case_id) {
@@ -214,14 +215,14 @@ void LaunchWriter::add_profile(int case_id, const std::string& line) {
 
 void LaunchWriter::observe(int case_id, const Observation& observation,
                            const std::string& traffic_line) {
-  Json json{{"observation", case_id},
-            {"observed", observation.algorithm},
-            {"fell_back", observation.fell_back}};
+  support::Json json{{"observation", case_id},
+                     {"observed", observation.algorithm},
+                     {"fell_back", observation.fell_back}};
   if (!traffic_line.empty()) {
     const DetailPlace place = add_detail(traffic_line);
     json["traffic"] = {place.offset_bytes, place.bytes};
   }
-  index_.write(to_text(json));
+  index_.write(support::to_text(json));
 }
 
 DetailPlace LaunchWriter::add_detail(const std::string& line) {
@@ -237,9 +238,9 @@ void LaunchWriter::flush() {
 
 void LaunchWriter::check_writes() const {
   const fs::path directory = details_path_.parent_path();
-  check_close(samples_, directory);
-  if (details_) check_close(*details_, directory);
-  check_close(index_, directory);
+  support::check_close(samples_, directory);
+  if (details_) support::check_close(*details_, directory);
+  support::check_close(index_, directory);
 }
 
 void commit_failure(const LaunchDirectory& launch, int case_id, const Outcome& outcome) {
@@ -247,11 +248,12 @@ void commit_failure(const LaunchDirectory& launch, int case_id, const Outcome& o
 }
 
 void mark_case(const LaunchDirectory& launch, int case_id, Mark mark) {
-  append_after_death(launch, to_text({{mark == Mark::retry ? "retry" : "interrupted", case_id}}));
+  append_after_death(launch,
+                     support::to_text({{mark == Mark::retry ? "retry" : "interrupted", case_id}}));
 }
 
 bool LaunchReader::read_more() {
-  const std::string text = read_file(launch_.index(), read_bytes_).value_or("");
+  const std::string text = support::read_file(launch_.index(), read_bytes_).value_or("");
   std::size_t start = 0;
   for (std::size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
     try {
@@ -270,7 +272,7 @@ void LaunchReader::read_line(std::string_view line) {
     running_case_ = id;
     return;
   }
-  const Json json = Json::parse(line);
+  const support::Json json = support::Json::parse(line);
   if (json.contains("begin")) {
     running_case_ = json["begin"].get<int>();
   } else if (json.contains("round")) {
@@ -298,7 +300,8 @@ void LaunchReader::read_line(std::string_view line) {
 std::optional<std::vector<std::int64_t>> read_samples(const LaunchDirectory& launch,
                                                       const Record& record) {
   const auto count = static_cast<std::size_t>(record.stored_samples);
-  const auto bytes = read_file(launch.samples(), record.offset_bytes, count * sizeof(std::int64_t));
+  const auto bytes =
+      support::read_file(launch.samples(), record.offset_bytes, count * sizeof(std::int64_t));
   if (!bytes || bytes->size() / sizeof(std::int64_t) != count) return std::nullopt;
   std::vector<std::int64_t> samples(count);
   std::ranges::copy(*bytes, reinterpret_cast<char*>(samples.data()));
@@ -306,4 +309,4 @@ std::optional<std::vector<std::int64_t>> read_samples(const LaunchDirectory& lau
   return samples;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

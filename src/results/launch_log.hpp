@@ -7,7 +7,7 @@
 #include "model/outcome.hpp"
 #include "results/details.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 struct LaunchHeader {
   int round = 0;
@@ -85,11 +85,11 @@ class LaunchWriter {
  private:
   DetailPlace add_detail(const std::string& line);
 
-  File index_;
-  File samples_;
+  support::File index_;
+  support::File samples_;
   std::int64_t written_bytes_ = 0;
   fs::path details_path_;
-  std::optional<File> details_;  // made when first needed
+  std::optional<support::File> details_;  // made when first needed
   std::int64_t detail_bytes_ = 0;
   std::map<int, DetailPlace> profiles_;
 };
@@ -134,4 +134,4 @@ class LaunchReader {
 std::optional<std::vector<std::int64_t>> read_samples(const LaunchDirectory& launch,
                                                       const Record& record);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -5,16 +5,16 @@
 #include "support/json_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
-Json case_to_json(const Case& which) {
+support::Json case_to_json(const Case& which) {
   static const std::vector<const Axis*> axes = axes_starting_with(
       {"pattern", "memory", "mode", "progress_calls", "background", "stride", "groups"});
   const Call& call = which.call;
-  Json json{{"collective", name_of(call.collective)},
-            {"algorithm", which.algorithm},
-            {"ranks", call.ranks}};
+  support::Json json{{"collective", name_of(call.collective)},
+                     {"algorithm", which.algorithm},
+                     {"ranks", call.ranks}};
   const auto write = [&](const Axis& axis) {
     std::visit([&](const auto& value) { json[std::string(axis.name)] = value; },
                axis.field.get(call));
@@ -33,7 +33,7 @@ Json case_to_json(const Case& which) {
   return json;
 }
 
-Case case_from_json(const Json& json) {
+Case case_from_json(const support::Json& json) {
   Case which{{.collective = parse_collective(json.at("collective").get<std::string>()),
               .ranks = json.at("ranks"),
               .ranks_per_node = json.value("ranks_per_node", 0),
@@ -57,9 +57,9 @@ Case case_from_json(const Json& json) {
       which.settings.emplace_back(name, value);
     }
   }
-  if (call.ranks < 1 || Count{call.ranks} * call.split.groups > max_ranks || call.count < 0 ||
-      call.count > max_count || !is_in_range || call.root >= call.ranks ||
-      call.ranks_per_node < 0) {
+  if (call.ranks < 1 || Count{call.ranks} * call.split.groups > support::max_ranks ||
+      call.count < 0 || call.count > support::max_count || !is_in_range ||
+      call.root >= call.ranks || call.ranks_per_node < 0) {
     throw InputError(fmt::format("it is damaged: it has the case {}", json.dump()));
   }
   return which;
@@ -68,43 +68,44 @@ Case case_from_json(const Json& json) {
 }  // namespace
 
 std::string to_json(const Manifest& manifest) {
-  Json libraries = Json::array();
+  support::Json libraries = support::Json::array();
   for (const auto& [name, version, build, simulated, provenance] : manifest.libraries) {
     libraries.push_back(
         {{"name", name}, {"version", version}, {"build", build}, {"simulated", simulated}});
     if (provenance.tool.empty()) continue;
     libraries.back().update({{"source", provenance.tool}, {"statistic", provenance.statistic}});
   }
-  std::string text = to_text({{"format", run_format_version},
-                              {"collscope", build_info::version},
-                              {"name", manifest.name},
-                              {"created", manifest.created},
-                              {"seed", manifest.seed},
-                              {"library", manifest.library},
-                              {"libraries", libraries},
-                              {"experiment", manifest.experiment},
-                              {"site", manifest.site},
-                              {"platforms", manifest.platforms},
-                              {"imported_by", manifest.imported_by},
-                              {"tuning", manifest.tuning.empty() ? Json() : manifest.tuning},
-                              {"cases", Json::array()}},
-                             2);
+  std::string text =
+      support::to_text({{"format", run_format_version},
+                        {"collscope", build_info::version},
+                        {"name", manifest.name},
+                        {"created", manifest.created},
+                        {"seed", manifest.seed},
+                        {"library", manifest.library},
+                        {"libraries", libraries},
+                        {"experiment", manifest.experiment},
+                        {"site", manifest.site},
+                        {"platforms", manifest.platforms},
+                        {"imported_by", manifest.imported_by},
+                        {"tuning", manifest.tuning.empty() ? support::Json() : manifest.tuning},
+                        {"cases", support::Json::array()}},
+                       2);
   // One case to a line keeps a large manifest small and easy to search.
   text.erase(text.rfind(']'));
   for (int id = 0; id < std::ssize(manifest.cases); ++id) {
-    Json entry = case_to_json(manifest.cases[id]);
+    support::Json entry = case_to_json(manifest.cases[id]);
     if (manifest.skipped.contains(id)) entry["skipped"] = manifest.skipped.at(id);
     if (manifest.raised_launches.contains(id)) entry["launches"] = manifest.raised_launches.at(id);
-    text += (id == 0 ? "\n    " : ",\n    ") + to_text(entry);
+    text += (id == 0 ? "\n    " : ",\n    ") + support::to_text(entry);
     text.pop_back();
   }
   return text + "\n  ]\n}\n";
 }
 
 Manifest parse_manifest(const std::string& text) {
-  require_shallow(text);
-  const Json json = Json::parse(text);
-  require_format(json.at("format"), run_format_version);
+  support::require_shallow(text);
+  const support::Json json = support::Json::parse(text);
+  support::require_format(json.at("format"), run_format_version);
   Manifest manifest{json.at("name"),
                     json.at("created"),
                     json.at("seed"),
@@ -112,7 +113,7 @@ Manifest parse_manifest(const std::string& text) {
                     json.at("experiment"),
                     json.at("site"),
                     {}};
-  for (const Json& library : json.value("libraries", Json::array())) {
+  for (const support::Json& library : json.value("libraries", support::Json::array())) {
     manifest.libraries.push_back({library.at("name"),
                                   library.at("version"),
                                   library.at("build"),
@@ -120,14 +121,14 @@ Manifest parse_manifest(const std::string& text) {
                                   {library.value("source", ""), library.value("statistic", "")}});
   }
   manifest.imported_by = json.value("imported_by", "");
-  manifest.tuning = json.value("tuning", Json());
+  manifest.tuning = json.value("tuning", support::Json());
   if (json.contains("platforms")) json["platforms"].get_to(manifest.platforms);
-  for (const Json& entry : json.at("cases")) {
+  for (const support::Json& entry : json.at("cases")) {
     if (entry.contains("skipped")) {
       manifest.skipped[static_cast<int>(manifest.cases.size())] = entry["skipped"];
     }
     for (const int launches : entry.value("launches", std::vector<int>{})) {
-      require_within(launches, 1, max_launches);
+      support::require_within(launches, 1, support::max_launches);
       manifest.raised_launches[static_cast<int>(manifest.cases.size())].push_back(launches);
     }
     manifest.cases.push_back(case_from_json(entry));
@@ -137,7 +138,7 @@ Manifest parse_manifest(const std::string& text) {
 }
 
 std::string to_json(const LaunchOrder& order) {
-  Json json{{"round", order.round}, {"ranks", order.ranks}, {"cases", order.cases}};
+  support::Json json{{"round", order.round}, {"ranks", order.ranks}, {"cases", order.cases}};
   for (const auto& [name, value, variables] : order.settings) {
     json["settings"].push_back({{"name", name}, {"value", value}, {"variables", variables}});
   }
@@ -146,11 +147,11 @@ std::string to_json(const LaunchOrder& order) {
   if (!order.aside.is_empty())
     json["aside"] = {order.aside.role, order.aside.ranks_per_node, order.aside.nodes};
   if (!order.avoided.empty()) json["avoided"] = order.avoided;
-  return to_text(json);
+  return support::to_text(json);
 }
 
 LaunchOrder parse_order(const std::string& text) {
-  const Json json = Json::parse(text);
+  const support::Json json = support::Json::parse(text);
   LaunchOrder order{.round = json.at("round"),
                     .ranks = json.at("ranks"),
                     .cases = json.at("cases"),
@@ -159,10 +160,10 @@ LaunchOrder parse_order(const std::string& text) {
                     .gpu_library = json.value("gpu_library", "")};
   if (const auto it = json.find("aside"); it != json.end())
     order.aside = {it->at(0), it->at(1), it->at(2)};
-  for (const Json& setting : json.value("settings", Json::array())) {
+  for (const support::Json& setting : json.value("settings", support::Json::array())) {
     order.settings.push_back({setting.at("name"), setting.at("value"), setting.at("variables")});
   }
   return order;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -12,7 +12,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 using Rows = std::vector<const Row*>;
@@ -24,7 +24,7 @@ double median_of(const Row* row) {
 // `binomial`, `binomial or knomial`, `binomial or 3 alike`.
 std::string short_name(const Observation& observed) {
   if (observed.algorithm.empty()) return "unverified";
-  std::vector<std::string> names = split(observed.algorithm, '|');
+  std::vector<std::string> names = support::split(observed.algorithm, '|');
   for (std::string& name : names) {
     if (AlgorithmId(name).family == "mpi") name.erase(0, 4);
   }
@@ -45,9 +45,9 @@ std::string marked_name(const Row& row) {
 // Gives `1.62x faster`, `7.1x slower` or `1.02x slower, equivalent`.
 std::string against_first_text(const Row* row) {
   if (row == nullptr || !row->against_first) return "";
-  const Comparison& comparison = *row->against_first;
+  const stats::Comparison& comparison = *row->against_first;
   std::string text = format_speedup(comparison.speedup);
-  if (comparison.verdict == Verdict::slower) return text;
+  if (comparison.verdict == stats::Verdict::slower) return text;
   return fmt::format("{}{} {}", text, text.ends_with('x') ? "" : ",", name_of(comparison.verdict));
 }
 
@@ -64,40 +64,40 @@ std::string tie_text(const Row& row, const Rows& leaders, Style style) {
 
 std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& leaders, Style style) {
   const Call& call = row.which.call;
-  std::vector<Cell> line{call.collective == Collective::barrier ? "-" : format_size(call.bytes()),
-                         configuration_of(row, style.with_library),
-                         baseline != nullptr ? format_time(median_of(baseline)) : "",
-                         style.every_algorithm ? "" : against_first_text(baseline),
-                         baseline != nullptr && !row.simulated && !row.is_imported()
-                             ? short_name(baseline->observed)
-                             : ""};
+  std::vector<Cell> line{
+      call.collective == Collective::barrier ? "-" : support::format_size(call.bytes()),
+      configuration_of(row, style.with_library),
+      baseline != nullptr ? support::format_time(median_of(baseline)) : "",
+      style.every_algorithm ? "" : against_first_text(baseline),
+      baseline != nullptr && !row.simulated && !row.is_imported() ? short_name(baseline->observed)
+                                                                  : ""};
   if (!row.estimate) return line;
   const Estimate& estimate = *row.estimate;
-  const std::optional<Interval>& interval = estimate.interval_ns;
+  const std::optional<stats::Interval>& interval = estimate.interval_ns;
   // Whoever asked another tool for tail latencies wants to see them.
   const auto reported_p99_ns = estimate.has_samples ? std::nullopt : estimate.known_p99_ns();
-  line.insert(
-      line.end(),
-      {marked_name(row), format_time(estimate.median_ns),
-       reported_p99_ns ? format_time(*reported_p99_ns) : "",
-       interval ? fmt::format("{} - {}", format_time(interval->low), format_time(interval->high))
-       : row.simulated || row.is_imported() ? ""
-                                            : "-",
-       call.count == 0
-           ? "-"
-           : fmt::format("{:#.3g}", static_cast<double>(call.bytes()) * bus_factor(call) /
-                                        std::max(estimate.median_ns, 1.0))});
-  const std::optional<Comparison>& gain = row.comparison;
+  line.insert(line.end(),
+              {marked_name(row), support::format_time(estimate.median_ns),
+               reported_p99_ns ? support::format_time(*reported_p99_ns) : "",
+               interval ? fmt::format("{} - {}", support::format_time(interval->low),
+                                      support::format_time(interval->high))
+               : row.simulated || row.is_imported() ? ""
+                                                    : "-",
+               call.count == 0
+                   ? "-"
+                   : fmt::format("{:#.3g}", static_cast<double>(call.bytes()) * bus_factor(call) /
+                                                std::max(estimate.median_ns, 1.0))});
+  const std::optional<stats::Comparison>& gain = row.comparison;
   const bool has_verdict = gain && (gain->interval || !row.is_imported());
   line.insert(line.end(),
               {gain ? format_speedup(gain->speedup, gain->interval) : "",
                std::string(has_verdict ? name_of(gain->verdict) : ""),
                style.every_algorithm || baseline == nullptr ? against_first_text(&row) : ""});
   const Overlap overlap = estimate.overlap.value_or(Overlap{});
-  const std::optional<Comparison>& slowdown = row.slowdown;
+  const std::optional<stats::Comparison>& slowdown = row.slowdown;
   line.insert(
       line.end(),
-      {estimate.overlap ? format_time(overlap.together_ns) : "",
+      {estimate.overlap ? support::format_time(overlap.together_ns) : "",
        estimate.overlap ? fmt::format("{:.2f}", estimate.hidden_share) : "",
        estimate.overlap && !row.is_imported() ? format_slowdown(overlap.compute_slowdown) : "",
        slowdown ? format_slowdown(slowdown->speedup, slowdown->interval) : "",
@@ -184,4 +184,4 @@ std::string render(const Summary& summary, Display display) {
                                         : render(summary_table(summary), display.format);
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -3,10 +3,10 @@
 #include "support/json_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 RankLocations read_whereabouts(const LaunchDirectory& launch, int ranks) {
-  return read_json_file(launch.metadata(), [=](const std::string& text) {
+  return support::read_json_file(launch.metadata(), [=](const std::string& text) {
     const auto json = nlohmann::json::parse(text);
     RankLocations found;
     for (const auto& rank : json.at("ranks")) {
@@ -18,11 +18,11 @@ RankLocations read_whereabouts(const LaunchDirectory& launch, int ranks) {
     if (json.contains("platform")) json["platform"].at("torus").get_to(found.torus_sides);
     std::int64_t nodes = 1;
     for (const int side : found.torus_sides) {
-      require_within(side, 1, max_ranks / nodes);
+      support::require_within(side, 1, support::max_ranks / nodes);
       nodes *= side;
     }
     return found;
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -3,7 +3,7 @@
 
 #include "results/run_directory.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 struct RankLocations {
   /// These have an entry for each rank.
@@ -18,4 +18,4 @@ struct RankLocations {
 /// Throws InputError, also if the launch has another number of ranks.
 RankLocations read_whereabouts(const LaunchDirectory& launch, int ranks);
 
-}  // namespace collscope
+}  // namespace collscope::results

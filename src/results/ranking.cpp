@@ -5,7 +5,7 @@
 
 #include "model/nccl_names.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // The candidates of one comparison share this key, and differ only in their algorithm.
@@ -25,7 +25,7 @@ class RowComparer {
       : rows_(rows), history_(history) {}
 
   // Returns nothing for a case against itself, or if the two share no round.
-  std::optional<Comparison> paired(std::size_t baseline, std::size_t candidate) const {
+  std::optional<stats::Comparison> paired(std::size_t baseline, std::size_t candidate) const {
     if (baseline == candidate) return std::nullopt;
     const RecordsByRound& partners = history_.cases[baseline].rounds;
     std::vector<double> speedups;
@@ -47,12 +47,12 @@ class RowComparer {
   }
 
  private:
-  static Comparison from_speedups(std::vector<double> speedups, const Row& baseline,
-                                  const Row& candidate) {
-    if (candidate.simulated) return compare_exactly(median(std::move(speedups)));
-    return limit_to_step(compare_pairs(std::move(speedups)), time_ns_of(baseline),
-                         time_ns_of(candidate),
-                         std::max(baseline.timer_step_ns, candidate.timer_step_ns));
+  static stats::Comparison from_speedups(std::vector<double> speedups, const Row& baseline,
+                                         const Row& candidate) {
+    if (candidate.simulated) return stats::compare_exactly(stats::median(std::move(speedups)));
+    return stats::limit_to_step(stats::compare_pairs(std::move(speedups)), time_ns_of(baseline),
+                                time_ns_of(candidate),
+                                std::max(baseline.timer_step_ns, candidate.timer_step_ns));
   }
 
   const std::vector<Row>& rows_;
@@ -144,4 +144,4 @@ std::vector<const Row*> leaders_among(std::vector<const Row*> candidates) {
   return candidates;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

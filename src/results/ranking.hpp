@@ -3,7 +3,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// Fills in every field of the rows that depends on another row. A row's position is its case's id.
 void rank_rows(std::vector<Row>& rows, const History& history);
@@ -15,4 +15,4 @@ void mark_ties(std::vector<Row>& rows, const History& history, const std::vector
 /// it is among them, and otherwise the one with the least median.
 std::vector<const Row*> leaders_among(std::vector<const Row*> candidates);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // From here on, a ratio prints as 1.00.
@@ -13,8 +13,8 @@ std::string turned_over(double ratio) {
   return fmt::format("{:.{}f}", factor, factor < 1.995 ? 2 : factor < 99.95 ? 1 : 0);
 }
 
-std::string format_ratio(double ratio, const std::optional<Interval>& interval, const char* below,
-                         const char* above) {
+std::string format_ratio(double ratio, const std::optional<stats::Interval>& interval,
+                         const char* below, const char* above) {
   const bool is_below = ratio < rounds_to_one;
   std::string text =
       is_below ? fmt::format("{}x {}", turned_over(ratio), below) : fmt::format("{:.2f}x", ratio);
@@ -29,12 +29,12 @@ std::string format_ratio(double ratio, const std::optional<Interval>& interval, 
 
 }  // namespace
 
-std::string format_speedup(double speedup, const std::optional<Interval>& interval) {
+std::string format_speedup(double speedup, const std::optional<stats::Interval>& interval) {
   return format_ratio(speedup, interval, "slower", "faster");
 }
 
-std::string format_slowdown(double slowdown, const std::optional<Interval>& interval) {
+std::string format_slowdown(double slowdown, const std::optional<stats::Interval>& interval) {
   return format_ratio(slowdown, interval, "faster", "slower");
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -6,11 +6,11 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// `1.62x` or `7.1x slower`, followed by the interval if there is one: `7.1x slower (6.9 - 7.3)`.
-std::string format_speedup(double speedup, const std::optional<Interval>& interval = {});
+std::string format_speedup(double speedup, const std::optional<stats::Interval>& interval = {});
 /// The same for a time over its baseline's: `1.62x` or `1.05x faster`.
-std::string format_slowdown(double slowdown, const std::optional<Interval>& interval = {});
+std::string format_slowdown(double slowdown, const std::optional<stats::Interval>& interval = {});
 
-}  // namespace collscope
+}  // namespace collscope::results

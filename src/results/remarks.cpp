@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 using Sentences = std::vector<std::string>;
@@ -67,7 +67,7 @@ void add_method(const Summary& summary, Sentences& caveats) {
       fmt::format("Window sync: {:.1f}% of the samples had a late start, and {}.",
                   100 * static_cast<double>(all.late_starts) / static_cast<double>(all.samples),
                   error_ns == 0 ? "the ranks shared one clock"
-                                : "the global clock was within " + format_time(error_ns)));
+                                : "the global clock was within " + support::format_time(error_ns)));
 }
 
 void add_provenance(const Summary& summary, Sentences& caveats) {
@@ -92,7 +92,7 @@ void add_limits_of_ranking(const Summary& summary, Sentences& caveats) {
     const bool lacks_interval = !row.estimate->interval_ns;
     has_few_launches = has_few_launches || lacks_interval;
     has_unconfirmed_ties |= lacks_interval && row.tied_with_best && row.over_best > 1;
-    const auto is_hidden = [](const std::optional<Comparison>& it) {
+    const auto is_hidden = [](const std::optional<stats::Comparison>& it) {
       return it && it->is_below_step;
     };
     if (!is_hidden(row.comparison) && !is_hidden(row.against_first)) continue;
@@ -101,17 +101,17 @@ void add_limits_of_ranking(const Summary& summary, Sentences& caveats) {
   }
   if (has_few_launches) {
     caveats.push_back(fmt::format("Fewer than {} launches cannot give a 95% interval or a verdict.",
-                                  fewest_for_interval));
+                                  stats::fewest_for_interval));
   }
   if (has_unconfirmed_ties) {
     caveats.push_back(fmt::format(
         "Without an interval, a lead counts only if it exceeds {:.0f}% and holds in every launch.",
-        100 * (unconfirmed_margin - 1)));
+        100 * (stats::unconfirmed_margin - 1)));
   }
   if (below_step > 0) {
     caveats.push_back(
         fmt::format("Times come in steps of {}, which is too coarse for a verdict in {}.",
-                    format_time(step_ns), plural(below_step, "case")));
+                    support::format_time(step_ns), support::plural(below_step, "case")));
   }
 }
 
@@ -121,14 +121,15 @@ std::string headline_of(const Summary& summary) {
   const bool is_imported = std::ranges::any_of(summary.rows, &Row::is_imported);
   return fmt::format("{}, on {}: {} of {} {}", summary.name, summary.library,
                      std::ranges::count(summary.rows, Status::ok, &Row::status),
-                     plural(std::ssize(summary.rows), "case"),
+                     support::plural(std::ssize(summary.rows), "case"),
                      is_imported ? "imported with a time" : "measured and checked");
 }
 
 std::string heading_of(const Row& row) {
   const Call& call = row.which.call;
-  std::string text = fmt::format("{}, {}", name_of(call.collective), plural(call.ranks, "rank"));
-  if (row.nodes > 0) text += " on " + plural(row.nodes, "node");
+  std::string text =
+      fmt::format("{}, {}", name_of(call.collective), support::plural(call.ranks, "rank"));
+  if (row.nodes > 0) text += " on " + support::plural(row.nodes, "node");
   return text + describe_data(call);
 }
 
@@ -172,8 +173,8 @@ Sentences caveats_of(const Summary& summary) {
   if (const Count unfinished = summary.unfinished_cases(); unfinished > 0) {
     const bool is_all_simulated = !any([](const Row& row) { return !row.simulated; });
     caveats.push_back(
-        fmt::format("Unfinished: {} short of {}.", plural(unfinished, "case"),
-                    plural(is_all_simulated ? 1 : summary.method.launches, "launch")));
+        fmt::format("Unfinished: {} short of {}.", support::plural(unfinished, "case"),
+                    support::plural(is_all_simulated ? 1 : summary.method.launches, "launch")));
   }
   if (any([](const Row& row) { return row.estimate && row.oversubscribed; })) {
     caveats.emplace_back(
@@ -201,10 +202,10 @@ Sentences caveats_of(const Summary& summary) {
   if (unverified > 0) {
     caveats.push_back(fmt::format(
         "Unverified: in {}, the library may have run another algorithm than the forced one.",
-        plural(unverified, "case")));
+        support::plural(unverified, "case")));
   }
   for (const std::string& note : summary.notes) caveats.push_back(note + ".");
   return caveats;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

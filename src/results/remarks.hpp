@@ -4,7 +4,7 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// `survey, on Open MPI 4.1.4: 56 of 56 cases measured and checked`.
 std::string headline_of(const Summary& summary);
@@ -24,4 +24,4 @@ std::vector<std::string> failures_of(const Summary& summary);
 /// What limits the figures, as sentences.
 std::vector<std::string> caveats_of(const Summary& summary);
 
-}  // namespace collscope
+}  // namespace collscope::results

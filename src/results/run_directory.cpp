@@ -5,7 +5,7 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 [[noreturn]] void refuse_to_overwrite(const fs::path& path) {
@@ -34,11 +34,11 @@ int LaunchDirectory::number() const {
 }
 
 void LaunchDirectory::write_order(const LaunchOrder& order) const {
-  replace_file(path_ / "order.json", to_json(order));
+  support::replace_file(path_ / "order.json", to_json(order));
 }
 
 LaunchOrder LaunchDirectory::read_order() const {
-  return read_json_file(path_ / "order.json", parse_order);
+  return support::read_json_file(path_ / "order.json", parse_order);
 }
 
 void RunDirectory::require_unused() const {
@@ -60,7 +60,7 @@ void RunDirectory::create(const Manifest& manifest) const {
 }
 
 void RunDirectory::write_manifest(const Manifest& manifest) const {
-  replace_file(manifest_file(), to_json(manifest));
+  support::replace_file(manifest_file(), to_json(manifest));
 }
 
 Manifest RunDirectory::read_manifest() const {
@@ -69,7 +69,7 @@ Manifest RunDirectory::read_manifest() const {
         "{} is not a run directory: it has no manifest.json; give the --out directory of a run",
         path_.string()));
   }
-  return read_json_file(manifest_file(), parse_manifest);
+  return support::read_json_file(manifest_file(), parse_manifest);
 }
 
 Manifest RunDirectory::read_measured_manifest(const char* purpose) const {
@@ -103,4 +103,4 @@ std::vector<LaunchDirectory> RunDirectory::launches() const {
   return found;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -12,7 +12,7 @@
 #include "model/helper_ranks.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 inline constexpr int run_format_version = 1;
 
@@ -44,8 +44,8 @@ struct Manifest {
   /// The version of the first library.
   std::string library;
   /// The modules that define these two read them; see `parse_experiment` and `parse_site_record`.
-  Json experiment;
-  Json site;
+  support::Json experiment;
+  support::Json site;
   /// A case's id is its position. The cases of one call are adjacent.
   std::vector<Case> cases;
   std::vector<LibraryIdentity> libraries{};
@@ -56,7 +56,7 @@ struct Manifest {
   /// The command that imported the run; empty if it was measured.
   std::string imported_by{};
   /// A tuning's options; empty for any other run.
-  Json tuning{};
+  support::Json tuning{};
   /// By id, for the cases that `resume --launches` gave more launches than the experiment: each
   /// number that was asked for, in ascending order.
   std::map<int, std::vector<int>> raised_launches{};
@@ -136,4 +136,4 @@ class RunDirectory {
   fs::path path_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -9,7 +9,7 @@
 #include "results/table.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 void export_record(const Case& which, int launch, const Record& record,
@@ -36,7 +36,7 @@ void export_record(const Case& which, int launch, const Record& record,
 std::string damage_warning(const LaunchDirectory& launch, int cases) {
   return fmt::format(
       "{} is damaged; the samples of {} are left out, and the index still has their medians",
-      launch.samples().string(), plural(cases, "case"));
+      launch.samples().string(), support::plural(cases, "case"));
 }
 
 }  // namespace
@@ -93,4 +93,4 @@ std::vector<std::string> check_samples(const RunDirectory& run, const History& h
   return warnings;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

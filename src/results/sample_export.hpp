@@ -4,7 +4,7 @@
 
 #include "results/history.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// Streams every sample of a run as CSV, with warm-up and outliers flagged. Returns a warning for
 /// each damaged sample file.
@@ -13,4 +13,4 @@ std::vector<std::string> export_samples(const RunDirectory& run, std::ostream& o
 /// they are there.
 std::vector<std::string> check_samples(const RunDirectory& run, const History& history);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // Each entry is `PICO'S=OURS`, or one word where the two agree. The suffix and the family are
@@ -72,9 +72,9 @@ struct Translation {
 
 std::optional<Translation> look_up(std::string_view name, const char* entries,
                                    std::string_view family) {
-  const std::vector<std::string> words = split(entries, ' ');
+  const std::vector<std::string> words = support::split(entries, ' ');
   for (std::size_t place = 0; place < words.size(); ++place) {
-    const std::vector<std::string> pair = split(words[place], '=');
+    const std::vector<std::string> pair = support::split(words[place], '=');
     if (pair.front() == name) return Translation{std::string(family) + pair.back(), place};
   }
   return std::nullopt;
@@ -103,7 +103,7 @@ std::optional<Translation> translate_pico(std::string name, const Call& call) {
     name.erase(last - 1);
   std::optional<Translation> ours = look_up(name, names->reference, "ref/");
   if (!ours || !name.ends_with("_segmented")) return segment_bytes == 0 ? ours : std::nullopt;
-  std::string size = segment_bytes > 0 ? format_size(segment_bytes) : "0";
+  std::string size = segment_bytes > 0 ? support::format_size(segment_bytes) : "0";
   std::erase(size, ' ');
   ours->name += ":segment=" + size;
   return ours;
@@ -113,8 +113,8 @@ std::optional<Translation> translate(const Case& which, const LibraryIdentity& l
   const std::string& tool = library.provenance.tool;
   if (!is_sources_default(which.algorithm))
     return tool == "PICO" ? translate_pico(which.algorithm, which.call) : std::nullopt;
-  const bool is_nccls =
-      glob_matches("[nr]ccl-tests*", tool) || glob_matches("[NRX]CCL*", library.version);
+  const bool is_nccls = support::glob_matches("[nr]ccl-tests*", tool) ||
+                        support::glob_matches("[NRX]CCL*", library.version);
   return Translation{is_nccls && which.call.memory == Memory::device ? nccl_default
                                                                      : default_algorithm};
 }
@@ -154,4 +154,4 @@ void use_our_names(Manifest& manifest) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -4,7 +4,7 @@
 
 #include "results/run_directory.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// Whether the source means the library's own choice by this name.
 bool is_sources_default(std::string_view name);
@@ -13,4 +13,4 @@ bool is_sources_default(std::string_view name);
 /// calls them in `source_algorithms`. No two of the source's names become one.
 void use_our_names(Manifest& manifest);
 
-}  // namespace collscope
+}  // namespace collscope::results

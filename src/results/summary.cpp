@@ -9,7 +9,7 @@
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 template <class Field>
@@ -27,18 +27,20 @@ std::map<int, double> percentiles_of(const RecordsByRound& records) {
       by_percent[percent].push_back(time_ns);
   }
   std::map<int, double> medians;
-  for (const auto& [percent, times_ns] : by_percent) medians[percent] = median(times_ns);
+  for (const auto& [percent, times_ns] : by_percent) medians[percent] = stats::median(times_ns);
   return medians;
 }
 
 Estimate estimate_from(const RecordsByRound& records) {
-  const auto median_of = [&](auto field) { return quantile(sorted_values(records, field), 0.5); };
+  const auto median_of = [&](auto field) {
+    return stats::quantile(sorted_values(records, field), 0.5);
+  };
   const std::vector<double> medians =
       sorted_values(records, [](const Record& r) { return r.median_ns; });
   Estimate estimate{
       .launches = static_cast<int>(records.size()),
-      .median_ns = quantile(medians, 0.5),
-      .interval_ns = median_interval(medians),
+      .median_ns = stats::quantile(medians, 0.5),
+      .interval_ns = stats::median_interval(medians),
       .p99_ns = median_of([](const Record& r) { return r.p99_ns; }),
       .first_call_ns = median_of([](const Record& r) { return r.outcome.first_call_ns; }),
       .setup_ns = median_of([](const Record& r) { return r.outcome.setup_ns; })};
@@ -64,8 +66,8 @@ Estimate estimate_from(const RecordsByRound& records) {
     const std::vector<double> shares = sorted_values(records, [](const Record& r) {
       return r.reported_hidden_share.value_or(r.outcome.overlap.value_or(Overlap{}).hidden_share());
     });
-    estimate.hidden_share = quantile(shares, 0.5);
-    estimate.hidden_interval = median_interval(shares);
+    estimate.hidden_share = stats::quantile(shares, 0.5);
+    estimate.hidden_interval = stats::median_interval(shares);
   }
   return estimate;
 }
@@ -108,16 +110,16 @@ std::optional<std::string> describe_allocations(const History& history) {
 }
 
 Method method_of(const Manifest& manifest) try {
-  const Json measure = manifest.experiment.value("measure", Json::object());
+  const support::Json measure = manifest.experiment.value("measure", support::Json::object());
   return {.launches = measure.value("launches", 0),
-          .sync = static_cast<Sync>(parse_choice(measure.value("sync", "barrier"),
-                                                 {sync_names.begin(), sync_names.end()})),
+          .sync = static_cast<Sync>(support::parse_choice(measure.value("sync", "barrier"),
+                                                          {sync_names.begin(), sync_names.end()})),
           .iterations = measure.value("iterations", std::int64_t{0}),
           .cold = measure.value("cache", "hot") == "cold",
           .phases = measure.value("phases", false),
           .skew = parse_skew(measure.value("skew", "none"))};
-} catch (const Json::exception& error) {
-  throw InputError("manifest.json is damaged: " + cause_of(error));
+} catch (const support::Json::exception& error) {
+  throw InputError("manifest.json is damaged: " + support::cause_of(error));
 }
 
 }  // namespace
@@ -200,4 +202,4 @@ double bus_factor(const Call& call) {
   return has_blocks(call.collective) ? share : 1;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

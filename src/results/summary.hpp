@@ -13,14 +13,14 @@
 #include "results/table.hpp"
 #include "stats/verdict.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 struct Estimate {
   int launches = 0;
   std::int64_t samples = 0;
   std::int64_t outliers = 0;
   double median_ns = 0;
-  std::optional<Interval> interval_ns;
+  std::optional<stats::Interval> interval_ns;
   /// Each of these is the median over the launches.
   double p99_ns = 0;
   double first_call_ns = 0;
@@ -36,7 +36,7 @@ struct Estimate {
   /// These are medians over the launches too. The share is the median of the launches' own shares.
   std::optional<Overlap> overlap{};
   double hidden_share = 0;
-  std::optional<Interval> hidden_interval{};
+  std::optional<stats::Interval> hidden_interval{};
   /// The tail latencies that another tool printed, as medians over the launches that have them.
   std::map<int, double> reported_percentiles_ns{};
 
@@ -61,9 +61,9 @@ struct Row {
   /// It is `default` or, where that has no time, `nccl/default`.
   bool is_baseline = false;
   /// Against the baseline, paired by round.
-  std::optional<Comparison> comparison{};
+  std::optional<stats::Comparison> comparison{};
   /// Against the same algorithm under the first library and settings, paired by round.
-  std::optional<Comparison> against_first{};
+  std::optional<stats::Comparison> against_first{};
   /// One launch of a simulated case is exact.
   bool simulated = false;
   /// Its median over the least of any algorithm for the same call.
@@ -71,7 +71,7 @@ struct Row {
   Provenance provenance{};
   /// Under background traffic: the median over that with a quiet one, paired by round, as
   /// `speedup`.
-  std::optional<Comparison> slowdown{};
+  std::optional<stats::Comparison> slowdown{};
   double tail_slowdown = 0;
   /// No other algorithm leads it, in the sense of `Comparison::direction`. The best is tied too.
   bool tied_with_best = false;
@@ -124,4 +124,4 @@ void write_summary_csv(const RunDirectory& run, const Summary& summary);
 /// Bus bandwidth over algorithm bandwidth, as nccl-tests defines it.
 double bus_factor(const Call& call);
 
-}  // namespace collscope
+}  // namespace collscope::results

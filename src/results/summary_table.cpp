@@ -3,7 +3,7 @@
 #include "results/columns.hpp"
 #include "support/output_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 Table summary_table(const Summary& summary) {
   Table table;
@@ -34,8 +34,8 @@ std::vector<Cell> case_cells(const Row& row) {
 }
 
 void write_summary_csv(const RunDirectory& run, const Summary& summary) {
-  refresh_file(run.summary(), case_csv_start, render(summary_table(summary), Format::csv));
+  support::refresh_file(run.summary(), case_csv_start, render(summary_table(summary), Format::csv));
   if (summary.method.phases) write_phases_csv(run, summary);
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

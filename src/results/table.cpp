@@ -5,7 +5,7 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // A CSV file has enough digits for half a nanosecond in a quarter of an hour.
@@ -46,16 +46,16 @@ std::string render_csv(const Table& table) {
 std::string render_json(const Table& table) {
   std::string text = "[";
   for (const std::vector<Cell>& row : table.rows) {
-    Json object;
+    support::Json object;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      Json& slot = object[table.columns[column]];
+      support::Json& slot = object[table.columns[column]];
       std::visit(
           [&]<class T>(const T& value) {
             if constexpr (!std::is_same_v<T, std::monostate>) slot = value;
           },
           row[column]);
     }
-    text += (&row == table.rows.data() ? "\n  " : ",\n  ") + to_text(object);
+    text += (&row == table.rows.data() ? "\n  " : ",\n  ") + support::to_text(object);
     text.pop_back();
   }
   return text + "\n]\n";
@@ -122,4 +122,4 @@ std::string render(const Table& table, Format format) {
   return format == Format::json ? render_json(table) : render_text(table);
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

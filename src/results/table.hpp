@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-namespace collscope {
+namespace collscope::results {
 
 /// The first alternative is an empty cell.
 using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
@@ -36,4 +36,4 @@ std::string render(const Table& table, Format format);
 /// Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string csv_line(const std::vector<Cell>& cells);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -5,16 +5,16 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
-void append_event(std::string& events, const Json& event) {
-  events += (events.empty() ? "" : ",") + to_text(event);
+void append_event(std::string& events, const support::Json& event) {
+  events += (events.empty() ? "" : ",") + support::to_text(event);
 }
 
 // Whole nanoseconds keep a slice inside its parent after a viewer's own rounding.
-Json slice(const std::string& name, const char* category, std::int64_t start_ns,
-           std::int64_t end_ns, int process, int thread) {
+support::Json slice(const std::string& name, const char* category, std::int64_t start_ns,
+                    std::int64_t end_ns, int process, int thread) {
   return {{"name", name},
           {"cat", category},
           {"ph", "X"},
@@ -24,7 +24,7 @@ Json slice(const std::string& name, const char* category, std::int64_t start_ns,
           {"tid", thread}};
 }
 
-Json track_name(const char* kind, const std::string& name, int process, int thread) {
+support::Json track_name(const char* kind, const std::string& name, int process, int thread) {
   return {
       {"name", kind}, {"ph", "M"}, {"pid", process}, {"tid", thread}, {"args", {{"name", name}}}};
 }
@@ -53,7 +53,7 @@ std::string Timeline::text() const {
 
 // Other tools write Chrome's format too, but do not number their first thread as this one does.
 bool is_timeline_file(const fs::path& file) {
-  const std::string head = read_file(file, 0, 4096).value_or("");
+  const std::string head = support::read_file(file, 0, 4096).value_or("");
   const std::string first_thread =
       fmt::format(R"({{"name":"thread_name","ph":"M","pid":1,"tid":{},)", first_thread_id);
   return head.starts_with(timeline_start) && head.find(first_thread) != std::string::npos;
@@ -89,11 +89,11 @@ void Timeline::add_rank(const std::string& title, const RankProfile& rank, int p
       append_event(events_,
                    slice(stage.phase, "phase", edges_ns[i], edges_ns[end], process, thread));
     }
-    Json event =
+    support::Json event =
         slice(name_of(stage.activity), "activity", edges_ns[i], edges_ns[i + 1], process, thread);
     if (stage.step > 0) event["args"] = {{"step", stage.step}, {"bytes", stage.bytes}};
     append_event(events_, event);
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -7,7 +7,7 @@
 #include "model/call_profile.hpp"
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 class Timeline {
  public:
@@ -30,4 +30,4 @@ class Timeline {
 /// Whether the file holds the text of a Timeline.
 bool is_timeline_file(const fs::path& file);
 
-}  // namespace collscope
+}  // namespace collscope::results

@@ -5,7 +5,7 @@
 
 #include "stats/clock_step.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 using Records = std::vector<const Record*>;
@@ -33,7 +33,7 @@ std::optional<double> sampled_step_ns(const RunDirectory& run, Records records) 
     auto samples = read_samples(run.launch(record->launch), *record);
     if (!samples) continue;
     samples->resize(std::min(samples->size(), most_examined));
-    if (const std::optional<double> step_ns = clock_step_ns(std::move(*samples))) {
+    if (const std::optional<double> step_ns = stats::clock_step_ns(std::move(*samples))) {
       least_ns = std::min(*step_ns, least_ns.value_or(*step_ns));
     }
   }
@@ -63,4 +63,4 @@ std::map<std::string, double> find_timer_steps_ns(const RunDirectory& run, const
   return steps_ns;
 }
 
-}  // namespace collscope
+}  // namespace collscope::results

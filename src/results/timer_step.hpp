@@ -3,7 +3,7 @@
 
 #include "results/history.hpp"
 
-namespace collscope {
+namespace collscope::results {
 
 /// By the name of each library. For samples it is the step of the clock, which a few of the
 /// shortest cases show. For the figures of another tool it is their last printed digit. A library
@@ -11,4 +11,4 @@ namespace collscope {
 std::map<std::string, double> find_timer_steps_ns(const RunDirectory& run, const Manifest& manifest,
                                                   const History& history);
 
-}  // namespace collscope
+}  // namespace collscope::results

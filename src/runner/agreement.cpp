@@ -6,7 +6,7 @@
 
 #include "driver/entry_point.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
 volatile std::sig_atomic_t stop_signal = 0;
@@ -21,14 +21,14 @@ void note_signal(int signal) {
 
 }  // namespace
 
-void agree_on(Team& team, const std::function<void()>& work) {
+void agree_on(measure::Team& team, const std::function<void()>& work) {
   std::optional<std::string> message;
   std::int64_t exit_code = 0;
   try {
     work();
   } catch (const std::exception& error) {
     message = error.what();
-    exit_code = exit_code_for(error);
+    exit_code = driver::exit_code_for(error);
   }
   team.max({&exit_code, 1});
   if (exit_code == 0) return;
@@ -46,4 +46,4 @@ bool has_stop_signal() {
   return stop_signal != 0;
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -6,7 +6,7 @@
 
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
 /// A failure that every rank has been told of.
 class AgreedFailure : public std::runtime_error {
@@ -16,10 +16,10 @@ class AgreedFailure : public std::runtime_error {
 };
 
 /// Runs `work` on every rank. If it throws on any, throws AgreedFailure on all.
-void agree_on(Team& team, const std::function<void()>& work);
+void agree_on(measure::Team& team, const std::function<void()>& work);
 
 /// From now on, SIGINT, SIGTERM, SIGUSR1 and SIGUSR2 only ask this rank to stop.
 void catch_stop_signals();
 bool has_stop_signal();
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -8,7 +8,7 @@
 #include "host/system_info.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
 // By UUID, because under SLURM's binding every rank calls its own GPU number 0.
@@ -19,21 +19,22 @@ Refusal find_shortage(const std::vector<std::string>& uuids, const Placement& pl
     if (distinct.size() == placement.members(node).size()) continue;
     return fmt::format(
         "a node has {} and {} for them, and each needs its own; lower ranks_per_node",
-        plural(std::ssize(placement.members(node)), "rank"), plural(std::ssize(distinct), "GPU"));
+        support::plural(std::ssize(placement.members(node)), "rank"),
+        support::plural(std::ssize(distinct), "GPU"));
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-Gpus take_gpus(const GpuRequest& request) {
-  Team& team = request.team;
+Gpus take_gpus(const backend::GpuRequest& request) {
+  measure::Team& team = request.team;
   Gpus gpus;
   try {
-    gpus.library = open_gpu(request);
+    gpus.library = backend::open_gpu(request);
   } catch (const MachineError& error) {
-    gpus.missing =
-        fmt::format("device memory cannot be used on {}: {}", detect_system().host, error.what());
+    gpus.missing = fmt::format("device memory cannot be used on {}: {}", host::detect_system().host,
+                               error.what());
   }
   gpus.missing = team.first_complaint(gpus.missing);
   if (!gpus.missing && !request.shares) {
@@ -45,4 +46,4 @@ Gpus take_gpus(const GpuRequest& request) {
   return gpus;
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

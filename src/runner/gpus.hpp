@@ -3,11 +3,11 @@
 
 #include "backend/gpu_library.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
 /// At most one of these is set, and the same one on every rank.
 struct Gpus {
-  std::unique_ptr<GpuLibrary> library{};
+  std::unique_ptr<backend::GpuLibrary> library{};
   /// Why some rank has no GPU, with the remedy.
   std::optional<std::string> missing{};
   /// Why there are too few, with the figures.
@@ -15,6 +15,6 @@ struct Gpus {
 };
 
 /// Collective.
-Gpus take_gpus(const GpuRequest& request);
+Gpus take_gpus(const backend::GpuRequest& request);
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -19,40 +19,42 @@
 #include "runner/world.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
 // What the buffers of a node's ranks may take of its free memory; the library needs some too.
 constexpr double usable_memory_share = 0.8;
 
 // Rank 0 reads for all, since thousands of ranks opening one file stall a parallel file system.
-Assignment share_assignment(Team& team, const LaunchDirectory& launch) {
+Assignment share_assignment(measure::Team& team, const results::LaunchDirectory& launch) {
   std::string manifest_text;
   std::string order_text;
   agree_on(team, [&] {
     if (team.rank() != 0) return;
-    Manifest manifest = RunDirectory(launch.path().parent_path().parent_path()).read_manifest();
-    const LaunchOrder order = launch.read_order();
+    results::Manifest manifest =
+        results::RunDirectory(launch.path().parent_path().parent_path()).read_manifest();
+    const results::LaunchOrder order = launch.read_order();
     std::vector<Case> cases;
     cases.reserve(order.cases.size());
     for (const int id : order.cases) cases.push_back(manifest.cases.at(id));
     manifest.cases = std::move(cases);
     manifest.skipped.clear();
-    manifest.seed = mix(manifest.seed, launch.number()) >> 11U;
+    manifest.seed = support::mix(manifest.seed, launch.number()) >> 11U;
     manifest_text = to_json(manifest);
     order_text = to_json(order);
   });
-  return {parse_manifest(team.broadcast(manifest_text, 0)),
-          parse_order(team.broadcast(order_text, 0))};
+  return {results::parse_manifest(team.broadcast(manifest_text, 0)),
+          results::parse_order(team.broadcast(order_text, 0))};
 }
 
 class Launch {
  public:
-  Launch(Bootstrap& bootstrap, const LaunchDirectory& directory, Assignment work, bool observes)
+  Launch(backend::Bootstrap& bootstrap, const results::LaunchDirectory& directory, Assignment work,
+         bool observes)
       : bootstrap_(bootstrap),
         team_(bootstrap.team()),
         work_(std::move(work)),
-        method_(parse_experiment(work_.manifest.experiment, "manifest.json").method),
+        method_(config::parse_experiment(work_.manifest.experiment, "manifest.json").method),
         observes_(observes),
         log_(team_, work_.order.round) {
     if (team_.is_simulated() && method_.iterations == 0) method_.iterations = 1;
@@ -62,7 +64,7 @@ class Launch {
     agree_on(team_, [&] {
       for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
         const Case& which = work_.manifest.cases[i];
-        require_allocation(bootstrap_, JobShape::of(which.call));
+        require_allocation(bootstrap_, site::JobShape::of(which.call));
         if (can_run(which)) {
           candidates_[which.call].push_back(
               {work_.order.cases[i], which.algorithm, &backends_->implementation(which)});
@@ -74,14 +76,14 @@ class Launch {
             ? team_.size()
             : bootstrap.placement().members(bootstrap.placement().node_of(team_.rank())).size();
     memory_bytes_ =
-        static_cast<Count>(usable_memory_share * static_cast<double>(free_memory_bytes()) /
+        static_cast<Count>(usable_memory_share * static_cast<double>(host::free_memory_bytes()) /
                            static_cast<double>(sharers));
     const LaunchMetadata metadata = gather_metadata(bootstrap, work_, gpus_.library.get());
     rejection_ = team_.first_complaint(metadata.rejection);
     agree_on(team_, [&] {
       if (team_.rank() != 0) return;
-      replace_file(directory.metadata(), metadata.json);
-      log_.writer = std::make_unique<LaunchWriter>(directory, metadata.header);
+      support::replace_file(directory.metadata(), metadata.json);
+      log_.writer = std::make_unique<results::LaunchWriter>(directory, metadata.header);
     });
   }
 
@@ -89,10 +91,10 @@ class Launch {
     bool is_stopped = false;
     try {
       observes_ ? observe_all() : time_all();
-    } catch (const BenchmarkStopped&) {
+    } catch (const measure::BenchmarkStopped&) {
       is_stopped = true;
     }
-    log_.write([](LaunchWriter& to) { to.flush(); });
+    log_.write([](results::LaunchWriter& to) { to.flush(); });
     agree_on(team_, [&] {
       if (is_stopped || log_.write_error) {
         throw MachineError(log_.write_error.value_or("stopped by a signal"));
@@ -111,7 +113,7 @@ class Launch {
     // Well before the watchdog would end the whole launch.
     const std::int64_t deadline_ns = method_.timeout_ns / 2;
     gpus_ = take_gpus({team_, bootstrap_.placement(), deadline_ns, observes_,
-                       environment_variable("COLLSCOPE_SHARE_GPU") == "1",
+                       host::environment_variable("COLLSCOPE_SHARE_GPU") == "1",
                        std::ranges::any_of(work_.manifest.cases, registers)});
     if (!gpus_.library) return;
     agree_on(team_, [&] {
@@ -129,9 +131,9 @@ class Launch {
   }
 
   // NCCL takes the GPU's memory as it goes, so that is asked anew for each call.
-  FingerprintContext memory_for(const Call& call) const {
+  measure::FingerprintContext memory_for(const Call& call) const {
     if (call.memory == Memory::host) return {team_, nullptr, memory_bytes_, host_memory()};
-    Device& device = gpus_.library->device();
+    measure::Device& device = gpus_.library->device();
     return {team_, nullptr, device.free_bytes(), device};
   }
 
@@ -145,25 +147,25 @@ class Launch {
         log_.commit(work_.order.cases[i], {Status::skipped, *gpus_.shortage}, {});
       }
     }
-    std::unique_ptr<GlobalClock> clock;
+    std::unique_ptr<measure::GlobalClock> clock;
     if (method_.phases || method_.sync == Sync::window) {
-      clock = std::make_unique<GlobalClock>(team_);
+      clock = std::make_unique<measure::GlobalClock>(team_);
     }
-    if (method_.phases) log_.links = probe_links(team_, bootstrap_.placement());
+    if (method_.phases) log_.links = measure::probe_links(team_, bootstrap_.placement());
     const std::int64_t start_ns = team_.now_ns();
     std::uint64_t benchmark = 0;
     for (const auto& [call, candidates] : candidates_) {
-      const FingerprintContext memory = memory_for(call);
+      const measure::FingerprintContext memory = memory_for(call);
       if (call.background.is_busy()) bootstrap_.disturb(call.background);
-      for (std::vector<Candidate> left = candidates; !left.empty();) {
+      for (std::vector<measure::Candidate> left = candidates; !left.empty();) {
         MemorySpace* space = left.front().implementation->space();
         const auto others = std::stable_partition(
             left.begin(), left.end(),
-            [&](const Candidate& it) { return it.implementation->space() == space; });
-        run_interleaved_benchmark({team_, log_, method_, memory.memory_bytes, start_ns,
-                                   space != nullptr ? *space : memory.space, clock.get()},
-                                  call, {left.begin(), others},
-                                  mix(work_.manifest.seed, benchmark++));
+            [&](const measure::Candidate& it) { return it.implementation->space() == space; });
+        measure::run_interleaved_benchmark({team_, log_, method_, memory.memory_bytes, start_ns,
+                                            space != nullptr ? *space : memory.space, clock.get()},
+                                           call, {left.begin(), others},
+                                           support::mix(work_.manifest.seed, benchmark++));
         left.erase(left.begin(), others);
       }
       if (call.background.is_busy()) bootstrap_.disturb({});
@@ -181,7 +183,7 @@ class Launch {
         groups[{which.call, which.settings, is_compared ? "" : which.algorithm}].push_back(i);
     }
     for (const auto& [key, positions] : groups) {
-      begin_case(team_, log_, work_.order.cases[positions.front()]);
+      measure::begin_case(team_, log_, work_.order.cases[positions.front()]);
       std::vector<Case> cases;
       for (const std::size_t i : positions) cases.push_back(work_.manifest.cases[i]);
       const Call& call = cases.front().call;
@@ -193,14 +195,14 @@ class Launch {
     }
   }
 
-  Bootstrap& bootstrap_;
-  Team& team_;
+  backend::Bootstrap& bootstrap_;
+  measure::Team& team_;
   Assignment work_;
   Method method_;
   bool observes_;
   Gpus gpus_;
-  std::optional<Backends> backends_;
-  std::map<Call, std::vector<Candidate>> candidates_;
+  std::optional<backend::Backends> backends_;
+  std::map<Call, std::vector<measure::Candidate>> candidates_;
   Count memory_bytes_ = 0;
   std::optional<std::string> rejection_;
   LaunchRecorder log_;
@@ -208,7 +210,8 @@ class Launch {
 
 }  // namespace
 
-LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, bool observes) {
+LaunchResult run_launch(backend::Bootstrap& bootstrap, const results::LaunchDirectory& launch,
+                        bool observes) {
   Assignment work = share_assignment(bootstrap.team(), launch);
   const HelperRanks aside = work.order.aside;
   if (aside.is_empty()) return Launch(bootstrap, launch, std::move(work), observes).run();
@@ -216,13 +219,13 @@ LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, boo
   agree_on(bootstrap.team(), [&] { computing = aside.computing_ranks(bootstrap.placement()); });
   const int node = bootstrap.placement().node_of(bootstrap.team().rank());
   const bool is_crowded = bootstrap.team().any(std::ssize(bootstrap.placement().members(node)) >
-                                               detect_cpus().machine_cores);
+                                               host::detect_cpus().machine_cores);
   work.is_crowded = is_crowded;
 
   LaunchResult result;
   std::optional<std::string> failure;
   std::int64_t exit_code = 0;
-  bootstrap.divide(aside.role, computing, [&](Bootstrap& team) {
+  bootstrap.divide(aside.role, computing, [&](backend::Bootstrap& team) {
     try {
       result = Launch(team, launch, std::move(work), observes).run();
     } catch (const AgreedFailure& agreed) {
@@ -236,4 +239,4 @@ LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, boo
   return result;
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

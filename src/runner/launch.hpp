@@ -4,7 +4,7 @@
 #include "backend/backend.hpp"
 #include "results/run_directory.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
 struct LaunchResult {
   bool has_failure = false;
@@ -14,6 +14,7 @@ struct LaunchResult {
 
 /// Times the cases or, if it `observes`, finds out what runs for them. Collective; rank 0 alone
 /// touches the directory. Throws AgreedFailure.
-LaunchResult run_launch(Bootstrap& bootstrap, const LaunchDirectory& launch, bool observes);
+LaunchResult run_launch(backend::Bootstrap& bootstrap, const results::LaunchDirectory& launch,
+                        bool observes);
 
-}  // namespace collscope
+}  // namespace collscope::runner

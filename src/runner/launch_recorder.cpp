@@ -4,24 +4,26 @@
 
 #include "runner/agreement.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
 void LaunchRecorder::begin(int case_id) {
-  write([&](LaunchWriter& to) { to.begin(case_id); });
+  write([&](results::LaunchWriter& to) { to.begin(case_id); });
 }
 
 void LaunchRecorder::commit(int case_id, const Outcome& outcome,
                             const std::vector<std::int64_t>& samples_ns) {
   has_failure = has_failure || is_failure(outcome.status);
-  write([&](LaunchWriter& to) { to.commit(case_id, outcome, samples_ns); });
+  write([&](results::LaunchWriter& to) { to.commit(case_id, outcome, samples_ns); });
 }
 
 void LaunchRecorder::profile(int case_id, const CallProfile& own) {
   CallProfile profile = own;
   profile.links = links;
   if (round_ > 1) profile.ranks.front().timeline.clear();  // only the first is shown
-  const std::vector<std::string> ranks = team_.gather(to_text(profile.ranks.front()));
-  write([&](LaunchWriter& to) { to.add_profile(case_id, profile_line(case_id, profile, ranks)); });
+  const std::vector<std::string> ranks = team_.gather(results::to_text(profile.ranks.front()));
+  write([&](results::LaunchWriter& to) {
+    to.add_profile(case_id, results::profile_line(case_id, profile, ranks));
+  });
 }
 
 bool LaunchRecorder::wants_to_stop() const {
@@ -32,12 +34,13 @@ void LaunchRecorder::observe(int case_id, const Call& call, const Observation& s
   std::string line;
   if (seen.sent) {
     const bool is_idle = call.split.seat_of(team_.rank(), call.ranks).is_idle;
-    line = traffic_line(case_id, team_.gather(to_text(is_idle ? std::vector<Flow>{} : *seen.sent)));
+    line = results::traffic_line(
+        case_id, team_.gather(results::to_text(is_idle ? std::vector<Flow>{} : *seen.sent)));
   }
-  write([&](LaunchWriter& to) { to.observe(case_id, seen, line); });
+  write([&](results::LaunchWriter& to) { to.observe(case_id, seen, line); });
 }
 
-void LaunchRecorder::write(const std::function<void(LaunchWriter&)>& action) {
+void LaunchRecorder::write(const std::function<void(results::LaunchWriter&)>& action) {
   try {
     if (writer && !write_error) action(*writer);
   } catch (const MachineError& error) {
@@ -45,4 +48,4 @@ void LaunchRecorder::write(const std::function<void(LaunchWriter&)>& action) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -7,11 +7,11 @@
 #include "measure/interleaved_benchmark.hpp"
 #include "results/launch_log.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
-class LaunchRecorder final : public BenchmarkLog {
+class LaunchRecorder final : public measure::BenchmarkLog {
  public:
-  LaunchRecorder(Team& team, int round) : team_(team), round_(round) {}
+  LaunchRecorder(measure::Team& team, int round) : team_(team), round_(round) {}
 
   void begin(int case_id) override;
   void commit(int case_id, const Outcome& outcome,
@@ -21,17 +21,17 @@ class LaunchRecorder final : public BenchmarkLog {
   /// Collective.
   void observe(int case_id, const Call& call, const Observation& seen);
 
-  void write(const std::function<void(LaunchWriter&)>& action);
+  void write(const std::function<void(results::LaunchWriter&)>& action);
 
-  std::unique_ptr<LaunchWriter> writer;  // on rank 0
+  std::unique_ptr<results::LaunchWriter> writer;  // on rank 0
   /// Stored with each profile.
   Links links;
   std::optional<std::string> write_error;
   bool has_failure = false;
 
  private:
-  Team& team_;
+  measure::Team& team_;
   int round_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::runner

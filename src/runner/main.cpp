@@ -5,7 +5,7 @@
 #include "support/build_info.hpp"
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
 int run(int argc, char** argv) {
@@ -15,11 +15,11 @@ int run(int argc, char** argv) {
       "Example:\n  mpirun -n 4 collscope-runner survey.json --out results/survey\n"
       "Repeating the command adds launches; six give intervals.");
   app.set_version_flag("--version", build_info::version);
-  ExperimentArguments experiment;
+  driver::ExperimentArguments experiment;
   std::string out;
-  Display display;
-  add_display_options(app, display, "Show every algorithm, not just the best");
-  add_experiment_options(app, experiment);
+  results::Display display;
+  driver::add_display_options(app, display, "Show every algorithm, not just the best");
+  driver::add_experiment_options(app, experiment);
   app.add_option("--out", out, "The run directory: new, or of this same experiment");
 
   bool observes = false;
@@ -47,19 +47,19 @@ int run(int argc, char** argv) {
     if (!function.empty()) return find_function(function[0], function[1]);
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);
-    if (!conformance.empty()) return runtime().run_conformance(conformance);
+    if (!conformance.empty()) return backend::runtime().run_conformance(conformance);
     if (!replay.empty()) return run_ordered_replay(replay);
     if (!launch.empty()) return run_ordered_launch(launch, observes);
     if (out.empty()) throw CLI::RequiredError("--out DIR");
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_done : exit_bad_input;
+    return app.exit(error) == 0 ? support::exit_done : support::exit_bad_input;
   }
   return run_by_hand(experiment, out, observes, display);
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::runner
 
 int main(int argc, char** argv) {
-  return collscope::run_program([=] { return collscope::run(argc, argv); });
+  return collscope::driver::run_program([=] { return collscope::runner::run(argc, argv); });
 }

@@ -11,44 +11,44 @@
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
-Json describe_rank(Bootstrap& bootstrap, GpuLibrary* gpu) {
+support::Json describe_rank(backend::Bootstrap& bootstrap, backend::GpuLibrary* gpu) {
   const int rank = bootstrap.team().rank();
   const int node = bootstrap.placement().node_of(rank);
-  if (const std::optional<SimulatedHost> host = bootstrap.simulated_host()) {
+  if (const std::optional<backend::SimulatedHost> host = bootstrap.simulated_host()) {
     return {
         {"rank", rank}, {"node", node}, {"host", host->name}, {"switch_path", host->switch_path}};
   }
-  const SystemInfo system = detect_system();
-  const Cpus cpus = detect_cpus();
+  const host::SystemInfo system = host::detect_system();
+  const host::Cpus cpus = host::detect_cpus();
   return {{"rank", rank},
           {"node", node},
           {"host", system.host},
-          {"switch_path", environment_variable("SLURM_TOPOLOGY_ADDR").value_or("")},
+          {"switch_path", host::environment_variable("SLURM_TOPOLOGY_ADDR").value_or("")},
           {"cpu", system.cpu_model},
           {"memory_bytes", system.memory_bytes},
-          {"binding", format_cpu_list(cpus.threads)},
+          {"binding", host::format_cpu_list(cpus.threads)},
           {"cores", cpus.cores},
           {"numa_nodes", cpus.numa_nodes},
-          {"governor", system.governor.empty() ? Json() : Json(system.governor)},
+          {"governor", system.governor.empty() ? support::Json() : support::Json(system.governor)},
           {"kernel", system.kernel},
-          {"gpu", gpu != nullptr ? Json(gpu->device().describe()) : Json()},
-          {"reduction_kernels", name_of(available_instruction_sets().back())}};
+          {"gpu", gpu != nullptr ? support::Json(gpu->device().describe()) : support::Json()},
+          {"reduction_kernels", name_of(cpu::available_instruction_sets().back())}};
 }
 
-Json describe_nccl(const GpuLibrary& gpu) {
+support::Json describe_nccl(const backend::GpuLibrary& gpu) {
   auto files = gpu.configuration_files();
   for (auto& [file, variables] : files) {
-    std::erase_if(variables, [](const auto& entry) { return looks_secret(entry.first); });
+    std::erase_if(variables, [](const auto& entry) { return host::looks_secret(entry.first); });
   }
   return {{"version", gpu.library()}, {"configuration_files", files}};
 }
 
-bool is_oversubscribed(const Json& ranks, const Placement& placement) {
-  std::set<std::pair<Json, Json>> gpus;
-  for (const Json& rank : ranks) {
+bool is_oversubscribed(const support::Json& ranks, const Placement& placement) {
+  std::set<std::pair<support::Json, support::Json>> gpus;
+  for (const support::Json& rank : ranks) {
     if (!rank["gpu"].is_null() && !gpus.emplace(rank["node"], rank["gpu"]["uuid"]).second) {
       return true;
     }
@@ -56,7 +56,7 @@ bool is_oversubscribed(const Json& ranks, const Placement& placement) {
   for (int node = 0; node < placement.nodes(); ++node) {
     std::set<int> threads;
     for (const int rank : placement.members(node)) {
-      const std::vector<int> own = parse_cpu_list(ranks[rank]["binding"].get<std::string>());
+      const std::vector<int> own = host::parse_cpu_list(ranks[rank]["binding"].get<std::string>());
       threads.insert(own.begin(), own.end());
     }
     if (!threads.empty() && threads.size() < placement.members(node).size()) return true;
@@ -65,8 +65,8 @@ bool is_oversubscribed(const Json& ranks, const Placement& placement) {
 }
 
 // The site's map wins, since SLURM without a topology plug-in gives only the host's name.
-void add_switch_paths(Json& ranks, const SiteRecord& site) {
-  for (Json& rank : ranks) {
+void add_switch_paths(support::Json& ranks, const site::SiteRecord& site) {
+  for (support::Json& rank : ranks) {
     const std::string host = rank["host"];
     for (const std::string& name : {host.substr(0, host.find('.')), host}) {
       if (site.switch_paths.contains(name)) rank["switch_path"] = site.switch_paths.at(name);
@@ -76,24 +76,25 @@ void add_switch_paths(Json& ranks, const SiteRecord& site) {
 }
 
 ReadBack read_back_binding(const std::string& wanted) {
-  const Cpus cpus = detect_cpus();
+  const host::Cpus cpus = host::detect_cpus();
   const bool is_as_asked =
       wanted == "core" ? cpus.cores == 1 : wanted == "none" && cpus.cores == cpus.machine_cores;
   if (wanted == "core" && !is_as_asked) {
     return {ReadBack::State::unused, "the launcher did not bind the ranks"};
   }
   return {is_as_asked ? ReadBack::State::confirmed : ReadBack::State::unverified,
-          format_cpu_list(cpus.threads)};
+          host::format_cpu_list(cpus.threads)};
 }
 
 // Returns what the metadata says of each, and notes those that leave a doubt.
-Json read_back_settings(Bootstrap& bootstrap, const std::vector<AppliedSetting>& settings,
-                        LaunchMetadata& into) {
+support::Json read_back_settings(backend::Bootstrap& bootstrap,
+                                 const std::vector<AppliedSetting>& settings,
+                                 LaunchMetadata& into) {
   using State = ReadBack::State;
-  Json all = Json::object();
+  support::Json all = support::Json::object();
   for (const auto& [name, value, variables] : settings) {
     ReadBack verdict = variables.empty() ? read_back_binding(value) : ReadBack{State::unused};
-    Json each = Json::object();
+    support::Json each = support::Json::object();
     for (const auto& [variable, given] : variables) {
       const ReadBack read = bootstrap.read_back(variable, given);
       each[variable] = {{"given", given}, {"state", name_of(read.state)}, {"read", read.detail}};
@@ -117,25 +118,28 @@ Json read_back_settings(Bootstrap& bootstrap, const std::vector<AppliedSetting>&
 
 }  // namespace
 
-LaunchMetadata gather_metadata(Bootstrap& bootstrap, const Assignment& work, GpuLibrary* gpu) {
+LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& work,
+                               backend::GpuLibrary* gpu) {
   LaunchMetadata metadata;
-  const Json settings = read_back_settings(bootstrap, work.order.settings, metadata);
-  Team& team = bootstrap.team();
+  const support::Json settings = read_back_settings(bootstrap, work.order.settings, metadata);
+  measure::Team& team = bootstrap.team();
   const Placement& placement = bootstrap.placement();
-  Json ranks = Json::array();
-  for (const std::string& text : team.gather(to_text(describe_rank(bootstrap, gpu)))) {
-    ranks.push_back(Json::parse(text));
+  support::Json ranks = support::Json::array();
+  for (const std::string& text : team.gather(support::to_text(describe_rank(bootstrap, gpu)))) {
+    ranks.push_back(support::Json::parse(text));
   }
   if (team.rank() != 0) return metadata;
 
-  const std::optional<SimulatedHost> simulated = bootstrap.simulated_host();
-  add_switch_paths(ranks, simulated ? SiteRecord{} : parse_site_record(work.manifest.site));
+  const std::optional<backend::SimulatedHost> simulated = bootstrap.simulated_host();
+  add_switch_paths(ranks,
+                   simulated ? site::SiteRecord{} : site::parse_site_record(work.manifest.site));
   std::map<std::string, std::string> variables = bootstrap.variables();
-  std::erase_if(variables, [](const auto& entry) { return looks_secret(entry.first); });
-  std::vector<std::string> modules = split(environment_variable("LOADEDMODULES").value_or(""), ':');
+  std::erase_if(variables, [](const auto& entry) { return host::looks_secret(entry.first); });
+  std::vector<std::string> modules =
+      support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':');
   std::erase(modules, "");
-  const std::optional<SlurmJob> job = current_slurm_job();
-  LaunchHeader& header = metadata.header;
+  const std::optional<site::SlurmJob> job = site::current_slurm_job();
+  results::LaunchHeader& header = metadata.header;
   header.round = work.order.round;
   header.nodes = placement.nodes();
   if (gpu != nullptr) header.gpu_library = gpu->library();
@@ -145,28 +149,29 @@ LaunchMetadata gather_metadata(Bootstrap& bootstrap, const Assignment& work, Gpu
   if (work.order.time_per_case_ns > 0 && work.manifest.tuning.empty()) {
     header.notes.emplace_back("The budget cut the time of cases short");
   }
-  Json json{{"started", utc_now()},
-            {"seed", work.manifest.seed},
-            {"job", job ? Json{{"id", job->id}, {"node_list", job->node_list}} : Json()},
-            {"library", bootstrap.catalogue().library},
-            {"nccl", gpu != nullptr ? describe_nccl(*gpu) : Json()},
-            {"collscope",
-             {{"version", build_info::version},
-              {"revision", build_info::revision},
-              {"compiler", build_info::compiler},
-              {"flags", build_info::flags}}},
-            {"nodes", header.nodes},
-            {"oversubscribed", header.oversubscribed},
-            {"ranks_set_aside", work.order.ranks - placement.ranks()},
-            {"modules", modules},
-            {"environment", recordable_environment()},
-            {"settings", settings},
-            {"ranks", ranks},
-            {"library_variables", variables}};
+  support::Json json{{"started", host::utc_now()},
+                     {"seed", work.manifest.seed},
+                     {"job", job ? support::Json{{"id", job->id}, {"node_list", job->node_list}}
+                                 : support::Json()},
+                     {"library", bootstrap.catalogue().library},
+                     {"nccl", gpu != nullptr ? describe_nccl(*gpu) : support::Json()},
+                     {"collscope",
+                      {{"version", build_info::version},
+                       {"revision", build_info::revision},
+                       {"compiler", build_info::compiler},
+                       {"flags", build_info::flags}}},
+                     {"nodes", header.nodes},
+                     {"oversubscribed", header.oversubscribed},
+                     {"ranks_set_aside", work.order.ranks - placement.ranks()},
+                     {"modules", modules},
+                     {"environment", host::recordable_environment()},
+                     {"settings", settings},
+                     {"ranks", ranks},
+                     {"library_variables", variables}};
   if (simulated)
     json["platform"] = {{"xml", simulated->platform_xml}, {"torus", simulated->torus_sides}};
-  metadata.json = to_text(json, 2);
+  metadata.json = support::to_text(json, 2);
   return metadata;
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

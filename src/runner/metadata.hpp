@@ -4,24 +4,25 @@
 #include "backend/backend.hpp"
 #include "results/launch_log.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 
 /// What a launch is to do. The manifest has only the order's cases, and this launch's own seed.
 struct Assignment {
-  Manifest manifest;
-  LaunchOrder order;
+  results::Manifest manifest;
+  results::LaunchOrder order;
   /// With the ranks that are set aside, some node has more than cores.
   bool is_crowded = false;
 };
 
 struct LaunchMetadata {
   std::string json;
-  LaunchHeader header;
+  results::LaunchHeader header;
   /// A setting that this rank's library did not take.
   std::optional<std::string> rejection;
 };
 
 /// Collective. Only rank 0 gets the JSON and the header. `gpu` may be null.
-LaunchMetadata gather_metadata(Bootstrap& bootstrap, const Assignment& work, GpuLibrary* gpu);
+LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& work,
+                               backend::GpuLibrary* gpu);
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -22,14 +22,14 @@
 #include "support/shared_library.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
-using Purpose = Runtime::Purpose;
+using Purpose = backend::Runtime::Purpose;
 
-int run_one_rank(Purpose purpose, int offset, const std::function<int(Bootstrap&)>& work) {
-  const std::unique_ptr<Bootstrap> started = runtime().start(purpose);
-  Bootstrap& bootstrap = *started;
+int run_one_rank(Purpose purpose, int offset, const std::function<int(backend::Bootstrap&)>& work) {
+  const std::unique_ptr<backend::Bootstrap> started = backend::runtime().start(purpose);
+  backend::Bootstrap& bootstrap = *started;
   catch_stop_signals();
   try {
     agree_on(bootstrap.team(), [&] { require_one_world(bootstrap); });
@@ -39,52 +39,52 @@ int run_one_rank(Purpose purpose, int offset, const std::function<int(Bootstrap&
     return offset + failure.exit_code;
   } catch (const std::exception& error) {
     spdlog::error("rank {}: {}", bootstrap.team().rank(), error.what());
-    bootstrap.abort(exit_code_for(error));
-    return exit_code_for(error);
+    bootstrap.abort(driver::exit_code_for(error));
+    return driver::exit_code_for(error);
   }
 }
 
 // `offset` is added to the exit code of an orderly stop.
-int on_all_ranks(Purpose purpose, int offset, const std::function<int(Bootstrap&)>& work) {
+int on_all_ranks(Purpose purpose, int offset, const std::function<int(backend::Bootstrap&)>& work) {
   warn_of_foreign_launcher();
-  return runtime().run_ranks([&] { return run_one_rank(purpose, offset, work); },
-                             offset + exit_failed);
+  return backend::runtime().run_ranks([&] { return run_one_rank(purpose, offset, work); },
+                                      offset + support::exit_failed);
 }
 
 // Ranks that spin while they share a core take a time slice for every message.
 void yield_if_oversubscribed() {
-  const auto local_ranks = environment_variable("OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (local_ranks && parse_integer(*local_ranks) > detect_cpus().machine_cores) {
+  const auto local_ranks = host::environment_variable("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (local_ranks && support::parse_integer(*local_ranks) > host::detect_cpus().machine_cores) {
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   }
 }
 
-Site site_of(Bootstrap& bootstrap) {
+site::Site site_of(backend::Bootstrap& bootstrap) {
   constexpr std::string_view prefix = "collscope-runner-";
   const fs::path runner = fs::read_symlink("/proc/self/exe");
   const std::string file = runner.filename().string();
-  Site site;
-  site.host = detect_system().host;
+  site::Site site;
+  site.host = host::detect_system().host;
   site.libraries = {{file.starts_with(prefix) ? file.substr(prefix.size())
                                               : name_of(bootstrap.catalogue().family),
                      runner,
                      {},
                      bootstrap.catalogue()}};
-  site.cores = detect_cpus().machine_cores;
+  site.cores = host::detect_cpus().machine_cores;
   site.nodes = bootstrap.placement().nodes();
   site.total_cores = std::int64_t{site.cores} * site.nodes;
   return site;
 }
 
 // Both must be settled before MPI starts. Mistakes are left for rank 0 to report, once.
-Purpose prepare_by_hand(const ExperimentArguments& arguments) {
+Purpose prepare_by_hand(const driver::ExperimentArguments& arguments) {
   try {
-    const Experiment experiment = arguments.read();
-    apply_settings_by_hand(experiment, [] { return runtime().catalogue(); });
+    const config::Experiment experiment = arguments.read();
+    driver::apply_settings_by_hand(experiment, [] { return backend::runtime().catalogue(); });
     const auto may_force = [](const std::string& pattern) {
       return pattern.find_first_of("mM*?[") == 0;
     };
-    const auto is_tuned = [](const SettingAxis& axis) {
+    const auto is_tuned = [](const config::SettingAxis& axis) {
       return axis.name.starts_with("OMPI_MCA_coll_tuned_");
     };
     if (std::ranges::any_of(experiment.algorithms, may_force) ||
@@ -100,86 +100,91 @@ Purpose prepare_by_hand(const ExperimentArguments& arguments) {
 }  // namespace
 
 int run_ordered_launch(const fs::path& launch, bool observes) {
-  return on_all_ranks(
-      observes ? Purpose::observing : Purpose::timing, ordered_exit_offset,
-      [&](Bootstrap& bootstrap) {
-        // Failed cases are in the index. A failing exit would only make mpirun slow and
-        // noisy.
-        const LaunchResult result = run_launch(bootstrap, LaunchDirectory(launch), observes);
-        if (result.missing_gpu) {
-          throw AgreedFailure(*result.missing_gpu, ordered_exit_without_gpu - ordered_exit_offset);
-        }
-        return exit_done;
-      });
+  return on_all_ranks(observes ? Purpose::observing : Purpose::timing, support::ordered_exit_offset,
+                      [&](backend::Bootstrap& bootstrap) {
+                        // Failed cases are in the index. A failing exit would only make mpirun slow
+                        // and noisy.
+                        const LaunchResult result =
+                            run_launch(bootstrap, results::LaunchDirectory(launch), observes);
+                        if (result.missing_gpu) {
+                          throw AgreedFailure(
+                              *result.missing_gpu,
+                              support::ordered_exit_without_gpu - support::ordered_exit_offset);
+                        }
+                        return support::exit_done;
+                      });
 }
 
 int run_ordered_replay(const fs::path& order) {
-  return on_all_ranks(Purpose::timing, 0,
-                      [&](Bootstrap& bootstrap) { return perform_script(bootstrap, order); });
-}
-
-int run_by_hand(const ExperimentArguments& arguments, const fs::path& out, bool observes,
-                Display display) {
-  yield_if_oversubscribed();
-  const Purpose purpose = prepare_by_hand(arguments);
-  return on_all_ranks(observes ? Purpose::observing : purpose, 0, [&](Bootstrap& bootstrap) {
-    Team& team = bootstrap.team();
-    const RunDirectory run(out);
-    fs::path launch;
-    agree_on(team, [&] {
-      if (team.rank() != 0) return;
-      launch = order_launch_by_hand(arguments.read(), site_of(bootstrap), bootstrap.placement(),
-                                    observes, run)
-                   .path();
-    });
-    const LaunchResult result = run_launch(bootstrap, LaunchDirectory(launch), observes);
-    agree_on(team, [&] {
-      if (team.rank() != 0) return;
-      const Summary summary = summarise(run);
-      for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
-      write_summary_csv(run, summary);
-      fmt::print("{}", render(summary, display));
-      std::fflush(stdout);
-    });
-    if (result.missing_gpu) throw AgreedFailure(*result.missing_gpu, exit_stopped);
-    return result.has_failure ? exit_failed : exit_done;
+  return on_all_ranks(Purpose::timing, 0, [&](backend::Bootstrap& bootstrap) {
+    return perform_script(bootstrap, order);
   });
 }
 
+int run_by_hand(const driver::ExperimentArguments& arguments, const fs::path& out, bool observes,
+                results::Display display) {
+  yield_if_oversubscribed();
+  const Purpose purpose = prepare_by_hand(arguments);
+  return on_all_ranks(
+      observes ? Purpose::observing : purpose, 0, [&](backend::Bootstrap& bootstrap) {
+        measure::Team& team = bootstrap.team();
+        const results::RunDirectory run(out);
+        fs::path launch;
+        agree_on(team, [&] {
+          if (team.rank() != 0) return;
+          launch = driver::order_launch_by_hand(arguments.read(), site_of(bootstrap),
+                                                bootstrap.placement(), observes, run)
+                       .path();
+        });
+        const LaunchResult result =
+            run_launch(bootstrap, results::LaunchDirectory(launch), observes);
+        agree_on(team, [&] {
+          if (team.rank() != 0) return;
+          const results::Summary summary = results::summarise(run);
+          for (const std::string& warning : summary.warnings) spdlog::warn("{}", warning);
+          results::write_summary_csv(run, summary);
+          fmt::print("{}", render(summary, display));
+          std::fflush(stdout);
+        });
+        if (result.missing_gpu) throw AgreedFailure(*result.missing_gpu, support::exit_stopped);
+        return result.has_failure ? support::exit_failed : support::exit_done;
+      });
+}
+
 int print_catalogue() {
-  fmt::print("{}", to_json(runtime().catalogue()));
-  return exit_done;
+  fmt::print("{}", to_json(backend::runtime().catalogue()));
+  return support::exit_done;
 }
 
 int check_ordered_world() {
-  runtime().check_world();
-  return exit_done;
+  backend::runtime().check_world();
+  return support::exit_done;
 }
 
 int find_function(const std::string& file, const std::string& symbol) {
   try {
-    find_symbol(file, symbol);
+    support::find_symbol(file, symbol);
   } catch (const InputError& error) {
     fmt::print("{}\n", error.what());
-    return exit_bad_input;
+    return support::exit_bad_input;
   }
-  return exit_done;
+  return support::exit_done;
 }
 
 int print_probe(const std::vector<std::string>& variables) {
-  return on_all_ranks(Purpose::timing, 0, [&](Bootstrap& bootstrap) {
-    Probe probe{bootstrap.team().size(),
-                bootstrap.team().gather(format_cpu_list(detect_cpus().threads))};
+  return on_all_ranks(Purpose::timing, 0, [&](backend::Bootstrap& bootstrap) {
+    site::Probe probe{bootstrap.team().size(),
+                      bootstrap.team().gather(host::format_cpu_list(host::detect_cpus().threads))};
     for (const std::string& name : variables) {
       probe.read_back[name] =
-          bootstrap.read_back(name, environment_variable(name.c_str()).value_or(""));
+          bootstrap.read_back(name, host::environment_variable(name.c_str()).value_or(""));
     }
     if (bootstrap.team().rank() == 0) fmt::print("{}", to_json(probe));
     std::fflush(stdout);
     // No watchdog follows a probe, and MPICH 4.0 can hang in MPI_Finalize over UCX's TCP.
     alarm(1);
-    return exit_done;
+    return support::exit_done;
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

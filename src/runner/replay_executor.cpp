@@ -23,14 +23,14 @@
 #include "support/exit_code.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::runner {
 namespace {
 
 // Rank 0 reads for all.
-Part receive_part(Team& team, const fs::path& order) {
+replay::Part receive_part(measure::Team& team, const fs::path& order) {
   std::ifstream file;
   agree_on(team, [&] {
-    if (team.rank() == 0) file.open(order / parts_file);
+    if (team.rank() == 0) file.open(order / replay::parts_file);
     if (!file)
       throw MachineError(fmt::format(
           "rank 0 cannot read {}; start in a directory that the nodes share", order.string()));
@@ -41,7 +41,7 @@ Part receive_part(Team& team, const fs::path& order) {
     team.receive({&bytes, 1}, 0);
     std::vector<std::int64_t> words(bytes / 8 + 1);
     team.receive(words, 0);
-    return parse_part(
+    return replay::parse_part(
         {reinterpret_cast<const char*>(words.data()), static_cast<std::size_t>(bytes)});
   }
   // A failed read ends the launch, so that no rank waits for a part that never comes.
@@ -55,29 +55,30 @@ Part receive_part(Team& team, const fs::path& order) {
     team.send({&bytes, 1}, rank);
     team.send(words, rank);
   }
-  return parse_part(own);
+  return replay::parse_part(own);
 }
 
 // Some of the launch's ranks, which make calls among themselves.
 struct ReplayGroup {
-  explicit ReplayGroup(std::unique_ptr<Bootstrap> members) : ranks(std::move(members)) {}
-  std::unique_ptr<Bootstrap> ranks;
-  Backends backends{*ranks};
+  explicit ReplayGroup(std::unique_ptr<backend::Bootstrap> members) : ranks(std::move(members)) {}
+  std::unique_ptr<backend::Bootstrap> ranks;
+  backend::Backends backends{*ranks};
 };
 
 class ReplayExecutor {
  public:
-  ReplayExecutor(Bootstrap& bootstrap, const fs::path& order)
+  ReplayExecutor(backend::Bootstrap& bootstrap, const fs::path& order)
       : bootstrap_(bootstrap), team_(bootstrap.team()), part_(receive_part(team_, order)) {
     std::string text;
     agree_on(team_, [&] {
-      if (team_.rank() == 0 && fs::exists(order / tuning_link))
-        text = to_json(read_decision_table(order / tuning_link));
+      if (team_.rank() == 0 && fs::exists(order / replay::tuning_link))
+        text = to_json(rules::read_decision_table(order / replay::tuning_link));
     });
     text = team_.broadcast(text, 0);
     agree_on(team_, [&] {
       if (!text.empty())
-        load_programs(table_.emplace(parse_decision_table(text)), order / tuning_link);
+        rules::load_programs(table_.emplace(rules::parse_decision_table(text)),
+                             order / replay::tuning_link);
     });
     take_gpus_if_needed();
     // All ranks go by the script's numbers, so none waits for one that waits elsewhere.
@@ -89,7 +90,8 @@ class ReplayExecutor {
       const std::optional<std::string> own = prepare(id, kind);
       if (!fault) fault = own;
     }
-    if (const auto first = team_.first_complaint(fault)) throw AgreedFailure(*first, exit_failed);
+    if (const auto first = team_.first_complaint(fault))
+      throw AgreedFailure(*first, support::exit_failed);
   }
 
   // Short scripts are repeated after a warm-up, and the median pass stands for them.
@@ -97,16 +99,17 @@ class ReplayExecutor {
     constexpr std::int64_t enough_ns = 300'000'000;
     constexpr std::size_t most_passes = 100;
     const Buffers buffers = allocate();
-    std::multimap<std::int64_t, RankCosts> passes;
+    std::multimap<std::int64_t, workload::RankCosts> passes;
     for (std::int64_t spent_ns = 0; spent_ns < enough_ns && passes.size() < most_passes;) {
-      RankCosts costs = pass(buffers);
+      workload::RankCosts costs = pass(buffers);
       std::int64_t slowest_ns = costs.total_ns;
       team_.max({&slowest_ns, 1});
-      if (team_.is_simulated()) return costs_line(costs, algorithms_);
+      if (team_.is_simulated()) return replay::costs_line(costs, algorithms_);
       if (spent_ns > 0 || slowest_ns >= enough_ns) passes.emplace(slowest_ns, std::move(costs));
       spent_ns += slowest_ns + 1;
     }
-    return costs_line(std::next(passes.begin(), std::ssize(passes) / 2)->second, algorithms_);
+    return replay::costs_line(std::next(passes.begin(), std::ssize(passes) / 2)->second,
+                              algorithms_);
   }
 
  private:
@@ -116,12 +119,15 @@ class ReplayExecutor {
       return;
     constexpr std::int64_t deadline_ns = 600'000'000'000;
     gpus_ = take_gpus({team_, bootstrap_.placement(), deadline_ns, false,
-                       environment_variable("COLLSCOPE_SHARE_GPU") == "1"});
+                       host::environment_variable("COLLSCOPE_SHARE_GPU") == "1"});
     if (!gpus_.library)
-      throw AgreedFailure(gpus_.missing.value_or(gpus_.shortage.value_or("")), exit_stopped);
+      throw AgreedFailure(gpus_.missing.value_or(gpus_.shortage.value_or("")),
+                          support::exit_stopped);
   }
 
-  MemorySpace& space() const { return gpus_.library ? gpus_.library->device() : host_memory(); }
+  MemorySpace& space() const {
+    return gpus_.library ? gpus_.library->device() : host_memory();
+  }
 
   // Input, output, and as much again for scratch or the library.
   void require_memory() {
@@ -129,19 +135,19 @@ class ReplayExecutor {
       vector_bytes_ = std::max(vector_bytes_, kind.call.bytes());
     const Placement& world = bootstrap_.placement();
     const Count free = gpus_.library ? gpus_.library->device().free_bytes()
-                                     : free_memory_bytes() /
+                                     : host::free_memory_bytes() /
                                            std::ssize(world.members(world.node_of(team_.rank())));
     agree_on(team_, [&] {
       for (const auto& [id, kind] : part_.kinds) {
         if (gpus_.library || kind.call.count <= std::numeric_limits<int>::max()) continue;
         throw InputError(fmt::format("a call of {} has 2^31 elements or more; add --scale",
-                                     format_size(kind.call.bytes())));
+                                     support::format_size(kind.call.bytes())));
       }
       if (team_.is_simulated() || 4 * vector_bytes_ < free) return;
       throw InputError(
           fmt::format("a call of {} needs more than a rank's {} of free memory; add --scale",
-                      format_rough_size(static_cast<double>(vector_bytes_)),
-                      format_rough_size(static_cast<double>(free))));
+                      support::format_rough_size(static_cast<double>(vector_bytes_)),
+                      support::format_rough_size(static_cast<double>(free))));
     });
   }
 
@@ -157,15 +163,16 @@ class ReplayExecutor {
   }
 
   // The library carries its own rules out. Returns what is wrong with the result.
-  std::optional<std::string> prepare(int id, const CallKind& kind) {
+  std::optional<std::string> prepare(int id, const workload::CallKind& kind) {
     ReplayGroup& group = groups_.at(kind.group);
-    const Rule* rule =
-        rule_for(table_ ? &*table_ : nullptr, kind, group.ranks->placement().nodes());
+    const rules::Rule* rule =
+        replay::rule_for(table_ ? &*table_ : nullptr, kind, group.ranks->placement().nodes());
     if (rule != nullptr && team_.is_simulated() &&
-        (rule->layer == Layer::library || AlgorithmId(rule->algorithm).family == "shm"))
+        (rule->layer == rules::Layer::library || AlgorithmId(rule->algorithm).family == "shm"))
       rule = nullptr;
-    std::string algorithm =
-        rule != nullptr && rule->layer == Layer::preload ? rule->algorithm : default_algorithm;
+    std::string algorithm = rule != nullptr && rule->layer == rules::Layer::preload
+                                ? rule->algorithm
+                                : default_algorithm;
     if (kind.is_message) algorithm = "ref/linear";  // one send, where a library might cut it up
     std::unique_ptr<Prepared>& prepared = prepared_[id];
     try {
@@ -174,7 +181,7 @@ class ReplayExecutor {
       rule = nullptr;
       prepared = prepare_by(group, kind.call, algorithm = default_algorithm);
     }
-    algorithms_[id] = rule != nullptr ? rule->algorithm : baseline_of(kind.call);
+    algorithms_[id] = rule != nullptr ? rule->algorithm : replay::baseline_of(kind.call);
     scratch_bytes_ = std::max(scratch_bytes_, prepared->scratch_bytes());
 
     // A simulation has all ranks' memory in one process, so it checks a short vector.
@@ -185,12 +192,13 @@ class ReplayExecutor {
       checked.count = Count{16} * checked.ranks;
       shorter = prepare_by(group, checked, algorithm);
     }
-    if (checked.collective == Collective::barrier || !ExactData::exists_for(checked))
+    if (checked.collective == Collective::barrier || !measure::ExactData::exists_for(checked))
       return std::nullopt;
     Prepared& subject = shorter ? *shorter : *prepared;
-    const Workspace workspace(checked, group.ranks->team().rank(), subject.scratch_bytes(),
-                              space());
-    const CheckedCall result = check_first_calls(group.ranks->team(), subject, workspace, id);
+    const measure::Workspace workspace(checked, group.ranks->team().rank(), subject.scratch_bytes(),
+                                       space());
+    const measure::CheckedCall result =
+        measure::check_first_calls(group.ranks->team(), subject, workspace, id);
     if (result.status == Status::ok) return std::nullopt;
     return fmt::format("{} is {} for {}: {}", algorithms_[id], name_of(result.status),
                        describe(checked), result.reason);
@@ -213,12 +221,12 @@ class ReplayExecutor {
     return {start, start + pitch, start + 2 * pitch};
   }
 
-  RankCosts pass(const Buffers& buffers) {
-    RankProgress progress(part_.events);
+  workload::RankCosts pass(const Buffers& buffers) {
+    workload::RankProgress progress(part_.events);
     team_.barrier();
     bootstrap_.skip_data(true);
     const std::int64_t start_ns = team_.now_ns();
-    while (const std::optional<RankProgress::Due> due = progress.next()) {
+    while (const std::optional<workload::RankProgress::Due> due = progress.next()) {
       Prepared& prepared = *prepared_[due->kind];
       team_.wait_until(start_ns + due->start_ns);
       prepared.run(buffers);
@@ -229,13 +237,13 @@ class ReplayExecutor {
     return progress.costs();
   }
 
-  Bootstrap& bootstrap_;
-  Team& team_;
-  Part part_;
-  std::optional<DecisionTable> table_;
+  backend::Bootstrap& bootstrap_;
+  measure::Team& team_;
+  replay::Part part_;
+  std::optional<rules::DecisionTable> table_;
   std::map<int, ReplayGroup> groups_;
   Gpus gpus_;
-  std::optional<GuardedBuffer> memory_;
+  std::optional<measure::GuardedBuffer> memory_;
   std::map<int, std::unique_ptr<Prepared>> prepared_;
   std::map<int, std::string> algorithms_;
   Count vector_bytes_ = 0;
@@ -244,13 +252,14 @@ class ReplayExecutor {
 
 }  // namespace
 
-int perform_script(Bootstrap& bootstrap, const fs::path& order) {
-  Team& team = bootstrap.team();
+int perform_script(backend::Bootstrap& bootstrap, const fs::path& order) {
+  measure::Team& team = bootstrap.team();
   const std::vector<std::string> lines = team.gather(ReplayExecutor(bootstrap, order).run());
   agree_on(team, [&] {
-    if (team.rank() == 0) replace_file(order / costs_file, fmt::format("{}", fmt::join(lines, "")));
+    if (team.rank() == 0)
+      support::replace_file(order / replay::costs_file, fmt::format("{}", fmt::join(lines, "")));
   });
-  return exit_done;
+  return support::exit_done;
 }
 
-}  // namespace collscope
+}  // namespace collscope::runner

@@ -72,7 +72,7 @@ void load_algorithms(const std::string& file) {
   std::deque<RegisteredAlgorithm>& all = registry();
   if (std::ranges::count(all, file, &RegisteredAlgorithm::file) > 0) return;
   const std::size_t known = all.size();
-  load_library(file);
+  support::load_library(file);
   if (all.size() == known) {
     throw InputError(
         fmt::format("{0} registers no algorithm; for a C function with the MPI signature, write "

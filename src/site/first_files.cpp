@@ -10,7 +10,7 @@
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 std::vector<std::string> slurm_lines(std::vector<std::string> arguments) {
@@ -19,13 +19,13 @@ std::vector<std::string> slurm_lines(std::vector<std::string> arguments) {
 
 std::string cluster_name() {
   for (const std::string& line : slurm_lines({"scontrol", "show", "config"})) {
-    if (line.starts_with("ClusterName")) return split(line, '=').back();
+    if (line.starts_with("ClusterName")) return support::split(line, '=').back();
   }
   return "";
 }
 
-Json describe_partition(const Partition& partition) {
-  Json json{{"cores_per_node", partition.shape.cores_per_node}};
+support::Json describe_partition(const config::Partition& partition) {
+  support::Json json{{"cores_per_node", partition.shape.cores_per_node}};
   if (partition.shape.gpus_per_node > 0) json["gpus_per_node"] = partition.shape.gpus_per_node;
   if (partition.min_nodes > 1) json["min_nodes"] = partition.min_nodes;
   if (partition.max_nodes > 0) json["max_nodes"] = partition.max_nodes;
@@ -36,15 +36,16 @@ Json describe_partition(const Partition& partition) {
 }
 
 std::string schema_path(const char* name) {
-  return (shared_path("configs/schema") / name).string();
+  return (host::shared_path("configs/schema") / name).string();
 }
 
 }  // namespace
 
 SiteAnswers suggest_answers(const SlurmPartitions& partitions) {
-  SiteAnswers answers{split(detect_system().host, '.').front(), "local"};
+  SiteAnswers answers{support::split(host::detect_system().host, '.').front(), "local"};
   answers.modules = fmt::format(
-      "{}", fmt::join(split(environment_variable("LOADEDMODULES").value_or(""), ':'), " "));
+      "{}", fmt::join(support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':'),
+                      " "));
   if (partitions.all.empty()) return answers;
   if (const std::string cluster = cluster_name(); !cluster.empty()) answers.name = cluster;
   const std::vector<std::string> shipped{"leonardo", "lumi", "marenostrum5"};
@@ -52,7 +53,7 @@ SiteAnswers suggest_answers(const SlurmPartitions& partitions) {
   answers.base = is_shipped ? answers.name : "slurm";
   if (!is_shipped) answers.partition = partitions.default_name;
   // Open MPI needs PMIx under srun, and its own launcher does without.
-  const auto plugins = query_mpi_plugins(find_program("srun").value_or("srun"));
+  const auto plugins = query_mpi_plugins(host::find_program("srun").value_or("srun"));
   if (!is_shipped && plugins && std::ranges::count(*plugins, "pmix") == 0) {
     answers.launcher = "mpirun";
   }
@@ -60,7 +61,8 @@ SiteAnswers suggest_answers(const SlurmPartitions& partitions) {
 }
 
 std::string write_site_file(const SiteAnswers& answers, const SlurmPartitions& partitions) {
-  Json json{{"$schema", schema_path("site.schema.json")}, {"version", site_format_version}};
+  support::Json json{{"$schema", schema_path("site.schema.json")},
+                     {"version", config::site_format_version}};
   for (const auto& [key, value] : {std::pair{"name", answers.name},
                                    {"inherits", answers.base},
                                    {"launcher", answers.launcher},
@@ -71,23 +73,23 @@ std::string write_site_file(const SiteAnswers& answers, const SlurmPartitions& p
     if (!value.empty()) json[key] = value;
   }
   if (answers.base == "slurm") {
-    for (const Partition& partition : partitions.all) {
+    for (const config::Partition& partition : partitions.all) {
       json["partitions"][partition.name] = describe_partition(partition);
     }
   }
-  return to_text(json, 2);
+  return support::to_text(json, 2);
 }
 
-std::string write_first_experiment(const SiteConfig& config,
+std::string write_first_experiment(const config::SiteConfig& config,
                                    const std::vector<std::string>& libraries) {
-  Json json{{"$schema", schema_path("experiment.schema.json")},
-            {"name", "first-survey"},
-            {"collectives", "allreduce"},
-            {"sizes", "8:16MiB:x8"},
-            {"algorithms", {"default", "mpi/*", "ref/bine_*"}}};
+  support::Json json{{"$schema", schema_path("experiment.schema.json")},
+                     {"name", "first-survey"},
+                     {"collectives", "allreduce"},
+                     {"sizes", "8:16MiB:x8"},
+                     {"algorithms", {"default", "mpi/*", "ref/bine_*"}}};
   if (libraries.size() > 1) json["libraries"] = libraries;
   if (!config.partition.empty()) {
-    const Partition partition = config.chosen_partition();
+    const config::Partition partition = config.chosen_partition();
     const int fewest = std::max(partition.min_nodes, 2);
     std::vector<int> nodes{fewest, 2 * fewest};
     std::erase_if(
@@ -95,7 +97,7 @@ std::string write_first_experiment(const SiteConfig& config,
     json["nodes"] = nodes.empty() ? std::vector{1} : nodes;
     json["ranks_per_node"] = nodes.empty() ? 2 : 1;
   }
-  return to_text(json, 2);
+  return support::to_text(json, 2);
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -3,7 +3,7 @@
 
 #include "site/slurm.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 /// Empty values are left out, and so inherited.
 struct SiteAnswers {
@@ -22,7 +22,7 @@ SiteAnswers suggest_answers(const SlurmPartitions& partitions);
 /// `partitions` are described unless the base does that.
 std::string write_site_file(const SiteAnswers& answers, const SlurmPartitions& partitions);
 /// A short survey that fits the site file's partition, or else this machine.
-std::string write_first_experiment(const SiteConfig& config,
+std::string write_first_experiment(const config::SiteConfig& config,
                                    const std::vector<std::string>& libraries);
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -6,11 +6,11 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 std::vector<std::string> telling_lines(const std::string& output, std::size_t most) {
   std::vector<std::string> lines;
-  for (const std::string& line : split(output, '\n')) {
+  for (const std::string& line : support::split(output, '\n')) {
     if (lines.size() == most) break;
     if (line.find_first_not_of("-=") != line.npos && std::ranges::count(lines, line) == 0 &&
         line.find("util/show_help.c") == line.npos) {
@@ -38,7 +38,9 @@ Death explain_death(const std::string& output, int status) {
   // A rank whose peer vanishes without a word may abort in turn, so the first sign counts.
   constexpr std::array signs_of_a_lost_peer{"*no such process*", "*connection reset by peer*"};
   for (const std::string& line : telling_lines(output, 1000)) {
-    const auto matches = [&](const char* sign) { return glob_matches(sign, to_lower(line)); };
+    const auto matches = [&](const char* sign) {
+      return support::glob_matches(sign, support::to_lower(line));
+    };
     if (std::ranges::any_of(signs_of_a_lost_peer, matches)) return {true};
     if (std::ranges::any_of(signs, matches)) return {false, line};
   }
@@ -49,4 +51,4 @@ Death explain_death(const std::string& output, int status) {
           std::ranges::count(signals, status - 128) > 0};
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace collscope {
+namespace collscope::site {
 
 /// The first lines that say something, without repeats from other ranks.
 std::vector<std::string> telling_lines(const std::string& output, std::size_t most);
@@ -20,4 +20,4 @@ struct Death {
 /// From what a launcher printed, and its exit status.
 Death explain_death(const std::string& output, int status);
 
-}  // namespace collscope
+}  // namespace collscope::site

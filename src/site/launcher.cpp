@@ -9,7 +9,7 @@
 #include "host/environment.hpp"
 #include "model/simulation.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 class CommandWriter {
@@ -22,7 +22,7 @@ class CommandWriter {
         per_node_(site.ranks_per_node(request.shape)),
         oversubscribed_(site.oversubscribes(request.shape)) {}
 
-  Command write() {
+  host::Command write() {
     const Launcher& launcher = library_.launcher;
     command_.environment = library_.environment;
     for (const std::string& variable : request_.environment) {
@@ -50,7 +50,7 @@ class CommandWriter {
   // Empty where the user's environment already tells the launcher, through `variable`.
   std::string binding(const char* variable) const {
     if (!request_.binding.empty()) return request_.binding;
-    if (environment_variable(variable)) return "";
+    if (host::environment_variable(variable)) return "";
     const bool is_srun = library_.launcher.kind == Launcher::Kind::srun;
     std::string described = site_.config.node_shape().binding;
     if (oversubscribed_) return "none";
@@ -79,13 +79,14 @@ class CommandWriter {
     }
     // mpirun takes a job's tasks as its slots, and `salloc -N 4` asks for one on each node.
     if (site_.job) {
-      command_.environment.push_back("SLURM_TASKS_PER_NODE=" +
-                                     environment_variable("SLURM_JOB_CPUS_PER_NODE").value_or(""));
+      command_.environment.push_back(
+          "SLURM_TASKS_PER_NODE=" +
+          host::environment_variable("SLURM_JOB_CPUS_PER_NODE").value_or(""));
     }
     // It passes OMPI_* to other nodes by itself, and nothing else.
     if (site_.nodes == 1 && !site_.job) return;
     std::set<std::string> names;
-    for (const auto& [name, value] : recordable_environment()) names.insert(name);
+    for (const auto& [name, value] : host::recordable_environment()) names.insert(name);
     for (const std::string& variable : command_.environment) {
       const std::string name = variable.substr(0, variable.find('='));
       names.insert(name);
@@ -120,7 +121,7 @@ class CommandWriter {
     add({"--ntasks=" + ranks_, "--kill-on-bad-exit=1", "--export=ALL"});
     if (oversubscribed_) add({"--overcommit"});
     // An interactive shell is itself a step, which would keep ours waiting.
-    if (environment_variable("SLURM_STEP_ID")) add({"--overlap"});
+    if (host::environment_variable("SLURM_STEP_ID")) add({"--overlap"});
     const std::map<std::string, std::string> spellings{
         {"core", "cores"}, {"socket", "sockets"}, {"numa", "ldoms"}};
     if (const std::string to = binding("SLURM_CPU_BIND"); !to.empty()) {
@@ -134,19 +135,20 @@ class CommandWriter {
   std::string ranks_;
   int per_node_;
   bool oversubscribed_;
-  Command command_;
+  host::Command command_;
 };
 
 }  // namespace
 
-Command launcher_command(const Site& site, const Library& library, const LaunchRequest& request) {
+host::Command launcher_command(const Site& site, const Library& library,
+                               const LaunchRequest& request) {
   return CommandWriter(site, library, request).write();
 }
 
-std::string describe_command(const Library& library, Command command) {
+std::string describe_command(const Library& library, host::Command command) {
   command.environment.erase(command.environment.begin(),
                             command.environment.begin() + std::ssize(library.environment));
-  return to_shell_text(command);
+  return host::to_shell_text(command);
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

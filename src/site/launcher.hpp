@@ -3,7 +3,7 @@
 
 #include "site/site.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 struct LaunchRequest {
   JobShape shape;
@@ -15,9 +15,10 @@ struct LaunchRequest {
   std::vector<std::string> arguments{};
 };
 
-Command launcher_command(const Site& site, const Library& library, const LaunchRequest& request);
+host::Command launcher_command(const Site& site, const Library& library,
+                               const LaunchRequest& request);
 
 /// Gives the command as text, without what the library's modules set, which would drown it.
-std::string describe_command(const Library& library, Command command);
+std::string describe_command(const Library& library, host::Command command);
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -13,20 +13,20 @@
 #include "support/build_info.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 constexpr std::string_view runner_prefix = "collscope-runner-";
 
 // `collscope-runner` is a link to the default, except in a wheel, which can hold no links.
 std::vector<std::string> built_libraries() {
-  const fs::path plain = program_directory() / "collscope-runner";
+  const fs::path plain = host::program_directory() / "collscope-runner";
   const std::string first =
       fs::is_symlink(plain)
           ? fs::weakly_canonical(plain).filename().string()
-          : std::string(runner_prefix) + split(build_info::mpi_libraries, ',').front();
+          : std::string(runner_prefix) + support::split(build_info::mpi_libraries, ',').front();
   std::vector<std::string> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(program_directory())) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(host::program_directory())) {
     if (entry.path().filename().string().starts_with(runner_prefix)) {
       files.push_back(entry.path().filename());
     }
@@ -37,9 +37,9 @@ std::vector<std::string> built_libraries() {
   return files;
 }
 
-LibraryConfig on_top_of(const LibraryConfig& common, LibraryConfig own) {
+config::LibraryConfig on_top_of(const config::LibraryConfig& common, config::LibraryConfig own) {
   if (own.runner.empty()) own.runner = fmt::format("{}{}", runner_prefix, own.name);
-  own.runner = (program_directory() / own.runner).string();
+  own.runner = (host::program_directory() / own.runner).string();
   if (own.launcher.empty()) own.launcher = common.launcher;
   if (own.plugin.empty()) own.plugin = common.plugin;
   own.launcher_flags.insert(own.launcher_flags.begin(), common.launcher_flags.begin(),
@@ -66,7 +66,7 @@ void choose_plugin(Launcher& srun, LibraryFamily family) {
 }
 
 void check_kind(Launcher& launcher, const Library& library) {
-  const Captured answer = run_and_capture(
+  const host::Captured answer = host::run_and_capture(
       {library.environment, {launcher.path.string(), "--version"}}, std::chrono::seconds(20));
   const auto says = [&](const char* words) {
     return answer.output.find(words) != std::string::npos;
@@ -86,22 +86,22 @@ void check_kind(Launcher& launcher, const Library& library) {
       library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
 }
 
-Launcher find_launcher(const LibraryConfig& config, const Library& library) {
+Launcher find_launcher(const config::LibraryConfig& config, const Library& library) {
   if (library.catalogue.is_simulated()) {
     return {Launcher::Kind::simulator, library.runner.filename(), library.runner};
   }
   const LibraryFamily family = library.catalogue.family;
   Launcher launcher{
       family == LibraryFamily::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
-      environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "", config.plugin,
+      host::environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "", config.plugin,
       config.launcher_flags};
   if (launcher.name.empty()) launcher.name = family == LibraryFamily::craympich ? "srun" : "mpirun";
   // The library's own, since PATH may hold another library's first.
   if (launcher.name == "mpirun" || launcher.name == "mpiexec") {
-    launcher.path = find_program(library.catalogue.launcher).value_or("");
+    launcher.path = host::find_program(library.catalogue.launcher).value_or("");
   }
   if (launcher.path.empty()) {
-    launcher.path = find_program(launcher.name, library.environment).value_or("");
+    launcher.path = host::find_program(launcher.name, library.environment).value_or("");
   }
   if (fs::path(launcher.name).filename() == "srun") {
     launcher.kind = Launcher::Kind::srun;
@@ -114,10 +114,10 @@ Launcher find_launcher(const LibraryConfig& config, const Library& library) {
 
 }  // namespace
 
-Command Library::alone(std::vector<std::string> arguments) const {
-  Command command{environment, std::move(arguments)};
+host::Command Library::alone(std::vector<std::string> arguments) const {
+  host::Command command{environment, std::move(arguments)};
   command.arguments.insert(command.arguments.begin(), runner.string());
-  for (const auto& [variable, value] : whole_environment()) {
+  for (const auto& [variable, value] : host::whole_environment()) {
     if (variable.starts_with("SLURM_") || variable.starts_with("PMI")) {
       command.environment.push_back(variable);
     }
@@ -133,41 +133,41 @@ void Library::require_launcher() const {
       launcher.name, catalogue.library));
 }
 
-std::vector<LibraryConfig> available_libraries(const SiteConfig& config) {
-  std::vector<LibraryConfig> all = config.libraries;
+std::vector<config::LibraryConfig> available_libraries(const config::SiteConfig& config) {
+  std::vector<config::LibraryConfig> all = config.libraries;
   for (const std::string& name : built_libraries()) {
-    if (std::ranges::count(all, name, &LibraryConfig::name) == 0) all.push_back({name});
+    if (std::ranges::count(all, name, &config::LibraryConfig::name) == 0) all.push_back({name});
   }
   // A runner that the site file names is kept, so that its absence is reported.
-  std::erase_if(all, [&](const LibraryConfig& library) {
+  std::erase_if(all, [&](const config::LibraryConfig& library) {
     if (!library.runner.empty() || fs::exists(on_top_of(config.common, library).runner)) {
       return false;
     }
     if (std::ranges::count(family_names, library.name) > 0) return true;  // it is only not built
     throw InputError(
         fmt::format(R"(site {}: library "{}" has no runner; {} (or give it a "runner"))",
-                    config.name, library.name, suggest(library.name, built_libraries())));
+                    config.name, library.name, support::suggest(library.name, built_libraries())));
   });
-  for (LibraryConfig& library : all) library = on_top_of(config.common, library);
+  for (config::LibraryConfig& library : all) library = on_top_of(config.common, library);
   return all;
 }
 
-Library load_library(const LibraryConfig& config) {
+Library load_library(const config::LibraryConfig& config) {
   Library library{config.name, config.runner, load_modules(config.modules)};
   for (const auto& [name, value] : config.environment) {
     library.environment.push_back(fmt::format("{}={}", name, value));
   }
-  const Captured answer = run_and_capture(library.alone({"--catalogue"}));
+  const host::Captured answer = host::run_and_capture(library.alone({"--catalogue"}));
   const std::optional<Catalogue> catalogue = parse_catalogue(answer.output);
   if (!catalogue) {
     throw MachineError(
         fmt::format("{} does not run here (exit {}); load the MPI library that it was built with, "
                     "or rebuild\n{}",
-                    library.runner.string(), answer.status, trim(answer.errors)));
+                    library.runner.string(), answer.status, support::trim(answer.errors)));
   }
   library.catalogue = *catalogue;
   library.launcher = find_launcher(config, library);
   return library;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -5,7 +5,7 @@
 #include "host/process.hpp"
 #include "model/catalogue.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 struct Launcher {
   /// Which flags it takes.
@@ -31,15 +31,15 @@ struct Library {
   Launcher launcher{};
 
   /// The runner alone, as a job of one rank, whatever job or step this process is in.
-  Command alone(std::vector<std::string> arguments) const;
+  host::Command alone(std::vector<std::string> arguments) const;
   /// Throws MachineError if the launcher is missing, and InputError if it is the wrong one.
   void require_launcher() const;
 };
 
 /// Those that have a runner, the default first. Their own values are merged with the site's.
-std::vector<LibraryConfig> available_libraries(const SiteConfig& config);
+std::vector<config::LibraryConfig> available_libraries(const config::SiteConfig& config);
 
 /// Loads its modules, and asks its runner and its launcher what they are. Throws MachineError.
-Library load_library(const LibraryConfig& config);
+Library load_library(const config::LibraryConfig& config);
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -9,7 +9,7 @@
 #include "host/process.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 // `module` is a shell function, so it takes a shell. The names stay arguments, and never become
@@ -26,14 +26,14 @@ env -0
 
 std::vector<std::string> load_modules(const std::vector<std::string>& modules) {
   if (modules.empty()) return {};
-  Command command{
-      {}, {find_program("bash").value_or("/bin/bash").string(), "-c", module_script, "bash"}};
+  host::Command command{
+      {}, {host::find_program("bash").value_or("/bin/bash").string(), "-c", module_script, "bash"}};
   command.arguments.insert(command.arguments.end(), modules.begin(), modules.end());
-  const Captured answer = run_and_capture(command);
+  const host::Captured answer = host::run_and_capture(command);
   if (answer.status != 0) {
     throw ModuleError(
         fmt::format("cannot load {}; check the site's modules against `module avail`:\n{}",
-                    fmt::join(modules, " "), trim(answer.errors)));
+                    fmt::join(modules, " "), support::trim(answer.errors)));
   }
   std::map<std::string, std::string> before;
   std::vector<std::string> changes;
@@ -55,4 +55,4 @@ std::vector<std::string> load_modules(const std::vector<std::string>& modules) {
   return changes;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

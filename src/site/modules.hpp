@@ -6,7 +6,7 @@
 
 #include <collscope/error.hpp>
 
-namespace collscope {
+namespace collscope::site {
 
 class ModuleError : public MachineError {
  public:
@@ -17,4 +17,4 @@ class ModuleError : public MachineError {
 /// ModuleError with the module system's own message.
 std::vector<std::string> load_modules(const std::vector<std::string>& modules);
 
-}  // namespace collscope
+}  // namespace collscope::site

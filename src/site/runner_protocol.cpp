@@ -3,7 +3,7 @@
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 // Keys are sorted, which keeps a thousand variables quick to look up.
@@ -14,7 +14,7 @@ std::string as_line(const Answer& answer) {
 }
 
 std::optional<Answer> line_with(const std::string& output, const char* key) {
-  for (const std::string& line : split(output, '\n')) {
+  for (const std::string& line : support::split(output, '\n')) {
     Answer answer = Answer::parse(line, nullptr, false);
     if (answer.contains(key)) return answer;
   }
@@ -52,4 +52,4 @@ std::optional<Probe> parse_probe(const std::string& output) {
   return answer ? std::optional(answer->get<Probe>()) : std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

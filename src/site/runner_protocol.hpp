@@ -7,7 +7,7 @@
 #include "model/applied_setting.hpp"
 #include "model/catalogue.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 std::string to_json(const Catalogue& catalogue);
 std::optional<Catalogue> parse_catalogue(const std::string& output);
@@ -24,4 +24,4 @@ struct Probe {
 std::string to_json(const Probe& probe);
 std::optional<Probe> parse_probe(const std::string& output);
 
-}  // namespace collscope
+}  // namespace collscope::site

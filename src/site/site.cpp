@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 int divided_up(std::int64_t total, std::int64_t parts) {
@@ -26,8 +26,9 @@ int nodes_in_host_files() {
   std::set<std::string> hosts;
   for (const char* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "OMPI_MCA_orte_default_hostfile",
                            "PRTE_MCA_prte_default_hostfile", "HYDRA_HOST_FILE"}) {
-    const std::string file = read_file(environment_variable(name).value_or("")).value_or("");
-    for (const std::string& line : split(file, '\n')) {
+    const std::string file =
+        support::read_file(host::environment_variable(name).value_or("")).value_or("");
+    for (const std::string& line : support::split(file, '\n')) {
       hosts.insert(line.substr(0, line.find_first_of(" \t#:")));
     }
   }
@@ -37,17 +38,17 @@ int nodes_in_host_files() {
 
 // `openmpi`, `Open MPI` and `open-mpi` are one name.
 std::string squeezed(const std::string& name) {
-  std::string text = to_lower(name);
+  std::string text = support::to_lower(name);
   std::erase_if(text, [](char c) { return c == ' ' || c == '-' || c == '_'; });
   return text;
 }
 
-std::vector<Library> load_libraries(const SiteConfig& config,
+std::vector<Library> load_libraries(const config::SiteConfig& config,
                                     const std::vector<std::string>& wanted) {
-  const std::vector<LibraryConfig> available = available_libraries(config);
+  const std::vector<config::LibraryConfig> available = available_libraries(config);
   if (available.empty()) {
     throw MachineError(fmt::format("there is no collscope-runner in {}; install both programs",
-                                   program_directory().string()));
+                                   host::program_directory().string()));
   }
   if (wanted.empty() && !config.libraries.empty() &&
       config.libraries.front().name != available.front().name) {
@@ -57,7 +58,7 @@ std::vector<Library> load_libraries(const SiteConfig& config,
   if (wanted.empty()) return {load_library(available.front())};
   std::vector<std::string> names;
   names.reserve(available.size());
-  for (const LibraryConfig& library : available) names.push_back(library.name);
+  for (const config::LibraryConfig& library : available) names.push_back(library.name);
   std::vector<Library> libraries;
   for (const std::string& name : wanted) {
     const auto found = std::ranges::find(names, squeezed(name), squeezed);
@@ -70,7 +71,7 @@ std::vector<Library> load_libraries(const SiteConfig& config,
       throw InputError(fmt::format(
           "libraries: there is no runner for \"{}\"; {} (to build one, install the library or name "
           "its mpicc in -DCOLLSCOPE_MPI)",
-          name, suggest(name, names)));
+          name, support::suggest(name, names)));
     }
     if (std::ranges::count(libraries, *found, &Library::name) > 0) continue;
     libraries.push_back(load_library(available[found - names.begin()]));
@@ -92,17 +93,17 @@ void measure_job(Site& site, SlurmJob job) {
 
 // What the site file does not say of its partition, SLURM may.
 void measure_queue(Site& site) {
-  SiteConfig& config = site.config;
+  config::SiteConfig& config = site.config;
   if (config.node_shape().cores_per_node == 0) {
     const SlurmPartitions found = query_partitions();
     const auto known = std::ranges::find(
         found.all, config.partition.empty() ? found.default_name : config.partition,
-        &Partition::name);
+        &config::Partition::name);
     if (known != found.all.end()) site.cores = known->shape.cores_per_node;
   }
   site.is_queue = true;
   site.may_bind = true;
-  site.nodes = max_ranks;
+  site.nodes = support::max_ranks;
   site.total_cores = std::int64_t{site.cores} * site.nodes;
 }
 
@@ -110,7 +111,8 @@ void measure_queue(Site& site) {
 
 std::string describe(JobShape shape) {
   const auto [ranks, per_node] = shape;
-  return plural(ranks, "rank") + (per_node > 0 ? " on " + plural(ranks / per_node, "node") : "");
+  return support::plural(ranks, "rank") +
+         (per_node > 0 ? " on " + support::plural(ranks / per_node, "node") : "");
 }
 
 const Library& Site::library(const std::string& name) const {
@@ -153,19 +155,20 @@ void Site::require_launchable() const {
       config.name));
 }
 
-SiteConfig choose_site_config(const std::string& flag, const char* fallback) {
+config::SiteConfig choose_site_config(const std::string& flag, const char* fallback) {
   const std::string chosen =
-      flag.empty() ? environment_variable("COLLSCOPE_SITE").value_or("") : flag;
-  return load_site_config(chosen.empty() ? fallback : chosen);
+      flag.empty() ? host::environment_variable("COLLSCOPE_SITE").value_or("") : flag;
+  return config::load_site_config(chosen.empty() ? fallback : chosen);
 }
 
-Site detect_site(SiteConfig config, const std::vector<std::string>& libraries, bool for_queue) {
-  const Cpus cpus = detect_cpus();
+Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,
+                 bool for_queue) {
+  const host::Cpus cpus = host::detect_cpus();
   const int described = config.node_shape().cores_per_node;
   Site site;
   site.libraries = load_libraries(config, libraries);
   site.config = std::move(config);
-  site.host = detect_system().host;
+  site.host = host::detect_system().host;
   site.cores = described > 0 ? described : cpus.cores;
   site.may_bind = cpus.cores == cpus.machine_cores;
   site.nodes = nodes_in_host_files();
@@ -179,24 +182,24 @@ Site detect_site(SiteConfig config, const std::vector<std::string>& libraries, b
   return site;
 }
 
-Json to_json(const Site& site) {
-  Json libraries = Json::object();
+support::Json to_json(const Site& site) {
+  support::Json libraries = support::Json::object();
   for (const Library& library : site.libraries) {
     libraries[library.name] = {{"runner", library.runner.string()},
                                {"launcher", library.launcher.path.string()},
                                {"plugin", library.launcher.plugin}};
   }
-  return Json({{"name", site.config.name},
-               {"source", site.config.source},
-               {"host", site.host},
-               {"libraries", libraries},
-               {"partition", site.config.partition},
-               {"cores", site.cores},
-               {"nodes", site.is_queue ? Json() : Json(site.nodes)},
-               {"network", site.config.network}});
+  return support::Json({{"name", site.config.name},
+                        {"source", site.config.source},
+                        {"host", site.host},
+                        {"libraries", libraries},
+                        {"partition", site.config.partition},
+                        {"cores", site.cores},
+                        {"nodes", site.is_queue ? support::Json() : support::Json(site.nodes)},
+                        {"network", site.config.network}});
 }
 
-SiteRecord parse_site_record(const Json& json) {
+SiteRecord parse_site_record(const support::Json& json) {
   return {json.value("source", "local"), json.value("partition", ""),
           switch_paths_of(json.value("network", std::map<std::string, std::string>{}))};
 }
@@ -205,10 +208,10 @@ std::map<std::string, std::string> switch_paths_of(
     const std::map<std::string, std::string>& network) {
   std::map<std::string, std::string> paths;
   for (const auto& [path, hosts] : network) {
-    for (const std::string& host : expand_host_list(hosts))
+    for (const std::string& host : support::expand_host_list(hosts))
       paths[host] = fmt::format("{}.{}", path, host);
   }
   return paths;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -5,7 +5,7 @@
 #include "site/slurm.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 /// How many ranks a launch has, and how they are spread.
 struct JobShape {
@@ -21,7 +21,7 @@ struct JobShape {
 std::string describe(JobShape shape);
 
 struct Site {
-  SiteConfig config;
+  config::SiteConfig config;
   std::string host;
   /// Those that the experiment uses.
   std::vector<Library> libraries;
@@ -52,15 +52,15 @@ struct Site {
 };
 
 /// From `--site`, else COLLSCOPE_SITE, else `fallback`. Throws InputError.
-SiteConfig choose_site_config(const std::string& flag, const char* fallback = "local");
+config::SiteConfig choose_site_config(const std::string& flag, const char* fallback = "local");
 
 /// With no library named, it loads the default one. `for_queue` describes the partition, even
 /// inside an allocation. Throws InputError for an unknown library, and MachineError.
-Site detect_site(SiteConfig config, const std::vector<std::string>& libraries,
+Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,
                  bool for_queue = false);
 
 /// For the manifest, without private values.
-Json to_json(const Site& site);
+support::Json to_json(const Site& site);
 
 struct SiteRecord {
   /// What finds the site file again.
@@ -69,9 +69,9 @@ struct SiteRecord {
   /// From host to switch path, by the network map.
   std::map<std::string, std::string> switch_paths{};
 };
-SiteRecord parse_site_record(const Json& json);
+SiteRecord parse_site_record(const support::Json& json);
 /// Gives each host's switch path from a site file's `network`.
 std::map<std::string, std::string> switch_paths_of(
     const std::map<std::string, std::string>& network);
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 constexpr std::int64_t minute_ns = 60'000'000'000;
@@ -27,8 +27,9 @@ int leading_number(std::string_view text) {
 
 // `gpu:4`, `gpu:a100:4(S:0-1),tmpfs:10G`.
 int gpus_in(const std::string& resources) {
-  for (const std::string& resource : split(resources, ',')) {
-    const std::vector<std::string> parts = split(resource.substr(0, resource.find('(')), ':');
+  for (const std::string& resource : support::split(resources, ',')) {
+    const std::vector<std::string> parts =
+        support::split(resource.substr(0, resource.find('(')), ':');
     if (parts[0] == "gpu") return leading_number(parts.back());
   }
   return 0;
@@ -37,7 +38,9 @@ int gpus_in(const std::string& resources) {
 }  // namespace
 
 std::optional<SlurmJob> current_slurm_job() {
-  const auto variable = [](const char* name) { return environment_variable(name).value_or(""); };
+  const auto variable = [](const char* name) {
+    return host::environment_variable(name).value_or("");
+  };
   const std::string cpus = variable("SLURM_JOB_CPUS_PER_NODE");
   if (variable("SLURM_JOB_ID").empty() || cpus.empty()) return std::nullopt;
   return SlurmJob{variable("SLURM_JOB_ID"), variable("SLURM_JOB_NODELIST"), parse_cpu_counts(cpus),
@@ -46,10 +49,10 @@ std::optional<SlurmJob> current_slurm_job() {
 
 std::vector<int> parse_cpu_counts(const std::string& text) {
   std::vector<int> counts;
-  for (const std::string& run : split(text, ',')) {
+  for (const std::string& run : support::split(text, ',')) {
     const auto times = run.find("(x");
     const int nodes = times == std::string::npos ? 1 : leading_number(run.substr(times + 2));
-    if (leading_number(run) < 1 || nodes < 1 || nodes > max_ranks) {
+    if (leading_number(run) < 1 || nodes < 1 || nodes > support::max_ranks) {
       throw InputError(fmt::format(
           "SLURM_JOB_CPUS_PER_NODE is \"{}\", which SLURM never writes; unset it", text));
     }
@@ -59,15 +62,17 @@ std::vector<int> parse_cpu_counts(const std::string& text) {
 }
 
 std::int64_t parse_slurm_time_ns(const std::string& text) {
-  if (to_lower(text) == "infinite" || to_lower(text) == "unlimited" || text == "n/a") return 0;
-  const std::vector<std::string> halves = split(text, '-');
-  const std::vector<std::string> clock = split(halves.back(), ':');
+  if (support::to_lower(text) == "infinite" || support::to_lower(text) == "unlimited" ||
+      text == "n/a")
+    return 0;
+  const std::vector<std::string> halves = support::split(text, '-');
+  const std::vector<std::string> clock = support::split(halves.back(), ':');
   if (halves.size() > 2 || clock.size() > 3) {
     throw InputError(fmt::format("\"{}\" is not a time; write 30 min, or 0:30:00", text));
   }
   const auto part = [](const std::string& digits) {
-    const std::int64_t value = parse_integer(digits);
-    require_within(value, 0, 100'000);
+    const std::int64_t value = support::parse_integer(digits);
+    support::require_within(value, 0, 100'000);
     return value;
   };
   // The first field is hours after days or before two others, and minutes otherwise.
@@ -86,12 +91,12 @@ std::string format_slurm_time(std::int64_t time_ns) {
 }
 
 std::optional<std::vector<std::string>> ask_slurm(std::vector<std::string> arguments) {
-  const std::optional<fs::path> program = find_program(arguments[0]);
+  const std::optional<fs::path> program = host::find_program(arguments[0]);
   if (!program) return std::nullopt;
   arguments[0] = program->string();
-  const Captured answer = run_and_capture({{}, std::move(arguments)}, slurm_timeout);
+  const host::Captured answer = host::run_and_capture({{}, std::move(arguments)}, slurm_timeout);
   if (answer.status != 0) return std::nullopt;
-  std::vector<std::string> lines = split(answer.output, '\n');
+  std::vector<std::string> lines = support::split(answer.output, '\n');
   std::erase(lines, "");
   return lines;
 }
@@ -100,16 +105,17 @@ SlurmPartitions query_partitions() {
   SlurmPartitions found;
   for (const std::string& line : ask_slurm({"sinfo", "--noheader", "--format=%P|%c|%Z|%G|%l|%s|%D"})
                                      .value_or(std::vector<std::string>{})) {
-    std::vector<std::string> f = split(line, '|');
+    std::vector<std::string> f = support::split(line, '|');
     if (f.size() != 7) continue;
     if (f[0].ends_with('*')) found.default_name = f[0].erase(f[0].size() - 1);
-    auto known = std::ranges::find(found.all, f[0], &Partition::name);
-    const NodeShape shape{leading_number(f[1]) / std::max(leading_number(f[2]), 1), gpus_in(f[3])};
+    auto known = std::ranges::find(found.all, f[0], &config::Partition::name);
+    const config::NodeShape shape{leading_number(f[1]) / std::max(leading_number(f[2]), 1),
+                                  gpus_in(f[3])};
     if (known == found.all.end()) {
       known = found.all.insert(known,
                                {{f[0], leading_number(f[5]), 0, parse_slurm_time_ns(f[4])}, shape});
     }
-    const int most_in_a_job = leading_number(split(f[5], '-').back());
+    const int most_in_a_job = leading_number(support::split(f[5], '-').back());
     known->max_nodes += leading_number(f[6]);
     if (most_in_a_job > 0) known->max_nodes = std::min(known->max_nodes, most_in_a_job);
     known->shape.cores_per_node = std::min(known->shape.cores_per_node, shape.cores_per_node);
@@ -125,13 +131,15 @@ int query_threads_per_core(const SlurmJob& job) {
 
 // Versions differ in where they print the list, and in what they put around the names.
 std::optional<std::vector<std::string>> query_mpi_plugins(const fs::path& srun) {
-  const Captured answer = run_and_capture({{}, {srun.string(), "--mpi=list"}}, slurm_timeout);
+  const host::Captured answer =
+      host::run_and_capture({{}, {srun.string(), "--mpi=list"}}, slurm_timeout);
   std::vector<std::string> plugins;
-  for (const std::string& line : split(answer.output + answer.errors, '\n')) {
+  for (const std::string& line : support::split(answer.output + answer.errors, '\n')) {
     if (line.empty() || line.ends_with("...")) continue;
-    for (const std::string& name : split(split(line, ':').back(), ',')) plugins.push_back(name);
+    for (const std::string& name : support::split(support::split(line, ':').back(), ','))
+      plugins.push_back(name);
   }
   return answer.status == 0 && !plugins.empty() ? std::optional(plugins) : std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -7,7 +7,7 @@
 
 #include "config/site_config.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 /// The allocation that this process is in.
 struct SlurmJob {
@@ -33,7 +33,7 @@ std::optional<std::vector<std::string>> ask_slurm(std::vector<std::string> argum
 
 struct SlurmPartitions {
   /// With the limits and the smallest node of each.
-  std::vector<Partition> all;
+  std::vector<config::Partition> all;
   std::string default_name;
 };
 /// Empty without SLURM.
@@ -42,4 +42,4 @@ int query_threads_per_core(const SlurmJob& job);
 /// Those of `srun --mpi`; nothing if srun does not say.
 std::optional<std::vector<std::string>> query_mpi_plugins(const fs::path& srun);
 
-}  // namespace collscope
+}  // namespace collscope::site

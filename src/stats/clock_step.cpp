@@ -5,7 +5,7 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 // Both readings are rounded to nanoseconds, so one number of ticks gives up to three durations.
@@ -50,4 +50,4 @@ std::optional<double> clock_step_ns(std::vector<std::int64_t> durations_ns) {
   return std::ranges::all_of(gaps, fits) ? std::optional(step_ns) : std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-namespace collscope {
+namespace collscope::stats {
 
 /// A clock that ticks every 10 ns gives durations that pile up 10 ns apart. Returns nothing if
 /// these durations do not repeat often enough to show such a pattern.
 std::optional<double> clock_step_ns(std::vector<std::int64_t> durations_ns);
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace collscope {
+namespace collscope::stats {
 
 double quantile(std::span<const double> sorted, double probability) {
   const double position = probability * static_cast<double>(sorted.size() - 1);
@@ -38,4 +38,4 @@ double outlier_fence(std::span<const double> sorted) {
   return upper + 3 * (upper - quantile(sorted, 0.25));
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace collscope {
+namespace collscope::stats {
 
 struct Interval {
   double low = 0;
@@ -27,4 +27,4 @@ std::optional<Interval> median_interval(std::span<const double> sorted);
 /// third quartile.
 double outlier_fence(std::span<const double> sorted);
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -5,7 +5,7 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 using Kind = RegressionResult::Kind;
@@ -95,4 +95,4 @@ std::vector<RegressionResult> test_regressions(const std::vector<RegressionCase>
   return results;
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

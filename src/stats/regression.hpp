@@ -4,7 +4,7 @@
 
 #include "stats/shift.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 
 /// A case without a verdict may pass only if it looks less slow than the first of these ratios, and
 /// is shown to be less slow than the second. A larger threshold takes their place.
@@ -38,4 +38,4 @@ struct RegressionResult {
 std::vector<RegressionResult> test_regressions(const std::vector<RegressionCase>& cases,
                                                double factor);
 
-}  // namespace collscope
+}  // namespace collscope::stats

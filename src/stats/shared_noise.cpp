@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 // One value for each deviation of the grid.
@@ -94,4 +94,4 @@ std::vector<Noise> share_noise(const std::vector<SampleDeviation>& samples) {
   return noises;
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

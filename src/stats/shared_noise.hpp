@@ -9,7 +9,7 @@
 
 #include <vector>
 
-namespace collscope {
+namespace collscope::stats {
 
 /// Medians of a coarse clock can be all equal, which does not make them exact.
 inline constexpr double least_deviation = 0.005;
@@ -36,4 +36,4 @@ struct Noise {
 /// One for each sample, in their order.
 std::vector<Noise> share_noise(const std::vector<SampleDeviation>& samples);
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 struct Centre {
@@ -105,4 +105,4 @@ std::vector<double> holm_adjusted(const std::vector<double>& p_values) {
   return adjusted;
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

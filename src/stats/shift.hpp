@@ -5,7 +5,7 @@
 
 #include "stats/shared_noise.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 
 /// The fewest launches on each side that `estimate_shifts` takes.
 inline constexpr int fewest_for_shift = 3;
@@ -48,4 +48,4 @@ std::vector<Shift> estimate_shifts(const std::vector<LaunchTimes>& cases);
 /// any is false is at most that level.
 std::vector<double> holm_adjusted(const std::vector<double>& p_values);
 
-}  // namespace collscope
+}  // namespace collscope::stats

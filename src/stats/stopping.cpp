@@ -4,7 +4,7 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 // Rivals must meet several times, or a passing disturbance would hit only one of them.
@@ -40,4 +40,4 @@ std::int64_t next_block_samples(const StoppingRule& rule, const SamplingState& s
   return std::min(std::clamp<std::int64_t>(affordable, 1, wanted), most);
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace collscope {
+namespace collscope::stats {
 
 struct StoppingRule {
   /// Stop once the median's interval is within this fraction of it on both sides.
@@ -32,4 +32,4 @@ inline constexpr std::int64_t fewest_samples = 3;
 /// How many samples the next block takes; 0 when the case is done.
 std::int64_t next_block_samples(const StoppingRule& rule, const SamplingState& state);
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -2,7 +2,7 @@
 
 #include <boost/math/distributions/students_t.hpp>
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 namespace policies = boost::math::policies;
@@ -20,4 +20,4 @@ double student_quantile(double tail, double degrees) {
   return quantile(complement(StudentT(degrees), tail));
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 Verdict judge(double speedup, Interval interval) {
@@ -56,4 +56,4 @@ Comparison limit_to_step(Comparison comparison, double baseline_ns, double candi
   return {comparison.speedup, comparison.interval, Verdict::inconclusive, 0, true};
 }
 
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -7,7 +7,7 @@
 
 #include "stats/quantiles.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 
 enum class Verdict { faster, slower, equivalent, inconclusive };
 std::string_view name_of(Verdict verdict);
@@ -37,4 +37,4 @@ Comparison compare_exactly(double speedup);
 Comparison limit_to_step(Comparison comparison, double baseline_ns, double candidate_ns,
                          double step_ns);
 
-}  // namespace collscope
+}  // namespace collscope::stats

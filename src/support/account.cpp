@@ -6,7 +6,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::support {
 
 void Account::leave_out(std::string_view reason, std::string_view place, std::int64_t count) {
   if (count <= 0) return;
@@ -53,4 +53,4 @@ std::vector<std::string> Account::lines() const {
   return lines;
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

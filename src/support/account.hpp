@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace collscope {
+namespace collscope::support {
 
 class Account {
  public:
@@ -45,4 +45,4 @@ class Account {
   std::vector<Omission> omissions_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -5,7 +5,7 @@
 
 #include <thread>
 
-namespace collscope {
+namespace collscope::support {
 
 void drain(std::FILE* stream, std::chrono::milliseconds limit) {
   std::fflush(stream);
@@ -20,4 +20,4 @@ void drain(std::FILE* stream, std::chrono::milliseconds limit) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace collscope {
+namespace collscope::support {
 
 inline constexpr int exit_done = 0;
 /// A case was wrong, failed, crashed or hung, a proof failed, or a comparison shows a regression.
@@ -16,4 +16,4 @@ inline constexpr int ordered_exit_offset = 110;
 /// Such a runner's code where it found no GPU, which need not stop the host's cases.
 inline constexpr int ordered_exit_without_gpu = 114;
 
-}  // namespace collscope
+}  // namespace collscope::support

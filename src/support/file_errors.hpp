@@ -9,7 +9,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::support {
 
 /// The disk is full, or the user's quota is spent.
 class FullDiskError : public MachineError {
@@ -32,4 +32,4 @@ class FullDiskError : public MachineError {
                                  path.string(), std::strerror(error)));
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -12,7 +12,7 @@
 
 #include "support/output_file.hpp"
 
-namespace collscope {
+namespace collscope::support {
 
 File::File(fs::path path, int flags)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -77,4 +77,4 @@ void replace_file(const fs::path& path, std::string_view content) {
   draft.commit();
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace collscope {
+namespace collscope::support {
 
 namespace fs = std::filesystem;
 
@@ -52,4 +52,4 @@ std::optional<std::string> read_file(const fs::path& path, std::int64_t offset =
 /// Readers see the old content or the new, never a part. Only for paths that are collscope's own.
 void replace_file(const fs::path& path, std::string_view content);
 
-}  // namespace collscope
+}  // namespace collscope::support

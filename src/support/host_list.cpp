@@ -6,7 +6,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 void require_host_limit(std::size_t hosts) {
@@ -74,4 +74,4 @@ std::vector<std::string> expand_host_list(std::string_view text) {
   return hosts;
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace collscope {
+namespace collscope::support {
 
 /// Throws InputError.
 std::vector<std::string> expand_host_list(std::string_view text);
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 constexpr int deepest_json = 64;
@@ -40,4 +40,4 @@ void require_shallow(std::string_view text) {
     throw InputError("it is damaged: a number in it is out of range");
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -34,7 +34,7 @@ requires(sizeof(Integer) >= sizeof(int)) struct nlohmann::adl_serializer<Integer
   }
 };
 
-namespace collscope {
+namespace collscope::support {
 
 using Json = nlohmann::ordered_json;
 
@@ -69,4 +69,4 @@ auto read_json_file(const fs::path& path, Read read) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

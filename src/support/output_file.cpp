@@ -11,7 +11,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 // Hands a stream's bytes to a function.
@@ -152,4 +152,4 @@ void refresh_file(const fs::path& file, const std::string& start, std::string_vi
   write_stream(file, [&](std::ostream& out) { out << content; });
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

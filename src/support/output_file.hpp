@@ -7,7 +7,7 @@
 
 #include "support/file_errors.hpp"
 
-namespace collscope {
+namespace collscope::support {
 
 /// Throws what closing the file would report, which its destructor cannot. Network file systems
 /// report failed writes then. Unlike File::flush, this does not wait for a local disk.
@@ -55,4 +55,4 @@ void write_stream(const fs::path& file, const std::function<void(std::ostream&)>
 /// MachineError if somebody else's file has that name.
 void refresh_file(const fs::path& file, const std::string& start, std::string_view content);
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace collscope {
+namespace collscope::support {
 
 /// Scrambles `value` into `seed` with the SplitMix64 finaliser (Steele, Lea and Flood, 2014).
 constexpr std::uint64_t mix(std::uint64_t seed, std::uint64_t value) {
@@ -34,4 +34,4 @@ void shuffle(std::vector<T>& items, std::uint64_t seed) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

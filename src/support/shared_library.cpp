@@ -8,7 +8,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::support {
 
 void* load_library(const std::string& file) {
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -41,4 +41,4 @@ void pin_loaded_libraries() {
   for (const std::string& name : names) dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace collscope {
+namespace collscope::support {
 
 /// Both throw InputError with the loader's explanation.
 void* load_library(const std::string& file);
@@ -13,4 +13,4 @@ void* find_symbol(const std::string& file, const std::string& symbol);
 /// Keeps every library that is loaded now in memory, even if its owner closes it.
 void pin_loaded_libraries();
 
-}  // namespace collscope
+}  // namespace collscope::support

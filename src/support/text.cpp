@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 // Insertions, deletions, substitutions and swaps of neighbours each cost one.
@@ -115,4 +115,4 @@ std::string suggest(std::string_view wrong, const std::vector<std::string>& cand
                      candidates.size() > most_listed ? ", ..." : "");
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -7,7 +7,7 @@
 
 #include <collscope/error.hpp>
 
-namespace collscope {
+namespace collscope::support {
 
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
@@ -38,4 +38,4 @@ auto at_place(std::string_view place, Action action) {
 /// A sentence that offers the nearest candidate or, when none is near, lists them.
 std::string suggest(std::string_view wrong, const std::vector<std::string>& candidates);
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -9,7 +9,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 using DecodingStream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
@@ -87,4 +87,4 @@ void require_output_file(const char* flag, const fs::path& file,
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -3,7 +3,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::support {
 
 /// Returns UTF-8 without a byte-order mark, from UTF-8, UTF-16 or UTF-32.
 std::string to_utf8(std::string bytes);
@@ -26,4 +26,4 @@ inline std::string read_text_file(const fs::path& file, std::size_t limit_mib = 
 void require_output_file(const char* flag, const fs::path& file,
                          std::initializer_list<fs::path> inputs);
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -11,7 +11,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 struct Unit {
@@ -228,4 +228,4 @@ std::string format_time(double time_ns) {
   return fmt::format("{} h {} min", seconds / 3600, seconds % 3600 / 60);
 }
 
-}  // namespace collscope
+}  // namespace collscope::support

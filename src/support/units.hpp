@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace collscope {
+namespace collscope::support {
 
 inline constexpr std::int64_t max_ranks = 1 << 20;
 /// Of one call's elements, so that sums of their bytes stay far from overflow.
@@ -55,4 +55,4 @@ std::string format_rough_size(double bytes);
 /// Three significant digits: `412 ns`, `1.25 ms`, `3 min 20 s`.
 std::string format_time(double time_ns);
 
-}  // namespace collscope
+}  // namespace collscope::support

@@ -6,7 +6,7 @@
 
 #include <collscope/error.hpp>
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 // The peers in the schedules are ranks of the launch.
@@ -141,4 +141,4 @@ void for_each_message_by_step(
   matcher.run(visit);
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

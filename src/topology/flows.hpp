@@ -6,7 +6,7 @@
 #include "model/flow.hpp"
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 using FlowVisitor = std::function<void(const Flow&)>;
 
@@ -22,4 +22,4 @@ void for_each_message_by_step(
     const ChosenAlgorithm& chosen, const Call& call, const Placement& world,
     const std::function<void(const Flow&, int step, const char* phase)>& visit);
 
-}  // namespace collscope
+}  // namespace collscope::topology

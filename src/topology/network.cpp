@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 // Two groups may each have a switch 0, so a domain is identified by its whole path. A host with a
@@ -58,7 +58,8 @@ Network place_ranks(Placement placement, std::vector<std::string> hosts, const T
     if (network.torus_sides.empty()) continue;
     int& position = network.positions.emplace_back();
     for (std::size_t d = path.size(); d-- > 0;) {
-      position = position * network.torus_sides[d] + static_cast<int>(parse_integer(path[d]));
+      position =
+          position * network.torus_sides[d] + static_cast<int>(support::parse_integer(path[d]));
     }
     path = {network.describe_position(position)};
   }
@@ -67,7 +68,7 @@ Network place_ranks(Placement placement, std::vector<std::string> hosts, const T
 }
 
 Network network_of_groups(std::string_view text, int ranks_per_node) {
-  std::string spaced = to_lower(text);
+  std::string spaced = support::to_lower(text);
   std::ranges::replace(spaced, ',', ' ');
   std::istringstream words(spaced);
   std::vector<int> node_of_rank;
@@ -82,7 +83,7 @@ Network network_of_groups(std::string_view text, int ranks_per_node) {
           word));
     }
     const int ranks = std::stoi(count);
-    if (std::ssize(node_of_rank) + ranks > max_ranks) {
+    if (std::ssize(node_of_rank) + ranks > support::max_ranks) {
       throw InputError("the groups have more than 2^20 ranks, the limit");
     }
     for (int rank = 0; rank < ranks; ++rank) {
@@ -94,4 +95,4 @@ Network network_of_groups(std::string_view text, int ranks_per_node) {
   return {Placement(node_of_rank), {}, levels_of(paths)};
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -5,7 +5,7 @@
 
 #include "topology/topology.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 struct Network {
   struct Level {
@@ -53,4 +53,4 @@ Network place_ranks(Placement placement, std::vector<std::string> hosts, const T
 /// `8x2 9x7` is two ranks in group 8, then seven in group 9. Throws InputError.
 Network network_of_groups(std::string_view text, int ranks_per_node);
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -5,7 +5,7 @@
 
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 // For each vertex, the others that it talks to and how much.
@@ -128,7 +128,9 @@ class Mapping {
       has_improved = false;
       for (int a = 0; a < vertices && work_left > 0; ++a) {
         for (int trial = 0; trial < std::min(vertices, most_trials_per_vertex); ++trial) {
-          const int b = tries_all ? trial : static_cast<int>(below(mix(work_left, a), vertices));
+          const int b =
+              tries_all ? trial
+                        : static_cast<int>(support::below(support::mix(work_left, a), vertices));
           work_left -= 1 + std::ssize((*graph_)[a]) + std::ssize((*graph_)[b]);
           has_improved = swap_if_better(a, b) || has_improved;
         }
@@ -229,4 +231,4 @@ std::string host_file_of(const Network& network) {
   return text;
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

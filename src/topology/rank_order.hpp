@@ -10,7 +10,7 @@
 #include "model/flow.hpp"
 #include "topology/network.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 class RankOrder {
  public:
@@ -31,4 +31,4 @@ class RankOrder {
 /// One line for each rank, for `srun --distribution=arbitrary` and `mpirun`.
 std::string host_file_of(const Network& network);
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -9,7 +9,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 constexpr std::array naming_keys{"switchname", "blockname", "ringname", "torusname"};
@@ -46,7 +46,8 @@ std::map<std::string, std::string> values_of(const std::string& line) {
     if (value.find('=') != value.npos) {
       throw InputError(fmt::format("\"{}\" has two keys; put a space between them", word));
     }
-    if (!values.emplace(to_lower(word.substr(0, equals)), value == "(null)" ? "" : value).second) {
+    if (!values.emplace(support::to_lower(word.substr(0, equals)), value == "(null)" ? "" : value)
+             .second) {
       throw InputError(fmt::format("{} is given twice; keep one, or start a new line",
                                    word.substr(0, equals + 1)));
     }
@@ -55,14 +56,15 @@ std::map<std::string, std::string> values_of(const std::string& line) {
 }
 
 bool is_known_key(const std::string& key) {
-  return glob_matches("@(nodes|switches|linkspeed|level|@(block|ring)@(index|size))", key, true);
+  return support::glob_matches("@(nodes|switches|linkspeed|level|@(block|ring)@(index|size))", key,
+                               true);
 }
 
 }  // namespace
 
 bool is_slurm_conf_line(const std::string& line) {
   if (line.find('=') == line.npos) return false;
-  return std::ranges::any_of(words_of(to_lower(line)), [](const std::string& word) {
+  return std::ranges::any_of(words_of(support::to_lower(line)), [](const std::string& word) {
     return std::ranges::count(naming_keys, word.substr(0, word.find('='))) > 0;
   });
 }
@@ -92,7 +94,7 @@ void SlurmConfReader::read_entry(const std::string& kind, Values values, const s
   for (const auto& [key, value] : values) {
     if (is_known_key(key)) continue;
     throw InputError(fmt::format("{} has the unknown key {}=; {}", name, key,
-                                 suggest(key, {"Nodes", "Switches", "LinkSpeed"})));
+                                 support::suggest(key, {"Nodes", "Switches", "LinkSpeed"})));
   }
   if (kind == "ringname") return topology_.add_ring(name, values["nodes"]);
   // scontrol gives each switch a level, and also lists the hosts of those above the leaves.
@@ -108,7 +110,7 @@ void SlurmConfReader::read_other(const Values& values, const std::string& line,
         "it has no SwitchName=, BlockName= or RingName=; check the spelling, or end the line "
         "before it with \\");
   }
-  if (glob_matches("include[ \t]*", to_lower(line))) {
+  if (support::glob_matches("include[ \t]*", support::to_lower(line))) {
     throw InputError("Include is not followed; put that file's lines in its place");
   }
   const auto sizes = values.find("blocksizes");
@@ -116,4 +118,4 @@ void SlurmConfReader::read_other(const Values& values, const std::string& line,
   sizes->second.find(',') == line.npos ? account_.use() : account_.leave_out(larger_blocks, place);
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -3,7 +3,7 @@
 
 #include "topology/slurm_topology.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 /// Whether the line names a switch, block, ring or torus.
 bool is_slurm_conf_line(const std::string& line);
@@ -20,9 +20,9 @@ class SlurmConfReader {
   void read_other(const Values& values, const std::string& line, const std::string& place);
 
   SlurmTopology topology_;
-  Account account_{"line"};
+  support::Account account_{"line"};
   /// The key that named the first entry, such as `switchname`.
   std::string kind_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -12,7 +12,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 class DisjointSets {
@@ -33,8 +33,8 @@ class DisjointSets {
 }  // namespace
 
 std::vector<std::string> SlurmTopology::expand(const std::string& list) {
-  std::vector<std::string> names = expand_host_list(list);
-  if ((names_ += std::ssize(names)) > 4 * max_ranks) {
+  std::vector<std::string> names = support::expand_host_list(list);
+  if ((names_ += std::ssize(names)) > 4 * support::max_ranks) {
     throw InputError("it names more than 2^22 hosts and switches, the limit");
   }
   return names;
@@ -54,7 +54,7 @@ void SlurmTopology::add_switch(const std::string& name, const std::string& hosts
 }
 
 void SlurmTopology::add_ring(const std::string& name, const std::string& hosts) {
-  const std::vector<int> sides{static_cast<int>(expand_host_list(hosts).size())};
+  const std::vector<int> sides{static_cast<int>(support::expand_host_list(hosts).size())};
   add_torus(name, sides);
   add_region(name, {0}, sides, hosts);
 }
@@ -65,7 +65,8 @@ void SlurmTopology::add_torus(const std::string& name, const std::vector<int>& s
   }
   std::int64_t cells = 1;
   for (const int side : sides) {
-    if ((cells *= side) > max_ranks) throw InputError("it has more than 2^20 places, the limit");
+    if ((cells *= side) > support::max_ranks)
+      throw InputError("it has more than 2^20 places, the limit");
   }
 }
 
@@ -82,7 +83,8 @@ void SlurmTopology::add_region(const std::string& torus, const std::vector<int>&
   const std::vector<std::string> names = expand(hosts);
   if (std::ssize(names) != cells) {
     throw InputError(fmt::format("dims of {} need {}, and there are {}; correct one of the two",
-                                 fmt::join(sides, "x"), plural(cells, "node"), names.size()));
+                                 fmt::join(sides, "x"), support::plural(cells, "node"),
+                                 names.size()));
   }
   for (int i = 0; i < cells; ++i) {
     Path path;
@@ -139,7 +141,7 @@ std::map<std::string, std::size_t> SlurmTopology::first_leaves() {
   return leaf_of;
 }
 
-Topology SlurmTopology::finish(const std::string& source, const Account& account) {
+Topology SlurmTopology::finish(const std::string& source, const support::Account& account) {
   assign_levels();
   topology_.source = source;
   if (account.left_out() > 0) topology_.notes = account.lines();
@@ -172,4 +174,4 @@ Topology SlurmTopology::finish(const std::string& source, const Account& account
   return std::move(topology_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -10,7 +10,7 @@
 #include "support/account.hpp"
 #include "topology/topology.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 /// Hosts and children are SLURM's host lists. Every function throws InputError.
 class SlurmTopology {
@@ -25,7 +25,7 @@ class SlurmTopology {
   void add_region(const std::string& torus, const std::vector<int>& corner,
                   const std::vector<int>& sides, const std::string& hosts);
   /// Whatever the account has recorded as left out becomes the topology's notes.
-  Topology finish(const std::string& source, const Account& account);
+  Topology finish(const std::string& source, const support::Account& account);
 
  private:
   struct Switch {
@@ -53,4 +53,4 @@ class SlurmTopology {
 inline constexpr std::string_view larger_blocks =
     "larger blocks guide the scheduler and say nothing of links, so the base blocks are the groups";
 
-}  // namespace collscope
+}  // namespace collscope::topology

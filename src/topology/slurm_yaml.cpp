@@ -16,7 +16,7 @@
 #include <yaml-cpp/yaml.h>
 #endif
 
-namespace collscope {
+namespace collscope::topology {
 
 #ifdef COLLSCOPE_HAS_YAML_CPP
 namespace {
@@ -75,7 +75,7 @@ class YamlReader {
         refuse(entry.first, key + " is given twice; start a new entry with \"- \"");
       }
       if (std::ranges::count(known, key) > 0) continue;
-      account_.leave_out(fmt::format("unknown key {}; {}", key, suggest(key, known)),
+      account_.leave_out(fmt::format("unknown key {}; {}", key, support::suggest(key, known)),
                          place_of(entry.first));
     }
   }
@@ -137,7 +137,7 @@ class YamlReader {
     }
     if (!name.empty()) {
       throw InputError(
-          fmt::format("{} has no topology {}; {}", source_, name, suggest(name, names)));
+          fmt::format("{} has no topology {}; {}", source_, name, support::suggest(name, names)));
     }
     if (names.size() == 1) return root[0];
     refuse(root[1], "there are several topologies and none has \"cluster_default: true\"; " +
@@ -164,8 +164,8 @@ class YamlReader {
   void add_switch(const Node& entry, const std::string& key, const std::string& children) {
     const std::string name = name_in(entry, key);
     const std::string hosts = host_list_in(entry, "nodes");
-    at_place(place_of(entry),
-             [&] { topology_.add_switch(name, hosts, children, place_of(entry)); });
+    support::at_place(place_of(entry),
+                      [&] { topology_.add_switch(name, hosts, children, place_of(entry)); });
   }
 
   void read_tree(const Node& tree) {
@@ -189,7 +189,7 @@ class YamlReader {
     for_each_entry(ring, "rings", {"ring", "nodes"}, [&](const Node& entry) {
       const std::string name = name_in(entry, "ring");
       const std::string hosts = host_list_in(entry, "nodes");
-      at_place(place_of(entry), [&] { topology_.add_ring(name, hosts); });
+      support::at_place(place_of(entry), [&] { topology_.add_ring(name, hosts); });
     });
   }
 
@@ -199,9 +199,10 @@ class YamlReader {
     check_keys(triple, {"x", "y", "z"});
     std::vector<int> values;
     for (const char* axis : {"x", "y", "z"}) {
-      at_place(fmt::format("{}: {} of {}", place_of(map), axis, key), [&] {
-        const std::int64_t value = has(triple, axis) ? parse_integer(triple[axis].Scalar()) : 0;
-        require_within(value, least, max_ranks);
+      support::at_place(fmt::format("{}: {} of {}", place_of(map), axis, key), [&] {
+        const std::int64_t value =
+            has(triple, axis) ? support::parse_integer(triple[axis].Scalar()) : 0;
+        support::require_within(value, least, support::max_ranks);
         values.push_back(static_cast<int>(value));
       });
     }
@@ -211,7 +212,7 @@ class YamlReader {
   void add_region(const std::string& torus, const Node& region, const std::vector<int>& corner,
                   const std::vector<int>& sides) {
     const std::string hosts = host_list_in(region, "nodes");
-    at_place(place_of(region), [&] { topology_.add_region(torus, corner, sides, hosts); });
+    support::at_place(place_of(region), [&] { topology_.add_region(torus, corner, sides, hosts); });
   }
 
   // Placements are the shapes that jobs may get, and do not change the links.
@@ -221,7 +222,7 @@ class YamlReader {
     for_each_entry(torus3d, "toruses", keys, [&](const Node& torus) {
       const std::string name = name_in(torus, "name");
       const std::vector<int> sides = triple_in(torus, "dims", 1);
-      at_place(place_of(torus), [&] { topology_.add_torus(name, sides); });
+      support::at_place(place_of(torus), [&] { topology_.add_torus(name, sides); });
       if (!host_list_in(torus, "nodes").empty()) add_region(name, torus, {0, 0, 0}, sides);
       if (!has(torus, "regions")) return;
       for_each_entry(torus, "regions", {"anchor", "dims", "nodes"}, [&](const Node& region) {
@@ -233,7 +234,7 @@ class YamlReader {
 
   std::string source_;
   SlurmTopology topology_;
-  Account account_{"item"};
+  support::Account account_{"item"};
 };
 
 class SecondDocumentRefuser : public YAML::EventHandler {
@@ -289,4 +290,4 @@ Topology parse_slurm_yaml(const std::string& /*text*/, const std::string& source
 
 #endif
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -3,10 +3,10 @@
 
 #include "topology/topology.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 /// Without a name, it takes the only topology or the cluster's default. Throws InputError.
 Topology parse_slurm_yaml(const std::string& text, const std::string& source,
                           const std::string& name);
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -13,11 +13,11 @@
 #include "topology/slurm_conf.hpp"
 #include "topology/slurm_yaml.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 std::string shape_kind(std::string_view text) {
-  std::string kind = to_lower(trim(text.substr(0, text.find(':'))));
+  std::string kind = support::to_lower(support::trim(text.substr(0, text.find(':'))));
   std::erase_if(kind, [](char c) { return c == '-' || c == '_' || c == '+'; });
   return kind;
 }
@@ -41,7 +41,7 @@ std::vector<std::string> fields_of(const std::string& line) {
 }
 
 bool names_hosts(const std::string& heading) {
-  return glob_matches("@(host|node)?(s|name)", to_lower(heading), true);
+  return support::glob_matches("@(host|node)?(s|name)", support::to_lower(heading), true);
 }
 
 class HostMapReader {
@@ -58,11 +58,13 @@ class HostMapReader {
     } else if (names_hosts(fields.front()) || names_hosts(fields.back())) {
       lists_hosts_last_ = !names_hosts(fields.front());
       if (lists_hosts_last_) std::ranges::reverse(fields);
-      lists_inner_first_ = glob_matches("@(group|cell|pod)", to_lower(fields.back()), true);
+      lists_inner_first_ =
+          support::glob_matches("@(group|cell|pod)", support::to_lower(fields.back()), true);
       if (!std::exchange(has_header_, true)) leave_out_hosts("they stand above the header");
     } else if (fields.back().find('.') != line.npos &&
                (fields.size() == 1 || fields[0].ends_with(':'))) {
-      addresses_[split(fields.back(), '.').back()] = fields.back();  // perhaps with srun's label
+      addresses_[support::split(fields.back(), '.').back()] =
+          fields.back();  // perhaps with srun's label
     } else if (fields.size() == 1) {
       throw InputError(R"(expected hosts and their group, such as "n[1-4] g0", or "top.g0.n1")");
     } else {
@@ -84,7 +86,7 @@ class HostMapReader {
   void leave_out_hosts(std::string_view reason) {
     if (topology_.paths.empty()) return;
     topology_.notes.push_back(fmt::format("took the lines of {} (such as {}) for a title, since {}",
-                                          plural(std::ssize(topology_.paths), "name"),
+                                          support::plural(std::ssize(topology_.paths), "name"),
                                           topology_.paths.begin()->first, reason));
     topology_.paths.clear();
   }
@@ -93,17 +95,18 @@ class HostMapReader {
     if (lists_inner_first_) std::ranges::reverse(path);
     const std::vector<int>& sides = topology_.torus_sides;
     if (!sides.empty() && path.size() != sides.size()) {
-      throw InputError(fmt::format("expected {}", plural(std::ssize(sides), "coordinate")));
+      throw InputError(
+          fmt::format("expected {}", support::plural(std::ssize(sides), "coordinate")));
     }
     for (std::size_t d = 0; d < sides.size(); ++d) {
-      require_within(parse_integer(path[d]), 0, sides[d] - 1);
+      support::require_within(support::parse_integer(path[d]), 0, sides[d] - 1);
     }
-    for (const std::string& host : expand_host_list(hosts)) {
+    for (const std::string& host : support::expand_host_list(hosts)) {
       if (topology_.paths.try_emplace(host, path).first->second != path) {
         throw InputError(fmt::format("{} is in two places; keep one", host));
       }
     }
-    if (std::ssize(topology_.paths) > max_ranks)
+    if (std::ssize(topology_.paths) > support::max_ranks)
       throw InputError("it has more than 2^20 hosts, the limit");
   }
 
@@ -131,7 +134,7 @@ std::string without_markup(const std::string& text) {
 }
 
 bool is_slurm_yaml(const std::string& text) {
-  return std::ranges::any_of(split(text, '\n'), [](std::string line) {
+  return std::ranges::any_of(support::split(text, '\n'), [](std::string line) {
     line.resize(std::min({line.find('#'), line.size(), std::size_t{200}}));
     std::erase_if(line, [](char c) {
       return std::string_view("-[{\"' \t").find(c) != std::string_view::npos;
@@ -146,15 +149,15 @@ void for_each_line(const std::string& text, const std::string& source,
   int number = 0;
   std::string place;
   std::string line;
-  for (const std::string& part : split(text + "\n", '\n')) {
+  for (const std::string& part : support::split(text + "\n", '\n')) {
     ++number;
     if (line.empty()) place = fmt::format("{}:{}", source, number);
-    line += trim(std::string_view(part).substr(0, part.find('#')));
+    line += support::trim(std::string_view(part).substr(0, part.find('#')));
     if (line.ends_with('\\')) {
       line.back() = ' ';
       continue;
     }
-    if (!line.empty()) at_place(place, [&] { visit(line, place); });
+    if (!line.empty()) support::at_place(place, [&] { visit(line, place); });
     line.clear();
   }
 }
@@ -212,15 +215,17 @@ std::vector<int> Topology::sides_around(const std::vector<std::string>& hosts) c
 
 bool is_topology_shape(std::string_view text) {
   return text.find(':') != text.npos &&
-         glob_matches("@(torus|fattree|dragonfly)", shape_kind(text), true);
+         support::glob_matches("@(torus|fattree|dragonfly)", shape_kind(text), true);
 }
 
 Topology parse_topology_shape(std::string_view text) {
   Topology topology{std::string(text)};
   std::int64_t nodes = 1;
-  for (const std::string& word : split(to_lower(text.substr(text.find(':') + 1)), 'x')) {
-    const std::int64_t number = glob_matches("+([0-9])", word, true) ? parse_integer(word) : 0;
-    if (number < 1 || number > max_ranks / nodes) {
+  for (const std::string& word :
+       support::split(support::to_lower(text.substr(text.find(':') + 1)), 'x')) {
+    const std::int64_t number =
+        support::glob_matches("+([0-9])", word, true) ? support::parse_integer(word) : 0;
+    if (number < 1 || number > support::max_ranks / nodes) {
       throw InputError(fmt::format(
           "{} is no shape of 1 to 2^20 nodes; write dragonfly:4x8, fattree:16 or torus:8x8", text));
     }
@@ -255,7 +260,7 @@ Topology topology_of_addresses(const std::map<std::string, std::string>& address
   for (const auto& [host, address] : addresses) {
     const auto end =
         address.ends_with("." + host) ? address.size() - host.size() - 1 : address.rfind('.');
-    if (end != address.npos) topology.paths[host] = split(address.substr(0, end), '.');
+    if (end != address.npos) topology.paths[host] = support::split(address.substr(0, end), '.');
   }
   const bool has_top = std::ranges::all_of(topology.paths, [&](const auto& entry) {
     return entry.second.size() > 1 && entry.second[0] == topology.paths.begin()->second[0];
@@ -266,4 +271,4 @@ Topology topology_of_addresses(const std::map<std::string, std::string>& address
   return topology;
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace collscope {
+namespace collscope::topology {
 
 /// The domains that hold a node, from its group inwards. On a torus, its coordinates.
 using Path = std::vector<std::string>;
@@ -46,4 +46,4 @@ Topology parse_topology(const std::string& text, const std::string& source,
 Topology topology_of_addresses(const std::map<std::string, std::string>& addresses,
                                const std::string& source);
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -7,7 +7,7 @@
 
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 // Among equal loads, the one with the lowest key is chosen.
@@ -44,12 +44,12 @@ void Traffic::add(const Flow& flow) {
   uplinks_[2 * Count{group[from]}] += flow.bytes;
   uplinks_[2 * Count{group[to]} + 1] += flow.bytes;
   if (network_.torus_sides.empty()) {
-    links_[group[from] * max_ranks + group[to]] += flow.bytes;
+    links_[group[from] * support::max_ranks + group[to]] += flow.bytes;
     return;
   }
   network_.for_each_hop(from, to, [&](int here, int next) {
     require_room(hop_bytes, flow.bytes);
-    links_[here * max_ranks + next] += flow.bytes;
+    links_[here * support::max_ranks + next] += flow.bytes;
     hop_bytes += flow.bytes;
   });
 }
@@ -61,7 +61,8 @@ LinkLoad Traffic::busiest_link() const {
     return network_.torus_sides.empty() ? network_.groups().domains[end]
                                         : network_.describe_position(static_cast<int>(end));
   };
-  return {fmt::format("{} to {}", name_of_end(ends / max_ranks), name_of_end(ends % max_ranks)),
+  return {fmt::format("{} to {}", name_of_end(ends / support::max_ranks),
+                      name_of_end(ends % support::max_ranks)),
           bytes};
 }
 
@@ -71,4 +72,4 @@ LinkLoad Traffic::busiest_uplink() const {
   return {(key % 2 == 0 ? "out of " : "into ") + network_.groups().domains[key / 2], bytes};
 }
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -6,7 +6,7 @@
 #include "model/flow.hpp"
 #include "topology/network.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 
 struct Volume {
   Count bytes = 0;
@@ -45,4 +45,4 @@ class Traffic {
   std::unordered_map<Count, Count> uplinks_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::topology

@@ -11,7 +11,7 @@
 #include "stats/student.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 // The significance level of each of the two tests: after the first launches, and after twice as
@@ -26,7 +26,7 @@ constexpr double slowest_confirmed_ns = 2e6;
 struct ProposedRule {
   std::size_t space;
   Proposal proposal;
-  Rule rule;
+  rules::Rule rule;
   /// The sizes to confirm. The candidate is the library layer's choice at that size, which a
   /// preload rule must not lose to.
   std::vector<MeasureRequest> checks;
@@ -57,7 +57,7 @@ class RuleConfirmer {
         ProposedRule& proposed = proposed_.emplace_back(
             ProposedRule{i, proposal, rule_of(spaces[i], scores, proposals, proposal), {}});
         for (const std::size_t p : points_to_confirm(scores, proposal)) {
-          proposed.checks.push_back({p, choice_at(spaces[i], proposals, Layer::library, p)});
+          proposed.checks.push_back({p, choice_at(spaces[i], proposals, rules::Layer::library, p)});
         }
       }
     }
@@ -111,11 +111,11 @@ class RuleConfirmer {
     for (const auto& [round, ns] : times_of(proposed, point, candidate).fresh_ns) {
       if (round <= rounds) times.push_back(ns);
     }
-    return median(times);
+    return stats::median(times);
   }
 
   // Each launch gives one value: the mean over the sizes of the log of the paired ratio.
-  Gain gain_of(const ProposedRule& proposed, int rounds) const {
+  rules::Gain gain_of(const ProposedRule& proposed, int rounds) const {
     std::vector<double> logs(rounds);
     for (int round = 1; round <= rounds; ++round) {
       for (const auto& [point, library_choice] : proposed.checks) {
@@ -129,9 +129,9 @@ class RuleConfirmer {
     double squares = 0;
     for (const double value : logs) squares += (value - mean) * (value - mean);
     const double error = std::max(std::sqrt(squares / (rounds - 1) / rounds), 1e-9);
-    const double reach = student_quantile(0.025, rounds - 1) * error;
-    return {std::exp(mean), Interval{std::exp(mean - reach), std::exp(mean + reach)}, rounds,
-            student_tail(mean / error, rounds - 1)};
+    const double reach = stats::student_quantile(0.025, rounds - 1) * error;
+    return {std::exp(mean), stats::Interval{std::exp(mean - reach), std::exp(mean + reach)}, rounds,
+            stats::student_tail(mean / error, rounds - 1)};
   }
 
   // Returns why the rule fails, if it does. Also puts the fresh times into its evidence.
@@ -140,13 +140,14 @@ class RuleConfirmer {
     double log_gain_on_library = 0;
     for (const auto& [point, library_choice] : proposed.checks) {
       const Count bytes = spaces_[proposed.space].points[point].bytes;
-      const Evidence fresh{bytes, median_ns(proposed, point, 0, rounds),
-                           median_ns(proposed, point, proposed.proposal.candidate, rounds), true};
-      *std::ranges::find(proposed.rule.evidence, bytes, &Evidence::bytes) = fresh;
+      const rules::Evidence fresh{bytes, median_ns(proposed, point, 0, rounds),
+                                  median_ns(proposed, point, proposed.proposal.candidate, rounds),
+                                  true};
+      *std::ranges::find(proposed.rule.evidence, bytes, &rules::Evidence::bytes) = fresh;
       log_gain_on_library +=
           std::log(median_ns(proposed, point, library_choice, rounds) / fresh.tuned_ns);
       if (fresh.tuned_ns > fresh.default_ns * (1 + 3 * rule_.margin)) {
-        objection = fmt::format("it was slower at {}", format_size(bytes));
+        objection = fmt::format("it was slower at {}", support::format_size(bytes));
       }
     }
     if (proposed.rule.gain.speedup < 1 + rule_.margin) return "its gain is within the margin";
@@ -172,9 +173,9 @@ class RuleConfirmer {
       proposed.rule.gain = gain_of(proposed, rounds);
       p_values.push_back(proposed.rule.gain.p_value.value());
     }
-    p_values = holm_adjusted(p_values);
+    p_values = stats::holm_adjusted(p_values);
     for (std::size_t i = 0; i < open.size(); ++i) {
-      Rule& rule = open[i]->rule;
+      rules::Rule& rule = open[i]->rule;
       rule.gain.p_value = p_values[i];
       rule.objection = objection_to(*open[i], rounds);
       if (rule.objection.empty() && p_values[i] > level)
@@ -195,8 +196,8 @@ Confirmation confirm(const std::vector<SearchSpace>& spaces, const ConfirmationR
   return RuleConfirmer(spaces, rule).run();
 }
 
-std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, double margin) {
-  std::vector<Rule> rules;
+std::vector<rules::Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, double margin) {
+  std::vector<rules::Rule> rules;
   for (const SearchSpace& space : spaces) {
     const Scores scores(space);
     const std::vector<Proposal> proposals = propose(space, scores, margin);
@@ -205,4 +206,4 @@ std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, doub
   return rules;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -3,7 +3,7 @@
 
 #include "tune/proposals.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 struct ConfirmationRule {
   double margin = 0.03;
@@ -17,8 +17,8 @@ struct Confirmation {
   /// What that round has to measure, for each search space.
   std::vector<std::vector<MeasureRequest>> requests{};
   /// These two are filled in once `round` is 0.
-  std::vector<Rule> accepted{};
-  std::vector<Rule> rejected{};
+  std::vector<rules::Rule> accepted{};
+  std::vector<rules::Rule> rejected{};
 };
 
 /// The chance that any accepted rule is no faster than the default is at most 5%.
@@ -26,6 +26,6 @@ Confirmation confirm(const std::vector<SearchSpace>& spaces, const ConfirmationR
 
 /// Turns the proposals into rules without testing them, for a simulation or a run that cannot be
 /// repeated.
-std::vector<Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, double margin);
+std::vector<rules::Rule> unconfirmed_rules(const std::vector<SearchSpace>& spaces, double margin);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -7,31 +7,31 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 struct RuleCall {
-  Rule* rule;
-  ConformanceCall call;
+  rules::Rule* rule;
+  rules::ConformanceCall call;
 };
 
 // Whether `call` is at least as awkward as `faulty` in every respect. The library would probably
 // fail in it too, and each such failure costs two launches.
-bool shares_fault(const ConformanceCall& call, const ConformanceCall& faulty) {
+bool shares_fault(const rules::ConformanceCall& call, const rules::ConformanceCall& faulty) {
   return call.collective == faulty.collective && call.bytes >= faulty.bytes &&
          (call.bytes == 0) == (faulty.bytes == 0) && call.reduction >= faulty.reduction &&
-         (call.layout == faulty.layout || faulty.layout == TypeLayout::plain) &&
+         (call.layout == faulty.layout || faulty.layout == rules::TypeLayout::plain) &&
          (call.in_place || !faulty.in_place) && (call.root != 0 || faulty.root == 0) &&
          call.is_between_groups == faulty.is_between_groups;
 }
 
 // No rule reaches an intercommunicator of these groups, and libraries skip an empty call.
-bool exercises_its_rule(const ConformanceCall& call) {
+bool exercises_its_rule(const rules::ConformanceCall& call) {
   return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
 }
 
-JobShape shape_for(const Series& series, const Site& site) {
-  const JobShape by_site{series.ranks, 0};
+site::JobShape shape_for(const rules::Series& series, const site::Site& site) {
+  const site::JobShape by_site{series.ranks, 0};
   if (series.nodes == 0 || series.nodes > site.nodes || series.ranks % series.nodes != 0 ||
       site.nodes_for(by_site) == series.nodes) {
     return by_site;
@@ -41,20 +41,21 @@ JobShape shape_for(const Series& series, const Site& site) {
 
 class ConformanceCheck {
  public:
-  ConformanceCheck(DecisionTable& table, const ConformanceSetup& setup, JobShape shape)
+  ConformanceCheck(rules::DecisionTable& table, const ConformanceSetup& setup, site::JobShape shape)
       : table_(table), setup_(setup), shape_(shape), without_rules_(table) {
     without_rules_.rules.clear();
   }
 
   // Returns whether all the rules pass while `tuning` is in force.
-  bool passes(const std::vector<Rule*>& rules, const DecisionTable& tuning) {
+  bool passes(const std::vector<rules::Rule*>& rules, const rules::DecisionTable& tuning) {
     std::vector<RuleCall> pending;
-    for (Rule* rule : rules) {
-      for (const ConformanceCall& call : conformance_calls(*rule, table_.commutative)) {
+    for (rules::Rule* rule : rules) {
+      for (const rules::ConformanceCall& call :
+           rules::conformance_calls(*rule, table_.commutative)) {
         pending.push_back({rule, call});
       }
     }
-    std::set<const Rule*> tried;
+    std::set<const rules::Rule*> tried;
     std::vector<RuleCall> overwriting;
     while (true) {
       std::erase_if(pending, [&](const RuleCall& it) { return is_pointless(it); });
@@ -72,25 +73,26 @@ class ConformanceCheck {
       pending.erase(pending.begin(), pending.begin() + static_cast<Count>(result.passed) + 1);
     }
     if (!overwriting.empty()) judge_overwriting(overwriting);
-    for (Rule* rule : rules) {
+    for (rules::Rule* rule : rules) {
       if (rule->objection.empty() && !tried.contains(rule)) {
         rule->objection = "none of its calls could be checked";
       }
       rule->is_checked = rule->objection.empty();
     }
-    return std::ranges::all_of(rules, &Rule::is_checked);
+    return std::ranges::all_of(rules, &rules::Rule::is_checked);
   }
 
  private:
-  ConformanceResult launch(const DecisionTable& tuning, const std::vector<RuleCall>& wanted) const {
-    std::vector<ConformanceCall> calls;
+  ConformanceResult launch(const rules::DecisionTable& tuning,
+                           const std::vector<RuleCall>& wanted) const {
+    std::vector<rules::ConformanceCall> calls;
     for (const RuleCall& it : wanted) calls.push_back(it.call);
     return launch_conformance(setup_, tuning, shape_, calls);
   }
 
   bool is_pointless(const RuleCall& it) const {
     return !it.rule->objection.empty() ||
-           std::ranges::any_of(library_faults_, [&](const ConformanceCall& faulty) {
+           std::ranges::any_of(library_faults_, [&](const rules::ConformanceCall& faulty) {
              return shares_fault(it.call, faulty);
            });
   }
@@ -104,8 +106,8 @@ class ConformanceCheck {
     }
     library_faults_.push_back(failed.call);
     table_.add_note(fmt::format("{} has a fault of its own on {}: without any rule, a legal {} {}",
-                                table_.library, plural(shape_.ranks, "rank"), describe(failed.call),
-                                alone.failure));
+                                table_.library, support::plural(shape_.ranks, "rank"),
+                                describe(failed.call), alone.failure));
   }
 
   // MPI allows it, but programs rely on the rest of the buffer wherever the library keeps it.
@@ -120,52 +122,54 @@ class ConformanceCheck {
 
   // A failure at exit cannot be traced to one call, so it counts against every rule of the launch.
   void judge_ending(const ConformanceResult& result, const std::vector<RuleCall>& calls,
-                    const std::vector<Rule*>& rules) {
+                    const std::vector<rules::Rule*>& rules) {
     const ConformanceResult alone = launch(without_rules_, calls);
     if (alone.passed == calls.size() && !alone.failure.empty()) return;
-    for (Rule* rule : rules) {
+    for (rules::Rule* rule : rules) {
       if (!rule->objection.empty()) continue;
       rule->objection = fmt::format("the conformance program {} as it ended; see {}",
                                     result.failure, result.log.string());
     }
   }
 
-  DecisionTable& table_;
+  rules::DecisionTable& table_;
   const ConformanceSetup& setup_;
-  JobShape shape_;
-  DecisionTable without_rules_;
-  std::vector<ConformanceCall> library_faults_;
+  site::JobShape shape_;
+  rules::DecisionTable without_rules_;
+  std::vector<rules::ConformanceCall> library_faults_;
 };
 
 // `collscope exec` hides a library rule that a preload rule covers. It still applies under env.sh,
 // and to calls that the preload library passes through.
-bool is_under_a_preload_rule(const Rule& rule, const DecisionTable& table) {
-  return rule.layer == Layer::library && std::ranges::any_of(table.rules, [&](const Rule& it) {
-           return it.layer == Layer::preload && matches(it.series, rule.series) &&
+bool is_under_a_preload_rule(const rules::Rule& rule, const rules::DecisionTable& table) {
+  return rule.layer == rules::Layer::library &&
+         std::ranges::any_of(table.rules, [&](const rules::Rule& it) {
+           return it.layer == rules::Layer::preload && rules::matches(it.series, rule.series) &&
                   it.from_bytes <= rule.to_bytes && rule.from_bytes <= it.to_bytes;
          });
 }
 
 }  // namespace
 
-bool fits_site(const Series& series, const Site& site) {
+bool fits_site(const rules::Series& series, const site::Site& site) {
   constexpr int most_crowded_ranks = 16;
   return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
          (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
 }
 
-void check_conformance(DecisionTable& table, const ConformanceSetup& setup) {
+void check_conformance(rules::DecisionTable& table, const ConformanceSetup& setup) {
   const Catalogue& catalogue = setup.site.libraries.front().catalogue;
   if (catalogue.is_simulated() || catalogue.library != table.library) return;
-  const DecisionTable whole = table;
-  DecisionTable library_only = table;
-  std::erase_if(library_only.rules, [](const Rule& it) { return it.layer == Layer::preload; });
+  const rules::DecisionTable whole = table;
+  rules::DecisionTable library_only = table;
+  std::erase_if(library_only.rules,
+                [](const rules::Rule& it) { return it.layer == rules::Layer::preload; });
   struct Groups {
-    std::vector<Rule*> hidden;
-    std::vector<Rule*> visible;
+    std::vector<rules::Rule*> hidden;
+    std::vector<rules::Rule*> visible;
   };
-  std::map<JobShape, Groups> by_shape;
-  for (Rule& rule : table.rules) {
+  std::map<site::JobShape, Groups> by_shape;
+  for (rules::Rule& rule : table.rules) {
     if (rule.series.memory == Memory::device ||
         !(setup.fits_all_rules || fits_site(rule.series, setup.site))) {
       continue;
@@ -180,4 +184,4 @@ void check_conformance(DecisionTable& table, const ConformanceSetup& setup) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -15,7 +15,7 @@
 #include "tune/publish.hpp"
 #include "tune/trial_runs.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 struct Watched {
@@ -25,19 +25,19 @@ struct Watched {
   std::string output;
 };
 
-Command conformance_command(const ConformanceSetup& setup, DecisionTable table, JobShape shape,
-                            const fs::path& folder) {
-  const Library& library = setup.site.libraries.front();
+host::Command conformance_command(const ConformanceSetup& setup, rules::DecisionTable table,
+                                  site::JobShape shape, const fs::path& folder) {
+  const site::Library& library = setup.site.libraries.front();
   publish(table, library.catalogue, folder / "tuning");
-  LaunchRequest request{shape, "", {}, {"--conformance", folder}};
+  site::LaunchRequest request{shape, "", {}, {"--conformance", folder}};
   if (table.rules.empty()) {
     for (const auto& [name, value] : table.variables) {
       request.environment.push_back(fmt::format("{}={}", name, value));
     }
-    return launcher_command(setup.site, library, request);
+    return site::launcher_command(setup.site, library, request);
   }
-  Command command = launcher_command(setup.site, library, request);
-  std::vector<std::string> exec{program_directory() / "collscope", "exec", "--host-buffers",
+  host::Command command = site::launcher_command(setup.site, library, request);
+  std::vector<std::string> exec{host::program_directory() / "collscope", "exec", "--host-buffers",
                                 "--tuning", folder / "tuning"};
   if (setup.any_bits) exec.emplace_back("--any-bits");
   exec.emplace_back("--");
@@ -47,20 +47,20 @@ Command conformance_command(const ConformanceSetup& setup, DecisionTable table, 
 
 // An unfinished last line is left out.
 std::vector<std::string> read_results(const fs::path& folder) {
-  std::vector<std::string> lines =
-      split(read_file(folder / conformance_results_file).value_or(""), '\n');
+  std::vector<std::string> lines = support::split(
+      support::read_file(folder / rules::conformance_results_file).value_or(""), '\n');
   lines.pop_back();
   return lines;
 }
 
-Watched watch_conformance(const ConformanceSetup& setup, const Command& command,
+Watched watch_conformance(const ConformanceSetup& setup, const host::Command& command,
                           const fs::path& folder, std::size_t calls, int nodes) {
   using Clock = std::chrono::steady_clock;
   using std::chrono::nanoseconds;
   using std::chrono::seconds;
   const nanoseconds timeout(setup.timeout_ns);
-  const File log(folder / "log.txt", O_WRONLY | O_CREAT | O_APPEND);
-  Process process(command, log.descriptor(), log.descriptor());
+  const support::File log(folder / "log.txt", O_WRONLY | O_CREAT | O_APPEND);
+  host::Process process(command, log.descriptor(), log.descriptor());
   const Clock::time_point start = Clock::now();
   // A large job can take minutes to start, and about as long again to end.
   Clock::time_point deadline = start + std::max<nanoseconds>(timeout, seconds(120 + nodes / 2));
@@ -79,24 +79,25 @@ Watched watch_conformance(const ConformanceSetup& setup, const Command& command,
     if (watched.status || now > deadline) break;
   }
   process.terminate();
-  watched.output = read_file(folder / "log.txt", 0, 1 << 18).value_or("");
+  watched.output = support::read_file(folder / "log.txt", 0, 1 << 18).value_or("");
   return watched;
 }
 
 }  // namespace
 
-ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     JobShape shape, const std::vector<ConformanceCall>& calls) {
+ConformanceResult launch_conformance(const ConformanceSetup& setup,
+                                     const rules::DecisionTable& table, site::JobShape shape,
+                                     const std::vector<rules::ConformanceCall>& calls) {
   // One kill may be an accident. A second is taken for a crash.
   for (bool may_retry = true;; may_retry = false) {
     setup.require_time();
-    spdlog::info("checking {} {}, {}", plural(std::ssize(calls), "awkward call"),
+    spdlog::info("checking {} {}, {}", support::plural(std::ssize(calls), "awkward call"),
                  table.rules.empty() ? "without the rules" : "under the rules", describe(shape));
     const fs::path folder = free_path(setup.directory, "conformance");
-    const Command command = conformance_command(setup, table, shape, folder);
-    replace_file(folder / conformance_calls_file, to_text(calls));
+    const host::Command command = conformance_command(setup, table, shape, folder);
+    support::replace_file(folder / rules::conformance_calls_file, rules::to_text(calls));
     // A network file system would remember a look for a file that is not there yet.
-    replace_file(folder / conformance_results_file, "");
+    support::replace_file(folder / rules::conformance_results_file, "");
     const auto [status, lines, output] =
         watch_conformance(setup, command, folder, calls.size(), setup.site.nodes_for(shape));
     ConformanceResult result{.log = folder / "log.txt"};
@@ -105,22 +106,22 @@ ConformanceResult launch_conformance(const ConformanceSetup& setup, const Decisi
       if (line == "overwrote_rest" || line == "ok") ++result.passed;
     }
     // A launch that fell back to the defaults would pass, whatever the rules do.
-    if (lines.empty() || status == ordered_exit_offset + exit_stopped ||
+    if (lines.empty() || status == support::ordered_exit_offset + support::exit_stopped ||
         output.find("keeps its defaults") != std::string::npos) {
       throw MachineError(
           fmt::format("the rules could not be checked, and so are not published; see {}:\n  {}",
-                      result.log.string(), fmt::join(telling_lines(output, 12), "\n  ")));
+                      result.log.string(), fmt::join(site::telling_lines(output, 12), "\n  ")));
     }
     if (lines.back() == "wrong") {
       result.failure = "gave a wrong result";
     } else if (!status) {
       result.failure = "hung";
-    } else if (*status != exit_done || result.passed < calls.size()) {
-      if (may_retry && explain_death(output, *status).is_kill) continue;
+    } else if (*status != support::exit_done || result.passed < calls.size()) {
+      if (may_retry && site::explain_death(output, *status).is_kill) continue;
       result.failure = "crashed";
     }
     return result;
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

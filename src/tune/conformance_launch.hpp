@@ -7,13 +7,13 @@
 #include "formats/rules/conformance_calls.hpp"
 #include "site/site.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 struct ConformanceSetup {
-  const Site& site;
+  const site::Site& site;
   /// Each launch gets a folder in it, with its calls, its results and its output.
   fs::path directory;
-  StopSignals& signals;
+  host::StopSignals& signals;
   /// The time limit for one call.
   std::int64_t timeout_ns = 0;
   bool any_bits = false;
@@ -36,7 +36,8 @@ struct ConformanceResult {
 
 /// A table with rules is applied by `collscope exec`, and one without gives only its settings.
 /// Throws MachineError if the launch says nothing about the rules, as when it does not start.
-ConformanceResult launch_conformance(const ConformanceSetup& setup, const DecisionTable& table,
-                                     JobShape shape, const std::vector<ConformanceCall>& calls);
+ConformanceResult launch_conformance(const ConformanceSetup& setup,
+                                     const rules::DecisionTable& table, site::JobShape shape,
+                                     const std::vector<rules::ConformanceCall>& calls);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -14,30 +14,36 @@
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
-LibraryIdentity choose_library(const Manifest& manifest, const std::string& name) {
+results::LibraryIdentity choose_library(const results::Manifest& manifest,
+                                        const std::string& name) {
   std::vector<std::string> names;
-  for (const LibraryIdentity& library : manifest.libraries) {
+  for (const results::LibraryIdentity& library : manifest.libraries) {
     if (name.empty() || library.name == name) return library;
     names.push_back(library.name);
   }
   if (name.empty()) return {"", manifest.library, ""};
-  throw InputError(fmt::format("the run has no library \"{}\"; {}", name, suggest(name, names)));
+  throw InputError(
+      fmt::format("the run has no library \"{}\"; {}", name, support::suggest(name, names)));
 }
 
-bool can_launch_again(const Manifest& manifest, const std::vector<Rule>& rules, const Site& site) {
+bool can_launch_again(const results::Manifest& manifest, const std::vector<rules::Rule>& rules,
+                      const site::Site& site) {
   return manifest.imported_by.empty() &&
-         std::ranges::count(manifest.libraries, identity_of(site.libraries.front())) > 0 &&
-         std::ranges::all_of(rules, [&](const Rule& it) { return fits_site(it.series, site); });
+         std::ranges::count(manifest.libraries, plan::identity_of(site.libraries.front())) > 0 &&
+         std::ranges::all_of(rules,
+                             [&](const rules::Rule& it) { return fits_site(it.series, site); });
 }
 
 // Finds the algorithms that were fastest but cannot be deployed, since the user will want to know.
-std::vector<Rule> undeployable_winners(const TuningData& data, const DecisionTable& table,
-                                       const std::map<int, std::string>& undeployable) {
-  std::vector<Rule> rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
-  for (Rule& rule : rules) {
+std::vector<rules::Rule> undeployable_winners(const TuningData& data,
+                                              const rules::DecisionTable& table,
+                                              const std::map<int, std::string>& undeployable) {
+  std::vector<rules::Rule> rules =
+      unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
+  for (rules::Rule& rule : rules) {
     for (const auto& [id, reason] : undeployable) {
       const Case& which = data.manifest.cases[id];
       if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective &&
@@ -46,13 +52,13 @@ std::vector<Rule> undeployable_winners(const TuningData& data, const DecisionTab
       }
     }
   }
-  std::erase_if(rules, [](const Rule& it) { return it.objection.empty(); });
+  std::erase_if(rules, [](const rules::Rule& it) { return it.objection.empty(); });
   return rules;
 }
 
 // An imported run cannot be observed, and its rules say so. The winners of our own runs must have
 // been seen to run, in a new launch if there is a `context` for one.
-void choose_rules(DecisionTable& table, TuningData& data, History& history,
+void choose_rules(rules::DecisionTable& table, TuningData& data, results::History& history,
                   const ValidationContext* context) {
   while (data.manifest.imported_by.empty()) {
     const std::set<int> ids =
@@ -62,15 +68,16 @@ void choose_rules(DecisionTable& table, TuningData& data, History& history,
     if (context != nullptr) observe_cases(ids, *context, history);
   }
   table.rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
-  sort_rules(table.rules);
+  rules::sort_rules(table.rules);
 }
 
-void choose_settings(DecisionTable& table, const TuningData& data) {
+void choose_settings(rules::DecisionTable& table, const TuningData& data) {
   table.settings = data.combinations().front();
   // An ordinary run times all settings in its ordinary rounds.
   const TuningSubject subject =
       data.manifest.tuning.empty() ? TuningSubject::algorithms : TuningSubject::settings;
-  for (const Rule& winner : unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
+  for (const rules::Rule& winner :
+       unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
     table.settings = data.combination_of(winner);
     table.settings_gain = winner.gain;
   }
@@ -81,17 +88,17 @@ void choose_settings(DecisionTable& table, const TuningData& data) {
 
 }  // namespace
 
-DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const SiteConfig& config, const TuningOptions& options,
-                            const fs::path& out) {
-  Manifest manifest = run.read_manifest();
-  History history = read_history(run, manifest);
-  const LibraryIdentity identity = choose_library(manifest, library);
+rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::string& library,
+                                   const config::SiteConfig& config, const TuningOptions& options,
+                                   const fs::path& out) {
+  results::Manifest manifest = run.read_manifest();
+  results::History history = results::read_history(run, manifest);
+  const results::LibraryIdentity identity = choose_library(manifest, library);
   // An import adds the system's name.
   const std::string version = manifest.imported_by.empty() || !identity.version.ends_with(')')
                                   ? identity.version
                                   : identity.version.substr(0, identity.version.rfind(" ("));
-  const std::optional<Site> site = site_with(version, config);
+  const std::optional<site::Site> site = site_with(version, config);
   Catalogue catalogue;
   catalogue.library = version + ", which is not installed here,";
   if (site) catalogue = site->libraries.front().catalogue;
@@ -108,27 +115,28 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
     }
   }
   TuningData data{manifest, history, catalogue.family, static_cast<int>(manifest.cases.size())};
-  DecisionTable table{manifest.name,
-                      utc_now(),
-                      version,
-                      catalogue.family,
-                      identity.simulated ? Standing::simulated : Standing::unconfirmed,
-                      options.margin};
+  rules::DecisionTable table{
+      manifest.name,
+      host::utc_now(),
+      version,
+      catalogue.family,
+      identity.simulated ? rules::Standing::simulated : rules::Standing::unconfirmed,
+      options.margin};
   table.commutative = options.commutative;
   choose_settings(table, data);
-  const std::vector<Rule> passed_over = undeployable_winners(data, table, undeployable);
+  const std::vector<rules::Rule> passed_over = undeployable_winners(data, table, undeployable);
   manifest.skipped.insert(undeployable.begin(), undeployable.end());
 
-  StopSignals signals;
+  host::StopSignals signals;
   std::optional<ValidationContext> context;
   if (site && can_launch_again(
                   manifest, unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin),
                   *site)) {
     manifest.libraries = {identity};
     context.emplace(ValidationContext{
-        *site, manifest, out / "proof", [&](Plan plan, const RunDirectory& trial) {
+        *site, manifest, out / "proof", [&](plan::Plan plan, const results::RunDirectory& trial) {
           plan.experiment.budget_ns = 0;
-          if (const auto stopped = execute_plan(plan, *site, trial, signals)) {
+          if (const auto stopped = driver::execute_plan(plan, *site, trial, signals)) {
             throw MachineError(*stopped);
           }
         }});
@@ -138,16 +146,17 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
     choose_rules(table, data, history, context ? &*context : nullptr);
   };
   if (site) {
-    const Method method = manifest.imported_by.empty()
-                              ? parse_experiment(manifest.experiment, "manifest.json").method
-                              : Method{};
+    const Method method =
+        manifest.imported_by.empty()
+            ? config::parse_experiment(manifest.experiment, "manifest.json").method
+            : Method{};
     choose_valid_rules(table, {*site, out / "proof", signals, method.timeout_ns, options.any_bits},
                        choose, context ? &*context : nullptr);
   } else {
     choose({});
     mark_unchecked_rules(table);
   }
-  for (const Rule& rule : passed_over) {
+  for (const rules::Rule& rule : passed_over) {
     table.rejected.push_back(rule);
     table.add_note(fmt::format("{} was the fastest for {}, but {}", rule.algorithm,
                                name_of(rule.series.collective), rule.objection));
@@ -162,4 +171,4 @@ DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
   return table;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

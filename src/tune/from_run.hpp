@@ -6,12 +6,12 @@
 #include "results/run_directory.hpp"
 #include "tune/options.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Writes `out/tuning/`. `library` is the run's name for one of its libraries; empty for the first.
 /// Throws InputError.
-DecisionTable tune_from_run(const RunDirectory& run, const std::string& library,
-                            const SiteConfig& config, const TuningOptions& options,
-                            const fs::path& out);
+rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::string& library,
+                                   const config::SiteConfig& config, const TuningOptions& options,
+                                   const fs::path& out);
 
-}  // namespace collscope
+}  // namespace collscope::tune

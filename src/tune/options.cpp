@@ -7,16 +7,16 @@
 #include "schedule/deployment.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningOptions, margin, commutative, any_bits,
                                                 preload, grid_cases)
 
-Json to_json(const TuningOptions& options) {
+support::Json to_json(const TuningOptions& options) {
   return nlohmann::json(options);
 }
 
-TuningOptions parse_tuning_options(const Json& json) {
+TuningOptions parse_tuning_options(const support::Json& json) {
   try {
     return nlohmann::json(json).get<TuningOptions>();
   } catch (const nlohmann::json::exception& error) {
@@ -25,7 +25,7 @@ TuningOptions parse_tuning_options(const Json& json) {
 }
 
 void require_tunable_setting(const std::string& name) {
-  if (!forces_an_algorithm(name)) return;
+  if (!rules::forces_an_algorithm(name)) return;
   throw InputError(fmt::format(
       "the setting {} would force an algorithm on calls that were never checked; give mpi/* "
       "algorithms to --algorithms instead",
@@ -46,14 +46,14 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
   if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi")) {
-    return refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory}, name,
-                          options.commutative);
+    return rules::refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory},
+                                 name, options.commutative);
   }
   if (is_on_device) return "in device memory, only nccl/* can be given to applications";
   if (!options.preload) return "it needs the preload library, and --no-preload is given";
-  if (!which.file.empty() && !is_msccl_file(which.file))
+  if (!which.file.empty() && !exchange::is_msccl_file(which.file))
     return "the preload library loads no shared libraries";
-  load_algorithm_file(which.file);
+  exchange::load_algorithm_file(which.file);
   if (Refusal reason = refuse_preloading(collective, name)) return reason;
   if (!options.any_bits && !gives_same_bits(collective, name)) {
     return "ranks may get different last bits from it; see --any-bits";
@@ -61,4 +61,4 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   return std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

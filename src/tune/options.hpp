@@ -9,7 +9,7 @@
 #include "model/catalogue.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 struct TuningOptions {
   double margin = 0.03;
@@ -23,8 +23,8 @@ struct TuningOptions {
   int grid_cases = 0;
 };
 
-Json to_json(const TuningOptions& options);
-TuningOptions parse_tuning_options(const Json& json);
+support::Json to_json(const TuningOptions& options);
+TuningOptions parse_tuning_options(const support::Json& json);
 
 /// Returns why this case's algorithm cannot be deployed in an application, if it cannot.
 Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
@@ -36,4 +36,4 @@ void require_tunable_setting(const std::string& name);
 /// Whether the algorithm is `default`, or `nccl/default` in device memory.
 bool is_baseline(const Case& which);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 constexpr double never = 1e9;
@@ -33,14 +33,14 @@ std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& c
   return path;
 }
 
-void propose_for(Layer layer, const SearchSpace& space, const Scores& scores, double margin,
+void propose_for(rules::Layer layer, const SearchSpace& space, const Scores& scores, double margin,
                  std::vector<Proposal>& proposals) {
   std::vector<std::size_t> points;
   std::vector<std::vector<double>> costs;
   for (std::size_t p = 0; p < space.points.size(); ++p) {
     const std::vector<Score>& at_point = scores.by_point[p];
     if (at_point[0].launches == 0) continue;
-    const double baseline = at_point[choice_at(space, proposals, Layer::library, p)].log_ns;
+    const double baseline = at_point[choice_at(space, proposals, rules::Layer::library, p)].log_ns;
     points.push_back(p);
     std::vector<double>& row = costs.emplace_back(at_point.size(), never);
     row[0] = 0;
@@ -61,14 +61,14 @@ void propose_for(Layer layer, const SearchSpace& space, const Scores& scores, do
 
 std::vector<Proposal> propose(const SearchSpace& space, const Scores& scores, double margin) {
   std::vector<Proposal> proposals;
-  for (const Layer layer : {Layer::library, Layer::preload}) {
+  for (const rules::Layer layer : {rules::Layer::library, rules::Layer::preload}) {
     propose_for(layer, space, scores, margin, proposals);
   }
   return proposals;
 }
 
-std::size_t choice_at(const SearchSpace& space, const std::vector<Proposal>& proposals, Layer layer,
-                      std::size_t point) {
+std::size_t choice_at(const SearchSpace& space, const std::vector<Proposal>& proposals,
+                      rules::Layer layer, std::size_t point) {
   for (const auto& [candidate, first, last] : proposals) {
     if (space.candidates[candidate].layer == layer && first <= point && point <= last) {
       return candidate;
@@ -77,11 +77,11 @@ std::size_t choice_at(const SearchSpace& space, const std::vector<Proposal>& pro
   return 0;
 }
 
-Rule rule_of(const SearchSpace& space, const Scores& scores, const std::vector<Proposal>& proposals,
-             const Proposal& proposal) {
+rules::Rule rule_of(const SearchSpace& space, const Scores& scores,
+                    const std::vector<Proposal>& proposals, const Proposal& proposal) {
   const auto& [candidate, first, last] = proposal;
   const auto& [name, layer, parent] = space.candidates[candidate];
-  Rule rule{space.series, layer, space.points[first].bytes, space.points[last].bytes, name};
+  rules::Rule rule{space.series, layer, space.points[first].bytes, space.points[last].bytes, name};
   // Below a few elements, size makes no difference.
   if (first == 0 && rule.from_bytes <= std::max<Count>(64, 2 * space.unit_bytes)) {
     rule.from_bytes = 0;
@@ -103,4 +103,4 @@ Rule rule_of(const SearchSpace& space, const Scores& scores, const std::vector<P
   return rule;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -3,7 +3,7 @@
 
 #include "tune/search_space.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// A candidate for the size points `first` to `last`, both included.
 struct Proposal {
@@ -17,12 +17,12 @@ struct Proposal {
 std::vector<Proposal> propose(const SearchSpace& space, const Scores& scores, double margin);
 
 /// The candidate that a layer's proposals choose at a size point; 0, the default, if there is none.
-std::size_t choice_at(const SearchSpace& space, const std::vector<Proposal>& proposals, Layer layer,
-                      std::size_t point);
+std::size_t choice_at(const SearchSpace& space, const std::vector<Proposal>& proposals,
+                      rules::Layer layer, std::size_t point);
 
 /// The rule's gain and evidence come from the search's launches. It ends at the last size at which
 /// it was measured, unless another rule follows.
-Rule rule_of(const SearchSpace& space, const Scores& scores, const std::vector<Proposal>& proposals,
-             const Proposal& proposal);
+rules::Rule rule_of(const SearchSpace& space, const Scores& scores,
+                    const std::vector<Proposal>& proposals, const Proposal& proposal);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -10,13 +10,14 @@
 #include "schedule/registry.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
-void add_settings(DecisionTable& table, const Catalogue& catalogue) {
+void add_settings(rules::DecisionTable& table, const Catalogue& catalogue) {
   int nodes = 1;
-  for (const Rule& rule : table.rules) nodes = std::max(nodes, rule.series.nodes);
-  const ResolvedSettings resolved = resolve_settings(table.settings, catalogue, nodes);
+  for (const rules::Rule& rule : table.rules) nodes = std::max(nodes, rule.series.nodes);
+  const config::ResolvedSettings resolved =
+      config::resolve_settings(table.settings, catalogue, nodes);
   for (const auto* settings : {&resolved.of_launch, &resolved.of_case}) {
     for (const AppliedSetting& setting : *settings) {
       table.variables.insert(setting.variables.begin(), setting.variables.end());
@@ -32,49 +33,50 @@ void add_settings(DecisionTable& table, const Catalogue& catalogue) {
   }
 }
 
-void add_programs(DecisionTable& table, const fs::path& directory) {
-  for (const Rule& rule : table.rules) {
-    const std::string file = program_file_of(rule);
+void add_programs(rules::DecisionTable& table, const fs::path& directory) {
+  for (const rules::Rule& rule : table.rules) {
+    const std::string file = rules::program_file_of(rule);
     for (const RegisteredAlgorithm* entry : registered_algorithms()) {
       if (!entry->program || entry->algorithm.name + ".xml" != file ||
           entry->algorithm.collective != rule.series.collective)
         continue;
-      const std::string content = read_users_file(entry->file, 256);
-      replace_file(directory / file, content);
-      table.checksums[file] = checksum_of(content);
+      const std::string content = support::read_users_file(entry->file, 256);
+      support::replace_file(directory / file, content);
+      table.checksums[file] = rules::checksum_of(content);
     }
   }
 }
 
 }  // namespace
 
-void add_files(DecisionTable& table, const LibraryFiles& files, const fs::path& directory) {
+void add_files(rules::DecisionTable& table, const rules::LibraryFiles& files,
+               const fs::path& directory) {
   fs::create_directories(directory);
   table.variables.insert(files.variables.begin(), files.variables.end());
   table.file_variables = files.file_variables;
   for (const auto& [name, content] : files.contents) {
-    replace_file(directory / name, content);
-    table.checksums[name] = checksum_of(content);
+    support::replace_file(directory / name, content);
+    table.checksums[name] = rules::checksum_of(content);
   }
   if (files.contents.contains("nccl.conf")) {
-    table.variables["NCCL_TUNER_PLUGIN"] = library_path("libcollscope-nccl-tuner.so");
+    table.variables["NCCL_TUNER_PLUGIN"] = host::library_path("libcollscope-nccl-tuner.so");
   }
 }
 
-void publish(DecisionTable& table, const Catalogue& catalogue, const fs::path& directory) {
+void publish(rules::DecisionTable& table, const Catalogue& catalogue, const fs::path& directory) {
   if (!catalogue.is_simulated()) add_settings(table, catalogue);
-  const LibraryFiles files = write_library_files(table.rules, catalogue);
+  const rules::LibraryFiles files = rules::write_library_files(table.rules, catalogue);
   add_files(table, files, directory);
   add_programs(table, directory);
-  if (files.contents.contains(open_mpi_file) && !catalogue.forcing_changes_default.empty()) {
+  if (files.contents.contains(rules::open_mpi_file) && !catalogue.forcing_changes_default.empty()) {
     table.add_note(catalogue.forcing_changes_default +
                    " here; the new file replaces any other, outside its rules too");
   }
   for (const auto& [name, text] :
-       write_env_scripts(table, files, fs::absolute(directory).lexically_normal())) {
-    replace_file(directory / name, text);
+       rules::write_env_scripts(table, files, fs::absolute(directory).lexically_normal())) {
+    support::replace_file(directory / name, text);
   }
-  replace_file(directory / "table.json", to_json(table));
+  support::replace_file(directory / "table.json", to_json(table));
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -11,36 +11,36 @@
 #include "tune/publish.hpp"
 #include "tune/validation.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
-DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
-                             const SiteConfig& config, const TuningOptions& options,
-                             std::int64_t timeout_ns) {
-  DecisionTable table = read_decision_table(source);
+rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
+                                    const config::SiteConfig& config, const TuningOptions& options,
+                                    std::int64_t timeout_ns) {
+  rules::DecisionTable table = rules::read_decision_table(source);
   if (source == target && access(target.c_str(), W_OK) != 0) {
     throw InputError(
         fmt::format("cannot write into {}; give --out a new directory", target.string()));
   }
-  const std::optional<Site> site = site_with(table.library, config);
+  const std::optional<site::Site> site = site_with(table.library, config);
   if (!site) {
     throw InputError(fmt::format(
         "{} is for {}, which this collscope has no runner for; load that library, or tune again",
         source.string(), table.library));
   }
   const Catalogue& catalogue = site->libraries.front().catalogue;
-  load_programs(table, source);
+  rules::load_programs(table, source);
   table.commutative = table.commutative || options.commutative;
   // The stored file and the installed library can have different defaults for a parameter.
-  for (const Catalogue& known : {recover_catalogue(table, source), catalogue}) {
-    for (const std::string& sentence : leave_out_unsafe_rules(table, known))
+  for (const Catalogue& known : {rules::recover_catalogue(table, source), catalogue}) {
+    for (const std::string& sentence : rules::leave_out_unsafe_rules(table, known))
       table.add_note(sentence);
   }
   const std::map<std::string, std::string> old_files = table.file_variables;
-  remove_library_files(table);
+  rules::remove_library_files(table);
   table.checksums.clear();
 
   // With any bits allowed, no rule is passed through. The checked sums are exact in any order.
-  StopSignals signals;
+  host::StopSignals signals;
   choose_valid_rules(
       table, {*site, target / "proof", signals, timeout_ns, true}, [](const auto& /*unused*/) {},
       nullptr);
@@ -52,4 +52,4 @@ DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
   return table;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

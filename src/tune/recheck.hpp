@@ -5,13 +5,13 @@
 #include "formats/rules/decision_table.hpp"
 #include "tune/options.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Reads the tuning in `source`, and writes what is safe of it into `target`, which may be the same
 /// directory. It times nothing, so no runner-up replaces a rule. Throws InputError and
 /// MachineError.
-DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
-                             const SiteConfig& config, const TuningOptions& options,
-                             std::int64_t timeout_ns);
+rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& target,
+                                    const config::SiteConfig& config, const TuningOptions& options,
+                                    std::int64_t timeout_ns);
 
-}  // namespace collscope
+}  // namespace collscope::tune

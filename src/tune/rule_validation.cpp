@@ -12,7 +12,7 @@
 #include "tune/options.hpp"
 #include "tune/publish.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
@@ -22,15 +22,15 @@ using Fingerprints = std::map<Case, std::string>;
 
 class RuleValidator {
  public:
-  RuleValidator(DecisionTable& table, const ValidationContext& context)
+  RuleValidator(rules::DecisionTable& table, const ValidationContext& context)
       : table_(table),
         context_(context),
         site_(context.site),
         catalogue_(site_.libraries.front().catalogue) {
     // Our file takes the place of any that the site has.
     site_.libraries.front().catalogue.forcing_changes_default.clear();
-    for (Rule& rule : table.rules) {
-      if (rule.layer == Layer::library) rules_.push_back(&rule);
+    for (rules::Rule& rule : table.rules) {
+      if (rule.layer == rules::Layer::library) rules_.push_back(&rule);
     }
   }
 
@@ -38,7 +38,7 @@ class RuleValidator {
     if (rules_.empty()) return;
     std::set<Case> plain;
     std::set<Case> forced;
-    for (const Rule* rule : rules_) {
+    for (const rules::Rule* rule : rules_) {
       for (const Call& call : probes_[rule] = probes_of(*rule)) {
         plain.insert(case_of(call));
         forced.insert({case_of(call), case_of(call, rule_at(call))});
@@ -46,8 +46,8 @@ class RuleValidator {
     }
     Fingerprints expected = observe(forced, environment_for(table_.rules, false), "plain");
     loaded_ = observe(plain, environment_for(table_.rules, true), "loaded");
-    for (Rule* rule : rules_) require_observations(*rule, expected);
-    for (Rule* rule : rules_) {
+    for (rules::Rule* rule : rules_) require_observations(*rule, expected);
+    for (rules::Rule* rule : rules_) {
       if (rule->objection.empty()) compare(*rule, expected);
     }
     if (catalogue_.family == LibraryFamily::openmpi) poison_the_undecided(plain);
@@ -55,35 +55,35 @@ class RuleValidator {
   }
 
  private:
-  const Rule* rule_at(const Call& call) const {
-    const auto found = std::ranges::find_if(rules_, [&](const Rule* it) {
-      return matches(it->series, {call.collective, call.ranks, 0, call.memory}) &&
+  const rules::Rule* rule_at(const Call& call) const {
+    const auto found = std::ranges::find_if(rules_, [&](const rules::Rule* it) {
+      return rules::matches(it->series, {call.collective, call.ranks, 0, call.memory}) &&
              it->covers(call.bytes());
     });
     return found == rules_.end() ? nullptr : *found;
   }
 
-  Case case_of(const Call& call, const Rule* rule = nullptr) const {
+  Case case_of(const Call& call, const rules::Rule* rule = nullptr) const {
     const char* baseline = call.memory == Memory::device ? nccl_default : default_algorithm;
     return {call, rule != nullptr ? rule->algorithm : baseline, "", site_.libraries.front().name,
             table_.settings};
   }
 
   // Returns the run's calls that belong to a series, in ascending order.
-  std::set<Call> measured_calls(const Series& series) const {
+  std::set<Call> measured_calls(const rules::Series& series) const {
     std::set<Call> calls;
     for (const Case& which : context_.manifest.cases) {
       const Call& call = which.call;
       const int nodes = call.ranks_per_node > 0 ? call.ranks / call.ranks_per_node : 0;
       if (call.split == Split{} &&
-          matches(series, {call.collective, call.ranks, nodes, call.memory})) {
+          rules::matches(series, {call.collective, call.ranks, nodes, call.memory})) {
         calls.insert(call);
       }
     }
     return calls;
   }
 
-  std::vector<Call> probes_of(const Rule& rule) const {
+  std::vector<Call> probes_of(const rules::Rule& rule) const {
     Call call = *measured_calls(rule.series).begin();
     const Count element = size_bytes(call.datatype);
     const auto with_units = [&](Count units, int ranks) {
@@ -99,13 +99,14 @@ class RuleValidator {
     const Count unit = element * (has_blocks(call.collective) ? ranks : 1);
     const Count low = std::max<Count>((rule.from_bytes + unit - 1) / unit, 1);
     const Count high = std::max(
-        low, (rule.to_bytes == any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
+        low,
+        (rule.to_bytes == rules::any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
     std::vector<Call> probes;
     for (const Count units : {low - 1, low, high, high + 1}) {
       if (units > 0) probes.push_back(with_units(units, ranks));
     }
     for (const int other : {ranks - 1, ranks + 1}) {
-      const JobShape shape{other, 0};
+      const site::JobShape shape{other, 0};
       if (other > 1 && call.memory == Memory::host && site_.nodes_for(shape) <= site_.nodes) {
         probes.push_back(with_units(low, other));
       }
@@ -113,17 +114,19 @@ class RuleValidator {
     return probes;
   }
 
-  Variables environment_for(const std::vector<Rule>& rules, bool with_files) {
-    const LibraryFiles files = write_library_files(rules, catalogue_);
+  Variables environment_for(const std::vector<rules::Rule>& rules, bool with_files) {
+    const rules::LibraryFiles files = rules::write_library_files(rules, catalogue_);
     if (!with_files) return files.variables;
-    DecisionTable trial;
+    rules::DecisionTable trial;
     const fs::path directory = free_path(context_.directory, "files");
     add_files(trial, files, directory);
-    return environment_of(trial, directory);
+    return rules::environment_of(trial, directory);
   }
 
-  std::pair<RunDirectory, History> launch(const std::set<Case>& cases, const Variables& variables,
-                                          const char* name, int timed_launches = 0) const {
+  std::pair<results::RunDirectory, results::History> launch(const std::set<Case>& cases,
+                                                            const Variables& variables,
+                                                            const char* name,
+                                                            int timed_launches = 0) const {
     return launch_trial({site_, context_.manifest, context_.directory, context_.execute},
                         {cases.begin(), cases.end()}, variables, name, timed_launches);
   }
@@ -136,13 +139,13 @@ class RuleValidator {
     Fingerprints fingerprints;
     std::size_t id = 0;
     for (const Case& which : cases) {
-      const CaseHistory& known = history.cases[id++];
+      const results::CaseHistory& known = history.cases[id++];
       if (!known.observation) continue;
       std::string& fingerprint = fingerprints[which];
       if (which.call.memory == Memory::device) fingerprint = known.observation->algorithm;
       if (!known.traffic) continue;
-      for (const Flow& it :
-           read_flows(run, *known.traffic, which.call.ranks).value_or(std::vector<Flow>{})) {
+      for (const Flow& it : results::read_flows(run, *known.traffic, which.call.ranks)
+                                .value_or(std::vector<Flow>{})) {
         fingerprint += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
       }
     }
@@ -150,24 +153,24 @@ class RuleValidator {
   }
 
   // At another rank count, only a launch that died with the file and not without it counts.
-  void require_observations(Rule& rule, const Fingerprints& expected) const {
+  void require_observations(rules::Rule& rule, const Fingerprints& expected) const {
     if (rule.series.memory == Memory::host && !catalogue_.can_be_observed()) return;
     for (const Call& call : probes_.at(&rule)) {
       const bool has_plain = expected.contains(case_of(call, rule_at(call)));
       const bool has_loaded = loaded_.contains(case_of(call));
       if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
-      rule.validation = RuleValidation::unverified;
+      rule.validation = rules::RuleValidation::unverified;
       rule.objection = fmt::format("the launch that was to prove its file on {} died",
-                                   plural(call.ranks, "rank"));
+                                   support::plural(call.ranks, "rank"));
       return;
     }
   }
 
-  void compare(Rule& rule, Fingerprints& expected) {
+  void compare(rules::Rule& rule, Fingerprints& expected) {
     bool is_seen = true;
     bool differs_from_default = false;
     for (const Call& call : probes_[&rule]) {
-      const Rule* covering = rule_at(call);
+      const rules::Rule* covering = rule_at(call);
       const std::string& wanted = expected[case_of(call, covering)];
       const std::string& got = loaded_[case_of(call)];
       // A probe inside a neighbouring rule is judged with that rule. Traffic at other rank counts
@@ -176,14 +179,15 @@ class RuleValidator {
       if (wanted.empty()) {
         is_seen = is_seen && call.ranks != rule.series.ranks;
       } else if (got != wanted) {
-        rule.objection = fmt::format("the library did not follow its file at {} on {}",
-                                     format_size(call.bytes()), plural(call.ranks, "rank"));
+        rule.objection =
+            fmt::format("the library did not follow its file at {} on {}",
+                        support::format_size(call.bytes()), support::plural(call.ranks, "rank"));
       }
       differs_from_default = differs_from_default || wanted != expected[case_of(call)];
     }
-    rule.validation = !is_seen || !rule.objection.empty() ? RuleValidation::unverified
-                      : differs_from_default              ? RuleValidation::obeyed
-                                                          : RuleValidation::consistent;
+    rule.validation = !is_seen || !rule.objection.empty() ? rules::RuleValidation::unverified
+                      : differs_from_default              ? rules::RuleValidation::obeyed
+                                                          : rules::RuleValidation::consistent;
   }
 
   // Replaces the algorithm of each undecided rule by one that does not exist, so that exactly its
@@ -191,20 +195,20 @@ class RuleValidator {
   // between two neighbours.
   void poison_the_undecided(const std::set<Case>& cases) {
     for (const std::size_t parity : {0U, 1U}) {
-      std::vector<Rule> copy;
-      std::set<const Rule*> poisoned;
+      std::vector<rules::Rule> copy;
+      std::set<const rules::Rule*> poisoned;
       for (std::size_t i = 0; i < rules_.size(); ++i) {
         copy.push_back(*rules_[i]);
-        if (i % 2 != parity || rules_[i]->validation != RuleValidation::consistent ||
+        if (i % 2 != parity || rules_[i]->validation != rules::RuleValidation::consistent ||
             rules_[i]->series.memory == Memory::device) {
           continue;
         }
-        copy.back().algorithm = poisoned_algorithm;
+        copy.back().algorithm = rules::poisoned_algorithm;
         poisoned.insert(rules_[i]);
       }
       if (poisoned.empty()) continue;
       const Fingerprints fingerprints = observe(cases, environment_for(copy, true), "poisoned");
-      for (Rule* rule : rules_) {
+      for (rules::Rule* rule : rules_) {
         const auto was_seen = [&](const Call& call) {
           return fingerprints.contains(case_of(call));
         };
@@ -214,7 +218,7 @@ class RuleValidator {
         };
         if (!poisoned.contains(rule) || !std::ranges::all_of(probes_[rule], was_seen)) continue;
         if (std::ranges::all_of(probes_[rule], is_as_predicted)) {
-          rule->validation = RuleValidation::obeyed;
+          rule->validation = rules::RuleValidation::obeyed;
         } else {
           rule->objection = "the library does not consult its file for these calls";
         }
@@ -236,7 +240,7 @@ class RuleValidator {
     std::set<Case> suspects;
     for (const Case& which : outside) {
       const Call& call = which.call;
-      const bool spans_nodes = site_.nodes_for(JobShape::of(call)) > 1;
+      const bool spans_nodes = site_.nodes_for(site::JobShape::of(call)) > 1;
       if (!spans_nodes && !untouched[which].empty() && untouched[which] == expected[which])
         continue;
       for (const Call& it : measured_calls({call.collective, call.ranks})) {
@@ -248,10 +252,10 @@ class RuleValidator {
 
   void reject_if_slower(const std::set<Case>& cases) {
     constexpr int launches = 4;
-    const History before = launch(cases, {}, "timed", launches).second;
-    const History after =
+    const results::History before = launch(cases, {}, "timed", launches).second;
+    const results::History after =
         launch(cases, environment_for(table_.rules, true), "timed", launches).second;
-    const auto times_of = [](const CaseHistory& known) {
+    const auto times_of = [](const results::CaseHistory& known) {
       std::vector<double> times;
       for (const auto& [round, record] : known.rounds) times.push_back(record.median_ns);
       std::ranges::sort(times);
@@ -263,29 +267,29 @@ class RuleValidator {
       const std::vector<double> new_ns = times_of(after.cases[id++]);
       if (old_ns.size() < launches ||
           (new_ns.size() == launches &&
-           estimate_shifts({{old_ns, new_ns}})[0].p_above(1.1) > 0.01)) {
+           stats::estimate_shifts({{old_ns, new_ns}})[0].p_above(1.1) > 0.01)) {
         continue;
       }
-      for (Rule* rule : rules_) {
+      for (rules::Rule* rule : rules_) {
         if (rule->series.collective != which.call.collective) continue;
         rule->objection = fmt::format("it needs MPICH's device collective off, which slows {}",
-                                      format_size(which.call.bytes()));
+                                      support::format_size(which.call.bytes()));
       }
     }
   }
 
-  DecisionTable& table_;
+  rules::DecisionTable& table_;
   const ValidationContext& context_;
-  Site site_;
+  site::Site site_;
   const Catalogue& catalogue_;
-  std::vector<Rule*> rules_;
-  std::map<const Rule*, std::vector<Call>> probes_;
+  std::vector<rules::Rule*> rules_;
+  std::map<const rules::Rule*, std::vector<Call>> probes_;
   Fingerprints loaded_;
 };
 
 }  // namespace
 
-bool validate_library_rules(DecisionTable& table, const ValidationContext& context) {
+bool validate_library_rules(rules::DecisionTable& table, const ValidationContext& context) {
   // Removing a rule changes the file, so the new file has to be validated too.
   for (bool has_changed = false;; has_changed = true) {
     RuleValidator(table, context).run();
@@ -293,4 +297,4 @@ bool validate_library_rules(DecisionTable& table, const ValidationContext& conte
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -9,10 +9,10 @@
 #include "formats/rules/decision_table.hpp"
 #include "tune/trial_runs.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Sets the `validation` of the table's rules. It rejects those that the library does not follow,
 /// that slow other sizes down, or whose launch died, and returns whether it rejected any.
-bool validate_library_rules(DecisionTable& table, const ValidationContext& context);
+bool validate_library_rules(rules::DecisionTable& table, const ValidationContext& context);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -11,7 +11,7 @@
 
 #include "tune/proposals.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 // Every candidate is timed at sizes up to this.
@@ -36,7 +36,7 @@ class Search {
     for (std::size_t p = 0; p < space_.points.size(); ++p) {
       if (!space_.points[p].by_candidate[0].is_usable || !is_open(p)) continue;
       request(p, 0, 1);
-      for (const Layer layer : {Layer::library, Layer::preload}) {
+      for (const rules::Layer layer : {rules::Layer::library, rules::Layer::preload}) {
         if (!space_.points[p].is_added) request_first_launches(p, layer);
         request_neighbouring_winners(p, layer);
         request_close_candidates(p, layer);
@@ -51,8 +51,9 @@ class Search {
       if (score(p - 1, 0).launches == 0 || score(p, 0).launches == 0) continue;
       const auto low = static_cast<double>(std::max(space_.points[p - 1].bytes, space_.unit_bytes));
       const auto high = static_cast<double>(space_.points[p].bytes);
-      const bool matters = std::ranges::any_of(std::array{Layer::library, Layer::preload},
-                                               [&](Layer it) { return changes_at(p, it); });
+      const bool matters =
+          std::ranges::any_of(std::array{rules::Layer::library, rules::Layer::preload},
+                              [&](rules::Layer it) { return changes_at(p, it); });
       if (!matters || high <= low * (is_costly(p) ? 3 : 1.6)) continue;
       const Count middle = round_size(std::sqrt(low * high));
       if (middle > space_.points[p - 1].bytes && middle < space_.points[p].bytes) {
@@ -64,15 +65,16 @@ class Search {
 
  private:
   const Score& score(std::size_t p, std::size_t c) const { return scores_.by_point[p][c]; }
-  bool competes(std::size_t c, Layer layer) const {
+  bool competes(std::size_t c, rules::Layer layer) const {
     return c == 0 || space_.candidates[c].layer == layer;
   }
 
   // A candidate of the preload layer has to beat the library's too.
-  std::size_t leader(std::size_t p, Layer layer) const {
+  std::size_t leader(std::size_t p, rules::Layer layer) const {
     std::size_t best = 0;
     for (std::size_t c = 1; c < space_.candidates.size(); ++c) {
-      if (score(p, c).launches == 0 || (layer == Layer::library && !competes(c, layer))) continue;
+      if (score(p, c).launches == 0 || (layer == rules::Layer::library && !competes(c, layer)))
+        continue;
       if (score(p, best).launches == 0 || score(p, c).log_ns < score(p, best).log_ns) best = c;
     }
     return best;
@@ -80,7 +82,7 @@ class Search {
 
   bool is_costly(std::size_t p) const {
     return score(p, 0).launches > 0 &&
-           score(p, leader(p, Layer::preload)).log_ns > std::log(costly_ns) &&
+           score(p, leader(p, rules::Layer::preload)).log_ns > std::log(costly_ns) &&
            space_.points[p].bytes > cheap_bytes;
   }
 
@@ -119,7 +121,7 @@ class Search {
   }
 
   // Requests a first launch for the untimed candidates that have a chance at this size.
-  void request_first_launches(std::size_t p, Layer layer) {
+  void request_first_launches(std::size_t p, rules::Layer layer) {
     const std::size_t best = leader(p, layer);
     const bool has_begun = score(p, 0).launches > 0;
     std::vector<std::pair<double, std::size_t>> forecasts;
@@ -163,7 +165,7 @@ class Search {
 
   // Rules can only be merged across sizes at which their winner has been measured. A second launch
   // keeps one disturbed time from splitting a rule.
-  void request_neighbouring_winners(std::size_t p, Layer layer) {
+  void request_neighbouring_winners(std::size_t p, rules::Layer layer) {
     for (const std::size_t other : {p - 1, p + 1}) {
       if (other >= space_.points.size() || score(other, 0).launches == 0) continue;
       const int launches = is_costly(p) || score(p, 0).launches == 0 ? 1 : 2;
@@ -177,7 +179,7 @@ class Search {
     }
   }
 
-  void request_close_candidates(std::size_t p, Layer layer) {
+  void request_close_candidates(std::size_t p, rules::Layer layer) {
     const std::size_t best = leader(p, layer);
     const Score& lead = score(p, best);
     if (score(p, 0).launches == 0) return;
@@ -186,10 +188,10 @@ class Search {
     for (std::size_t c = 0; c < space_.candidates.size(); ++c) {
       const Score& own = score(p, c);
       if (c == best || own.launches == 0 ||
-          !(competes(c, layer) || c == leader(p, Layer::library))) {
+          !(competes(c, layer) || c == leader(p, rules::Layer::library))) {
         continue;
       }
-      if (layer == Layer::preload && !competes(c, layer) && !competes(best, layer)) continue;
+      if (layer == rules::Layer::preload && !competes(c, layer) && !competes(best, layer)) continue;
       const double error = scores_.noise[p] * std::sqrt(1.0 / own.launches + 1.0 / lead.launches);
       if (own.log_ns - lead.log_ns + indifference < standard_errors * error) {
         close.emplace_back(own.log_ns, c);
@@ -208,7 +210,7 @@ class Search {
     if (is_undecided) request(p, best, most_launches);
   }
 
-  bool changes_at(std::size_t p, Layer layer) const {
+  bool changes_at(std::size_t p, rules::Layer layer) const {
     return choice_at(space_, proposals_, layer, p - 1) != choice_at(space_, proposals_, layer, p);
   }
 
@@ -236,4 +238,4 @@ std::vector<Count> sizes_to_add(const SearchSpace& space, double margin) {
   return Search(space, margin).sizes();
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

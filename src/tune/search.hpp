@@ -4,7 +4,7 @@
 
 #include "tune/search_space.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// A searching and a confirming launch divide the experiment's time per case by these.
 inline constexpr int search_time_divisor = 8;
@@ -17,4 +17,4 @@ std::vector<MeasureRequest> search_requests(const SearchSpace& space, double mar
 /// Returns new sizes that bisect the gaps between neighbours with different winners.
 std::vector<Count> sizes_to_add(const SearchSpace& space, double margin);
 
-}  // namespace collscope
+}  // namespace collscope::tune

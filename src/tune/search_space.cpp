@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 struct Residuals {
@@ -82,4 +82,4 @@ std::set<int> case_ids_of(const std::vector<SearchSpace>& spaces,
   return ids;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -9,11 +9,11 @@
 
 #include "formats/rules/decision_table.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 struct TuningCandidate {
   std::string name;
-  Layer layer = Layer::library;
+  rules::Layer layer = rules::Layer::library;
   /// For a variant that the tuner added, the position of the same algorithm without its parameters;
   /// otherwise 0.
   std::size_t parent = 0;
@@ -38,7 +38,7 @@ struct SizePoint {
 };
 
 struct SearchSpace {
-  Series series;
+  rules::Series series;
   /// The first is the default.
   std::vector<TuningCandidate> candidates{};
   /// In ascending order.
@@ -80,4 +80,4 @@ bool has_fresh_times(const std::vector<SearchSpace>& spaces);
 std::set<int> case_ids_of(const std::vector<SearchSpace>& spaces,
                           const std::vector<std::vector<MeasureRequest>>& requests);
 
-}  // namespace collscope
+}  // namespace collscope::tune

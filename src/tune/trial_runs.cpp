@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::tune {
 
 fs::path free_path(const fs::path& directory, const std::string& name) {
   for (int number = 1;; ++number) {
@@ -13,38 +13,39 @@ fs::path free_path(const fs::path& directory, const std::string& name) {
   }
 }
 
-std::pair<RunDirectory, History> launch_trial(const ValidationContext& context,
-                                              std::vector<Case> cases,
-                                              const std::map<std::string, std::string>& variables,
-                                              const char* name, int timed_launches) {
-  Manifest manifest = context.manifest;
+std::pair<results::RunDirectory, results::History> launch_trial(
+    const ValidationContext& context, std::vector<Case> cases,
+    const std::map<std::string, std::string>& variables, const char* name, int timed_launches) {
+  results::Manifest manifest = context.manifest;
   manifest.cases = std::move(cases);
   manifest.skipped.clear();
   manifest.tuning.clear();
-  Experiment experiment = parse_experiment(manifest.experiment, "manifest.json");
+  config::Experiment experiment = config::parse_experiment(manifest.experiment, "manifest.json");
   experiment.method.observe = true;
   manifest.experiment = to_json(experiment);
-  Plan plan = restore_plan(manifest, context.site);
+  plan::Plan plan = plan::restore_plan(manifest, context.site);
   plan.purpose = "checking the library's file";
   plan.experiment.method.launches = std::max(timed_launches, 1);
-  std::erase_if(plan.batches, [&](const Batch& it) { return it.observes == (timed_launches > 0); });
-  for (Batch& batch : plan.batches) {
+  std::erase_if(plan.batches,
+                [&](const plan::Batch& it) { return it.observes == (timed_launches > 0); });
+  for (plan::Batch& batch : plan.batches) {
     for (const auto& [variable, value] : variables) {
       batch.forcing.push_back(fmt::format("{}={}", variable, value));
     }
   }
-  const RunDirectory run(free_path(context.directory, name));
+  const results::RunDirectory run(free_path(context.directory, name));
   run.create(manifest);
   context.execute(plan, run);
-  return {run, read_history(run, manifest)};
+  return {run, results::read_history(run, manifest)};
 }
 
-void observe_cases(const std::set<int>& ids, const ValidationContext& context, History& history) {
+void observe_cases(const std::set<int>& ids, const ValidationContext& context,
+                   results::History& history) {
   std::vector<Case> cases;
   for (const int id : ids) cases.push_back(context.manifest.cases[id]);
-  const History seen = launch_trial(context, cases, {}, "winners").second;
+  const results::History seen = launch_trial(context, cases, {}, "winners").second;
   std::size_t position = 0;
   for (const int id : ids) history.cases[id].observation = seen.cases[position++].observation;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

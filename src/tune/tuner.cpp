@@ -19,7 +19,7 @@
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 const char* subject_name(TuningSubject subject) {
@@ -33,7 +33,8 @@ double search_share_of(TuningSubject subject) {
 
 class Tuner {
  public:
-  Tuner(const Site& site, const RunDirectory& run, std::int64_t budget_ns, StopSignals& signals)
+  Tuner(const site::Site& site, const results::RunDirectory& run, std::int64_t budget_ns,
+        host::StopSignals& signals)
       : site_(site),
         catalogue_(site.libraries.front().catalogue),
         run_(run),
@@ -41,13 +42,13 @@ class Tuner {
         budget_ns_(budget_ns),
         manifest_(run.read_manifest()),
         options_(parse_tuning_options(manifest_.tuning)),
-        history_(read_history(run, manifest_)),
-        plan_(restore_plan(manifest_, site)),
+        history_(results::read_history(run, manifest_)),
+        plan_(plan::restore_plan(manifest_, site)),
         table_{manifest_.name,
-               utc_now(),
+               host::utc_now(),
                catalogue_.library,
                catalogue_.family,
-               catalogue_.is_simulated() ? Standing::simulated : Standing::confirmed,
+               catalogue_.is_simulated() ? rules::Standing::simulated : rules::Standing::confirmed,
                options_.margin} {
     table_.commutative = options_.commutative;
     // A run that is resumed may have been planned under a longer allow-list.
@@ -59,12 +60,13 @@ class Tuner {
     }
   }
 
-  DecisionTable tune() {
+  rules::DecisionTable tune() {
     choose_settings();
     const fs::path proof = run_.path() / "proof";
     const ValidationContext context{
-        site_, manifest_, proof,
-        [&](const Plan& plan, const RunDirectory& trial) { execute(plan, trial, 1); }};
+        site_, manifest_, proof, [&](const plan::Plan& plan, const results::RunDirectory& trial) {
+          execute(plan, trial, 1);
+        }};
     choose_valid_rules(
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
@@ -90,7 +92,7 @@ class Tuner {
     Confirmation result = search_and_confirm(TuningSubject::algorithms);
     table_.rules = std::move(result.accepted);
     table_.rejected = std::move(result.rejected);
-    sort_rules(table_.rules);
+    rules::sort_rules(table_.rules);
   }
 
   // Notes the library's algorithms that were not timed because no rule may name them.
@@ -118,10 +120,10 @@ class Tuner {
     for (const auto& [name, value] : table_.settings) require_tunable_setting(name);
     if (combinations.size() == 1) return;
     const Confirmation result = search_and_confirm(TuningSubject::settings);
-    for (const Rule& loser : result.rejected) {
+    for (const rules::Rule& loser : result.rejected) {
       table_.notes.push_back(fmt::format("{} led, but {}", loser.algorithm, loser.objection));
     }
-    for (const Rule& winner : result.accepted) {
+    for (const rules::Rule& winner : result.accepted) {
       table_.settings = data().combination_of(winner);
       table_.settings_gain = winner.gain;
     }
@@ -154,7 +156,7 @@ class Tuner {
 
   int last_search_round(TuningSubject subject) const {
     int last = 0;
-    for (const CaseHistory& known : history_.cases) {
+    for (const results::CaseHistory& known : history_.cases) {
       for (const auto& [number, record] : known.rounds) {
         const std::optional<TuningRound> round = TuningRound::from_stored(number);
         if (round && round->subject == subject && round->stage == TuningStage::search) {
@@ -175,7 +177,7 @@ class Tuner {
     if (manifest_.cases.size() > cases_before) {
       run_.write_manifest(manifest_);
       history_.cases.resize(manifest_.cases.size());
-      plan_ = restore_plan(manifest_, site_);
+      plan_ = plan::restore_plan(manifest_, site_);
       return true;
     }
     const std::set<int> ids = case_ids_of(spaces, requests);
@@ -204,25 +206,26 @@ class Tuner {
     const std::set<int> ids = data().unobserved_winners(spaces, options_.margin);
     if (ids.empty()) return false;
     observed_.insert(ids.begin(), ids.end());
-    Plan plan = part_of_plan(ids, true);
+    plan::Plan plan = part_of_plan(ids, true);
     plan.purpose = "checking the winners";
     execute(std::move(plan), run_, 1);
     return true;
   }
 
-  Plan part_of_plan(const std::set<int>& ids, bool observes) const {
-    Plan plan = plan_;
-    for (Batch& batch : plan.batches)
+  plan::Plan part_of_plan(const std::set<int>& ids, bool observes) const {
+    plan::Plan plan = plan_;
+    for (plan::Batch& batch : plan.batches)
       std::erase_if(batch.cases, [&](int id) { return !ids.contains(id); });
-    std::erase_if(plan.batches,
-                  [&](const Batch& it) { return it.observes != observes || it.cases.empty(); });
+    std::erase_if(plan.batches, [&](const plan::Batch& it) {
+      return it.observes != observes || it.cases.empty();
+    });
     return plan;
   }
 
   void measure(const std::set<int>& ids, TuningRound round) {
     const bool is_search = round.stage == TuningStage::search;
-    Plan plan = part_of_plan(ids, false);
-    for (Batch& batch : plan.batches) batch.votes = true;
+    plan::Plan plan = part_of_plan(ids, false);
+    for (plan::Batch& batch : plan.batches) batch.votes = true;
     plan.only_round = round.stored_number();
     plan.purpose = fmt::format("{} {}, round {}", is_search ? "searching" : "confirming",
                                subject_name(round.subject), round.index);
@@ -241,10 +244,11 @@ class Tuner {
   }
 
   // Exceeding `share` of the budget only ends the search; exceeding all of it throws.
-  void execute(Plan plan, const RunDirectory& run, double share) {
+  void execute(plan::Plan plan, const results::RunDirectory& run, double share) {
     plan.experiment.budget_ns = budget_ns_ == 0 ? 0 : std::max<std::int64_t>(left_ns(share), 1);
-    const std::optional<std::string> stopped = execute_plan(std::move(plan), site_, run, signals_);
-    if (run.path() == run_.path()) history_ = read_history(run_, manifest_);
+    const std::optional<std::string> stopped =
+        driver::execute_plan(std::move(plan), site_, run, signals_);
+    if (run.path() == run_.path()) history_ = results::read_history(run_, manifest_);
     if (!stopped) return;
     if (signals_.received() || left_ns(share) > 0) throw MachineError(*stopped);
     require_budget();
@@ -253,29 +257,29 @@ class Tuner {
   void require_budget() const {
     if (left_ns(1) > 0) return;
     throw MachineError(fmt::format("the budget of {} is spent before the rules are confirmed",
-                                   format_time(static_cast<double>(budget_ns_))));
+                                   support::format_time(static_cast<double>(budget_ns_))));
   }
 
-  const Site& site_;
+  const site::Site& site_;
   const Catalogue& catalogue_;
-  const RunDirectory& run_;
-  StopSignals& signals_;
+  const results::RunDirectory& run_;
+  host::StopSignals& signals_;
   std::int64_t budget_ns_;
   Clock::time_point start_ = Clock::now();
-  Manifest manifest_;
+  results::Manifest manifest_;
   TuningOptions options_;
-  History history_;
-  Plan plan_;
-  DecisionTable table_;
+  results::History history_;
+  plan::Plan plan_;
+  rules::DecisionTable table_;
   std::set<int> observed_;
   std::set<AlgorithmKey> nonconforming_;
 };
 
 }  // namespace
 
-DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
-                         StopSignals& signals) {
-  const RunLock whole_run(run, {});
+rules::DecisionTable run_tuning(const site::Site& site, const results::RunDirectory& run,
+                                std::int64_t budget_ns, host::StopSignals& signals) {
+  const driver::RunLock whole_run(run, {});
   if (!whole_run.other_holder().empty()) {
     throw MachineError(
         fmt::format("{} is tuning this run; wait for it to end", whole_run.other_holder()));
@@ -283,4 +287,4 @@ DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t
   return Tuner(site, run, budget_ns, signals).tune();
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -5,11 +5,11 @@
 #include "host/process.hpp"
 #include "plan/plan.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Does what the run still lacks, and writes its `tuning/`. Throws MachineError if it is stopped,
 /// or if the budget (0 for none) ends before the rules are confirmed.
-DecisionTable run_tuning(const Site& site, const RunDirectory& run, std::int64_t budget_ns,
-                         StopSignals& signals);
+rules::DecisionTable run_tuning(const site::Site& site, const results::RunDirectory& run,
+                                std::int64_t budget_ns, host::StopSignals& signals);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -10,7 +10,7 @@
 #include "tune/options.hpp"
 #include "tune/proposals.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 // One failure anywhere rules out an algorithm everywhere, with all its parameters.
@@ -35,15 +35,15 @@ bool can_be_observed(const Case& which, LibraryFamily family) {
 // Only winners are observed, so a case whose observation is not yet due is assumed to run as named.
 bool may_run_as_named(const TuningData& data, int id) {
   const Case& which = data.manifest.cases[id];
-  const CaseHistory& known = data.history.cases[id];
+  const results::CaseHistory& known = data.history.cases[id];
   if (is_baseline(which)) return true;
   if (!known.observation) return !data.due_observations.contains(id);
   const Observation& seen = *known.observation;
   const auto is_it = [&](const std::string& name) {
     return name.starts_with(without_parameters(which.algorithm));
   };
-  return !seen.fell_back &&
-         (seen.algorithm.empty() || std::ranges::any_of(split(seen.algorithm, '|'), is_it));
+  return !seen.fell_back && (seen.algorithm.empty() ||
+                             std::ranges::any_of(support::split(seen.algorithm, '|'), is_it));
 }
 
 void add_time(CandidateTimes& measured, TuningSubject subject, int stored_round, double ns) {
@@ -90,8 +90,8 @@ std::size_t add_candidate(SearchSpace& space, const Case& which) {
   const bool is_forced = abilities_of(name).is_forced;
   const std::size_t parent =
       position_of(name.substr(0, name.find_first_of(is_forced ? ":" : ":+")));
-  space.candidates.push_back(
-      {name, is_forced ? Layer::library : Layer::preload, parent < position ? parent : 0});
+  space.candidates.push_back({name, is_forced ? rules::Layer::library : rules::Layer::preload,
+                              parent < position ? parent : 0});
   return position;
 }
 
@@ -106,7 +106,7 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
   std::map<Count, SizePoint> points;
   for (const int id : ids) {
     const Case& which = data.manifest.cases[id];
-    const CaseHistory& known = data.history.cases[id];
+    const results::CaseHistory& known = data.history.cases[id];
     const Count bytes = which.call.bytes();
     SizePoint& point =
         points.try_emplace(bytes, SizePoint{bytes, id >= data.grid_cases}).first->second;
@@ -130,8 +130,9 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
 bool lacks_library_rules(const SearchSpace& space, const std::vector<SearchSpace>& all) {
   return space.series.memory == Memory::host &&
          std::ranges::any_of(all, [&](const SearchSpace& other) {
-           return matches({other.series.collective, other.series.ranks, 0, other.series.memory},
-                          space.series) &&
+           return rules::matches(
+                      {other.series.collective, other.series.ranks, 0, other.series.memory},
+                      space.series) &&
                   other.series.nodes < space.series.nodes;
          });
 }
@@ -149,7 +150,7 @@ std::vector<Settings> TuningData::combinations() const {
   return all;
 }
 
-Settings TuningData::combination_of(const Rule& rule) const {
+Settings TuningData::combination_of(const rules::Rule& rule) const {
   const std::vector<Settings> all = combinations();
   return *std::ranges::find(all, rule.algorithm, [](const Settings& it) { return to_string(it); });
 }
@@ -202,7 +203,8 @@ std::vector<SearchSpace> TuningData::algorithm_spaces(const Settings& settings) 
     if (!lacks_library_rules(space, spaces)) continue;
     for (SizePoint& point : space.points) {
       for (std::size_t c = 1; c < space.candidates.size(); ++c) {
-        if (space.candidates[c].layer == Layer::library) point.by_candidate[c].is_usable = false;
+        if (space.candidates[c].layer == rules::Layer::library)
+          point.by_candidate[c].is_usable = false;
       }
     }
   }
@@ -246,7 +248,8 @@ std::vector<std::string> TuningData::remarks(const Settings& settings) const {
       remarks.insert(
           fmt::format("The library's file cannot count nodes: its rules for {} were measured on "
                       "the fewest, and apply on {} too",
-                      plural(space.series.ranks, "rank"), plural(space.series.nodes, "node")));
+                      support::plural(space.series.ranks, "rank"),
+                      support::plural(space.series.nodes, "node")));
     }
     const auto has_default = [](const SizePoint& point) {
       return !point.by_candidate[0].times_ns.empty();
@@ -254,15 +257,15 @@ std::vector<std::string> TuningData::remarks(const Settings& settings) const {
     if (std::ranges::none_of(space.points, has_default)) {
       remarks.insert(fmt::format("{} on {} has no time for the default, and so no rule",
                                  name_of(space.series.collective),
-                                 plural(space.series.ranks, "rank")));
+                                 support::plural(space.series.ranks, "rank")));
     }
   }
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
     if (!history.cases[id].oversubscribed) continue;
     remarks.insert(fmt::format("{} were oversubscribed, so their gains mean little",
-                               plural(manifest.cases[id].call.ranks, "rank")));
+                               support::plural(manifest.cases[id].call.ranks, "rank")));
   }
   return {remarks.begin(), remarks.end()};
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

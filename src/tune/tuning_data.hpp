@@ -5,15 +5,15 @@
 #include "tune/search_space.hpp"
 #include "tune/tuning_round.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// An algorithm of a collective, with any parameters.
 using AlgorithmKey = std::pair<Collective, std::string>;
 
 struct TuningData {
   /// It describes the cases of one library. Skipped cases take no part.
-  const Manifest& manifest;
-  const History& history;
+  const results::Manifest& manifest;
+  const results::History& history;
   LibraryFamily family = LibraryFamily::other;
   int grid_cases = 0;
   /// The algorithms that failed the conformance program.
@@ -26,7 +26,7 @@ struct TuningData {
   /// library's defaults comes first.
   std::vector<Settings> combinations() const;
   /// The combination that a rule from `settings_space` stands for.
-  Settings combination_of(const Rule& rule) const;
+  Settings combination_of(const rules::Rule& rule) const;
 
   /// A space with one size point, whose candidates are the combinations. The time of each is the
   /// geometric mean of the default algorithm's over all calls, in the rounds of `subject`.
@@ -43,4 +43,4 @@ struct TuningData {
   std::vector<std::string> remarks(const Settings& settings) const;
 };
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -17,7 +17,7 @@
 #include "support/units.hpp"
 #include "tune/tuning_round.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 template <class Values>
@@ -42,7 +42,7 @@ std::vector<Count> values_to_try(const std::string& parameter, const Call& call)
   return values;
 }
 
-std::vector<std::string> variants_of(const Case& which, const Site& site) {
+std::vector<std::string> variants_of(const Case& which, const site::Site& site) {
   const auto& [call, name, file, library, settings] = which;
   if (name.find_first_of(":+") != std::string::npos || !file.empty()) return {};
   const Catalogue::Entry* entry = site.library(library).catalogue.find(call.collective, name);
@@ -59,7 +59,7 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
       names.push_back(name + Arguments(parameters, {{it.name, std::to_string(value)}}).suffix());
     }
   }
-  const int nodes = site.nodes_for(JobShape::of(call));
+  const int nodes = site.nodes_for(site::JobShape::of(call));
   for (const RegisteredAlgorithm* it : registered_algorithms()) {
     const Algorithm& between = it->algorithm;
     if (name == "shm/auto" && nodes > 2 && nodes < call.ranks && it->file.empty() &&
@@ -72,7 +72,7 @@ std::vector<std::string> variants_of(const Case& which, const Site& site) {
 
 // Returns the smallest and largest size that the application uses and powers of two between them,
 // with no step above a factor of eight.
-std::vector<Count> sizes_for(const Demand& demand) {
+std::vector<Count> sizes_for(const workload::Demand& demand) {
   std::set<Count> used;
   for (const auto& [bytes, calls] : demand.calls_by_bytes) {
     if (bytes > 0) used.insert(bytes);
@@ -91,35 +91,38 @@ std::vector<Count> sizes_for(const Demand& demand) {
   return sizes;
 }
 
-Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>& demands,
-                         const Site& site) {
+plan::Expansion expand_demands(const config::Experiment& experiment,
+                               const std::vector<workload::Demand>& demands,
+                               const site::Site& site) {
   const bool names_ranks =
       !experiment.ranks.empty() || !experiment.nodes.empty() || !experiment.ranks_per_node.empty();
   if (experiment.places.contains("algorithms")) {
-    at_place(experiment.place_of("algorithms"), [&] {
-      select_algorithms(experiment.algorithms, {all_collectives.begin(), all_collectives.end()},
-                        site.libraries.front().catalogue, experiment.directory);
+    support::at_place(experiment.place_of("algorithms"), [&] {
+      plan::select_algorithms(experiment.algorithms,
+                              {all_collectives.begin(), all_collectives.end()},
+                              site.libraries.front().catalogue, experiment.directory);
     });
   }
-  Expansion all;
+  plan::Expansion all;
   std::set<Case> known;
-  for (const Demand& demand : demands) {
+  for (const workload::Demand& demand : demands) {
     const Call& call = demand.call;
     if (experiment.places.contains("collectives") &&
         std::ranges::count(experiment.collectives, call.collective) == 0) {
       continue;
     }
-    Experiment own = experiment;
+    config::Experiment own = experiment;
     own.collectives = {call.collective};
     own.sizes_bytes = sizes_for(demand);
     own.size_is_block = false;
     for (const char* name : {"datatype", "op", "in_place"}) own.fix(axis_named(name), call);
     own.places.erase("algorithms");  // a pattern need not match for every collective
     const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
-    const Expansion part = expand_cases(
+    const plan::Expansion part = plan::expand_cases(
         own,
-        names_ranks ? job_shapes_of(own, 0)
-                    : std::vector<JobShape>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
+        names_ranks
+            ? plan::job_shapes_of(own, 0)
+            : std::vector<site::JobShape>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
         site.libraries);
     for (int id = 0; id < std::ssize(part.cases); ++id) {
       if (!part.skipped.contains(id) && known.insert(part.cases[id]).second) {
@@ -135,14 +138,15 @@ Expansion expand_demands(const Experiment& experiment, const std::vector<Demand>
 
 // From Open MPI 5.0 on, `han` takes calls that span nodes before the rules are consulted, so
 // switching it off is tried as a setting.
-void add_han_setting(Experiment& experiment, const std::vector<Case>& cases, const Site& site) {
+void add_han_setting(config::Experiment& experiment, const std::vector<Case>& cases,
+                     const site::Site& site) {
   const char* variable = "OMPI_MCA_coll_han_priority";
   const Catalogue& catalogue = site.libraries.front().catalogue;
   const auto spans_nodes = [&](const Case& it) {
-    return site.nodes_for(JobShape::of(it.call)) > 1;
+    return site.nodes_for(site::JobShape::of(it.call)) > 1;
   };
   if (catalogue.variables.contains(variable) && !catalogue.library.starts_with("Open MPI 4") &&
-      std::ranges::count(experiment.settings, variable, &SettingAxis::name) == 0 &&
+      std::ranges::count(experiment.settings, variable, &config::SettingAxis::name) == 0 &&
       std::ranges::any_of(cases, spans_nodes)) {
     experiment.settings.push_back({variable, {library_default, "0"}});
   }
@@ -150,8 +154,8 @@ void add_han_setting(Experiment& experiment, const std::vector<Case>& cases, con
 
 }  // namespace
 
-Experiment for_tuning(Experiment experiment) {
-  Experiment& e = experiment;
+config::Experiment for_tuning(config::Experiment experiment) {
+  config::Experiment& e = experiment;
   if (e.libraries.size() > 1) throw InputError("a table is for one library; tune each by itself");
   if (e.values(&Call::split) != std::vector{Split{}}) {
     throw InputError(e.place_of("groups") +
@@ -196,17 +200,19 @@ Experiment for_tuning(Experiment experiment) {
   return experiment;
 }
 
-Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Demand>>& demands,
-                      const Site& site, const TuningOptions& options) {
+plan::Plan make_tuning_plan(config::Experiment experiment,
+                            const std::optional<std::vector<workload::Demand>>& demands,
+                            const site::Site& site, const TuningOptions& options) {
   const auto expand = [&] {
     return demands ? expand_demands(experiment, *demands, site)
-                   : expand_cases(experiment, job_shapes_of(experiment, site.default_ranks()),
-                                  site.libraries);
+                   : plan::expand_cases(experiment,
+                                        plan::job_shapes_of(experiment, site.default_ranks()),
+                                        site.libraries);
   };
   add_han_setting(experiment, expand().cases, site);
-  const Expansion plain = expand();
+  const plan::Expansion plain = expand();
   const std::set<Case> given(plain.cases.begin(), plain.cases.end());
-  Expansion expansion{{}, {}, plain.warnings};
+  plan::Expansion expansion{{}, {}, plain.warnings};
   const auto refusal_of = [&](const Case& which) -> Refusal {
     if (which.call.ranks == 1) return "one rank has nothing to tune";
     return refuse_deployment(which, site.library(which.library).catalogue, options);
@@ -221,8 +227,8 @@ Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Dem
       if (!given.contains(which) && !refusal_of(which)) expansion.cases.push_back(which);
     }
   }
-  require_case_limit(expansion.cases.size());
-  Plan plan = make_plan(std::move(experiment), std::move(expansion), site);
+  support::require_case_limit(expansion.cases.size());
+  plan::Plan plan = plan::make_plan(std::move(experiment), std::move(expansion), site);
   if (plan.batches.empty()) {
     throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));
   }
@@ -230,4 +236,4 @@ Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Dem
   return plan;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -5,15 +5,16 @@
 #include "tune/options.hpp"
 #include "workload/demands.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Applies a tuning's defaults, and adds the library's own choice to the candidates. Throws
 /// InputError.
-Experiment for_tuning(Experiment experiment);
+config::Experiment for_tuning(config::Experiment experiment);
 
 /// Given `demands`, those replace the experiment's collectives and sizes. Cases that could not be
 /// deployed are skipped, with the reason. Throws InputError.
-Plan make_tuning_plan(Experiment experiment, const std::optional<std::vector<Demand>>& demands,
-                      const Site& site, const TuningOptions& options);
+plan::Plan make_tuning_plan(config::Experiment experiment,
+                            const std::optional<std::vector<workload::Demand>>& demands,
+                            const site::Site& site, const TuningOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-namespace collscope {
+namespace collscope::tune {
 
 enum class TuningSubject { algorithms, settings };
 enum class TuningStage { search, confirmation };
@@ -34,4 +34,4 @@ struct TuningRound {
   }
 };
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -10,55 +10,57 @@
 #include "tune/tuner.hpp"
 #include "tune/tuning_plan.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
-std::pair<PreparedRun, Manifest> prepare_tuning(const RunOptions& options, bool for_queue,
-                                                const Experiment& experiment,
-                                                const Workload* workload, TuningOptions tuning) {
-  std::optional<std::vector<Demand>> demands;
+std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
+    const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
+    const workload::Workload* workload, TuningOptions tuning) {
+  std::optional<std::vector<workload::Demand>> demands;
   if (workload != nullptr) {
-    demands = demands_of(*workload, experiment.values(&Call::memory).front());
-    const auto left_out = std::ranges::count_if(
-        *workload->ranks.front().events,
-        [&](const Event& it) { return !it.is_wait() && !is_tunable(workload->header, it); });
+    demands = workload::demands_of(*workload, experiment.values(&Call::memory).front());
+    const auto left_out =
+        std::ranges::count_if(*workload->ranks.front().events, [&](const workload::Event& it) {
+          return !it.is_wait() && !workload::is_tunable(workload->header, it);
+        });
     if (left_out > 0) {
       spdlog::warn(
           "no rule can reach {} of rank 0, which are not tuned: nonblocking or uneven calls, "
           "messages, or the user's own operators",
-          plural(left_out, "call"));
+          support::plural(left_out, "call"));
     }
   }
-  PreparedRun prepared = prepare_run(
+  driver::PreparedRun prepared = driver::prepare_run(
       options, {for_queue, options.dry_run}, experiment,
-      [&](const Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
+      [&](const site::Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
   prepared.run.require_unused();
-  Manifest manifest = manifest_of(prepared.plan, prepared.site);
+  results::Manifest manifest = plan::manifest_of(prepared.plan, prepared.site);
   tuning.grid_cases = static_cast<int>(manifest.cases.size());
   manifest.tuning = to_json(tuning);
   return {std::move(prepared), std::move(manifest)};
 }
 
-std::optional<DecisionTable> finish_tuning(const PreparedRun& prepared, StopSignals& signals) {
+std::optional<rules::DecisionTable> finish_tuning(const driver::PreparedRun& prepared,
+                                                  host::StopSignals& signals) {
   const auto& [site, plan, run] = prepared;
-  if (is_tuned(run)) return read_decision_table(run.path() / "tuning");
+  if (driver::is_tuned(run)) return rules::read_decision_table(run.path() / "tuning");
   try {
     return run_tuning(site, run, plan.experiment.budget_ns, signals);
   } catch (const MachineError& error) {
     spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest",
-                  error.what(), shell_quote(run.path().string()));
+                  error.what(), support::shell_quote(run.path().string()));
     return std::nullopt;
   }
 }
 
-DecisionTable derive_tuning(const RunDirectory& run, const std::string& library,
-                            const std::string& site, const TuningOptions& tuning,
-                            const fs::path& out) {
+rules::DecisionTable derive_tuning(const results::RunDirectory& run, const std::string& library,
+                                   const std::string& site, const TuningOptions& tuning,
+                                   const fs::path& out) {
   for (const fs::path& taken : {out / "tuning", out / "proof"}) {
     if (!fs::exists(fs::symlink_status(taken))) continue;
     throw InputError(fmt::format("{} exists; give another --out, or remove it", taken.string()));
   }
   try {
-    return tune_from_run(run, library, choose_site_config(site), tuning, out);
+    return tune_from_run(run, library, site::choose_site_config(site), tuning, out);
   } catch (...) {
     // This cannot be resumed, so what it has written would only block another attempt.
     std::error_code ignored;
@@ -67,4 +69,4 @@ DecisionTable derive_tuning(const RunDirectory& run, const std::string& library,
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

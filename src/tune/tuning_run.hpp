@@ -6,20 +6,21 @@
 #include "tune/options.hpp"
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 /// Plans a tuning of the experiment, or of the workload's calls if that is not null, and gives the
 /// manifest to create its directory with. It writes nothing.
-std::pair<PreparedRun, Manifest> prepare_tuning(const RunOptions& options, bool for_queue,
-                                                const Experiment& experiment,
-                                                const Workload* workload, TuningOptions tuning);
+std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
+    const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
+    const workload::Workload* workload, TuningOptions tuning);
 
 /// Measures what the tuning lacks. If that stops early, it logs why and returns nothing.
-std::optional<DecisionTable> finish_tuning(const PreparedRun& prepared, StopSignals& signals);
+std::optional<rules::DecisionTable> finish_tuning(const driver::PreparedRun& prepared,
+                                                  host::StopSignals& signals);
 
 /// Does `tune_from_run` into a directory that has no tuning, and leaves nothing there if it fails.
-DecisionTable derive_tuning(const RunDirectory& run, const std::string& library,
-                            const std::string& site, const TuningOptions& tuning,
-                            const fs::path& out);
+rules::DecisionTable derive_tuning(const results::RunDirectory& run, const std::string& library,
+                                   const std::string& site, const TuningOptions& tuning,
+                                   const fs::path& out);
 
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -9,30 +9,31 @@
 #include "support/text.hpp"
 #include "tune/rule_validation.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 // Each new choice of rules costs launches, so their number is limited, in case a machine fails
 // every algorithm. After the last, a rule that fails leaves its sizes to the default.
 constexpr int most_choices = 4;
 
-AlgorithmKey key_of(const Rule& rule) {
+AlgorithmKey key_of(const rules::Rule& rule) {
   return {rule.series.collective, without_parameters(rule.algorithm)};
 }
 
 // One failure rules an algorithm out at all sizes and rank counts, as it does in the search.
-std::vector<Rule> take_nonconforming_rules(DecisionTable& table, const ConformanceSetup& setup) {
+std::vector<rules::Rule> take_nonconforming_rules(rules::DecisionTable& table,
+                                                  const ConformanceSetup& setup) {
   check_conformance(table, setup);
   std::map<AlgorithmKey, std::string> objections;
-  for (const Rule& rule : table.rules) {
+  for (const rules::Rule& rule : table.rules) {
     if (rule.objection.empty() || !objections.emplace(key_of(rule), rule.objection).second)
       continue;
     table.add_note(fmt::format("{} is ruled out: {}", describe(rule), rule.objection));
   }
-  std::vector<Rule> failed;
-  std::erase_if(table.rules, [&](const Rule& rule) {
+  std::vector<rules::Rule> failed;
+  std::erase_if(table.rules, [&](const rules::Rule& rule) {
     if (!objections.contains(key_of(rule))) return false;
-    Rule& copy = failed.emplace_back(rule);
+    rules::Rule& copy = failed.emplace_back(rule);
     copy.objection = objections.at(key_of(rule));
     copy.is_checked = false;
     return true;
@@ -42,15 +43,15 @@ std::vector<Rule> take_nonconforming_rules(DecisionTable& table, const Conforman
 
 }  // namespace
 
-void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
+void choose_valid_rules(rules::DecisionTable& table, const ConformanceSetup& setup,
                         const ChooseRules& choose, const ValidationContext* context) {
   std::set<AlgorithmKey> nonconforming;
-  std::vector<Rule> all_failed;
+  std::vector<rules::Rule> all_failed;
   int choices_left = most_choices;
   while (true) {
     if (choices_left-- > 0) choose(nonconforming);
-    const std::vector<Rule> failed = take_nonconforming_rules(table, setup);
-    for (const Rule& rule : failed) nonconforming.insert(key_of(rule));
+    const std::vector<rules::Rule> failed = take_nonconforming_rules(table, setup);
+    for (const rules::Rule& rule : failed) nonconforming.insert(key_of(rule));
     all_failed.insert(all_failed.end(), failed.begin(), failed.end());
     if (!failed.empty()) continue;
     // Rejecting rules changes the tuning, so it has to pass the conformance program again.
@@ -61,12 +62,12 @@ void choose_valid_rules(DecisionTable& table, const ConformanceSetup& setup,
   mark_unchecked_rules(table);
 }
 
-void mark_unchecked_rules(DecisionTable& table) {
-  if (table.standing == Standing::simulated) return;
+void mark_unchecked_rules(rules::DecisionTable& table) {
+  if (table.standing == rules::Standing::simulated) return;
   int unchecked = 0;
-  for (Rule& rule : table.rules) {
+  for (rules::Rule& rule : table.rules) {
     if (rule.is_checked || rule.series.memory == Memory::device) continue;
-    if (rule.layer == Layer::library && table.family == LibraryFamily::intelmpi) {
+    if (rule.layer == rules::Layer::library && table.family == LibraryFamily::intelmpi) {
       rule.objection =
           "a rule for Intel MPI has to pass the conformance program, which cannot run here";
     } else {
@@ -79,14 +80,14 @@ void mark_unchecked_rules(DecisionTable& table) {
   table.add_note(
       fmt::format("UNCHECKED: the conformance program lacks the library or the nodes here for {}; "
                   "run `collscope tune --recheck DIR` in a job on the machine that they are for",
-                  plural(unchecked, "rule")));
+                  support::plural(unchecked, "rule")));
 }
 
-std::optional<Site> site_with(const std::string& version, const SiteConfig& config) {
-  std::optional<Site> found;
-  for (const LibraryConfig& library : available_libraries(config)) {
+std::optional<site::Site> site_with(const std::string& version, const config::SiteConfig& config) {
+  std::optional<site::Site> found;
+  for (const config::LibraryConfig& library : site::available_libraries(config)) {
     try {
-      Site site = detect_site(config, {library.name});
+      site::Site site = site::detect_site(config, {library.name});
       const Catalogue& catalogue = site.libraries.front().catalogue;
       if (catalogue.library == version) return site;
       if (catalogue.family == LibraryFamily::openmpi && version.starts_with("Open MPI"))
@@ -98,4 +99,4 @@ std::optional<Site> site_with(const std::string& version, const SiteConfig& conf
   return found;
 }
 
-}  // namespace collscope
+}  // namespace collscope::tune

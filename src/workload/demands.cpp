@@ -4,7 +4,7 @@
 
 #include "workload/script.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 std::vector<Demand> demands_of(const Workload& workload, Memory memory) {
   struct Tally {
@@ -38,4 +38,4 @@ std::vector<Demand> demands_of(const Workload& workload, Memory memory) {
   return demands;
 }
 
-}  // namespace collscope
+}  // namespace collscope::workload

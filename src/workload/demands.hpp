@@ -7,7 +7,7 @@
 
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 struct Demand {
   /// It has the most frequent datatype, operator and in-place mode among the calls, and no count.
@@ -21,4 +21,4 @@ struct Demand {
 /// Sums up the calls on at least two ranks, except messages and MPI's nonblocking calls.
 std::vector<Demand> demands_of(const Workload& workload, Memory memory);
 
-}  // namespace collscope
+}  // namespace collscope::workload

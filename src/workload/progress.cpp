@@ -7,7 +7,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::workload {
 
 void RankProgress::wait_for(int position) {
   if (position < 0 || ends_ns_[position] <= costs_.total_ns) return;
@@ -69,4 +69,4 @@ std::vector<RankCosts> predict_costs(const Script& script, const std::vector<dou
   return costs;
 }
 
-}  // namespace collscope
+}  // namespace collscope::workload

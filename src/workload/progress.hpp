@@ -7,7 +7,7 @@
 
 #include "workload/script.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 struct KindCost {
   Count calls = 0;
@@ -51,4 +51,4 @@ class RankProgress {
 /// group has arrived. Throws InputError if the ranks would deadlock.
 std::vector<RankCosts> predict_costs(const Script& script, const std::vector<double>& times_ns);
 
-}  // namespace collscope
+}  // namespace collscope::workload

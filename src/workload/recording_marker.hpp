@@ -12,7 +12,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 /// The environment variable that gives the ranks the marker's path.
 inline constexpr const char* recording_marker_variable = "COLLSCOPE_RECORD_MARKER";
@@ -22,7 +22,7 @@ class RecordingMarker {
   explicit RecordingMarker(const fs::path& recording)
       : path_(recording.parent_path() /
               fmt::format(".collscope-{:08x}.recording", std::random_device{}())) {
-    const File created(path_, O_WRONLY | O_CREAT | O_EXCL);
+    const support::File created(path_, O_WRONLY | O_CREAT | O_EXCL);
   }
   ~RecordingMarker() { unlink(path_.c_str()); }
   RecordingMarker(const RecordingMarker&) = delete;
@@ -30,10 +30,10 @@ class RecordingMarker {
 
   const fs::path& path() const { return path_; }
   /// The file is opened, because NFS answers other questions about it from a cache.
-  bool shows_failure() const { return !read_file(path_); }
+  bool shows_failure() const { return !support::read_file(path_); }
 
  private:
   fs::path path_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::workload

@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 namespace {
 
 class CallMatcher {
@@ -27,7 +27,7 @@ class CallMatcher {
       if (group.calls.empty() || group.ranks_seen == group.members) continue;
       throw InputError(fmt::format(
           "a group of rank {} has {}, and {} of them know it; were they traced together?",
-          group.first_rank, plural(group.members, "rank"), group.ranks_seen));
+          group.first_rank, support::plural(group.members, "rank"), group.ranks_seen));
     }
   }
 
@@ -104,7 +104,7 @@ class CallMatcher {
       if (calls == group.calls.size()) continue;
       throw InputError(fmt::format(
           "in a group of {}, rank {} makes {} and rank {} makes {}; was a trace cut short?",
-          group.members, group.first_rank, plural(std::ssize(group.calls), "call"),
+          group.members, group.first_rank, support::plural(std::ssize(group.calls), "call"),
           rank.section.rank, calls));
     }
   }
@@ -155,4 +155,4 @@ Script script_of(const Workload& workload, Memory memory, double scale) {
   return CallMatcher(workload).build(memory, scale);
 }
 
-}  // namespace collscope
+}  // namespace collscope::workload

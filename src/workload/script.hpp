@@ -5,7 +5,7 @@
 
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 /// A class of identical calls on one group.
 struct CallKind {
@@ -41,4 +41,4 @@ Script script_of(const Workload& workload, Memory memory, double scale = 1);
 /// The nearest call of as many bytes that MPI, or for device memory NCCL, can make.
 Call runnable_call(const Event& event, int ranks, Memory memory);
 
-}  // namespace collscope
+}  // namespace collscope::workload

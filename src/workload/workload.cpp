@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 namespace {
 
 // As on the command line: `0:63`, `1:61:+4,70`.
@@ -33,7 +33,7 @@ class WorkloadReader {
       : take_(take), take_section_(take_section) {}
 
   void read_line(const std::string& text) {
-    require_shallow(text);
+    support::require_shallow(text);
     const nlohmann::json line = nlohmann::json::parse(text);
     if (header.ranks == 0) return read_header(line);
     if (is_closed)
@@ -42,7 +42,7 @@ class WorkloadReader {
       if (sections_ != header.ranks) {
         throw InputError(
             fmt::format("the header has {}, and the file describes {}; record it again",
-                        plural(header.ranks, "rank"), sections_));
+                        support::plural(header.ranks, "rank"), sections_));
       }
       take_section_(section_.value(), true);
       is_closed = true;
@@ -51,7 +51,8 @@ class WorkloadReader {
         throw InputError(fmt::format("rank {} should come here", sections_ - 1));
       take_section_(section_.value_or(RankSection{}), section_.has_value());
       section_ = {static_cast<int>(within(line, "rank", header.ranks - 1)),
-                  static_cast<int>(within(line, "node", max_ranks)), within(line, "tail_ns")};
+                  static_cast<int>(within(line, "node", support::max_ranks)),
+                  within(line, "tail_ns")};
       calls_ = 0;
     } else if (!section_) {
       throw InputError("a rank's line must come first");
@@ -82,20 +83,22 @@ class WorkloadReader {
     if (!line.contains("workload_format")) {
       throw InputError("this is no workload; `collscope record` writes one");
     }
-    require_format(within(line, "workload_format"), workload_format_version);
+    support::require_format(within(line, "workload_format"), workload_format_version);
     header = {line.value("name", ""),
               line.value("source", ""),
               line.value("library", ""),
-              static_cast<int>(within(line, "ranks", max_ranks)),
+              static_cast<int>(within(line, "ranks", support::max_ranks)),
               std::max(static_cast<int>(within(line, "steps", 1 << 30)), 1),
               line.value("notes", header.notes)};
     if (header.ranks == 0) throw InputError("the workload has no ranks");
   }
 
   RankGroup read_group(const nlohmann::json& line) const {
-    RankGroup group{{}, static_cast<int>(within(line, "nodes", max_ranks)), line.value("name", "")};
-    for (const Count rank : parse_values(line["members"].get<std::string>(), integer_scale)) {
-      require_within(rank, 0, header.ranks - 1);
+    RankGroup group{
+        {}, static_cast<int>(within(line, "nodes", support::max_ranks)), line.value("name", "")};
+    for (const Count rank :
+         support::parse_values(line["members"].get<std::string>(), support::integer_scale)) {
+      support::require_within(rank, 0, header.ranks - 1);
       group.members.push_back(static_cast<int>(rank));
     }
     const std::set<int> distinct(group.members.begin(), group.members.end());
@@ -140,23 +143,23 @@ class WorkloadReader {
 }  // namespace
 
 std::string header_line(const WorkloadHeader& header) {
-  return to_text({{"workload_format", workload_format_version},
-                  {"name", header.name},
-                  {"source", header.source},
-                  {"library", header.library},
-                  {"ranks", header.ranks},
-                  {"steps", header.steps},
-                  {"notes", header.notes}});
+  return support::to_text({{"workload_format", workload_format_version},
+                           {"name", header.name},
+                           {"source", header.source},
+                           {"library", header.library},
+                           {"ranks", header.ranks},
+                           {"steps", header.steps},
+                           {"notes", header.notes}});
 }
 
 std::string rank_line(int rank, int node, std::int64_t tail_ns) {
-  return to_text({{"rank", rank}, {"node", node}, {"tail_ns", tail_ns}});
+  return support::to_text({{"rank", rank}, {"node", node}, {"tail_ns", tail_ns}});
 }
 
 std::string group_line(const RankGroup& group) {
-  Json line{{"members", as_ranges(group.members)}, {"nodes", group.nodes}};
+  support::Json line{{"members", as_ranges(group.members)}, {"nodes", group.nodes}};
   if (!group.name.empty()) line["name"] = group.name;
-  return to_text(line);
+  return support::to_text(line);
 }
 
 std::string event_line(const Event& event) {
@@ -175,7 +178,7 @@ std::string event_line(const Event& event) {
 }
 
 std::string closing_line() {
-  return to_text({{"end", true}});
+  return support::to_text({{"end", true}});
 }
 
 void write_workload(std::ostream& out, const Workload& workload) {
@@ -189,7 +192,7 @@ void write_workload(std::ostream& out, const Workload& workload) {
 }
 
 void require_group_limit(Count ranks, Count members_each) {
-  if (ranks <= max_ranks && members_each <= (1 << 27) / std::max<Count>(ranks, 1)) return;
+  if (ranks <= support::max_ranks && members_each <= (1 << 27) / std::max<Count>(ranks, 1)) return;
   throw InputError(
       fmt::format("{} ranks in such groups are beyond the limit: 2^20 ranks, and 2^27 for the "
                   "ranks times the size of their groups",
@@ -212,7 +215,7 @@ Count for_each_line(std::istream& in, const std::function<void(const std::string
     line.assign(buffer.data(), in.gcount() - (in.eof() ? 0 : 1));
     ++number;
     try {
-      if (!trim(line).empty()) read(line, number);
+      if (!support::trim(line).empty()) read(line, number);
     } catch (const InputError& error) {
       throw InputError(fmt::format("line {}: {}", number, error.what()));
     }
@@ -228,9 +231,9 @@ WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
   const Count lines = for_each_line(in, [&](const std::string& line, Count /*number*/) {
     try {
       reader.read_line(line);
-    } catch (const Json::exception& error) {
-      throw InputError(
-          fmt::format("it is cut short or damaged ({}); record it again", cause_of(error)));
+    } catch (const support::Json::exception& error) {
+      throw InputError(fmt::format("it is cut short or damaged ({}); record it again",
+                                   support::cause_of(error)));
     }
   });
   if (!reader.is_closed) {
@@ -241,4 +244,4 @@ WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
   return reader.header;
 }
 
-}  // namespace collscope
+}  // namespace collscope::workload

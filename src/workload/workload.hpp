@@ -14,7 +14,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 
 inline constexpr int workload_format_version = 1;
 
@@ -117,4 +117,4 @@ WorkloadHeader read_workload(std::istream& in, const TakeEvent& take,
 /// InputError, and returns the number of lines.
 Count for_each_line(std::istream& in, const std::function<void(const std::string&, Count)>& read);
 
-}  // namespace collscope
+}  // namespace collscope::workload

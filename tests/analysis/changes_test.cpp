@@ -4,21 +4,21 @@
 #include "support.hpp"
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
-ComparedRun side_with(const char* name, std::vector<Row> rows) {
-  ComparedRun run{RunDirectory(name), {}, {name, "MPI", std::move(rows), {}}, {}};
+ComparedRun side_with(const char* name, std::vector<results::Row> rows) {
+  ComparedRun run{results::RunDirectory(name), {}, {name, "MPI", std::move(rows), {}}, {}};
   for (int id = 0; id < std::ssize(run.summary.rows); ++id) run.ids.push_back(id);
   return run;
 }
 
-Row crashed_row(const std::string& algorithm) {
+results::Row crashed_row(const std::string& algorithm) {
   return {.which = measured_row(algorithm, 1).which, .status = Status::crashed};
 }
 
 struct TwoRuns {
-  TwoRuns(std::vector<Row> old_rows, std::vector<Row> new_rows)
+  TwoRuns(std::vector<results::Row> old_rows, std::vector<results::Row> new_rows)
       : before(side_with("old", std::move(old_rows))),
         after(side_with("new", std::move(new_rows))) {}
 
@@ -40,7 +40,7 @@ TEST(Changes, EachCaseIsJudgedAgainstTheThreshold) {
   EXPECT_EQ(runs.changes[1].change, Change::faster);
   EXPECT_EQ(runs.changes[2].change, Change::equivalent);
   EXPECT_EQ(runs.verdict().regressions, 1);
-  EXPECT_EQ(runs.verdict().exit_code(), exit_failed);
+  EXPECT_EQ(runs.verdict().exit_code(), support::exit_failed);
 }
 
 TEST(Changes, CasesWithoutTwoTimesAreJudgedByTheirStatus) {
@@ -57,14 +57,14 @@ TEST(Changes, CasesWithoutTwoTimesAreJudgedByTheirStatus) {
 TEST(Changes, TooFewLaunchesGiveNoVerdictUnlessItIsStrict) {
   const TwoRuns slower({measured_row("a", 1000, 1)}, {measured_row("a", 2000, 1)});
   EXPECT_EQ(slower.changes.at(0).doubt, Doubt::few_launches);
-  EXPECT_EQ(slower.verdict().exit_code(), exit_undecided);
-  EXPECT_EQ(slower.verdict(true).exit_code(), exit_failed);
+  EXPECT_EQ(slower.verdict().exit_code(), support::exit_undecided);
+  EXPECT_EQ(slower.verdict(true).exit_code(), support::exit_failed);
   const TwoRuns alike({measured_row("a", 1000, 1)}, {measured_row("a", 1010, 1)});
-  EXPECT_EQ(alike.verdict(true).exit_code(), exit_done);
+  EXPECT_EQ(alike.verdict(true).exit_code(), support::exit_done);
 }
 
 TEST(Changes, RunsThatCannotBePairedAreRefused) {
-  const Row a = measured_row("a", 1);
+  const results::Row a = measured_row("a", 1);
   EXPECT_THAT(rejection([&] { TwoRuns({a}, {measured_row("b", 1)}); }),
               HasSubstr("old and new have no measured case in common"));
   EXPECT_THAT(rejection([&] { TwoRuns({a, a}, {a}); }), HasSubstr("twice"));
@@ -79,22 +79,22 @@ TEST(Comparability, OnlyTheMethodsThatDifferAreNamed) {
 }
 
 TEST(Comparability, AMeanOverRanksCannotClearANewRun) {
-  Row mean = measured_row("a", 1000);
+  results::Row mean = measured_row("a", 1000);
   mean.provenance = {"OMB", "mean over ranks of each rank's mean"};
   const RunVerdict flattered = TwoRuns({measured_row("a", 1000)}, {mean}).verdict();
   EXPECT_THAT(flattered.blind_spots, ElementsAre(HasSubstr("can hide a slowdown")));
-  EXPECT_EQ(flattered.exit_code(), exit_undecided);
-  EXPECT_EQ(TwoRuns({mean}, {measured_row("a", 1000)}).verdict().exit_code(), exit_done);
+  EXPECT_EQ(flattered.exit_code(), support::exit_undecided);
+  EXPECT_EQ(TwoRuns({mean}, {measured_row("a", 1000)}).verdict().exit_code(), support::exit_done);
 }
 
 TEST(SystemTable, APersonIsToldWhatDescribesOnlyARank) {
-  const Table table =
+  const results::Table table =
       system_table({{"cores", {"1"}}, {"cpu", {"Xeon"}}, {"numa_nodes", {"0"}}}, false);
-  EXPECT_THAT(render(table, Format::csv), HasSubstr("\ncores,1\n"));
+  EXPECT_THAT(render(table, results::Format::csv), HasSubstr("\ncores,1\n"));
   EXPECT_THAT(
-      render(with_readable_names(table), Format::csv),
+      render(with_readable_names(table), results::Format::csv),
       HasSubstr("cores (in a rank's binding),1\ncpu,Xeon\nnuma_nodes (ids in a rank's binding),0"));
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 TimedStage stage_at(double start_ns, double time_ns, Activity activity,
@@ -67,4 +67,4 @@ TEST(CriticalPath, WithoutMessagesTheRankWithMostWorkStandsInForIt) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -2,13 +2,13 @@
 
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 /// An allreduce on four ranks, whose launches lie within a thousandth of `median_ns`.
-inline Row measured_row(const std::string& algorithm, double median_ns, int launches = 6,
-                        Count count = 256) {
-  Row row{.which = {{.ranks = 4, .count = count}, algorithm}, .status = Status::ok};
-  Estimate& estimate = row.estimate.emplace(Estimate{});
+inline results::Row measured_row(const std::string& algorithm, double median_ns, int launches = 6,
+                                 Count count = 256) {
+  results::Row row{.which = {{.ranks = 4, .count = count}, algorithm}, .status = Status::ok};
+  results::Estimate& estimate = row.estimate.emplace(results::Estimate{});
   estimate.launches = launches;
   estimate.median_ns = median_ns;
   for (int launch = 0; launch < launches; ++launch) {
@@ -17,4 +17,4 @@ inline Row measured_row(const std::string& algorithm, double median_ns, int laun
   return row;
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

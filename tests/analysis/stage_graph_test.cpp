@@ -3,7 +3,7 @@
 #include "schedule/lowering.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 class RingStages : public testing::Test {
@@ -70,4 +70,4 @@ TEST_F(RingStages, AProfileThatLacksAStageGivesNoGraph) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -1,18 +1,18 @@
 #include "analysis/traffic/sources.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
-std::vector<Cell> column_named(const Table& table, const std::string& name) {
-  std::vector<Cell> cells;
-  for (const std::vector<Cell>& row : table.rows) {
+std::vector<results::Cell> column_named(const results::Table& table, const std::string& name) {
+  std::vector<results::Cell> cells;
+  for (const std::vector<results::Cell>& row : table.rows) {
     cells.push_back(row.at(std::ranges::find(table.columns, name) - table.columns.begin()));
   }
   return cells;
 }
 
-std::vector<Cell> count_cells(std::initializer_list<Count> counts) {
+std::vector<results::Cell> count_cells(std::initializer_list<Count> counts) {
   return {counts.begin(), counts.end()};
 }
 
@@ -32,7 +32,7 @@ TrafficReport counted_for(const TrafficOptions& options) {
 
 // Two of the ring's links cross, with six blocks each. The doubling's last step crosses four times.
 TEST(TrafficCounting, EachAlgorithmIsComparedWithTheFirst) {
-  const Table table = counted_for(two_groups("ref/ring,ref/recursive_doubling")).table;
+  const results::Table table = counted_for(two_groups("ref/ring,ref/recursive_doubling")).table;
   EXPECT_EQ(column_named(table, "total_bytes"), count_cells({24 << 10, 32 << 10}));
   EXPECT_EQ(column_named(table, "global_bytes"), count_cells({12 << 10, 16 << 10}));
   EXPECT_NEAR(std::get<double>(column_named(table, "reduction_percent").at(1)), -33.33, 0.01);
@@ -41,7 +41,7 @@ TEST(TrafficCounting, EachAlgorithmIsComparedWithTheFirst) {
 TEST(TrafficCounting, StepsDivideTheTotal) {
   TrafficOptions options = two_groups("ref/recursive_doubling");
   options.steps = true;
-  const Table table = counted_for(options).table;
+  const results::Table table = counted_for(options).table;
   EXPECT_EQ(column_named(table, "step"), count_cells({1, 2}));
   EXPECT_EQ(column_named(table, "global_bytes"), count_cells({0, 16 << 10}));
 }
@@ -62,23 +62,23 @@ TEST(TrafficCounting, AFileOfAllocationsKeepsItsColumnsAndNamesABadLine) {
   TrafficOptions options = two_groups("ref/ring");
   options.network.groups.clear();
   options.source = directory.path() / "jobs.csv";
-  replace_file(options.source, "job,nodes,groups\n7,4,0x2 1x2\n8,4,0x4\n");
-  const Table table = counted_for(options).table;
+  support::replace_file(options.source, "job,nodes,groups\n7,4,0x2 1x2\n8,4,0x4\n");
+  const results::Table table = counted_for(options).table;
   EXPECT_EQ(column_named(table, "global_bytes"), count_cells({12 << 10, 0}));
-  EXPECT_EQ(column_named(table, "source_nodes"), (std::vector<Cell>{"4", "4"}));
-  replace_file(options.source, "job,groups\n7,0x4\n8,\n");
+  EXPECT_EQ(column_named(table, "source_nodes"), (std::vector<results::Cell>{"4", "4"}));
+  support::replace_file(options.source, "job,groups\n7,0x4\n8,\n");
   EXPECT_THAT(rejection([&] { counted_for(options); }), HasSubstr("jobs.csv:3: it has no groups"));
 }
 
 TEST(TrafficCounting, OnlyADeepNetworkFillsTheColumnsOfMiddleLevels) {
-  const Network flat = network_of_groups("0x1 1x1", 1);
-  Network deep = flat;
+  const topology::Network flat = topology::network_of_groups("0x1 1x1", 1);
+  topology::Network deep = flat;
   deep.levels.assign(3, flat.groups());
   const CaseMessages messages{{.ranks = 2}, std::nullopt, {{Flow{0, 1, 100}}}};
   TrafficCounter counter(TrafficCounter::Mode::total, {});
   counter.add_alternatives({{{}, messages, flat}, {{}, messages, deep}});
   EXPECT_EQ(column_named(counter.finish().table, "level2_bytes"),
-            (std::vector<Cell>{{}, Count{100}}));
+            (std::vector<results::Cell>{{}, Count{100}}));
 }
 
 TEST(TrafficCounting, TheLibrarysAlgorithmsNeedARun) {
@@ -87,4 +87,4 @@ TEST(TrafficCounting, TheLibrarysAlgorithmsNeedARun) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::analysis

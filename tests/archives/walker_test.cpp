@@ -4,13 +4,13 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::archives {
 namespace {
 
 // "NAME=CONTENT" for each member of a file that holds these bytes, and "damaged" at damage.
 std::vector<std::string> members_in(const char* name, std::string_view bytes) {
   const TemporaryDirectory folder;
-  replace_file(folder.path() / name, bytes);
+  support::replace_file(folder.path() / name, bytes);
   std::vector<std::string> members;
   const auto take = [&](const ArchiveMember& member) {
     std::string& text = members.emplace_back(member.path.filename().string() + "=");
@@ -38,4 +38,4 @@ TEST(Walker, ACompressedFileIsUnpackedUnlessItIsCutShort) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::archives

@@ -19,7 +19,7 @@ namespace {
 thread_local int own_rank = 0;
 
 std::vector<int> all_ranks() {
-  std::vector<int> ranks(std::stoi(environment_variable("THREAD_RANKS").value_or("1")));
+  std::vector<int> ranks(std::stoi(host::environment_variable("THREAD_RANKS").value_or("1")));
   std::iota(ranks.begin(), ranks.end(), 0);
   return ranks;
 }
@@ -59,7 +59,7 @@ std::vector<int> chosen_from(const std::vector<int>& members, std::vector<int> p
   return positions;
 }
 
-class ThreadTeam final : public Team {
+class ThreadTeam final : public measure::Team {
  public:
   explicit ThreadTeam(std::vector<int> members) : members_(std::move(members)) {}
 
@@ -108,13 +108,13 @@ class ThreadTeam final : public Team {
   std::vector<int> members_;
 };
 
-class ThreadTransport final : public Transport {
+class ThreadTransport final : public executor::Transport {
  public:
-  void start_send(const TransportMessage& message, const std::byte* from) override {
+  void start_send(const executor::TransportMessage& message, const std::byte* from) override {
     schedule_mail.post(message.peer, {reinterpret_cast<const char*>(from),
                                       static_cast<std::size_t>(message.bytes)});
   }
-  void start_receive(const TransportMessage& message, std::byte* to) override {
+  void start_receive(const executor::TransportMessage& message, std::byte* to) override {
     receives_[message.peer].push_back({message.number, to});
   }
   void wait(int first, int count) override {
@@ -139,17 +139,17 @@ class ThreadTransport final : public Transport {
   std::map<int, std::deque<std::pair<int, std::byte*>>> receives_;
 };
 
-class ThreadPeers final : public Peers {
+class ThreadPeers final : public executor::Peers {
  public:
   explicit ThreadPeers(std::vector<int> members) : members_(std::move(members)) {}
 
   int rank() const override { return position_in(members_); }
-  std::unique_ptr<Transport> transport(std::span<TransportMessage> messages,
-                                       Mode /*mode*/) const override {
-    for (TransportMessage& message : messages) message.peer = members_[message.peer];
+  std::unique_ptr<executor::Transport> transport(std::span<executor::TransportMessage> messages,
+                                                 Mode /*mode*/) const override {
+    for (executor::TransportMessage& message : messages) message.peer = members_[message.peer];
     return std::make_unique<ThreadTransport>();
   }
-  std::unique_ptr<Team> team_among(const std::vector<int>& members) const override {
+  std::unique_ptr<measure::Team> team_among(const std::vector<int>& members) const override {
     return std::make_unique<ThreadTeam>(chosen_from(members_, members));
   }
   std::function<void()> poller() const override {
@@ -160,15 +160,15 @@ class ThreadPeers final : public Peers {
   std::vector<int> members_;
 };
 
-class ThreadBootstrap final : public Bootstrap {
+class ThreadBootstrap final : public backend::Bootstrap {
  public:
   explicit ThreadBootstrap(std::vector<int> members) : members_(std::move(members)) {}
 
-  Team& team() override { return team_; }
+  measure::Team& team() override { return team_; }
   const Placement& placement() const override { return placement_; }
   const Catalogue& catalogue() const override { return catalogue_; }
 
-  Peers& peers(Split split) override {
+  executor::Peers& peers(Split split) override {
     const int ranks = team_.size() / split.groups;
     const int group = split.seat_of(team_.rank(), ranks).group;
     std::vector<int> members(ranks);
@@ -177,7 +177,7 @@ class ThreadBootstrap final : public Bootstrap {
     return peers_.try_emplace(split, members).first->second;
   }
 
-  std::unique_ptr<Bootstrap> among(const std::vector<int>& members) override {
+  std::unique_ptr<backend::Bootstrap> among(const std::vector<int>& members) override {
     return std::make_unique<ThreadBootstrap>(chosen_from(members_, members));
   }
   void abort(int exit_code) override { std::_Exit(exit_code); }
@@ -186,11 +186,11 @@ class ThreadBootstrap final : public Bootstrap {
   std::vector<int> members_;
   ThreadTeam team_{members_};
   Placement placement_{std::vector<int>(members_.size())};
-  Catalogue catalogue_ = runtime().catalogue();
+  Catalogue catalogue_ = backend::runtime().catalogue();
   std::map<Split, ThreadPeers> peers_;
 };
 
-class ThreadRuntime final : public Runtime {
+class ThreadRuntime final : public backend::Runtime {
  public:
   Catalogue identify() const override {
     Catalogue identity;
@@ -200,11 +200,11 @@ class ThreadRuntime final : public Runtime {
 
   Catalogue catalogue() const override {
     Catalogue all = identify();
-    add_backend_entries(all);
+    backend::add_backend_entries(all);
     return all;
   }
 
-  std::unique_ptr<Bootstrap> start(Purpose /*purpose*/) const override {
+  std::unique_ptr<backend::Bootstrap> start(Purpose /*purpose*/) const override {
     return std::make_unique<ThreadBootstrap>(all_ranks());
   }
 
@@ -223,10 +223,9 @@ class ThreadRuntime final : public Runtime {
 };
 
 }  // namespace
-
-const Runtime& runtime() {
-  static const ThreadRuntime threads;
-  return threads;
-}
-
 }  // namespace collscope
+
+const collscope::backend::Runtime& collscope::backend::runtime() {
+  static const ThreadRuntime only;
+  return only;
+}

@@ -33,7 +33,7 @@ requires std::is_class_v<T> T apply(Op op, T a, T b) {
 
 // Every tail length, off the vector alignment, into either operand or neither.
 template <class T>
-void check_kernel(ReduceKernel kernel, Op op) {
+void check_kernel(cpu::ReduceKernel kernel, Op op) {
   std::mt19937_64 random(5);
   for (int count = 0; count < 150; ++count) {
     std::array<std::vector<T>, 3> vectors;
@@ -77,7 +77,7 @@ TEST(Halves, EveryValueSurvivesAFloatAndTiesGoToEven) {
 
 // Every value, subnormals and infinities among them, against some that are far and near.
 template <class Half>
-void check_all_halves(ReduceKernel kernel, Op op) {
+void check_all_halves(cpu::ReduceKernel kernel, Op op) {
   std::vector<Half> values(1 << 16);
   for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = std::bit_cast<Half>(static_cast<std::uint16_t>(i));
@@ -100,22 +100,22 @@ void check_all_halves(ReduceKernel kernel, Op op) {
 }
 
 TEST(ReduceKernels, HalvesRoundAsTheScalarTypesDo) {
-  for (const InstructionSet set : available_instruction_sets()) {
+  for (const cpu::InstructionSet set : cpu::available_instruction_sets()) {
     for (const Op op : {Op::sum, Op::prod, Op::min, Op::max}) {
       SCOPED_TRACE(testing::Message() << name_of(set) << " " << name_of(op));
-      check_all_halves<Float16>(reduce_kernel(Datatype::float16, op, set), op);
-      check_all_halves<BFloat16>(reduce_kernel(Datatype::bfloat16, op, set), op);
+      check_all_halves<Float16>(cpu::reduce_kernel(Datatype::float16, op, set), op);
+      check_all_halves<BFloat16>(cpu::reduce_kernel(Datatype::bfloat16, op, set), op);
     }
   }
 }
 
 TEST(ReduceKernels, EveryInstructionSetAgreesWithScalarArithmetic) {
-  for (const InstructionSet set : available_instruction_sets()) {
+  for (const cpu::InstructionSet set : cpu::available_instruction_sets()) {
     for (const Datatype datatype : fixed_width_datatypes) {
       for (const Op op : all_ops) {
         SCOPED_TRACE(testing::Message()
                      << name_of(set) << " " << name_of(datatype) << " " << name_of(op));
-        const ReduceKernel kernel = reduce_kernel(datatype, op, set);
+        const cpu::ReduceKernel kernel = cpu::reduce_kernel(datatype, op, set);
         ASSERT_EQ(kernel != nullptr, is_defined_on(op, datatype));
         if (kernel == nullptr) continue;
         with_element_type(datatype, [&]<class T>(T) { check_kernel<T>(kernel, op); });

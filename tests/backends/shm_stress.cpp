@@ -18,19 +18,20 @@ namespace collscope {
 namespace {
 
 int stress(const std::vector<std::string>& arguments) {
-  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
-  Team& team = bootstrap->team();
+  const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
+  measure::Team& team = bootstrap->team();
   Placement placement = bootstrap->placement();
   if (arguments.size() > 1) {
-    const std::vector<std::int64_t> nodes = parse_values(arguments[1], integer_scale);
+    const std::vector<std::int64_t> nodes =
+        support::parse_values(arguments[1], support::integer_scale);
     placement = Placement({nodes.begin(), nodes.end()});
   }
   std::map<Collective, std::vector<std::string>> between;
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     between[entry->algorithm.collective].push_back("+" + entry->algorithm.name);
   }
-  Peers& peers = bootstrap->peers({});
-  NodeGroup node_group;
+  executor::Peers& peers = bootstrap->peers({});
+  shm::NodeGroup node_group;
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;
   ShmStress stress(team.rank(), team.size(), [&](Case which) {
@@ -48,9 +49,10 @@ int stress(const std::vector<std::string>& arguments) {
     used.emplace(which.call.collective, name);
     return prepared;
   });
-  const auto fault = team.first_complaint(stress.run(parse_integer(arguments.at(0))));
+  const auto fault = team.first_complaint(stress.run(support::parse_integer(arguments.at(0))));
   if (team.rank() == 0) {
-    fmt::print("{} on {}{}: {}\n", plural(team.size(), "rank"), plural(placement.nodes(), "node"),
+    fmt::print("{} on {}{}: {}\n", support::plural(team.size(), "rank"),
+               support::plural(placement.nodes(), "node"),
                placement.nodes() > 1 ? fmt::format(" with {} schedules", used.size()) : "",
                fault.value_or(arguments[0] + " calls are exact"));
   }

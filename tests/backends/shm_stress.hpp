@@ -34,15 +34,16 @@ class ShmStress {
   std::optional<std::string> run(std::int64_t calls) {
     std::optional<std::string> fault;
     for (std::int64_t call = 0; call < calls; ++call) {
-      const std::uint64_t draw = below(next(), 1000);
+      const std::uint64_t draw = support::below(next(), 1000);
       std::vector<Subject>& pool = subjects_.at(draw < 700   ? 0
                                                 : draw < 970 ? 1
                                                 : draw < 998 ? 2
                                                              : 3);
-      const Subject& subject = pool[below(next(), pool.size())];
-      const Expectation data = subject.workspace->expect(ExactData(subject.which.call, next()));
+      const Subject& subject = pool[support::below(next(), pool.size())];
+      const measure::Expectation data =
+          subject.workspace->expect(measure::ExactData(subject.which.call, next()));
       subject.workspace->arm(data);
-      dawdle(mix(call, rank_));
+      dawdle(support::mix(call, rank_));
       subject.prepared->run(subject.workspace->buffers());
       const std::optional<std::string> found = subject.workspace->find_fault(data);
       if (found && !fault) {
@@ -60,41 +61,41 @@ class ShmStress {
   struct Subject {
     Case which;
     std::unique_ptr<Prepared> prepared;
-    std::unique_ptr<Workspace> workspace;
+    std::unique_ptr<measure::Workspace> workspace;
   };
 
-  std::uint64_t next() { return mix(ranks_, draws_++); }
+  std::uint64_t next() { return support::mix(ranks_, draws_++); }
 
   void add(const Catalogue::Entry& entry, std::size_t kind, const Prepare& prepare) {
     Case which{{.collective = entry.collective, .ranks = ranks_}, entry.name};
     Call& call = which.call;
-    call.datatype = fixed_width_datatypes.at(below(next(), fixed_width_datatypes.size()));
-    if (reduces(call.collective)) call.op = all_ops.at(below(next(), 4));
-    if (has_root(call.collective)) call.root = static_cast<int>(below(next(), ranks_));
-    call.in_place = has_in_place_form(call.collective) && below(next(), 3) == 0;
-    call.count =
-        static_cast<Count>(below(next(), longest_bytes.at(kind))) / size_bytes(call.datatype);
+    call.datatype = fixed_width_datatypes.at(support::below(next(), fixed_width_datatypes.size()));
+    if (reduces(call.collective)) call.op = all_ops.at(support::below(next(), 4));
+    if (has_root(call.collective)) call.root = static_cast<int>(support::below(next(), ranks_));
+    call.in_place = has_in_place_form(call.collective) && support::below(next(), 3) == 0;
+    call.count = static_cast<Count>(support::below(next(), longest_bytes.at(kind))) /
+                 size_bytes(call.datatype);
     if (has_equal_blocks(call.collective)) call.count = (call.count + ranks_ - 1) / ranks_ * ranks_;
     if (call.collective == Collective::barrier) call.count = 0;
-    if (call.collective == Collective::reduce_scatter && below(next(), 2) == 0)
+    if (call.collective == Collective::reduce_scatter && support::below(next(), 2) == 0)
       call.pattern = parse_count_pattern("skewed");
     for (const Parameter& parameter : entry.parameters) {
-      if (below(next(), 2) == 0) continue;
+      if (support::below(next(), 2) == 0) continue;
       const Count most =
           parameter.name == "fan" ? 5 : std::min(longest_bytes.at(kind) / 2, parameter.most);
       which.algorithm +=
-          fmt::format(":{}={}", parameter.name, most / 5 + below(next(), most - most / 5));
+          fmt::format(":{}={}", parameter.name, most / 5 + support::below(next(), most - most / 5));
     }
-    if (refuse_on_node(call, shm_choice_of(which.algorithm).form)) return;
+    if (shm::refuse_on_node(call, shm_choice_of(which.algorithm).form)) return;
     std::unique_ptr<Prepared> prepared = prepare(which);
     if (!prepared) return;
-    auto workspace = std::make_unique<Workspace>(call, rank_, prepared->scratch_bytes());
+    auto workspace = std::make_unique<measure::Workspace>(call, rank_, prepared->scratch_bytes());
     subjects_.at(kind).push_back({which, std::move(prepared), std::move(workspace)});
   }
 
   // A long sleep lets the others run a whole ring ahead, where the collectives allow it.
   static void dawdle(std::uint64_t hash) {
-    const std::uint64_t draw = below(hash, 20000);
+    const std::uint64_t draw = support::below(hash, 20000);
     if (draw == 0) usleep(1000);
     if (draw < 200) sched_yield();
     for (std::uint64_t spin = 0; draw < 2000 && spin < draw; ++spin) asm volatile("");

@@ -21,7 +21,7 @@ struct MeetingPoint {
 };
 
 // Only what setting a node up needs.
-class ThreadTeam final : public Team {
+class ThreadTeam final : public measure::Team {
  public:
   ThreadTeam(MeetingPoint& point, int rank) : point_(point), rank_(rank) {}
 
@@ -54,10 +54,10 @@ class ThreadTeam final : public Team {
 
 // Calls on which one rank now and then differs or abstains. Those must fail on all the others, and
 // leave nothing behind that spoils the next.
-bool votes_are_right(Node& node, std::int64_t calls) {
+bool votes_are_right(shm::Node& node, std::int64_t calls) {
   for (std::int64_t number = 0; number < calls; ++number) {
     const auto pick = [&](int salt, int bound) {
-      return static_cast<int>(below(mix(mix(0, number), salt), bound));
+      return static_cast<int>(support::below(support::mix(support::mix(0, number), salt), bound));
     };
     const bool is_unanimous = pick(0, 3) > 0;
     const bool dissents = !is_unanimous && pick(1, node.size()) == node.rank();
@@ -76,11 +76,11 @@ bool votes_are_right(Node& node, std::int64_t calls) {
     bool has_run = true;
     try {
       node.propose(call.count);
-      prepare_on_node(node, call.problem(), call.datatype, call.op, choice)
+      shm::prepare_on_node(node, call.problem(), call.datatype, call.op, choice)
           ->run(
               {reinterpret_cast<std::byte*>(in.data()), reinterpret_cast<std::byte*>(out.data())});
       node.settle_vote();
-    } catch (const CallsDiffer&) {
+    } catch (const shm::CallsDiffer&) {
       has_run = false;
     }
     const std::int64_t expected = has_run ? number : in[0];
@@ -91,18 +91,18 @@ bool votes_are_right(Node& node, std::int64_t calls) {
 
 int stress_threads(std::int64_t calls, int ranks) {
   MeetingPoint point(ranks);
-  const GuardedBuffer memory(Node::outbox_bytes * ranks, host_memory());
+  const measure::GuardedBuffer memory(shm::Node::outbox_bytes * ranks, host_memory());
   std::atomic<bool> has_fault = false;
   const auto act = [&](int rank) {
     ThreadTeam team(point, rank);
-    Node node(team, memory.data());
+    shm::Node node(team, memory.data());
     ShmStress stress(rank, ranks, [&](const Case& which) {
       const Call& call = which.call;
       const ShmChoice choice = shm_choice_of(which.algorithm);
       // Emulators lack cross-memory attach.
       if (choice.form == ShmForm::single_copy && node.cross_memory().refusal())
         return std::unique_ptr<Prepared>();
-      return prepare_on_node(node, call.problem(), call.datatype, call.op, choice);
+      return shm::prepare_on_node(node, call.problem(), call.datatype, call.op, choice);
     });
     if (const auto fault = stress.run(calls)) {
       fmt::print("{}\n", *fault);
@@ -124,8 +124,8 @@ int stress_threads(std::int64_t calls, int ranks) {
 }  // namespace collscope
 
 int main(int argc, char** argv) {
-  using collscope::parse_integer;
+  using collscope::support::parse_integer;
   if (argc != 3) return 2;
-  return collscope::stress_threads(parse_integer(argv[1]),
-                                   static_cast<int>(parse_integer(argv[2])));
+  return collscope::stress_threads(support::parse_integer(argv[1]),
+                                   static_cast<int>(support::parse_integer(argv[2])));
 }

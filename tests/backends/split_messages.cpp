@@ -8,8 +8,8 @@
 
 int main() {
   using namespace collscope;
-  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
-  Team& team = bootstrap->team();
+  const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
+  measure::Team& team = bootstrap->team();
   int wrong = 0;
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     const Algorithm& algorithm = entry->algorithm;
@@ -17,12 +17,12 @@ int main() {
     const Call call{.collective = algorithm.collective, .ranks = team.size(), .count = count};
     const Schedule schedule = build_schedule(algorithm, Arguments(algorithm.parameters, {}),
                                              call.problem(), bootstrap->placement(), team.rank());
-    CheckedCall result;
-    for (const Pace pace : {Pace::lockstep, Pace::overlapped}) {
-      const auto prepared = prepare_schedule(schedule, call, bootstrap->peers({}),
-                                             {.pace = pace, .max_message_bytes = 24});
-      const Workspace workspace(call, team.rank(), prepared->scratch_bytes());
-      result = check_first_calls(team, *prepared, workspace, 7);
+    measure::CheckedCall result;
+    for (const executor::Pace pace : {executor::Pace::lockstep, executor::Pace::overlapped}) {
+      const auto prepared = executor::prepare_schedule(schedule, call, bootstrap->peers({}),
+                                                       {.pace = pace, .max_message_bytes = 24});
+      const measure::Workspace workspace(call, team.rank(), prepared->scratch_bytes());
+      result = measure::check_first_calls(team, *prepared, workspace, 7);
       if (result.status != Status::ok) break;
     }
     if (result.status != Status::ok) ++wrong;

@@ -28,28 +28,29 @@ class HandWritten final : public Prepared {
   }
 
  private:
-  Communicator comm_;
+  mpi::Communicator comm_;
 };
 
 void compare() {
-  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
-  Team& team = bootstrap->team();
+  const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
+  measure::Team& team = bootstrap->team();
   const Call call{.ranks = team.size(), .count = 2};
   HandWritten by_hand;
-  Backends backends(*bootstrap);
+  backend::Backends backends(*bootstrap);
   const auto executor = backends.implementation({call, "ref/recursive_doubling"}).prepare(call);
-  const Workspace workspace(call, team.rank(), executor->scratch_bytes());
-  workspace.arm(workspace.expect(ExactData(call, 1)));
+  const measure::Workspace workspace(call, team.rank(), executor->scratch_bytes());
+  workspace.arm(workspace.expect(measure::ExactData(call, 1)));
 
   const std::array<Prepared*, 2> candidates{&by_hand, executor.get()};
   std::array<std::vector<double>, 2> times_ns;
   for (int block = 0; block < 800; ++block) {
-    const Samples samples =
-        take_samples(team, *candidates.at(block % 2), workspace.buffers(), 250, 1);
+    const measure::Samples samples =
+        measure::take_samples(team, *candidates.at(block % 2), workspace.buffers(), 250, 1);
     std::vector<double>& own = times_ns.at(block % 2);
     own.insert(own.end(), samples.times_ns.begin() + 25, samples.times_ns.end());
   }
-  if (team.rank() == 0) fmt::print("{} {}\n", median(times_ns[0]), median(times_ns[1]));
+  if (team.rank() == 0)
+    fmt::print("{} {}\n", stats::median(times_ns[0]), stats::median(times_ns[1]));
 }
 
 }  // namespace

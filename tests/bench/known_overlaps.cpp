@@ -16,11 +16,11 @@ class Timer final : public SplitCall {
  public:
   explicit Timer(bool blocks) : blocks_(blocks) {}
   void start(const Buffers& /*buffers*/) override {
-    end_ns_ = now_ns() + call_ns;
+    end_ns_ = measure::now_ns() + call_ns;
     if (blocks_) wait();
   }
   void wait() override {
-    while (now_ns() < end_ns_) continue;
+    while (measure::now_ns() < end_ns_) continue;
   }
 
  private:
@@ -32,12 +32,13 @@ class Timer final : public SplitCall {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a benchmark may end by its exception
 int main() {
-  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
-  StartSync start(bootstrap->team());
+  const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
+  measure::StartSync start(bootstrap->team());
   for (const bool blocks : {true, false}) {
     Timer timer(blocks);
     const Overlap times =
-        measure_overlap(start, timer, {}, {call_ns, 0, 200}, make_stencil_work()).times;
+        measure::measure_overlap(start, timer, {}, {call_ns, 0, 200}, measure::make_stencil_work())
+            .times;
     if (bootstrap->team().rank() == 0)
       fmt::print("  a timer that {}: {:.3f}\n", blocks ? "blocks" : "needs no processor",
                  times.hidden_share());

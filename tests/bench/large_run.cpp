@@ -36,10 +36,10 @@ std::vector<Case> every_case() {
 }
 
 double fraction(std::uint64_t seed, std::uint64_t value) {
-  return static_cast<double>(below(mix(seed, value), 1000)) / 1000;
+  return static_cast<double>(support::below(support::mix(seed, value), 1000)) / 1000;
 }
 
-void write_case(LaunchWriter& writer, int round, int id, const Call& call) {
+void write_case(results::LaunchWriter& writer, int round, int id, const Call& call) {
   const double latency_ns = 500 * std::log2(call.ranks) * (1 + 3 * fraction(1, id % 40));
   const double flow_ns = static_cast<double>(call.bytes()) / 10 * (1 + 3 * fraction(2, id % 40));
   const double typical_ns = (latency_ns + flow_ns) * (1 + fraction(id, round) / 10);
@@ -55,18 +55,18 @@ void write_case(LaunchWriter& writer, int round, int id, const Call& call) {
   writer.commit(id, outcome, samples_ns);
 }
 
-void write_run(const RunDirectory& run) {
+void write_run(const results::RunDirectory& run) {
   const std::vector<Case> cases = every_case();
   run.create({"large",
               "2000-01-01T00:00:00Z",
               1,
               "made-up MPI",
               {{"measure", {{"launches", 6}}}},
-              Json::object(),
+              support::Json::object(),
               cases});
   for (int round = 1; round <= rounds; ++round) {
     for (const int ranks : rank_counts) {
-      LaunchWriter writer(run.add_launch(), {round, ranks / 4});
+      results::LaunchWriter writer(run.add_launch(), {round, ranks / 4});
       for (int id = 0; id < std::ssize(cases); ++id) {
         if (cases[id].call.ranks == ranks) write_case(writer, round, id, cases[id].call);
       }
@@ -79,5 +79,5 @@ void write_run(const RunDirectory& run) {
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
-  collscope::write_run(collscope::RunDirectory(argv[1]));
+  collscope::write_run(collscope::results::RunDirectory(argv[1]));
 }

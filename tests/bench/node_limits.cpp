@@ -21,19 +21,19 @@ namespace collscope {
 namespace {
 
 template <class Action>
-double typical_ns(Team& team, int repeats, Action action) {
+double typical_ns(measure::Team& team, int repeats, Action action) {
   std::vector<double> times_ns;
   for (int sample = 0; sample < 9; ++sample) {
     team.barrier();
-    const std::int64_t start_ns = now_ns();
+    const std::int64_t start_ns = measure::now_ns();
     for (int i = 0; i < repeats; ++i) action();
-    times_ns.push_back(static_cast<double>(now_ns() - start_ns) / repeats);
+    times_ns.push_back(static_cast<double>(measure::now_ns() - start_ns) / repeats);
   }
-  return median(times_ns);
+  return stats::median(times_ns);
 }
 
-double line_transfer_ns(Team& team) {
-  const ShmRegion segment(team, 4096);
+double line_transfer_ns(measure::Team& team) {
+  const shm::ShmRegion segment(team, 4096);
   auto& ball = *reinterpret_cast<std::atomic<std::int64_t>*>(segment.data());
   std::int64_t turn = team.rank();
   const auto hit = [&] {
@@ -47,8 +47,12 @@ double line_transfer_ns(Team& team) {
 
 struct Vectors {
   explicit Vectors(Count size)
-      : bytes(size), a(size, host_memory()), b(size, host_memory()), to(size, host_memory()) {
-    for (const GuardedBuffer* buffer : {&a, &b, &to}) std::memset(buffer->data(), 0x3c, bytes);
+      : bytes(size),
+        a(size, host_memory()),
+        b(size, host_memory()),
+        to(size, host_memory()) {
+    for (const measure::GuardedBuffer* buffer : {&a, &b, &to})
+      std::memset(buffer->data(), 0x3c, bytes);
   }
   int repeats() const { return static_cast<int>(std::max<Count>(1, (4 << 20) / (bytes + 256))); }
   void copy() const {
@@ -57,17 +61,17 @@ struct Vectors {
   }
 
   Count bytes;
-  GuardedBuffer a;
-  GuardedBuffer b;
-  GuardedBuffer to;
+  measure::GuardedBuffer a;
+  measure::GuardedBuffer b;
+  measure::GuardedBuffer to;
 };
 
-void print_kernels(Team& team, Count bytes) {
+void print_kernels(measure::Team& team, Count bytes) {
   const Vectors v(bytes);
-  for (const InstructionSet set : available_instruction_sets()) {
+  for (const cpu::InstructionSet set : cpu::available_instruction_sets()) {
     for (const Datatype datatype : fixed_width_datatypes) {
       for (const Op op : all_ops) {
-        const ReduceKernel kernel = reduce_kernel(datatype, op, set);
+        const cpu::ReduceKernel kernel = cpu::reduce_kernel(datatype, op, set);
         if (kernel == nullptr || op == Op::avg) continue;
         const double copy_ns = typical_ns(team, 1, [&] { v.copy(); });
         const double time_ns = typical_ns(team, 1, [&] {
@@ -88,15 +92,15 @@ void print_kernels(Team& team, Count bytes) {
 
 int main(int argc, char** argv) {
   using namespace collscope;
-  const auto bootstrap = runtime().start(Runtime::Purpose::timing);
-  Team& team = bootstrap->team();
+  const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
+  measure::Team& team = bootstrap->team();
   if (argc == 3 && argv[1] == std::string("kernels")) {
-    print_kernels(team, parse_size_bytes(argv[2]));
+    print_kernels(team, support::parse_size_bytes(argv[2]));
     return 0;
   }
   std::vector<double> times_ns{line_transfer_ns(team)};
   for (int i = 1; i < argc; ++i) {
-    const Vectors vectors(parse_size_bytes(argv[i]));
+    const Vectors vectors(support::parse_size_bytes(argv[i]));
     times_ns.push_back(typical_ns(team, vectors.repeats(), [&] { vectors.copy(); }));
   }
   if (team.rank() == 0) fmt::print("{}\n", fmt::join(times_ns, " "));

@@ -12,9 +12,9 @@ using namespace collscope;
 namespace {
 
 // A table without a default gets its first algorithm that has every size.
-KnownTable table_of(const std::vector<const Row*>& rows) {
+tune::KnownTable table_of(const std::vector<const results::Row*>& rows) {
   std::map<std::string, std::map<Count, double>> by_name;
-  for (const Row* row : rows) {
+  for (const results::Row* row : rows) {
     by_name[row->which.algorithm][row->which.call.bytes()] = row->estimate.value().median_ns;
   }
   auto baseline = by_name.find(default_algorithm);
@@ -22,30 +22,30 @@ KnownTable table_of(const std::vector<const Row*>& rows) {
     baseline =
         std::ranges::max_element(by_name, {}, [](const auto& it) { return it.second.size(); });
   }
-  KnownTable table{{{baseline->first}}, {baseline->second}};
+  tune::KnownTable table{{{baseline->first}}, {baseline->second}};
   by_name.erase(baseline);
   for (const auto& [name, times] : by_name) {
     const bool is_ours = AlgorithmId(name).family == "ref" || AlgorithmId(name).family == "shm";
-    table.candidates.push_back({name, is_ours ? Layer::preload : Layer::library});
+    table.candidates.push_back({name, is_ours ? rules::Layer::preload : rules::Layer::library});
     table.times_ns.push_back(times);
   }
   return table;
 }
 
 void replay_run(const std::string& directory, int trials) {
-  const Summary summary = summarise(RunDirectory(directory));
-  std::map<Call, std::vector<const Row*>> tables;
-  for (const Row& row : summary.rows) {
+  const results::Summary summary = results::summarise(results::RunDirectory(directory));
+  std::map<Call, std::vector<const results::Row*>> tables;
+  for (const results::Row& row : summary.rows) {
     Call call = row.which.call;
     call.count = 0;
     if (row.estimate) tables[call].push_back(&row);
   }
   for (const auto& [call, rows] : tables) {
-    const KnownTable table = table_of(rows);
-    Replayed sum{{}, 0};
+    const tune::KnownTable table = table_of(rows);
+    tune::Replayed sum{{}, 0};
     std::size_t rules = 0;
     for (int seed = 0; seed < trials; ++seed) {
-      const Replayed one = SearchReplay(table, seed).run();
+      const tune::Replayed one = tune::SearchReplay(table, seed).run();
       sum = {{},
              sum.regret + std::log(one.regret),
              sum.tuning_ns + one.tuning_ns,

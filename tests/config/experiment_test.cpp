@@ -2,11 +2,11 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::config {
 namespace {
 
 std::string resolved(const std::string& json) {
-  return to_text(to_json(parse_experiment(json, "e.json")));
+  return support::to_text(to_json(parse_experiment(json, "e.json")));
 }
 
 std::string error_in(const std::string& json) {
@@ -18,16 +18,17 @@ TEST(Experiment, FlagsSayWhatTheFileSays) {
     "collectives": ["allreduce", "bcast"], "sizes": {"from": "8 B", "to": "4 KiB", "factor": 8},
     "ranks": [2, 4], "algorithms": ["default", "ref/ring:segment=1K,2K"], "in_place": [false, true],
     "budget": "5 s", "measure": {"launches": 3, "sync": "batch", "precision": 0.05, "seed": 7}})");
-  EXPECT_EQ(to_text(to_json(read_experiment({}, {{"collectives", "allreduce,bcast"},
-                                                 {"sizes", "8:4K:x8"},
-                                                 {"ranks", "2,4"},
-                                                 {"algorithms", "default,ref/ring:segment=1K,2K"},
-                                                 {"in_place", "false,true"},
-                                                 {"budget", "5s"},
-                                                 {"measure", R"({"launches": 9, "seed": 7})"},
-                                                 {"measure.launches", "3"},
-                                                 {"measure.sync", "batch"},
-                                                 {"measure.precision", "5%"}}))),
+  EXPECT_EQ(support::to_text(
+                to_json(read_experiment({}, {{"collectives", "allreduce,bcast"},
+                                             {"sizes", "8:4K:x8"},
+                                             {"ranks", "2,4"},
+                                             {"algorithms", "default,ref/ring:segment=1K,2K"},
+                                             {"in_place", "false,true"},
+                                             {"budget", "5s"},
+                                             {"measure", R"({"launches": 9, "seed": 7})"},
+                                             {"measure.launches", "3"},
+                                             {"measure.sync", "batch"},
+                                             {"measure.precision", "5%"}}))),
             from_file);
   EXPECT_EQ(resolved(from_file), from_file);
 }
@@ -74,4 +75,4 @@ TEST(Experiment, WhatCannotBeHonouredIsRefused) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::config

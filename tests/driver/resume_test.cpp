@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
 // Case 0 has two ranks and case 1 has four. Each is to get two launches.
@@ -10,20 +10,21 @@ class ResumePolicy : public testing::Test {
  protected:
   ResumePolicy() {
     site.total_cores = site.cores = 4;
-    Library& library = site.libraries.emplace_back(Library{"openmpi"});
+    site::Library& library = site.libraries.emplace_back(site::Library{"openmpi"});
     library.launcher.path = "mpirun";
     library.catalogue.entries.push_back({Collective::allreduce, "default", ""});
-    const Experiment experiment = read_experiment(std::nullopt, {{"ranks", "2,4"},
-                                                                 {"sizes", "8"},
-                                                                 {"algorithms", "default"},
-                                                                 {"measure.launches", "2"},
-                                                                 {"measure.observe", "false"}});
-    manifest = manifest_of(make_plan(experiment, {{2}, {4}}, site), site);
+    const config::Experiment experiment =
+        config::read_experiment(std::nullopt, {{"ranks", "2,4"},
+                                               {"sizes", "8"},
+                                               {"algorithms", "default"},
+                                               {"measure.launches", "2"},
+                                               {"measure.observe", "false"}});
+    manifest = plan::manifest_of(plan::make_plan(experiment, {{2}, {4}}, site), site);
     run.create(manifest);
   }
 
   void commit(int id, Status status, int nodes = 1) const {
-    LaunchWriter writer(run.add_launch(), {1, nodes, false});
+    results::LaunchWriter writer(run.add_launch(), {1, nodes, false});
     writer.begin(id);
     writer.commit(id, {.status = status, .blocks = {{0, 0, 1}}}, {1000});
   }
@@ -34,14 +35,15 @@ class ResumePolicy : public testing::Test {
 
   static std::vector<int> ranks_in(const Resumption& left) {
     std::vector<int> ranks;
-    for (const Batch& batch : left.prepared.plan.batches) ranks.push_back(batch.job_shape.ranks);
+    for (const plan::Batch& batch : left.prepared.plan.batches)
+      ranks.push_back(batch.job_shape.ranks);
     return ranks;
   }
 
   TemporaryDirectory directory;
-  RunDirectory run{directory.path()};
-  Site site;
-  Manifest manifest;
+  results::RunDirectory run{directory.path()};
+  site::Site site;
+  results::Manifest manifest;
   RunOptions options;
 };
 
@@ -64,7 +66,7 @@ TEST_F(ResumePolicy, ARetryClearsACrashButNeverAWrongResult) {
   commit(1, Status::wrong);
   EXPECT_EQ(resume().history.cases[0].status, Status::crashed);
   resume({.retry = true});
-  const History stored = read_history(run, manifest);
+  const results::History stored = results::read_history(run, manifest);
   EXPECT_EQ(stored.cases[0].status, Status::pending);
   EXPECT_EQ(stored.cases[1].status, Status::wrong);
 }
@@ -73,7 +75,7 @@ TEST_F(ResumePolicy, ADryRunPlansARetryWithoutWritingIt) {
   commit(0, Status::crashed);
   options.dry_run = true;
   EXPECT_EQ(resume({.retry = true, .submit = true}).history.cases[0].status, Status::pending);
-  EXPECT_EQ(read_history(run, manifest).cases[0].status, Status::crashed);
+  EXPECT_EQ(results::read_history(run, manifest).cases[0].status, Status::crashed);
 }
 
 TEST_F(ResumePolicy, ACaseKeepsTheNodeCountOfItsEarlierLaunches) {
@@ -98,10 +100,10 @@ TEST_F(ResumePolicy, TheBudgetCanBeReplaced) {
 }
 
 TEST_F(ResumePolicy, ATuningIsOnlyFinishedWhole) {
-  manifest.tuning = "{}";
+  manifest.tuning = support::Json::object();
   EXPECT_TRUE(resume().prepared.plan.is_adaptive);
   EXPECT_THAT(rejection([&] { resume({.retry = true}); }), HasSubstr("finished whole"));
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -7,7 +7,7 @@
 #include "schedule/registry.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::executor {
 namespace {
 
 enum class LinkFault { none, drop, corrupt };
@@ -69,21 +69,21 @@ std::string outcome_on(MemoryNetwork& network, const Call& call, const ChosenAlg
                        CompileOptions options = {}) {
   options.is_blocking = false;
   std::vector<std::unique_ptr<Prepared>> executors;
-  std::deque<Workspace> workspaces;
+  std::deque<measure::Workspace> workspaces;
   for (int rank = 0; rank < call.ranks; ++rank) {
     const Schedule schedule = chosen.build(call, Placement::blocked(call.ranks, 2), rank);
     executors.push_back(executor_on(network, rank, schedule, options));
     workspaces.emplace_back(call, rank, executors.back()->scratch_bytes());
   }
   for (const std::uint64_t seed : {1, 2}) {
-    const ExactData data(call, seed);
+    const measure::ExactData data(call, seed);
     for (int rank = 0; rank < call.ranks; ++rank) {
       workspaces[rank].arm(workspaces[rank].expect(data));
       executors[rank]->start(workspaces[rank].buffers());
     }
     for (int turn = 0; turn < 50 * call.ranks; ++turn) executors[turn % call.ranks]->test();
     for (const auto& executor : executors) executor->wait();
-    for (const Workspace& workspace : workspaces) {
+    for (const measure::Workspace& workspace : workspaces) {
       if (const auto fault = workspace.find_fault(workspace.expect(data))) return *fault;
     }
   }
@@ -167,4 +167,4 @@ TEST(Executor, BlockingAndTracedCallsNeedOnlyTheFourRequiredFunctions) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::executor

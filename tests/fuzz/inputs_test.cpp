@@ -11,7 +11,7 @@ TEST(Parsers, SeedsAreAcceptedAndWhatBrokeThemIsHandled) {
     int seeds = 0;
     for (const fs::path& file : fs::directory_iterator(fs::path(COLLSCOPE_FUZZ_INPUTS) / name)) {
       SCOPED_TRACE(file);
-      const bool is_accepted = parse(read_file(file).value());
+      const bool is_accepted = parse(support::read_file(file).value());
       const std::string stem = file.stem();
       if (stem.starts_with("seed")) ++seeds;
       if (!stem.starts_with("survives")) {

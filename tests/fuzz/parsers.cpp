@@ -59,21 +59,23 @@ class InputFiles {
 };
 
 bool sizes(const std::string& text) {
-  const std::array results{accepts([&] { parse_values(text, integer_scale); }),
-                           accepts([&] { format_time(static_cast<double>(parse_time_ns(text))); }),
-                           accepts([&] {
-                             const std::int64_t last = parse_values(text, size_scale).back();
-                             if (parse_size_bytes(format_size(last)) != last)
-                               throw std::logic_error("size changed");
-                           })};
+  const std::array results{
+      accepts([&] { support::parse_values(text, support::integer_scale); }),
+      accepts([&] { support::format_time(static_cast<double>(support::parse_time_ns(text))); }),
+      accepts([&] {
+        const std::int64_t last = support::parse_values(text, support::size_scale).back();
+        if (support::parse_size_bytes(support::format_size(last)) != last)
+          throw std::logic_error("size changed");
+      })};
   return std::ranges::count(results, true) > 0;
 }
 
 bool hosts(const std::string& text) {
-  const bool is_list = accepts([&] { expand_host_list(text); });
+  const bool is_list = accepts([&] { support::expand_host_list(text); });
   return accepts([&] {
-           const Topology network =
-               is_topology_shape(text) ? parse_topology_shape(text) : parse_topology(text, "t");
+           const topology::Topology network = topology::is_topology_shape(text)
+                                                  ? topology::parse_topology_shape(text)
+                                                  : topology::parse_topology(text, "t");
            network.path_of(network.paths.empty() ? "n1" : network.paths.begin()->first, 0);
          }) ||
          is_list;
@@ -81,8 +83,8 @@ bool hosts(const std::string& text) {
 
 bool experiments(const std::string& text) {
   const InputFiles files(text, {"site.json"});
-  const bool is_site = accepts([&] { load_site_config(files.root / "site.json"); });
-  return accepts([&] { to_json(parse_experiment(text, "e.json")); }) || is_site;
+  const bool is_site = accepts([&] { config::load_site_config(files.root / "site.json"); });
+  return accepts([&] { to_json(config::parse_experiment(text, "e.json")); }) || is_site;
 }
 
 bool runs(const std::string& bytes) {
@@ -90,10 +92,10 @@ bool runs(const std::string& bytes) {
                                  "launches/0001/details.jsonl", "launches/0001/samples.bin",
                                  "launches/0001/order.json", "launches/0002/index.jsonl"});
   return accepts([&] {
-    const RunDirectory run(files.root);
-    const Summary summary = summarise(run);
-    render_overview(summary, true);
-    write_summary_csv(run, summary);
+    const results::RunDirectory run(files.root);
+    const results::Summary summary = results::summarise(run);
+    results::render_overview(summary, true);
+    results::write_summary_csv(run, summary);
   });
 }
 
@@ -102,55 +104,57 @@ bool imports(const std::string& bytes) {
   const InputFiles files(bytes, {"job.log", "s_metadata.csv", run + "alloc.csv", run + "alloc.txt",
                                  run + "0/8_default_ompi_int32.csv", run + "64_allreduce_a.csv"});
   return accepts([&] {
-    const ImportResult imported = read_sources({ImportSource{files.root, {.ranks = 4}}});
-    const RunDirectory out(files.root / "out");
-    write_imported_run(imported, out, "fuzz", "import");
-    summarise(out);
+    const importers::ImportResult imported =
+        importers::read_sources({importers::ImportSource{files.root, {.ranks = 4}}});
+    const results::RunDirectory out(files.root / "out");
+    importers::write_imported_run(imported, out, "fuzz", "import");
+    results::summarise(out);
   });
 }
 
 bool traces(const std::string& bytes) {
   const InputFiles files(bytes, {"trace"});
   return accepts([&] {
-    const WorkloadOptions options{{files.root / "trace"}, {{"", {2, 1}}}};
+    const traces::WorkloadOptions options{{files.root / "trace"}, {{"", {2, 1}}}};
     // Within the limits, a few bytes can ask for minutes of honest work.
-    const Workload first = read_workload_sources(options).workload;
+    const workload::Workload first = traces::read_workload_sources(options).workload;
     if (first.header.ranks > 64 || first.ranks.empty() || first.ranks[0].events->size() > 2000)
       return;
-    const Workload workload = load_workload(options);
+    const workload::Workload workload = traces::load_workload(options);
     if (workload.ranks.size() > 64) return;
     std::ostringstream saved;
-    write_workload(saved, workload);
-    script_of(workload, Memory::host);
+    workload::write_workload(saved, workload);
+    workload::script_of(workload, Memory::host);
   });
 }
 
 bool msccl(const std::string& text) {
   return accepts([&] {
-    const MscclProgram program = parse_msccl(text, "p.xml");
-    to_xml(program, MscclDialect::rccl);
-    import_msccl(program);
+    const exchange::MscclProgram program = exchange::parse_msccl(text, "p.xml");
+    exchange::to_xml(program, exchange::MscclDialect::rccl);
+    exchange::import_msccl(program);
   });
 }
 
 bool tables(const std::string& text) {
   const InputFiles files(text, {"table.json"});
   return accepts([&] {
-    const DecisionTable table = read_json_file(files.root / "table.json", parse_decision_table);
-    for (const Rule& rule : table.rules) {
-      describe_sizes(rule);
+    const rules::DecisionTable table =
+        support::read_json_file(files.root / "table.json", rules::parse_decision_table);
+    for (const rules::Rule& rule : table.rules) {
+      rules::describe_sizes(rule);
       table.find(rule.series, rule.to_bytes);
     }
-    write_env_scripts(table, {}, "tuning");
+    rules::write_env_scripts(table, {}, "tuning");
     to_json(table);
   });
 }
 
 bool nccl_rules(const std::string& text) {
   std::istringstream file(text);
-  const std::optional<TunerRules> rules = read_tuner_rules(file, 8, 2);
+  const std::optional<nccl_tuner::TunerRules> rules = nccl_tuner::read_tuner_rules(file, 8, 2);
   // They index NCCL's table of costs.
-  for (const TunerRule& rule : rules.value_or(TunerRules{})) {
+  for (const nccl_tuner::TunerRule& rule : rules.value_or(nccl_tuner::TunerRules{})) {
     if (rule.algorithm >= std::ssize(nccl_algorithms) || rule.protocol > std::ssize(nccl_protocols))
       throw std::logic_error("a choice that NCCL lacks");
   }

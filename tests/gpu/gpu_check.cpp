@@ -31,7 +31,7 @@ namespace collscope {
 namespace {
 
 // One process, or two joined by a socket.
-class ForkedTeam final : public Team {
+class ForkedTeam final : public measure::Team {
  public:
   explicit ForkedTeam(int size) : size_(size) {
     std::array<int, 2> ends{};
@@ -83,7 +83,7 @@ std::vector<std::byte> random_elements(Datatype datatype, Count count, std::uint
   std::vector<std::byte> bytes(count * size_bytes(datatype));
   with_element_type(datatype, [&]<class T>(T) {
     for (Count i = 0; i < count; ++i) {
-      const auto drawn = static_cast<std::int64_t>(mix(seed, i));
+      const auto drawn = static_cast<std::int64_t>(support::mix(seed, i));
       const T value(std::is_integral_v<T>
                         ? static_cast<Arithmetic<T>>(drawn)
                         : static_cast<Arithmetic<T>>(static_cast<double>(drawn) * 0x1p-57));
@@ -94,20 +94,21 @@ std::vector<std::byte> random_elements(Datatype datatype, Count count, std::uint
 }
 
 // Offsets in elements, which put the operands in and out of line with each other.
-bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
+bool kernel_agrees(measure::Device& device, Datatype datatype, Op op, Count count,
                    std::array<Count, 2> offsets) {
   const Count element = size_bytes(datatype);
   const Count bytes = (count + 8) * element;
   std::vector<std::byte> left = random_elements(datatype, count + 8, 1);
   const std::vector<std::byte> right = random_elements(datatype, count + 8, 2);
-  const GuardedBuffer a(bytes, device);
-  const GuardedBuffer b(bytes, device);
+  const measure::GuardedBuffer a(bytes, device);
+  const measure::GuardedBuffer b(bytes, device);
   device.fill(a.data(), bytes, left);
   device.fill(b.data(), bytes, right);
   const auto [i, j] = offsets;
   device.reduce(datatype, op, a.data() + i * element, a.data() + i * element,
                 b.data() + j * element, count);
-  reduce_kernel(datatype, op)(&left[i * element], &left[i * element], &right[j * element], count);
+  cpu::reduce_kernel(datatype, op)(&left[i * element], &left[i * element], &right[j * element],
+                                   count);
   std::vector<std::byte> result(bytes);
   device.read(result, a.data());
   const bool agrees = result == left && !device.find_difference(a.data(), bytes, left);
@@ -116,38 +117,40 @@ bool kernel_agrees(Device& device, Datatype datatype, Op op, Count count,
 }
 
 // The GPU must write what the processor expects, accept it, and then find one flipped bit.
-bool pattern_agrees(Device& device, Datatype datatype, Op op, int stride) {
+bool pattern_agrees(measure::Device& device, Datatype datatype, Op op, int stride) {
   const Call call{.collective = Collective::reduce_scatter,
                   .ranks = 2,
                   .datatype = datatype,
                   .op = op,
                   .count = 6000};
-  const DataPattern pattern = ExactData(call, 1, true).pattern(1, 500, 5000);
-  PatternView view = pattern.view();
+  const measure::DataPattern pattern = measure::ExactData(call, 1, true).pattern(1, 500, 5000);
+  measure::PatternView view = pattern.view();
   view.stride = stride;
   view.checks_gaps = true;
   std::vector<std::byte> copy(view.count * view.element_bytes * stride);
-  const GuardedBuffer buffer(std::ssize(copy), device);
+  const measure::GuardedBuffer buffer(std::ssize(copy), device);
   device.fill(buffer.data(), std::ssize(copy), copy);
   device.write(buffer.data(), view);
-  for (const PatternPart part : {PatternPart::stamps, PatternPart::leads}) {
-    ++(part == PatternPart::stamps ? view.turn.stamps : view.turn.leads);
-    PatternView stamps = view;
+  for (const measure::PatternPart part :
+       {measure::PatternPart::stamps, measure::PatternPart::leads}) {
+    ++(part == measure::PatternPart::stamps ? view.turn.stamps : view.turn.leads);
+    measure::PatternView stamps = view;
     stamps.part = part;
     if (!device.find_mismatch(buffer.data(), stamps) && view.element_bytes >= 4) return false;
     device.write(buffer.data(), stamps);
   }
   device.read(copy, buffer.data());
-  if (find_pattern_mismatch(copy.data(), view) || device.find_mismatch(buffer.data(), view)) {
+  if (measure::find_pattern_mismatch(copy.data(), view) ||
+      device.find_mismatch(buffer.data(), view)) {
     return false;
   }
   copy.back() ^= std::byte{1};
   device.fill(buffer.data(), std::ssize(copy), copy);
   const std::optional<Count> found = device.find_mismatch(buffer.data(), view);
-  return found && found == find_pattern_mismatch(copy.data(), view);
+  return found && found == measure::find_pattern_mismatch(copy.data(), view);
 }
 
-int check_kernels(Device& device) {
+int check_kernels(measure::Device& device) {
   int failures = 0;
   int checks = 0;
   for (const Datatype datatype : fixed_width_datatypes) {
@@ -173,7 +176,7 @@ int check_kernels(Device& device) {
   return failures;
 }
 
-struct Tally final : BenchmarkLog {
+struct Tally final : measure::BenchmarkLog {
   void begin(int /*case_id*/) override {}
   void commit(int case_id, const Outcome& outcome,
               const std::vector<std::int64_t>& /*samples*/) override {
@@ -186,9 +189,9 @@ struct Tally final : BenchmarkLog {
   std::map<Status, int> counts;
 };
 
-int check_nccl(Team& team, GpuLibrary& gpu) {
+int check_nccl(measure::Team& team, backend::GpuLibrary& gpu) {
   Tally tally;
-  const FingerprintContext context{team, nullptr, gpu.device().free_bytes(), gpu.device()};
+  const measure::FingerprintContext context{team, nullptr, gpu.device().free_bytes(), gpu.device()};
   for (const Collective collective : all_collectives) {
     if (!traits_of(collective).is_in_nccl) continue;
     std::vector<std::string> names{nccl_default, "nccl/default:graph=1",
@@ -211,25 +214,25 @@ int check_nccl(Team& team, GpuLibrary& gpu) {
                       .in_place = op == Op::avg && has_in_place_form(collective),
                       .count = 20'000,
                       .memory = Memory::device};
-      std::vector<Candidate> candidates;
+      std::vector<measure::Candidate> candidates;
       std::vector<std::unique_ptr<Implementation>> owned;
       for (const std::string& name : names) {
         candidates.push_back({static_cast<int>(tally.names.size()), name,
                               owned.emplace_back(gpu.implementation({call, name})).get()});
         tally.names.push_back(fmt::format("{} ({})", name, describe(call)));
       }
-      run_interleaved_benchmark({team,
-                                 tally,
-                                 {.time_per_case_ns = 1, .iterations = 2},
-                                 context.memory_bytes,
-                                 0,
-                                 context.space},
-                                call, candidates, 1);
+      measure::run_interleaved_benchmark({team,
+                                          tally,
+                                          {.time_per_case_ns = 1, .iterations = 2},
+                                          context.memory_bytes,
+                                          0,
+                                          context.space},
+                                         call, candidates, 1);
     }
   }
   const Case forced{{.ranks = team.size(), .count = 1000, .memory = Memory::device},
                     "nccl/tree+simple"};
-  const std::string seen = observe_nccl(context, forced, gpu).algorithm;
+  const std::string seen = backend::observe_nccl(context, forced, gpu).algorithm;
   const int failures = static_cast<int>(tally.names.size()) - tally.counts[Status::ok] -
                        tally.counts[Status::skipped];
   if (team.rank() > 0) return failures;
@@ -239,21 +242,21 @@ int check_nccl(Team& team, GpuLibrary& gpu) {
 }
 
 // Bytes read and written: a copy moves two vectors, and a reduction three.
-void print_bandwidth(Device& device) {
+void print_bandwidth(measure::Device& device) {
   constexpr Count bytes = 256 << 20;
-  const GuardedBuffer a(bytes, device);
-  const GuardedBuffer b(bytes, device);
+  const measure::GuardedBuffer a(bytes, device);
+  const measure::GuardedBuffer b(bytes, device);
   const auto gigabytes_a_second = [&](int vectors, auto enqueue) {
     constexpr int calls = 20;
     std::vector<double> rates;
     for (int repeat = 0; repeat < 11; ++repeat) {
-      const std::int64_t start_ns = now_ns();
+      const std::int64_t start_ns = measure::now_ns();
       for (int call = 0; call < calls; ++call) enqueue();
       device.wait();
       rates.push_back(static_cast<double>(vectors * bytes * calls) /
-                      static_cast<double>(now_ns() - start_ns));
+                      static_cast<double>(measure::now_ns() - start_ns));
     }
-    return median(rates);
+    return stats::median(rates);
   };
   const double copy = gigabytes_a_second(2, [&] { device.copy(a.data(), b.data(), bytes); });
   fmt::print("256 MiB: a copy moves {:.0f} GB/s. The target for a sum is 0.90 of that.\n", copy);
@@ -265,22 +268,22 @@ void print_bandwidth(Device& device) {
   }
 }
 
-void print_time(Team& team, GpuLibrary& gpu, Count bytes) {
+void print_time(measure::Team& team, backend::GpuLibrary& gpu, Count bytes) {
   const Call call{.count = bytes / 4, .memory = Memory::device};
-  const Workspace workspace(call, 0, 0, gpu.device());
+  const measure::Workspace workspace(call, 0, 0, gpu.device());
   const std::unique_ptr<Implementation> nccl = gpu.implementation({call, nccl_default});
   const std::unique_ptr<Prepared> prepared = nccl->prepare(call);
   const int calls = Method{.sync = Sync::batch}.calls_per_sample();
   const std::vector<std::int64_t> times_ns =
-      take_samples(team, *prepared, workspace.buffers(), 25, calls).times_ns;
-  fmt::print("{} {:.2f}\n", bytes, median({times_ns.begin(), times_ns.end()}) / calls / 1e3);
+      measure::take_samples(team, *prepared, workspace.buffers(), 25, calls).times_ns;
+  fmt::print("{} {:.2f}\n", bytes, stats::median({times_ns.begin(), times_ns.end()}) / calls / 1e3);
 }
 
 int check(const std::vector<std::string>& words) {
   ForkedTeam team(words.at(0) == "nccl" ? std::stoi(words.at(1)) : 1);
   const Placement placement(std::vector<int>(team.size()));
-  const auto gpu = open_gpu({team, placement, 60'000'000'000, words[0] == "nccl", team.size() > 1,
-                             words[0] != "kernels"});
+  const auto gpu = backend::open_gpu({team, placement, 60'000'000'000, words[0] == "nccl",
+                                      team.size() > 1, words[0] != "kernels"});
   int failures = 0;
   if (words[0] == "kernels") {
     for (const auto& [key, value] : gpu->device().describe()) fmt::print("{}: {}\n", key, value);

@@ -4,7 +4,7 @@
 #include "formats/importers/log_prefix.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 std::vector<std::string> plain_lines(std::string_view log) {
@@ -59,4 +59,4 @@ TEST(Counters, RepetitionsLookAlikeAndSetupsDoNot) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -2,7 +2,7 @@
 #include "formats/importers/size_table.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 std::string osu_table(const std::string& rows) {
@@ -71,4 +71,4 @@ TEST(Pooling, NumberedFilesAreRepetitionsAndOtherFoldersAreNotUnlessAskedFor) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::importers

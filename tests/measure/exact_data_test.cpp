@@ -12,7 +12,7 @@
 #include "support.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 constexpr Count elements = 48;
@@ -30,7 +30,7 @@ std::vector<std::byte> vector_of(const Call& call, int rank) {
 
 std::vector<std::byte> reduce_in_order(const Call& call, const std::vector<int>& ranks) {
   std::vector<std::byte> total = vector_of(call, ranks[0]);
-  const ReduceKernel kernel = reduce_kernel(call.datatype, call.op);
+  const cpu::ReduceKernel kernel = cpu::reduce_kernel(call.datatype, call.op);
   for (std::size_t i = 1; i < ranks.size(); ++i) {
     kernel(total.data(), total.data(), vector_of(call, ranks[i]).data(), elements);
   }
@@ -45,7 +45,7 @@ void for_every_reduction(std::initializer_list<int> rank_counts, Check check) {
         if (!is_defined_on(op, datatype) || op == Op::avg) continue;
         std::vector<int> order(ranks);
         std::iota(order.begin(), order.end(), 0);
-        shuffle(order, ranks);
+        support::shuffle(order, ranks);
         for (const Count count : {elements, many_elements}) {
           const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = count};
           SCOPED_TRACE(describe(call));
@@ -88,7 +88,7 @@ TEST(ExactData, SumsAndProductsOfFloatsStayExactAmongManyRanks) {
   constexpr int ranks = 20'000;
   std::vector<int> order(ranks);
   std::iota(order.begin(), order.end(), 0);
-  shuffle(order, 1);
+  support::shuffle(order, 1);
   for (const Datatype datatype : {Datatype::float32, Datatype::float16, Datatype::bfloat16}) {
     for (const Op op : {Op::sum, Op::prod}) {
       const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = many_elements};
@@ -215,11 +215,11 @@ TEST(ExactData, APrefixIsTheReductionOfTheFirstRanks) {
     std::vector<std::byte> folded = vector_of(call, 0);
     for (int ranks = 1; ranks < call.ranks; ++ranks) {
       EXPECT_TRUE(vector_of(call, ExactData::first_ranks(ranks)) == folded) << ranks;
-      reduce_kernel(call.datatype, call.op)(folded.data(), folded.data(),
-                                            vector_of(call, ranks).data(), elements);
+      cpu::reduce_kernel(call.datatype, call.op)(folded.data(), folded.data(),
+                                                 vector_of(call, ranks).data(), elements);
     }
   });
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

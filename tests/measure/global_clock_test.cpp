@@ -8,7 +8,7 @@
 #include "measure/sampler.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 struct Post {
@@ -144,4 +144,4 @@ TEST(Window, AnInjectedSkewIsPartOfTheSampleAndIsNoLateStart) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

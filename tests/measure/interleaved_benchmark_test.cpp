@@ -6,7 +6,7 @@
 #include "measure/solo_team.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // A one-rank allreduce that stops working after a number of calls.
@@ -91,4 +91,4 @@ TEST(InterleavedBenchmark, AFaultyOrGreedyCandidateDoesNotHarmTheOthers) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 std::string named(const Fingerprint& subject, const std::vector<Fingerprint>& references) {
@@ -40,4 +40,4 @@ TEST(Observation, TheLibrarysOwnErrorNeedsNoTraffic) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

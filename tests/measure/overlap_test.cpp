@@ -5,7 +5,7 @@
 #include "measure/workspace.hpp"
 #include "model/block_matrix.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // One rank, on a clock that only the work and the call move.
@@ -99,4 +99,4 @@ TEST(Product, OneWrongElementIsFound) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

@@ -3,7 +3,7 @@
 #include "measure/host_pattern.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 // Leaves what a right call would, by the general code.
@@ -54,4 +54,4 @@ TEST(ShortCheck, RestoresAnInputThatTheCallConsumes) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

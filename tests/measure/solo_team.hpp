@@ -5,7 +5,7 @@
 
 #include "measure/team.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 
 class SoloTeam : public Team {
  public:
@@ -19,4 +19,4 @@ class SoloTeam : public Team {
   void receive(std::span<std::int64_t> /*values*/, int /*from*/) override { FAIL(); }
 };
 
-}  // namespace collscope
+}  // namespace collscope::measure

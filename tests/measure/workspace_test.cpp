@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::measure {
 namespace {
 
 TEST(StridedCheck, AWriteIntoAGapIsFound) {
@@ -86,4 +86,4 @@ TEST_F(OneRankAllreduce, AResultFromTheOverwrittenInputIsWrong) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::measure

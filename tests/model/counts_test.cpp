@@ -47,10 +47,10 @@ TEST(CountPattern, AnAlltoallvSendsItsWholeInputAndFillsEachOutput) {
 }
 
 TEST(HostList, BracketsExpandWithTheirPadding) {
-  EXPECT_THAT(expand_host_list("n[09-10,3],login r[1-2]c[0,5]"),
+  EXPECT_THAT(support::expand_host_list("n[09-10,3],login r[1-2]c[0,5]"),
               ElementsAre("n09", "n10", "n3", "login", "r1c0", "r1c5", "r2c0", "r2c5"));
   for (const char* wrong : {"n[1-", "n]", "n[]", "n[3-1]", "n[a]", "n[0-99999999]"}) {
-    EXPECT_NE(rejection([=] { expand_host_list(wrong); }), "accepted") << wrong;
+    EXPECT_NE(rejection([=] { support::expand_host_list(wrong); }), "accepted") << wrong;
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 using Cells = CsvReader::Cells;
 
 std::vector<Cells> rows_of(const std::string& bytes) {
-  const std::string text = to_plain_text(bytes);
+  const std::string text = support::to_plain_text(bytes);
   CsvReader reader(text, [](const Cells& names) { return names == Cells{"job", "hosts"}; });
   std::vector<Cells> rows;
   for (Cells row; reader.next(row);) rows.push_back(row);

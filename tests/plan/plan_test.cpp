@@ -4,13 +4,13 @@
 #include "plan/selection.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::plan {
 namespace {
 
-Site four_cores() {
-  Site site;
+site::Site four_cores() {
+  site::Site site;
   site.total_cores = site.cores = 4;
-  Catalogue& catalogue = site.libraries.emplace_back(Library{"openmpi"}).catalogue;
+  Catalogue& catalogue = site.libraries.emplace_back(site::Library{"openmpi"}).catalogue;
   catalogue.family = LibraryFamily::openmpi;
   for (const Collective collective : all_collectives) {
     for (const char* name : {"default", "mpi/ring", "mpi/linear"}) {
@@ -24,15 +24,15 @@ Site four_cores() {
 std::vector<std::string> names(const std::string& patterns) {
   std::vector<std::string> found;
   for (const Selected& selected :
-       select_algorithms(split_patterns(patterns), {Collective::allreduce},
+       select_algorithms(config::split_patterns(patterns), {Collective::allreduce},
                          four_cores().libraries[0].catalogue)) {
     found.push_back(selected.name);
   }
   return found;
 }
 
-Plan plan_for(const std::string& json, const Site& site = four_cores()) {
-  const Experiment experiment = parse_experiment(json, "e.json");
+Plan plan_for(const std::string& json, const site::Site& site = four_cores()) {
+  const config::Experiment experiment = config::parse_experiment(json, "e.json");
   return make_plan(experiment, job_shapes_of(experiment, site.default_ranks()), site);
 }
 
@@ -92,12 +92,12 @@ TEST(Plan, RivalsShareALaunchUnlessForcingWouldChangeTheDefault) {
   const std::string json = R"({"ranks": [2, 4], "algorithms": ["default", "mpi/*", "ref/ring"],
                                "measure": {"observe": false}})";
   EXPECT_EQ(plan_for(json).batches.size(), 2U);
-  Site site = four_cores();
+  site::Site site = four_cores();
   site.libraries[0].catalogue.forcing_changes_default = "a rules file is set";
   const Plan plan = plan_for(json, site);
   ASSERT_EQ(plan.batches.size(), 4U);
   for (const Batch& batch : plan.batches) {
-    EXPECT_EQ(launch_command(site, batch, LaunchDirectory("x")).environment.empty(),
+    EXPECT_EQ(launch_command(site, batch, results::LaunchDirectory("x")).environment.empty(),
               batch.forcing.empty());
     for (const int id : batch.cases) {
       EXPECT_EQ((AlgorithmId(plan.cases[id].algorithm).family == "mpi"), !batch.forcing.empty());
@@ -106,8 +106,9 @@ TEST(Plan, RivalsShareALaunchUnlessForcingWouldChangeTheDefault) {
 }
 
 TEST(Plan, OnlyMoreRanksThanCoresYield) {
-  const auto command = [](JobShape allocation) {
-    return to_shell_text(launch_command(four_cores(), {allocation}, LaunchDirectory("/a b")));
+  const auto command = [](site::JobShape allocation) {
+    return host::to_shell_text(
+        launch_command(four_cores(), {allocation}, results::LaunchDirectory("/a b")));
   };
   EXPECT_THAT(command({4}), AllOf(testing::Not(HasSubstr("yield")), HasSubstr("--launch '/a b'")));
   EXPECT_THAT(command({5}), AllOf(HasSubstr("yield_when_idle=1"), HasSubstr("--oversubscribe")));
@@ -115,4 +116,4 @@ TEST(Plan, OnlyMoreRanksThanCoresYield) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::plan

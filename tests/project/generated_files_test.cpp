@@ -17,7 +17,7 @@ namespace {
 void expect_generated(const char* file, std::initializer_list<std::string> starts, const char* end,
                       const std::string& generated) {
   const fs::path path = fs::path(COLLSCOPE_SOURCE_DIR) / file;
-  std::string text = read_file(path).value();
+  std::string text = support::read_file(path).value();
   std::size_t from = 0;
   for (const std::string& start : starts) {
     from = text.find(start, from);
@@ -28,20 +28,20 @@ void expect_generated(const char* file, std::initializer_list<std::string> start
   ASSERT_NE(to, std::string::npos) << file << " lacks " << end;
   if (text.substr(from, to - from) == generated) return;
   if (std::getenv("COLLSCOPE_UPDATE_DOCS") != nullptr)
-    return replace_file(path, text.replace(from, to - from, generated));
+    return support::replace_file(path, text.replace(from, to - from, generated));
   EXPECT_EQ(text.substr(from, to - from), generated)
       << file << " is stale; run: COLLSCOPE_UPDATE_DOCS=1 build/tests/unit_tests "
       << "--gtest_filter='GeneratedFiles.*'";
 }
 
-std::string section_of_key(const KeyDefinition& key) {
+std::string section_of_key(const config::KeyDefinition& key) {
   if (key.path.starts_with("measure.")) return "Measurement keys";
   return key.type.ends_with("[]") || key.path == "settings" ? "Axes" : "Keys for the whole run";
 }
 
 TEST(GeneratedFiles, TheDocsListEveryKey) {
   std::map<std::string, std::string> tables;
-  for (const KeyDefinition& key : key_definitions()) {
+  for (const config::KeyDefinition& key : config::key_definitions()) {
     std::string default_text = key.default_text;
     default_text[0] = static_cast<char>(std::toupper(default_text[0]));
     tables[section_of_key(key)] +=
@@ -54,7 +54,7 @@ TEST(GeneratedFiles, TheDocsListEveryKey) {
 
 TEST(GeneratedFiles, TheDocsListEveryColumn) {
   std::vector<std::pair<std::string, std::string>> names_and_help;
-  for (const SummaryColumn& column : summary_columns()) {
+  for (const results::SummaryColumn& column : results::summary_columns()) {
     if (column.help.empty()) {
       names_and_help.back().first += "`, `" + column.name;
     } else {
@@ -67,27 +67,29 @@ TEST(GeneratedFiles, TheDocsListEveryColumn) {
   expect_generated("docs/results.md", {"## summary.csv", "| --- | --- |"}, "\n\n", rows);
 }
 
-Json schema_of_one_value(const KeyDefinition& key) {
+support::Json schema_of_one_value(const config::KeyDefinition& key) {
   if (!key.choices.empty()) return {{"enum", key.choices}};
   const auto axis = std::ranges::find(call_axes(), key.path, &Axis::key);
   if (axis == call_axes().end() || key.type != "string[]")
     return {{"$ref", "#/$defs/" + key.type.substr(0, key.type.find('['))}};
-  Json schema{{"type", "string"}, {"pattern", axis->pattern}};
+  support::Json schema{{"type", "string"}, {"pattern", axis->pattern}};
   // An axis whose default reads as a number, as `groups` does, may be given as one.
   if (std::isdigit(to_string(axis->default_value())[0]) != 0)
-    schema.update({{"type", Json::array({"integer", "string"})}, {"minimum", 1}});
+    schema.update({{"type", support::Json::array({"integer", "string"})}, {"minimum", 1}});
   return schema;
 }
 
-Json schema_of_key(const KeyDefinition& key) {
+support::Json schema_of_key(const config::KeyDefinition& key) {
   const std::string help = fmt::format("{} Default: {}.", key.help, key.default_text);
-  Json schema{{"description", std::regex_replace(help, std::regex(R"(\]\(.*?\)|[\[`])"), "")}};
+  support::Json schema{
+      {"description", std::regex_replace(help, std::regex(R"(\]\(.*?\)|[\[`])"), "")}};
   // The default name is that of the file, which a schema cannot say.
-  if (const Json value = key.write(Experiment{}); !value.is_null() && key.path != "name")
+  if (const support::Json value = key.write(config::Experiment{});
+      !value.is_null() && key.path != "name")
     schema["default"] = value;
-  const Json one = schema_of_one_value(key);
+  const support::Json one = schema_of_one_value(key);
   if (key.type.ends_with("[]")) {
-    schema["anyOf"] = Json::array({one, {{"$ref", "#/$defs/list"}, {"items", one}}});
+    schema["anyOf"] = support::Json::array({one, {{"$ref", "#/$defs/list"}, {"items", one}}});
   } else {
     schema.update(one);
   }
@@ -97,9 +99,10 @@ Json schema_of_key(const KeyDefinition& key) {
 TEST(GeneratedFiles, TheSchemaHasEveryKey) {
   std::vector<std::string> top_level;
   std::vector<std::string> in_measure;
-  for (const KeyDefinition& key : key_definitions()) {
+  for (const config::KeyDefinition& key : config::key_definitions()) {
     (key.path.starts_with("measure.") ? in_measure : top_level)
-        .push_back(fmt::format("\"{}\": {}", last_part(key.path), schema_of_key(key).dump()));
+        .push_back(
+            fmt::format("\"{}\": {}", config::last_part(key.path), schema_of_key(key).dump()));
   }
   const char* file = "configs/schema/experiment.schema.json";
   expect_generated(file, {"\"version\"", "\n    "}, ",\n    \"measure\"",
@@ -109,8 +112,8 @@ TEST(GeneratedFiles, TheSchemaHasEveryKey) {
 }
 
 TEST(GeneratedFiles, ThePythonPackageKnowsEveryColumnAndAxis) {
-  Json lists;
-  for (const SummaryColumn& column : summary_columns()) {
+  support::Json lists;
+  for (const results::SummaryColumn& column : results::summary_columns()) {
     lists["columns"].push_back(column.name);
     if (std::holds_alternative<std::string>(column.type)) lists["text"].push_back(column.name);
     if (!column.may_be_empty) continue;

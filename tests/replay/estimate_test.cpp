@@ -3,7 +3,7 @@
 #include "replay/one_call.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // The default takes 1 us at 1 KiB and 4 us at 16 KiB, and ref/ring takes half of that.
@@ -17,10 +17,10 @@ class EstimatedReplay : public testing::Test {
          "now",
          1,
          "MPI",
-         "{}",
-         "{}",
+         support::Json::object(),
+         support::Json::object(),
          {{small, "default"}, {large, "default"}, {small, "ref/ring"}, {large, "ref/ring"}}});
-    LaunchWriter writer(run.add_launch(), {1, 1, false});
+    results::LaunchWriter writer(run.add_launch(), {1, 1, false});
     int id = 0;
     for (const std::int64_t time_ns : {1000, 4000, 500, 2000}) {
       writer.begin(id);
@@ -28,12 +28,12 @@ class EstimatedReplay : public testing::Test {
     }
   }
 
-  double step_ns(Count count, const DecisionTable* table = nullptr) const {
+  double step_ns(Count count, const rules::DecisionTable* table = nullptr) const {
     return Estimator(run, "", false).estimate(one_call_script(count), table).total_ns;
   }
 
   TemporaryDirectory directory;
-  RunDirectory run{directory.path()};
+  results::RunDirectory run{directory.path()};
 };
 
 TEST_F(EstimatedReplay, TimesBetweenSizesLieOnALineInLogLog) {
@@ -42,9 +42,9 @@ TEST_F(EstimatedReplay, TimesBetweenSizesLieOnALineInLogLog) {
 }
 
 TEST_F(EstimatedReplay, ARuleTakesTheTimesOfItsAlgorithm) {
-  const DecisionTable measured = table_choosing("ref/ring");
+  const rules::DecisionTable measured = table_choosing("ref/ring");
   EXPECT_EQ(step_ns(4096, &measured), 100 + 2000);
-  const DecisionTable unknown = table_choosing("ref/rabenseifner");
+  const rules::DecisionTable unknown = table_choosing("ref/rabenseifner");
   EXPECT_THAT(rejection([&] { step_ns(256, &unknown); }),
               HasSubstr("allreduce on 2 ranks by ref/rabenseifner"));
 }
@@ -62,4 +62,4 @@ TEST_F(EstimatedReplay, ALibraryThatTheRunLacksIsRefused) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::replay

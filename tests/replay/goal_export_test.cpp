@@ -4,7 +4,7 @@
 #include "replay/one_call.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 std::string goal_text(const GoalExport& goal) {
@@ -13,7 +13,7 @@ std::string goal_text(const GoalExport& goal) {
   return out.str();
 }
 
-GoalExport two_ranks_as_goal(const DecisionTable* table,
+GoalExport two_ranks_as_goal(const rules::DecisionTable* table,
                              const std::map<Collective, std::string>& named = {}) {
   return {one_call_script(256), Placement::blocked(2, 1), table, named};
 }
@@ -31,33 +31,33 @@ TEST(GoalExport, EachRankComputesAndThenExchangesItsMessages) {
 TEST(GoalExport, TheNotesSayWhichScheduleStandsIn) {
   EXPECT_THAT(two_ranks_as_goal(nullptr).notes,
               ElementsAre("allreduce on 2 ranks: ref/ring, in place of the default"));
-  const DecisionTable table = table_choosing("mpi/recursive_doubling");
+  const rules::DecisionTable table = table_choosing("mpi/recursive_doubling");
   EXPECT_THAT(two_ranks_as_goal(&table).notes,
               ElementsAre(HasSubstr("ref/recursive_doubling, in place of mpi/recursive_doubling")));
 }
 
 TEST(GoalExport, AScriptThatWouldDeadlockIsRefused) {
   const Call call{.ranks = 2, .count = 2};
-  const Script crossed{{{{0, 1}}, {{0, 1}}},
-                       {{0, call}, {1, call}},
-                       {{{0, 0, 0}, {0, 1, 1}}, {{0, 1, 0}, {0, 0, 1}}}};
+  const workload::Script crossed{{{{0, 1}}, {{0, 1}}},
+                                 {{0, call}, {1, call}},
+                                 {{{0, 0, 0}, {0, 1, 1}}, {{0, 1, 0}, {0, 0, 1}}}};
   EXPECT_THAT(rejection([&] { GoalExport(crossed, Placement::blocked(2, 1), nullptr, {}); }),
               HasSubstr("would wait for ever"));
 }
 
 TEST(GoalExport, AnExperimentMustNameOneCall) {
-  const Experiment several = read_experiment(std::nullopt, {{"ranks", "2,4"}});
+  const config::Experiment several = config::read_experiment(std::nullopt, {{"ranks", "2,4"}});
   EXPECT_THAT(rejection([&] { call_as_goal({several}); }), HasSubstr("a file holds one call"));
 }
 
 TEST(GoalExport, OnlyAnExportIsRecognisedAsOne) {
   const TemporaryDirectory directory;
   const fs::path file = directory.path() / "call.goal";
-  replace_file(file, goal_text(two_ranks_as_goal(nullptr)));
+  support::replace_file(file, goal_text(two_ranks_as_goal(nullptr)));
   EXPECT_TRUE(is_exported(file));
-  replace_file(file, "num_ranks 2\n// written by hand\n");
+  support::replace_file(file, "num_ranks 2\n// written by hand\n");
   EXPECT_FALSE(is_exported(file));
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::replay

@@ -3,12 +3,12 @@
 #include "replay/one_call.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::replay {
 namespace {
 
 // A launch of one rank that only communicates, with these times for its two kinds of call.
 ReplayOutcome launch_taking(std::int64_t small_ns, std::int64_t large_ns) {
-  ReplayOutcome outcome{0, std::vector<KindCost>(2), {"default", "default"}};
+  ReplayOutcome outcome{0, std::vector<workload::KindCost>(2), {"default", "default"}};
   outcome.add({small_ns + large_ns, {{0, {1, small_ns, small_ns}}, {1, {1, large_ns, large_ns}}}});
   return outcome;
 }
@@ -22,7 +22,7 @@ ReplayReport report_on(ReplayLaunches launches) {
 }
 
 TEST(ReplayOutcome, TheSlowestRankGivesTheTotalAndCostsAddUp) {
-  ReplayOutcome outcome{0, std::vector<KindCost>(1)};
+  ReplayOutcome outcome{0, std::vector<workload::KindCost>(1)};
   outcome.add({70, {{0, {2, 30, 10}}}});
   outcome.add({50, {{0, {2, 40, 5}}}});
   EXPECT_EQ(outcome.total_ns, 70);
@@ -64,12 +64,12 @@ TEST(ReplayOutcome, AlikeCallsOfSeveralGroupsShareALine) {
 }
 
 TEST(ReplayOutcome, NoRuleReachesACallThatIsNotTunable) {
-  const DecisionTable table = table_choosing("ref/ring");
-  CallKind kind = one_call_script(8).kinds[0];
+  const rules::DecisionTable table = table_choosing("ref/ring");
+  workload::CallKind kind = one_call_script(8).kinds[0];
   EXPECT_EQ(rule_for(&table, kind, 0), table.rules.data());
   kind.is_tunable = false;
   EXPECT_EQ(rule_for(&table, kind, 0), nullptr);
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::replay

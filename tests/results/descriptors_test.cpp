@@ -3,7 +3,7 @@
 #include "results/columns.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // A value other than the default, as a flag gives it.
@@ -20,7 +20,7 @@ std::string other_value_of(const Axis& axis) {
 }
 
 // A call to which the axis applies, with its value from the experiment.
-Call call_with_value(const Axis& axis, const Experiment& experiment) {
+Call call_with_value(const Axis& axis, const config::Experiment& experiment) {
   Call call{.ranks = 4, .count = 8, .mode = Mode::persistent};
   for (const Collective collective : all_collectives) {
     call.collective = collective;
@@ -35,12 +35,15 @@ TEST(Descriptors, EveryAxisGoesFromItsFlagToTheManifestTheSummaryAndTheDescripti
     SCOPED_TRACE(axis.key);
     const std::string text = other_value_of(axis);
     if (text.empty()) continue;
-    const Experiment experiment = read_experiment({}, {{std::string(axis.key), text}});
-    EXPECT_EQ(parse_experiment(to_json(experiment), "").values(axis), experiment.values(axis));
+    const config::Experiment experiment =
+        config::read_experiment({}, {{std::string(axis.key), text}});
+    EXPECT_EQ(config::parse_experiment(to_json(experiment), "").values(axis),
+              experiment.values(axis));
     const Call call = call_with_value(axis, experiment);
     EXPECT_EQ(to_string(axis.field.get(call)), text);
 
-    const Manifest manifest{"", "", 1, "", to_json(experiment), Json::object(), {{call, "a"}}};
+    const Manifest manifest{"",           "", 1, "", to_json(experiment), support::Json::object(),
+                            {{call, "a"}}};
     EXPECT_EQ(parse_manifest(to_json(manifest)).cases, manifest.cases);
 
     Call usual = call;
@@ -62,7 +65,8 @@ TEST(Descriptors, ADescriptionLeavesOutDefaultsAndWhatDoesNotApply) {
 }
 
 TEST(Descriptors, AManifestWithANumberBelowItsAxisIsDamaged) {
-  const Manifest manifest{"", "", 1, "", Json::object(), Json::object(), {{{.stride = 0}, "a"}}};
+  const Manifest manifest{
+      "", "", 1, "", support::Json::object(), support::Json::object(), {{{.stride = 0}, "a"}}};
   EXPECT_THAT(rejection([&] { parse_manifest(to_json(manifest)); }), HasSubstr("damaged"));
 }
 
@@ -72,4 +76,4 @@ TEST(Descriptors, NoTwoColumnsShareAName) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::results

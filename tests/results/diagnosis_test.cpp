@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 using Cause = SlowRank::Cause;
@@ -53,4 +53,4 @@ TEST(Bound, IsTheLargerOfThoseAmongRanksAndAmongNodes) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::results

@@ -4,7 +4,7 @@
 #include "results/ratio_text.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::results {
 namespace {
 
 // One call with two rivals: case 0 is the default.
@@ -16,8 +16,8 @@ class StoredRun : public testing::Test {
                 "now",
                 1,
                 "MPI",
-                Json::object(),
-                Json::object(),
+                support::Json::object(),
+                support::Json::object(),
                 {{call, "default"}, {call, "ref/ring"}}});
   }
 
@@ -47,7 +47,7 @@ TEST_F(StoredRun, TheEstimateIsTheMedianOfLaunchMediansAndPairingRemovesDrift) {
   EXPECT_EQ(estimate.interval_ns.value().high, 6000);
   EXPECT_EQ(estimate.samples, 18);
   EXPECT_EQ(summary.rows[1].comparison.value().speedup, 1.25);
-  EXPECT_EQ(summary.rows[1].comparison.value().verdict, Verdict::faster);
+  EXPECT_EQ(summary.rows[1].comparison.value().verdict, stats::Verdict::faster);
   EXPECT_THAT(render_overview(summary, false), HasSubstr("ref/ring  2.80 us"));
 }
 
@@ -85,7 +85,7 @@ TEST_F(StoredRun, ATornLineIsNotACommitAndItsCaseTakesTheBlame) {
 
 TEST_F(StoredRun, DamagedSamplesAreNoticedCaseByCase) {
   const LaunchDirectory launch = add_launch(1, {{0, 1000}, {1, 500}});
-  File(launch.samples(), O_WRONLY).write("x");
+  support::File(launch.samples(), O_WRONLY).write("x");
   LaunchReader reader(launch);
   reader.read_more();
   EXPECT_FALSE(read_samples(launch, reader.records()[0]));
@@ -95,21 +95,21 @@ TEST_F(StoredRun, DamagedSamplesAreNoticedCaseByCase) {
 
 TEST_F(StoredRun, ItIsNeitherOverwrittenNorReadIfNewer) {
   EXPECT_THAT(rejection([&] { run.create(run.read_manifest()); }), HasSubstr("never overwritten"));
-  replace_file(directory.path() / "manifest.json", R"({"format": 2})");
+  support::replace_file(directory.path() / "manifest.json", R"({"format": 2})");
   EXPECT_THAT(rejection([&] { summarise(run); }), HasSubstr("has format version 2"));
 }
 
 TEST(Ratios, ThoseBelowOneAreTurnedOver) {
   EXPECT_EQ(format_speedup(0.14), "7.1x slower");
   EXPECT_EQ(format_speedup(0.999), "1.00x");
-  EXPECT_EQ(format_speedup(1.5, Interval{1.4, 1.6}), "1.50x (1.40 - 1.60)");
-  EXPECT_EQ(format_speedup(0.5, Interval{0.25, 0.8}), "2.0x slower (1.25 - 4.0)");
-  EXPECT_EQ(format_speedup(1.1, Interval{0.8, 1.2}), "1.10x (1.25 slower - 1.20 faster)");
+  EXPECT_EQ(format_speedup(1.5, stats::Interval{1.4, 1.6}), "1.50x (1.40 - 1.60)");
+  EXPECT_EQ(format_speedup(0.5, stats::Interval{0.25, 0.8}), "2.0x slower (1.25 - 4.0)");
+  EXPECT_EQ(format_speedup(1.1, stats::Interval{0.8, 1.2}), "1.10x (1.25 slower - 1.20 faster)");
   EXPECT_EQ(format_slowdown(0.8), "1.25x faster");
 }
 
 TEST(Files, AFullDiskIsAnError) {
-  EXPECT_THROW(File("/dev/full", O_WRONLY).write("x"), MachineError);
+  EXPECT_THROW(support::File("/dev/full", O_WRONLY).write("x"), MachineError);
 }
 
 TEST(Bandwidth, BusFactorsAreThoseOfNcclTests) {
@@ -124,4 +124,4 @@ TEST(Csv, TextStaysText) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::results

@@ -4,7 +4,7 @@
 #include "formats/rules/safe_rules.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 // Whether a library that has the algorithm may be given a rule for it.
@@ -74,10 +74,11 @@ TEST(StoredTable, IntelsVariablesAndSettingsLoseWhatIsUnsafe) {
 }
 
 TEST(StoredTable, MpichsTreeIsPatchedAgainWithoutAnUnsafeRule) {
-  const Json own{{"comm_type=intra", {{"algorithm=own", Json::object()}}}};
+  const support::Json own{{"comm_type=intra", {{"algorithm=own", support::Json::object()}}}};
   Catalogue catalogue;
   catalogue.family = LibraryFamily::mpich;
-  catalogue.selection_tree = Json{{"collective=allgather", own}, {"collective=bcast", own}}.dump();
+  catalogue.selection_tree =
+      support::Json{{"collective=allgather", own}, {"collective=bcast", own}}.dump();
   catalogue.entries = {{Collective::allgather, "mpi/recursive_doubling", ""},
                        {Collective::bcast, "mpi/binomial", ""}};
   const Rule unsafe{{Collective::allgather, 6}, Layer::library, 0, 96, "mpi/recursive_doubling"};
@@ -92,12 +93,12 @@ TEST(StoredTable, MpichsTreeIsPatchedAgainWithoutAnUnsafeRule) {
   table.checksums[mpich_file] = checksum_of(stored.contents.at(mpich_file));
   std::string directory = fs::temp_directory_path() / "collscope-XXXXXX";
   ASSERT_NE(mkdtemp(directory.data()), nullptr);
-  replace_file(fs::path(directory) / mpich_file, stored.contents.at(mpich_file));
+  support::replace_file(fs::path(directory) / mpich_file, stored.contents.at(mpich_file));
 
   SafeEnvironment safe = safe_environment_of(table, directory);
   fs::remove_all(directory);
   const std::string variable = stored.file_variables.begin()->first;
-  EXPECT_EQ(read_file(safe.variables.at(variable)), wanted.contents.at(mpich_file));
+  EXPECT_EQ(support::read_file(safe.variables.at(variable)), wanted.contents.at(mpich_file));
   safe.variables.erase(variable);
   EXPECT_EQ(safe.variables, wanted.variables);
 }
@@ -125,4 +126,4 @@ TEST(ConformanceCalls, ReachASizeThatDoesNotDivideAmongTheRanks) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::rules

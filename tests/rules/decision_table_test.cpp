@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 DecisionTable sample_table() {
@@ -18,7 +18,7 @@ DecisionTable sample_table() {
                   8,
                   1023,
                   "mpi/binomial",
-                  {2, Interval{1.5, 2.5}, 6, 0.01},
+                  {2, stats::Interval{1.5, 2.5}, 6, 0.01},
                   {{8, 200, 100, true}},
                   RuleValidation::obeyed,
                   "",
@@ -96,13 +96,13 @@ TEST(DecisionTable, AMissingOrChangedFileIsNoticed) {
   EXPECT_THAT(rejection(read), HasSubstr("cannot read"));
   DecisionTable table = sample_table();
   table.checksums["rules"] = checksum_of("right");
-  replace_file(directory.path() / "table.json", to_json(table));
+  support::replace_file(directory.path() / "table.json", to_json(table));
   EXPECT_THAT(rejection(read), HasSubstr("rules is missing"));
-  replace_file(directory.path() / "rules", "wrong");
+  support::replace_file(directory.path() / "rules", "wrong");
   EXPECT_THAT(rejection(read), HasSubstr("not the file that was checked"));
-  replace_file(directory.path() / "rules", "right");
+  support::replace_file(directory.path() / "rules", "right");
   EXPECT_EQ(rejection(read), "accepted");
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -5,7 +5,7 @@
 #include "support.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 using testing::Pair;
@@ -14,9 +14,9 @@ Catalogue library_with(LibraryFamily family, std::vector<Catalogue::Entry> entri
   Catalogue catalogue;
   catalogue.family = family;
   catalogue.entries = std::move(entries);
-  const Json own{{"comm_type=intra", "own"}, {"comm_type=inter", "between"}};
+  const support::Json own{{"comm_type=intra", "own"}, {"comm_type=inter", "between"}};
   catalogue.selection_tree =
-      Json{{"collective=allreduce", own}, {"collective=alltoall", own}}.dump();
+      support::Json{{"collective=allreduce", own}, {"collective=alltoall", own}}.dump();
   return catalogue;
 }
 
@@ -51,9 +51,9 @@ TEST(MpichFile, GuardsARuleAndKeepsTheLibrarysTreeElsewhere) {
   const LibraryFiles files = write_library_files(
       {{{Collective::allreduce, 4}, Layer::library, 64, 127, "mpi/ring"}},
       library_with(LibraryFamily::mpich, {{Collective::allreduce, "mpi/ring", ""}}));
-  const Json tree = Json::parse(files.contents.at(mpich_file));
+  const support::Json tree = support::Json::parse(files.contents.at(mpich_file));
   // MPICH takes the first branch that matches, so the order of the keys is compared too.
-  EXPECT_EQ(tree["collective=allreduce"].dump(), Json::parse(R"({
+  EXPECT_EQ(tree["collective=allreduce"].dump(), support::Json::parse(R"({
     "comm_type=intra": {
       "comm_size<4": "own",
       "comm_size<=4": {
@@ -72,7 +72,7 @@ TEST(MpichFile, SizesAnAlltoallByItsBlockAndSparesCallsInPlace) {
   const LibraryFiles files = write_library_files(
       {{{Collective::alltoall, 4}, Layer::library, 0, 1024, "mpi/brucks"}},
       library_with(LibraryFamily::mpich, {{Collective::alltoall, "mpi/brucks", ""}}));
-  const Json branch = Json::parse(
+  const support::Json branch = support::Json::parse(
       files.contents.at(mpich_file))["collective=alltoall"]["comm_type=intra"]["comm_size<=4"];
   EXPECT_EQ(branch.at("is_sendbuf_inplace=yes").dump(), "\"own\"");
   EXPECT_TRUE(branch.at("is_sendbuf_inplace=no").contains("avg_msg_size<=256"));
@@ -100,4 +100,4 @@ TEST(LibraryFiles, PreloadRulesReachNoLibrary) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -17,9 +17,9 @@ int expect_rejected_in(const ChosenAlgorithm& chosen, const Trial& trial, const 
   int tried = 0;
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
     std::vector<Schedule> mutant = right;
-    std::vector<Step>& steps = mutant[below(mix(seed, 0), mutant.size())].steps;
-    Step& step = steps[below(mix(seed, 1), steps.size())];
-    Operation& op = step.operations[below(mix(seed, 2), step.operations.size())];
+    std::vector<Step>& steps = mutant[support::below(support::mix(seed, 0), mutant.size())].steps;
+    Step& step = steps[support::below(support::mix(seed, 1), steps.size())];
+    Operation& op = step.operations[support::below(support::mix(seed, 2), step.operations.size())];
     const std::string before = describe(op);
     if (!mutate(step, op, chosen.algorithm, trial.problem.ranks)) continue;
     ++tried;

@@ -134,7 +134,7 @@ TEST(SymbolicMemory, AgreesWithAPlainArray) {
   for (Count i = 0; i < size; ++i) plain.emplace_back(undefined, i);
   for (std::uint64_t turn = 0; turn < 2000; ++turn) {
     const auto draw = [&](int key, Count bound) {
-      return static_cast<Count>(below(mix(turn, key), bound));
+      return static_cast<Count>(support::below(support::mix(turn, key), bound));
     };
     const Count offset = draw(0, size);
     const Content content{1 + draw(1, size - offset), offset + draw(2, 2),

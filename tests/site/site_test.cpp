@@ -3,7 +3,7 @@
 #include "site/launch_output.hpp"
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 TEST(Slurm, TimesAndCpuCountsReadAsSlurmWritesThem) {
@@ -31,10 +31,10 @@ TEST(Site, RankCountsTakeTheFewestNodesOfAJob) {
 }
 
 TEST(Budget, CasesShareWhatTheLaunchesLeave) {
-  const PendingWork::Remainder least{.case_launches = 100, .time_ns = 4e9};
-  EXPECT_EQ(share_of_budget_ns(60e9, least, {}), 0);
-  EXPECT_EQ(share_of_budget_ns(5e9, least, {}), 7'000'000);
-  EXPECT_EQ(share_of_budget_ns(1e9, least, {}), 1);
+  const driver::PendingWork::Remainder least{.case_launches = 100, .time_ns = 4e9};
+  EXPECT_EQ(driver::share_of_budget_ns(60e9, least, {}), 0);
+  EXPECT_EQ(driver::share_of_budget_ns(5e9, least, {}), 7'000'000);
+  EXPECT_EQ(driver::share_of_budget_ns(1e9, least, {}), 1);
 }
 
 TEST(Death, TheFirstSignTellsACrashFromAKill) {
@@ -65,10 +65,10 @@ TEST(Doctor, ANoisySetUpIsNamed) {
         {"sys/devices/system/cpu/intel_pstate/no_turbo", "0\n"},
         {"proc/sys/kernel/yama/ptrace_scope", "1\n"}}) {
     fs::create_directories((root.path() / file).parent_path());
-    replace_file(root.path() / file, text);
+    support::replace_file(root.path() / file, text);
   }
   EXPECT_THAT(warned(), ElementsAre("load", "governor", "turbo", "single copy"));
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::site

@@ -4,7 +4,7 @@
 
 #include "stats/regression_trials.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 using trials::rates_of;
@@ -43,4 +43,4 @@ TEST(Regression, TheOfferedLaunchesDecideAndKeepFalseAlarmsRare) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::stats

@@ -15,8 +15,10 @@ namespace collscope::trials {
 /// Gives the same numbers with every standard library.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : seed_(mix(seed, 0)) {}
-  double uniform() { return (static_cast<double>(mix(seed_, ++drawn_) >> 11U) + 0.5) * 0x1p-53; }
+  explicit Random(std::uint64_t seed) : seed_(support::mix(seed, 0)) {}
+  double uniform() {
+    return (static_cast<double>(support::mix(seed_, ++drawn_) >> 11U) + 0.5) * 0x1p-53;
+  }
   double normal() {
     const double radius = std::sqrt(-2 * std::log(uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());

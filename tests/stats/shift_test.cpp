@@ -6,7 +6,7 @@
 
 #include "stats/student.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 TEST(Shift, StudentsTailMatchesItsClosedFormsAndTables) {
@@ -54,4 +54,4 @@ TEST(Shift, OneStrayLaunchHidesNothingAndEqualMediansProveNothing) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::stats

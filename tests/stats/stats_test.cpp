@@ -9,7 +9,7 @@
 #include "stats/stopping.hpp"
 #include "stats/verdict.hpp"
 
-namespace collscope {
+namespace collscope::stats {
 namespace {
 
 std::vector<double> one_to(int n) {
@@ -143,4 +143,4 @@ TEST(Stopping, FixedIterationsAreExactAndSlowCasesStillGetSome) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::stats

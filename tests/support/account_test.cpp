@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 using testing::ElementsAre;
@@ -37,4 +37,4 @@ TEST(Account, CountsEveryOmissionAmongVeryManyReasons) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::support

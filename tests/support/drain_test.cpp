@@ -7,7 +7,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 using namespace std::chrono_literals;
@@ -53,4 +53,4 @@ TEST_F(Drain, GivesUpOnAPipeThatNobodyReads) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::support

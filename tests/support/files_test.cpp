@@ -5,7 +5,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 // The kernel reads this process's memory as far as the hole, and then gives an I/O error.
@@ -32,4 +32,4 @@ TEST(Files, WhatIsAbsentOrBeyondTheEndIsNoError) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::support

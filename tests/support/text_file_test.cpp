@@ -3,7 +3,7 @@
 #include "support.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 std::string utf16_bytes(std::u16string_view text, bool is_big_endian) {
@@ -38,4 +38,4 @@ TEST(JsonFile, OnlyRealBracketsCountTowardsTheNestingLimit) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::support

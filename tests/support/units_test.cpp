@@ -3,7 +3,7 @@
 #include "support.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::support {
 namespace {
 
 TEST(Units, ShortAndBinaryUnitsAre1024AndDecimalOnes1000) {
@@ -65,4 +65,4 @@ TEST(Text, ShellQuotingKeepsTextAsText) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::support

@@ -1,7 +1,7 @@
 #include "support.hpp"
 #include "topology/network.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 class SlurmYaml : public testing::Test {
@@ -15,7 +15,7 @@ class SlurmYaml : public testing::Test {
     return rejection([&] { parse_topology(text, "f", name); });
   }
   static std::string every_kind() {
-    return read_file(fs::path(COLLSCOPE_FUZZ_INPUTS) / "hosts/seed-yaml").value();
+    return support::read_file(fs::path(COLLSCOPE_FUZZ_INPUTS) / "hosts/seed-yaml").value();
   }
 };
 
@@ -78,4 +78,4 @@ TEST_F(SlurmYaml, WhatIsAmbiguousOrWrongIsRefusedWithItsLine) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::topology

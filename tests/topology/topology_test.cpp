@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 Topology topology_in(const std::string& text) {
@@ -99,4 +99,4 @@ TEST(Topology, MistakesAreNamed) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::topology

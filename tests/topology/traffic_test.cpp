@@ -9,7 +9,7 @@
 #include "support/random.hpp"
 #include "topology/rank_order.hpp"
 
-namespace collscope {
+namespace collscope::topology {
 namespace {
 
 Traffic traffic_of(const Network& network, const std::vector<Flow>& flows) {
@@ -58,7 +58,7 @@ TEST(RankOrder, ARingCrossesOnceForEachGroupHoweverItsNodesAreScattered) {
     ring.push_back({rank, (rank + 1) % 60, 1});
     nodes.push_back(fmt::format("g{}x1", rank % 5));
   }
-  shuffle(nodes, 3);
+  support::shuffle(nodes, 3);
   const Network network = network_of_groups(fmt::format("{}", fmt::join(nodes, " ")), 1);
   EXPECT_GT(global_bytes(network, ring), 40);
   EXPECT_EQ(global_bytes(suggested(network, ring), ring), 5);
@@ -78,8 +78,8 @@ TEST(RankOrder, IsNeverWorseAndGivesEachHostAsManyRanksAsItHad) {
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     std::string groups;
     for (int part = 0; part < 6; ++part) {
-      groups +=
-          fmt::format("{}x{} ", below(mix(seed, part), 3), 1 + below(mix(seed, 10 + part), 5));
+      groups += fmt::format("{}x{} ", support::below(support::mix(seed, part), 3),
+                            1 + support::below(support::mix(seed, 10 + part), 5));
     }
     Network network = network_of_groups(groups, 2);
     for (int node = 0; node < network.placement.nodes(); ++node) {
@@ -89,7 +89,8 @@ TEST(RankOrder, IsNeverWorseAndGivesEachHostAsManyRanksAsItHad) {
     std::vector<Flow> flows;
     flows.reserve(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
-      flows.push_back({rank, static_cast<int>(below(mix(seed, 20 + rank), ranks)), 1000});
+      flows.push_back(
+          {rank, static_cast<int>(support::below(support::mix(seed, 20 + rank), ranks)), 1000});
     }
     const Network better = suggested(network, flows);
     EXPECT_LE(global_bytes(better, flows), global_bytes(network, flows)) << groups;
@@ -98,4 +99,4 @@ TEST(RankOrder, IsNeverWorseAndGivesEachHostAsManyRanksAsItHad) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::topology

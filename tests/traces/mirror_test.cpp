@@ -2,18 +2,19 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
-Workload mirrored(std::vector<RankGroup> groups, const WorkloadOptions& options = {}) {
-  Workload workload;
-  workload.ranks.push_back({{.groups = std::move(groups)}, std::make_shared<Events>(1)});
+workload::Workload mirrored(std::vector<workload::RankGroup> groups,
+                            const WorkloadOptions& options = {}) {
+  workload::Workload workload;
+  workload.ranks.push_back({{.groups = std::move(groups)}, std::make_shared<workload::Events>(1)});
   mirror_first_rank(workload, options);
   return workload;
 }
 
 TEST(Mirror, GroupsWithoutMembersFollowMegatronsOrderAndSaySo) {
-  const Workload workload =
+  const workload::Workload workload =
       mirrored({{.name = "tp", .stated_size = 2}, {.name = "dp", .stated_size = 3}});
   ASSERT_EQ(workload.ranks.size(), 6);
   EXPECT_THAT(workload.ranks[3].section.groups[0].members, ElementsAre(2, 3));
@@ -22,7 +23,7 @@ TEST(Mirror, GroupsWithoutMembersFollowMegatronsOrderAndSaySo) {
 }
 
 TEST(Mirror, KnownMembersGiveTheStride) {
-  const Workload workload = mirrored({{.members = {0, 2}}}, {.sources = {}, .ranks = 8});
+  const workload::Workload workload = mirrored({{.members = {0, 2}}}, {.sources = {}, .ranks = 8});
   ASSERT_EQ(workload.ranks.size(), 8);
   EXPECT_THAT(workload.ranks[7].section.groups[0].members, ElementsAre(5, 7));
 }
@@ -39,4 +40,4 @@ TEST(Mirror, GroupsThatCannotTileTheJobAreRefused) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::traces

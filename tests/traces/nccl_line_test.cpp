@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 constexpr std::string_view logged_call =
@@ -46,4 +46,4 @@ TEST(NcclLine, TheStartOfACommunicatorGivesItsSizeAndDevice) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using namespace std::string_literals;
@@ -67,4 +67,4 @@ TEST(Pickle, IsBoundedInDepthAndMemory) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 TEST(TraceFile, Utf16IsDecodedBeyondTheFirstBlock) {
@@ -24,4 +24,4 @@ TEST(TraceFile, DamageIsNotTakenForTheEnd) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 Model tiny_model() {
@@ -23,9 +23,9 @@ constexpr Count tiny_weight_bytes = Count{2} * (2 * 10 * 8 + 2 * (4 * 8 * 8 + 2 
 
 // The sizes of the first rank's calls of this collective, but for the norm of the gradients.
 std::vector<Count> generated_bytes(const Model& model, Collective collective) {
-  const Workload workload = generate_training(model);
+  const workload::Workload workload = generate_training(model);
   std::vector<Count> sizes;
-  for (const Event& event : *workload.ranks[0].events) {
+  for (const workload::Event& event : *workload.ranks[0].events) {
     if (!event.is_wait() && event.collective == collective && event.datatype == model.datatype)
       sizes.push_back(event.bytes);
   }
@@ -64,11 +64,11 @@ TEST(Transformer, NeighbouringStagesMakeTheirMessagesInOneOrder) {
   Model model = tiny_model();
   model.pipeline = 2;
   model.micro_batches = 3;
-  const Workload workload = generate_training(model);
+  const workload::Workload workload = generate_training(model);
   ASSERT_EQ(workload.ranks.size(), 2);
-  for (const RankProgram& rank : workload.ranks) {
+  for (const workload::RankProgram& rank : workload.ranks) {
     std::vector<int> senders;
-    for (const Event& event : *rank.events) {
+    for (const workload::Event& event : *rank.events) {
       if (event.is_message) senders.push_back(event.root);
     }
     EXPECT_THAT(senders, ElementsAre(0, 0, 1, 0, 1, 1));
@@ -76,4 +76,4 @@ TEST(Transformer, NeighbouringStagesMakeTheirMessagesInOneOrder) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::traces

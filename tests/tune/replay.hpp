@@ -8,7 +8,7 @@
 #include "tune/confirm.hpp"
 #include "tune/search.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 
 struct KnownTable {
   /// The first is the default.
@@ -32,7 +32,7 @@ struct KnownTable {
 };
 
 struct Replayed {
-  std::vector<Rule> rules;
+  std::vector<rules::Rule> rules;
   /// The true time under the rules over that of the exhaustive search's winners, as a geometric
   /// mean over the table's sizes.
   double regret = 1;
@@ -102,19 +102,19 @@ class SearchReplay {
   }
 
   void compare_with_exhaustive(int launches) {
-    DecisionTable decided;
+    rules::DecisionTable decided;
     decided.rules = result_.rules;
     double log_regret = 0;
     for (const auto& [bytes, default_ns] : table_.times_ns[0]) {
       std::pair<double, double> best{1e300, 0};
       double tuned_ns = default_ns;
-      const Rule* rule = decided.find(space_.series, bytes);
+      const rules::Rule* rule = decided.find(space_.series, bytes);
       for (std::size_t c = 0; c < table_.candidates.size(); ++c) {
         if (!table_.times_ns[c].contains(bytes)) continue;
         const double ns = table_.times_ns[c].at(bytes);
         std::vector<double> medians(launches);
         std::ranges::generate(medians, [&] { return noisy(ns, 0); });
-        best = std::min(best, {median(medians), ns});
+        best = std::min(best, {stats::median(medians), ns});
         result_.exhaustive_ns += launches * cost_ns(ns, 1);
         if (rule != nullptr && rule->algorithm == table_.candidates[c].name) tuned_ns = ns;
       }
@@ -130,4 +130,4 @@ class SearchReplay {
   Replayed result_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::tune

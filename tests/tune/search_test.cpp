@@ -2,7 +2,7 @@
 
 #include "tune/replay.hpp"
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 // Each candidate has a latency and a time per byte.
@@ -51,4 +51,4 @@ TEST(Search, KeepsTheDefaultAgainstAGainBelowTheMargin) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace collscope {
+namespace collscope::tune {
 namespace {
 
 TEST(TuningRound, KeepsTheNumbersOfStoredRuns) {
@@ -20,4 +20,4 @@ TEST(TuningRound, KeepsTheNumbersOfStoredRuns) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::tune

@@ -4,7 +4,7 @@
 #include "workload/demands.hpp"
 #include "workload/progress.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 namespace {
 
 // Each rank is in two groups, which have both ranks in opposite orders.
@@ -117,4 +117,4 @@ TEST(Demands, CountEachBlockingCollectiveOnceUnderItsUsualDatatype) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::workload

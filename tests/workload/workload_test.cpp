@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace collscope {
+namespace collscope::workload {
 namespace {
 
 Workload workload_from(const std::string& text) {
@@ -88,4 +88,4 @@ TEST(Workload, ATuningReachesOnlyWhatThePreloadLibraryReplaces) {
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::workload

@@ -8,7 +8,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 std::string cuda_version_text(int version) {
@@ -29,8 +29,8 @@ std::string explain_missing_gpu(cudaError_t status) {
       cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status));
 }
 
-Count pieces_of(const PatternView& pattern) {
-  return pattern.part == PatternPart::all ? pattern.count : pattern.chunk_count();
+Count pieces_of(const measure::PatternView& pattern) {
+  return pattern.part == measure::PatternPart::all ? pattern.count : pattern.chunk_count();
 }
 
 }  // namespace
@@ -118,28 +118,29 @@ std::optional<Count> CudaDevice::run_comparison(Kernel kernel, KernelArguments a
 }
 
 // The chunks come first, and their size keeps the elements after them aligned.
-PatternView CudaDevice::upload(PatternView pattern) {
+measure::PatternView CudaDevice::upload(measure::PatternView pattern) {
   joined_.clear();
   const auto append = [&](const void* start, Count bytes) {
     const auto* from = static_cast<const std::byte*>(start);
     joined_.insert(joined_.end(), from, from + bytes);
     return std::ssize(joined_);
   };
-  const Count table = append(pattern.chunks, pattern.chunk_count() * Count{sizeof(PatternChunk)});
-  const Count stamps =
-      append(pattern.table,
-             pattern.part == PatternPart::all ? pattern.table_length * pattern.element_bytes : 0);
+  const Count table =
+      append(pattern.chunks, pattern.chunk_count() * Count{sizeof(measure::PatternChunk)});
+  const Count stamps = append(pattern.table, pattern.part == measure::PatternPart::all
+                                                 ? pattern.table_length * pattern.element_bytes
+                                                 : 0);
   if (pattern.stamps != nullptr) {
-    append(pattern.stamps, PatternView::stamp_count * pattern.element_bytes);
+    append(pattern.stamps, measure::PatternView::stamp_count * pattern.element_bytes);
   }
   const std::byte* start = upload(joined_);
-  pattern.chunks = reinterpret_cast<const PatternChunk*>(start);
+  pattern.chunks = reinterpret_cast<const measure::PatternChunk*>(start);
   pattern.table = start + table;
   if (pattern.stamps != nullptr) pattern.stamps = start + stamps;
   return pattern;
 }
 
-void CudaDevice::write(std::byte* to, const PatternView& pattern) {
+void CudaDevice::write(std::byte* to, const measure::PatternView& pattern) {
   if (pattern.count == 0) return;
   const Count count = pieces_of(pattern);
   launch(pattern_write_kernel(pattern), {.to = to, .count = count, .pattern = upload(pattern)},
@@ -148,7 +149,7 @@ void CudaDevice::write(std::byte* to, const PatternView& pattern) {
 }
 
 std::optional<Count> CudaDevice::find_mismatch(const std::byte* memory,
-                                               const PatternView& pattern) {
+                                               const measure::PatternView& pattern) {
   if (pattern.count == 0) return std::nullopt;
   return run_comparison(pattern_comparison_kernel(pattern),
                         {.right = memory, .count = pieces_of(pattern), .pattern = upload(pattern)},
@@ -212,9 +213,11 @@ std::map<std::string, std::string> CudaDevice::describe() const {
           {"memory_bytes", std::to_string(properties.totalGlobalMem)},
           {"peak_clock_mhz", megahertz(cudaDevAttrClockRate)},
           {"peak_memory_clock_mhz", megahertz(cudaDevAttrMemoryClockRate)},
-          {"driver", split(read_file("/proc/driver/nvidia/version").value_or(""), '\n').front()},
+          {"driver",
+           support::split(support::read_file("/proc/driver/nvidia/version").value_or(""), '\n')
+               .front()},
           {"driver_cuda", cuda_version_text(driver)},
           {"cuda", cuda_version_text(runtime)}};
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

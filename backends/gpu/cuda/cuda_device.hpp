@@ -6,7 +6,7 @@
 #include "gpu/cuda/kernels.hpp"
 #include "measure/device.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 
 /// Throws std::runtime_error with the runtime's text.
 void check_cuda(cudaError_t status);
@@ -27,7 +27,7 @@ struct Allocator {
 };
 extern const Allocator cuda_allocator;
 
-class CudaDevice final : public Device {
+class CudaDevice final : public measure::Device {
  public:
   /// Of the GPUs that this process can see, which CUDA_VISIBLE_DEVICES and SLURM decide, it takes
   /// the one at its rank's place within the node. Throws MachineError.
@@ -40,8 +40,9 @@ class CudaDevice final : public Device {
   void fill(std::byte* to, Count bytes, std::span<const std::byte> period) override;
   std::optional<Count> find_difference(const std::byte* memory, Count bytes,
                                        std::span<const std::byte> period) override;
-  void write(std::byte* to, const PatternView& pattern) override;
-  std::optional<Count> find_mismatch(const std::byte* memory, const PatternView& pattern) override;
+  void write(std::byte* to, const measure::PatternView& pattern) override;
+  std::optional<Count> find_mismatch(const std::byte* memory,
+                                     const measure::PatternView& pattern) override;
   void read(std::span<std::byte> to, const std::byte* from) override;
 
   void reduce(Datatype datatype, Op op, std::byte* to, const std::byte* left,
@@ -56,7 +57,7 @@ class CudaDevice final : public Device {
  private:
   void launch(Kernel kernel, KernelArguments arguments, Count bytes);
   std::byte* upload(std::span<const std::byte> period);
-  PatternView upload(PatternView pattern);
+  measure::PatternView upload(measure::PatternView pattern);
   std::optional<Count> run_comparison(Kernel kernel, KernelArguments arguments, Count bytes);
 
   Allocator allocator_;
@@ -70,4 +71,4 @@ class CudaDevice final : public Device {
   std::vector<std::byte> joined_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::gpu

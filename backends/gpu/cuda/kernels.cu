@@ -7,7 +7,7 @@
 
 #include "gpu/cuda/kernels.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 template <class T>
@@ -106,12 +106,13 @@ using BitsOf = std::conditional_t<std::is_integral_v<T>, T,
                                   std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
 
 template <class T>
-__device__ BitsOf<T> pattern_bits(const PatternView& pattern, Count index) {
-  const PatternChunk chunk = pattern.chunks[(pattern.phase + index) / pattern.chunk_length];
+__device__ BitsOf<T> pattern_bits(const measure::PatternView& pattern, Count index) {
+  const measure::PatternChunk chunk =
+      pattern.chunks[(pattern.phase + index) / pattern.chunk_length];
   const Count position = (pattern.phase + index) % pattern.chunk_length;
   if (pattern.stamps != nullptr && position == 0) {
     const Count turn = pattern.turn.stamps + (chunk.is_lead ? pattern.turn.leads : 0);
-    const Count stamp = (chunk.stamp + turn) % PatternView::stamp_count;
+    const Count stamp = (chunk.stamp + turn) % measure::PatternView::stamp_count;
     return reinterpret_cast<const BitsOf<T>*>(pattern.stamps)[stamp];
   }
   T value = reinterpret_cast<const T*>(pattern.table)[chunk.start + position];
@@ -128,16 +129,17 @@ __device__ BitsOf<T> pattern_bits(const PatternView& pattern, Count index) {
 }
 
 // The element that is the i-th piece of work, or a negative number if that piece is empty.
-__device__ Count element_index(const PatternView& pattern, Count i) {
-  if (pattern.part == PatternPart::all) return i;
-  const bool is_touched = pattern.stamps != nullptr &&
-                          (pattern.part == PatternPart::stamps || pattern.chunks[i].is_lead);
+__device__ Count element_index(const measure::PatternView& pattern, Count i) {
+  if (pattern.part == measure::PatternPart::all) return i;
+  const bool is_touched =
+      pattern.stamps != nullptr &&
+      (pattern.part == measure::PatternPart::stamps || pattern.chunks[i].is_lead);
   return is_touched ? i * pattern.chunk_length - pattern.phase : -1;
 }
 
 template <class T>
 __global__ void write_elements(KernelArguments k) {
-  const PatternView& pattern = k.pattern;
+  const measure::PatternView& pattern = k.pattern;
   for (Count i = first_index(); i < k.count; i += index_stride()) {
     const Count index = element_index(pattern, i);
     if (index < 0) continue;
@@ -149,7 +151,7 @@ __global__ void write_elements(KernelArguments k) {
 
 template <class T>
 __global__ void compare_elements(KernelArguments k) {
-  const PatternView& pattern = k.pattern;
+  const measure::PatternView& pattern = k.pattern;
   const Count pitch = Count{sizeof(T)} * pattern.stride;
   for (Count i = first_index(); i < k.count; i += index_stride()) {
     const Count index = element_index(pattern, i);
@@ -221,14 +223,14 @@ Kernel comparison_kernel() {
   return compare;
 }
 
-Kernel pattern_write_kernel(const PatternView& pattern) {
-  return with_pattern_type(pattern,
-                           [](auto zero) -> Kernel { return write_elements<decltype(zero)>; });
+Kernel pattern_write_kernel(const measure::PatternView& pattern) {
+  return measure::with_pattern_type(
+      pattern, [](auto zero) -> Kernel { return write_elements<decltype(zero)>; });
 }
 
-Kernel pattern_comparison_kernel(const PatternView& pattern) {
-  return with_pattern_type(pattern,
-                           [](auto zero) -> Kernel { return compare_elements<decltype(zero)>; });
+Kernel pattern_comparison_kernel(const measure::PatternView& pattern) {
+  return measure::with_pattern_type(
+      pattern, [](auto zero) -> Kernel { return compare_elements<decltype(zero)>; });
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

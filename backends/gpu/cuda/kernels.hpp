@@ -7,7 +7,7 @@
 
 #include "measure/pattern_view.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 
 /// All kernels take this, so that they are launched in one way.
 struct KernelArguments {
@@ -19,7 +19,7 @@ struct KernelArguments {
   /// The divisor, or the length of the period.
   Count parameter = 0;
   /// Its arrays lie on the GPU.
-  PatternView pattern{};
+  measure::PatternView pattern{};
 };
 
 /// It works with a grid of any size, and best with a thread for this many bytes.
@@ -37,8 +37,8 @@ Kernel fill_kernel();
 Kernel comparison_kernel();
 /// Writes the pattern at `to`. Here and below, `count` is that of its elements, or of its chunks if
 /// only stamps are touched.
-Kernel pattern_write_kernel(const PatternView& pattern);
+Kernel pattern_write_kernel(const measure::PatternView& pattern);
 /// Lowers the 64-bit number at `to` to the first offset at which `right` differs from the pattern.
-Kernel pattern_comparison_kernel(const PatternView& pattern);
+Kernel pattern_comparison_kernel(const measure::PatternView& pattern);
 
-}  // namespace collscope
+}  // namespace collscope::gpu

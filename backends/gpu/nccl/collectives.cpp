@@ -4,7 +4,7 @@
 
 #include "gpu/nccl/implementations.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 std::optional<ncclDataType_t> nccl_datatype(Datatype datatype) {
@@ -194,4 +194,4 @@ std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communica
   return std::make_unique<NcclCollective>(communicator, std::move(choice), options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

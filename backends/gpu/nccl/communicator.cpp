@@ -8,7 +8,7 @@
 #include "measure/clock.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 std::string describe_failure(ncclResult_t result) {
@@ -18,7 +18,7 @@ std::string describe_failure(ncclResult_t result) {
 }
 
 // An empty text stands for a leader that could not make one.
-ncclUniqueId share_id(Team& team, Split split, Split::Seat seat) {
+ncclUniqueId share_id(measure::Team& team, Split split, Split::Seat seat) {
   ncclUniqueId id{};
   const bool has_id = seat.rank == 0 && ncclGetUniqueId(&id) == ncclSuccess;
   const std::string own = has_id ? std::string(id.internal, sizeof id.internal) : "";
@@ -51,7 +51,7 @@ NcclCommunicator::~NcclCommunicator() {
 
 // The communicator blocks, as in nccl-tests: otherwise every call would go through another thread.
 void NcclCommunicator::connect() {
-  Team& team = context_.request.team;
+  measure::Team& team = context_.request.team;
   std::int64_t is_missing = comm_ == nullptr ? 1 : 0;
   team.max({&is_missing, 1});
   if (is_missing == 0) return;
@@ -98,13 +98,13 @@ void NcclCommunicator::check(ncclResult_t result) {
 
 void NcclCommunicator::wait() {
   const std::int64_t deadline_ns = context_.request.deadline_ns;
-  for (const std::int64_t start_ns = now_ns();;) {
+  for (const std::int64_t start_ns = measure::now_ns();;) {
     const cudaError_t state = cudaStreamQuery(context_.device.stream());
     ncclResult_t failure = ncclSuccess;
     check(ncclCommGetAsyncError(get(), &failure));
     if (state == cudaSuccess && failure == ncclSuccess) return;
     if (state == cudaErrorNotReady && failure == ncclSuccess &&
-        now_ns() - start_ns <= deadline_ns) {
+        measure::now_ns() - start_ns <= deadline_ns) {
       continue;
     }
     const std::string message = failure != ncclSuccess ? describe_failure(failure) : "";
@@ -116,7 +116,7 @@ void NcclCommunicator::wait() {
     throw DeadlinePassed(
         fmt::format("no progress for {}, so the NCCL communicator was aborted; if it is only slow, "
                     "raise --timeout",
-                    format_time(static_cast<double>(deadline_ns))));
+                    support::format_time(static_cast<double>(deadline_ns))));
   }
 }
 
@@ -135,4 +135,4 @@ void NcclCommunicator::abort() noexcept {
   ncclCommAbort(std::exchange(comm_, nullptr));
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

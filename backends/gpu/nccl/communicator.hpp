@@ -13,11 +13,11 @@
 static_assert(NCCL_VERSION_CODE >= NCCL_VERSION(2, 19, 0),
               "this NCCL is too old; configure with -DCOLLSCOPE_GPU=OFF");
 
-namespace collscope {
+namespace collscope::gpu {
 
 /// What the communicators of one rank share.
 struct NcclContext {
-  GpuRequest request;
+  backend::GpuRequest request;
   CudaDevice& device;
   /// As NCCL_VERSION gives it.
   int version;
@@ -79,4 +79,4 @@ void in_group(NcclCommunicator& communicator, Calls calls) {
   communicator.check(first_failure != ncclSuccess ? first_failure : result);
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

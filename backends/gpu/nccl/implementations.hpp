@@ -4,7 +4,7 @@
 #include "gpu/nccl/stream_call.hpp"
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 
 std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communicator,
                                                      NcclChoice choice, StreamOptions options);
@@ -12,4 +12,4 @@ std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communica
 std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicator,
                                                     ChosenAlgorithm chosen, StreamOptions options);
 
-}  // namespace collscope
+}  // namespace collscope::gpu

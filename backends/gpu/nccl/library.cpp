@@ -10,7 +10,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 using ConfigurationFiles = std::map<std::string, std::map<std::string, std::string>>;
@@ -24,7 +24,7 @@ ConfigurationFiles apply_configuration_files() {
   for (const std::string& file :
        {chosen != nullptr ? chosen : fmt::format("{}/.nccl.conf", home != nullptr ? home : ""),
         std::string("/etc/nccl.conf")}) {
-    for (const std::string& line : split(read_file(file).value_or(""), '\n')) {
+    for (const std::string& line : support::split(support::read_file(file).value_or(""), '\n')) {
       const auto equals = line.find('=');
       if (line.starts_with('#') || equals == std::string::npos) continue;
       files[file][line.substr(0, equals)] = line.substr(equals + 1);
@@ -39,7 +39,9 @@ template <class Names>
 std::string logged_name(const std::string& line, std::string_view label, const Names& names) {
   const auto at = line.find(label);
   std::string word =
-      at == std::string::npos ? "" : to_lower(split(line.substr(at + label.size()), ' ').front());
+      at == std::string::npos
+          ? ""
+          : support::to_lower(support::split(line.substr(at + label.size()), ' ').front());
   const bool is_number = word.size() == 1 && static_cast<std::size_t>(word[0] - '0') < names.size();
   return is_number ? names.at(word[0] - '0') : word;
 }
@@ -52,9 +54,9 @@ constexpr Allocator nccl_allocator{[](std::size_t bytes) {
                                    },
                                    [](void* memory) { ncclMemFree(memory); }};
 
-class NcclLibrary final : public GpuLibrary {
+class NcclLibrary final : public backend::GpuLibrary {
  public:
-  explicit NcclLibrary(const GpuRequest& request)
+  explicit NcclLibrary(const backend::GpuRequest& request)
       : device_(request.placement.local_rank(request.team.rank()),
                 request.registers ? nccl_allocator : cuda_allocator),
         context_{request, device_, 0} {
@@ -74,7 +76,7 @@ class NcclLibrary final : public GpuLibrary {
     ncclGetVersion(&context_.version);
   }
 
-  Device& device() override { return device_; }
+  measure::Device& device() override { return device_; }
 
   // A communicator takes hundreds of megabytes, so all that force the same share one.
   std::unique_ptr<Implementation> implementation(const Case& which) override {
@@ -85,19 +87,19 @@ class NcclLibrary final : public GpuLibrary {
     const AlgorithmId id(which.algorithm);
     const StreamOptions options{id.number("graph", 0) == 1, id.number("registered", 0) == 1};
     if (!id.abilities().has_schedules) return make_nccl_collective(communicator, choice, options);
-    return make_nccl_reference(communicator, choose_algorithm(which), options);
+    return make_nccl_reference(communicator, exchange::choose_algorithm(which), options);
   }
 
-  Implementation& default_among(Team& team, const Placement& placement) override {
+  Implementation& default_among(measure::Team& team, const Placement& placement) override {
     Subset& subset = subsets_.try_emplace(&team, context_, team, placement).first->second;
     return *subset.implementation;
   }
 
   std::string logged_choice() override {
-    const std::string text = read_file(log_.path(), logged_bytes_).value_or("");
+    const std::string text = support::read_file(log_.path(), logged_bytes_).value_or("");
     logged_bytes_ += std::ssize(text);
     std::string choice;
-    for (const std::string& line : split(text, '\n')) {
+    for (const std::string& line : support::split(text, '\n')) {
       if (line.find("Bytes -> Algo ") == std::string::npos) continue;
       choice = fmt::format("nccl/{}+{}", logged_name(line, "-> Algo ", nccl_algorithms),
                            logged_name(line, " proto ", nccl_protocols));
@@ -114,7 +116,7 @@ class NcclLibrary final : public GpuLibrary {
 
  private:
   struct Subset {
-    Subset(const NcclContext& all, Team& team, const Placement& placement)
+    Subset(const NcclContext& all, measure::Team& team, const Placement& placement)
         : context{{team, placement, all.request.deadline_ns}, all.device, all.version} {}
 
     NcclContext context;
@@ -125,18 +127,19 @@ class NcclLibrary final : public GpuLibrary {
   CudaDevice device_;
   NcclContext context_;
   ConfigurationFiles files_;
-  MemoryFile log_;
+  support::MemoryFile log_;
   std::int64_t logged_bytes_ = 0;
-  std::map<const Team*, Subset> subsets_;
+  std::map<const measure::Team*, Subset> subsets_;
   std::map<std::pair<NcclChoice, Split>, NcclCommunicator> communicators_;
 };
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::gpu
 
 extern "C" {
-collscope::GpuOpener collscope_gpu_opener =
-    [](const collscope::GpuRequest& request) -> std::unique_ptr<collscope::GpuLibrary> {
-  return std::make_unique<collscope::NcclLibrary>(request);
+collscope::backend::GpuOpener collscope_gpu_opener =
+    [](const collscope::backend::GpuRequest& request)
+    -> std::unique_ptr<collscope::backend::GpuLibrary> {
+  return std::make_unique<collscope::gpu::NcclLibrary>(request);
 };
 }

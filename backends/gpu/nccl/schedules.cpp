@@ -4,18 +4,18 @@
 #include "executor/executor.hpp"
 #include "gpu/nccl/implementations.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 namespace {
 
 // NCCL runs messages together only within a group, so they are held back until their wait.
-class NcclTransport final : public Transport {
+class NcclTransport final : public executor::Transport {
  public:
   NcclTransport(NcclCommunicator& on, std::size_t messages) : on_(on), started_(messages) {}
 
-  void start_send(const TransportMessage& message, const std::byte* from) override {
+  void start_send(const executor::TransportMessage& message, const std::byte* from) override {
     started_[message.number] = {&message, const_cast<std::byte*>(from)};
   }
-  void start_receive(const TransportMessage& message, std::byte* to) override {
+  void start_receive(const executor::TransportMessage& message, std::byte* to) override {
     started_[message.number] = {&message, to};
   }
   void wait(int first, int count) override {
@@ -38,14 +38,14 @@ class NcclTransport final : public Transport {
 
  private:
   NcclCommunicator& on_;
-  std::vector<std::pair<const TransportMessage*, std::byte*>> started_;
+  std::vector<std::pair<const executor::TransportMessage*, std::byte*>> started_;
 };
 
 // The stream holds messages too, so waiting for it must watch for NCCL's errors and the deadline.
-class NcclOps final : public DeviceOps {
+class NcclOps final : public executor::DeviceOps {
  public:
   NcclOps(NcclCommunicator& on, const Call& call)
-      : DeviceOps(on.context().device, call, on.rank()), on_(on) {}
+      : executor::DeviceOps(on.context().device, call, on.rank()), on_(on) {}
   void synchronize() override { on_.wait(); }
 
  private:
@@ -57,18 +57,18 @@ class ScheduleCall final : public StreamCall {
   ScheduleCall(NcclCommunicator& on, const Call& of, StreamOptions options,
                const Schedule& schedule)
       : StreamCall(on, of, options) {
-    CompiledSchedule compiled =
-        compile_schedule(schedule, of.datatype, {.stream = StreamUse::everything});
+    executor::CompiledSchedule compiled = executor::compile_schedule(
+        schedule, of.datatype, {.stream = executor::StreamUse::everything});
     // NCCL drops empty messages, so signals carry a byte from and to the end of the scratch.
-    for (TransportMessage& message : compiled.messages) {
+    for (executor::TransportMessage& message : compiled.messages) {
       if (message.bytes > 0) continue;
       message.address = {Buffer::scratch, compiled.scratch_bytes + (message.is_send ? 0 : 1)};
       message.bytes = 1;
     }
     compiled.scratch_bytes += 2;
     auto transport = std::make_unique<NcclTransport>(on, compiled.messages.size());
-    executor_ =
-        make_executor(std::move(compiled), std::move(transport), std::make_unique<NcclOps>(on, of));
+    executor_ = executor::make_executor(std::move(compiled), std::move(transport),
+                                        std::make_unique<NcclOps>(on, of));
   }
 
   Count scratch_bytes() const override { return executor_->scratch_bytes(); }
@@ -90,7 +90,7 @@ class NcclReference final : public OnNccl {
   Refusal refuses(const Call& call) const override { return chosen_.refuses(call); }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     communicator().connect();
-    const GpuRequest& request = communicator().context().request;
+    const backend::GpuRequest& request = communicator().context().request;
     return std::make_unique<ScheduleCall>(
         communicator(), call, options(),
         chosen_.build(call, request.placement, request.team.rank()));
@@ -108,4 +108,4 @@ std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicat
   return std::make_unique<NcclReference>(communicator, std::move(chosen), options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

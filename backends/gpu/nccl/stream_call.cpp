@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace collscope {
+namespace collscope::gpu {
 
 StreamCall::StreamCall(NcclCommunicator& communicator, const Call& call, StreamOptions options)
     : communicator_(communicator),
@@ -93,4 +93,4 @@ void OnNccl::enter() {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::gpu

@@ -3,7 +3,7 @@
 
 #include "gpu/nccl/communicator.hpp"
 
-namespace collscope {
+namespace collscope::gpu {
 
 struct StreamOptions {
   bool graph = false;
@@ -70,4 +70,4 @@ class OnNccl : public Implementation {
   StreamOptions options_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::gpu

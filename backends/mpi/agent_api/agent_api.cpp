@@ -13,12 +13,13 @@
 
 // NOLINTNEXTLINE(readability-identifier-naming): the C name
 struct collscope_agent {
-  std::unique_ptr<collscope::Agents> agents;
+  std::unique_ptr<collscope::mpi::Agents> agents;
 
-  collscope::Host& host() const { return *agents->host(); }
+  collscope::offload::Host& host() const { return *agents->host(); }
 };
 
 using namespace collscope;
+using namespace collscope::mpi;
 
 int collscope_agent_open(MPI_Comm comm, int agents_per_node, uint64_t memory_bytes,
                          collscope_agent** agent, MPI_Comm* hosts) {
@@ -45,7 +46,7 @@ int collscope_agent_open(MPI_Comm comm, int agents_per_node, uint64_t memory_byt
     if (agents->host() != nullptr) *agent = new collscope_agent{std::move(agents)};
   } catch (const std::exception& error) {
     std::fprintf(stderr, "collscope: an agent failed: %s\n", error.what());
-    drain(stderr);
+    support::drain(stderr);
     MPI_Abort(comm, 1);
   }
   return COLLSCOPE_AGENT_OK;

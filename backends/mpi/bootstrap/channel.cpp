@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace collscope {
+namespace collscope::mpi {
 
 const Communicator& Channel::communicator() {
   if (communicator_) return *communicator_;
@@ -29,4 +29,4 @@ void Channel::undo_writes() noexcept {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

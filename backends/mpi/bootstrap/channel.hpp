@@ -7,7 +7,7 @@
 
 #include "mpi/vendors/vendor.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 class Channel {
  public:
@@ -52,4 +52,4 @@ class OnChannel : public Implementation {
   std::shared_ptr<Channel> channel_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

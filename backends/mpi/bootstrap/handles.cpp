@@ -7,7 +7,7 @@
 
 #include "support/drain.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 MPI_Op (*other_operators)(Op) = nullptr;
@@ -51,7 +51,7 @@ void use_operators(MPI_Op (*operator_for)(Op)) {
 }
 
 void abort_ranks(int exit_code) {
-  drain(stderr);
+  support::drain(stderr);
   MPI_Abort(MPI_COMM_WORLD, exit_code);
   std::_Exit(exit_code);
 }
@@ -133,4 +133,4 @@ Communicator::~Communicator() {
   if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -8,7 +8,7 @@
 #include <collscope/implementation.hpp>
 #include <mpi.h>
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// Throws std::runtime_error with the library's text for the code.
 [[noreturn]] void throw_mpi_error(int code);
@@ -80,4 +80,4 @@ inline void poll_library(MPI_Comm comm) {
   MPI_Iprobe(MPI_ANY_SOURCE, unused_tag, comm, &found, MPI_STATUS_IGNORE);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

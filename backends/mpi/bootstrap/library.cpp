@@ -6,14 +6,14 @@
 #include "support/random.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // What follows `label`, up to one of the `ends`.
 std::string after(const std::string& text, std::string_view label, const char* ends) {
   const auto at = text.find(label);
   if (at == std::string::npos) return "";
-  const std::string rest(trim(std::string_view(text).substr(at + label.size())));
+  const std::string rest(support::trim(std::string_view(text).substr(at + label.size())));
   return rest.substr(0, rest.find_first_of(ends));
 }
 
@@ -38,7 +38,7 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
       {LibraryFamily::simgrid, "SimGrid", "SMPI Version"},
   }};
   Catalogue catalogue;
-  catalogue.library = split(text, '\n')[0];
+  catalogue.library = support::split(text, '\n')[0];
   for (const Signature& signature : signatures) {
     const std::string version = after(text, signature.before_version, ", \n");
     if (version.empty()) continue;
@@ -47,7 +47,7 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
     break;
   }
   std::uint64_t digest = 0;
-  for (const char c : text) digest = mix(digest, static_cast<unsigned char>(c));
+  for (const char c : text) digest = support::mix(digest, static_cast<unsigned char>(c));
   catalogue.build = fmt::format("{:016x}", digest);
   catalogue.device = after(text, "MPICH Device:", "\n");
   catalogue.launcher = COLLSCOPE_MPIRUN;
@@ -60,7 +60,7 @@ MpiLibrary::MpiLibrary(Catalogue identity, std::unique_ptr<MpiVendor> its_vendor
     catalogue.entries.push_back({collective, default_algorithm, "the library's own choice"});
   }
   vendor->describe(catalogue);
-  add_backend_entries(catalogue);
+  backend::add_backend_entries(catalogue);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,7 +4,7 @@
 #include "model/catalogue.hpp"
 #include "mpi/vendors/vendor.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 struct MpiLibrary {
   /// Asks the library and every back end what they offer.
@@ -20,4 +20,4 @@ struct MpiLibrary {
 Catalogue identify_library(
     decltype(&MPI_Get_library_version) get_version = MPI_Get_library_version);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,14 +4,14 @@
 #include "model/algorithm_id.hpp"
 #include "mpi/executors/voted_calls.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 // A file that is on trial may make the library's collectives fail on purpose.
 MpiBootstrap::MpiBootstrap(std::shared_ptr<MpiLibrary> library, std::unique_ptr<MpiTeam> team)
     : library_(std::move(library)),
       team_(std::move(team)),
-      placement_(environment_variable(proving_variable) ? team_->placement_by_host_name()
-                                                        : team_->detect_placement()) {}
+      placement_(host::environment_variable(proving_variable) ? team_->placement_by_host_name()
+                                                              : team_->detect_placement()) {}
 
 MpiBootstrap::MpiBootstrap(const MpiBootstrap& all, const std::vector<int>& members)
     : library_(all.library_),
@@ -22,11 +22,11 @@ MpiBootstrap::MpiBootstrap(const MpiBootstrap& all, const std::vector<int>& memb
   channels_[{}] = std::make_shared<Channel>(std::move(own));
 }
 
-Peers& MpiBootstrap::peers(Split split) {
+executor::Peers& MpiBootstrap::peers(Split split) {
   return peers_.try_emplace(split, channel({}, split)->communicator()).first->second;
 }
 
-std::unique_ptr<Bootstrap> MpiBootstrap::among(const std::vector<int>& members) {
+std::unique_ptr<backend::Bootstrap> MpiBootstrap::among(const std::vector<int>& members) {
   return std::make_unique<MpiBootstrap>(*this, members);
 }
 
@@ -46,4 +46,4 @@ std::shared_ptr<Channel> MpiBootstrap::private_channel(const CvarWrites& writes,
   return std::make_shared<Channel>(*library_->vendor, writes, split, world_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -6,9 +6,9 @@
 #include "mpi/bootstrap/library.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
-class MpiBootstrap : public Bootstrap {
+class MpiBootstrap : public backend::Bootstrap {
  public:
   /// Of all ranks. MPI must be running for as long as `library` lives.
   MpiBootstrap(std::shared_ptr<MpiLibrary> library, std::unique_ptr<MpiTeam> team);
@@ -18,8 +18,8 @@ class MpiBootstrap : public Bootstrap {
   MpiTeam& team() final { return *team_; }
   const Placement& placement() const final { return placement_; }
   const Catalogue& catalogue() const final { return library_->catalogue; }
-  Peers& peers(Split split) final;
-  std::unique_ptr<Bootstrap> among(const std::vector<int>& members) override;
+  executor::Peers& peers(Split split) final;
+  std::unique_ptr<backend::Bootstrap> among(const std::vector<int>& members) override;
   void abort(int exit_code) override { abort_ranks(exit_code); }
   std::unique_ptr<Implementation> as_preloaded(std::unique_ptr<Implementation> algorithm,
                                                const Case& which) override;
@@ -39,4 +39,4 @@ class MpiBootstrap : public Bootstrap {
   std::map<Split, PeerGroup> peers_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace collscope {
+namespace collscope::mpi {
 
 // At each step of a barrier or a maximum, a rank hears from twice as far away. Hearing from a rank
 // twice changes neither. The steps are swaps where the number of ranks allows that, and otherwise a
@@ -141,8 +141,8 @@ std::string MpiTeam::receive_text(int from) {
   return text;
 }
 
-std::unique_ptr<Team> PeerGroup::team_among(const std::vector<int>& members) const {
+std::unique_ptr<measure::Team> PeerGroup::team_among(const std::vector<int>& members) const {
   return std::make_unique<MpiTeam>(among(members));
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

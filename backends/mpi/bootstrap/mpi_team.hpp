@@ -11,9 +11,9 @@
 #include "measure/team.hpp"
 #include "mpi/bootstrap/peer_group.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
-class MpiTeam : public Team {
+class MpiTeam : public measure::Team {
  public:
   /// Of all ranks, or of some of a communicator's.
   MpiTeam() : comm_(std::in_place), group_(*comm_) {}
@@ -55,4 +55,4 @@ class MpiTeam : public Team {
   PeerGroup group_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -6,7 +6,7 @@
 #include "executor/peers.hpp"
 #include "mpi/bootstrap/handles.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// Longer messages travel in several parts, because MPI's counts are ints.
 inline constexpr Count longest_message_bytes = Count{1} << 30U;
@@ -20,7 +20,7 @@ struct Envelope {
 /// All ranks of a communicator, or some of them, numbered anew. Such a group needs no communicator
 /// of its own, which is dear and which libraries cannot always make while other threads do. Groups
 /// stay apart because a rank receives under another tag in each.
-class PeerGroup final : public Peers {
+class PeerGroup final : public executor::Peers {
  public:
   PeerGroup(MPI_Comm comm) : comm_(comm) {
     MPI_Comm_rank(comm, &rank_);
@@ -38,10 +38,10 @@ class PeerGroup final : public Peers {
   int rank() const override { return rank_; }
   int size() const { return size_; }
 
-  std::unique_ptr<Transport> transport(std::span<TransportMessage> messages,
-                                       Mode mode) const override;
+  std::unique_ptr<executor::Transport> transport(std::span<executor::TransportMessage> messages,
+                                                 Mode mode) const override;
   Count max_message_bytes() const override { return longest_message_bytes; }
-  std::unique_ptr<Team> team_among(const std::vector<int>& members) const override;
+  std::unique_ptr<measure::Team> team_among(const std::vector<int>& members) const override;
   std::function<void()> poller() const override {
     return [comm = comm_] { poll_library(comm); };
   }
@@ -67,4 +67,4 @@ class PeerGroup final : public Peers {
   int size_ = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -20,7 +20,7 @@ struct Group {
 };
 
 struct Check {
-  ConformanceCall call;
+  rules::ConformanceCall call;
   Group group;
   /// The elements of one block, or of the whole vector if the collective has no blocks.
   int count = 0;
@@ -31,7 +31,7 @@ struct Check {
 
   /// How many blocks belong to the ranks before this one, and to itself.
   int blocks_before(int rank) const {
-    if (call.layout == TypeLayout::uneven && rank > 0 && rank < group.peers) --rank;
+    if (call.layout == rules::TypeLayout::uneven && rank > 0 && rank < group.peers) --rank;
     return static_cast<int>(Count{blocks} * rank / group.peers);
   }
   int blocks_of(int rank) const { return blocks_before(rank + 1) - blocks_before(rank); }

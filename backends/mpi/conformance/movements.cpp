@@ -85,23 +85,26 @@ class Movement {
     const Argument out = argument(output);
     MPI_Alltoall(in.data, in.count, in.type, out.data, out.count, out.type, group_.comm);
     return input.holds(own) && output.holds([&](Count i) {
-      return mix(mix(check_.seed, group_.first_peer + i / count_),
-                 group_.rank * count_ + i % count_);
+      return support::mix(support::mix(check_.seed, group_.first_peer + i / count_),
+                          group_.rank * count_ + i % count_);
     });
   }
 
  private:
   Values values_of(int stream, Count first = 0) const {
-    return [first, seed = mix(check_.seed, stream)](Count i) { return mix(seed, first + i); };
+    return [first, seed = support::mix(check_.seed, stream)](Count i) {
+      return support::mix(seed, first + i);
+    };
   }
 
   TypedBuffer make_buffer(int blocks, bool is_input) const {
     using enum TypedBuffer::Form;
     TypedBuffer::Form form = basic;
-    if (call_.layout == (is_root_ ? TypeLayout::derived_on_root : TypeLayout::derived_elsewhere)) {
+    if (call_.layout ==
+        (is_root_ ? rules::TypeLayout::derived_on_root : rules::TypeLayout::derived_elsewhere)) {
       form = one_element;
     }
-    if (call_.layout == TypeLayout::gaps && is_input == (group_.rank % 2 == 0)) form = gaps;
+    if (call_.layout == rules::TypeLayout::gaps && is_input == (group_.rank % 2 == 0)) form = gaps;
     return {check_.element_bytes == 4 ? MPI_INT : MPI_UNSIGNED_CHAR, form, check_.count, blocks};
   }
 
@@ -128,7 +131,7 @@ class Movement {
   }
 
   const Check& check_;
-  const ConformanceCall& call_;
+  const rules::ConformanceCall& call_;
   const Group& group_;
   Count count_;
   bool is_root_;

@@ -11,7 +11,7 @@
 #include "support/exit_code.hpp"
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::conformance {
 namespace conformance {
 namespace {
 
@@ -22,21 +22,21 @@ int largest_on_any_rank(int value) {
   return value;
 }
 
-std::vector<ConformanceCall> receive_calls(const fs::path& file, int rank) {
-  std::optional<std::string> text = rank == 0 ? read_file(file) : "";
+std::vector<rules::ConformanceCall> receive_calls(const fs::path& file, int rank) {
+  std::optional<std::string> text = rank == 0 ? support::read_file(file) : "";
   if (!text) throw MachineError(fmt::format("cannot read {}", file.string()));
   const int length = largest_on_any_rank(static_cast<int>(text->size()));
   text->resize(length);
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibcast(text->data(), length, MPI_CHAR, 0, MPI_COMM_WORLD, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  return parse_conformance_calls(*text);
+  return rules::parse_conformance_calls(*text);
 }
 
 // Closing the file makes the line visible across a network file system. No rank goes on before
 // that, so a crash or a hang belongs to the first call without a line.
 void report(const fs::path& file, const char* line, int rank) {
-  if (rank == 0) File(file, O_WRONLY | O_CREAT | O_APPEND).write(line);
+  if (rank == 0) support::File(file, O_WRONLY | O_CREAT | O_APPEND).write(line);
   largest_on_any_rank(0);
 }
 
@@ -56,10 +56,10 @@ Verdict verdict_of(bool is_right) {
   return is_right ? Verdict::ok : Verdict::wrong;
 }
 
-Verdict check_call(const ConformanceCall& call, const Group& world, std::uint64_t seed) {
+Verdict check_call(const rules::ConformanceCall& call, const Group& world, std::uint64_t seed) {
   if (call.collective == Collective::barrier) return verdict_of(check_barrier(call.root, world));
   Group group = call.is_between_groups ? between_halves(world) : world;
-  const int width = element_bytes(call, world.peers);
+  const int width = rules::element_bytes(call, world.peers);
   const auto elements = static_cast<int>(call.bytes / width);
   Check check{call, group, elements, width, seed, group.peers};
   if (has_blocks(call.collective)) {
@@ -77,19 +77,19 @@ int make_calls(const fs::path& directory) {
   Group world{MPI_COMM_WORLD};
   MPI_Comm_rank(world.comm, &world.rank);
   MPI_Comm_size(world.comm, &world.peers);
-  const auto calls = receive_calls(directory / conformance_calls_file, world.rank);
-  const fs::path results = directory / conformance_results_file;
+  const auto calls = receive_calls(directory / rules::conformance_calls_file, world.rank);
+  const fs::path results = directory / rules::conformance_results_file;
   report(results, "started\n", world.rank);
   // New data in each call exposes a result that is left over from an earlier one.
   std::uint64_t seed = 0;
-  for (const ConformanceCall& call : calls) {
-    seed = mix(seed, 0);
+  for (const rules::ConformanceCall& call : calls) {
+    seed = support::mix(seed, 0);
     constexpr std::array lines{"ok\n", "overwrote_rest\n", "wrong\n"};
     const int worst = largest_on_any_rank(static_cast<int>(check_call(call, world, seed)));
     report(results, lines.at(worst), world.rank);
-    if (static_cast<Verdict>(worst) == Verdict::wrong) return exit_failed;
+    if (static_cast<Verdict>(worst) == Verdict::wrong) return support::exit_failed;
   }
-  return exit_done;
+  return support::exit_done;
 }
 
 }  // namespace
@@ -97,16 +97,16 @@ int make_calls(const fs::path& directory) {
 
 int run_conformance_program(const fs::path& directory) {
   MPI_Init(nullptr, nullptr);
-  int code = exit_stopped;
+  int code = support::exit_stopped;
   try {
     code = conformance::make_calls(directory);
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());
-    drain(stderr);
-    MPI_Abort(MPI_COMM_WORLD, ordered_exit_offset + exit_stopped);
+    support::drain(stderr);
+    MPI_Abort(MPI_COMM_WORLD, support::ordered_exit_offset + support::exit_stopped);
   }
   MPI_Finalize();
   return code;
 }
 
-}  // namespace collscope
+}  // namespace collscope::conformance

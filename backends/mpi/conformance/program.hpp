@@ -4,9 +4,9 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::conformance {
 
 /// Starts and ends MPI, and returns the exit code. Only rank 0 needs to see the directory.
 int run_conformance_program(const fs::path& directory);
 
-}  // namespace collscope
+}  // namespace collscope::conformance

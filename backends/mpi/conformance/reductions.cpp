@@ -40,55 +40,55 @@ class Operands {
     for (int peer = 1; peer < group.peers; ++peer) {
       const std::uint64_t next = weight_of(group.first_peer + peer);
       total_weight_ =
-          reduction_ == Reduction::xor_bytes ? total_weight_ ^ next
-          : reduction_ == Reduction::noncommutative
+          reduction_ == rules::Reduction::xor_bytes ? total_weight_ ^ next
+          : reduction_ == rules::Reduction::noncommutative
               ? compose(static_cast<std::uint32_t>(total_weight_), static_cast<std::uint32_t>(next))
               : total_weight_ + next;
     }
   }
 
   std::uint64_t input(Count index) const {
-    const std::uint64_t hash = mix(seed_, index);
-    if (reduction_ != Reduction::max_location) return element(own_weight_, hash);
+    const std::uint64_t hash = support::mix(seed_, index);
+    if (reduction_ != rules::Reduction::max_location) return element(own_weight_, hash);
     return located(rank_ == winner_of(hash) ? peak_of(hash) : (hash ^ own_weight_) & 0xffffU,
                    rank_);
   }
 
   std::uint64_t result(Count index) const {
-    const std::uint64_t hash = mix(seed_, index);
-    if (reduction_ != Reduction::max_location) return element(total_weight_, hash);
+    const std::uint64_t hash = support::mix(seed_, index);
+    if (reduction_ != rules::Reduction::max_location) return element(total_weight_, hash);
     return located(peak_of(hash), winner_of(hash));
   }
 
  private:
   // An odd factor keeps a product of maps from vanishing, and small weights keep doubles exact.
   std::uint64_t weight_of(int rank) const {
-    const std::uint64_t bits = mix(~seed_, rank) | 0x10001U;
-    return reduction_ == Reduction::sum_doubles ? bits & 0x3ffU : bits;
+    const std::uint64_t bits = support::mix(~seed_, rank) | 0x10001U;
+    return reduction_ == rules::Reduction::sum_doubles ? bits & 0x3ffU : bits;
   }
 
   std::uint64_t element(std::uint64_t weight, std::uint64_t hash) const {
     switch (reduction_) {
-      case Reduction::xor_bytes:
+      case rules::Reduction::xor_bytes:
         hash &= weight;
         for (const unsigned shift : {32U, 16U, 8U}) hash ^= hash >> shift;
         return hash;
-      case Reduction::sum_doubles:
+      case rules::Reduction::sum_doubles:
         return std::bit_cast<std::uint64_t>(static_cast<double>(weight * (hash & 0xfffffU)) / 8);
-      case Reduction::noncommutative:
+      case rules::Reduction::noncommutative:
         return (weight & 0xffff0000U) | (weight * hash & 0xffffU);
       default:
         return weight * hash;
     }
   }
 
-  int winner_of(std::uint64_t hash) const { return static_cast<int>(below(hash, ranks_)); }
+  int winner_of(std::uint64_t hash) const { return static_cast<int>(support::below(hash, ranks_)); }
   static std::uint64_t peak_of(std::uint64_t hash) { return 0x10000U | (hash & 0xffffU); }
   static std::uint64_t located(std::uint64_t value, std::uint64_t rank) {
     return rank << 32U | value;
   }
 
-  Reduction reduction_;
+  rules::Reduction reduction_;
   std::uint64_t seed_;
   int ranks_;
   int rank_ = 0;
@@ -96,18 +96,18 @@ class Operands {
   std::uint64_t total_weight_ = 0;
 };
 
-MPI_Datatype basic_type_of(Reduction reduction) {
-  if (reduction == Reduction::xor_bytes) return MPI_UINT8_T;
-  if (reduction == Reduction::sum_doubles) return MPI_DOUBLE;
-  return reduction == Reduction::max_location ? MPI_2INT : MPI_UINT32_T;
+MPI_Datatype basic_type_of(rules::Reduction reduction) {
+  if (reduction == rules::Reduction::xor_bytes) return MPI_UINT8_T;
+  if (reduction == rules::Reduction::sum_doubles) return MPI_DOUBLE;
+  return reduction == rules::Reduction::max_location ? MPI_2INT : MPI_UINT32_T;
 }
 
 void call_reduction(const Check& check, const void* input, void* output, MPI_Datatype type) {
-  const Reduction reduction = check.call.reduction;
-  MPI_Op op = reduction == Reduction::xor_bytes      ? MPI_BXOR
-              : reduction == Reduction::max_location ? MPI_MAXLOC
-                                                     : MPI_SUM;
-  if (reduction == Reduction::noncommutative) MPI_Op_create(compose_vectors, 0, &op);
+  const rules::Reduction reduction = check.call.reduction;
+  MPI_Op op = reduction == rules::Reduction::xor_bytes      ? MPI_BXOR
+              : reduction == rules::Reduction::max_location ? MPI_MAXLOC
+                                                            : MPI_SUM;
+  if (reduction == rules::Reduction::noncommutative) MPI_Op_create(compose_vectors, 0, &op);
   MPI_Comm comm = check.group.comm;
   const Collective collective = check.call.collective;
   if (collective == Collective::allreduce) {
@@ -125,7 +125,7 @@ void call_reduction(const Check& check, const void* input, void* output, MPI_Dat
   } else {
     throw InputError(fmt::format("there is no check of {}", name_of(collective)));
   }
-  if (reduction == Reduction::noncommutative) MPI_Op_free(&op);
+  if (reduction == rules::Reduction::noncommutative) MPI_Op_free(&op);
 }
 
 }  // namespace
@@ -143,7 +143,7 @@ Verdict check_reduction(const Check& check) {
   const Operands operands(check);
   const Values own = [&](Count i) { return operands.input(i); };
   const auto form =
-      call.layout == TypeLayout::gaps ? TypedBuffer::Form::gaps : TypedBuffer::Form::basic;
+      call.layout == rules::TypeLayout::gaps ? TypedBuffer::Form::gaps : TypedBuffer::Form::basic;
   MPI_Datatype basic = basic_type_of(call.reduction);
   TypedBuffer input(basic, form, count, in_place ? 0 : input_blocks);
   TypedBuffer output(basic, form, count, in_place ? input_blocks : result_blocks);

@@ -2,14 +2,14 @@
 
 #include "support/random.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 std::uint64_t fingerprint_of(const Call& call) {
   const auto kind = static_cast<std::uint64_t>(call.root) << 32U |
                     static_cast<unsigned>(call.collective) << 24U |
                     static_cast<unsigned>(call.datatype) << 16U |
                     static_cast<unsigned>(call.op) << 8U | (call.in_place ? 1U : 0U);
-  return mix(kind, call.count);
+  return support::mix(kind, call.count);
 }
 
 bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint,
@@ -26,7 +26,7 @@ bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fin
     prepared.run(buffers);
     node_->settle_vote();
     return true;
-  } catch (const CallsDiffer&) {
+  } catch (const shm::CallsDiffer&) {
     return false;
   }
 }
@@ -45,4 +45,4 @@ bool CallVote::agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_
   return !has_disagreed_;
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

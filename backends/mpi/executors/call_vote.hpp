@@ -5,7 +5,7 @@
 #include "mpi/bootstrap/handles.hpp"
 #include "shm/node.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// A hash of all that the ranks must agree on.
 std::uint64_t fingerprint_of(const Call& call);
@@ -16,7 +16,7 @@ class CallVote {
 
   /// `node` holds all the ranks, or is null; then a vote is an allreduce of the library's, on the
   /// communicator that the call is made on.
-  CallVote(Node* node, Allreduce allreduce) : node_(node), allreduce_(allreduce) {}
+  CallVote(shm::Node* node, Allreduce allreduce) : node_(node), allreduce_(allreduce) {}
 
   /// Runs the call if all ranks give the same fingerprint, and otherwise returns false on all.
   /// `uses_node` says that the call goes through the node's epochs, which then carry the vote.
@@ -38,11 +38,11 @@ class CallVote {
  private:
   bool agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_Comm comm);
 
-  Node* node_;
+  shm::Node* node_;
   Allreduce allreduce_;
   // A vote by messages has failed, which all ranks know. The error that follows may leave them out
   // of step, so there are no more votes.
   bool has_disagreed_ = false;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -7,7 +7,7 @@
 
 #include "mpi/bootstrap/handles.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // The arguments that the two calls share. Equal blocks use the regular calls, which libraries tune
@@ -152,4 +152,4 @@ std::unique_ptr<Implementation> make_composition(const std::string& name,
   return nullptr;
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -9,7 +9,7 @@
 #include "model/catalogue.hpp"
 #include "mpi/bootstrap/channel.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 std::vector<Catalogue::Entry> composition_entries();
 
@@ -17,4 +17,4 @@ std::vector<Catalogue::Entry> composition_entries();
 std::unique_ptr<Implementation> make_composition(const std::string& name,
                                                  std::shared_ptr<Channel> channel);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

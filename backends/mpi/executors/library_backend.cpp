@@ -15,11 +15,11 @@
 #include "support/shared_library.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 bool links_another_mpi(const std::string& file) {
-  const void* theirs = dlsym(load_library(file), "PMPI_Init");
+  const void* theirs = dlsym(support::load_library(file), "PMPI_Init");
   return theirs != nullptr && theirs != dlsym(RTLD_DEFAULT, "PMPI_Init");
 }
 
@@ -27,17 +27,18 @@ Choice choice_of(const Case& which) {
   const AlgorithmId id(which.algorithm);
   Choice choice{which.call.collective, id.name, {}};
   for (const auto& [parameter, value] : id.parameters()) {
-    choice.parameters[parameter] = static_cast<int>(parse_size_bytes(value));
+    choice.parameters[parameter] = static_cast<int>(support::parse_size_bytes(value));
   }
   return choice;
 }
 
 bool is_in_environment(const std::string& variable) {
   const auto equals = variable.find('=');
-  return environment_variable(variable.substr(0, equals).c_str()) == variable.substr(equals + 1);
+  return host::environment_variable(variable.substr(0, equals).c_str()) ==
+         variable.substr(equals + 1);
 }
 
-class LibraryBackend final : public Backend {
+class LibraryBackend final : public backend::Backend {
  public:
   explicit LibraryBackend(MpiBootstrap& bootstrap) : bootstrap_(bootstrap) {}
 
@@ -54,7 +55,8 @@ class LibraryBackend final : public Backend {
       }
       // It has a communicator of its own, so that stray messages cannot reach another candidate.
       return std::make_unique<NativeCollective>(
-          bootstrap_.private_channel(writes, which.call.split), find_symbol(which.file, symbol));
+          bootstrap_.private_channel(writes, which.call.split),
+          support::find_symbol(which.file, symbol));
     }
     if (const std::string& why = bootstrap_.library().changed_default; !why.empty()) {
       throw Unsupported(
@@ -66,16 +68,17 @@ class LibraryBackend final : public Backend {
   }
 
   // The cases' traffic is compared with that of every algorithm that could be behind them.
-  std::vector<Observation> observe(FingerprintContext context, const std::vector<Case>& cases,
+  std::vector<Observation> observe(measure::FingerprintContext context,
+                                   const std::vector<Case>& cases,
                                    const std::vector<std::string>& avoided) override {
     if (!meter_) meter_ = make_meter();
     context.meter = meter_->get();
     targeted_.clear();
-    std::vector<FingerprintTarget> subjects;
+    std::vector<measure::FingerprintTarget> subjects;
     subjects.reserve(cases.size());
     for (const Case& which : cases) subjects.push_back(target(which));
-    std::vector<FingerprintTarget> references;
-    const bool compares = context.meter != nullptr && !environment_variable(proving_variable);
+    std::vector<measure::FingerprintTarget> references;
+    const bool compares = context.meter != nullptr && !host::environment_variable(proving_variable);
     Case reference = cases.front();
     for (const Catalogue::Entry& entry : catalogue_.entries) {
       reference.algorithm = entry.name;
@@ -87,17 +90,18 @@ class LibraryBackend final : public Backend {
         references.push_back(target(reference));
       }
     }
-    return collscope::observe(context, reference.call, subjects, references);
+    return measure::observe(context, reference.call, subjects, references);
   }
 
  private:
-  FingerprintTarget target(const Case& which) {
+  measure::FingerprintTarget target(const Case& which) {
     const auto keep = [&](bool strict, const auto& make) {
       std::unique_ptr<Implementation>& known = targeted_[{which.algorithm, strict}];
-      if (!known) known = or_refusing(make);
+      if (!known) known = backend::or_refusing(make);
       return known.get();
     };
-    FingerprintTarget target{which.algorithm, keep(false, [&] { return implementation(which); })};
+    measure::FingerprintTarget target{which.algorithm,
+                                      keep(false, [&] { return implementation(which); })};
     if (!abilities_of(which.algorithm).is_forced) return target;
     target.strict = keep(true, [&] { return make_forced(which, true); });
     const Engagement under_its_settings(*target.implementation);
@@ -108,10 +112,10 @@ class LibraryBackend final : public Backend {
 
   // Some traffic can bypass a meter, such as MPICH's own shared memory. A rank tries it on the next
   // rank of its node, where that would show. The result is null unless every rank's meter works.
-  std::unique_ptr<TrafficMeter> make_meter() {
-    std::unique_ptr<TrafficMeter> meter = vendor_.make_meter();
+  std::unique_ptr<measure::TrafficMeter> make_meter() {
+    std::unique_ptr<measure::TrafficMeter> meter = vendor_.make_meter();
     const Placement& placement = bootstrap_.placement();
-    Team& team = bootstrap_.team();
+    measure::Team& team = bootstrap_.team();
     const std::vector<int>& node = placement.members(placement.node_of(team.rank()));
     const std::size_t local = placement.local_rank(team.rank());
     const Communicator comm;
@@ -163,7 +167,7 @@ class LibraryBackend final : public Backend {
   MpiBootstrap& bootstrap_;
   const MpiVendor& vendor_ = *bootstrap_.library().vendor;
   const Catalogue& catalogue_ = bootstrap_.catalogue();
-  std::optional<std::unique_ptr<TrafficMeter>> meter_;
+  std::optional<std::unique_ptr<measure::TrafficMeter>> meter_;
   // An algorithm that is both a subject and a reference is run once.
   std::map<std::pair<std::string, bool>, std::unique_ptr<Implementation>> targeted_;
 };
@@ -179,8 +183,9 @@ std::vector<Catalogue::Entry> library_entries() {
   return entries;
 }
 
-std::unique_ptr<Backend> open_library_backend(Bootstrap& bootstrap, GpuLibrary* /*gpu*/) {
+std::unique_ptr<backend::Backend> open_library_backend(backend::Bootstrap& bootstrap,
+                                                       backend::GpuLibrary* /*gpu*/) {
   return std::make_unique<LibraryBackend>(dynamic_cast<MpiBootstrap&>(bootstrap));
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

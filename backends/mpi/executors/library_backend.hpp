@@ -3,12 +3,13 @@
 
 #include "backend/backend.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// Those that the library's vendor does not describe.
 std::vector<Catalogue::Entry> library_entries();
 
 /// The bootstrap must be an MpiBootstrap.
-std::unique_ptr<Backend> open_library_backend(Bootstrap& bootstrap, GpuLibrary* gpu);
+std::unique_ptr<backend::Backend> open_library_backend(backend::Bootstrap& bootstrap,
+                                                       backend::GpuLibrary* gpu);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

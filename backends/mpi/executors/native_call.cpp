@@ -9,7 +9,7 @@
 #include "model/per_collective.hpp"
 #include "mpi/bootstrap/handles.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 template <class Function>
@@ -301,4 +301,4 @@ std::unique_ptr<Prepared> NativeCollective::prepare(const Call& call) {
   return Binder<int, int>(function, call, communicator()).bind();
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -5,7 +5,7 @@
 
 #include "mpi/bootstrap/channel.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 class NativeCollective final : public OnChannel {
  public:
@@ -26,4 +26,4 @@ class NativeCollective final : public OnChannel {
   Restriction restriction_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -1,18 +1,18 @@
 // The executor's messages as MPI point-to-point calls.
 #include "mpi/bootstrap/peer_group.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
-class MpiTransport : public Transport {
+class MpiTransport : public executor::Transport {
  public:
   MpiTransport(MPI_Comm comm, std::size_t messages)
       : comm_(comm), requests_(messages, MPI_REQUEST_NULL) {}
 
-  void start_send(const TransportMessage& m, const std::byte* from) override {
+  void start_send(const executor::TransportMessage& m, const std::byte* from) override {
     check_mpi(MPI_Isend(from, length(m), MPI_BYTE, m.peer, m.tag, comm_, &requests_[m.number]));
   }
-  void start_receive(const TransportMessage& m, std::byte* to) override {
+  void start_receive(const executor::TransportMessage& m, std::byte* to) override {
     check_mpi(MPI_Irecv(to, length(m), MPI_BYTE, m.peer, m.tag, comm_, &requests_[m.number]));
   }
   void wait(int first, int count) override {
@@ -25,20 +25,20 @@ class MpiTransport : public Transport {
     return is_done != 0;
   }
 
-  void send(const TransportMessage& m, const std::byte* from) override {
+  void send(const executor::TransportMessage& m, const std::byte* from) override {
     check_mpi(MPI_Send(from, length(m), MPI_BYTE, m.peer, m.tag, comm_));
   }
-  void receive(const TransportMessage& m, std::byte* to) override {
+  void receive(const executor::TransportMessage& m, std::byte* to) override {
     check_mpi(MPI_Recv(to, length(m), MPI_BYTE, m.peer, m.tag, comm_, MPI_STATUS_IGNORE));
   }
-  void send_receive(const TransportMessage& out, const std::byte* from, const TransportMessage& in,
-                    std::byte* to) override {
+  void send_receive(const executor::TransportMessage& out, const std::byte* from,
+                    const executor::TransportMessage& in, std::byte* to) override {
     check_mpi(MPI_Sendrecv(from, length(out), MPI_BYTE, out.peer, out.tag, to, length(in), MPI_BYTE,
                            in.peer, in.tag, comm_, MPI_STATUS_IGNORE));
   }
 
  protected:
-  static int length(const TransportMessage& m) { return static_cast<int>(m.bytes); }
+  static int length(const executor::TransportMessage& m) { return static_cast<int>(m.bytes); }
 
   MPI_Comm comm_;
   std::vector<MPI_Request> requests_;
@@ -54,24 +54,24 @@ class PersistentMpiTransport final : public MpiTransport {
     }
   }
 
-  void bind(const TransportMessage& m, std::byte* data) override {
+  void bind(const executor::TransportMessage& m, std::byte* data) override {
     MPI_Request* request = &requests_[m.number];
     check_mpi(m.is_send ? MPI_Send_init(data, length(m), MPI_BYTE, m.peer, m.tag, comm_, request)
                         : MPI_Recv_init(data, length(m), MPI_BYTE, m.peer, m.tag, comm_, request));
   }
-  void start_send(const TransportMessage& m, const std::byte* /*from*/) override {
+  void start_send(const executor::TransportMessage& m, const std::byte* /*from*/) override {
     check_mpi(MPI_Start(&requests_[m.number]));
   }
-  void start_receive(const TransportMessage& m, std::byte* /*to*/) override {
+  void start_receive(const executor::TransportMessage& m, std::byte* /*to*/) override {
     check_mpi(MPI_Start(&requests_[m.number]));
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> PeerGroup::transport(std::span<TransportMessage> messages,
-                                                Mode mode) const {
-  for (TransportMessage& message : messages) {
+std::unique_ptr<executor::Transport> PeerGroup::transport(
+    std::span<executor::TransportMessage> messages, Mode mode) const {
+  for (executor::TransportMessage& message : messages) {
     const Envelope envelope = message.is_send ? to(message.peer) : from(message.peer);
     message.peer = envelope.rank;
     message.tag = envelope.tag;
@@ -80,4 +80,4 @@ std::unique_ptr<Transport> PeerGroup::transport(std::span<TransportMessage> mess
                                   : std::make_unique<MpiTransport>(comm_, messages.size());
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

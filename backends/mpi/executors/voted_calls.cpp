@@ -3,13 +3,13 @@
 #include "mpi/executors/call_vote.hpp"
 #include "shm/node_group.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 class VotedCall final : public Prepared {
  public:
-  VotedCall(std::unique_ptr<Prepared> call, std::uint64_t fingerprint, bool uses_node, Node* node,
-            MPI_Comm comm)
+  VotedCall(std::unique_ptr<Prepared> call, std::uint64_t fingerprint, bool uses_node,
+            shm::Node* node, MPI_Comm comm)
       : call_(std::move(call)),
         fingerprint_(fingerprint),
         uses_node_(uses_node),
@@ -47,12 +47,12 @@ class Voting final : public Implementation {
   }
 
  private:
-  Node* only_node(const Call& call) {
+  shm::Node* only_node(const Call& call) {
     const Placement placement =
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank());
-    Peers& peers = bootstrap_.peers(call.split);
+    executor::Peers& peers = bootstrap_.peers(call.split);
     try {
-      return placement.nodes() == 1 ? &peers.attribute<NodeGroup>().node(peers, placement)
+      return placement.nodes() == 1 ? &peers.attribute<shm::NodeGroup>().node(peers, placement)
                                     : nullptr;
     } catch (const Unsupported&) {
       return nullptr;
@@ -71,4 +71,4 @@ std::unique_ptr<Implementation> with_vote(std::unique_ptr<Implementation> algori
   return std::make_unique<Voting>(std::move(algorithm), uses_node, bootstrap);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,10 +4,10 @@
 
 #include "mpi/bootstrap/mpi_bootstrap.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// `uses_node` is as for CallVote. `world` must outlive the result.
 std::unique_ptr<Implementation> with_vote(std::unique_ptr<Implementation> algorithm, bool uses_node,
                                           MpiBootstrap& bootstrap);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

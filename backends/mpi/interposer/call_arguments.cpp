@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace collscope {
+namespace collscope::interposer {
 
 // MPI cannot be asked whether a type is valid or committed. A send to nobody checks both.
 std::optional<TypeFacts> checked_facts(const BufferArgument& argument, MPI_Comm self) {
@@ -27,4 +27,4 @@ bool are_aliased(const Operand& send, const Operand& receive, int rank, int rank
   return send.data == receive.data || own_block(send, receive) == own_block(receive, send);
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -5,7 +5,7 @@
 
 #include "mpi/interposer/operands.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// As the application gives it: the count is that of one rank's block.
 struct BufferArgument {
@@ -120,4 +120,4 @@ struct Signature {
   }
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -9,17 +9,17 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 std::string explanation_of(Cause cause, Count example) {
   switch (cause) {
     case Cause::other_ranks:
-      return "no rule is for " + plural(example, "rank");
+      return "no rule is for " + support::plural(example, "rank");
     case Cause::other_nodes:
-      return "no rule for that many ranks is for " + plural(example, "node");
+      return "no rule for that many ranks is for " + support::plural(example, "node");
     case Cause::other_size:
-      return "no rule covers the size, such as " + format_size(example);
+      return "no rule covers the size, such as " + support::format_size(example);
     case Cause::intercommunicator:
       return "the communicator is an intercommunicator";
     case Cause::other_job:
@@ -52,7 +52,7 @@ std::string explain_silence(const std::deque<LiveRule>& rules) {
 
 }  // namespace
 
-void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
+void CallTally::report(measure::Team& team, const std::deque<LiveRule>& rules) const {
   std::vector<Count> counts;
   for (const LiveRule& live : rules) counts.push_back(live.replaced);
   for (const auto& of_collective : passed_) {
@@ -64,11 +64,12 @@ void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
   auto next = counts.begin();
   std::string replaced;
   for (const LiveRule& live : rules) {
-    const Rule& rule = live.rule;
+    const rules::Rule& rule = live.rule;
     if (const Count calls = *next++; calls > 0) {
-      replaced += fmt::format("\n  {}, {}, {}: {} by {}", name_of(rule.series.collective),
-                              plural(rule.series.ranks, "rank"), describe_sizes(rule),
-                              plural(calls, "call"), rule.algorithm);
+      replaced +=
+          fmt::format("\n  {}, {}, {}: {} by {}", name_of(rule.series.collective),
+                      support::plural(rule.series.ranks, "rank"), rules::describe_sizes(rule),
+                      support::plural(calls, "call"), rule.algorithm);
     }
   }
   std::string passed;
@@ -76,7 +77,7 @@ void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
     for (std::size_t cause = 0; cause < causes; ++cause, next += 2) {
       if (next[0] == 0) continue;
       passed += fmt::format("\n  {}: {} passed through, because {}", collective.name,
-                            counts_calls_ ? plural(next[0], "call") : "calls",
+                            counts_calls_ ? support::plural(next[0], "call") : "calls",
                             explanation_of(static_cast<Cause>(cause), next[1]));
     }
   }
@@ -91,4 +92,4 @@ void CallTally::report(Team& team, const std::deque<LiveRule>& rules) const {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

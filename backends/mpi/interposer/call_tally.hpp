@@ -4,7 +4,7 @@
 #include "measure/team.hpp"
 #include "mpi/interposer/live_rules.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// Why a call went to the library.
 enum class Cause : std::uint8_t {
@@ -35,7 +35,7 @@ class CallTally {
   }
 
   /// Collective. Rank 0 prints the report if calls were counted, or if none was replaced.
-  void report(Team& team, const std::deque<LiveRule>& rules) const;
+  void report(measure::Team& team, const std::deque<LiveRule>& rules) const;
 
  private:
   static constexpr std::size_t causes = static_cast<std::size_t>(Cause::ranks_differ) + 1;
@@ -54,4 +54,4 @@ class CallTally {
   std::array<std::array<Passed, causes>, collective_traits.size()> passed_{};
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

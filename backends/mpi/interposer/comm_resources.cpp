@@ -4,7 +4,7 @@
 #include "schedule/registry.hpp"
 #include "shm/node_call.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 // Together these bound a rank's shared memory to 27 MiB.
@@ -15,9 +15,9 @@ constexpr int first_tag = 2;
 
 }  // namespace
 
-CommResources::CommResources(std::int64_t id, std::vector<int> members, PeerGroup group,
+CommResources::CommResources(std::int64_t id, std::vector<int> members, mpi::PeerGroup group,
                              Placement placement, bool wants_shared_memory,
-                             CallVote::Allreduce allreduce)
+                             mpi::CallVote::Allreduce allreduce)
     : id_(id),
       members_(std::move(members)),
       group_(std::move(group)),
@@ -25,7 +25,7 @@ CommResources::CommResources(std::int64_t id, std::vector<int> members, PeerGrou
       node_(open_node(wants_shared_memory)),
       vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce) {}
 
-Node* CommResources::open_node(bool wants_shared_memory) {
+shm::Node* CommResources::open_node(bool wants_shared_memory) {
   if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
   try {
     return &node_group_.node(group_, placement_);
@@ -56,18 +56,18 @@ std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Cal
     if (!live.uses_shared_memory) {
       const ChosenAlgorithm chosen = choose_algorithm(call.collective, live.rule.algorithm);
       if (chosen.refuses(call)) return nullptr;
-      return prepare_schedule(chosen.build(call, placement_, group_.rank()), call, group_,
-                              {pace_of(live.rule.algorithm)});
+      return executor::prepare_schedule(chosen.build(call, placement_, group_.rank()), call, group_,
+                                        {executor::pace_of(live.rule.algorithm)});
     }
     const ShmChoice choice = shm_choice_of(live.rule.algorithm);
-    if (node_ == nullptr || refuse_on_node(call, choice.form)) return nullptr;
+    if (node_ == nullptr || shm::refuse_on_node(call, choice.form)) return nullptr;
     return node_group_.prepare(call, choice, group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }
 }
 
-ResourcePool::ResourcePool(const AppWorld& world, const Hooks& hooks)
+ResourcePool::ResourcePool(const AppWorld& world, const shim::Hooks& hooks)
     : world_(world),
       allreduce_(reinterpret_cast<decltype(allreduce_)>(hooks.target("Allreduce"))),
       allgather_(reinterpret_cast<decltype(allgather_)>(hooks.target("Allgather"))) {}
@@ -93,7 +93,7 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
   const std::array<std::int64_t, 4> own{
       idle_id, -idle_id, ++requests_ * world_.team.size() + world_.team.rank(), ++out_};
   std::array<std::int64_t, 4> most{};
-  check_mpi(allreduce_(own.data(), most.data(), own.size(), MPI_INT64_T, MPI_MAX, comm));
+  mpi::check_mpi(allreduce_(own.data(), most.data(), own.size(), MPI_INT64_T, MPI_MAX, comm));
   const auto [highest_id, lowest_id_negated, new_id, most_out] = most;
   const bool may_keep = most_out <= most_kept;
   if (!may_keep && !takes_loan) {
@@ -109,15 +109,15 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
 }
 
 // Each rank picks a tag by itself, so threads that set up at once cannot get in each other's way.
-PeerGroup ResourcePool::open_group(MPI_Comm comm, const std::vector<int>& members) {
-  Envelope own{world_.team.rank(), first_tag};
+mpi::PeerGroup ResourcePool::open_group(MPI_Comm comm, const std::vector<int>& members) {
+  mpi::Envelope own{world_.team.rank(), first_tag};
   {
     const std::lock_guard lock(mutex_);
     while (!tags_.insert(own.tag).second) ++own.tag;
   }
-  std::vector<Envelope> all(members.size());
-  check_mpi(allgather_(&own, 2, MPI_INT, all.data(), 2, MPI_INT, comm));
-  return {world_.team.communicator().get(), std::move(all), PeerGroup(comm).rank()};
+  std::vector<mpi::Envelope> all(members.size());
+  mpi::check_mpi(allgather_(&own, 2, MPI_INT, all.data(), 2, MPI_INT, comm));
+  return {world_.team.communicator().get(), std::move(all), mpi::PeerGroup(comm).rank()};
 }
 
 void ResourcePool::drop(std::unique_ptr<CommResources> resources) {
@@ -137,4 +137,4 @@ void ResourcePool::give_back(std::unique_ptr<CommResources> resources) {
   drop(std::move(resources));
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

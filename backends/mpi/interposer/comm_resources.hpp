@@ -12,7 +12,7 @@
 #include "mpi/interposer/world.hpp"
 #include "shm/node_group.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 struct PreparedCall {
   Call call{.ranks = 0};
@@ -25,13 +25,13 @@ class CommResources {
  public:
   /// Collective. `id` is the same on all the ranks, and no other CommResources has it. Across
   /// nodes, there is shared memory only with `wants_shared_memory`.
-  CommResources(std::int64_t id, std::vector<int> members, PeerGroup group, Placement placement,
-                bool wants_shared_memory, CallVote::Allreduce allreduce);
+  CommResources(std::int64_t id, std::vector<int> members, mpi::PeerGroup group,
+                Placement placement, bool wants_shared_memory, mpi::CallVote::Allreduce allreduce);
 
   int tag() const { return group_.to(group_.rank()).tag; }
   std::int64_t id() const { return id_; }
   const std::vector<int>& members() const { return members_; }
-  CallVote& vote() { return vote_; }
+  mpi::CallVote& vote() { return vote_; }
 
   /// Communicates nothing.
   Prepared* prepared_for(const LiveRule& live, const Call& call, std::uint64_t fingerprint) {
@@ -43,17 +43,17 @@ class CommResources {
   }
 
  private:
-  Node* open_node(bool wants_shared_memory);
+  shm::Node* open_node(bool wants_shared_memory);
   PreparedCall& find_or_prepare(const LiveRule& live, const Call& call, std::uint64_t fingerprint);
   std::unique_ptr<Prepared> prepare(const LiveRule& live, const Call& call);
 
   std::int64_t id_;
   std::vector<int> members_;
-  PeerGroup group_;
+  mpi::PeerGroup group_;
   Placement placement_;
-  NodeGroup node_group_;
-  Node* node_;
-  CallVote vote_;
+  shm::NodeGroup node_group_;
+  shm::Node* node_;
+  mpi::CallVote vote_;
   std::unordered_map<std::uint64_t, PreparedCall> prepared_;
   std::array<PreparedCall*, 64> recent_{};
 };
@@ -69,7 +69,7 @@ class ResourcePool {
   };
 
   /// Before any collective has been replaced, since it keeps the library's own.
-  ResourcePool(const AppWorld& world, const Hooks& hooks);
+  ResourcePool(const AppWorld& world, const shim::Hooks& hooks);
 
   /// Collective on `comm`. Without `takes_loan`, there are no resources that may not be kept.
   Grant take(MPI_Comm comm, const std::vector<int>& members, bool wants_shared_memory,
@@ -78,7 +78,7 @@ class ResourcePool {
 
  private:
   std::unique_ptr<CommResources> take_idle(const std::vector<int>& members);
-  PeerGroup open_group(MPI_Comm comm, const std::vector<int>& members);
+  mpi::PeerGroup open_group(MPI_Comm comm, const std::vector<int>& members);
   void drop(std::unique_ptr<CommResources> resources);
 
   const AppWorld& world_;
@@ -92,4 +92,4 @@ class ResourcePool {
   std::set<int> tags_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

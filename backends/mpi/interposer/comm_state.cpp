@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace collscope {
+namespace collscope::interposer {
 
 CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), comm_(comm) {
   int is_inter = 0;
@@ -20,7 +20,7 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
   const int nodes = replacer.world.placement_of(members_).nodes();
   for (LiveRule& live : replacer.rules) {
     if (!is_for_size(live)) continue;
-    const Series& series = live.rule.series;
+    const rules::Series& series = live.rule.series;
     Rules& rules = rules_.at(index_of(series.collective));
     rules.why_none = Cause::other_nodes;
     rules.example = nodes;
@@ -55,4 +55,4 @@ void CommState::release() {
   if (resources_) replacer_.pool.give_back(std::move(resources_));
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

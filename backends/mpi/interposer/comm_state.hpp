@@ -9,7 +9,7 @@
 #include "mpi/interposer/call_tally.hpp"
 #include "mpi/interposer/comm_resources.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// What all communicators of a process share.
 struct Replacer {
@@ -84,4 +84,4 @@ class CommState {
   std::unique_ptr<CommResources> resources_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -16,11 +16,11 @@
 #include "mpi/interposer/start_watchdog.hpp"
 #include "support/exit_code.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 bool is_on(const char* variable) {
-  return environment_variable(variable) == "1";
+  return host::environment_variable(variable) == "1";
 }
 
 // Which ranks pass device buffers is not the same on all, so no call can be judged by itself.
@@ -36,29 +36,30 @@ bool may_use_gpus() {
 // Open MPI's mpirun gives other nodes only the variables that it is told to. Ranks that have the
 // library would wait for ever for those that lack it.
 bool may_be_missing_elsewhere() {
-  return !is_on(everywhere_variable) && environment_variable("OMPI_COMM_WORLD_LOCAL_SIZE") !=
-                                            environment_variable("OMPI_COMM_WORLD_SIZE");
+  return !is_on(shim::everywhere_variable) &&
+         host::environment_variable("OMPI_COMM_WORLD_LOCAL_SIZE") !=
+             host::environment_variable("OMPI_COMM_WORLD_SIZE");
 }
 
 class Engine {
  public:
-  explicit Engine(const Hooks& hooks) : hooks_(hooks) {}
+  explicit Engine(const shim::Hooks& hooks) : hooks_(hooks) {}
 
   // The library reads its variables as it starts, when the ranks cannot yet talk.
   void before_start() {
-    const std::optional<std::string> directory = environment_variable(tuning_variable);
+    const std::optional<std::string> directory = host::environment_variable(shim::tuning_variable);
     if (!directory || is_alone_) return;
     try {
-      const fs::path path = tuning_directory(*directory);
-      const DecisionTable table = read_decision_table(path);
+      const fs::path path = rules::tuning_directory(*directory);
+      const rules::DecisionTable table = rules::read_decision_table(path);
       if (table.library != library_) {
         throw InputError(fmt::format("{} was tuned for {}, and this program runs on {}",
                                      path.string(), table.library, library_));
       }
-      load_programs(table, path);
+      rules::load_programs(table, path);
       adopt_rules(rules_, table);
-      checksum_ = checksum_of(to_json(table));
-      environment_ = safe_environment_of(table, path);
+      checksum_ = rules::checksum_of(to_json(table));
+      environment_ = rules::safe_environment_of(table, path);
       for (const auto& [name, value] : environment_.variables) {
         setenv(name.c_str(), value.c_str(), 1);
         if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_")) has_steered_ = true;
@@ -83,15 +84,15 @@ class Engine {
     }
     if (has_table) replace_if_safe();
     if (agree_on_recording()) {
-      recorder_ =
-          start_recording(hooks_, *world_, *environment_variable(record_variable), library_);
+      recorder_ = start_recording(hooks_, *world_,
+                                  *host::environment_variable(shim::record_variable), library_);
     }
     if (replacer_ || recorder_) finish_with_finalize();
   }
 
  private:
   static void warn_of_missing_ranks() {
-    if (environment_variable("OMPI_COMM_WORLD_RANK") != "0") return;
+    if (host::environment_variable("OMPI_COMM_WORLD_RANK") != "0") return;
     tell_user(
         "warning: this mpirun may not have given the preload library to the other nodes, so the "
         "library keeps its defaults and nothing is recorded; put collscope directly before mpirun, "
@@ -120,7 +121,7 @@ class Engine {
   }
 
   bool agree_on_recording() {
-    const bool is_asked = environment_variable(record_variable).has_value();
+    const bool is_asked = host::environment_variable(shim::record_variable).has_value();
     std::array<std::int64_t, 2> on_any_rank{is_asked ? 1 : 0, is_asked ? 0 : 1};
     world_->team.max(on_any_rank);
     const auto [is_wanted, is_unwanted] = on_any_rank;
@@ -133,7 +134,7 @@ class Engine {
   }
 
   bool agree_on_table() {
-    MpiTeam& team = world_->team;
+    mpi::MpiTeam& team = world_->team;
     if (team.broadcast(checksum_, 0) != checksum_ && !complaint_) {
       complaint_ = "the ranks read different tables";
     }
@@ -150,16 +151,16 @@ class Engine {
           fmt::format("error: {}; some ranks have already given the library its rules, and "
                       "would hang with the others. Put the tuning where all nodes see it",
                       *complaint_));
-      abort_ranks(exit_bad_input);
+      mpi::abort_ranks(support::exit_bad_input);
     }
     team.barrier();
     return false;
   }
 
   void replace_if_safe() {
-    std::array<std::int64_t, 3> on_any_rank{may_use_gpus() && !is_on(host_buffers_variable) ? 1 : 0,
-                                            is_on(any_bits_variable) ? 0 : 1,
-                                            is_on(report_variable) ? 1 : 0};
+    std::array<std::int64_t, 3> on_any_rank{
+        may_use_gpus() && !is_on(shim::host_buffers_variable) ? 1 : 0,
+        is_on(shim::any_bits_variable) ? 0 : 1, is_on(shim::report_variable) ? 1 : 0};
     world_->team.max(on_any_rank);
     const auto [has_gpus, wants_same_bits, reports] = on_any_rank;
     if (has_gpus != 0 && !rules_.empty()) {
@@ -173,11 +174,11 @@ class Engine {
     start_replacing(hooks_, *replacer_);
   }
 
-  Hooks hooks_;
-  std::string library_ = identify_library().library;
+  shim::Hooks hooks_;
+  std::string library_ = mpi::identify_library().library;
   bool is_alone_ = may_be_missing_elsewhere();
   std::deque<LiveRule> rules_;
-  SafeEnvironment environment_;
+  rules::SafeEnvironment environment_;
   std::string checksum_;
   std::optional<std::string> complaint_;
   bool has_steered_ = false;
@@ -203,7 +204,7 @@ int start_mpi(Start start) noexcept {
     if (code == MPI_SUCCESS) engine->after_start();
   } catch (const std::exception& error) {
     tell_user(fmt::format("error: {}", error.what()));
-    abort_ranks(exit_stopped);
+    mpi::abort_ranks(support::exit_stopped);
   }
   return code;
 }
@@ -242,7 +243,7 @@ bool fits_library() {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] bool collscope_attach(const Hooks& hooks) noexcept {
+extern "C" [[gnu::visibility("default")]] bool collscope_attach(const shim::Hooks& hooks) noexcept {
   if (!fits_library()) return false;
   engine = new (std::nothrow) Engine(hooks);
   intercept(
@@ -256,4 +257,4 @@ extern "C" [[gnu::visibility("default")]] bool collscope_attach(const Hooks& hoo
   return true;
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -6,11 +6,11 @@
 #include "model/algorithm_id.hpp"
 #include "schedule/deployment.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
-void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
-  for (const Rule& rule : table.rules) {
-    if (rule.layer != Layer::preload) continue;
+void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table) {
+  for (const rules::Rule& rule : table.rules) {
+    if (rule.layer != rules::Layer::preload) continue;
     if (const Refusal reason = refuse_preloading(rule.series.collective, rule.algorithm)) {
       throw InputError(fmt::format("the table has {} for {}, but {}", rule.algorithm,
                                    name_of(rule.series.collective), *reason));
@@ -22,4 +22,4 @@ void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -6,11 +6,11 @@
 
 #include "formats/rules/decision_table.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// A rule of the preload layer.
 struct LiveRule {
-  Rule rule;
+  rules::Rule rule;
   bool has_same_bits = true;
   bool uses_shared_memory = false;
   /// Calls on this rank; see CallTally.
@@ -19,6 +19,6 @@ struct LiveRule {
 
 /// Takes the table's rules of the preload layer. Throws InputError for an algorithm that this
 /// collscope lacks.
-void adopt_rules(std::deque<LiveRule>& rules, const DecisionTable& table);
+void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table);
 
-}  // namespace collscope
+}  // namespace collscope::interposer

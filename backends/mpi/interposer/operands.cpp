@@ -7,7 +7,7 @@
 
 #include "mpi/bootstrap/handles.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 struct PredefinedType {
@@ -82,17 +82,17 @@ template <class Action>
 void with_real_buffer(const Operand& operand, Action action) {
   const auto count = static_cast<int>(operand.count);
   if (operand.data != MPI_BOTTOM)
-    return check_mpi(action(const_cast<void*>(operand.data), count, operand.type));
+    return mpi::check_mpi(action(const_cast<void*>(operand.data), count, operand.type));
   char anchor = 0;
   MPI_Aint address = 0;
   MPI_Get_address(&anchor, &address);
   const MPI_Aint back = -address;
   MPI_Datatype shifted = MPI_DATATYPE_NULL;
-  check_mpi(MPI_Type_create_hindexed(1, &count, &back, operand.type, &shifted));
+  mpi::check_mpi(MPI_Type_create_hindexed(1, &count, &back, operand.type, &shifted));
   MPI_Type_commit(&shifted);
   const int code = action(&anchor, 1, shifted);
   MPI_Type_free(&shifted);
-  check_mpi(code);
+  mpi::check_mpi(code);
 }
 
 }  // namespace
@@ -164,4 +164,4 @@ void Operand::unpack(const std::byte* from, MPI_Comm comm) const {
   });
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

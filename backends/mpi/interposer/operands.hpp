@@ -6,7 +6,7 @@
 #include <collscope/collective.hpp>
 #include <mpi.h>
 
-namespace collscope {
+namespace collscope::interposer {
 
 struct TypeFacts {
   /// Of the type's signature, on which the ranks agree whatever their types.
@@ -40,4 +40,4 @@ struct Operand {
   void unpack(const std::byte* from, MPI_Comm comm) const;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

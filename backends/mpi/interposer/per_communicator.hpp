@@ -9,7 +9,7 @@
 
 #include "mpi/interposer/world.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// Gives each communicator a State, which is not copied to duplicates. `State::on_free` is called
 /// once the communicator is being freed, possibly twice.
@@ -22,7 +22,7 @@ class PerCommunicator {
  public:
   using Make = std::function<std::shared_ptr<State>(MPI_Comm)>;
 
-  static void start(const Hooks& hooks, Make make) {
+  static void start(const shim::Hooks& hooks, Make make) {
     make_state = std::move(make);
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_deletion, &key, nullptr);
     intercept(
@@ -136,4 +136,4 @@ class PerCommunicator {
   static inline thread_local const Freeing* freeing = nullptr;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

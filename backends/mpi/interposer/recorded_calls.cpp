@@ -5,7 +5,7 @@
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 Recorder* recorder = nullptr;
@@ -15,7 +15,7 @@ struct Seat {
   int size = 0;
 };
 
-Event moving(Count count, MPI_Datatype type, bool in_place, int root = 0) {
+workload::Event moving(Count count, MPI_Datatype type, bool in_place, int root = 0) {
   const TypeFacts facts = facts_of(type);
   return {.bytes = count * facts.bytes,
           .datatype = facts.element.value_or(Datatype::uint8),
@@ -23,8 +23,9 @@ Event moving(Count count, MPI_Datatype type, bool in_place, int root = 0) {
           .in_place = in_place};
 }
 
-Event reducing(const void* send, Count count, MPI_Datatype type, MPI_Op op, int root = 0) {
-  Event event = moving(count, type, send == MPI_IN_PLACE, root);
+workload::Event reducing(const void* send, Count count, MPI_Datatype type, MPI_Op op,
+                         int root = 0) {
+  workload::Event event = moving(count, type, send == MPI_IN_PLACE, root);
   event.op = op_of(op);
   if (!facts_of(type).element) event.op.reset();
   return event;
@@ -41,66 +42,70 @@ Count sum_of(const N* counts, Seat seat) {
 using Data = const void*;
 using Type = MPI_Datatype;
 
-Event of_barrier(Seat /*seat*/) {
+workload::Event of_barrier(Seat /*seat*/) {
   return {};
 }
 template <class N>
-Event of_bcast(Seat /*seat*/, void* /*data*/, N count, Type type, int root) {
+workload::Event of_bcast(Seat /*seat*/, void* /*data*/, N count, Type type, int root) {
   return moving(count, type, false, root);
 }
 template <class N>
-Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
+workload::Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type,
+                             MPI_Op op) {
   return reducing(send, count, type, op);
 }
 template <class N>
-Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op, int root) {
+workload::Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op,
+                          int root) {
   return reducing(send, count, type, op, root);
 }
 template <class N>
-Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, const N* counts, Type type, MPI_Op op) {
+workload::Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, const N* counts, Type type,
+                                  MPI_Op op) {
   return reducing(send, sum_of(counts, seat), type, op);
 }
 template <class N>
-Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
+workload::Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, N count, Type type,
+                                        MPI_Op op) {
   return reducing(send, Count{count} * seat.size, type, op);
 }
 template <class N>
-Event of_exchange(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, N count,
-                  Type type) {
+workload::Event of_exchange(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, N count,
+                            Type type) {
   return moving(Count{count} * seat.size, type, send == MPI_IN_PLACE);
 }
 template <class N>
-Event of_gather(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, N count, Type type,
-                int root) {
+workload::Event of_gather(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, N count,
+                          Type type, int root) {
   return seat.rank == root ? moving(Count{count} * seat.size, type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
 template <class N>
-Event of_scatter(Seat seat, Data /*send*/, N sent, Type sent_type, void* to, N count, Type type,
-                 int root) {
+workload::Event of_scatter(Seat seat, Data /*send*/, N sent, Type sent_type, void* to, N count,
+                           Type type, int root) {
   return seat.rank == root ? moving(Count{sent} * seat.size, sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
 template <class N, class Offset>
-Event of_allgatherv(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, const N* counts,
-                    const Offset* /*offsets*/, Type type) {
+workload::Event of_allgatherv(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/,
+                              const N* counts, const Offset* /*offsets*/, Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
 template <class N, class Offset>
-Event of_alltoallv(Seat seat, Data send, const N* /*counts*/, const Offset* /*offsets*/,
-                   Type /*type*/, void* /*to*/, const N* counts, const Offset* /*offsets*/,
-                   Type type) {
+workload::Event of_alltoallv(Seat seat, Data send, const N* /*counts*/, const Offset* /*offsets*/,
+                             Type /*type*/, void* /*to*/, const N* counts,
+                             const Offset* /*offsets*/, Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
 template <class N, class Offset>
-Event of_gatherv(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, const N* counts,
-                 const Offset* /*offsets*/, Type type, int root) {
+workload::Event of_gatherv(Seat seat, Data send, N sent, Type sent_type, void* /*to*/,
+                           const N* counts, const Offset* /*offsets*/, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
 template <class N, class Offset>
-Event of_scatterv(Seat seat, Data /*send*/, const N* counts, const Offset* /*offsets*/,
-                  Type sent_type, void* to, N count, Type type, int root) {
+workload::Event of_scatterv(Seat seat, Data /*send*/, const N* counts, const Offset* /*offsets*/,
+                            Type sent_type, void* to, N count, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
@@ -111,17 +116,18 @@ thread_local bool is_inside_call = false;
 template <Collective collective, auto describe>
 struct Recorded;
 
-template <Collective collective, class... Arguments, Event (*describe)(Seat, Arguments...)>
+template <Collective collective, class... Arguments,
+          workload::Event (*describe)(Seat, Arguments...)>
 struct Recorded<collective, describe> {
   static inline int (*next_blocking)(Arguments..., MPI_Comm) = nullptr;
   static inline int (*next_nonblocking)(Arguments..., MPI_Comm, MPI_Request*) = nullptr;
 
   static int call(Arguments... arguments, MPI_Comm comm, MPI_Request* request) noexcept {
     const bool is_nested = std::exchange(is_inside_call, true);
-    const std::int64_t start_ns = now_ns();
+    const std::int64_t start_ns = measure::now_ns();
     const int code = request != nullptr ? next_nonblocking(arguments..., comm, request)
                                         : next_blocking(arguments..., comm);
-    const std::int64_t end_ns = now_ns();
+    const std::int64_t end_ns = measure::now_ns();
     is_inside_call = is_nested;
     if (code != MPI_SUCCESS || is_nested) return code;
     const int group = recorder->group_of(comm);
@@ -132,7 +138,7 @@ struct Recorded<collective, describe> {
     Seat seat;
     MPI_Comm_rank(comm, &seat.rank);
     MPI_Comm_size(comm, &seat.size);
-    Event event = describe(seat, arguments...);
+    workload::Event event = describe(seat, arguments...);
     event.collective = collective;
     event.group = group;
     recorder->add_call(event, start_ns, end_ns, request);
@@ -143,7 +149,7 @@ struct Recorded<collective, describe> {
     return call(arguments..., comm, nullptr);
   }
 
-  static void attach(const Hooks& hooks, const char* suffix) {
+  static void attach(const shim::Hooks& hooks, const char* suffix) {
     std::string name = std::string(name_of(collective)) + suffix;
     intercept<int(Arguments..., MPI_Comm, MPI_Request*)>(hooks, ("I" + name).c_str(),
                                                          next_nonblocking, call);
@@ -157,9 +163,9 @@ template <class Call>
 int noting_completions(int count, MPI_Request* requests, Call call) noexcept {
   if (!recorder->awaits_requests() || is_inside_call || count <= 0) return call();
   std::vector<MPI_Request> ended(requests, requests + count);
-  const std::int64_t start_ns = now_ns();
+  const std::int64_t start_ns = measure::now_ns();
   const int code = call();
-  const std::int64_t end_ns = now_ns();
+  const std::int64_t end_ns = measure::now_ns();
   for (int i = 0; i < count; ++i) {
     if (requests[i] != MPI_REQUEST_NULL) ended[i] = MPI_REQUEST_NULL;
   }
@@ -173,13 +179,13 @@ struct Completing {
   static inline int (*next_one)(MPI_Request*, Rest...) = nullptr;
   static inline int (*next_many)(int, MPI_Request*, Rest...) = nullptr;
 
-  static void attach_one(const Hooks& hooks, const char* name) {
+  static void attach_one(const shim::Hooks& hooks, const char* name) {
     intercept(
         hooks, name, next_one, +[](MPI_Request* request, Rest... rest) {
           return noting_completions(1, request, [&] { return next_one(request, rest...); });
         });
   }
-  static void attach_many(const Hooks& hooks, const char* name) {
+  static void attach_many(const shim::Hooks& hooks, const char* name) {
     intercept(
         hooks, name, next_many, +[](int count, MPI_Request* requests, Rest... rest) {
           return noting_completions(count, requests,
@@ -189,7 +195,7 @@ struct Completing {
 };
 
 template <class N, class Offset>
-void record_counted(const Hooks& hooks, const char* suffix) {
+void record_counted(const shim::Hooks& hooks, const char* suffix) {
   using enum Collective;
   Recorded<allreduce, of_allreduce<N>>::attach(hooks, suffix);
   Recorded<allgather, of_exchange<N>>::attach(hooks, suffix);
@@ -210,8 +216,8 @@ void record_counted(const Hooks& hooks, const char* suffix) {
 
 }  // namespace
 
-std::unique_ptr<Recorder> start_recording(const Hooks& hooks, AppWorld& world, const fs::path& file,
-                                          const std::string& library) {
+std::unique_ptr<Recorder> start_recording(const shim::Hooks& hooks, AppWorld& world,
+                                          const fs::path& file, const std::string& library) {
   auto owned = std::make_unique<Recorder>(hooks, world, file, library);
   recorder = owned.get();
   record_counted<int, int>(hooks, "");
@@ -228,4 +234,4 @@ std::unique_ptr<Recorder> start_recording(const Hooks& hooks, AppWorld& world, c
   return owned;
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -16,7 +16,7 @@
 #include "support/units.hpp"
 #include "workload/recording_marker.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 // A communicator's group is looked up at its first call, so that unused ones are not recorded.
@@ -37,13 +37,14 @@ fs::path free_name_like(const fs::path& file) {
 
 }  // namespace
 
-Recorder::Recorder(const Hooks& hooks, AppWorld& world, fs::path file, std::string library)
+Recorder::Recorder(const shim::Hooks& hooks, AppWorld& world, fs::path file, std::string library)
     : world_(world),
       file_(std::move(file)),
       library_(std::move(library)),
-      most_calls_(parse_integer(environment_variable(most_calls_variable).value_or("1000000"))),
+      most_calls_(support::parse_integer(
+          host::environment_variable(shim::most_calls_variable).value_or("1000000"))),
       spool_(std::tmpfile(), std::fclose),
-      last_end_ns_(now_ns()) {
+      last_end_ns_(measure::now_ns()) {
   PerCommunicator<RecordedComm>::start(
       hooks, [](MPI_Comm /*comm*/) { return std::make_shared<RecordedComm>(); });
 }
@@ -64,14 +65,14 @@ int Recorder::add_group(MPI_Comm comm) {
   return groups_.try_emplace(std::move(members), groups_.size()).first->second;
 }
 
-void Recorder::spool(Event event, std::int64_t start_ns, std::int64_t end_ns) {
+void Recorder::spool(workload::Event event, std::int64_t start_ns, std::int64_t end_ns) {
   event.gap_ns = std::max<std::int64_t>(start_ns - last_end_ns_, 0);
   event.time_ns = end_ns - start_ns;
   last_end_ns_ = std::max(last_end_ns_, end_ns);
   if (!spool_ || std::fwrite(&event, sizeof event, 1, spool_.get()) != 1) has_lost_events_ = true;
 }
 
-void Recorder::add_call(Event call, std::int64_t start_ns, std::int64_t end_ns,
+void Recorder::add_call(workload::Event call, std::int64_t start_ns, std::int64_t end_ns,
                         const MPI_Request* request) {
   const std::lock_guard lock(mutex_);
   if (calls_ >= most_calls_) return add_left_out();
@@ -96,9 +97,9 @@ void Recorder::add_completions(const std::vector<MPI_Request>& requests, std::in
 std::string Recorder::next_text() {
   constexpr std::size_t part_bytes = 1 << 20;
   std::string text;
-  for (Event event; text.size() < part_bytes && spool_ &&
-                    std::fread(&event, sizeof event, 1, spool_.get()) == 1;) {
-    text += event_line(event);
+  for (workload::Event event; text.size() < part_bytes && spool_ &&
+                              std::fread(&event, sizeof event, 1, spool_.get()) == 1;) {
+    text += workload::event_line(event);
   }
   return text;
 }
@@ -106,19 +107,20 @@ std::string Recorder::next_text() {
 // Ranks take turns, so that rank 0 holds one part at a time. It reads on after a failed write,
 // since the others wait.
 void Recorder::finish() {
-  const std::int64_t tail_ns = now_ns() - last_end_ns_;
+  const std::int64_t tail_ns = measure::now_ns() - last_end_ns_;
   has_ended_ = true;
-  MpiTeam& team = world_.team;
+  mpi::MpiTeam& team = world_.team;
   // Seeking also writes what is buffered.
   const bool is_whole = spool_ && std::fseek(spool_.get(), 0, SEEK_SET) == 0 && !has_lost_events_;
   const auto has_lost_events = [&] { return !is_whole || std::ferror(spool_.get()) != 0; };
   std::int64_t most_left_out = left_out_;
   team.max({&most_left_out, 1});
-  std::string own = rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
+  std::string own =
+      workload::rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;
   for (const std::vector<int>* members : groups) {
-    own += group_line({*members, world_.placement_of(*members).nodes()});
+    own += workload::group_line({*members, world_.placement_of(*members).nodes()});
   }
   if (team.rank() != 0) {
     team.receive_text(0);
@@ -128,7 +130,7 @@ void Recorder::finish() {
     return;
   }
 
-  std::optional<File> file;
+  std::optional<support::File> file;
   std::string failure;
   const auto write = [&](const std::string& text, bool is_last = false) {
     try {
@@ -140,13 +142,13 @@ void Recorder::finish() {
       failure = error.what();
     }
   };
-  WorkloadHeader header{program_invocation_short_name, "record", library_, team.size()};
+  workload::WorkloadHeader header{program_invocation_short_name, "record", library_, team.size()};
   if (most_left_out > 0) {
     header.notes.push_back(
         fmt::format("up to {} a rank are left out: on intercommunicators, or beyond --most-calls",
-                    plural(most_left_out, "call")));
+                    support::plural(most_left_out, "call")));
   }
-  write(header_line(header));
+  write(workload::header_line(header));
   for (; !own.empty(); own = next_text()) write(own);
   for (int rank = 1; rank < team.size(); ++rank) {
     team.send_text("", rank);
@@ -155,17 +157,17 @@ void Recorder::finish() {
   if (team.any(has_lost_events())) {
     failure = "a rank's temporary file could not be written or read; free some of /tmp";
   }
-  write(closing_line(), true);
+  write(workload::closing_line(), true);
   if (!failure.empty()) {
     // A part of a recording is of no use, and would block the next attempt.
     if (file) unlink(file_.c_str());
-    if (const auto marker = environment_variable(recording_marker_variable))
+    if (const auto marker = host::environment_variable(workload::recording_marker_variable))
       unlink(marker->c_str());
     throw MachineError("the recording is lost: " + failure);
   }
   tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
-                        plural(calls_, "call"), file_.string()));
+                        support::plural(calls_, "call"), file_.string()));
   for (const std::string& note : header.notes) tell_user("warning: " + note);
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

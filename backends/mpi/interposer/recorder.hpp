@@ -9,17 +9,18 @@
 #include "mpi/interposer/world.hpp"
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// Events wait in an unnamed temporary file, so memory does not grow with the run.
 class Recorder {
  public:
-  Recorder(const Hooks& hooks, AppWorld& world, fs::path file, std::string library);
+  Recorder(const shim::Hooks& hooks, AppWorld& world, fs::path file, std::string library);
 
   /// Its position among this rank's groups; -1 for an intercommunicator, or one that spans jobs.
   int group_of(MPI_Comm comm);
   /// `request` is null for a blocking call.
-  void add_call(Event call, std::int64_t start_ns, std::int64_t end_ns, const MPI_Request* request);
+  void add_call(workload::Event call, std::int64_t start_ns, std::int64_t end_ns,
+                const MPI_Request* request);
   void add_left_out() { ++left_out_; }
 
   bool awaits_requests() const { return open_requests_ > 0; }
@@ -32,7 +33,7 @@ class Recorder {
 
  private:
   int add_group(MPI_Comm comm);
-  void spool(Event event, std::int64_t start_ns, std::int64_t end_ns);
+  void spool(workload::Event event, std::int64_t start_ns, std::int64_t end_ns);
   /// The next part of this rank's section of the file; empty at the end.
   std::string next_text();
 
@@ -54,7 +55,7 @@ class Recorder {
 };
 
 /// Intercepts all collectives, and the calls that complete nonblocking ones.
-std::unique_ptr<Recorder> start_recording(const Hooks& hooks, AppWorld& world, const fs::path& file,
-                                          const std::string& library);
+std::unique_ptr<Recorder> start_recording(const shim::Hooks& hooks, AppWorld& world,
+                                          const fs::path& file, const std::string& library);
 
-}  // namespace collscope
+}  // namespace collscope::interposer

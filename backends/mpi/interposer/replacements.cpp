@@ -7,7 +7,7 @@
 #include "mpi/interposer/per_communicator.hpp"
 #include "mpi/interposer/serving.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 // MPI's functions take no context.
@@ -120,7 +120,7 @@ struct ReduceScatter {
 };
 
 template <class Form>
-void attach_if_ruled(const Hooks& hooks, Collective collective, const std::string& name) {
+void attach_if_ruled(const shim::Hooks& hooks, Collective collective, const std::string& name) {
   const auto is_for_it = [&](const LiveRule& it) {
     return it.rule.series.collective == collective;
   };
@@ -129,13 +129,13 @@ void attach_if_ruled(const Hooks& hooks, Collective collective, const std::strin
 }
 
 template <Collective collective, auto describe>
-void attach_form(const Hooks& hooks, const std::string& name) {
+void attach_form(const shim::Hooks& hooks, const std::string& name) {
   attach_if_ruled<Replacement<collective, describe>>(hooks, collective, name);
 }
 
 // Ranks may mix the two forms in one call, so both are replaced wherever the library has them.
 template <class N>
-void attach_counted(const Hooks& hooks, const std::string& suffix) {
+void attach_counted(const shim::Hooks& hooks, const std::string& suffix) {
   using enum Collective;
   attach_form<allreduce, as_allreduce<N>>(hooks, "Allreduce" + suffix);
   attach_form<reduce, as_reduce<N>>(hooks, "Reduce" + suffix);
@@ -150,7 +150,7 @@ void attach_counted(const Hooks& hooks, const std::string& suffix) {
 
 }  // namespace
 
-void start_replacing(const Hooks& hooks, Replacer& replacer) {
+void start_replacing(const shim::Hooks& hooks, Replacer& replacer) {
   if (replacer.rules.empty()) return;
   the_replacer = &replacer;
   PerCommunicator<CommState>::start(
@@ -166,4 +166,4 @@ void stop_replacing_on_world() {
   world_state = nullptr;
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -7,7 +7,7 @@
 #include "mpi/interposer/comm_state.hpp"
 #include "mpi/interposer/staging.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 template <Collective collective>
 class Serving {
@@ -91,7 +91,7 @@ class Serving {
     if (live == nullptr) return pass(Cause::other_size, operands.bytes);
     if (!live->has_same_bits && rounds_off(call.datatype) && !replacer_.any_bits)
       return pass(Cause::other_bits);
-    const std::uint64_t fingerprint = fingerprint_of(call);
+    const std::uint64_t fingerprint = mpi::fingerprint_of(call);
     Prepared* prepared = resources.prepared_for(*live, call, fingerprint);
     if (prepared == nullptr) return pass(Cause::unsupported);
     if (operands.validity == Validity::doubtful) {
@@ -133,4 +133,4 @@ class Serving {
   CommState& state_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

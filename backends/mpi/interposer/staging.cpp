@@ -5,7 +5,7 @@
 
 #include "shm/waiter.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// The head of an allocation.
 struct alignas(cache_line_bytes) StagedBuffers::Memory {
@@ -19,7 +19,7 @@ void StagedBuffers::KeepForNextCall::operator()(Memory* memory) const {
 
 void StagedBuffers::stage(Count input_bytes, Count output_bytes, Count scratch_bytes) {
   const auto lines = [](Count bytes) {
-    return (bytes + cache_line_bytes - 1) / cache_line_bytes * cache_line_bytes;
+    return (bytes + shm::cache_line_bytes - 1) / shm::cache_line_bytes * shm::cache_line_bytes;
   };
   const Count needed = lines(input_bytes) + lines(output_bytes) + lines(scratch_bytes);
   Memory* memory = spare.exchange(nullptr);
@@ -43,4 +43,4 @@ void StagedBuffers::stage(Count input_bytes, Count output_bytes, Count scratch_b
   if (ends_.is_in_place) ends_.output.pack(output, self_);
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

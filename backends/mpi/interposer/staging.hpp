@@ -8,7 +8,7 @@
 
 #include "mpi/interposer/operands.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 struct Ends {
   Operand input{};
@@ -65,4 +65,4 @@ class StagedBuffers {
   std::unique_ptr<Memory, KeepForNextCall> memory_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -11,15 +11,16 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
 
 // Libraries leave MPI_Init together, but a large job then has many connections to open.
 Count timeout_s(int ranks) {
-  const std::optional<std::string> given = environment_variable(start_timeout_variable);
-  return given ? at_place(start_timeout_variable, [&] { return parse_integer(*given); })
+  const std::optional<std::string> given = host::environment_variable(shim::start_timeout_variable);
+  return given ? support::at_place(shim::start_timeout_variable,
+                                   [&] { return support::parse_integer(*given); })
                : 10 + ranks / 50;
 }
 
@@ -29,12 +30,12 @@ Count timeout_s(int ranks) {
       "error: rank {} has waited {} s for the other ranks, so some of them lack the preload "
       "library. Put collscope before the launcher, or before every program that it starts. If "
       "the job is only slow to start, set {} to more seconds",
-      rank, waited_s, start_timeout_variable));
+      rank, waited_s, shim::start_timeout_variable));
   std::thread([] {
     std::this_thread::sleep_for(Seconds(5));
-    std::_Exit(exit_stopped);
+    std::_Exit(support::exit_stopped);
   }).detach();
-  abort_ranks(exit_stopped);
+  mpi::abort_ranks(support::exit_stopped);
 }
 
 }  // namespace
@@ -56,4 +57,4 @@ StartWatchdog::~StartWatchdog() {
   thread_.join();
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// The ranks' first exchange needs all of them, and a rank without the library never joins it. MPI
 /// has no way to ask, so this aborts the job with a message unless it is destroyed in time.
@@ -20,4 +20,4 @@ class StartWatchdog {
   std::thread thread_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <numeric>
 
-namespace collscope {
+namespace collscope::interposer {
 
 MPI_Group AppWorld::group_of(MPI_Comm comm) {
   MPI_Group members = MPI_GROUP_NULL;
@@ -30,4 +30,4 @@ void tell_user(const std::string& text) {
   std::fputs(("collscope: " + text + "\n").c_str(), stderr);
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

@@ -7,16 +7,16 @@
 #include "interpose/shim/hooks.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
 
-namespace collscope {
+namespace collscope::interposer {
 
 /// Never destroyed: attribute callbacks call MPI within MPI_Finalize, and sessions after it.
 struct AppWorld {
   /// On a communicator of its own, and by point-to-point calls only.
-  MpiTeam team;
+  mpi::MpiTeam team;
   /// Set once the ranks are known to agree about the library's collectives, which finding it uses.
   std::optional<Placement> placement{};
   /// This rank alone. Calls on it return their errors, and reach no handler of the application's.
-  Communicator self{team.communicator(), {team.rank()}};
+  mpi::Communicator self{team.communicator(), {team.rank()}};
   MPI_Group group = group_of(MPI_COMM_WORLD);
 
   static MPI_Group group_of(MPI_Comm comm);
@@ -32,9 +32,9 @@ void tell_user(const std::string& text);
 
 /// Puts `replacement` in the way of a function, and keeps the next in line.
 template <class Function>
-void intercept(const Hooks& hooks, const char* name, Function*& next, Function* replacement) {
+void intercept(const shim::Hooks& hooks, const char* name, Function*& next, Function* replacement) {
   next = reinterpret_cast<Function*>(hooks.target(name));
   if (next != nullptr) hooks.route(name, reinterpret_cast<void*>(replacement));
 }
 
-}  // namespace collscope
+}  // namespace collscope::interposer

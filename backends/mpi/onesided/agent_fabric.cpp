@@ -7,7 +7,7 @@
 #include "mpi/onesided/agents.hpp"
 #include "mpi/onesided/fabric.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // The other ranks could not be told, so the launch ends, and the case is blamed for it.
@@ -20,7 +20,7 @@ void require_agent(int code) {
 
 class AgentFabric final : public Fabric {
  public:
-  AgentFabric(std::shared_ptr<Channel> channel, Host& own)
+  AgentFabric(std::shared_ptr<Channel> channel, offload::Host& own)
       : host(own), channel_(std::move(channel)) {}
 
   std::byte* allocate(Count bytes) override {
@@ -41,7 +41,7 @@ class AgentFabric final : public Fabric {
   std::uint64_t address_of(const std::byte* memory) const { return memory - host.mailbox.memory(); }
   const Communicator& comm() const { return channel_->communicator(); }
 
-  Host& host;
+  offload::Host& host;
 
  private:
   static constexpr Count page_bytes = 1 << 16;
@@ -98,14 +98,14 @@ class AgentChain final : public SplitCall {
   Count scratch_bytes() const override { return source_.scratch_bytes(); }
 
   void bind(const Buffers& buffers) override {
-    const std::vector<Link> chain =
+    const std::vector<offload::Link> chain =
         source_.link([&](Buffer it) { return fabric_.address_of(buffers.start_of(it)); },
-                     [&](const Landings& own, Landings& theirs) {
+                     [&](const offload::Landings& own, offload::Landings& theirs) {
                        swap_landings(fabric_.comm().get(), own, theirs);
                      });
     links_ = chain.size();
-    chain_ = fabric_.allocate(static_cast<Count>(links_ * sizeof(Link)));
-    std::ranges::copy(chain, reinterpret_cast<Link*>(chain_));
+    chain_ = fabric_.allocate(static_cast<Count>(links_ * sizeof(offload::Link)));
+    std::ranges::copy(chain, reinterpret_cast<offload::Link*>(chain_));
   }
 
   void start(const Buffers& /*buffers*/) override {
@@ -117,7 +117,7 @@ class AgentChain final : public SplitCall {
 
  private:
   AgentFabric& fabric_;
-  ScheduleChain source_;
+  offload::ScheduleChain source_;
   std::byte* chain_ = nullptr;
   std::uint64_t links_ = 0;
   std::uint64_t ticket_ = 0;
@@ -139,4 +139,4 @@ std::unique_ptr<Fabric> make_agent_fabric(std::shared_ptr<Channel> channel, Agen
   return std::make_unique<AgentFabric>(std::move(channel), *agents.host());
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 // One thread polls its hosts' mailboxes and the other agents in turn, and never blocks.
 class AgentLoop {
@@ -18,14 +18,14 @@ class AgentLoop {
         hosts_(static_cast<int>(agents.agent_of_.size())) {
     for (auto& [host, mailbox] : agents.mailboxes_) {
       if (agents.agent_of_[host] == agents.own_kind_.rank())
-        clients_.try_emplace(host, Client{*mailbox, ChainRun(hosts_)});
+        clients_.try_emplace(host, Client{*mailbox, offload::ChainRun(hosts_)});
     }
   }
 
   // Hosts close only once all have flushed, so no other agent has anything more to ask.
   void run() {
     const bool has_other_nodes = std::ssize(agents_.mailboxes_) < hosts_;
-    for (unsigned idle = 0; !clients_.empty() || !pending_.empty(); pause_after(idle)) {
+    for (unsigned idle = 0; !clients_.empty() || !pending_.empty(); offload::pause_after(idle)) {
       bool has_worked = has_other_nodes && poll_network();
       for (auto& [host, client] : clients_) has_worked = step(host, client) || has_worked;
       std::erase_if(clients_, [](const auto& it) { return it.second.is_closed; });
@@ -35,15 +35,15 @@ class AgentLoop {
 
  private:
   struct Client {
-    Mailbox& mailbox;
-    ChainRun chain;
+    offload::Mailbox& mailbox;
+    offload::ChainRun chain;
     bool is_in_chain = false;
     bool is_closed = false;
     Count under_way = 0;
   };
   // What agents tell each other. `link.kind` is `flush_command` for "your put is here".
   struct Notice {
-    Link link;
+    offload::Link link;
     int origin;
   };
   enum Tag { notice_tag = 10, put_tag, get_tag };
@@ -53,7 +53,7 @@ class AgentLoop {
     std::function<void()> then{};
   };
 
-  bool is_valid(const Link& link, std::uint64_t limit) const {
+  bool is_valid(const offload::Link& link, std::uint64_t limit) const {
     const auto is_inside = [&](std::uint64_t start) {
       return start <= limit && link.bytes <= limit - start;
     };
@@ -69,13 +69,14 @@ class AgentLoop {
              is_defined_on(static_cast<Op>(link.op), static_cast<Datatype>(link.datatype))));
   }
 
-  bool start_chain(Client& client, const Link& command) const {
+  bool start_chain(Client& client, const offload::Link& command) const {
     const std::uint64_t limit = client.mailbox.memory_bytes();
-    if (command.from > limit || command.from % alignof(Link) != 0 ||
-        command.bytes > (limit - command.from) / sizeof(Link))
+    if (command.from > limit || command.from % alignof(offload::Link) != 0 ||
+        command.bytes > (limit - command.from) / sizeof(offload::Link))
       return false;
-    const std::span chain(reinterpret_cast<const Link*>(client.mailbox.memory() + command.from),
-                          command.bytes);
+    const std::span chain(
+        reinterpret_cast<const offload::Link*>(client.mailbox.memory() + command.from),
+        command.bytes);
     for (std::size_t i = 0; i < chain.size(); ++i) {
       if (!is_valid(chain[i], limit) || chain[i].after > i ||
           (i > 0 && chain[i].after < chain[i - 1].after))
@@ -86,8 +87,8 @@ class AgentLoop {
   }
 
   bool step(int host, Client& client) {
-    Mailbox& mailbox = client.mailbox;
-    const std::optional<Link> command = mailbox.next();
+    offload::Mailbox& mailbox = client.mailbox;
+    const std::optional<offload::Link> command = mailbox.next();
     if (!command || (command->kind >= flush_command && !client.is_in_chain && client.under_way > 0))
       return false;
     if (command->kind == chain_command && !client.is_in_chain)
@@ -95,7 +96,7 @@ class AgentLoop {
     if (client.is_in_chain) {
       const bool has_fired = client.chain.advance(
           [&](std::uint32_t it) { return mailbox.counter(it).load(std::memory_order_acquire); },
-          [&](const Link& link) { return fire(host, client, link); });
+          [&](const offload::Link& link) { return fire(host, client, link); });
       if (!client.chain.is_done()) return has_fired;
       client.is_in_chain = false;
     } else if (command->kind == close_command) {
@@ -111,10 +112,10 @@ class AgentLoop {
   }
 
   // Whether it is complete already.
-  bool fire(int host, Client& client, const Link& link) {
+  bool fire(int host, Client& client, const offload::Link& link) {
     std::byte* own = client.mailbox.memory();
     if (link.kind > COLLSCOPE_OP_SIGNAL) {
-      do_local_work(link, [own](std::uint64_t address) { return own + address; });
+      offload::do_local_work(link, [own](std::uint64_t address) { return own + address; });
       return true;
     }
     if (const auto near = agents_.mailboxes_.find(link.rank); near != agents_.mailboxes_.end()) {
@@ -136,7 +137,7 @@ class AgentLoop {
     return false;
   }
 
-  void count_arrival(const Link& link) {
+  void count_arrival(const offload::Link& link) {
     if (link.kind == COLLSCOPE_OP_GET || link.remote_counter == 0) return;
     agents_.mailboxes_.at(link.rank)
         ->counter(link.remote_counter)
@@ -168,7 +169,7 @@ class AgentLoop {
   }
 
   void answer(const Notice& notice, int agent) {
-    const Link& link = notice.link;
+    const offload::Link& link = notice.link;
     if (link.kind == flush_command) return complete(notice.origin);
     std::byte* memory = agents_.mailboxes_.at(link.rank)->memory();
     Pending& pending = pending_.emplace_back(Pending{notice});
@@ -232,7 +233,8 @@ Agents::Agents(const Division& division, std::uint64_t memory_bytes)
       complaint = error.what();
     }
   };
-  if (division.computes()) attempt([&] { host_ = std::make_unique<Host>(count, memory_bytes); });
+  if (division.computes())
+    attempt([&] { host_ = std::make_unique<offload::Host>(count, memory_bytes); });
   MpiTeam neighbours(division.everyone, world.members(node));
   for (int host = 0; host < count; ++host) {
     if (world.node_of(hosts[host]) != node) continue;
@@ -240,7 +242,7 @@ Agents::Agents(const Division& division, std::uint64_t memory_bytes)
         neighbours.broadcast(host_ ? host_->mailbox.name() : "", world.local_rank(hosts[host]));
     if (division.computes()) continue;
     attempt([&] {
-      mailboxes_[host] = std::make_unique<Mailbox>(count, memory_bytes, name);
+      mailboxes_[host] = std::make_unique<offload::Mailbox>(count, memory_bytes, name);
       if (agent_of_[host] == own_kind_.rank()) mailboxes_[host]->start_serving();
     });
   }
@@ -262,4 +264,4 @@ void Agents::release() {
   host_->wait(ticket);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,7 +4,7 @@
 #include "mpi/onesided/helpers.hpp"
 #include "offload/host.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 class Agents final : public Helpers {
  public:
@@ -15,18 +15,18 @@ class Agents final : public Helpers {
   void release() override;
 
   /// Null on an agent.
-  Host* host() const { return host_.get(); }
+  offload::Host* host() const { return host_.get(); }
 
  private:
   friend class AgentLoop;
 
   /// The hosts, or the agents.
   Communicator own_kind_;
-  std::unique_ptr<Host> host_;
+  std::unique_ptr<offload::Host> host_;
   /// By host: the agent that serves it.
   std::vector<int> agent_of_;
   /// On an agent, by host: the mailboxes of its node.
-  std::map<int, std::unique_ptr<Mailbox>> mailboxes_;
+  std::map<int, std::unique_ptr<offload::Mailbox>> mailboxes_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

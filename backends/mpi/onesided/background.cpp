@@ -4,7 +4,7 @@
 
 #include "measure/clock.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 using Pattern = Background::Pattern;
@@ -86,7 +86,7 @@ class BackgroundRanks final : public Helpers {
 
   // Bursts are an alltoall for a quarter of the time.
   void send_round(Pattern pattern, int bytes) {
-    const std::int64_t start_ns = now_ns();
+    const std::int64_t start_ns = measure::now_ns();
     const int rank = own_kind_.rank();
     const int size = own_kind_.size();
     MPI_Comm comm = own_kind_.communicator().get();
@@ -108,7 +108,7 @@ class BackgroundRanks final : public Helpers {
           MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
     }
     if (pattern == Pattern::bursts)
-      std::this_thread::sleep_for(std::chrono::nanoseconds(3 * (now_ns() - start_ns)));
+      std::this_thread::sleep_for(std::chrono::nanoseconds(3 * (measure::now_ns() - start_ns)));
   }
 
   int leader_;
@@ -123,4 +123,4 @@ std::unique_ptr<Helpers> make_background(const Division& division) {
   return std::make_unique<BackgroundRanks>(division);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,8 +4,8 @@
 
 #include "mpi/onesided/helpers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 std::unique_ptr<Helpers> make_background(const Division& division);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -3,7 +3,7 @@
 
 #include "mpi/onesided/helpers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 std::vector<int> Division::all() const {
   std::vector<int> ranks(placement.ranks());
@@ -21,4 +21,4 @@ bool Division::computes() const {
   return std::ranges::binary_search(computing, everyone.rank());
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

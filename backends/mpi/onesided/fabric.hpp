@@ -5,7 +5,7 @@
 #include "mpi/onesided/helpers.hpp"
 #include "offload/chain.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// One prepared call's transfers between this rank and one buffer of the others. Counts and offsets
 /// are in the call's elements.
@@ -42,11 +42,16 @@ class Fabric : public MemorySpace {
                                        std::span<const std::byte> period) final {
     return host_memory().find_difference(memory, bytes, period);
   }
-  void write(std::byte* to, const PatternView& pattern) final { host_memory().write(to, pattern); }
-  std::optional<Count> find_mismatch(const std::byte* memory, const PatternView& pattern) final {
+  void write(std::byte* to, const measure::PatternView& pattern) final {
+    host_memory().write(to, pattern);
+  }
+  std::optional<Count> find_mismatch(const std::byte* memory,
+                                     const measure::PatternView& pattern) final {
     return host_memory().find_mismatch(memory, pattern);
   }
-  void read(std::span<std::byte> to, const std::byte* from) final { host_memory().read(to, from); }
+  void read(std::span<std::byte> to, const std::byte* from) final {
+    host_memory().read(to, from);
+  }
 };
 
 class Agents;
@@ -56,10 +61,10 @@ std::unique_ptr<Fabric> make_shmem_fabric(std::shared_ptr<Channel> channel);
 std::unique_ptr<Fabric> make_agent_fabric(std::shared_ptr<Channel> channel, Agents& agents);
 
 /// For ScheduleChain::link.
-void swap_landings(MPI_Comm comm, const Landings& own, Landings& theirs);
+void swap_landings(MPI_Comm comm, const offload::Landings& own, offload::Landings& theirs);
 
 /// A put, get or accumulate from rank 0 to the last rank, which computes for `busy_ns`; or `spmm`.
 std::unique_ptr<Prepared> prepare_one_sided(const Call& call, int rank,
                                             std::unique_ptr<Access> access, std::int64_t busy_ns);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

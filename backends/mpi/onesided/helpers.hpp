@@ -5,7 +5,7 @@
 #include "mpi/bootstrap/channel.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 /// How a launch's ranks are divided.
 struct Division {
@@ -33,4 +33,4 @@ class Helpers {
 /// Collective. Throws Unsupported on all ranks.
 std::unique_ptr<Helpers> make_helpers(HelperRanks::Role role, const Division& division);
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -10,7 +10,7 @@
 #include "mpi/onesided/fabric.hpp"
 #include "mpi/onesided/reducers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 constexpr Count default_piece_bytes = 64 << 10;
@@ -24,7 +24,7 @@ class OnFabric final : public Implementation {
         placement_(placement),
         rank_(rank),
         with_fences_(id_.name == "fence" && id_.family == "rma") {
-    if (id_.abilities().has_schedules) chosen_.emplace(choose_algorithm(which));
+    if (id_.abilities().has_schedules) chosen_.emplace(exchange::choose_algorithm(which));
   }
 
   Refusal refuses(const Call& call) const override {
@@ -79,7 +79,7 @@ class OnReducers final : public Implementation {
   const Reducers& reducers_;
 };
 
-class MpiOffloads final : public Backend {
+class MpiOffloads final : public backend::Backend {
  public:
   MpiOffloads(std::shared_ptr<Channel> channel, const Placement& placement, Helpers* helpers)
       : channel_(std::move(channel)), placement_(placement), helpers_(helpers) {}
@@ -151,8 +151,8 @@ std::vector<Catalogue::Entry> offload_entries() {
   return entries;
 }
 
-std::unique_ptr<Backend> make_offloads(std::shared_ptr<Channel> channel, const Placement& placement,
-                                       Helpers* helpers) {
+std::unique_ptr<backend::Backend> make_offloads(std::shared_ptr<Channel> channel,
+                                                const Placement& placement, Helpers* helpers) {
   return std::make_unique<MpiOffloads>(std::move(channel), placement, helpers);
 }
 
@@ -164,7 +164,7 @@ std::unique_ptr<Helpers> make_helpers(HelperRanks::Role role, const Division& di
   return make_background(division);
 }
 
-void swap_landings(MPI_Comm comm, const Landings& own, Landings& theirs) {
+void swap_landings(MPI_Comm comm, const offload::Landings& own, offload::Landings& theirs) {
   constexpr int landing_tag = 3;
   std::vector<MPI_Request> requests;
   for (auto& [peer, places] : theirs) {
@@ -178,4 +178,4 @@ void swap_landings(MPI_Comm comm, const Landings& own, Landings& theirs) {
   check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -4,13 +4,13 @@
 #include "backend/backend.hpp"
 #include "mpi/onesided/helpers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 std::vector<Catalogue::Entry> offload_entries();
 
 /// `helpers` may be null. It and the placement must outlive the result.
-std::unique_ptr<Backend> make_offloads(std::shared_ptr<Channel> channel, const Placement& placement,
-                                       Helpers* helpers);
+std::unique_ptr<backend::Backend> make_offloads(std::shared_ptr<Channel> channel,
+                                                const Placement& placement, Helpers* helpers);
 
 /// Set for the launches in which OpenSHMEM starts MPI.
 inline constexpr const char* shmem_variable = "COLLSCOPE_SHMEM";
@@ -22,4 +22,4 @@ bool has_shmem();
 bool start_shmem();
 void end_shmem();
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -3,7 +3,7 @@
 #include "model/block_matrix.hpp"
 #include "mpi/onesided/fabric.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 class OneSidedCall final : public SplitCall {
@@ -32,7 +32,8 @@ class OneSidedCall final : public SplitCall {
   }
   void wait() override {
     if (busy_ns_ > 0) {
-      for (const std::int64_t end_ns = now_ns() + busy_ns_; now_ns() < end_ns;) continue;
+      for (const std::int64_t end_ns = measure::now_ns() + busy_ns_; measure::now_ns() < end_ns;)
+        continue;
     }
     access_->complete();
   }
@@ -130,4 +131,4 @@ std::unique_ptr<Prepared> prepare_one_sided(const Call& call, int rank,
   return std::make_unique<OneSidedCall>(call, rank, std::move(access), busy_ns);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

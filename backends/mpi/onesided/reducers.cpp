@@ -2,7 +2,7 @@
 
 #include "cpu/reduce_kernels.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 enum StreamTag { heading_tag = 20, piece_tag, sum_tag };
@@ -115,7 +115,7 @@ void Reducers::serve() {
     check_mpi(MPI_Recv(&heading, sizeof heading, MPI_BYTE, 0, heading_tag, comm_.get(),
                        MPI_STATUS_IGNORE));
     if (heading.bytes < 0) return;
-    const ReduceKernel kernel = reduce_kernel(heading.datatype, heading.op);
+    const cpu::ReduceKernel kernel = cpu::reduce_kernel(heading.datatype, heading.op);
     std::size_t slot = 0;
     for (Count piece = comm_.rank() - workers_; piece < heading.pieces();
          piece += comm_.size() - workers_, slot = 1 - slot) {
@@ -149,4 +149,4 @@ std::unique_ptr<Prepared> Reducers::prepare(const Call& call, Count piece_bytes,
       comm_, workers_, window, call.in_place);
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -5,7 +5,7 @@
 
 #include "mpi/onesided/helpers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 class Reducers final : public Helpers {
  public:
@@ -23,4 +23,4 @@ class Reducers final : public Helpers {
   int workers_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

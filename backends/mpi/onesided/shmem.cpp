@@ -12,7 +12,7 @@
 #include "support/files.hpp"
 #include "support/shared_library.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 fs::path shmem_library() {
@@ -24,11 +24,11 @@ fs::path shmem_library() {
 
 template <class Function>
 Function* shmem(const std::string& name) {
-  return reinterpret_cast<Function*>(find_symbol(shmem_library(), "shmem_" + name));
+  return reinterpret_cast<Function*>(support::find_symbol(shmem_library(), "shmem_" + name));
 }
 
 bool is_shmem_launch() {
-  return environment_variable(shmem_variable) && has_shmem();
+  return host::environment_variable(shmem_variable) && has_shmem();
 }
 
 class ShmemAccess final : public Access {
@@ -181,4 +181,4 @@ std::unique_ptr<Fabric> make_shmem_fabric(std::shared_ptr<Channel> channel) {
   return std::make_unique<ShmemFabric>(std::move(channel));
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

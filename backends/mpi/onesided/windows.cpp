@@ -8,7 +8,7 @@
 #include "mpi/onesided/fabric.hpp"
 #include "offload/host.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // The same buffer lies equally far into every rank's window.
@@ -60,7 +60,7 @@ class WindowFabric final : public Fabric {
 
   MPI_Comm comm() const { return channel_->communicator().get(); }
   MPI_Win counters() const { return counters_; }
-  ChainRun& chains() { return chains_.value(); }
+  offload::ChainRun& chains() { return chains_.value(); }
 
   Exposure exposure_of(const std::byte* buffer) const {
     const std::pair<std::byte*, MPI_Win>* nearest = nullptr;
@@ -94,7 +94,7 @@ class WindowFabric final : public Fabric {
   // In the order of their making, which is the same on all ranks.
   std::vector<std::pair<std::byte*, MPI_Win>> windows_;
   MPI_Win counters_ = MPI_WIN_NULL;
-  std::optional<ChainRun> chains_;
+  std::optional<offload::ChainRun> chains_;
 };
 
 class WindowAccess final : public Access {
@@ -164,9 +164,10 @@ class WindowChain final : public SplitCall {
     for (const Buffer it : {Buffer::input, Buffer::output, Buffer::scratch}) {
       exposures_.at(static_cast<std::size_t>(it)) = fabric_.exposure_of(buffers.start_of(it));
     }
-    chain_ = source_.link(
-        [](Buffer it) { return static_cast<std::uint64_t>(it) << buffer_shift; },
-        [&](const Landings& own, Landings& theirs) { swap_landings(fabric_.comm(), own, theirs); });
+    chain_ = source_.link([](Buffer it) { return static_cast<std::uint64_t>(it) << buffer_shift; },
+                          [&](const offload::Landings& own, offload::Landings& theirs) {
+                            swap_landings(fabric_.comm(), own, theirs);
+                          });
   }
 
   void start(const Buffers& /*buffers*/) override {
@@ -179,7 +180,7 @@ class WindowChain final : public SplitCall {
   }
   void wait() override {
     constexpr unsigned weight_of_a_poll = 8;
-    for (unsigned idle = 0; !fabric_.chains().is_done(); pause_after(idle)) {
+    for (unsigned idle = 0; !fabric_.chains().is_done(); offload::pause_after(idle)) {
       idle = advance() ? 0 : idle + weight_of_a_poll;
       if (idle > 0) poll_library(fabric_.comm());
     }
@@ -196,7 +197,7 @@ class WindowChain final : public SplitCall {
 
   bool advance() {
     return fabric_.chains().advance([&](std::uint32_t counter) { return read(counter); },
-                                    [&](const Link& link) { return fire(link); });
+                                    [&](const offload::Link& link) { return fire(link); });
   }
 
   std::uint64_t read(std::uint32_t counter) const {
@@ -208,7 +209,7 @@ class WindowChain final : public SplitCall {
     return value;
   }
 
-  bool fire(const Link& link) const {
+  bool fire(const offload::Link& link) const {
     const Exposure& target = exposures_.at(link.to >> buffer_shift);
     if (link.kind == COLLSCOPE_OP_PUT) {
       const int bytes = static_cast<int>(link.bytes);
@@ -223,14 +224,14 @@ class WindowChain final : public SplitCall {
                                MPI_UINT64_T, MPI_SUM, fabric_.counters()));
       check_mpi(MPI_Win_flush(link.rank, fabric_.counters()));
     }
-    do_local_work(link, [this](std::uint64_t address) { return at(address); });
+    offload::do_local_work(link, [this](std::uint64_t address) { return at(address); });
     return true;
   }
 
   WindowFabric& fabric_;
   int rank_;
-  ScheduleChain source_;
-  std::vector<Link> chain_;
+  offload::ScheduleChain source_;
+  std::vector<offload::Link> chain_;
   Buffers buffers_;
   std::array<Exposure, 3> exposures_;
 };
@@ -252,4 +253,4 @@ std::unique_ptr<Fabric> make_window_fabric(std::shared_ptr<Channel> channel) {
   return std::make_unique<WindowFabric>(std::move(channel));
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -5,15 +5,15 @@
 #include "host/environment.hpp"
 #include "mpi/vendors/read_back.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // Open MPI and MPICH from 4.1 have the first call, MPICH 4.0 the second, and the vendors a switch.
 bool is_cuda_aware(LibraryFamily family) {
   if (family == LibraryFamily::craympich)
-    return environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1";
+    return host::environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1";
   if (family == LibraryFamily::intelmpi)
-    return environment_variable("I_MPI_OFFLOAD").value_or("0") != "0";
+    return host::environment_variable("I_MPI_OFFLOAD").value_or("0") != "0";
   if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) {
     return reinterpret_cast<int (*)()>(query)() != 0;
   }
@@ -49,7 +49,7 @@ Refusal RealBootstrap::refuse_device_memory() const {
 }
 
 void RealBootstrap::divide(HelperRanks::Role role, const std::vector<int>& computing,
-                           const std::function<void(Bootstrap&)>& work) {
+                           const std::function<void(backend::Bootstrap&)>& work) {
   const Division division{team().communicator(), placement(), computing};
   std::unique_ptr<Helpers> helpers;
   Refusal lack;
@@ -80,4 +80,4 @@ Helpers* RealBootstrap::helpers() const {
   return helpers_;
 }
 
-}  // namespace collscope
+}  // namespace collscope::mpi

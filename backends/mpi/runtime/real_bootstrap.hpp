@@ -4,7 +4,7 @@
 #include "mpi/bootstrap/mpi_bootstrap.hpp"
 #include "mpi/onesided/helpers.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 
 class RealBootstrap final : public MpiBootstrap {
  public:
@@ -14,7 +14,7 @@ class RealBootstrap final : public MpiBootstrap {
   ReadBack read_back(const std::string& variable, const std::string& value) const override;
   Refusal refuse_device_memory() const override;
   void divide(HelperRanks::Role role, const std::vector<int>& computing,
-              const std::function<void(Bootstrap&)>& work) override;
+              const std::function<void(backend::Bootstrap&)>& work) override;
   void disturb(const Background& background) override;
 
   /// Null unless ranks are set aside. Throws Unsupported if those cannot help.
@@ -25,4 +25,4 @@ class RealBootstrap final : public MpiBootstrap {
   Refusal lack_of_helpers_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::mpi

@@ -8,17 +8,17 @@
 #include "mpi/onesided/offloads.hpp"
 #include "mpi/runtime/real_bootstrap.hpp"
 
-namespace collscope {
+namespace collscope::mpi {
 namespace {
 
 // Libraries read their environment once, and the loader before that.
 void restart_with(const std::map<std::string, std::string>& needed) {
   bool is_changed = false;
   for (const auto& [name, value] : needed) {
-    is_changed = is_changed || environment_variable(name.c_str()) != value;
+    is_changed = is_changed || host::environment_variable(name.c_str()) != value;
     setenv(name.c_str(), value.c_str(), 1);
   }
-  if (is_changed) restart_program();
+  if (is_changed) host::restart_program();
 }
 
 std::unique_ptr<MpiVendor> make_vendor(const Catalogue& identity) {
@@ -31,14 +31,15 @@ std::unique_ptr<MpiVendor> make_vendor(const Catalogue& identity) {
 
 // Owns MPI itself.
 struct Session : MpiLibrary {
-  Session(const Catalogue& identity, Runtime::Purpose purpose)
+  Session(const Catalogue& identity, backend::Runtime::Purpose purpose)
       : MpiLibrary(identity, make_vendor(identity)) {
     // The conflict is kept in the environment, since it must outlast a restart.
     constexpr const char* conflict = "COLLSCOPE_FORCING_CONFLICT";
     std::map<std::string, std::string> needed;
-    if (purpose == Runtime::Purpose::observing) needed = vendor->observing_environment();
+    if (purpose == backend::Runtime::Purpose::observing) needed = vendor->observing_environment();
     // A launch that tries a file has been given just the variables that it is to have.
-    if (purpose != Runtime::Purpose::timing && !environment_variable(proving_variable)) {
+    if (purpose != backend::Runtime::Purpose::timing &&
+        !host::environment_variable(proving_variable)) {
       for (const std::string& variable : catalogue.forcing_environment) {
         const auto equals = variable.find('=');
         needed[variable.substr(0, equals)] = variable.substr(equals + 1);
@@ -48,7 +49,7 @@ struct Session : MpiLibrary {
       }
     }
     restart_with(needed);
-    changed_default = environment_variable(conflict).value_or("");
+    changed_default = host::environment_variable(conflict).value_or("");
     if (!start_shmem()) MPI_Init(nullptr, nullptr);
   }
 
@@ -61,7 +62,7 @@ struct Session : MpiLibrary {
   }
 };
 
-class MpiRuntime final : public Runtime {
+class MpiRuntime final : public backend::Runtime {
  public:
   Catalogue identify() const override { return identify_library(); }
 
@@ -72,29 +73,30 @@ class MpiRuntime final : public Runtime {
     return library.catalogue;
   }
 
-  std::unique_ptr<Bootstrap> start(Purpose purpose) const override {
+  std::unique_ptr<backend::Bootstrap> start(Purpose purpose) const override {
     auto session = std::make_shared<Session>(identify(), purpose);
     return std::make_unique<RealBootstrap>(std::move(session), std::make_unique<MpiTeam>());
   }
 
   int run_conformance(const std::string& directory) const override {
-    return run_conformance_program(directory);
+    return conformance::run_conformance_program(directory);
   }
 };
 
-std::unique_ptr<Backend> open_onesided(Bootstrap& bootstrap, GpuLibrary* /*gpu*/) {
+std::unique_ptr<backend::Backend> open_onesided(backend::Bootstrap& bootstrap,
+                                                backend::GpuLibrary* /*gpu*/) {
   auto& real = dynamic_cast<RealBootstrap&>(bootstrap);
   return make_offloads(real.channel({}, {}), real.placement(), real.helpers());
 }
 
-const BackendRegistration library_backend("library", library_entries, open_library_backend);
-const BackendRegistration onesided_backend("onesided", offload_entries, open_onesided);
+const backend::BackendRegistration library_backend("library", library_entries,
+                                                   open_library_backend);
+const backend::BackendRegistration onesided_backend("onesided", offload_entries, open_onesided);
 
 }  // namespace
+}  // namespace collscope::mpi
 
-const Runtime& runtime() {
-  static const MpiRuntime mpi;
-  return mpi;
+const collscope::backend::Runtime& collscope::backend::runtime() {
+  static const mpi::MpiRuntime only;
+  return only;
 }
-
-}  // namespace collscope

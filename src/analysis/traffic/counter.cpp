@@ -8,17 +8,18 @@
 #include "support/text.hpp"
 #include "topology/rank_order.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
-std::vector<Cell> led_by(const Counted& subject, std::initializer_list<Cell> more) {
-  std::vector<Cell> cells = subject.leading;
+std::vector<results::Cell> led_by(const Counted& subject,
+                                  std::initializer_list<results::Cell> more) {
+  std::vector<results::Cell> cells = subject.leading;
   cells.insert(cells.end(), more);
   return cells;
 }
 
-Cell name_cell(const LinkLoad& load) {
-  return load.name.empty() ? Cell{} : load.name;
+results::Cell name_cell(const topology::LinkLoad& load) {
+  return load.name.empty() ? results::Cell{} : load.name;
 }
 
 }  // namespace
@@ -29,45 +30,47 @@ TrafficCounter::TrafficCounter(Mode mode, std::vector<std::string> leading)
   if (mode == Mode::by_step) columns.insert(columns.end(), {"step", "phase"});
   if (mode == Mode::reorder) columns.emplace_back("order");
   std::ranges::copy(
-      split("total_bytes,total_messages,node_bytes,node_messages,switch_bytes,"
-            "switch_messages,global_bytes,global_messages,hop_bytes,reduction_percent,"
-            "busiest_link,busiest_link_bytes,busiest_uplink,busiest_uplink_bytes",
-            ','),
+      support::split("total_bytes,total_messages,node_bytes,node_messages,switch_bytes,"
+                     "switch_messages,global_bytes,global_messages,hop_bytes,reduction_percent,"
+                     "busiest_link,busiest_link_bytes,busiest_uplink,busiest_uplink_bytes",
+                     ','),
       std::back_inserter(columns));
 }
 
 void TrafficCounter::add_alternatives(const std::vector<Counted>& cases) {
   if (mode_ == Mode::reorder) return reorder(cases);
-  std::optional<Traffic> first;
+  std::optional<topology::Traffic> first;
   for (const Counted& subject : cases) {
     if (mode_ == Mode::by_step) {
       add_steps(subject);
       continue;
     }
-    const Traffic traffic = subject.messages.traffic_on(subject.network);
+    const topology::Traffic traffic = subject.messages.traffic_on(subject.network);
     add_row(subject.leading, subject.network, traffic, first ? &*first : nullptr);
     if (!first) first.emplace(traffic);
   }
 }
 
 TrafficReport TrafficCounter::finish() {
-  for (std::vector<Cell>& row : report_.table.rows) row.resize(report_.table.columns.size());
+  for (std::vector<results::Cell>& row : report_.table.rows)
+    row.resize(report_.table.columns.size());
   return std::move(report_);
 }
 
 // A fingerprint has no order, and so one row with no step.
 void TrafficCounter::add_steps(const Counted& subject) {
-  const Network& network = subject.network;
+  const topology::Network& network = subject.network;
   if (!subject.messages.schedule) {
-    return add_row(led_by(subject, {Cell{}, Cell{}}), network,
+    return add_row(led_by(subject, {results::Cell{}, results::Cell{}}), network,
                    subject.messages.traffic_on(network));
   }
-  std::map<int, std::pair<Traffic, std::string>> steps;
-  for_each_message_by_step(*subject.messages.schedule, subject.messages.call, network.placement,
-                           [&](const Flow& flow, int step, const char* phase) {
-                             steps.try_emplace(step, network, phase != nullptr ? phase : "")
-                                 .first->second.first.add(flow);
-                           });
+  std::map<int, std::pair<topology::Traffic, std::string>> steps;
+  topology::for_each_message_by_step(
+      *subject.messages.schedule, subject.messages.call, network.placement,
+      [&](const Flow& flow, int step, const char* phase) {
+        steps.try_emplace(step, network, phase != nullptr ? phase : "")
+            .first->second.first.add(flow);
+      });
   for (const auto& [step, counted] : steps) {
     add_row(led_by(subject, {std::int64_t{step}, counted.second}), network, counted.first);
   }
@@ -83,36 +86,36 @@ void TrafficCounter::reorder(const std::vector<Counted>& cases) {
   if (subject.network.hosts.empty()) {
     throw InputError("a host file needs the hosts' names; add --hosts");
   }
-  RankOrder order(subject.network);
+  topology::RankOrder order(subject.network);
   subject.messages.for_each(subject.network, [&](const Flow& f) { order.add(f); });
-  const Network better = order.suggest();
-  const Traffic before = subject.messages.traffic_on(subject.network);
+  const topology::Network better = order.suggest();
+  const topology::Traffic before = subject.messages.traffic_on(subject.network);
   add_row(led_by(subject, {"given"}), subject.network, before);
   add_row(led_by(subject, {"suggested"}), better, subject.messages.traffic_on(better), &before);
-  report_.host_file = host_file_of(better);
+  report_.host_file = topology::host_file_of(better);
   if (better.hosts == subject.network.hosts) {
     spdlog::info("no better order than the given one was found");
   }
 }
 
-void TrafficCounter::add_row(std::vector<Cell> leading, const Network& network,
-                             const Traffic& traffic, const Traffic* baseline) {
+void TrafficCounter::add_row(std::vector<results::Cell> leading, const topology::Network& network,
+                             const topology::Traffic& traffic, const topology::Traffic* baseline) {
   const bool is_torus = !network.torus_sides.empty();
-  const auto burden = [&](const Traffic& of) {
+  const auto burden = [&](const topology::Traffic& of) {
     return static_cast<double>(is_torus ? of.hop_bytes : of.across.back().bytes);
   };
-  std::vector<Cell>& row = report_.table.rows.emplace_back(std::move(leading));
-  for (const Volume& volume :
+  std::vector<results::Cell>& row = report_.table.rows.emplace_back(std::move(leading));
+  for (const topology::Volume& volume :
        {traffic.total, traffic.between_nodes, traffic.across.front(), traffic.across.back()}) {
     row.insert(row.end(), {volume.bytes, volume.messages});
   }
   const bool compares = baseline != nullptr && (burden(*baseline) > 0 || burden(traffic) == 0);
-  const LinkLoad link = traffic.busiest_link();
-  const LinkLoad uplink = traffic.busiest_uplink();
-  row.insert(row.end(), {is_torus ? Cell{traffic.hop_bytes} : Cell{},
-                         compares ? Cell{100 * (burden(*baseline) - burden(traffic)) /
-                                         std::max(burden(*baseline), 1.0)}
-                                  : Cell{},
+  const topology::LinkLoad link = traffic.busiest_link();
+  const topology::LinkLoad uplink = traffic.busiest_uplink();
+  row.insert(row.end(), {is_torus ? results::Cell{traffic.hop_bytes} : results::Cell{},
+                         compares ? results::Cell{100 * (burden(*baseline) - burden(traffic)) /
+                                                  std::max(burden(*baseline), 1.0)}
+                                  : results::Cell{},
                          name_cell(link), link.bytes, name_cell(uplink), uplink.bytes});
   // The levels between the switches and the groups get their columns as they turn up.
   std::vector<std::string>& columns = report_.table.columns;
@@ -124,4 +127,4 @@ void TrafficCounter::add_row(std::vector<Cell> leading, const Network& network,
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -5,18 +5,18 @@
 #include "analysis/traffic/networks.hpp"
 #include "results/table.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 /// One case on one network.
 struct Counted {
   /// These cells say whose traffic it is.
-  std::vector<Cell> leading;
+  std::vector<results::Cell> leading;
   const CaseMessages& messages;
-  const Network& network;
+  const topology::Network& network;
 };
 
 struct TrafficReport {
-  Table table;
+  results::Table table;
   /// The text of a host file with the suggested order, if one was asked for.
   std::string host_file{};
 };
@@ -35,11 +35,11 @@ class TrafficCounter {
  private:
   void add_steps(const Counted& subject);
   void reorder(const std::vector<Counted>& cases);
-  void add_row(std::vector<Cell> leading, const Network& network, const Traffic& traffic,
-               const Traffic* baseline = nullptr);
+  void add_row(std::vector<results::Cell> leading, const topology::Network& network,
+               const topology::Traffic& traffic, const topology::Traffic* baseline = nullptr);
 
   Mode mode_;
   TrafficReport report_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::analysis

@@ -6,7 +6,7 @@
 #include "topology/flows.hpp"
 #include "topology/traffic.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct NetworkOptions {
   /// A file, a shape, or `slurm`.
@@ -24,20 +24,22 @@ class Networks {
   explicit Networks(NetworkOptions options);
 
   /// `ranks` is 0 where the groups or hosts decide. Inside a SLURM job, its nodes are the default.
-  Network of_flags(int ranks);
+  topology::Network of_flags(int ranks);
   /// Takes `groups` and `hosts` in place of the flags' values.
-  Network of_allocation(const std::string& groups, const std::string& hosts, int ranks) const;
+  topology::Network of_allocation(const std::string& groups, const std::string& hosts,
+                                  int ranks) const;
   /// Where a launch of a run was, unless the flags say otherwise.
-  const Network& of_launch(const RunDirectory& run, int launch, int ranks);
+  const topology::Network& of_launch(const results::RunDirectory& run, int launch, int ranks);
   /// False once a network has had to take each node for a group.
   bool knows_groups() const { return knows_groups_; }
 
  private:
-  Network of_locations(const RunDirectory& run, const RankLocations& ranks);
+  topology::Network of_locations(const results::RunDirectory& run,
+                                 const results::RankLocations& ranks);
 
   NetworkOptions options_;
-  Topology topology_;
-  std::map<int, Network> by_launch_;
+  topology::Topology topology_;
+  std::map<int, topology::Network> by_launch_;
   bool knows_groups_ = true;
 };
 
@@ -50,12 +52,13 @@ struct CaseMessages {
 
   /// The case must be of a reference algorithm. Throws InputError.
   static CaseMessages of(const Case& which);
-  static CaseMessages of(const RunDirectory& run, const Case& which, const CaseHistory& known);
+  static CaseMessages of(const results::RunDirectory& run, const Case& which,
+                         const results::CaseHistory& known);
 
   bool are_known() const { return schedule || fingerprint; }
-  void for_each(const Network& network, const FlowVisitor& visit) const;
+  void for_each(const topology::Network& network, const topology::FlowVisitor& visit) const;
   /// The network must outlive the result.
-  Traffic traffic_on(const Network& network) const;
+  topology::Traffic traffic_on(const topology::Network& network) const;
 };
 
-}  // namespace collscope
+}  // namespace collscope::analysis

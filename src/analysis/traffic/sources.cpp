@@ -14,7 +14,7 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 namespace {
 
 // The reference algorithms that the flags name, for allocations that have not run.
@@ -23,9 +23,10 @@ class PlannedCases {
   explicit PlannedCases(std::map<std::string, std::string> flags) {
     flags.erase("ranks_per_node");
     flags.try_emplace("sizes", "1MiB");
-    experiment_ = read_experiment(std::nullopt, flags);
+    experiment_ = config::read_experiment(std::nullopt, flags);
     for (const std::string& pattern : experiment_.algorithms) {
-      if (flags.contains("algorithms") && glob_matches("@(default|mpi/*|nccl/*)", pattern, true)) {
+      if (flags.contains("algorithms") &&
+          support::glob_matches("@(default|mpi/*|nccl/*)", pattern, true)) {
         throw InputError(fmt::format(
             "the traffic of {} is known only from its fingerprint; measure it with `collscope "
             "run`, and give that run's directory",
@@ -42,17 +43,19 @@ class PlannedCases {
   }
   int ranks() const { return experiment_.ranks.empty() ? 0 : experiment_.ranks.front(); }
 
-  void count_on(const Network& network, const std::vector<Cell>& leading, TrafficCounter& counter) {
+  void count_on(const topology::Network& network, const std::vector<results::Cell>& leading,
+                TrafficCounter& counter) {
     for (const std::vector<Entry>& entries : cases_by_call(network.placement.ranks())) {
       std::vector<Counted> cases;
       for (const auto& [which, messages] : entries) {
         const Call& call = which.call;
-        std::vector<Cell> cells = leading;
-        cells.insert(cells.end(),
-                     {std::string(name_of(call.collective)), which.algorithm,
-                      std::int64_t{call.ranks}, std::int64_t{network.placement.nodes()},
-                      call.bytes(), std::string(name_of(call.datatype)),
-                      has_root(call.collective) ? Cell{std::int64_t{call.root}} : Cell{}});
+        std::vector<results::Cell> cells = leading;
+        cells.insert(
+            cells.end(),
+            {std::string(name_of(call.collective)), which.algorithm, std::int64_t{call.ranks},
+             std::int64_t{network.placement.nodes()}, call.bytes(),
+             std::string(name_of(call.datatype)),
+             has_root(call.collective) ? results::Cell{std::int64_t{call.root}} : results::Cell{}});
         cases.push_back({std::move(cells), messages, network});
       }
       counter.add_alternatives(cases);
@@ -66,11 +69,12 @@ class PlannedCases {
     const auto [known, is_new] = by_ranks_.try_emplace(ranks);
     std::vector<std::vector<Entry>>& all = known->second;
     if (!is_new) return all;
-    for (const Case& which : expand_cases(experiment_, {{ranks}}, {Library{}}).cases) {
+    for (const Case& which : plan::expand_cases(experiment_, {{ranks}}, {site::Library{}}).cases) {
       CaseMessages messages = CaseMessages::of(which);
       if (const Refusal why =
               messages.schedule ? messages.schedule->refuses(which.call) : Refusal{}) {
-        spdlog::warn("{} is left out at {}: {}", which.algorithm, plural(ranks, "rank"), *why);
+        spdlog::warn("{} is left out at {}: {}", which.algorithm, support::plural(ranks, "rank"),
+                     *why);
         continue;
       }
       if (all.empty() || all.back().front().first.call != which.call) all.emplace_back();
@@ -79,7 +83,7 @@ class PlannedCases {
     return all;
   }
 
-  Experiment experiment_;
+  config::Experiment experiment_;
   std::map<int, std::vector<std::vector<Entry>>> by_ranks_;
 };
 
@@ -89,11 +93,11 @@ std::vector<std::pair<std::string, std::string>> columns_to_keep(const CsvReader
   const std::vector<std::string> ours = PlannedCases::columns();
   std::vector<std::pair<std::string, std::string>> kept;
   for (const std::string& name : header) {
-    if (glob_matches("@(|groups|hosts|ranks)", name, true)) continue;
+    if (support::glob_matches("@(|groups|hosts|ranks)", name, true)) continue;
     const bool is_ours =
         std::ranges::count(ours, name) > 0 ||
-        glob_matches("@(line|order|step|phase|reduction_percent|busiest_*|*_bytes|*_messages)",
-                     name, true);
+        support::glob_matches(
+            "@(line|order|step|phase|reduction_percent|busiest_*|*_bytes|*_messages)", name, true);
     kept.emplace_back(name, is_ours ? "source_" + name : name);
   }
   return kept;
@@ -115,7 +119,7 @@ TrafficReport count_flags(const TrafficOptions& options, Networks& networks) {
 }
 
 TrafficReport count_allocations(const TrafficOptions& options, const Networks& networks) {
-  const std::string text = read_text_file(options.source);
+  const std::string text = support::read_text_file(options.source);
   CsvReader reader(text, [](const CsvReader::Cells& names) {
     return std::ranges::count(names, "groups") + std::ranges::count(names, "hosts") > 0;
   });
@@ -141,9 +145,9 @@ TrafficReport count_allocations(const TrafficOptions& options, const Networks& n
       const std::size_t column = reader.column(name).value_or(row.size());
       return column < row.size() ? row[column] : "";
     };
-    std::vector<Cell> leading{std::int64_t{reader.line()}};
+    std::vector<results::Cell> leading{std::int64_t{reader.line()}};
     for (const auto& [name, shown] : kept) leading.emplace_back(cell(name));
-    at_place(fmt::format("{}:{}", options.source, reader.line()), [&] {
+    support::at_place(fmt::format("{}:{}", options.source, reader.line()), [&] {
       if (row.size() > reader.header().size()) {
         throw InputError("it has more cells than the header; quote those with commas");
       }
@@ -151,8 +155,8 @@ TrafficReport count_allocations(const TrafficOptions& options, const Networks& n
         throw InputError("it has no groups or hosts; fill it in, or remove it");
       }
       const std::int64_t ranks =
-          cell("ranks").empty() ? planned.ranks() : parse_integer(cell("ranks"));
-      require_within(ranks, 0, max_ranks);
+          cell("ranks").empty() ? planned.ranks() : support::parse_integer(cell("ranks"));
+      support::require_within(ranks, 0, support::max_ranks);
       planned.count_on(
           networks.of_allocation(cell("groups"), cell("hosts"), static_cast<int>(ranks)), leading,
           counter);
@@ -169,7 +173,7 @@ TrafficReport count_run(const TrafficOptions& options, Networks& networks, const
     if (run.summary.rows[id].estimate)
       alike[{which.call, which.library, which.settings}].push_back(id);
   }
-  TrafficCounter counter = counter_for(options, case_table({}).columns);
+  TrafficCounter counter = counter_for(options, results::case_table({}).columns);
   std::set<std::string> unknown;
   bool has_any = false;
   for (const auto& [key, same_call] : alike) {
@@ -177,12 +181,12 @@ TrafficReport count_run(const TrafficOptions& options, Networks& networks, const
     std::vector<Counted> cases;
     for (const int id : same_call) {
       const Case& which = run.manifest.cases[id];
-      const CaseHistory& known = run.history.cases[id];
+      const results::CaseHistory& known = run.history.cases[id];
       if (!messages.emplace_back(CaseMessages::of(run.directory, which, known)).are_known()) {
         unknown.insert(fmt::format("{} on {}", which.algorithm, which.library));
         continue;
       }
-      cases.push_back({case_cells(run.summary.rows[id]), messages.back(),
+      cases.push_back({results::case_cells(run.summary.rows[id]), messages.back(),
                        networks.of_launch(run.directory, known.rounds.begin()->second.launch,
                                           which.call.world_ranks())});
       has_any = true;
@@ -203,4 +207,4 @@ TrafficReport count_run(const TrafficOptions& options, Networks& networks, const
   return counter.finish();
 }
 
-}  // namespace collscope
+}  // namespace collscope::analysis

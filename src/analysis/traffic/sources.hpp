@@ -4,7 +4,7 @@
 #include "analysis/loaded_run.hpp"
 #include "analysis/traffic/counter.hpp"
 
-namespace collscope {
+namespace collscope::analysis {
 
 struct TrafficOptions {
   /// A run directory, a CSV file of allocations, or nothing.
@@ -23,4 +23,4 @@ TrafficReport count_allocations(const TrafficOptions& options, const Networks& n
 TrafficReport count_run(const TrafficOptions& options, Networks& networks, const LoadedRun& run,
                         const std::vector<int>& ids);
 
-}  // namespace collscope
+}  // namespace collscope::analysis

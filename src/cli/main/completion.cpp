@@ -3,7 +3,7 @@
 
 #include "cli/main/options.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 void offer(const std::string& word, const std::string& help, const std::string& typed) {
@@ -46,4 +46,4 @@ void print_completions(const CLI::App& app, const std::vector<std::string>& word
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

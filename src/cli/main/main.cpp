@@ -7,7 +7,7 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
@@ -17,7 +17,7 @@ void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
                      "Take only these names, patterns, FILE.so or FILE.xml (default: all)");
 }
 
-void add_queue_options(CLI::App& command, JobOptions& job) {
+void add_queue_options(CLI::App& command, driver::JobOptions& job) {
   command.add_option("--account", job.account, "Charge this account instead of the site's")
       ->group("Batch jobs");
   command.add_option("--partition", job.partition, "Use this partition instead of the site's")
@@ -30,7 +30,7 @@ void add_queue_options(CLI::App& command, JobOptions& job) {
 constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
                                  "--chain",   "--sbatch-flag", "--dry-run"};
 
-void add_job_options(CLI::App& command, RunOptions& run) {
+void add_job_options(CLI::App& command, driver::RunOptions& run) {
   add_queue_options(command, run.job);
   for (CLI::Option* option :
        {command.add_option("--time", run.job.time,
@@ -61,11 +61,11 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
     command->add_option("--out", o.run.out,
                         "Write into this new directory (default: results/NAME-DATE-TIME)");
     add_site_option(*command, o.run.site);
-    add_display_options(*command, o.display,
-                        command == &run    ? "Show every algorithm, not just the best"
-                        : command == &plan ? "List every case"
-                                           : nullptr);
-    add_experiment_options(*command, o.run.experiment);
+    driver::add_display_options(*command, o.display,
+                                command == &run    ? "Show every algorithm, not just the best"
+                                : command == &plan ? "List every case"
+                                                   : nullptr);
+    driver::add_experiment_options(*command, o.run.experiment);
   }
   add_job_options(submit, o.run);
   run.callback([&] { o.exit_code = run_command(o.run, o.display); });
@@ -91,7 +91,7 @@ void add_resume(CLI::App& app, Options& o) {
   resume.add_flag("--retry", o.resume.retry, "Try again the cases that crashed, hung or failed");
   CLI::Option* submit =
       resume.add_flag("--submit", o.resume.submit, "Run in batch jobs instead of here");
-  add_display_options(resume, o.display, "Show every algorithm, not just the best");
+  driver::add_display_options(resume, o.display, "Show every algorithm, not just the best");
   add_job_options(resume, o.run);
   for (const char* name : batch_flags) resume.get_option(name)->needs(submit);
   resume.callback([&] { o.exit_code = resume_command(o.directory, o.resume, o.run, o.display); });
@@ -125,8 +125,8 @@ void add_tune(CLI::App& app, Options& o) {
                 "Allow an allreduce whose last bits may differ between ranks");
   add_shape_options(tune, o.tune.workload, workload);
   add_site_option(tune, o.run.site);
-  add_display_options(tune, o.display, "Also show the rules that were set aside, and why");
-  add_experiment_options(tune, o.run.experiment);
+  driver::add_display_options(tune, o.display, "Also show the rules that were set aside, and why");
+  driver::add_experiment_options(tune, o.run.experiment);
   add_job_options(tune, o.run);
   for (const char* name : batch_flags) tune.get_option(name)->needs(submit);
   tune.callback([&] { o.exit_code = tune_command(o.tune, o.run, o.display); });
@@ -142,7 +142,7 @@ void add_exec_and_record(CLI::App& app, Options& o) {
                 "Allow an allreduce whose last bits may differ between ranks");
   exec.add_flag("--host-buffers", o.exec.host_buffers,
                 "Promise that MPI is never given GPU memory, on nodes that have GPUs");
-  exec.callback([&] { exec_with_tuning(o.exec); });
+  exec.callback([&] { interpose::exec_with_tuning(o.exec); });
 
   CLI::App& record = add_command(app, "record", "Capture an application's collectives",
                                  "collscope record --out app.jsonl -- mpirun -n 64 ./program");
@@ -151,7 +151,7 @@ void add_exec_and_record(CLI::App& app, Options& o) {
       .add_option("--most-calls", o.exec.most_calls,
                   "Record at most this many calls on each rank (default: 1000000)")
       ->check(CLI::PositiveNumber);
-  record.callback([&] { o.exit_code = record_application(o.exec); });
+  record.callback([&] { o.exit_code = interpose::record_application(o.exec); });
   for (CLI::App* command : {&exec, &record}) {
     command->add_option("command", o.exec.command,
                         "After --: the launcher or the program, and its arguments");
@@ -163,7 +163,7 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
       add_command(app, "doctor", "Check the libraries, launchers, timer and environment",
                   "collscope doctor --site site.json");
   add_site_option(doctor, o.run.site);
-  add_display_options(doctor, o.display, nullptr);
+  driver::add_display_options(doctor, o.display, nullptr);
   doctor.callback([&] { o.exit_code = doctor_command(o.run.site, o.display); });
 
   CLI::App& init = add_command(app, "init", "Write a site for this machine, and a first experiment",
@@ -189,7 +189,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   list.add_option("--libraries", o.filter.libraries,
                   "List for these libraries, such as openmpi,mpich (default: the site's first)");
   add_site_option(list, o.run.site);
-  add_display_options(list, o.display, "Add the rounds and bytes of each algorithm");
+  driver::add_display_options(list, o.display, "Add the rounds and bytes of each algorithm");
   list.callback([&] { o.exit_code = list_command(o.filter, o.run.site, o.display); });
 
   CLI::App& verify = add_command(app, "verify", "Prove reference schedules correct, without MPI",
@@ -200,7 +200,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
       "Prove at these rank counts, such as 6,7 or 1:64 (default: 1:16, or a program's own)");
   verify.add_option("--roots", o.roots,
                     "Prove for these roots (default: all up to 16 ranks, then four of them)");
-  add_display_options(verify, o.display, nullptr);
+  driver::add_display_options(verify, o.display, nullptr);
   verify.callback([&] { o.exit_code = verify_command(o.filter, o.ranks, o.roots, o.display); });
 }
 
@@ -208,7 +208,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
 [[noreturn]] void explain_extra_word(CLI::App& app) {
   const bool has_command = !app.get_subcommands().empty();
   CLI::App& command = has_command ? *app.get_subcommands().front() : app;
-  const std::string word = split(app.remaining(true).front(), '=').front();
+  const std::string word = support::split(app.remaining(true).front(), '=').front();
   std::vector<std::string> known;
   for (const CLI::App* other : command.get_subcommands({})) known.push_back(other->get_name());
   for (const CLI::Option* option : command.get_options()) {
@@ -225,7 +225,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
                     word));
   }
   throw InputError(fmt::format("unknown {} \"{}\"; {}", has_command ? "flag" : "command", word,
-                               suggest(word, known)));
+                               support::suggest(word, known)));
 }
 
 std::string version_text() {
@@ -263,7 +263,7 @@ int run(int argc, char** argv) {
   add_completion(app, options);
   if (argc > 1 && argv[1] == std::string_view("--complete")) {
     print_completions(app, {argv + 2, argv + argc});
-    return exit_done;
+    return support::exit_done;
   }
   try {
     app.parse(argc, argv);
@@ -275,12 +275,12 @@ int run(int argc, char** argv) {
   }
   if (!app.get_subcommands().empty()) return options.exit_code;
   fmt::print(stderr, "{}", app.help());
-  return exit_bad_input;
+  return support::exit_bad_input;
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::cli
 
 int main(int argc, char** argv) {
-  return collscope::run_program([=] { return collscope::run(argc, argv); });
+  return collscope::driver::run_program([=] { return collscope::cli::run(argc, argv); });
 }

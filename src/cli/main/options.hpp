@@ -5,22 +5,22 @@
 #include "cli/commands.hpp"
 #include "interpose/launch/application.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 
 /// The values of all commands' options, and the exit code of the one that ran.
 struct Options {
-  RunOptions run;
-  ResumeOptions resume;
+  driver::RunOptions run;
+  driver::ResumeOptions resume;
   TuneOptions tune;
-  ExecOptions exec;
+  interpose::ExecOptions exec;
   WorkloadArguments workload;
   InitOptions init;
   ExplainOptions explain;
-  TrafficOptions traffic;
+  analysis::TrafficOptions traffic;
   CompareOptions compare;
   ImportOptions importing;
   DrawOptions draw;
-  Display display;
+  results::Display display;
   AlgorithmFilter filter;
   std::string directory;
   std::string ranks;
@@ -46,9 +46,9 @@ inline void add_site_option(CLI::App& command, std::string& site) {
 
 void add_result_commands(CLI::App& app, Options& options);
 void add_workload_commands(CLI::App& app, Options& options);
-void add_shape_options(CLI::App& command, WorkloadOptions& shape, CLI::Option* workload);
+void add_shape_options(CLI::App& command, traces::WorkloadOptions& shape, CLI::Option* workload);
 void add_completion(CLI::App& app, Options& options);
 /// The ways to go on from the last of `words`, one to a line, with a description after a tab.
 void print_completions(const CLI::App& app, const std::vector<std::string>& words);
 
-}  // namespace collscope
+}  // namespace collscope::cli

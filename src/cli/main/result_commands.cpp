@@ -5,7 +5,7 @@
 #include "cli/main/options.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
 using Described = std::initializer_list<std::pair<const char*, const char*>>;
@@ -14,7 +14,7 @@ void add_show(CLI::App& app, Options& o) {
   CLI::App& show = add_command(app, "show", "Print a run's table, and rebuild its summary.csv",
                                "collscope show results/survey --all");
   show.add_option("directory", o.directory, "A run directory")->required();
-  add_display_options(show, o.display, "Show every algorithm, not just the best");
+  driver::add_display_options(show, o.display, "Show every algorithm, not just the best");
   show.add_flag("--samples", o.samples, "Print every sample as CSV instead")->excludes("--json");
   show.add_flag("--findings", o.findings, "Print what the run shows, in sentences")
       ->excludes("--samples");
@@ -40,7 +40,7 @@ void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* gro
                            Described options) {
   for (const auto& [names, help] : options) {
     const auto forward =
-        [&draw, flag = split(names, ',').front()](const std::vector<std::string>& values) {
+        [&draw, flag = support::split(names, ',').front()](const std::vector<std::string>& values) {
           for (const std::string& value : values)
             draw.flags.push_back(fmt::format("{}={}", flag, value));
         };
@@ -103,13 +103,14 @@ void add_import(CLI::App& app, Options& o) {
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
   command.add_option("--out", o.importing.out, "Write into this new run directory")->required();
   std::map<std::string, std::string>& flags = o.importing.flags;
-  add_key_option(command, {"name", "Give the run this name (default: the directory's)"}, flags);
-  add_key_option(command,
-                 {"statistic", "Take the mean or max over ranks (default: OMB's mean, IMB's max)"},
-                 flags);
+  driver::add_key_option(command, {"name", "Give the run this name (default: the directory's)"},
+                         flags);
+  driver::add_key_option(
+      command, {"statistic", "Take the mean or max over ranks (default: OMB's mean, IMB's max)"},
+      flags);
   command.add_flag("--pool", o.importing.pool,
                    "Take tables of the same calls for repetitions, whatever stands around them");
-  add_display_options(command, o.display, "Show every algorithm, not just the best");
+  driver::add_display_options(command, o.display, "Show every algorithm, not just the best");
   for (const auto& [names, help] : Described{
            {"--ranks", "Give the rank count, for OMB and shortened logs"},
            {"--nodes", "Give the node count, for OMB and IMB"},
@@ -119,7 +120,7 @@ void add_import(CLI::App& app, Options& o) {
            {"--libraries,--library", "Name the library, such as 'Open MPI 5.0.7'"},
            {"--datatypes,--datatype", "Name the datatype, for older OMB and PICO's GPU runs"},
            {"--settings,--setting", "Record a setting, such as UCX_TLS=tcp; may be repeated"}}) {
-    const std::string key = split(names, ',').front().substr(2);
+    const std::string key = support::split(names, ',').front().substr(2);
     const auto store = [&flags, key](const std::vector<std::string>& texts) {
       flags[key] = fmt::format("{}", fmt::join(texts, key == "settings" ? ";" : ","));
     };
@@ -142,11 +143,11 @@ void add_case_options(CLI::App& command, std::map<std::string, std::string>& fla
                  {"roots", "Choose these root ranks, such as 0."},
                  {"libraries", "Choose these of a run's libraries, such as mpich."},
                  {"settings", "Choose these of a run's settings, such as platform=torus."}}) {
-    add_key_option(command, {key, help}, flags)->group("Cases");
+    driver::add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
 
-void add_network_options(CLI::App& command, NetworkOptions& network) {
+void add_network_options(CLI::App& command, analysis::NetworkOptions& network) {
   CLI::Option* groups = command.add_option(
       "--groups", network.groups, "List each group and its ranks in rank order, as in \"8x2 9x7\"");
   CLI::Option* topology =
@@ -174,7 +175,7 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
       .add_option("--timeline", o.explain.timeline,
                   "Write the timeline to this file (default: DIR/timeline.json)")
       ->excludes("--path");
-  add_display_options(explain, o.display, nullptr);
+  driver::add_display_options(explain, o.display, nullptr);
   add_case_options(explain, o.explain.flags);
   add_network_options(explain, o.explain.network);
   explain.callback([&] { o.exit_code = explain_command(o.explain, o.display); });
@@ -189,18 +190,18 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
   traffic
       .add_option("--reorder", o.traffic.host_file, "Write a host file with a better rank order")
       ->excludes(steps);
-  add_display_options(traffic, o.display, nullptr);
+  driver::add_display_options(traffic, o.display, nullptr);
   add_case_options(traffic, o.traffic.flags);
   add_network_options(traffic, o.traffic.network);
   traffic
       .add_option("--hosts", o.traffic.network.hosts,
                   "Name the hosts, as n[1-4] or in a host file (default: the SLURM job's)")
       ->group("Network");
-  add_key_option(traffic, {"ranks_per_node", "Put this many ranks on each node (default: 1)"},
-                 o.traffic.flags)
+  driver::add_key_option(
+      traffic, {"ranks_per_node", "Put this many ranks on each node (default: 1)"}, o.traffic.flags)
       ->group("Network");
-  add_key_option(traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."},
-                 o.traffic.flags)
+  driver::add_key_option(
+      traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."}, o.traffic.flags)
       ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
 }
@@ -218,7 +219,7 @@ void add_compare(CLI::App& app, Options& o) {
                    "Print only what differs in the environment");
   compare.footer(compare.get_footer() +
                  "\n\nExit codes: 0 no regression, 1 a regression, 2 bad input, 4 cannot judge");
-  add_display_options(compare, o.display, "List every case");
+  driver::add_display_options(compare, o.display, "List every case");
   add_case_options(compare, o.compare.flags);
   compare.callback([&] { o.exit_code = compare_command(o.compare, o.display); });
 }
@@ -233,4 +234,4 @@ void add_result_commands(CLI::App& app, Options& options) {
   add_explain_and_traffic(app, options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

@@ -1,10 +1,10 @@
 // The command line: `replay` and `export`.
 #include "cli/main/options.hpp"
 
-namespace collscope {
+namespace collscope::cli {
 namespace {
 
-using KeyHelp = std::initializer_list<ExperimentKey>;
+using KeyHelp = std::initializer_list<config::ExperimentKey>;
 
 void add_common_options(CLI::App& command, WorkloadArguments& o, KeyHelp keys) {
   CLI::Option* workload = command.add_option(
@@ -20,7 +20,7 @@ void add_common_options(CLI::App& command, WorkloadArguments& o, KeyHelp keys) {
       ->needs(workload)
       ->group("Workload");
   add_shape_options(command, o.workload, workload);
-  for (const ExperimentKey& key :
+  for (const config::ExperimentKey& key :
        KeyHelp{{"ranks",
                 "Give the rank count if the workload lacks it; for a model, it sets the data "
                 "parallelism"},
@@ -29,9 +29,9 @@ void add_common_options(CLI::App& command, WorkloadArguments& o, KeyHelp keys) {
                 "Put this many ranks on each node (default: as recorded, or as the launcher places "
                 "them)"},
                {"memory", "Use host memory and MPI (default), or device memory and NCCL"}}) {
-    add_key_option(command, key, o.flags);
+    driver::add_key_option(command, key, o.flags);
   }
-  for (const ExperimentKey& key : keys) add_key_option(command, key, o.flags);
+  for (const config::ExperimentKey& key : keys) driver::add_key_option(command, key, o.flags);
 }
 
 void add_replay(CLI::App& app, Options& options) {
@@ -54,8 +54,8 @@ void add_replay(CLI::App& app, Options& options) {
                              ->excludes(from, "--tuning", "--scale");
   replay.add_option("--save", o.out, "Only write the workload, as `collscope record` would")
       ->excludes(from, summary, "--tuning", "--scale");
-  add_display_options(replay, options.display,
-                      "Show every kind of call, not just the ten that matter most");
+  driver::add_display_options(replay, options.display,
+                              "Show every kind of call, not just the ten that matter most");
   replay.callback([&] { options.exit_code = replay_command(o, options.display); });
 }
 
@@ -86,7 +86,7 @@ void add_export(CLI::App& app, Options& options) {
 
 }  // namespace
 
-void add_shape_options(CLI::App& command, WorkloadOptions& shape, CLI::Option* workload) {
+void add_shape_options(CLI::App& command, traces::WorkloadOptions& shape, CLI::Option* workload) {
   const auto add_groups = [&shape](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) shape.add_group(text);
   };
@@ -111,4 +111,4 @@ void add_workload_commands(CLI::App& app, Options& options) {
   add_export(app, options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::cli

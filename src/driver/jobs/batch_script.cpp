@@ -12,7 +12,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 namespace {
 
 constexpr std::int64_t second_ns = 1'000'000'000;
@@ -26,13 +26,14 @@ struct Job {
   double estimate_ns = 0;
 };
 
-std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& history) {
+std::map<int, Job> jobs_for(const plan::Plan& plan, const site::Site& site,
+                            const results::History& history) {
   std::map<int, Job> jobs;
   int most_nodes = 0;
-  for (const Batch& batch : plan.batches) {
+  for (const plan::Batch& batch : plan.batches) {
     most_nodes = std::max(most_nodes, site.nodes_for(batch.job_shape));
   }
-  for (const Batch& batch : plan.batches) {
+  for (const plan::Batch& batch : plan.batches) {
     PendingWork::Remainder left =
         PendingWork(plan, history).remainder(batch, plan.experiment.method);
     if (plan.is_adaptive) {
@@ -56,10 +57,11 @@ std::map<int, Job> jobs_for(const Plan& plan, const Site& site, const History& h
 
 // The forecast is rough, and a job that is cut short must queue again, so it gets three times that,
 // and time for two hangs.
-TimeNeed time_need(const Job& job, const Experiment& experiment, const std::string& given) {
+TimeNeed time_need(const Job& job, const config::Experiment& experiment, const std::string& given) {
   if (!given.empty()) {
     const bool has_unit = std::isalpha(static_cast<unsigned char>(given.back())) != 0;
-    const std::int64_t time_ns = has_unit ? parse_time_ns(given) : parse_slurm_time_ns(given);
+    const std::int64_t time_ns =
+        has_unit ? support::parse_time_ns(given) : site::parse_slurm_time_ns(given);
     if (time_ns <= 0) throw InputError("--time must be above zero");
     return {time_ns, time_ns};
   }
@@ -75,8 +77,9 @@ TimeNeed time_need(const Job& job, const Experiment& experiment, const std::stri
 std::string directive(const std::string& flag) {
   if (!flag.starts_with('-') ||
       std::ranges::any_of(flag, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
-    throw InputError(fmt::format(
-        "{} is not a flag for sbatch; write it on one line, as --NAME=VALUE", shell_quote(flag)));
+    throw InputError(
+        fmt::format("{} is not a flag for sbatch; write it on one line, as --NAME=VALUE",
+                    support::shell_quote(flag)));
   }
   const auto end_of_name = flag.find_first_of("= ");
   if (end_of_name == std::string::npos ||
@@ -104,14 +107,14 @@ std::vector<std::string> arguments_for(const std::vector<std::string>& flags) {
   return arguments;
 }
 
-std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteConfig& config,
-                                   const JobOptions& options) {
+std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
+                                   const config::SiteConfig& config, const JobOptions& options) {
   const Admission admission =
       admit(config, job.nodes, time_need(job, plan.experiment, options.time));
   std::vector<std::string> flags{
-      fmt::format("--job-name=collscope-{}-{}", plain_name(plan.experiment), job.nodes),
+      fmt::format("--job-name=collscope-{}-{}", plan::plain_name(plan.experiment), job.nodes),
       fmt::format("--nodes={}", job.nodes), fmt::format("--ntasks-per-node={}", job.tasks_per_node),
-      "--time=" + format_slurm_time(admission.time_ns),
+      "--time=" + site::format_slurm_time(admission.time_ns),
       fmt::format("--signal=B:USR1@{}",
                   std::clamp<std::int64_t>(admission.time_ns / second_ns / 4, 1, 60))};
   const auto add = [&](const char* name, const std::string& value) {
@@ -133,7 +136,7 @@ std::vector<std::string> flags_for(const Job& job, const Plan& plan, const SiteC
 
 }  // namespace
 
-SiteConfig JobOptions::applied_to(SiteConfig config) const {
+config::SiteConfig JobOptions::applied_to(config::SiteConfig config) const {
   if (!account.empty()) config.account = account;
   // A QoS belongs to its partition.
   if (!partition.empty() && partition != config.partition) config.qos.clear();
@@ -146,10 +149,11 @@ std::string BatchScript::name() const {
   return fmt::format("{}-node{}", nodes, nodes == 1 ? "" : "s");
 }
 
-std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
-                                             const History& history, const RunDirectory& run,
+std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site::Site& site,
+                                             const results::History& history,
+                                             const results::RunDirectory& run,
                                              const JobOptions& options) {
-  const SiteConfig& config = site.config;
+  const config::SiteConfig& config = site.config;
   std::vector<BatchScript> scripts;
   for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
     // SLURM expands % and \ in the whole path of the log, the directory included.
@@ -159,14 +163,15 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
         std::string::npos;
     std::vector<std::string> flags = flags_for(job, plan, config, options);
     flags.push_back(has_plain_path ? "--output=" + log + "-%j.log" : "--output=/dev/null");
-    std::string text =
-        fmt::format("{}{}: {}, estimated at {}.\n", batch_script_start, plural(nodes, "node"),
-                    plural(job.launches, "launch"), format_time(job.estimate_ns));
+    std::string text = fmt::format(
+        "{}{}: {}, estimated at {}.\n", batch_script_start, support::plural(nodes, "node"),
+        support::plural(job.launches, "launch"), support::format_time(job.estimate_ns));
     for (const std::string& flag : flags) text += directive(flag);
     if (!has_plain_path) text += "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
-    Command command{
+    host::Command command{
         {},
-        {(program_directory() / "collscope").string(), "resume", fs::absolute(run.path()).string(),
+        {(host::program_directory() / "collscope").string(), "resume",
+         fs::absolute(run.path()).string(),
          job.rank_counts.empty() ? fmt::format("--nodes={}", nodes)
                                  : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","))}};
     if (plan.is_adaptive) command.arguments.pop_back();
@@ -176,10 +181,10 @@ std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
     text += fmt::format(
         "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
         "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
-        to_shell_text(command));
+        host::to_shell_text(command));
     scripts.push_back({nodes, std::move(text), arguments_for(flags)});
   }
   return scripts;
 }
 
-}  // namespace collscope
+}  // namespace collscope::driver

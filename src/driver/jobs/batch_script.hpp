@@ -4,7 +4,7 @@
 #include "plan/plan.hpp"
 #include "results/history.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 /// What the command line adds to the site.
 struct JobOptions {
@@ -22,7 +22,7 @@ struct JobOptions {
   std::string budget{};
 
   /// Lays the account, partition and QoS over a site file's.
-  SiteConfig applied_to(SiteConfig config) const;
+  config::SiteConfig applied_to(config::SiteConfig config) const;
 };
 
 /// Every script begins with this.
@@ -41,8 +41,9 @@ struct BatchScript {
 
 /// For the work that `history` lacks. The scripts are submitted from within `run`. Throws
 /// InputError for a job that the site's limits do not admit.
-std::vector<BatchScript> write_batch_scripts(const Plan& plan, const Site& site,
-                                             const History& history, const RunDirectory& run,
+std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site::Site& site,
+                                             const results::History& history,
+                                             const results::RunDirectory& run,
                                              const JobOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::driver

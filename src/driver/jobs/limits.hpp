@@ -3,7 +3,7 @@
 
 #include "config/site_config.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 struct TimeNeed {
   /// With less, the job is not expected to finish.
@@ -18,6 +18,6 @@ struct Admission {
 };
 
 /// Throws InputError with the limit, and what to do about it.
-Admission admit(const SiteConfig& config, int nodes, TimeNeed time);
+Admission admit(const config::SiteConfig& config, int nodes, TimeNeed time);
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -3,7 +3,7 @@
 
 #include "driver/jobs/batch_script.hpp"
 
-namespace collscope {
+namespace collscope::driver {
 
 /// Has SLURM judge every script without queueing any. Throws InputError with its words, or
 /// MachineError if there is no SLURM.
@@ -21,15 +21,16 @@ struct SubmittedJob {
 
 /// Saves the scripts in the run, submits them and notes their ids there. Throws MachineError.
 std::vector<SubmittedJob> submit_scripts(const std::vector<BatchScript>& scripts,
-                                         const JobOptions& options, const RunDirectory& run);
+                                         const JobOptions& options,
+                                         const results::RunDirectory& run);
 
 /// Fills in what `given` leaves open from the run's last submission, except for the dependency.
-JobOptions with_earlier_options(JobOptions given, const RunDirectory& run);
+JobOptions with_earlier_options(JobOptions given, const results::RunDirectory& run);
 
 /// All that were submitted for a run, with their present states.
-std::vector<SubmittedJob> jobs_of(const RunDirectory& run);
+std::vector<SubmittedJob> jobs_of(const results::RunDirectory& run);
 bool any_active(const std::vector<SubmittedJob>& jobs);
 /// Returns a run's jobs once none is active, and logs each change of state until then.
-std::vector<SubmittedJob> wait_for_jobs(const RunDirectory& run);
+std::vector<SubmittedJob> wait_for_jobs(const results::RunDirectory& run);
 
-}  // namespace collscope
+}  // namespace collscope::driver

@@ -16,7 +16,7 @@
 #include "support/file_errors.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::archives {
 namespace {
 
 // Such as .git, and the `._NAME` files that macOS adds to archives.
@@ -69,7 +69,7 @@ void require_within_limit(const fs::path& path, std::int64_t unpacked_bytes) {
 void require_readable(const fs::path& path) {
   constexpr std::size_t part_bytes = 16 << 20;
   std::int64_t offset = 0;
-  while (read_file(path, offset, part_bytes).value_or("").size() == part_bytes)
+  while (support::read_file(path, offset, part_bytes).value_or("").size() == part_bytes)
     offset += part_bytes;
 }
 
@@ -204,14 +204,14 @@ class ArchiveWalker {
 void walk_file(const fs::path& path, const ArchiveVisitor& visitor) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
-  if (!file && (errno == EIO || errno == ESTALE)) fail_to_read(path);
-  if (!file) refuse_unreadable(path);
+  if (!file && (errno == EIO || errno == ESTALE)) support::fail_to_read(path);
+  if (!file) support::refuse_unreadable(path);
   const auto size = static_cast<std::int64_t>(fs::is_regular_file(path) ? fs::file_size(path) : 0);
   require_within_limit(path, size);
   std::int64_t total = 0;
   const ReadBytes read = [&](char* to, std::size_t most) {
     const auto got = static_cast<std::ptrdiff_t>(std::fread(to, 1, most, file.get()));
-    if (std::ferror(file.get()) != 0) fail_to_read(path);
+    if (std::ferror(file.get()) != 0) support::fail_to_read(path);
     require_within_limit(path, total += got);
     return got;
   };
@@ -233,4 +233,4 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-}  // namespace collscope
+}  // namespace collscope::archives

@@ -7,7 +7,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::archives {
 
 /// Fills up to `most` bytes. Returns how many: 0 at the end, and less than 0 at damage.
 using ReadBytes = std::function<std::ptrdiff_t(char* to, std::size_t most)>;
@@ -34,4 +34,4 @@ void walk_file(const fs::path& path, const ArchiveVisitor& visitor);
 /// At any depth and in the order of their names, without hidden ones and run directories.
 std::vector<fs::path> files_in(const fs::path& folder);
 
-}  // namespace collscope
+}  // namespace collscope::archives

@@ -9,10 +9,10 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 
 bool is_msccl_file(std::string_view file) {
-  return to_lower(file).ends_with(".xml");
+  return support::to_lower(file).ends_with(".xml");
 }
 
 void load_algorithm_file(const std::string& file) {
@@ -27,7 +27,7 @@ const RegisteredAlgorithm& load_msccl(const std::string& file) {
   for (const RegisteredAlgorithm* entry : registered_algorithms()) {
     if (entry->file == file) return *entry;
   }
-  MscclProgram program = parse_msccl(read_text_file(file, 256), file);
+  MscclProgram program = parse_msccl(support::read_text_file(file, 256), file);
   // The compiler gives one name to a program at every rank count.
   program.name = fs::path(file).stem();
   std::ranges::replace_if(
@@ -44,7 +44,7 @@ const RegisteredAlgorithm& load_msccl(const std::string& file) {
 
 ChosenAlgorithm choose_algorithm(const Case& which) {
   load_algorithm_file(which.file);
-  return choose_algorithm(which.call.collective, which.algorithm);
+  return collscope::choose_algorithm(which.call.collective, which.algorithm);
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -3,7 +3,7 @@
 
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 
 bool is_msccl_file(std::string_view file);
 
@@ -16,4 +16,4 @@ const RegisteredAlgorithm& load_msccl(const std::string& file);
 /// A case's schedules, with its file loaded.
 ChosenAlgorithm choose_algorithm(const Case& which);
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::exchange {
 
 GoalRank::GoalRank(std::ostream& out, int rank, double local_gbs)
     : out_(out), local_gbs_(local_gbs) {
@@ -55,4 +55,4 @@ GoalRank::Labels GoalRank::join(const Labels& after, int cpu) {
   return {add(fmt::format("calc 0 cpu {}", cpu), after)};
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

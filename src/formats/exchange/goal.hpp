@@ -7,7 +7,7 @@
 
 #include <collscope/schedule.hpp>
 
-namespace collscope {
+namespace collscope::exchange {
 
 /// Writes one rank's block. Communication is on CPU 0 and the application's computation on CPU 1.
 class GoalRank {
@@ -36,4 +36,4 @@ class GoalRank {
   std::map<std::pair<int, bool>, Count> tags_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -17,7 +17,7 @@
 #include "schedule/lowering.hpp"
 #include "schedule/verify/data_flow.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 using StepType = MscclStep::Type;
@@ -288,4 +288,4 @@ std::string export_msccl(const ChosenAlgorithm& chosen, const Call& call,
   return text;
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

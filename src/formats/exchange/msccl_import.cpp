@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 // One rank's steps, in chunks and in the program's own buffers.
@@ -226,12 +226,12 @@ void write_merged(const Builder& b, const MscclProgram& shape, const Schedule& m
 
 std::optional<std::string> refuse_problem(const ProgramFacts& facts, const Problem& problem) {
   if (problem.ranks != facts.ranks)
-    return fmt::format("the program is for {}", plural(facts.ranks, "rank"));
+    return fmt::format("the program is for {}", support::plural(facts.ranks, "rank"));
   if (problem.root != facts.root) return fmt::format("the program's root is {}", facts.root);
   if (!problem.block_counts.empty()) return "the program takes equal blocks";
   if (problem.count % facts.chunks == 0) return std::nullopt;
   return fmt::format("the program has {} chunks, so the size must be a multiple of {}",
-                     facts.chunks, format_size(facts.chunks * problem.element_bytes));
+                     facts.chunks, support::format_size(facts.chunks * problem.element_bytes));
 }
 
 // In both buffer modes. The bits are claimed to be the same only if that can be proved.
@@ -263,7 +263,7 @@ RegisteredAlgorithm import_msccl(const MscclProgram& program) {
   Algorithm algorithm{
       .collective = program.collective,
       .name = program.name,
-      .summary = fmt::format("An MSCCL program for {}, {}", plural(facts.ranks, "rank"),
+      .summary = fmt::format("An MSCCL program for {}, {}", support::plural(facts.ranks, "rank"),
                              program.is_in_place ? "in place" : "out of place"),
       .rounds = 0,
       .bytes = 0,
@@ -288,4 +288,4 @@ RegisteredAlgorithm import_msccl(const MscclProgram& program) {
   return {std::move(algorithm), "", std::move(facts)};
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -9,7 +9,7 @@
 #include "schedule/verify/data_flow.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 void check_operands(const MscclProgram& program, const MscclNode& node) {
@@ -19,7 +19,7 @@ void check_operands(const MscclProgram& program, const MscclNode& node) {
     const Count chunks = program.chunks_in(range.buffer, node.rank);
     if (range.end() > chunks) {
       throw Flaw(fmt::format("{} {} {}, and that buffer has {} on this rank", node.place(), verb,
-                             describe_chunks(range), plural(chunks, "chunk")));
+                             describe_chunks(range), support::plural(chunks, "chunk")));
     }
     return program.resolve(range, node.rank);
   };
@@ -142,4 +142,4 @@ MscclOrder order_of(const MscclProgram& program) {
   return order;
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -3,7 +3,7 @@
 
 #include "formats/exchange/msccl_program.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 
 /// One step of one rank.
 struct MscclNode {
@@ -45,4 +45,4 @@ int check_results(const MscclProgram& program, const MscclOrder& order);
 /// `o[2]`, `s[0..3]`.
 std::string describe_chunks(const Range& range);
 
-}  // namespace collscope
+}  // namespace collscope::exchange

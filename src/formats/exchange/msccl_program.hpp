@@ -10,7 +10,7 @@
 
 #include <collscope/schedule.hpp>
 
-namespace collscope {
+namespace collscope::exchange {
 
 struct MscclStep {
   /// In the order of `msccl_step_names`.
@@ -83,4 +83,4 @@ inline constexpr std::array msccl_dialect_names{"msccl", "rccl"};
 MscclProgram parse_msccl(const std::string& text, const std::string& source);
 std::string to_xml(const MscclProgram& program, MscclDialect dialect);
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -9,7 +9,7 @@
 #include "formats/exchange/msccl_order.hpp"
 #include "schedule/verify/data_flow.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 // For each block of the rank: how many of its steps are known to be over.
@@ -116,4 +116,4 @@ void check_races(const MscclProgram& program, const MscclOrder& order) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

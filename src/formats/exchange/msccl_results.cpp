@@ -10,7 +10,7 @@
 #include "support/random.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 struct Fingerprint {
@@ -26,7 +26,7 @@ struct Fingerprint {
 };
 
 Fingerprint input_chunk(int rank, Count chunk) {
-  return {mix(mix(1, rank), chunk), 1};
+  return {support::mix(support::mix(1, rank), chunk), 1};
 }
 
 class DryRun {
@@ -58,7 +58,7 @@ class DryRun {
             "{} leaves {} wrong: it holds {}", order_.nodes[got.writer].place(), name,
             got.inputs == due.inputs
                 ? "other chunks than it should"
-                : fmt::format("{}, and not {}", plural(got.inputs, "input"), due.inputs));
+                : fmt::format("{}, and not {}", support::plural(got.inputs, "input"), due.inputs));
       }
     }
     return std::nullopt;
@@ -136,4 +136,4 @@ int check_results(const MscclProgram& program, const MscclOrder& order) {
   throw Flaw("it is right for no root; for root 0, " + *wrong);
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -13,7 +13,7 @@
 #include <pugixml.hpp>
 #endif
 
-namespace collscope {
+namespace collscope::exchange {
 namespace {
 
 #ifdef COLLSCOPE_HAS_PUGIXML
@@ -67,8 +67,8 @@ class MscclReader {
 
   int number(const char* attribute, Count least, Count most) const {
     return value_of(attribute, [&](std::string_view text) {
-      const Count value = parse_integer(text);
-      require_within(value, least, most);
+      const Count value = support::parse_integer(text);
+      support::require_within(value, least, most);
       return static_cast<int>(value);
     });
   }
@@ -76,7 +76,7 @@ class MscclReader {
   template <class Enum, class Names>
   Enum choice(const char* attribute, const Names& names) const {
     return value_of(attribute, [&](std::string_view text) {
-      return static_cast<Enum>(parse_choice(text, {names.begin(), names.end()}));
+      return static_cast<Enum>(support::parse_choice(text, {names.begin(), names.end()}));
     });
   }
 
@@ -103,15 +103,15 @@ class MscclReader {
       throw InputError(
           fmt::format("a program for {} cannot be proved", name_of(program_.collective)));
     }
-    const int ranks = number("ngpus", 1, max_ranks);
+    const int ranks = number("ngpus", 1, support::max_ranks);
     const auto gpus = root.children("gpu");
     if (const auto given = std::distance(gpus.begin(), gpus.end()); given != ranks) {
       throw InputError(fmt::format("ngpus is {}, and the file describes {}; compile it again",
-                                   ranks, plural(given, "rank")));
+                                   ranks, support::plural(given, "rank")));
     }
     if (has_blocks(program_.collective) && program_.chunks % ranks != 0) {
-      throw InputError(
-          fmt::format("{} chunks do not divide among {}", program_.chunks, plural(ranks, "rank")));
+      throw InputError(fmt::format("{} chunks do not divide among {}", program_.chunks,
+                                   support::plural(ranks, "rank")));
     }
     program_.ranks.resize(ranks);
     int rank = 0;
@@ -231,4 +231,4 @@ std::string to_xml(const MscclProgram& program, MscclDialect dialect) {
       is_rccl ? 0 : Count{1} << 40U, export_signature, body);
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -7,13 +7,13 @@
 #include "schedule/verify/verify_algorithm.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 
 std::vector<Schedule> proved_schedules(const ChosenAlgorithm& chosen, const Problem& problem,
                                        const Placement& placement) {
   const Algorithm& algorithm = chosen.algorithm;
   const std::string subject = fmt::format("{} {} on {}", name_of(problem.collective),
-                                          algorithm.name, plural(problem.ranks, "rank"));
+                                          algorithm.name, support::plural(problem.ranks, "rank"));
   if (const Refusal reason = refusal(algorithm, problem, chosen.arguments)) {
     throw InputError(fmt::format("{}: {}", subject, *reason));
   }
@@ -35,4 +35,4 @@ std::vector<Schedule> proved_schedules(const ChosenAlgorithm& chosen, const Prob
   return schedules;
 }
 
-}  // namespace collscope
+}  // namespace collscope::exchange

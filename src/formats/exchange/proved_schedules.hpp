@@ -3,11 +3,11 @@
 
 #include "schedule/registry.hpp"
 
-namespace collscope {
+namespace collscope::exchange {
 
 /// Throws InputError if the algorithm refuses the problem or the proof is beyond the verifier's
 /// budget, and Flaw if it fails.
 std::vector<Schedule> proved_schedules(const ChosenAlgorithm& chosen, const Problem& problem,
                                        const Placement& placement);
 
-}  // namespace collscope
+}  // namespace collscope::exchange

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace collscope {
+namespace collscope::exchange {
 
 /// An exported file has this as a comment, by which `export` knows that it may replace the file.
 inline constexpr const char* export_signature = "Written by collscope export.";
 
-}  // namespace collscope
+}  // namespace collscope::exchange

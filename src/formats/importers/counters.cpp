@@ -5,14 +5,15 @@
 #include "formats/parsing/words.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // Digits and separators: `10:15:00.123`, `2026-03-01`, `1772360100`.
 bool is_clock_reading(std::string_view run) {
   // Sizes such as 1073741824 and ranges such as 4:1024 are none.
-  return glob_matches("[0-9][0-9]:[0-5][0-9]", run) ||
-         glob_matches("*[0-9]:[0-5][0-9]:[0-5][0-9]*", run) || std::ranges::count(run, '/') == 2 ||
+  return support::glob_matches("[0-9][0-9]:[0-5][0-9]", run) ||
+         support::glob_matches("*[0-9]:[0-5][0-9]:[0-5][0-9]*", run) ||
+         std::ranges::count(run, '/') == 2 ||
          (run.size() >= 10 && run[4] == '-' && run[7] == '-') ||
          (run.find_first_not_of("0123456789") >= 10 && run.size() >= 10 && run >= "14" &&
           run < "21");
@@ -41,14 +42,14 @@ struct Number {
   std::string word() const {
     const std::string_view rest = before.substr(0, before.find_last_not_of(" _-=#:./") + 1);
     const auto start = std::find_if_not(rest.rbegin(), rest.rend(), is_letter);
-    return to_lower({start.base(), rest.end()});
+    return support::to_lower({start.base(), rest.end()});
   }
   // `Run 64 ranks` gives a size.
   bool is_counter() const {
     const Words next = words_of(after.substr(0, 16));
     const bool has_unit =
-        !next.empty() &&
-        glob_matches("@(rank|node|gpu|proc|task|host|thread|rail)*", to_lower(next[0]), true);
+        !next.empty() && support::glob_matches("@(rank|node|gpu|proc|task|host|thread|rail)*",
+                                               support::to_lower(next[0]), true);
     return is_counter_word(word()) && !has_unit;
   }
   bool touches_word() const {
@@ -92,7 +93,7 @@ std::string without_counters(std::string_view line) {
   std::erase_if(words, is_calendar_word);
   const std::string text = without_clock(joined(words));
   const bool is_dated = has_date && contains(text, "#");
-  const bool is_about_job = contains(to_lower(text), "job ");
+  const bool is_about_job = contains(support::to_lower(text), "job ");
   // A line about a job also names its hosts.
   return replacing(is_about_job ? without_host_numbers(text) : text, [&](const Number& it) {
     // `[1/3]` counts runs, and `prog[812]:` is a process.
@@ -117,4 +118,4 @@ std::string path_without_counters(std::string_view path) {
                    [](const Number& it) { return !it.touches_word() || it.is_counter(); });
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

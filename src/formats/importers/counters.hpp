@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace collscope {
+namespace collscope::importers {
 
 /// Dates, times of day, and seconds since 1970.
 std::string without_clock(std::string_view text);
@@ -15,4 +15,4 @@ std::string without_host_numbers(std::string_view line);
 /// Every number of a path but those that are part of a word, such as `np64` or `16nodes`.
 std::string path_without_counters(std::string_view path);
 
-}  // namespace collscope
+}  // namespace collscope::importers

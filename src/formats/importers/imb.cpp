@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // What the head of IMB's output says of all its tables.
@@ -50,7 +50,7 @@ std::optional<Call> call_in_name(std::string name) {
 
 std::string why_not_imported(const std::string& name) {
   const bool is_pairwise =
-      glob_matches("*@(PingP|Sendrecv|SendRecv|Exchange|Uniband|Biband)*", name, true);
+      support::glob_matches("*@(PingP|Sendrecv|SendRecv|Exchange|Uniband|Biband)*", name, true);
   return is_pairwise ? point_to_point("IMB's " + name)
                      : fmt::format("IMB's {} is no collective that collscope measures", name);
 }
@@ -82,7 +82,7 @@ class ImbTable : public SizeTable {
     cells_ = words_of(line.text);
     if (cells_.empty() || !count_in(cells_[0])) return Part::none;
     const auto failure = std::ranges::find_if(cells_, [](std::string_view word) {
-      return glob_matches("@(out-of-mem|time-out|int-over)*", word, true);
+      return support::glob_matches("@(out-of-mem|time-out|int-over)*", word, true);
     });
     const bool has_failed = failure != cells_.end();
     if (!has_failed && cells_.size() > 1 && !is_figure(cells_[1])) return Part::none;
@@ -191,7 +191,7 @@ class ImbTool : public LogTool {
     if (!call) call = {.collective = hints.collective.value_or(Collective{})};
     if (contains(header, "t_ovrl") && call->mode == Mode::blocking) call->mode = Mode::nonblocking;
     const std::int64_t ranks = benchmark.ranks > 0 ? benchmark.ranks : hints.ranks;
-    if (ranks == 0 || ranks > max_ranks / benchmark.groups)
+    if (ranks == 0 || ranks > support::max_ranks / benchmark.groups)
       ask_for(site.place(), "how many ranks ran", "--ranks");
     call->ranks = static_cast<int>(ranks);
     call->split.groups = static_cast<int>(benchmark.groups);
@@ -226,9 +226,10 @@ class ImbTool : public LogTool {
       return is_digit(it[it.size() > 1 && it[0] == 'V' ? 1 : 0]);
     });
     if (word == words.end()) return;
-    const std::string version = split(word->substr(word->starts_with('V') ? 1 : 0), ',').front();
+    const std::string version =
+        support::split(word->substr(word->starts_with('V') ? 1 : 0), ',').front();
     run_.tool = "IMB " + version;
-    run_.is_before_2019 = count_in(split(version, '.').front()).value_or(2019) < 2019;
+    run_.is_before_2019 = count_in(support::split(version, '.').front()).value_or(2019) < 2019;
   }
 
   bool read_benchmark_line(std::string_view line) {
@@ -240,7 +241,7 @@ class ImbTool : public LogTool {
     } else if (const Words rest = words_from(line, "( "); rest.size() < 5) {
       const Words mode = words_from(line, "MODE: ");
       if (mode.size() != 2 || !mode[1].ends_with("AGGREGATE")) return false;
-      benchmark_.mode = to_lower(mode[1]);
+      benchmark_.mode = support::to_lower(mode[1]);
     } else if (rest[2] == "groups") {
       benchmark_.groups = std::max<std::int64_t>(count_at(rest, 1), 1);
       benchmark_.ranks = count_at(rest, 4);
@@ -286,4 +287,4 @@ std::unique_ptr<LogTool> imb_tool() {
   return std::make_unique<ImbTool>();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

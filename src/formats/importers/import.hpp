@@ -4,7 +4,7 @@
 #include "formats/importers/pooling.hpp"
 #include "results/summary.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 struct ImportSource {
   fs::path path;
@@ -18,7 +18,7 @@ ImportResult read_sources(const std::vector<ImportSource>& sources,
 
 /// Writes the whole run, with its summary.csv, or nothing. `command` is recorded, for repeating the
 /// import.
-Summary write_imported_run(const ImportResult& imported, const RunDirectory& run,
-                           const std::string& name, const std::string& command);
+results::Summary write_imported_run(const ImportResult& imported, const results::RunDirectory& run,
+                                    const std::string& name, const std::string& command);
 
-}  // namespace collscope
+}  // namespace collscope::importers

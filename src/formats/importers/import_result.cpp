@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // 0 unless every node is known to hold as many ranks.
@@ -35,7 +35,8 @@ void distinguish_by_environment(ImportedLaunch& launch) {
 }  // namespace
 
 bool steers_library(const std::string& variable) {
-  return !glob_matches("@(SLURM_*|*_DEBUG*|*_COMM_ID|*_HOSTID|*_UUID|*_DUMP_FILE)", variable, true);
+  return !support::glob_matches("@(SLURM_*|*_DEBUG*|*_COMM_ID|*_HOSTID|*_UUID|*_DUMP_FILE)",
+                                variable, true);
 }
 
 void ImportedLaunch::distinguish(std::string name, std::string value) {
@@ -99,10 +100,10 @@ Call call_with_size(Call call, Count total_bytes) {
   if (!has_root(call.collective) || call.root < 0 || call.root >= call.ranks)
     call.root = plain.root;
   if (call.collective == Collective::barrier) call.datatype = plain.datatype;
-  if (total_bytes < 0 || total_bytes > max_count)
+  if (total_bytes < 0 || total_bytes > support::max_count)
     throw InputError("a size is negative, or beyond any machine's memory");
   call.count = total_bytes / size_bytes(call.datatype);
   return call;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

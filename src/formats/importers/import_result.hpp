@@ -11,7 +11,7 @@
 #include "results/launch_log.hpp"
 #include "support/account.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// What the user says of a path. It fills in only what a file does not say itself.
 struct Hints {
@@ -43,7 +43,7 @@ struct ImportedTime {
   Status status = Status::ok;
   std::string reason{};
   /// The tool's own figures, where it gives no samples.
-  ReportedTime reported{};
+  results::ReportedTime reported{};
   /// The warm-up comes first.
   std::vector<std::int64_t> samples_ns{};
   std::int64_t warm_up = 0;
@@ -65,7 +65,7 @@ struct Surroundings {
 /// The times that one start of a tool gave for one collective and rank count.
 struct ImportedLaunch {
   fs::path file;
-  Provenance provenance;
+  results::Provenance provenance;
   std::string library{};
   Settings settings{};
   /// These become settings only where launches of one call differ in them.
@@ -93,7 +93,7 @@ struct ImportResult {
   std::vector<ImportedLaunch> launches;
   std::vector<std::string> warnings;
   /// Readers enter what they see and leave out. What is used is counted from the launches.
-  Account account{"row"};
+  support::Account account{"row"};
 
   /// The warnings, and then the account.
   std::vector<std::string> report() const;
@@ -126,4 +126,4 @@ bool read_log(const SourceFile& file, ImportResult& imported);
 bool read_nccl_tests_json(const SourceFile& file, ImportResult& imported);
 bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported);
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 std::string_view base_name(std::string_view word) {
@@ -30,14 +30,15 @@ void read_assignment(std::string_view word, Variables& variables) {
   const std::string name(word.substr(0, equals));
   std::string value(word.substr(equals + 1));
   std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
-  const bool is_wanted = is_recordable(name) || (name.starts_with("RCCL_") && !looks_secret(name));
+  const bool is_wanted =
+      host::is_recordable(name) || (name.starts_with("RCCL_") && !host::looks_secret(name));
   if (is_wanted && value.find_first_of("$<{") == std::string::npos) variables[name] = value;
 }
 
 // srun's `--export=ALL,A=1,B=2,3` sets B to `2,3`.
 void read_exports(std::string_view list, Variables& variables) {
   std::string assignment;
-  for (const std::string& piece : split(list, ',')) {
+  for (const std::string& piece : support::split(list, ',')) {
     if (contains(piece, "=")) assignment.clear();
     assignment.append(assignment.empty() ? "" : ",").append(piece);
     read_assignment(assignment, variables);
@@ -49,7 +50,7 @@ void read_launcher_option(std::string_view option, const std::string& value,
                           const std::string& next, LoggedCommand& command) {
   if (is_one_of(option, {"-n", "-np", "--np", "--ntasks"})) {
     const std::int64_t count = count_in(value).value_or(0);
-    command.processes = count <= max_ranks ? static_cast<int>(count) : 0;
+    command.processes = count <= support::max_ranks ? static_cast<int>(count) : 0;
   } else if (is_one_of(option, {"--mca", "-mca"})) {
     read_assignment("OMPI_MCA_" + value + "=" + next, command.variables);
   } else if (is_one_of(option, {"-genv", "-env"})) {
@@ -58,9 +59,9 @@ void read_launcher_option(std::string_view option, const std::string& value,
     read_exports(value, command.variables);
   } else if (is_one_of(option, {"-H", "-host", "--host", "-hosts"})) {
     // Another allocation has other names, and is the same set-up.
-    const std::vector<std::string> hosts = split(value, ',');
-    command.launch +=
-        fmt::format(" on {}", plural(std::ssize(std::set(hosts.begin(), hosts.end())), "host"));
+    const std::vector<std::string> hosts = support::split(value, ',');
+    command.launch += fmt::format(
+        " on {}", support::plural(std::ssize(std::set(hosts.begin(), hosts.end())), "host"));
   } else if (is_one_of(option, {"-N", "--nodes", "--ntasks-per-node", "-ppn", "--ppn", "-npernode",
                                 "--npernode", "--map-by", "-map-by", "--bind-to", "-bind-to",
                                 "--cpu-bind", "--distribution", "--mpi"})) {
@@ -77,7 +78,7 @@ void read_launcher(const Words& words, LoggedCommand& command) {
     };
     const std::string_view word = words[i];
     const std::size_t equals = word.find('=');
-    if (glob_matches("@(mpirun*|mpiexec*|srun|aprun|flux)", base_name(word), true)) {
+    if (support::glob_matches("@(mpirun*|mpiexec*|srun|aprun|flux)", base_name(word), true)) {
       has_launcher = true;
       command.processes = 0;
       command.launch = word;
@@ -157,7 +158,7 @@ void follow_setup(std::string_view line, Variables& setup) {
 
 std::optional<Collective> collective_in_name(std::string_view text) {
   const auto letters = [](std::string_view name) {
-    std::string lower = to_lower(name);
+    std::string lower = support::to_lower(name);
     std::erase_if(lower, [](char c) { return c == '_' || c == '-'; });
     return lower;
   };
@@ -171,4 +172,4 @@ std::optional<Collective> collective_in_name(std::string_view text) {
   return found;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

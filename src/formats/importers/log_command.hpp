@@ -7,7 +7,7 @@
 
 #include "formats/parsing/words.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 using Variables = std::map<std::string, std::string>;
 
@@ -42,4 +42,4 @@ void follow_setup(std::string_view line, Variables& setup);
 /// The collective that a name such as `all_reduce_perf_8gpu.log` holds; of several, the longest.
 std::optional<Collective> collective_in_name(std::string_view text);
 
-}  // namespace collscope
+}  // namespace collscope::importers

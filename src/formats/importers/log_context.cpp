@@ -7,7 +7,7 @@
 #include "formats/importers/log_prefix.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr std::size_t most_context_lines = 200;
@@ -16,7 +16,7 @@ constexpr std::size_t longest_context_line = 4096;
 // Messages, and the report of the shell's `time`, differ between repetitions of one set-up.
 bool is_noise(std::string_view line) {
   const Words words = words_of(line);
-  const std::string lower = to_lower(line);
+  const std::string lower = support::to_lower(line);
   return std::ranges::count_if(line, [](char c) { return is_letter(c) || is_digit(c); }) == 0 ||
          words[0].starts_with('{') ||
          (words.size() == 2 && is_digit(words[1][0]) &&
@@ -31,7 +31,7 @@ std::vector<std::string> logical_lines(const std::deque<std::string>& lines,
   std::vector<std::string> logical;
   bool continues = false;
   for (const std::string& line : lines) {
-    std::string_view text = trim(after_prefix(line, prefix).value_or(line));
+    std::string_view text = support::trim(after_prefix(line, prefix).value_or(line));
     if (!std::exchange(continues, text.ends_with('\\'))) logical.emplace_back();
     text.remove_suffix(continues ? 1 : 0);
     logical.back().append(logical.back().empty() ? "" : " ").append(text);
@@ -52,7 +52,7 @@ bool varies_in_loop(const std::vector<std::string>& lines) {
     if (loop.size() > 2 && loop[2] == "in") names.emplace_back(loop[1]);
     const std::string_view before_output =
         std::string_view(line).substr(0, std::min(line.find(" >"), line.find(" tee ")));
-    const std::vector<std::string> parts = split(before_output, ';');
+    const std::vector<std::string> parts = support::split(before_output, ';');
     return std::ranges::any_of(parts, [&](const std::string& part) {
       return (command_in(part) || contains(part, "=$")) &&
              std::ranges::any_of(names, [&](auto& name) {
@@ -65,7 +65,7 @@ bool varies_in_loop(const std::vector<std::string>& lines) {
 }  // namespace
 
 bool opens_section(std::string_view line) {
-  line = trim(line);
+  line = support::trim(line);
   return !is_noise(line) && (is_heading(line) || line.starts_with("$ ") || command_in(line));
 }
 
@@ -146,4 +146,4 @@ std::vector<std::string> LogContext::take_remarks(const Call& call) {
   return remarks;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

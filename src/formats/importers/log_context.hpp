@@ -5,7 +5,7 @@
 
 #include "formats/importers/log_command.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// What stands above one table.
 struct Preamble {
@@ -49,4 +49,4 @@ class LogContext {
   std::map<Call, std::size_t> remarks_taken_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::importers

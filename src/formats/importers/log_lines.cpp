@@ -5,7 +5,7 @@
 
 #include "formats/parsing/nccl_origin.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -93,4 +93,4 @@ void LogLines::take_nccl_message() {
   text_ = text_.substr(0, before.size() + std::min(row_part, glued.size()));
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -6,7 +6,7 @@
 
 #include "formats/parsing/words.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// Consecutive lines of a log.
 struct LogPart {
@@ -42,4 +42,4 @@ class LogLines {
   int number_ = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -5,7 +5,7 @@
 
 #include "formats/importers/counters.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 void skip_blanks(std::string_view& text) {
@@ -109,4 +109,4 @@ std::vector<LogStream> streams_of(std::string_view text, const HeaderPrefix& hea
   return streams;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

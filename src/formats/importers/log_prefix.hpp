@@ -6,7 +6,7 @@
 
 #include "formats/importers/log_lines.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// What follows a prefix of the same shape as `example`: the same punctuation, with any numbers and
 /// names between. Nothing if the line has no such prefix.
@@ -26,4 +26,4 @@ using HeaderPrefix = std::function<std::optional<std::string_view>(std::string_v
 /// the next line that has a writer.
 std::vector<LogStream> streams_of(std::string_view text, const HeaderPrefix& header_prefix);
 
-}  // namespace collscope
+}  // namespace collscope::importers

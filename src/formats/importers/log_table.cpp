@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 class LeftOutTable : public LogTable {
@@ -52,4 +52,4 @@ std::string point_to_point(std::string_view benchmark) {
                      benchmark);
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -8,7 +8,7 @@
 #include "formats/importers/import_result.hpp"
 #include "formats/importers/log_context.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// A line that a table is offered.
 struct TableLine {
@@ -97,4 +97,4 @@ inline double share_of_percent(double percent) {
 /// The reason for a table of this benchmark.
 std::string point_to_point(std::string_view benchmark);
 
-}  // namespace collscope
+}  // namespace collscope::importers

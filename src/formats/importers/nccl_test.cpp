@@ -8,11 +8,12 @@
 #include "host/environment.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 ImportedLaunch launch_without_times(const NcclTest& test, int ranks, const SourceFile& file) {
-  const bool is_rccl = test.is_rccl || glob_matches("*@(AMD|Instinct|Radeon|gfx)*", test.gpu, true);
+  const bool is_rccl =
+      test.is_rccl || support::glob_matches("*@(AMD|Instinct|Radeon|gfx)*", test.gpu, true);
   const auto versioned = [](const std::string& name, const std::string& version) {
     return version.empty() ? name : name + " " + version;
   };
@@ -30,7 +31,7 @@ ImportedLaunch launch_without_times(const NcclTest& test, int ranks, const Sourc
     for (const auto& [rank, host] : test.hosts) launch.hosts.push_back(host);
   }
   for (const auto& [name, value] : test.environment) {
-    if (is_recordable(name)) launch.environment[name] = value;
+    if (host::is_recordable(name)) launch.environment[name] = value;
   }
   launch.distinguish("network", test.network);
   const auto note = [&](const char* name, std::int64_t value, std::int64_t usual) {
@@ -56,7 +57,7 @@ void add_times(const NcclTestRow& row, const NcclTest& test, Call call, bool is_
     const std::string fault =
         is_suspect ? "nccl-tests found values out of bounds, and does not say in which row"
         : half.wrong_elements > 0
-            ? "nccl-tests found " + plural(half.wrong_elements, "wrong element")
+            ? "nccl-tests found " + support::plural(half.wrong_elements, "wrong element")
             : "";
     ImportedTime& time = launch.times.emplace_back(ImportedTime{
         call_with_size(call, row.bytes),
@@ -78,10 +79,11 @@ std::string nccl_version_text(std::int64_t code) {
 }
 
 std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
-  Account& account = site.imported.account;
+  support::Account& account = site.imported.account;
   // The host's time is not the one behind the bandwidths, and alltoallv's size is one rank's.
   const bool is_checkable =
-      !test.has_host_times && !contains(to_lower(test.program + test.command.program), "alltoallv");
+      !test.has_host_times &&
+      !contains(support::to_lower(test.program + test.command.program), "alltoallv");
   std::erase_if(test.rows, [&](const NcclTestRow& row) {
     if (!is_checkable || has_consistent_bandwidth(row)) return false;
     account.leave_out("its bandwidth does not agree with its size and time", site.place(row.line));
@@ -117,4 +119,4 @@ std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
   return launch;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -3,7 +3,7 @@
 
 #include "formats/importers/log_table.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 struct NcclTestRow {
   /// The figures out of place, or in place.
@@ -71,4 +71,4 @@ std::string nccl_version_text(std::int64_t code);
 /// Throws InputError if the collective or the ranks are ambiguous, and no hint is given.
 std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site);
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -11,7 +11,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
@@ -26,20 +26,20 @@ std::string title_of(const Program& program) {
 }
 
 // A bandwidth over the size per time, as far as rounding lets it be known.
-Interval share_of_rate(const Printed& bandwidth_gbs, const Printed& time_us, Count bytes) {
+stats::Interval share_of_rate(const Printed& bandwidth_gbs, const Printed& time_us, Count bytes) {
   const double kilobytes = static_cast<double>(bytes) / 1e3;
   return {bandwidth_gbs.least() * time_us.least() / kilobytes,
           bandwidth_gbs.most() * time_us.most() / kilobytes};
 }
 
-bool holds(const Interval& interval, double value, double slack) {
+bool holds(const stats::Interval& interval, double value, double slack) {
   return interval.low * (1 - slack) <= value && value <= interval.high * (1 + slack);
 }
 
 // The bus bandwidth's factor that all rows allow. It is empty if its ends are crossed.
-Interval bus_factor_of(const NcclTest& test, double slack) {
-  Interval factor{0, unbounded};
-  const auto narrow = [&](Interval to) {
+stats::Interval bus_factor_of(const NcclTest& test, double slack) {
+  stats::Interval factor{0, unbounded};
+  const auto narrow = [&](stats::Interval to) {
     factor = {std::max(factor.low, to.low * (1 - slack)),
               std::min(factor.high, to.high * (1 + slack))};
   };
@@ -57,7 +57,7 @@ Interval bus_factor_of(const NcclTest& test, double slack) {
 
 struct RankRange {
   std::int64_t least = 1;
-  std::int64_t most = max_ranks;
+  std::int64_t most = support::max_ranks;
 
   bool is_empty() const { return least > most; }
   bool has(std::int64_t ranks) const { return least <= ranks && ranks <= most; }
@@ -82,12 +82,12 @@ class Evidence {
       return holds(factor_, 1, 0) && blocks_ == 1 ? RankRange{} : RankRange{1, 0};
     const double limit = program == Collective::allreduce ? 2 : 1;
     const auto ranks_at = [&](double factor) {
-      return factor >= limit ? max_ranks + 1.0
-                             : std::min(limit / (limit - factor), max_ranks + 1.0);
+      return factor >= limit ? support::max_ranks + 1.0
+                             : std::min(limit / (limit - factor), support::max_ranks + 1.0);
     };
-    const RankRange range{
-        std::llround(std::ceil(ranks_at(factor_.low))),
-        std::min<std::int64_t>(std::llround(std::floor(ranks_at(factor_.high))), max_ranks)};
+    const RankRange range{std::llround(std::ceil(ranks_at(factor_.low))),
+                          std::min<std::int64_t>(std::llround(std::floor(ranks_at(factor_.high))),
+                                                 support::max_ranks)};
     if (blocks_ == 1) return range;
     return limit == 1 && range.has(blocks_) ? RankRange{blocks_, blocks_} : RankRange{1, 0};
   }
@@ -124,7 +124,7 @@ class Evidence {
   }
 
   const NcclTest& test_;
-  Interval factor_;
+  stats::Interval factor_;
   // The size over the count's bytes.
   Count blocks_ = 1;
 };
@@ -136,7 +136,7 @@ std::string titles_of(const std::vector<Program>& programs) {
 }
 
 std::optional<Program> program_in(const std::string& name) {
-  if (contains(to_lower(name), "sendrecv")) return Program{};
+  if (contains(support::to_lower(name), "sendrecv")) return Program{};
   const Program collective = collective_in_name(name);
   return collective ? std::optional<Program>(collective) : std::nullopt;
 }
@@ -178,8 +178,8 @@ std::variant<Program, std::string> program_of(const NcclTest& test, const Eviden
 }
 
 std::string describe(const RankRange& range) {
-  if (range.least == range.most) return plural(range.least, "rank");
-  if (range.most == max_ranks) return fmt::format("{} or more ranks", range.least);
+  if (range.least == range.most) return support::plural(range.least, "rank");
+  if (range.most == support::max_ranks) return fmt::format("{} or more ranks", range.least);
   return fmt::format("{} to {} ranks", range.least, range.most);
 }
 
@@ -190,7 +190,7 @@ std::variant<std::int64_t, std::string> ranks_of(const NcclTest& test, const Ran
         site.file.path,
         fmt::format("{} is taken to be of {}, {}",
                     site.line > 0 ? fmt::format("the table at line {}", site.line) : "it",
-                    plural(ranks, "rank"), source));
+                    support::plural(ranks, "rank"), source));
     return ranks;
   };
   const std::int64_t listed = test.listed_ranks;
@@ -224,7 +224,7 @@ std::variant<std::int64_t, std::string> ranks_of(const NcclTest& test, const Ran
 bool has_consistent_bandwidth(const NcclTestRow& row) {
   return std::ranges::all_of(row.halves, [&](const NcclTestRow::Half& half) {
     if (!half.algbw_gbs || row.bytes == 0) return true;
-    const Interval share = share_of_rate(*half.algbw_gbs, half.time_us, row.bytes);
+    const stats::Interval share = share_of_rate(*half.algbw_gbs, half.time_us, row.bytes);
     const bool may_hold_factor = half.busbw_gbs && half.busbw_gbs->value == half.algbw_gbs->value &&
                                  row.count > 0 && row.bytes > row.count;
     const std::optional<Datatype> type = if_known(parse_fixed_width, row.type);
@@ -251,4 +251,4 @@ std::variant<Call, std::string> identify(const NcclTest& test, const TableSite& 
               .memory = Memory::device};
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -8,7 +8,7 @@
 
 #include "formats/importers/nccl_test.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// Whether the algorithm bandwidth is what the size and the time give.
 bool has_consistent_bandwidth(const NcclTestRow& row);
@@ -17,4 +17,4 @@ bool has_consistent_bandwidth(const NcclTestRow& row);
 /// InputError where a hint would settle it and none is given.
 std::variant<Call, std::string> identify(const NcclTest& test, const TableSite& site);
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -4,11 +4,11 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 bool names_a_type(std::string_view word) {
-  return glob_matches("@(float*|int*|uint*|half|double|char|bf*|fp*|f8*)", word, true);
+  return support::glob_matches("@(float*|int*|uint*|half|double|char|bf*|fp*|f8*)", word, true);
 }
 
 bool has_op_cell(const Words& cells) {
@@ -58,7 +58,7 @@ std::optional<NcclLayout> layout_of_header(std::string_view header) {
   // People delete the checks. A single group without one is some other program's imitation.
   const std::string_view check = starts[0] + 3 < titles.size() ? titles[starts[0] + 3] : "";
   const std::size_t width = starts.size() == 2 ? starts[1] - starts[0] : 4;
-  if (width > 3 && !glob_matches("@(*wrong|error|res)", check, true)) return std::nullopt;
+  if (width > 3 && !support::glob_matches("@(*wrong|error|res)", check, true)) return std::nullopt;
   return NcclLayout{.has_op = has("redop") || has("op"),
                     .has_root = has("root"),
                     .groups = starts.size(),
@@ -101,4 +101,4 @@ std::optional<NcclTestRow> read_nccl_row(const Words& cells, const NcclLayout& l
   return row;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

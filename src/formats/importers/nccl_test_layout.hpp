@@ -5,7 +5,7 @@
 
 #include "formats/importers/nccl_test.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 struct NcclLayout {
   bool has_op = false;
@@ -31,4 +31,4 @@ std::optional<NcclLayout> layout_of_row(std::string_view row);
 /// Nothing unless all cells are there. A single group is given as out of place.
 std::optional<NcclTestRow> read_nccl_row(const Words& cells, const NcclLayout& layout);
 
-}  // namespace collscope
+}  // namespace collscope::importers

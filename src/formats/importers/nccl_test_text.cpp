@@ -7,7 +7,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // `NCCL version 2.28.9+cuda12.9`, `RCCL version : 2.25.1-HEAD:0a1b2c3`
@@ -200,7 +200,7 @@ class NcclTestsTool : public LogTool {
     const int unfinished = tests_without_table_ + (stage_ == Stage::none && ranks_.empty() ? 0 : 1);
     if (unfinished == 0) return;
     imported.warn(file.path, fmt::format("{} of nccl-tests began, and no header of its own follows",
-                                         plural(unfinished, "test")));
+                                         support::plural(unfinished, "test")));
   }
 
  private:
@@ -256,7 +256,8 @@ class NcclTestsTool : public LogTool {
   bool read_rank(const Words& words) {
     const std::optional<std::int64_t> rank = count_in(word_after(words, "Rank"));
     const std::string_view host = word_after(words, "on");
-    if (!rank || *rank >= max_ranks || host.empty() || !count_in(word_after(words, "device")))
+    if (!rank || *rank >= support::max_ranks || host.empty() ||
+        !count_in(word_after(words, "device")))
       return false;
     // A second list belongs to the next test.
     if (*rank == 0 && ranks_.contains(0)) enter(Stage::none);
@@ -296,4 +297,4 @@ std::unique_ptr<LogTool> nccl_tests_tool() {
   return std::make_unique<NcclTestsTool>();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -6,7 +6,7 @@
 #include "formats/importers/size_table.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // What a banner or a command says of a table.
@@ -23,7 +23,7 @@ struct OsuBenchmark {
 // `OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4`
 OsuBenchmark benchmark_in_banner(const Words& words) {
   const std::string title = joined(words);
-  const bool is_nonblocking = to_lower(words[2]) == "non-blocking";
+  const bool is_nonblocking = support::to_lower(words[2]) == "non-blocking";
   const bool is_mpi = words[1] == "MPI" || words[1].starts_with("MPI-");
   const bool is_ccl = words[1].ends_with("CCL");
   OsuBenchmark benchmark{
@@ -35,7 +35,7 @@ OsuBenchmark benchmark_in_banner(const Words& words) {
       .version = words.back().starts_with('v') ? " " + std::string(words.back().substr(1)) : "",
       .library = is_ccl ? std::string(words[1]) : ""};
   const bool is_pairwise =
-      glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
+      support::glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
   if ((is_mpi || is_ccl) && is_pairwise) {
     benchmark.refusal = point_to_point(fmt::format("\"{}\"", title));
   } else if (!benchmark.collective || !(is_mpi || is_ccl)) {
@@ -51,7 +51,7 @@ OsuBenchmark benchmark_of_program(const std::string& program) {
   const std::string name = program.substr(4, program.find(persistent) - 4);
   OsuBenchmark benchmark{if_known(parse_collective, name.substr(name.starts_with('i') ? 1 : 0)),
                          program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
-  if (glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
+  if (support::glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
     benchmark.refusal = point_to_point(program);
   return benchmark;
 }
@@ -128,7 +128,8 @@ class OsuTool : public LogTool {
       if (start == std::string_view::npos) continue;
       const std::vector<std::string> columns = osu_columns(line.substr(start));
       const std::string& title = columns[columns.size() > 1 && columns[0] == "Size" ? 1 : 0];
-      const bool is_known = glob_matches("@(Avg|Latency|Overall|*Bandwidth|MB/s)", title, true);
+      const bool is_known =
+          support::glob_matches("@(Avg|Latency|Overall|*Bandwidth|MB/s)", title, true);
       return is_known ? std::optional(start) : std::nullopt;
     }
     return std::nullopt;
@@ -174,7 +175,7 @@ class OsuTool : public LogTool {
           fmt::format(
               "the command above it starts {}, and --ranks says {}; drop --ranks, or delete "
               "the command if it is not the table's",
-              plural(started_ranks, "rank"), told_ranks),
+              support::plural(started_ranks, "rank"), told_ranks),
           std::move(site));
     }
     const Call call = call_of(benchmark, site);
@@ -209,7 +210,7 @@ class OsuTool : public LogTool {
       site.imported.warn(site.file.path,
                          fmt::format("the table at line {} is taken to be of {}, as "
                                      "the command above it says",
-                                     site.line, plural(ranks, "rank")));
+                                     site.line, support::plural(ranks, "rank")));
     }
     // Before they printed it, reductions were of floats and the rest of characters.
     const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
@@ -235,4 +236,4 @@ std::unique_ptr<LogTool> osu_tool() {
   return std::make_unique<OsuTool>();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

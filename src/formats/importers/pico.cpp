@@ -10,7 +10,7 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr std::int64_t most_pico_samples = std::int64_t{1} << 28;
@@ -18,9 +18,9 @@ constexpr std::int64_t most_pico_samples = std::int64_t{1} << 28;
 // `128`, or a torus such as `8x8x8`. 0 for anything else.
 int product_of(const std::string& shape) {
   std::int64_t product = 1;
-  for (const std::string& side : split(to_lower(shape), 'x')) {
+  for (const std::string& side : support::split(support::to_lower(shape), 'x')) {
     product *= count_in(side).value_or(0);
-    if (product > max_ranks) return 0;
+    if (product > support::max_ranks) return 0;
   }
   return static_cast<int>(product);
 }
@@ -53,7 +53,7 @@ void add_note(const std::string& note, ImportedLaunch& launch) {
 
 bool ran_on_gpus(PicoTestRow& row) {
   const auto says_yes = [&](const char* column) {
-    return to_lower(row[column]) == "yes" || to_lower(row[column]) == "true";
+    return support::to_lower(row[column]) == "yes" || support::to_lower(row[column]) == "true";
   };
   return says_yes("gpu_awareness") || says_yes("cuda");
 }
@@ -77,13 +77,15 @@ ImportedTime time_from(PicoTiming& timing, Call call, const Hints& hints) {
 bool is_pico_by_product(const fs::path& path) {
   const std::string name = path.filename().string();
   return name.starts_with("aggregated_results") || name.starts_with("traced_alloc") ||
-         name.ends_with(".decision") || name.ends_with(".err") || glob_matches("slurm_*.out", name);
+         name.ends_with(".decision") || name.ends_with(".err") ||
+         support::glob_matches("slurm_*.out", name);
 }
 
 bool PicoCollector::take(const SourceFile& file) {
   const fs::path directory = fs::absolute(file.path).lexically_normal().parent_path();
   if (is_pico_allocation(file.path)) {
-    allocations_[directory][to_lower(file.path.stem().string())] = read_pico_allocation(file.text);
+    allocations_[directory][support::to_lower(file.path.stem().string())] =
+        read_pico_allocation(file.text);
     return true;
   }
   if (std::optional<PicoTiming> timing = read_pico_timing(file, imported_)) {
@@ -112,7 +114,8 @@ void PicoCollector::look_around(const fs::path& test) {
     for (const fs::directory_entry& entry : fs::directory_iterator(directory, unreadable)) {
       const bool is_wanted = entry.path().filename().string().ends_with("metadata.csv") ||
                              (directory == test.parent_path() && is_pico_allocation(entry));
-      if (is_wanted && entry.is_regular_file()) take({entry, read_text_file(entry), no_hints_});
+      if (is_wanted && entry.is_regular_file())
+        take({entry, support::read_text_file(entry), no_hints_});
     }
   }
 }
@@ -143,7 +146,7 @@ std::vector<std::string> PicoCollector::hosts_of(const fs::path& test, PicoTestR
   if (nodes > 0 && std::ssize(std::set(hosts.begin(), hosts.end())) != nodes) {
     imported_.warn(test.parent_path(), fmt::format("the allocation file does not list {}, so the "
                                                    "ranks are as in the metadata",
-                                                   plural(nodes, "node")));
+                                                   support::plural(nodes, "node")));
     return {};
   }
   // One file cannot describe tests with different ranks per node.
@@ -186,7 +189,8 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
   Count ranks = std::ssize(launch.hosts);
   if (ranks == 0) ranks = Count{launch.nodes} * std::max(product_of(row["tasks_per_node"]), 1);
   if (ranks == 0) ranks = hints.ranks;
-  if (ranks == 0 || ranks > max_ranks) ask_for(directory.string(), "how many ranks ran", "--ranks");
+  if (ranks == 0 || ranks > support::max_ranks)
+    ask_for(directory.string(), "how many ranks ran", "--ranks");
   const Call call{.collective = *collective,
                   .ranks = static_cast<int>(ranks),
                   .op = op.value_or(Op::sum),
@@ -212,4 +216,4 @@ void PicoCollector::finish() {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

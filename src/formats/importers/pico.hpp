@@ -4,7 +4,7 @@
 
 #include "formats/importers/pico_files.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// What PICO derives from its results, and its jobs' logs.
 bool is_pico_by_product(const fs::path& path);
@@ -39,4 +39,4 @@ class PicoCollector {
   std::int64_t samples_ = 0;
 };
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 auto has_column(const char* name) {
@@ -20,7 +20,8 @@ std::optional<PicoTiming> timing_from_name(const fs::path& path) {
   std::string name = path.stem().string();
   const std::size_t first = name.find('_');
   const std::optional<Count> size = count_in(name.substr(0, first));
-  if (to_lower(path.extension().string()) != ".csv" || first == std::string::npos || !size) {
+  if (support::to_lower(path.extension().string()) != ".csv" || first == std::string::npos ||
+      !size) {
     return std::nullopt;
   }
   name.erase(0, first + 1);
@@ -53,8 +54,8 @@ std::vector<PicoTestRow> read_pico_metadata(const fs::path& path, const std::str
 }
 
 bool is_pico_allocation(const fs::path& path) {
-  const std::string name = to_lower(path.filename().string());
-  return name == "alloc.txt" || name == "alloc.csv" || glob_matches("alloc_*.csv", name);
+  const std::string name = support::to_lower(path.filename().string());
+  return name == "alloc.txt" || name == "alloc.csv" || support::glob_matches("alloc_*.csv", name);
 }
 
 // `0,host` or `{0 : host - 3}`.
@@ -67,7 +68,7 @@ std::vector<std::string> read_pico_allocation(const std::string& text) {
   for (LogLines line({spaced}); line.next();) {
     const Words words = words_of(line.text());
     const std::optional<std::int64_t> rank = words.size() > 1 ? count_in(words[0]) : std::nullopt;
-    if (rank && *rank < max_ranks) by_rank[*rank] = words[1];
+    if (rank && *rank < support::max_ranks) by_rank[*rank] = words[1];
   }
   std::vector<std::string> hosts;
   for (const auto& [rank, host] : by_rank) {
@@ -79,7 +80,7 @@ std::vector<std::string> read_pico_allocation(const std::string& text) {
 
 std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& imported) {
   std::optional<PicoTiming> timing = timing_from_name(file.path);
-  if (!timing || trim(file.text).empty()) return timing;
+  if (!timing || support::trim(file.text).empty()) return timing;
   CsvReader reader(file.text, has_column("highest"));
   const std::optional<std::size_t> column = reader.column("highest");
   if (!column) return std::nullopt;
@@ -114,4 +115,4 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult&
   return timing;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -7,7 +7,7 @@
 
 #include "formats/importers/import_result.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// A row of the metadata, by lower-case column. `null` is left out.
 using PicoTestRow = std::map<std::string, std::string>;
@@ -34,4 +34,4 @@ struct PicoTiming {
 /// Nothing for another kind of file.
 std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult& imported);
 
-}  // namespace collscope
+}  // namespace collscope::importers

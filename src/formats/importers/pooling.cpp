@@ -11,14 +11,14 @@
 #include "support/random.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // Launches that would be taken for replications of each other, in the order of the files.
 using Pool = std::vector<ImportedLaunch*>;
 
 std::vector<Pool> pools_of(std::vector<ImportedLaunch>& launches) {
-  using Key = std::tuple<std::string, Provenance, Settings, Call, std::string>;
+  using Key = std::tuple<std::string, results::Provenance, Settings, Call, std::string>;
   std::map<Key, Pool> alike;
   for (ImportedLaunch& launch : launches) {
     std::ranges::sort(launch.settings);
@@ -107,9 +107,9 @@ std::string quotation_of(const std::string& remark) {
   words.resize(std::min(words.size(), most_words));
   std::string text = joined(words);
   text.erase(text.find_last_not_of(":=-*< ") + 1);
-  const bool is_quotable = text.size() <= most_bytes && !looks_secret(remark) &&
+  const bool is_quotable = text.size() <= most_bytes && !host::looks_secret(remark) &&
                            !text.starts_with('$') &&
-                           !glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", text, true);
+                           !support::glob_matches("*@(://|/*/|export | -[-a-zA-Z])*", text, true);
   return is_quotable ? text : "";
 }
 
@@ -183,7 +183,7 @@ std::uint64_t hash_of(const ImportedTime& time, const ImportedLaunch& launch) {
   std::uint64_t hash = std::hash<std::string>{}(
       fmt::format("{} {} {} {} {} {}", describe(time.call), time.algorithm, time.reported.time_ns,
                   launch.library, launch.started, to_string(launch.settings)));
-  for (const std::int64_t sample : time.samples_ns) hash = mix(hash, sample);
+  for (const std::int64_t sample : time.samples_ns) hash = support::mix(hash, sample);
   return hash;
 }
 
@@ -201,7 +201,7 @@ void drop_copies(ImportResult& imported) {
     for (const ImportedTime& time : launch->times) {
       const std::uint64_t hash = hash_of(time, *launch);
       sources.insert(originals.try_emplace(hash, launch).first->second);
-      whole += mix(hash, 1);
+      whole += support::mix(hash, 1);
     }
     // Single times may have been equal by chance in earlier launches, so the whole is looked up
     // too.
@@ -244,4 +244,4 @@ void separate_setups(ImportResult& imported, Pooling pooling) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -3,7 +3,7 @@
 
 #include "formats/importers/import_result.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 enum class Pooling : std::uint8_t {
   careful,
@@ -18,4 +18,4 @@ void drop_copies(ImportResult& imported);
 /// Gives launches that differ in anything else than their times a setting that says in what.
 void separate_setups(ImportResult& imported, Pooling pooling);
 
-}  // namespace collscope
+}  // namespace collscope::importers

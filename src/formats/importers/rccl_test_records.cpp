@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // By lower-case key.
@@ -43,12 +43,13 @@ std::vector<RcclRecord> records_in_json(std::string_view text) {
     text.remove_prefix(text.find('{'));
     const std::size_t end = std::min(text.find_first_of("{}", 1), text.size() - 1);
     const bool is_flat = !contains(text.substr(0, end), "[");
-    const Json object = is_flat ? Json::parse(text.substr(0, end + 1), nullptr, false) : Json();
+    const support::Json object =
+        is_flat ? support::Json::parse(text.substr(0, end + 1), nullptr, false) : support::Json();
     text.remove_prefix(std::max<std::size_t>(end, 1));
     RcclRecord& record = records.emplace_back();
     if (!object.is_object()) continue;
     for (const auto& [key, value] : object.items())
-      record[to_lower(key)] = value.is_string() ? value.get<std::string>() : value.dump();
+      record[support::to_lower(key)] = value.is_string() ? value.get<std::string>() : value.dump();
   }
   return records;
 }
@@ -71,7 +72,7 @@ std::optional<NcclTestRow> row_of_record(RcclRecord& record) {
 }  // namespace
 
 bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported) {
-  const std::string_view head = trim(std::string_view(file.text).substr(0, 4096));
+  const std::string_view head = support::trim(std::string_view(file.text).substr(0, 4096));
   // A log that quotes a record is read for its tables.
   const bool is_json = contains(head, "\"inPlace\"") && contains(head, "\"busBw\"") &&
                        !contains(file.text, " busbw");
@@ -86,7 +87,7 @@ bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported) {
       continue;
     }
     const auto number = [&](const char* key) {
-      return std::clamp<std::int64_t>(count_in(record[key]).value_or(1), 1, max_ranks);
+      return std::clamp<std::int64_t>(count_in(record[key]).value_or(1), 1, support::max_ranks);
     };
     const std::int64_t ranks = number("ranks") * number("gpusperrank") * number("gpus");
     const std::int64_t nodes = count_in(record["nodes"]) ? number("nodes") : 0;
@@ -104,4 +105,4 @@ bool read_rccl_tests_records(const SourceFile& file, ImportResult& imported) {
   return !records.empty();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -9,12 +9,12 @@
 #include "formats/importers/log_table.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 // Open MPI tags each piece of a line that arrives by itself, so a prefix may recur inside a row.
 std::string without_recurrences(std::string_view text, std::string_view prefix) {
-  prefix = trim(prefix);
+  prefix = support::trim(prefix);
   std::string kept;
   for (std::size_t at = 0; prefix.size() > 4 && (at = text.find(prefix)) < text.size();) {
     kept.append(text.substr(0, at));
@@ -180,7 +180,7 @@ class LogReader {
   std::array<std::unique_ptr<LogTool>, 3> tools_{nccl_tests_tool(), osu_tool(), imb_tool()};
   LogContext context_;
   // These count only if the file turns out to be a tool's.
-  Account strays_{"row"};
+  support::Account strays_{"row"};
   std::string stream_;
   bool is_recognised_ = false;
   bool follows_table_ = false;
@@ -203,4 +203,4 @@ bool read_log(const SourceFile& file, ImportResult& imported) {
   return LogReader(file, imported).read();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

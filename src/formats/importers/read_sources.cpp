@@ -12,13 +12,13 @@
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr const char* known_formats = "PICO, OMB, IMB, nccl-tests or rccl-tests";
 
 // Nothing for a damaged member of an archive. A compressed log is of use as far as it goes.
-std::optional<std::string> bytes_of(const ArchiveMember& member) {
+std::optional<std::string> bytes_of(const archives::ArchiveMember& member) {
   const auto require_small = [&](std::int64_t bytes) {
     if (bytes <= 256 << 20) return;
     throw InputError(member.path.string() +
@@ -40,8 +40,8 @@ std::optional<std::string> bytes_of(const ArchiveMember& member) {
 // Gives `visit` the path and the bytes of a file, or of each file in a folder or an archive.
 void for_each_file(const fs::path& path, ImportResult& imported,
                    const std::function<void(const fs::path&, std::string)>& visit) {
-  const ArchiveVisitor visitor{
-      [&](const ArchiveMember& member) {
+  const archives::ArchiveVisitor visitor{
+      [&](const archives::ArchiveMember& member) {
         if (std::optional<std::string> bytes = bytes_of(member))
           visit(member.path, std::move(*bytes));
       },
@@ -50,8 +50,8 @@ void for_each_file(const fs::path& path, ImportResult& imported,
                                            "files are kept",
                                            cause));
       }};
-  if (!fs::is_directory(path)) return walk_file(path, visitor);
-  for (const fs::path& file : files_in(path)) walk_file(file, visitor);
+  if (!fs::is_directory(path)) return archives::walk_file(path, visitor);
+  for (const fs::path& file : archives::files_in(path)) archives::walk_file(file, visitor);
 }
 
 bool read_results(const SourceFile& file, PicoCollector& pico, ImportResult& imported) {
@@ -66,14 +66,14 @@ ImportResult read_sources(const std::vector<ImportSource>& sources, Pooling pool
   PicoCollector pico(imported);
   std::set<fs::path> seen;
   for (const ImportSource& source : sources) {
-    if (RunDirectory(source.path).has_manifest()) {
+    if (results::RunDirectory(source.path).has_manifest()) {
       throw InputError(fmt::format("{} is a run directory already; `collscope show` reads it",
                                    source.path.string()));
     }
     std::vector<fs::path> unknown;
     bool has_known = false;
     for_each_file(source.path, imported, [&](const fs::path& path, std::string bytes) {
-      const SourceFile file{path, to_plain_text(std::move(bytes)), source.hints,
+      const SourceFile file{path, support::to_plain_text(std::move(bytes)), source.hints,
                             path == source.path ? "" : path.lexically_proximate(source.path)};
       if (!seen.insert(fs::absolute(path).lexically_normal()).second) {
         imported.warn(source.path, "files that were given twice are read once");
@@ -92,8 +92,8 @@ ImportResult read_sources(const std::vector<ImportSource>& sources, Pooling pool
     }
     if (unknown.empty()) continue;
     imported.warn(source.path, fmt::format("left out {} of no known format: {}{}",
-                                           plural(std::ssize(unknown), "file"), unknown[0].string(),
-                                           unknown.size() > 1 ? ", ..." : ""));
+                                           support::plural(std::ssize(unknown), "file"),
+                                           unknown[0].string(), unknown.size() > 1 ? ", ..." : ""));
   }
   pico.finish();
   drop_copies(imported);
@@ -108,4 +108,4 @@ ImportResult read_sources(const std::vector<ImportSource>& sources, Pooling pool
   return imported;
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

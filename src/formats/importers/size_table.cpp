@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace collscope {
+namespace collscope::importers {
 
 std::string_view SizeOrder::refusal(Count size, const TableLine& line) {
   // Sizes double, so after other text only a larger power of two can be taken to go on.
@@ -61,4 +61,4 @@ bool SizeTable::admit(const TableLine& line, std::optional<Count> size, bool agr
   return refusal.empty();
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

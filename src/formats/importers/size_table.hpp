@@ -3,7 +3,7 @@
 
 #include "formats/importers/log_table.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 
 /// OMB and IMB print no mark at a table's end, and each size once, in ascending order.
 class SizeOrder {
@@ -45,4 +45,4 @@ class SizeTable : public LogTable {
   std::map<std::string, SizeOrder> orders_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -13,23 +13,26 @@
 #include "support/output_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::importers {
 namespace {
 
 constexpr const char* account_file = "account.txt";
 
 // Each tool's view of a library is a library of its own, since their times mean different things.
 const std::string& library_name_of(const ImportedLaunch& launch,
-                                   std::vector<LibraryIdentity>& libraries) {
+                                   std::vector<results::LibraryIdentity>& libraries) {
   const std::string& tool = launch.provenance.tool;
   const std::string version = launch.library.empty() ? "MPI under " + tool : launch.library;
-  for (const LibraryIdentity& known : libraries) {
+  for (const results::LibraryIdentity& known : libraries) {
     if (known.version == version && known.provenance == launch.provenance) return known.name;
   }
-  const auto earlier = std::ranges::count_if(
-      libraries, [&](const LibraryIdentity& known) { return known.provenance.tool == tool; });
+  const auto earlier = std::ranges::count_if(libraries, [&](const results::LibraryIdentity& known) {
+    return known.provenance.tool == tool;
+  });
   const std::string name = earlier == 0 ? tool : fmt::format("{} #{}", tool, earlier + 1);
-  return libraries.emplace_back(LibraryIdentity{name, version, "", false, launch.provenance}).name;
+  return libraries
+      .emplace_back(results::LibraryIdentity{name, version, "", false, launch.provenance})
+      .name;
 }
 
 // Rivals are adjacent, and the default leads them. Settings come in the order of the files.
@@ -39,39 +42,41 @@ struct CaseOrder {
   bool operator()(const Case& a, const Case& b) const {
     const auto key = [&](const Case& c) {
       return std::tuple<const std::string&, std::size_t, bool, const std::string&>(
-          c.library, places.at(c.settings), !is_sources_default(c.algorithm), c.algorithm);
+          c.library, places.at(c.settings), !results::is_sources_default(c.algorithm), c.algorithm);
     };
     return a.call != b.call ? a.call < b.call : key(a) < key(b);
   }
 };
 
 std::string metadata_text(const ImportedLaunch& launch) {
-  Json ranks = Json::array();
+  support::Json ranks = support::Json::array();
   for (const std::string& host : launch.hosts) {
     ranks.push_back({{"rank", ranks.size()}, {"host", host}});
     if (!launch.gpu.empty()) ranks.back()["gpu"] = launch.gpu;
   }
-  Json source{{"file", launch.file.string()},
-              {"tool", launch.provenance.tool},
-              {"statistic", launch.provenance.statistic}};
+  support::Json source{{"file", launch.file.string()},
+                       {"tool", launch.provenance.tool},
+                       {"statistic", launch.provenance.statistic}};
   if (!launch.settings.empty()) source["settings"] = to_string(launch.settings);
   for (const auto& [name, value] : launch.distinctions) {
     if (name == "note" || name == "torus") source[name] = value;
   }
-  return to_text({{"started", launch.started},
-                  {"source", source},
-                  {"library", launch.library},
-                  {"nodes", launch.nodes > 0 ? Json(launch.nodes) : Json()},
-                  {"environment", launch.environment},
-                  {"ranks", ranks}});
+  return support::to_text(
+      {{"started", launch.started},
+       {"source", source},
+       {"library", launch.library},
+       {"nodes", launch.nodes > 0 ? support::Json(launch.nodes) : support::Json()},
+       {"environment", launch.environment},
+       {"ranks", ranks}});
 }
 
 // A tool may print a case several times in one launch.
-void commit_times(LaunchWriter& writer, int id, const std::vector<const ImportedTime*>& times) {
+void commit_times(results::LaunchWriter& writer, int id,
+                  const std::vector<const ImportedTime*>& times) {
   const ImportedTime& worst = **std::ranges::max_element(times, {}, &ImportedTime::status);
   Outcome outcome{worst.status, worst.reason};
   std::vector<std::int64_t> samples_ns;
-  std::vector<ReportedTime> figures;
+  std::vector<results::ReportedTime> figures;
   std::int64_t iterations = 0;
   for (const ImportedTime* time : times) {
     if (time->status != Status::ok || worst.status != Status::ok) continue;
@@ -83,8 +88,8 @@ void commit_times(LaunchWriter& writer, int id, const std::vector<const Imported
   }
   if (worst.status == Status::ok && samples_ns.empty()) {
     // Of an even number, the slower middle one is taken, so that the time is one that was printed.
-    std::ranges::sort(figures, {}, &ReportedTime::time_ns);
-    ReportedTime middle = figures[figures.size() / 2];
+    std::ranges::sort(figures, {}, &results::ReportedTime::time_ns);
+    results::ReportedTime middle = figures[figures.size() / 2];
     middle.iterations = iterations;
     writer.commit_reported(id, middle);
   } else {
@@ -94,12 +99,13 @@ void commit_times(LaunchWriter& writer, int id, const std::vector<const Imported
 
 // These files replace nothing, and waiting for the disk after each would take ten times as long.
 void write_new_file(const fs::path& path, const std::string& text) {
-  File file(path, O_WRONLY | O_CREAT | O_EXCL);
+  support::File file(path, O_WRONLY | O_CREAT | O_EXCL);
   file.write(text);
-  check_close(file, path);
+  support::check_close(file, path);
 }
 
-void write_launches(const ImportResult& imported, const RunDirectory& run, std::size_t cases,
+void write_launches(const ImportResult& imported, const results::RunDirectory& run,
+                    std::size_t cases,
                     const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
   std::vector<int> rounds(cases);
   int number = 0;
@@ -108,15 +114,16 @@ void write_launches(const ImportResult& imported, const RunDirectory& run, std::
     for (const ImportedTime& time : launch.times) by_id[id_of(launch, time)].push_back(&time);
     int round = 0;
     for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
-    const LaunchDirectory directory = run.launch(++number);
+    const results::LaunchDirectory directory = run.launch(++number);
     fs::create_directory(directory.path());
     write_new_file(directory.metadata(), metadata_text(launch));
-    LaunchHeader header{round, launch.nodes, false, launch.hosts.empty() ? "" : launch.started};
+    results::LaunchHeader header{round, launch.nodes, false,
+                                 launch.hosts.empty() ? "" : launch.started};
     if (number == 1 && imported.account.left_out() > 0) {
       header.notes.push_back(fmt::format("The import {}, and {} says why it left out the others",
                                          imported.account.lines().front(), account_file));
     }
-    LaunchWriter writer(directory, header);
+    results::LaunchWriter writer(directory, header);
     for (const auto& [id, times] : by_id) {
       rounds[id] = round;
       commit_times(writer, id, times);
@@ -127,10 +134,11 @@ void write_launches(const ImportResult& imported, const RunDirectory& run, std::
 
 }  // namespace
 
-Summary write_imported_run(const ImportResult& imported, const RunDirectory& run,
-                           const std::string& name, const std::string& command) {
+results::Summary write_imported_run(const ImportResult& imported, const results::RunDirectory& run,
+                                    const std::string& name, const std::string& command) {
   const std::vector<ImportedLaunch>& launches = imported.launches;
-  Manifest manifest{name, utc_now(), 0, "", {{"measure", {{"launches", 1}}}}, Json::object(), {}};
+  results::Manifest manifest{
+      name, host::utc_now(), 0, "", {{"measure", {{"launches", 1}}}}, support::Json::object(), {}};
   manifest.imported_by = command;
   const auto case_of = [&](const ImportedLaunch& launch, const ImportedTime& time) {
     return Case{time.call, time.algorithm, "", library_name_of(launch, manifest.libraries),
@@ -143,7 +151,7 @@ Summary write_imported_run(const ImportResult& imported, const RunDirectory& run
   for (const ImportedLaunch& launch : launches) {
     for (const ImportedTime& time : launch.times) ids[case_of(launch, time)];
   }
-  if (std::ssize(ids) > max_cases) {
+  if (std::ssize(ids) > support::max_cases) {
     throw InputError("the files hold more than the limit of one million cases; import fewer");
   }
   for (auto& [which, id] : ids) {
@@ -159,8 +167,8 @@ Summary write_imported_run(const ImportResult& imported, const RunDirectory& run
     write_launches(imported, run, manifest.cases.size(), id_of);
     write_new_file(run.path() / account_file,
                    fmt::format("{}\n", fmt::join(imported.report(), "\n")));
-    Summary summary = summarise(run);
-    write_summary_csv(run, summary);
+    results::Summary summary = results::summarise(run);
+    results::write_summary_csv(run, summary);
     return summary;
   } catch (...) {
     // An import cannot be resumed, so a part of one would only block another attempt.
@@ -171,4 +179,4 @@ Summary write_imported_run(const ImportResult& imported, const RunDirectory& run
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::importers

@@ -16,7 +16,8 @@ struct CsvRow {
   bool is_whole = false;
 
   static void add_cell(void* text, std::size_t size, void* row) {
-    static_cast<CsvRow*>(row)->cells.emplace_back(trim({static_cast<const char*>(text), size}));
+    static_cast<CsvRow*>(row)->cells.emplace_back(
+        support::trim({static_cast<const char*>(text), size}));
   }
   static void end(int /*line_end*/, void* row) { static_cast<CsvRow*>(row)->is_whole = true; }
 };
@@ -37,7 +38,7 @@ CsvReader::CsvReader(std::string_view text, const std::function<bool(const Cells
       at_ = start;
       line_ = line;
       read_row(header_);
-      for (std::string& name : header_) name = to_lower(name);
+      for (std::string& name : header_) name = support::to_lower(name);
       if (is_header(header_)) return;
     }
     start = std::min(text.find('\n', start), text.size()) + 1;

@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 const std::vector<std::string> layout_names{"plain", "derived_on_root", "derived_elsewhere", "gaps",
@@ -137,8 +137,8 @@ std::string describe(const ConformanceCall& call) {
                                   ", by MPI_SUM of doubles",
                                   ", by MPI_MAXLOC",
                                   ", by an operator that does not commute"};
-  return fmt::format("{} of {}{}{}{}{}{}", name_of(call.collective), format_size(call.bytes),
-                     call.in_place ? " in place" : "",
+  return fmt::format("{} of {}{}{}{}{}{}", name_of(call.collective),
+                     support::format_size(call.bytes), call.in_place ? " in place" : "",
                      has_root(call.collective) ? fmt::format(" at root {}", call.root) : "",
                      call.is_between_groups ? " on an intercommunicator" : "",
                      layouts.at(static_cast<std::size_t>(call.layout)),
@@ -159,18 +159,19 @@ std::string to_text(const std::vector<ConformanceCall>& calls) {
 
 std::vector<ConformanceCall> parse_conformance_calls(const std::string& text) {
   std::vector<ConformanceCall> calls;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& line : support::split(text, '\n')) {
     if (line.empty()) continue;
-    const std::vector<std::string> words = split(line, ' ');
+    const std::vector<std::string> words = support::split(line, ' ');
     if (words.size() != 7) throw InputError(fmt::format("\"{}\" describes no call", line));
     calls.push_back({parse_collective(words[0]),
-                     static_cast<TypeLayout>(parse_choice(words[1], layout_names)),
-                     static_cast<Reduction>(parse_choice(words[2], reduction_names)),
-                     parse_choice(words[3], {"out_of_place", "in_place"}) == 1,
-                     static_cast<int>(parse_integer(words[4])),
-                     parse_choice(words[5], {"intra", "inter"}) == 1, parse_integer(words[6])});
+                     static_cast<TypeLayout>(support::parse_choice(words[1], layout_names)),
+                     static_cast<Reduction>(support::parse_choice(words[2], reduction_names)),
+                     support::parse_choice(words[3], {"out_of_place", "in_place"}) == 1,
+                     static_cast<int>(support::parse_integer(words[4])),
+                     support::parse_choice(words[5], {"intra", "inter"}) == 1,
+                     support::parse_integer(words[6])});
   }
   return calls;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

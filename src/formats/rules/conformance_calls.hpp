@@ -4,7 +4,7 @@
 
 #include "formats/rules/decision_table.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 /// How the ranks describe their data. MPI asks only that the sequences of basic types agree.
 enum class TypeLayout {
@@ -56,4 +56,4 @@ std::string to_text(const std::vector<ConformanceCall>& calls);
 /// Throws InputError.
 std::vector<ConformanceCall> parse_conformance_calls(const std::string& text);
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -9,13 +9,13 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 template <class Enum, class Names>
-Enum choice_at(const Json& json, const char* key, const Names& names) {
+Enum choice_at(const support::Json& json, const char* key, const Names& names) {
   return static_cast<Enum>(
-      parse_choice(json.at(key).get<std::string>(), {names.begin(), names.end()}));
+      support::parse_choice(json.at(key).get<std::string>(), {names.begin(), names.end()}));
 }
 
 template <class Enum, class Names>
@@ -23,30 +23,31 @@ const char* name_among(const Names& names, Enum value) {
   return names.at(static_cast<std::size_t>(value));
 }
 
-Json gain_to_json(const Gain& gain) {
-  Json json{{"speedup", gain.speedup}, {"launches", gain.launches}};
+support::Json gain_to_json(const Gain& gain) {
+  support::Json json{{"speedup", gain.speedup}, {"launches", gain.launches}};
   if (gain.interval) json["interval"] = {gain.interval->low, gain.interval->high};
   if (gain.p_value) json["p_value"] = *gain.p_value;
   return json;
 }
 
-Gain gain_from_json(const Json& json) {
+Gain gain_from_json(const support::Json& json) {
   Gain gain{.speedup = json.at("speedup"), .launches = json.at("launches")};
   if (json.contains("interval")) gain.interval = {json["interval"].at(0), json["interval"].at(1)};
   if (json.contains("p_value")) gain.p_value = json["p_value"].get<double>();
   return gain;
 }
 
-Json rule_to_json(const Rule& rule) {
-  Json json{{"collective", name_of(rule.series.collective)},
-            {"ranks", rule.series.ranks},
-            {"nodes", rule.series.nodes},
-            {"memory", name_of(rule.series.memory)},
-            {"from_bytes", rule.from_bytes},
-            {"to_bytes", rule.to_bytes == any_size ? Json() : Json(rule.to_bytes)},
-            {"algorithm", rule.algorithm},
-            {"layer", name_among(layer_names, rule.layer)},
-            {"gain", gain_to_json(rule.gain)}};
+support::Json rule_to_json(const Rule& rule) {
+  support::Json json{
+      {"collective", name_of(rule.series.collective)},
+      {"ranks", rule.series.ranks},
+      {"nodes", rule.series.nodes},
+      {"memory", name_of(rule.series.memory)},
+      {"from_bytes", rule.from_bytes},
+      {"to_bytes", rule.to_bytes == any_size ? support::Json() : support::Json(rule.to_bytes)},
+      {"algorithm", rule.algorithm},
+      {"layer", name_among(layer_names, rule.layer)},
+      {"gain", gain_to_json(rule.gain)}};
   if (rule.layer == Layer::library)
     json["obedience"] = name_among(validation_names, rule.validation);
   if (rule.is_checked) json["checked"] = true;
@@ -60,18 +61,18 @@ Json rule_to_json(const Rule& rule) {
   return json;
 }
 
-Count whole_number(const Json& json, const char* key, Count least, Count most) {
-  const Json& value = json.at(key);
+Count whole_number(const support::Json& json, const char* key, Count least, Count most) {
+  const support::Json& value = json.at(key);
   if (!value.is_number_integer() || value.get<Count>() < least || value.get<Count>() > most) {
     throw InputError(fmt::format("it is damaged: a rule has {} as its {}", value.dump(), key));
   }
   return value;
 }
 
-Rule rule_from_json(const Json& json) {
+Rule rule_from_json(const support::Json& json) {
   Rule rule{{parse_collective(json.at("collective").get<std::string>()),
-             static_cast<int>(whole_number(json, "ranks", 1, max_ranks)),
-             static_cast<int>(whole_number(json, "nodes", 0, max_ranks)),
+             static_cast<int>(whole_number(json, "ranks", 1, support::max_ranks)),
+             static_cast<int>(whole_number(json, "nodes", 0, support::max_ranks)),
              parse_memory(json.at("memory").get<std::string>())},
             choice_at<Layer>(json, "layer", layer_names),
             whole_number(json, "from_bytes", 0, any_size),
@@ -89,7 +90,7 @@ Rule rule_from_json(const Json& json) {
   }
   rule.is_checked = json.value("checked", false);
   rule.objection = json.value("objection", "");
-  for (const Json& it : json.value("evidence", Json::array())) {
+  for (const support::Json& it : json.value("evidence", support::Json::array())) {
     rule.evidence.push_back(
         {it.at("bytes"), it.at("default_ns"), it.at("tuned_ns"), it.at("fresh")});
   }
@@ -104,7 +105,7 @@ void sort_and_check(std::vector<Rule>& rules) {
   if (overlap == rules.end()) return;
   throw InputError(fmt::format("it is damaged: two rules for {} on {} overlap",
                                name_of(overlap->series.collective),
-                               plural(overlap->series.ranks, "rank")));
+                               support::plural(overlap->series.ranks, "rank")));
 }
 
 // A damaged name must not reach the application's environment.
@@ -161,18 +162,19 @@ const Rule* DecisionTable::find(const Series& series, Count bytes) const {
 
 std::string describe_sizes(const Rule& rule) {
   if (rule.to_bytes == any_size || rule.series.collective == Collective::barrier) {
-    return rule.from_bytes == 0 ? "any" : "from " + format_size(rule.from_bytes);
+    return rule.from_bytes == 0 ? "any" : "from " + support::format_size(rule.from_bytes);
   }
-  if (rule.from_bytes == rule.to_bytes) return format_size(rule.from_bytes);
+  if (rule.from_bytes == rule.to_bytes) return support::format_size(rule.from_bytes);
   const bool stops_short = rule.to_bytes % 2 == 1;
-  return fmt::format("{} to {}{}", format_size(rule.from_bytes), stops_short ? "<" : "",
-                     format_size(rule.to_bytes + (stops_short ? 1 : 0)));
+  return fmt::format("{} to {}{}", support::format_size(rule.from_bytes), stops_short ? "<" : "",
+                     support::format_size(rule.to_bytes + (stops_short ? 1 : 0)));
 }
 
 std::string describe(const Rule& rule) {
   const std::string sizes = describe_sizes(rule);
   return fmt::format("{} for {} on {} ({})", rule.algorithm, name_of(rule.series.collective),
-                     plural(rule.series.ranks, "rank"), sizes == "any" ? "any size" : sizes);
+                     support::plural(rule.series.ranks, "rank"),
+                     sizes == "any" ? "any size" : sizes);
 }
 
 std::string program_file_of(const Rule& rule) {
@@ -185,20 +187,21 @@ std::string program_file_of(const Rule& rule) {
 
 void load_programs(const DecisionTable& table, const fs::path& directory) {
   for (const Rule& rule : table.rules) {
-    if (const std::string file = program_file_of(rule); !file.empty()) load_msccl(directory / file);
+    if (const std::string file = program_file_of(rule); !file.empty())
+      exchange::load_msccl(directory / file);
   }
 }
 
 std::string checksum_of(std::string_view content) {
-  return fmt::format("{:016x}", hash_of(content));
+  return fmt::format("{:016x}", support::hash_of(content));
 }
 
 std::string to_json(const DecisionTable& table) {
-  Json json{
+  support::Json json{
       {"format", table_format_version},  {"name", table.name},
       {"created", table.created},        {"library", table.library},
       {"family", name_of(table.family)}, {"standing", name_among(standing_names, table.standing)},
-      {"margin", table.margin},          {"settings", Json::object()}};
+      {"margin", table.margin},          {"settings", support::Json::object()}};
   for (const auto& [name, value] : table.settings) json["settings"][name] = value;
   if (table.commutative) json["commutative"] = true;
   if (table.settings_gain) json["settings_gain"] = gain_to_json(*table.settings_gain);
@@ -206,24 +209,24 @@ std::string to_json(const DecisionTable& table) {
                {"file_variables", table.file_variables},
                {"checksums", table.checksums},
                {"notes", table.notes},
-               {"rules", Json::array()},
-               {"rejected", Json::array()}});
+               {"rules", support::Json::array()},
+               {"rejected", support::Json::array()}});
   for (const Rule& rule : table.rules) json["rules"].push_back(rule_to_json(rule));
   for (const Rule& rule : table.rejected) json["rejected"].push_back(rule_to_json(rule));
-  return to_text(json, 1);
+  return support::to_text(json, 1);
 }
 
 DecisionTable parse_decision_table(const std::string& text) {
-  require_shallow(text);
-  const Json json = Json::parse(text, nullptr, true, true);
-  require_format(json.at("format"), table_format_version);
+  support::require_shallow(text);
+  const support::Json json = support::Json::parse(text, nullptr, true, true);
+  support::require_format(json.at("format"), table_format_version);
   DecisionTable table{json.value("name", ""),
                       json.value("created", ""),
                       json.at("library"),
                       choice_at<LibraryFamily>(json, "family", family_names),
                       choice_at<Standing>(json, "standing", standing_names),
                       json.value("margin", 0.0)};
-  const Json settings = json.value("settings", Json::object());
+  const support::Json settings = json.value("settings", support::Json::object());
   for (const auto& [name, value] : settings.items()) table.settings.emplace_back(name, value);
   if (json.contains("settings_gain")) table.settings_gain = gain_from_json(json["settings_gain"]);
   table.commutative = json.value("commutative", false);
@@ -231,8 +234,8 @@ DecisionTable parse_decision_table(const std::string& text) {
   table.file_variables = json.value("file_variables", table.file_variables);
   table.checksums = json.value("checksums", table.checksums);
   table.notes = json.value("notes", table.notes);
-  for (const Json& it : json.at("rules")) table.rules.push_back(rule_from_json(it));
-  for (const Json& it : json.value("rejected", Json::array())) {
+  for (const support::Json& it : json.at("rules")) table.rules.push_back(rule_from_json(it));
+  for (const support::Json& it : json.value("rejected", support::Json::array())) {
     table.rejected.push_back(rule_from_json(it));
   }
   sort_and_check(table.rules);
@@ -252,9 +255,10 @@ DecisionTable read_decision_table(const fs::path& directory) {
     throw InputError(fmt::format("cannot read {}; give the --out directory of `collscope tune`",
                                  (directory / "table.json").string()));
   }
-  DecisionTable table = read_json_file(directory / "table.json", parse_decision_table);
+  DecisionTable table = support::read_json_file(directory / "table.json", parse_decision_table);
   for (const auto& [file, checksum] : table.checksums) {
-    const std::optional<std::string> content = read_file(directory / fs::path(file).filename());
+    const std::optional<std::string> content =
+        support::read_file(directory / fs::path(file).filename());
     if (content && checksum_of(*content) == checksum) continue;
     throw InputError(fmt::format("{} is {}", (directory / file).string(),
                                  content ? "not the file that was checked" : "missing"));
@@ -269,4 +273,4 @@ std::map<std::string, std::string> environment_of(const DecisionTable& table,
   return environment;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

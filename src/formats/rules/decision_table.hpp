@@ -14,7 +14,7 @@
 #include "stats/quantiles.hpp"
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 inline constexpr int table_format_version = 1;
 inline constexpr Count any_size = std::numeric_limits<Count>::max();
@@ -52,7 +52,7 @@ struct Series {
 /// The default's time over the tuned time.
 struct Gain {
   double speedup = 1;
-  std::optional<Interval> interval{};
+  std::optional<stats::Interval> interval{};
   int launches = 0;
   /// The p-value of there being a gain, adjusted for the number of rules that were tested.
   std::optional<double> p_value{};
@@ -140,4 +140,4 @@ DecisionTable read_decision_table(const fs::path& directory);
 std::map<std::string, std::string> environment_of(const DecisionTable& table,
                                                   const fs::path& directory);
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -9,7 +9,7 @@
 
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 // What the POSIX utility `cksum` prints first: a CRC of the bytes, followed by their number.
@@ -73,7 +73,7 @@ std::optional<Precondition> library_precondition(const DecisionTable& table) {
   }
   return Precondition{
       fmt::format(R"sh([ "$({} 2>/dev/null | sed -n '{}')" = {} ])sh", query, filter,
-                  shell_quote(version)),
+                  support::shell_quote(version)),
       fmt::format("this tuning is for {}, which `{}` does not report; load that library first",
                   table.library, query)};
 }
@@ -100,7 +100,7 @@ constexpr std::array agent_variables{"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_
 std::string export_agents(const std::string& agent) {
   std::string text;
   for (const char* name : agent_variables) {
-    text += fmt::format("  export {0}={1}\"${{{0}:+ ${0}}}\"\n", name, shell_quote(agent));
+    text += fmt::format("  export {0}={1}\"${{{0}:+ ${0}}}\"\n", name, support::shell_quote(agent));
   }
   return text;
 }
@@ -113,7 +113,8 @@ std::string undo_earlier_sourcing(const DecisionTable& table,
   for (const auto& [name, value] : variables) {
     const auto is_of_a_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
     if (!std::ranges::all_of(name, is_of_a_name)) continue;
-    text += fmt::format("[ \"${{{0}-}}\" != {1} ] || unset {0}\n", name, shell_quote(value));
+    text +=
+        fmt::format("[ \"${{{0}-}}\" != {1} ] || unset {0}\n", name, support::shell_quote(value));
   }
   if (table.family != LibraryFamily::openmpi) return text;
   for (const char* name : agent_variables) {
@@ -154,8 +155,8 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
     const std::uint32_t checksum = posix_checksum(all_bytes);
     const std::string script = directory / check_script_file;
     scripts[check_script_file] = check_script(files);
-    add_file_preconditions(fmt::format("/bin/sh {} {}", shell_quote(script), checksum), directory,
-                           preconditions);
+    add_file_preconditions(fmt::format("/bin/sh {} {}", support::shell_quote(script), checksum),
+                           directory, preconditions);
     if (files.contents.contains(open_mpi_file)) {
       agents = export_agents(fmt::format("/bin/sh {} {}", script, checksum));
     }
@@ -170,7 +171,8 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
 
   std::string exports;
   for (const auto& [name, value] : variables) {
-    exports += fmt::format("  export {}={}\n", shell_quote(name), shell_quote(value));
+    exports +=
+        fmt::format("  export {}={}\n", support::shell_quote(name), support::shell_quote(value));
   }
   if (preconditions.empty()) {
     text += exports;
@@ -179,11 +181,11 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
   for (const auto& [test, complaint] : preconditions) {
     text += fmt::format("{} ! {}; then\n  printf '%s\\n' {} >&2\n",
                         &test == &preconditions[0].test ? "if" : "elif", test,
-                        shell_quote(fmt::format(
+                        support::shell_quote(fmt::format(
                             "collscope: warning: {}. The library keeps its defaults", complaint)));
   }
   text += fmt::format("else\n{}{}fi\n", exports, agents);
   return scripts;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

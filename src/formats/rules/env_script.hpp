@@ -3,7 +3,7 @@
 
 #include "formats/rules/library_files.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 /// By file name: `env.sh`, for a POSIX shell to source, and the script that it runs on each node.
 /// `directory` is absolute.
@@ -13,4 +13,4 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
 
 inline constexpr const char* check_script_file = "check-rules.sh";
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -7,7 +7,7 @@
 #include "formats/rules/writers.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 struct IntelAlgorithm {
@@ -57,9 +57,9 @@ void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files
                         std::min<Count>(rule.to_bytes, std::numeric_limits<int>::max()), ranks));
       }
     }
-    files.variables["I_MPI_ADJUST_" + to_upper(name_of(collective))] =
+    files.variables["I_MPI_ADJUST_" + support::to_upper(name_of(collective))] =
         fmt::format("{}", fmt::join(terms, ";"));
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

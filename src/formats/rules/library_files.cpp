@@ -9,7 +9,7 @@
 #include "model/nccl_names.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 // Writes the file that our NCCL tuner plug-in reads. The closing line shows that it is complete.
@@ -39,7 +39,7 @@ RulesByCollective group_library_rules(const std::vector<Rule>& rules) {
 
 bool is_among(const std::string& algorithm, const char* names) {
   return AlgorithmId(algorithm).family == "mpi" &&
-         std::ranges::count(split(names, ' '), AlgorithmId(algorithm).name) > 0;
+         std::ranges::count(support::split(names, ' '), AlgorithmId(algorithm).name) > 0;
 }
 
 Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
@@ -67,7 +67,7 @@ Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const s
 bool forces_an_algorithm(const std::string& variable) {
   return std::ranges::any_of(
       std::array{"OMPI_MCA_coll_tuned_*_algorithm", "MPIR_CVAR_*_ALGORITHM", "I_MPI_ADJUST_*"},
-      [&](const char* pattern) { return glob_matches(pattern, variable); });
+      [&](const char* pattern) { return support::glob_matches(pattern, variable); });
 }
 
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue) {
@@ -85,4 +85,4 @@ LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue
   return files;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

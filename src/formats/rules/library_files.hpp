@@ -5,7 +5,7 @@
 
 #include "formats/rules/decision_table.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 struct LibraryFiles {
   /// These two have the same meaning as in DecisionTable.
@@ -34,4 +34,4 @@ inline constexpr const char* poisoned_algorithm = "mpi/";
 /// collective and rank count in host memory.
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue);
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 struct MpichAlgorithms {
@@ -62,15 +62,16 @@ const MpichAlgorithms* allow_list_entry(Collective collective, const std::string
   return nullptr;
 }
 
-Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed, const Catalogue& catalogue) {
+support::Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed,
+                       const Catalogue& catalogue) {
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
   const Arguments arguments(entry.parameters, AlgorithmId(rule.algorithm).parameters());
-  Json parameters = Json::object();
-  for (const std::string& name : split(allowed.parameters, ' ')) {
+  support::Json parameters = support::Json::object();
+  for (const std::string& name : support::split(allowed.parameters, ' ')) {
     Count value = name == "is_non_blocking" ? 1 : 0;
     if (name == "k") value = arguments.has("radix") ? arguments["radix"] : 2;
     if (name == "chunk_size" && arguments.has("segment")) value = arguments["segment"];
-    if (!name.empty()) parameters[fmt::format("{}={}", name, value)] = Json::object();
+    if (!name.empty()) parameters[fmt::format("{}={}", name, value)] = support::Json::object();
   }
   std::string collective(name_of(rule.series.collective));
   collective[0] = static_cast<char>(std::toupper(collective[0]));
@@ -78,10 +79,11 @@ Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed, const Catalogue&
            parameters}};
 }
 
-Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise) {
+support::Json guarded(const Rule& rule, const Catalogue& catalogue,
+                      const support::Json& otherwise) {
   const MpichAlgorithms& allowed = *allow_list_entry(rule.series.collective, rule.algorithm);
-  Json tree = leaf_for(rule, allowed, catalogue);
-  for (const std::string& guard : split(allowed.guards, ' ')) {
+  support::Json tree = leaf_for(rule, allowed, catalogue);
+  for (const std::string& guard : support::split(allowed.guards, ' ')) {
     if (guard.empty()) continue;
     if (guard == "!count<pow2") {
       tree = {{"count<pow2", otherwise}, {"count=any", tree}};
@@ -93,8 +95,8 @@ Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise
   return tree;
 }
 
-Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
-                   const Json& otherwise) {
+support::Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
+                            const support::Json& otherwise) {
   const Series& series = rules.front().series;
   if (series.collective == Collective::barrier) return guarded(rules.front(), catalogue, otherwise);
   const bool by_block = series.collective == Collective::alltoall;
@@ -105,10 +107,11 @@ Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
         "{}<={}", key,
         std::min<Count>(bytes / (by_block ? series.ranks : 1), std::numeric_limits<int>::max()));
   };
-  Json branches = Json::object();
+  support::Json branches = support::Json::object();
   Count next = 0;
   for (const Rule& rule : rules) {
-    if (rule.from_bytes > next) branches.emplace(up_to(rule.from_bytes - 1), Json(otherwise));
+    if (rule.from_bytes > next)
+      branches.emplace(up_to(rule.from_bytes - 1), support::Json(otherwise));
     branches.emplace(up_to(rule.to_bytes), guarded(rule, catalogue, otherwise));
     next = rule.to_bytes == any_size ? any_size : rule.to_bytes + 1;
   }
@@ -119,7 +122,7 @@ Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
 }
 
 // Intercommunicators have a branch of their own, which stays as it is.
-Json& intra_branch_of(Json& tree, Collective collective) {
+support::Json& intra_branch_of(support::Json& tree, Collective collective) {
   return tree.at(fmt::format("collective={}", name_of(collective))).at("comm_type=intra");
 }
 
@@ -143,22 +146,22 @@ Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
 
 void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string& text,
                              Catalogue& catalogue) {
-  require_shallow(text);
-  Json tree = Json::parse(text);
+  support::require_shallow(text);
+  support::Json tree = support::Json::parse(text);
   for (const auto& [collective, by_ranks] : grouped) {
-    Json& intra = intra_branch_of(tree, collective);
-    intra = Json(intra.at("comm_size=any"));
+    support::Json& intra = intra_branch_of(tree, collective);
+    intra = support::Json(intra.at("comm_size=any"));
   }
   catalogue.selection_tree = tree.dump();
 }
 
 void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalogue,
                       LibraryFiles& files) {
-  Json tree = Json::parse(catalogue.selection_tree);
+  support::Json tree = support::Json::parse(catalogue.selection_tree);
   for (const auto& [collective, by_ranks] : grouped) {
-    Json& intra = intra_branch_of(tree, collective);
-    const Json original = intra;
-    intra = Json::object();
+    support::Json& intra = intra_branch_of(tree, collective);
+    const support::Json original = intra;
+    intra = support::Json::object();
     for (const auto& [ranks, rules] : by_ranks) {
       intra[fmt::format("comm_size<{}", ranks)] = original;
       intra[fmt::format("comm_size<={}", ranks)] = size_branches(rules, catalogue, original);
@@ -166,13 +169,13 @@ void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalog
     intra["comm_size=any"] = original;
     // The rules were measured with this setting. Without it, the device's own collectives take
     // precedence over the tree.
-    files.variables[fmt::format("MPIR_CVAR_{}_DEVICE_COLLECTIVE", to_upper(name_of(collective)))] =
-        "0";
+    files.variables[fmt::format("MPIR_CVAR_{}_DEVICE_COLLECTIVE",
+                                support::to_upper(name_of(collective)))] = "0";
   }
-  std::string& text = files.contents[mpich_file] = to_text(tree, 1);
+  std::string& text = files.contents[mpich_file] = support::to_text(tree, 1);
   // MPICH maps the file and reads up to a zero byte, which a full last page would lack.
   if (text.size() % 4096 == 0) text += '\n';
   files.file_variables["MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"] = mpich_file;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -10,7 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 // COLLTYPE_T of coll_base_functions.h.
@@ -77,7 +77,7 @@ using StoredLines = std::map<std::tuple<int, int, Count>, StoredLine>;
 
 StoredLines parse_open_mpi_file(const std::string& text) {
   std::stringstream numbers;
-  for (const std::string& line : split(text, '\n'))
+  for (const std::string& line : support::split(text, '\n'))
     numbers << line.substr(0, line.find('#')) << ' ';
   const auto next = [&] {
     int number = 0;
@@ -122,7 +122,7 @@ std::string block_for(int ranks, const std::vector<Rule>& rules, const Catalogue
     next = rule.to_bytes == any_size ? any_size : rule.to_bytes + 1;
   }
   if (next != any_size) lines.push_back(fmt::format("{} 0 0 0\n", next));
-  return fmt::format("{} {}  # from {}\n{}", ranks, lines.size(), plural(ranks, "rank"),
+  return fmt::format("{} {}  # from {}\n{}", ranks, lines.size(), support::plural(ranks, "rank"),
                      fmt::join(lines, ""));
 }
 
@@ -196,4 +196,4 @@ void write_open_mpi_file(const RulesByCollective& grouped, const Catalogue& cata
   files.file_variables["OMPI_MCA_coll_tuned_dynamic_rules_filename"] = open_mpi_file;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

@@ -9,7 +9,7 @@
 #include "support/json_file.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 namespace {
 
 Refusal refuse_stored_rule(const Rule& rule, const Catalogue& catalogue, bool commutative) {
@@ -43,8 +43,8 @@ Catalogue recover_catalogue(const DecisionTable& table, const fs::path& director
   }
   const auto recover = [&](const char* file, auto from_text) {
     if (!table.checksums.contains(file)) return;
-    read_json_file(directory / file,
-                   [&](const std::string& text) { from_text(grouped, text, catalogue); });
+    support::read_json_file(directory / file,
+                            [&](const std::string& text) { from_text(grouped, text, catalogue); });
   };
   if (table.family == LibraryFamily::openmpi) recover(open_mpi_file, recover_open_mpi_catalogue);
   if (table.family == LibraryFamily::mpich) recover(mpich_file, recover_mpich_catalogue);
@@ -78,7 +78,7 @@ void remove_library_files(DecisionTable& table) {
     const std::string& name = variable.first;
     return std::ranges::count(table.settings, name, &Settings::value_type::first) == 0 &&
            (name.starts_with("I_MPI_ADJUST_") ||
-            glob_matches("MPIR_CVAR_*_DEVICE_COLLECTIVE", name) ||
+            support::glob_matches("MPIR_CVAR_*_DEVICE_COLLECTIVE", name) ||
             name == "OMPI_MCA_coll_tuned_use_dynamic_rules" || name == "NCCL_TUNER_PLUGIN");
   });
 }
@@ -96,7 +96,7 @@ SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directo
   if (safe.warnings.empty()) return safe;
   safe.warnings.push_back(
       fmt::format("`collscope tune --recheck {}` mends the table and its env.sh",
-                  shell_quote(directory.string())));
+                  support::shell_quote(directory.string())));
   remove_library_files(table);
   // NCCL's rules stay as they are.
   std::erase_if(safe.variables,
@@ -106,13 +106,13 @@ SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directo
   safe.variables.insert(table.variables.begin(), table.variables.end());
   safe.variables.insert(files.variables.begin(), files.variables.end());
   for (const auto& [variable, name] : files.file_variables) {
-    const fs::path path = scratch.empty()
-                              ? safe.files.emplace_back(std::make_unique<MemoryFile>())->path()
-                              : scratch / name;
-    File(path, O_WRONLY | O_CREAT).write(files.contents.at(name));
+    const fs::path path =
+        scratch.empty() ? safe.files.emplace_back(std::make_unique<support::MemoryFile>())->path()
+                        : scratch / name;
+    support::File(path, O_WRONLY | O_CREAT).write(files.contents.at(name));
     safe.variables[variable] = path;
   }
   return safe;
 }
 
-}  // namespace collscope
+}  // namespace collscope::rules

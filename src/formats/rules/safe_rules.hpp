@@ -5,7 +5,7 @@
 
 #include "formats/rules/library_files.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 /// Recovers from a table's files as much of the library's catalogue as is needed to write them
 /// again. Throws InputError.
@@ -23,7 +23,7 @@ struct SafeEnvironment {
   /// Sentences for the user, the same on every rank. There are none if the table is safe as it is.
   std::vector<std::string> warnings{};
   /// Variables may name these, so they must outlive the start of MPI.
-  std::vector<std::unique_ptr<MemoryFile>> files{};
+  std::vector<std::unique_ptr<support::MemoryFile>> files{};
 };
 
 /// What `environment_of` gives, less anything unsafe. The tuning's directory is only read: files
@@ -32,4 +32,4 @@ struct SafeEnvironment {
 SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directory,
                                     const fs::path& scratch = {});
 
-}  // namespace collscope
+}  // namespace collscope::rules

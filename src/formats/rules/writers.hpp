@@ -6,7 +6,7 @@
 
 #include "formats/rules/library_files.hpp"
 
-namespace collscope {
+namespace collscope::rules {
 
 /// By collective, and then by rank count.
 using RulesByCollective = std::map<Collective, std::map<int, std::vector<Rule>>>;
@@ -35,4 +35,4 @@ void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string
 Refusal refuse_in_intel_variables(Collective collective, const std::string& name);
 void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files);
 
-}  // namespace collscope
+}  // namespace collscope::rules

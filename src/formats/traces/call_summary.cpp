@@ -3,17 +3,17 @@
 
 #include "formats/traces/load.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 CallSummary summarise_calls(const WorkloadOptions& options) {
   // Calls that cannot be replayed come last, and those without a size stay apart from the others.
   using Key = std::tuple<int, std::string, std::string, int, bool>;
   std::map<Key, std::map<int, CallTotal>> by_rank;
   CallSummary summary;
-  summary.source =
-      read_workload_sources(options, [&](const RankSection& section, const Event& event) {
+  summary.source = read_workload_sources(
+      options, [&](const workload::RankSection& section, const workload::Event& event) {
         if (event.is_wait()) return;
-        const RankGroup& group = section.groups[event.group];
+        const workload::RankGroup& group = section.groups[event.group];
         const std::string name(event.is_message ? "send" : name_of(event.collective));
         by_rank[{static_cast<int>(event.collective), name, group.name, group.size(), true}]
                [section.rank]
@@ -32,4 +32,4 @@ CallSummary summarise_calls(const WorkloadOptions& options) {
   return summary;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

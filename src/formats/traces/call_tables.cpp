@@ -9,7 +9,7 @@
 #include "support/text_file.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // The lines below the header that hold a digit. They are counted without the CSV reader, so that
@@ -86,7 +86,8 @@ class CallTable {
   // pandas writes 8.0 in a column that has gaps.
   std::optional<Count> whole(std::string_view column, Count most, double factor = 1) const {
     if (cell(column).empty()) return std::nullopt;
-    const double value = at_place(column, [&] { return parse_real(cell(column)); }) * factor;
+    const double value =
+        support::at_place(column, [&] { return support::parse_real(cell(column)); }) * factor;
     if (!(value >= 0 && value <= static_cast<double>(most)) ||
         (factor == 1 && value != std::floor(value)))
       throw InputError(fmt::format("{} cannot be {}", column, cell(column)));
@@ -94,7 +95,7 @@ class CallTable {
   }
 
   bool repeats_header() const {
-    return !row_.empty() && std::ranges::equal(row_, csv_.header(), {}, to_lower);
+    return !row_.empty() && std::ranges::equal(row_, csv_.header(), {}, support::to_lower);
   }
 
   void add_row() {
@@ -116,7 +117,7 @@ class CallTable {
 
   void add_aicb_row() {
     const auto bare = [&](const char* column) {
-      return to_lower(cell(column).substr(cell(column).find('.') + 1));
+      return support::to_lower(cell(column).substr(cell(column).find('.') + 1));
     };
     TracedCall call{bare("comm_type"), bare("comm_group")};
     if (call.operation == "computation")
@@ -130,7 +131,7 @@ class CallTable {
     if (call.group.ends_with("_group")) call.group.resize(call.group.size() - 6);
     // A send or a receive has 1 there, whatever its group.
     if (traced_message(call.operation).empty())
-      call.group_size = static_cast<int>(whole("comm_group_size", max_ranks).value_or(0));
+      call.group_size = static_cast<int>(whole("comm_group_size", support::max_ranks).value_or(0));
     call.whole_bytes = whole("msg_size", Count{1} << 44U);
     call.event = {.datatype = Datatype::bfloat16,
                   .time_ns = whole("_elapsed_time", Count{1} << 50U, 1e6).value_or(0)};
@@ -142,7 +143,8 @@ class CallTable {
   // The margin lets a gigabyte be 10^9 or 2^30 bytes.
   bool contradicts_bandwidth(const TracedCall& call) const {
     if (cell("algbw").empty() || !call.whole_bytes || call.event.time_ns == 0) return false;
-    const double stated = at_place("algbw", [&] { return parse_real(cell("algbw")); });
+    const double stated =
+        support::at_place("algbw", [&] { return support::parse_real(cell("algbw")); });
     const double own =
         static_cast<double>(*call.whole_bytes) / static_cast<double>(call.event.time_ns);
     return stated > 0 && std::abs(stated - own) > 0.01 + 0.1 * own;
@@ -150,7 +152,7 @@ class CallTable {
 
   void add_tracelens_row() {
     // The long table has every rank's rows.
-    const int rank = static_cast<int>(whole("rank", max_ranks - 1).value_or(0));
+    const int rank = static_cast<int>(whole("rank", support::max_ranks - 1).value_or(0));
     if (!rank_.trace.rank) rank_.trace.rank = rank;
     if (rank != rank_.trace.rank)
       return rank_.leave_out("the row is another rank's", {csv_.line()});
@@ -164,7 +166,7 @@ class CallTable {
                       : std::nullopt;
     };
     TracedCall call{cell("collective name"), cell("process group name"),
-                    static_cast<int>(whole("group size", max_ranks).value_or(0))};
+                    static_cast<int>(whole("group size", support::max_ranks).value_or(0))};
     call.set_bytes(bytes("in msg nelems"), bytes("out msg nelems"));
     confirm_mebibytes("in msg size (mb)_first", bytes("in msg nelems"), 1);
     const std::optional<Collective> collective = traced_collective(call.operation);
@@ -190,8 +192,8 @@ class CallTable {
   void confirm_mebibytes(const char* column, std::optional<Count> bytes, int blocks) const {
     if (cell(column).empty() || !bytes || blocks == 0) return;
     const double own = static_cast<double>(*bytes) * blocks / (1 << 20);
-    if (std::abs(at_place(column, [&] { return parse_real(cell(column)); }) - own) <=
-        0.01 + 0.01 * own)
+    if (std::abs(support::at_place(column, [&] { return support::parse_real(cell(column)); }) -
+                 own) <= 0.01 + 0.01 * own)
       return;
     throw InputError(
         fmt::format("{} is {}, and the row's elements and type make {:.6g}; export the table again",
@@ -219,10 +221,10 @@ class CallTable {
 }  // namespace
 
 std::optional<ParsedTrace> read_call_table(TraceFile& file, const WorkloadOptions& options) {
-  const std::string head = to_plain_text(std::string(file.head()));
+  const std::string head = support::to_plain_text(std::string(file.head()));
   if (CsvReader(head, is_table_header).header().empty()) return std::nullopt;
-  const std::string text = to_plain_text(file.rest("a table"));
+  const std::string text = support::to_plain_text(file.rest("a table"));
   return CallTable(text, file.path(), options).read();
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

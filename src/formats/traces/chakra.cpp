@@ -12,7 +12,7 @@
 #include <protozero/pbf_reader.hpp>
 #endif
 
-namespace collscope {
+namespace collscope::traces {
 
 // The metadata is empty, or starts with its version or with an attribute. Each of these has control
 // characters where no text has them.
@@ -244,4 +244,4 @@ ParsedTrace read_chakra_trace(TraceFile& /*file*/, const WorkloadOptions& /*opti
 
 #endif
 
-}  // namespace collscope
+}  // namespace collscope::traces

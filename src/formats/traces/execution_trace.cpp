@@ -7,7 +7,7 @@
 #include "formats/traces/torch_calls.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using nlohmann::json;
@@ -31,7 +31,8 @@ std::vector<TorchArgument> node_arguments(const NodeInputs& inputs) {
     const json& value = inputs.values.at(i);
     const std::string element = tensor_type_in(type);
     if (!element.empty()) arguments[i] = {elements_in(inputs.shapes.at(i)), element};
-    if (value.is_number_unsigned() && value < max_ranks) arguments[i].number = value.get<Count>();
+    if (value.is_number_unsigned() && value < support::max_ranks)
+      arguments[i].number = value.get<Count>();
   }
   return arguments;
 }
@@ -91,10 +92,11 @@ class ExecutionTraceReader : public JsonTraceReader {
     if (at + 2 >= values.size()) return;
     event.operation = values[at];
     if (event.operation == "wait") return;
-    event.group_size = static_cast<int>(std::min<Count>(std::ssize(values[at + 1]), max_ranks));
+    event.group_size =
+        static_cast<int>(std::min<Count>(std::ssize(values[at + 1]), support::max_ranks));
     for (std::size_t i = at + 3; i < values.size(); ++i) {
       if (values[i].is_number_unsigned())
-        event.group_size = static_cast<int>(whole_number(values[i], max_ranks));
+        event.group_size = static_cast<int>(whole_number(values[i], support::max_ranks));
     }
     const json& group = values[at - 2];
     if (group.is_number()) {
@@ -121,4 +123,4 @@ std::unique_ptr<JsonTraceReader> execution_trace_reader(const fs::path& path,
   return std::make_unique<ExecutionTraceReader>(path, options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -6,7 +6,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using nlohmann::json;
@@ -82,8 +82,8 @@ class FlightRecorderReader : public JsonTraceReader {
       // Gloo files every group under the empty name, so that entry is only the last one made.
       if (name.empty() || !group.contains("ranks")) continue;
       const json& ranks = group["ranks"];
-      std::vector<int> members =
-          traced_members(ranks.is_string() ? ranks.get<std::string>() : to_text(Json(ranks)));
+      std::vector<int> members = traced_members(
+          ranks.is_string() ? ranks.get<std::string>() : support::to_text(support::Json(ranks)));
       sizes[name] = static_cast<int>(members.size());
       if (member_of(group, "desc") == "default_pg") rank_.trace.header.ranks = sizes[name];
       rank_.set_members(name, std::move(members));
@@ -115,4 +115,4 @@ std::unique_ptr<JsonTraceReader> flight_recorder_reader(const fs::path& path,
   return std::make_unique<FlightRecorderReader>(path, options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

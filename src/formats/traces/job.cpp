@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // PyTorch and Chakra end a file's name with its rank: `_dump_12`, `chakra.3.et`.
@@ -19,7 +19,7 @@ std::optional<int> rank_in_name(const std::string& name) {
   if (last == std::string::npos) return std::nullopt;
   const std::size_t first = name.find_last_not_of(digits, last) + 1;
   if (last - first >= 6) return std::nullopt;
-  return static_cast<int>(parse_integer(name.substr(first, last + 1 - first)));
+  return static_cast<int>(support::parse_integer(name.substr(first, last + 1 - first)));
 }
 
 void leave_out_used(ParsedTrace& trace, Count count, std::string_view reason) {
@@ -45,7 +45,7 @@ void TracedJob::add(ParsedTrace trace) {
     if (ranks_ > 0 && trace.header.ranks > 0 && trace.header.ranks != ranks_) {
       throw InputError(fmt::format(
           "{} is of a job of {}, and an earlier file of one of {}; give one job's files",
-          trace.path.string(), plural(trace.header.ranks, "rank"), ranks_));
+          trace.path.string(), support::plural(trace.header.ranks, "rank"), ranks_));
     }
   }
   ranks_ = std::max(ranks_, trace.header.ranks);
@@ -85,17 +85,18 @@ std::string TracedJob::complete_groups(int asked_ranks) {
   const int files = static_cast<int>(traces_.size());
   int largest = 0;
   for (const ParsedTrace& trace : traces_) {
-    for (const RankGroup& group : trace.section.groups) largest = std::max(largest, group.size());
+    for (const workload::RankGroup& group : trace.section.groups)
+      largest = std::max(largest, group.size());
   }
   const int ranks = ranks_ > 0 ? ranks_ : asked_ranks > 0 ? asked_ranks : std::max(largest, files);
   if (files != ranks || traces_.back().section.rank != ranks - 1)
     return "not every rank's trace was given";
   for (ParsedTrace& trace : traces_) {
     const int rank = trace.section.rank;
-    for (RankGroup& group : trace.section.groups) {
+    for (workload::RankGroup& group : trace.section.groups) {
       if (group.members.empty() && group.size() == 1) group.members = {rank};
       if (group.members.empty() && group.size() == ranks) {
-        require_group_limit(ranks, ranks);
+        workload::require_group_limit(ranks, ranks);
         group.members.resize(ranks);
         std::iota(group.members.begin(), group.members.end(), 0);
       }
@@ -112,7 +113,7 @@ std::string TracedJob::complete_groups(int asked_ranks) {
 void TracedJob::keep_common_calls() {
   using Key = std::tuple<std::string, int, Count>;
   const auto key_of = [](const ParsedTrace& trace, std::size_t i) {
-    const RankGroup& group = trace.section.groups[trace.events[i].group];
+    const workload::RankGroup& group = trace.section.groups[trace.events[i].group];
     return Key{group.name, group.members.front(), trace.sequence[i]};
   };
   // By rank, since the calls of a batch share their number.
@@ -123,7 +124,7 @@ void TracedJob::keep_common_calls() {
   }
   for (ParsedTrace& trace : traces_) {
     if (trace.sequence.empty()) continue;
-    Events common;
+    workload::Events common;
     for (std::size_t i = 0; i < trace.events.size(); ++i) {
       const std::map<int, int>& calls = holders[key_of(trace, i)];
       const auto is_alike = [&](const auto& it) { return it.second == calls.begin()->second; };
@@ -141,7 +142,7 @@ std::vector<std::string> TracedJob::account_lines() const {
   std::vector<std::string> lines;
   if (files_.used() != 1 || files_.left_out() > 0) lines = files_.lines();
   if (traces_.empty()) return lines;
-  Account all = traces_.front().account;
+  support::Account all = traces_.front().account;
   for (std::size_t i = 1; i < traces_.size(); ++i) all.merge(traces_[i].account);
   if (all.used() + all.left_out() > 0) std::ranges::move(all.lines(), std::back_inserter(lines));
   return lines;
@@ -156,7 +157,7 @@ void TracedJob::refuse(std::string_view cause) const {
 
 SourceWorkload TracedJob::join(std::span<ParsedTrace> traces) {
   SourceWorkload joined{{traces.front().header}};
-  WorkloadHeader& header = joined.workload.header;
+  workload::WorkloadHeader& header = joined.workload.header;
   header.ranks = ranks_;
   Count stray_kernels = 0;
   double stray_ns = 0;
@@ -168,15 +169,17 @@ SourceWorkload TracedJob::join(std::span<ParsedTrace> traces) {
     stray_ns += trace.stray_ns;
     joined.listed[trace.section.rank] = std::move(trace.listed);
     joined.workload.ranks.push_back(
-        {std::move(trace.section), std::make_shared<const Events>(std::move(trace.events))});
+        {std::move(trace.section),
+         std::make_shared<const workload::Events>(std::move(trace.events))});
   }
   header.notes.insert(header.notes.end(), notes_.begin(), notes_.end());
   if (stray_kernels > 0) {
-    header.notes.push_back(fmt::format(
-        "The figures lack {} ({})", plural(stray_kernels, "NCCL kernel"), format_time(stray_ns)));
+    header.notes.push_back(fmt::format("The figures lack {} ({})",
+                                       support::plural(stray_kernels, "NCCL kernel"),
+                                       support::format_time(stray_ns)));
   }
   joined.account = account_lines();
-  for (std::string& line : joined.account) line[0] = to_upper(line.substr(0, 1))[0];
+  for (std::string& line : joined.account) line[0] = support::to_upper(line.substr(0, 1))[0];
   return joined;
 }
 
@@ -214,4 +217,4 @@ SourceWorkload TracedJob::for_replay(int asked_ranks) && {
   return one;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

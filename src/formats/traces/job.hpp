@@ -5,7 +5,7 @@
 
 #include "formats/traces/traced_rank.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 class TracedJob {
  public:
@@ -31,9 +31,9 @@ class TracedJob {
   SourceWorkload join(std::span<ParsedTrace> traces);
 
   std::vector<ParsedTrace> traces_;
-  Account files_{"file"};
+  support::Account files_{"file"};
   int ranks_ = 0;
   std::vector<std::string> notes_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::traces

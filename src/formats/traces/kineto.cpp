@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using nlohmann::json;
@@ -38,7 +38,7 @@ class KinetoReader : public JsonTraceReader {
   void add(const json& event, Count number) override {
     const json& args = member_of(event, "args");
     const std::string name = event.value("name", "");
-    const std::string category = to_lower(event.value("cat", ""));
+    const std::string category = support::to_lower(event.value("cat", ""));
     // These two repeat other events: as Python's stack, and on the GPU's timeline.
     if (category == "python_function" || category == "gpu_user_annotation") return;
     const bool is_seen = looks_like_communication(name) || args.contains("Collective name");
@@ -66,9 +66,9 @@ class KinetoReader : public JsonTraceReader {
     const json& info = member_of(rest, "distributedInfo");
     ParsedTrace& trace = rank_.trace;
     if (info.contains("rank"))
-      trace.rank = static_cast<int>(whole_number(info["rank"], max_ranks - 1));
+      trace.rank = static_cast<int>(whole_number(info["rank"], support::max_ranks - 1));
     if (info.contains("world_size"))
-      trace.header.ranks = static_cast<int>(whole_number(info["world_size"], max_ranks));
+      trace.header.ranks = static_cast<int>(whole_number(info["world_size"], support::max_ranks));
     trace.header.steps = std::max(steps_, 1);
     groups_.read_config(member_of(info, "pg_config"), rank_);
     nest_events();
@@ -249,4 +249,4 @@ std::unique_ptr<JsonTraceReader> kineto_reader(const fs::path& path,
   return std::make_unique<KinetoReader>(path, options);
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

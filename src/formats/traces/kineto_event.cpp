@@ -4,7 +4,7 @@
 
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 using nlohmann::json;
 
@@ -32,7 +32,7 @@ std::vector<TorchArgument> profiled_arguments(const json& args) {
       const std::string value = values.at(i);
       if (!value.empty() && value.size() < 10 &&
           value.find_first_not_of("0123456789") == std::string::npos)
-        arguments[i].number = parse_integer(value);
+        arguments[i].number = support::parse_integer(value);
     } else if (type == "TensorList") {
       // The shapes of a long list are not recorded.
       if (!shapes.at(i).empty()) arguments[i].elements = elements_in(shapes.at(i));
@@ -62,7 +62,7 @@ void take_profiled_parameters(const json& args, TorchEvent& event) {
   event.output = number("Out msg nelems");
   event.type = args.value("dtype", "");
   event.group = args.value("Process Group Name", "");
-  event.group_size = static_cast<int>(number("Group size", max_ranks).value_or(0));
+  event.group_size = static_cast<int>(number("Group size", support::max_ranks).value_or(0));
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -3,7 +3,7 @@
 
 #include "formats/traces/torch_calls.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 Span span_of(const nlohmann::json& event);
 std::size_t thread_of(const nlohmann::json& event);
@@ -16,4 +16,4 @@ void take_profiled_parameters(const nlohmann::json& args, TorchEvent& event);
 /// The operation of a kernel that works on symmetric memory, PyTorch's or vLLM's; otherwise empty.
 std::string symmetric_operation(std::string_view name);
 
-}  // namespace collscope
+}  // namespace collscope::traces

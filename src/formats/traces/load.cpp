@@ -14,7 +14,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // The file or folder itself, or the shipped model of that name.
@@ -23,26 +23,28 @@ fs::path path_of_source(const std::string& source) {
     throw InputError(source + " is a run directory, and no workload; --from and --tuning take one");
   }
   if (fs::exists(source)) return source;
-  const fs::path shipped = shared_path("configs/workloads");
+  const fs::path shipped = host::shared_path("configs/workloads");
   if (fs::exists(shipped / (source + ".json"))) return shipped / (source + ".json");
   std::vector<std::string> names;
   if (fs::is_directory(shipped)) {
-    for (const fs::path& file : files_in(shipped)) names.push_back(file.stem());
+    for (const fs::path& file : archives::files_in(shipped)) names.push_back(file.stem());
   }
   throw InputError(fmt::format(
       "there is no file {}; check its path{}", source,
       names.empty() ? "" : fmt::format(", or name a shipped model: {}", fmt::join(names, ", "))));
 }
 
-Workload read_recording(TraceFile& file, const TakeEvent& take) {
-  Workload workload;
-  std::shared_ptr<Events> events;
-  workload.header = read_workload(
+workload::Workload read_recording(TraceFile& file, const workload::TakeEvent& take) {
+  workload::Workload workload;
+  std::shared_ptr<workload::Events> events;
+  workload.header = workload::read_workload(
       file.stream(),
-      take ? take : [&](const RankSection& /*rank*/, const Event& it) { events->push_back(it); },
-      [&](const RankSection& section, bool is_complete) {
+      take ? take
+           : [&](const workload::RankSection& /*rank*/,
+                 const workload::Event& it) { events->push_back(it); },
+      [&](const workload::RankSection& section, bool is_complete) {
         if (is_complete) workload.ranks.push_back({section, events});
-        events = std::make_shared<Events>();
+        events = std::make_shared<workload::Events>();
       });
   return workload;
 }
@@ -52,14 +54,14 @@ bool is_recording(std::string_view head) {
 }
 
 bool is_model(std::string_view head) {
-  if (!trim(head).starts_with('{') && !trim(head).starts_with('/')) return false;
-  const std::string text = to_lower(head);
+  if (!support::trim(head).starts_with('{') && !support::trim(head).starts_with('/')) return false;
+  const std::string text = support::to_lower(head);
   const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
   return has("\"layers\"") && !has("\"traceevents\"") && !has("\"nodes\"") && !has("\"entries\"");
 }
 
-void give_events(const Workload& workload, const TakeEvent& take) {
-  for (const RankProgram& rank : workload.ranks) {
+void give_events(const workload::Workload& workload, const workload::TakeEvent& take) {
+  for (const workload::RankProgram& rank : workload.ranks) {
     for (std::size_t i = 0; take && i < rank.events->size(); ++i)
       take(rank.section, (*rank.events)[i]);
   }
@@ -69,7 +71,7 @@ void give_events(const Workload& workload, const TakeEvent& take) {
 // ranks.
 class SourceReader {
  public:
-  SourceReader(const WorkloadOptions& options, const TakeEvent& take)
+  SourceReader(const WorkloadOptions& options, const workload::TakeEvent& take)
       : options_(options), take_(take) {
     if (options.sources.empty()) throw InputError("name a workload");
     for (const std::string& source : options.sources) {
@@ -78,26 +80,26 @@ class SourceReader {
         read_path(path, true);
         continue;
       }
-      const std::vector<fs::path> files = files_in(path);
+      const std::vector<fs::path> files = archives::files_in(path);
       if (files.empty())
         throw InputError(fmt::format("there is no file in {}; check its path", source));
       for (const fs::path& file : files) read_path(file, false);
     }
   }
 
-  std::optional<Workload> whole;
+  std::optional<workload::Workload> whole;
   TracedJob job;
 
  private:
   // A file that the user named must be a source. Others may be anything.
   void read_path(const fs::path& path, bool is_named) {
-    const auto read_member = [&](const ArchiveMember& member) {
+    const auto read_member = [&](const archives::ArchiveMember& member) {
       const bool is_all = member.is_bare && member.path.parent_path() == path.parent_path();
       TraceFile file(is_all ? path : member.path, member.read);
       read_file(file, is_named && is_all);
     };
-    walk_file(path,
-              {read_member, [](const fs::path& archive, const std::string& cause) {
+    archives::walk_file(
+        path, {read_member, [](const fs::path& archive, const std::string& cause) {
                  throw InputError(fmt::format("{} is cut short or damaged ({}); copy it again",
                                               archive.string(), cause));
                }});
@@ -143,19 +145,21 @@ class SourceReader {
   }
 
   const WorkloadOptions& options_;
-  const TakeEvent& take_;
+  const workload::TakeEvent& take_;
 };
 
 void check_options(const SourceWorkload& source, const WorkloadOptions& options) {
-  const Workload& workload = source.workload;
+  const workload::Workload& workload = source.workload;
   const int ranks = workload.header.ranks;
   if (options.ranks > 0 && ranks > 0 && options.ranks != ranks) {
     throw InputError(fmt::format("{} has {}, and {} are asked for; leave --ranks out",
-                                 workload.header.name, plural(ranks, "rank"), options.ranks));
+                                 workload.header.name, support::plural(ranks, "rank"),
+                                 options.ranks));
   }
   std::map<std::string, int> sizes;
-  for (const RankProgram& rank : workload.ranks) {
-    for (const RankGroup& group : rank.section.groups) sizes.try_emplace(group.name, group.size());
+  for (const workload::RankProgram& rank : workload.ranks) {
+    for (const workload::RankGroup& group : rank.section.groups)
+      sizes.try_emplace(group.name, group.size());
   }
   for (const auto& [rank, listed] : source.listed) {
     for (const ListedCalls& calls : listed) sizes.try_emplace(calls.group, calls.ranks);
@@ -165,12 +169,12 @@ void check_options(const SourceWorkload& source, const WorkloadOptions& options)
   for (const auto& [name, given] : options.groups) {
     if (name.empty()) continue;
     if (!sizes.contains(name)) {
-      throw InputError(
-          fmt::format("--group-size: there is no group \"{}\"; {}", name, suggest(name, names)));
+      throw InputError(fmt::format("--group-size: there is no group \"{}\"; {}", name,
+                                   support::suggest(name, names)));
     }
     if (given.size == sizes[name]) continue;
     throw InputError(fmt::format("--group-size: group {} has {} in the trace", name,
-                                 plural(sizes[name], "rank")));
+                                 support::plural(sizes[name], "rank")));
   }
 }
 
@@ -191,10 +195,10 @@ void WorkloadOptions::add_group(const std::string& text) {
   const auto equals = text.rfind('=');
   std::string name = equals == std::string::npos ? "" : text.substr(0, equals);
   if (name.ends_with("_group")) name.resize(name.size() - 6);
-  const std::vector<std::string> numbers = split(text.substr(equals + 1), ':');
+  const std::vector<std::string> numbers = support::split(text.substr(equals + 1), ':');
   const auto number = [&](const std::string& word) {
-    require_within(parse_integer(word), 1, max_ranks);
-    return static_cast<int>(parse_integer(word));
+    support::require_within(support::parse_integer(word), 1, support::max_ranks);
+    return static_cast<int>(support::parse_integer(word));
   };
   try {
     groups[name] = {number(numbers[0]), numbers.size() > 1 ? number(numbers[1]) : 0};
@@ -204,7 +208,8 @@ void WorkloadOptions::add_group(const std::string& text) {
   }
 }
 
-SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take) {
+SourceWorkload read_workload_sources(const WorkloadOptions& options,
+                                     const workload::TakeEvent& take) {
   SourceReader reader(options, take);
   SourceWorkload source =
       reader.whole ? SourceWorkload{std::move(*reader.whole)} : std::move(reader.job).as_traced();
@@ -213,13 +218,13 @@ SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeE
   return source;
 }
 
-Workload load_workload(const WorkloadOptions& options) {
-  const TakeEvent keep_all;
+workload::Workload load_workload(const WorkloadOptions& options) {
+  const workload::TakeEvent keep_all;
   SourceReader reader(options, keep_all);
   SourceWorkload source = reader.whole ? SourceWorkload{std::move(*reader.whole)}
                                        : std::move(reader.job).for_replay(options.ranks);
   check_options(source, options);
-  Workload& workload = source.workload;
+  workload::Workload& workload = source.workload;
   if (source.needs_mirroring) mirror_first_rank(workload, options);
   workload.header.notes = source.notes();
   return std::move(workload);
@@ -231,4 +236,4 @@ std::vector<std::string> SourceWorkload::notes() const {
   return all;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

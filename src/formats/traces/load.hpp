@@ -5,7 +5,7 @@
 
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Ranks that lie `stride` apart. 0 stands for unknown.
 struct GroupShape {
@@ -50,7 +50,7 @@ struct ListedCalls {
 
 /// As the sources have it: perhaps with one rank only, and groups without members.
 struct SourceWorkload {
-  Workload workload;
+  workload::Workload workload;
   /// By rank.
   std::map<int, std::vector<ListedCalls>> listed{};
   /// What was used and left out of other tools' files, as sentences.
@@ -63,7 +63,8 @@ struct SourceWorkload {
 };
 
 /// If `take` is given, it sees every event, and a recording's are not kept. Throws InputError.
-SourceWorkload read_workload_sources(const WorkloadOptions& options, const TakeEvent& take = {});
+SourceWorkload read_workload_sources(const WorkloadOptions& options,
+                                     const workload::TakeEvent& take = {});
 
 struct CallSummary {
   SourceWorkload source;
@@ -75,6 +76,6 @@ CallSummary summarise_calls(const WorkloadOptions& options);
 
 /// With every rank and every member. Ranks that were not traced do as the first does, in groups of
 /// the same shapes. The notes end with the account. Throws InputError.
-Workload load_workload(const WorkloadOptions& options);
+workload::Workload load_workload(const WorkloadOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -8,23 +8,23 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // Megatron's order where the names are its own: tensor, then data with experts inside, then
 // pipeline.
-int usual_stride(const std::vector<RankGroup>& groups, const std::string& name) {
+int usual_stride(const std::vector<workload::RankGroup>& groups, const std::string& name) {
   const auto size_of = [&](const char* it) {
-    const auto found = std::ranges::find(groups, it, &RankGroup::name);
+    const auto found = std::ranges::find(groups, it, &workload::RankGroup::name);
     return found == groups.end() ? 1 : found->size();
   };
   const Count stride = name == "dp" || name == "ep" ? size_of("tp")
                        : name == "pp"               ? Count{size_of("tp")} * size_of("dp")
                                                     : 1;
-  return static_cast<int>(std::min(stride, max_ranks));
+  return static_cast<int>(std::min(stride, support::max_ranks));
 }
 
-GroupShape shape_of(const RankGroup& group, const std::vector<RankGroup>& all,
+GroupShape shape_of(const workload::RankGroup& group, const std::vector<workload::RankGroup>& all,
                     const WorkloadOptions& options) {
   if (group.size() == 0) ask_for_group_size(group.name);
   const GroupShape given = options.shape_of(group.name);
@@ -33,7 +33,7 @@ GroupShape shape_of(const RankGroup& group, const std::vector<RankGroup>& all,
   const std::vector<int>& members = group.members;
   const Count stride = Count{members[1]} - members[0];
   const auto breaks_step = [&](int a, int b) { return Count{b} - a != stride; };
-  if (stride <= 0 || stride > max_ranks ||
+  if (stride <= 0 || stride > support::max_ranks ||
       std::ranges::adjacent_find(members, breaks_step) != members.end()) {
     throw InputError(
         fmt::format("the ranks of group {} are not evenly spaced, so the others' groups are "
@@ -59,13 +59,13 @@ std::vector<int> members_around(int rank, GroupShape shape) {
 
 }  // namespace
 
-void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
-  const RankProgram model = workload.ranks.front();
-  const std::vector<RankGroup>& groups = model.section.groups;
+void mirror_first_rank(workload::Workload& workload, const WorkloadOptions& options) {
+  const workload::RankProgram model = workload.ranks.front();
+  const std::vector<workload::RankGroup>& groups = model.section.groups;
   std::vector<GroupShape> shapes;
   Count least = 1;
   Count members = 0;
-  for (const RankGroup& group : groups) {
+  for (const workload::RankGroup& group : groups) {
     shapes.push_back(shape_of(group, groups, options));
     members += shapes.back().size;
     least = std::max(least, Count{shapes.back().size} * shapes.back().stride);
@@ -73,14 +73,14 @@ void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
   const Count ranks = workload.header.ranks > 0 ? workload.header.ranks
                       : options.ranks > 0       ? options.ranks
                                                 : least;
-  require_group_limit(ranks, std::max(least, members / 2));
+  workload::require_group_limit(ranks, std::max(least, members / 2));
   for (std::size_t i = 0; i < groups.size(); ++i) {
     const auto [size, stride] = shapes[i];
     if (ranks % (Count{size} * stride) != 0) {
       throw InputError(
           fmt::format("{} do not divide into groups like {}, of {} that lie {} apart; see --ranks "
                       "and --group-size",
-                      plural(ranks, "rank"), groups[i].name, size, stride));
+                      support::plural(ranks, "rank"), groups[i].name, size, stride));
     }
     if (groups[i].members.empty() && size != ranks && size != 1 &&
         options.shape_of(groups[i].name).stride == 0) {
@@ -92,11 +92,11 @@ void mirror_first_rank(Workload& workload, const WorkloadOptions& options) {
   workload.header.ranks = static_cast<int>(ranks);
   workload.ranks.assign(ranks, model);
   for (int rank = 0; rank < ranks; ++rank) {
-    RankSection& section = workload.ranks[rank].section;
+    workload::RankSection& section = workload.ranks[rank].section;
     section.rank = rank;
     for (std::size_t i = 0; i < groups.size(); ++i)
       section.groups[i].members = members_around(rank, shapes[i]);
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -3,9 +3,9 @@
 
 #include "formats/traces/load.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Makes every rank do as the first does, in groups of the same shapes. Throws InputError.
-void mirror_first_rank(Workload& workload, const WorkloadOptions& options);
+void mirror_first_rank(workload::Workload& workload, const WorkloadOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -4,7 +4,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using ModelKeys = std::map<std::string, std::function<void(const std::string&)>>;
@@ -12,12 +12,12 @@ using ModelKeys = std::map<std::string, std::function<void(const std::string&)>>
 ModelKeys keys_of(Model& m) {
   const auto whole = [](Count& field, Count least, Count most) {
     return [&field, least, most](const std::string& text) {
-      require_within(field = parse_integer(text), least, most);
+      support::require_within(field = support::parse_integer(text), least, most);
     };
   };
   const auto flag = [](bool& field) {
     return [&field](const std::string& text) {
-      field = parse_choice(text, {"false", "true"}) == 1;
+      field = support::parse_choice(text, {"false", "true"}) == 1;
     };
   };
   return {{"version", [](const std::string& /*text*/) {}},
@@ -31,7 +31,7 @@ ModelKeys keys_of(Model& m) {
           {"sequence", whole(m.sequence, 1, 1 << 21)},
           {"experts", whole(m.experts, 0, 1024)},
           {"experts_per_token", whole(m.experts_per_token, 1, 64)},
-          {"data", whole(m.data, 1, max_ranks)},
+          {"data", whole(m.data, 1, support::max_ranks)},
           {"tensor", whole(m.tensor, 1, 1024)},
           {"pipeline", whole(m.pipeline, 1, 1024)},
           {"expert", whole(m.expert, 1, 1024)},
@@ -41,11 +41,12 @@ ModelKeys keys_of(Model& m) {
           {"micro_batches", whole(m.micro_batches, 1, 1024)},
           {"bucket",
            [&](const std::string& text) {
-             require_within(m.bucket_bytes = parse_size_bytes(text), 1 << 16, Count{1} << 40U);
+             support::require_within(m.bucket_bytes = support::parse_size_bytes(text), 1 << 16,
+                                     Count{1} << 40U);
            }},
           {"datatype", [&](const std::string& text) { m.datatype = parse_datatype(text); }},
           {"tflops", [&](const std::string& text) {
-             if (!((m.tflops = parse_real(text)) >= 0.001))
+             if (!((m.tflops = support::parse_real(text)) >= 0.001))
                throw InputError("it must be at least 0.001");
            }}};
 }
@@ -62,7 +63,7 @@ void check_model(const Model& m) {
   divides("tensor", m.tensor, "heads", m.heads);
   divides("expert", m.expert, "data", m.data);
   divides("expert", m.expert, "experts", std::max<Count>(m.experts, 1));
-  require_group_limit(m.data * m.tensor * m.pipeline, m.data);
+  workload::require_group_limit(m.data * m.tensor * m.pipeline, m.data);
 }
 
 }  // namespace
@@ -75,27 +76,27 @@ Model read_model(const std::string& text, const fs::path& file,
     std::vector<std::string> names;
     for (const auto& [name, read] : keys) names.push_back(name);
     try {
-      if (!keys.contains(key)) throw InputError("unknown key; " + suggest(key, names));
+      if (!keys.contains(key)) throw InputError("unknown key; " + support::suggest(key, names));
       keys.at(key)(value);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", place, error.what()));
     }
   };
-  const Document document = parse_document(text, file);
+  const config::Document document = config::parse_document(text, file);
   document.require_version(1);
   for (const auto& [key, value] : document.root.items()) {
-    set(document.place_of(normal_key(key)), normal_key(key),
+    set(document.place_of(config::normal_key(key)), config::normal_key(key),
         value.is_string() ? value.get<std::string>() : value.dump());
   }
   for (const std::string& change : changes) {
     const auto equals = change.find('=');
-    set("--set " + change, normal_key(change.substr(0, equals)),
+    set("--set " + change, config::normal_key(change.substr(0, equals)),
         equals == std::string::npos ? "true" : change.substr(equals + 1));
   }
   const Count replica = model.tensor * model.pipeline;
   if (ranks % replica != 0) {
     throw InputError(fmt::format("tensor times pipeline is {}, which does not divide {}; see --set",
-                                 replica, plural(ranks, "rank")));
+                                 replica, support::plural(ranks, "rank")));
   }
   if (ranks > 0) model.data = ranks / replica;
   if (model.kv_heads == 0) model.kv_heads = model.heads;
@@ -103,4 +104,4 @@ Model read_model(const std::string& text, const fs::path& file,
   return model;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -7,11 +7,11 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 std::string letters_of(std::string_view name) {
-  std::string letters = to_lower(name);
+  std::string letters = support::to_lower(name);
   std::erase(letters, '_');
   return letters;
 }
@@ -101,7 +101,7 @@ std::optional<Datatype> traced_datatype(std::string_view name) {
                                                      {"complex<float>", float64},
                                                      {"unsigned short", uint16},
                                                      {"unsigned long", uint64}};
-  const std::string bare = to_lower(name.substr(name.find_last_of(":.") + 1));
+  const std::string bare = support::to_lower(name.substr(name.find_last_of(":.") + 1));
   // PyTorch packs two 4-bit floats into each element of a byte.
   if (bare.starts_with("float8_") || bare.starts_with("float4_")) return uint8;
   const auto found = known.find(bare);
@@ -109,12 +109,12 @@ std::optional<Datatype> traced_datatype(std::string_view name) {
 }
 
 std::vector<int> traced_members(std::string_view text) {
-  text = trim(text);
+  text = support::trim(text);
   if (text.size() < 3 || text.find("...") != std::string::npos) return {};
   std::vector<int> members;
-  for (const std::string& word : split(text.substr(1, text.size() - 2), ',')) {
-    const Count rank = parse_integer(word);
-    require_within(rank, 0, max_ranks - 1);
+  for (const std::string& word : support::split(text.substr(1, text.size() - 2), ',')) {
+    const Count rank = support::parse_integer(word);
+    support::require_within(rank, 0, support::max_ranks - 1);
     members.push_back(static_cast<int>(rank));
   }
   return members;
@@ -127,4 +127,4 @@ Count bounded_product(Count a, Count b) {
   return a * b;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

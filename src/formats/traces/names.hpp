@@ -7,7 +7,7 @@
 
 #include <collscope/collective.hpp>
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Whether an event or a node of this name may be communication. It is looser than every reader,
 /// and says what a reader must account for.
@@ -27,4 +27,4 @@ std::vector<int> traced_members(std::string_view text);
 /// A product that stays far from overflow. Throws InputError.
 Count bounded_product(Count a, Count b);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -7,7 +7,7 @@
 #include "formats/parsing/words.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // Of the line to which the word at `at` belongs, if `NCCL INFO` stands at most `reach` words
@@ -53,7 +53,7 @@ std::optional<NcclCallLine> call_in(std::span<const std::string_view> words) {
   if (words[at] == "stream") return call;
   const std::size_t end = words[at].find(']');
   if (!words[at].starts_with("[nranks=") || end == std::string::npos) return std::nullopt;
-  call.ranks = static_cast<int>(integer_in(words[at].substr(8, end - 8), max_ranks));
+  call.ranks = static_cast<int>(integer_in(words[at].substr(8, end - 8), support::max_ranks));
   return call.ranks > 0 ? std::optional(call) : std::nullopt;
 }
 
@@ -74,10 +74,10 @@ NcclLine parse_nccl_line(std::string_view line) {
       parsed.calls.push_back(*call);
     } else if (words[i] == "comm" && i + 7 < words.size() && words[i + 2] == "rank" &&
                words[i + 4] == "nranks" && words[i + 6] == "cudaDev" &&
-               integer_in(words[i + 5], max_ranks) > 0) {
+               integer_in(words[i + 5], support::max_ranks) > 0) {
       parsed.inits.push_back({origin_before(words, i, 4), words[i + 1],
-                              static_cast<int>(integer_in(words[i + 5], max_ranks)),
-                              static_cast<int>(integer_in(words[i + 7], max_ranks))});
+                              static_cast<int>(integer_in(words[i + 5], support::max_ranks)),
+                              static_cast<int>(integer_in(words[i + 7], support::max_ranks))});
     }
   }
   return parsed;
@@ -93,4 +93,4 @@ Count nccl_calls_seen(std::string_view line) {
   return most;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -14,7 +14,7 @@
 
 #include "formats/parsing/nccl_origin.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 struct NcclCallLine {
   NcclOrigin origin{};
@@ -48,4 +48,4 @@ NcclLine parse_nccl_line(std::string_view line);
 /// How many calls the line seems to hold a part of. This is looser than the parser.
 Count nccl_calls_seen(std::string_view line);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -6,7 +6,7 @@
 #include "formats/traces/readers.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // Whose a line is may only be clear at the end, so all are kept until then, and kept small.
@@ -234,9 +234,10 @@ class NcclLogReader {
 
 ParsedTrace read_nccl_log(TraceFile& file, const WorkloadOptions& options) {
   NcclLogReader reader(file.path(), options);
-  for_each_line(file.stream(),
-                [&](const std::string& line, Count number) { reader.read_line(line, number); });
+  workload::for_each_line(file.stream(), [&](const std::string& line, Count number) {
+    reader.read_line(line, number);
+  });
   return reader.finish();
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

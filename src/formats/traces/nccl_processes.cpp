@@ -5,7 +5,7 @@
 
 #include <collscope/error.hpp>
 
-namespace collscope {
+namespace collscope::traces {
 
 int NcclProcesses::add(const NcclOrigin& origin, std::string_view comm, Count line) {
   std::string key(origin.host);
@@ -63,4 +63,4 @@ std::string NcclProcesses::name_of(int spelling) const {
   return it.pid.empty() ? "" : it.host + ":" + it.pid;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

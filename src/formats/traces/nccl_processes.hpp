@@ -8,7 +8,7 @@
 
 #include "formats/traces/nccl_line.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 class NcclProcesses {
  public:
@@ -34,4 +34,4 @@ class NcclProcesses {
   std::vector<Spelling> spellings_;
 };
 
-}  // namespace collscope
+}  // namespace collscope::traces

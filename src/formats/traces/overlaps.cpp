@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-namespace collscope {
+namespace collscope::traces {
 
-std::int64_t place_calls(std::deque<TimedCall> calls, std::deque<Span> computing, Events& events) {
+std::int64_t place_calls(std::deque<TimedCall> calls, std::deque<Span> computing,
+                         workload::Events& events) {
   if (calls.empty()) return 0;
   std::ranges::sort(calls, {}, [](const TimedCall& it) { return it.span.start_ns; });
   std::ranges::sort(computing, {}, &Span::start_ns);
@@ -45,4 +46,4 @@ std::int64_t place_calls(std::deque<TimedCall> calls, std::deque<Span> computing
   return computing.empty() ? 0 : gap_until(computing.back().end_ns);
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -3,7 +3,7 @@
 
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 struct Span {
   std::int64_t start_ns = 0;
@@ -12,11 +12,12 @@ struct Span {
 
 struct TimedCall {
   Span span;
-  Event event;
+  workload::Event event;
 };
 
 /// A call may overlap the computation that it overlapped in the trace, and no more. The gaps are
 /// the trace's time, less that in which only calls ran. Returns the time after the last event.
-std::int64_t place_calls(std::deque<TimedCall> calls, std::deque<Span> computing, Events& events);
+std::int64_t place_calls(std::deque<TimedCall> calls, std::deque<Span> computing,
+                         workload::Events& events);
 
-}  // namespace collscope
+}  // namespace collscope::traces

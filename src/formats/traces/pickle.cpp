@@ -6,7 +6,7 @@
 #include <deque>
 #include <map>
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using nlohmann::json;
@@ -267,4 +267,4 @@ json parse_pickle(std::string_view bytes, std::string_view skipped_key, std::int
   return PickleParser(bytes, skipped_key, limit_bytes).parse();
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

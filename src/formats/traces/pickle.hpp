@@ -5,7 +5,7 @@
 
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Whether it starts as one of protocol 2 to 5 does.
 bool is_pickle(std::string_view head);
@@ -16,4 +16,4 @@ bool is_pickle(std::string_view head);
 nlohmann::json parse_pickle(std::string_view bytes, std::string_view skipped_key = {},
                             std::int64_t limit_bytes = 512 << 20);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -6,7 +6,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 using nlohmann::json;
@@ -32,7 +32,7 @@ void add_element(JsonTraceReader& reader, const json& element, Count number,
   } catch (const InputError& error) {
     throw at_element(error.what());
   } catch (const json::exception& error) {
-    throw at_element(cause_of(error));
+    throw at_element(support::cause_of(error));
   }
 }
 
@@ -76,7 +76,7 @@ std::optional<ParsedTrace> read_by_kind(TraceFile& file, const WorkloadOptions& 
   if (is_chakra_trace(head)) return read_chakra_trace(file, options);
   const bool is_log = has("CCL INFO") || has("opCount");
   // A log collector may wrap each of NCCL's lines in JSON.
-  if (trim(head).starts_with('{') && (!is_log || has("\"traceEvents\"")))
+  if (support::trim(head).starts_with('{') && (!is_log || has("\"traceEvents\"")))
     return read_json_trace(file, options);
   if (std::optional<ParsedTrace> table = read_call_table(file, options)) return table;
   // Much other output may come before NCCL's first line.
@@ -93,8 +93,8 @@ std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& op
   try {
     return read_by_kind(file, options);
   } catch (const json::exception& error) {
-    throw InputError(
-        fmt::format("its JSON is cut short or damaged ({}); export it again", cause_of(error)));
+    throw InputError(fmt::format("its JSON is cut short or damaged ({}); export it again",
+                                 support::cause_of(error)));
   }
 }
 
@@ -106,8 +106,8 @@ const json& member_of(const json& object, const char* key) {
 
 Count whole_number(const json& value, Count most) {
   const Count number =
-      value.is_string() ? parse_integer(value.get<std::string>()) : value.get<Count>();
-  require_within(number, 0, most);
+      value.is_string() ? support::parse_integer(value.get<std::string>()) : value.get<Count>();
+  support::require_within(number, 0, most);
   return number;
 }
 
@@ -121,4 +121,4 @@ Count elements_in(const json& sides) {
   return elements;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

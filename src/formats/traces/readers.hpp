@@ -6,7 +6,7 @@
 #include "formats/traces/traced_rank.hpp"
 #include "support/json_file.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Tells the kind from the content; nothing if it is of no kind that is read.
 std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& options);
@@ -41,4 +41,4 @@ Count whole_number(const nlohmann::json& value, Count most = Count{1} << 44U);
 /// Of a tensor's sides, or of lists of tensors.
 Count elements_in(const nlohmann::json& sides);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -8,7 +8,7 @@
 
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 bool is_same_operation(const TorchEvent& a, const TorchEvent& b) {
@@ -110,7 +110,7 @@ void TorchEvent::take_arguments(const std::vector<TorchArgument>& arguments) {
   const auto first_integer = std::ranges::find_if(
       arguments, [](const TorchArgument& it) { return it.number.has_value(); });
   if (has_root(*collective) && first_integer != arguments.end() &&
-      first_integer->number < max_ranks)
+      first_integer->number < support::max_ranks)
     root = static_cast<int>(*first_integer->number);
 }
 
@@ -146,7 +146,7 @@ std::string tensor_type_in(std::string_view types) {
 }
 
 void TorchGroups::read(std::string_view text, TracedRank& rank) {
-  require_shallow(text);
+  support::require_shallow(text);
   const nlohmann::json config = nlohmann::json::parse(text, nullptr, false);
   if (config.is_array()) read_config(config, rank);
 }
@@ -157,10 +157,11 @@ void TorchGroups::read_config(const nlohmann::json& config, TracedRank& rank) {
         member_of(group, group.contains("pg_size") ? "pg_size" : "group_size");
     if (size.is_null()) continue;
     const std::string name = group.value("pg_name", "");
-    const int ranks = static_cast<int>(whole_number(size, max_ranks));
+    const int ranks = static_cast<int>(whole_number(size, support::max_ranks));
     groups_[name] = {ranks, group.value("backend_config", "")};
     const nlohmann::json& members = member_of(group, "ranks");
-    if (members.is_array()) rank.set_members(name, traced_members(to_text(Json(members))));
+    if (members.is_array())
+      rank.set_members(name, traced_members(support::to_text(support::Json(members))));
     // An empty list stands for all ranks.
     if (members.is_array() && members.empty() && rank.trace.header.ranks == 0)
       rank.trace.header.ranks = ranks;
@@ -224,4 +225,4 @@ void leave_out_label(std::string_view name, Count place, TracedRank& rank) {
       fmt::format("\"{:.50}\", number {} of {}", name, place, rank.trace.header.name));
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

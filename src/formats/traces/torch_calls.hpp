@@ -5,7 +5,7 @@
 
 #include "formats/traces/readers.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// In the order in which they nest.
 enum class TorchLayer : std::uint8_t { symmetric_memory, c10d, parameters, library };
@@ -98,4 +98,4 @@ void add_torch_call(const TorchCall& call, std::optional<Span> span, const Torch
 /// For what looks like communication and has the name of no layer.
 void leave_out_label(std::string_view name, Count place, TracedRank& rank);
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -5,14 +5,14 @@
 
 #include "support/text_file.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
-TraceFile::TraceFile(fs::path path, ReadBytes read)
+TraceFile::TraceFile(fs::path path, archives::ReadBytes read)
     : path_(std::move(path)), read_(std::move(read)) {
   stream_.exceptions(std::ios::badbit);  // Otherwise getline would swallow our exceptions.
   fill_block();
-  byte_order_mark_ = byte_order_mark_for(block_);
-  block_ = to_utf8(std::move(block_));
+  byte_order_mark_ = support::byte_order_mark_for(block_);
+  block_ = support::to_utf8(std::move(block_));
   setg(block_.data(), block_.data(), block_.data() + block_.size());
 }
 
@@ -44,9 +44,9 @@ void TraceFile::fill_block() {
 int TraceFile::underflow() {
   fill_block();
   if (!byte_order_mark_.empty() && !block_.empty())
-    block_ = to_utf8(std::string(byte_order_mark_) + block_);
+    block_ = support::to_utf8(std::string(byte_order_mark_) + block_);
   setg(block_.data(), block_.data(), block_.data() + block_.size());
   return block_.empty() ? traits_type::eof() : traits_type::to_int_type(block_[0]);
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -6,12 +6,12 @@
 
 #include "formats/archives/walker.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// Reading throws InputError for a damaged archive, and beyond 8 GiB.
 class TraceFile : private std::streambuf {
  public:
-  TraceFile(fs::path path, ReadBytes read);
+  TraceFile(fs::path path, archives::ReadBytes read);
 
   const fs::path& path() const { return path_; }
   /// Up to the first mebibyte, before any is read.
@@ -25,11 +25,11 @@ class TraceFile : private std::streambuf {
   void fill_block();
 
   fs::path path_;
-  ReadBytes read_;
+  archives::ReadBytes read_;
   std::string block_;
   std::string_view byte_order_mark_;
   std::int64_t read_bytes_ = 0;
   std::istream stream_{this};
 };
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -8,7 +8,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // The group's size that a call's two sizes imply: 0 if they say nothing, and -1 if no size fits.
@@ -16,7 +16,7 @@ int implied_size(const TracedCall& call) {
   if (!call.whole_bytes || call.block_bytes.value_or(0) == 0) return 0;
   const Count blocks = *call.whole_bytes / *call.block_bytes;
   const bool fits = blocks * *call.block_bytes == *call.whole_bytes;
-  return fits && blocks > 0 && blocks <= max_ranks ? static_cast<int>(blocks) : -1;
+  return fits && blocks > 0 && blocks <= support::max_ranks ? static_cast<int>(blocks) : -1;
 }
 
 }  // namespace
@@ -36,7 +36,9 @@ void TracedCall::set_bytes(std::optional<Count> input, std::optional<Count> outp
 
 TracedRank::TracedRank(const fs::path& path, const WorkloadOptions& options, const char* source,
                        const char* unit, const char* place)
-    : trace{.path = path, .header = {path.filename(), source, ""}, .account = Account(unit)},
+    : trace{.path = path,
+            .header = {path.filename(), source, ""},
+            .account = support::Account(unit)},
       options_(options),
       place_(place) {}
 
@@ -53,8 +55,8 @@ void TracedRank::add(const TracedCall& call, TraceItems items, Count repeats) {
                                                 : name;
   int& known = sizes_[group];
   if (call.group_size > 0 && known > 0 && size != known) {
-    throw InputError(
-        fmt::format("group {} has {} here, and {} before", group, plural(size, "rank"), known));
+    throw InputError(fmt::format("group {} has {} here, and {} before", group,
+                                 support::plural(size, "rank"), known));
   }
   if (known == 0) known = size;
   if (implied != 0 && implied != known)
@@ -66,7 +68,7 @@ void TracedRank::add(const TracedCall& call, TraceItems items, Count repeats) {
                                 : "sends and receives are listed by --summary, and not replayed",
                      items);
   }
-  Event event = call.event;
+  workload::Event event = call.event;
   event.collective = *collective;
   event.group = position_of(group);
   if (!has_root(*collective)) event.root = 0;
@@ -116,19 +118,19 @@ int TracedRank::size_of(const std::string& group) const {
 }
 
 void TracedRank::complete_groups() {
-  for (RankGroup& group : trace.section.groups) {
+  for (workload::RankGroup& group : trace.section.groups) {
     group.stated_size = size_of(group.name);
     if (std::ssize(members_[group.name]) == group.stated_size)
       group.members = std::move(members_[group.name]);
   }
   for (std::size_t i = 0; i < trace.events.size(); ++i) {
-    Event& event = trace.events[i];
-    const RankGroup& group = trace.section.groups[event.group];
+    workload::Event& event = trace.events[i];
+    const workload::RankGroup& group = trace.section.groups[event.group];
     if (is_block_[i] && group.size() == 0) ask_for_group_size(group.name);
     if (is_block_[i]) event.bytes = bounded_product(event.bytes, group.size());
     if (group.size() == 0 || event.root < group.size()) continue;
     throw InputError(fmt::format("a call has root {}, so group {} cannot have {}; see --group-size",
-                                 event.root, group.name, plural(group.size(), "rank")));
+                                 event.root, group.name, support::plural(group.size(), "rank")));
   }
 }
 
@@ -150,7 +152,7 @@ ParsedTrace TracedRank::finish(std::deque<Span> computing) {
 void ask_for_group_size(const std::string& group) {
   throw InputError(
       fmt::format("the trace does not say how many ranks group {0} has; add --group-size {1}",
-                  group, shell_quote(group + "=N")));
+                  group, support::shell_quote(group + "=N")));
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -6,7 +6,7 @@
 #include "formats/traces/overlaps.hpp"
 #include "support/account.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 /// A call as a file describes it.
 struct TracedCall {
@@ -21,7 +21,7 @@ struct TracedCall {
   std::optional<Count> whole_bytes{};
   std::optional<Count> block_bytes{};
   /// Its datatype, operator, root and times. The rest is filled in.
-  Event event{};
+  workload::Event event{};
   /// When it ran. A reader gives this for all of its calls or for none, and likewise the next.
   std::optional<Span> span{};
   /// Its number within its group, which is the same on every rank.
@@ -41,15 +41,15 @@ struct TraceItems {
 /// What one file holds.
 struct ParsedTrace {
   fs::path path{};
-  WorkloadHeader header{};
+  workload::WorkloadHeader header{};
   /// Nothing where the file does not say.
   std::optional<int> rank{};
-  RankSection section{};
-  Events events{};
+  workload::RankSection section{};
+  workload::Events events{};
   /// For each event, where the file numbers its calls.
   std::vector<Count> sequence{};
   std::vector<ListedCalls> listed{};
-  Account account{""};
+  support::Account account{""};
   /// NCCL's kernels that belong to no call, and their time.
   Count stray_kernels = 0;
   double stray_ns = 0;
@@ -93,4 +93,4 @@ class TracedRank {
 
 [[noreturn]] void ask_for_group_size(const std::string& group);
 
-}  // namespace collscope
+}  // namespace collscope::traces

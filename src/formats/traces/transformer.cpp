@@ -11,7 +11,7 @@
 
 #include <collscope/error.hpp>
 
-namespace collscope {
+namespace collscope::traces {
 namespace {
 
 // The positions of every rank's groups.
@@ -71,7 +71,7 @@ class StageWriter {
     }
   }
 
-  Events events;
+  workload::Events events;
   std::int64_t gap_ns = 0;
 
  private:
@@ -199,9 +199,9 @@ class StageWriter {
 };
 
 // Tensor ranks are neighbours; then come the data ranks, with experts inside, and then the stages.
-std::vector<RankGroup> groups_of(const Model& m, Count rank) {
+std::vector<workload::RankGroup> groups_of(const Model& m, Count rank) {
   const auto spaced = [&](const char* name, Count first, Count size, Count stride) {
-    RankGroup group{.name = name};
+    workload::RankGroup group{.name = name};
     for (Count i = 0; i < size; ++i) group.members.push_back(static_cast<int>(first + i * stride));
     return group;
   };
@@ -222,12 +222,13 @@ std::vector<RankGroup> groups_of(const Model& m, Count rank) {
 
 }  // namespace
 
-Workload generate_training(const Model& model) {
+workload::Workload generate_training(const Model& model) {
   const Count stage_ranks = model.tensor * model.data;
-  Workload workload{{model.name, "generated", "", static_cast<int>(stage_ranks * model.pipeline)}};
+  workload::Workload workload{
+      {model.name, "generated", "", static_cast<int>(stage_ranks * model.pipeline)}};
   for (Count stage = 0; stage < model.pipeline; ++stage) {
     StageWriter writer(model, stage);
-    const auto events = std::make_shared<const Events>(std::move(writer.events));
+    const auto events = std::make_shared<const workload::Events>(std::move(writer.events));
     for (Count rank = stage * stage_ranks; rank < (stage + 1) * stage_ranks; ++rank) {
       workload.ranks.push_back(
           {{static_cast<int>(rank), 0, writer.gap_ns, groups_of(model, rank)}, events});
@@ -236,4 +237,4 @@ Workload generate_training(const Model& model) {
   return workload;
 }
 
-}  // namespace collscope
+}  // namespace collscope::traces

@@ -4,7 +4,7 @@
 
 #include "workload/workload.hpp"
 
-namespace collscope {
+namespace collscope::traces {
 
 struct Model {
   std::string name;
@@ -42,6 +42,6 @@ struct Model {
 Model read_model(const std::string& text, const fs::path& file,
                  const std::vector<std::string>& changes, int ranks);
 
-Workload generate_training(const Model& model);
+workload::Workload generate_training(const Model& model);
 
-}  // namespace collscope
+}  // namespace collscope::traces

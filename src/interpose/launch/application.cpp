@@ -20,7 +20,7 @@
 #include "support/text.hpp"
 #include "workload/recording_marker.hpp"
 
-namespace collscope {
+namespace collscope::interpose {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
@@ -28,7 +28,7 @@ using Variables = std::map<std::string, std::string>;
 // As in `mpirun collscope exec -- ./program`.
 std::optional<std::string> launched_rank() {
   for (const char* name : {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"}) {
-    if (auto rank = environment_variable(name)) return rank;
+    if (auto rank = host::environment_variable(name)) return rank;
   }
   return std::nullopt;
 }
@@ -36,10 +36,10 @@ std::optional<std::string> launched_rank() {
 fs::path program_of(const std::vector<std::string>& command) {
   if (command.empty())
     throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
-  const std::optional<fs::path> program = find_program(command.front());
+  const std::optional<fs::path> program = host::find_program(command.front());
   if (!program) {
-    throw InputError(
-        fmt::format("cannot find the program {}; check its path", shell_quote(command.front())));
+    throw InputError(fmt::format("cannot find the program {}; check its path",
+                                 support::shell_quote(command.front())));
   }
   return *program;
 }
@@ -48,11 +48,12 @@ fs::path program_of(const std::vector<std::string>& command) {
 void warn_of_static_mpi(const std::vector<std::string>& command) {
   if (launched_rank().value_or("0") != "0") return;
   for (const std::string& word : command) {
-    if (const auto file = find_program(word); file && defines_function(*file, "PMPI_Init")) {
+    if (const auto file = host::find_program(word);
+        file && host::defines_function(*file, "PMPI_Init")) {
       spdlog::warn(
           "{} has MPI linked statically, so none of its calls can be replaced or recorded; link it "
           "with the shared library, or source a tuning's env.sh for the library's own rules",
-          shell_quote(word));
+          support::shell_quote(word));
       return;
     }
   }
@@ -64,7 +65,7 @@ void warn_of_static_mpi(const std::vector<std::string>& command) {
   PreloadedCommand command{std::move(words), std::move(variables)};
   if (!command.variables.empty()) {
     warn_of_static_mpi(command.words);
-    if (launched_rank()) command.variables[everywhere_variable] = "1";
+    if (launched_rank()) command.variables[shim::everywhere_variable] = "1";
     add_preload(command, program);
   }
   for (const auto& [name, value] : command.variables) setenv(name.c_str(), value.c_str(), 1);
@@ -82,7 +83,7 @@ int wait_for(pid_t child, const sigset_t& signals) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&signals, &info);
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(child, signal);
-    if (waitpid(child, &status, WNOHANG) == child) return exit_status_of(status);
+    if (waitpid(child, &status, WNOHANG) == child) return host::exit_status_of(status);
   }
 }
 
@@ -90,21 +91,21 @@ int wait_for(pid_t child, const sigset_t& signals) {
 
 void exec_with_tuning(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
-  const fs::path directory = tuning_directory(options.tuning);
+  const fs::path directory = rules::tuning_directory(options.tuning);
   if (!fs::exists(directory) || (fs::exists(directory / "manifest.json") && !launched_rank())) {
     throw InputError(
         fmt::format("{} has no tuning; `collscope tune --out DIR` makes one, and "
                     "`collscope resume DIR` finishes it",
                     options.tuning));
   }
-  Variables variables{{tuning_variable, directory}};
-  if (options.report) variables[report_variable] = "1";
-  if (options.any_bits) variables[any_bits_variable] = "1";
-  if (options.host_buffers) variables[host_buffers_variable] = "1";
+  Variables variables{{shim::tuning_variable, directory}};
+  if (options.report) variables[shim::report_variable] = "1";
+  if (options.any_bits) variables[shim::any_bits_variable] = "1";
+  if (options.host_buffers) variables[shim::host_buffers_variable] = "1";
   try {
-    const DecisionTable table = read_decision_table(directory);
+    const rules::DecisionTable table = rules::read_decision_table(directory);
     // The interposer sets MPI's variables, once it knows the library. NCCL may run without MPI.
-    for (const auto& [name, value] : environment_of(table, directory)) {
+    for (const auto& [name, value] : rules::environment_of(table, directory)) {
       if (name.find("NCCL_") != std::string::npos) variables[name] = value;
     }
   } catch (const std::runtime_error& error) {
@@ -128,12 +129,12 @@ int record_application(const ExecOptions& options) {
     throw InputError(
         fmt::format("cannot write into {}; give another --out", file.parent_path().string()));
   }
-  Variables variables{{record_variable, file},
-                      {most_calls_variable, std::to_string(options.most_calls)}};
+  Variables variables{{shim::record_variable, file},
+                      {shim::most_calls_variable, std::to_string(options.most_calls)}};
   // Only rank 0 writes, so only it needs a parent that checks the outcome.
   if (launched_rank().value_or("0") != "0") replace_process(program, options.command, variables);
-  const RecordingMarker marker(file);
-  variables[recording_marker_variable] = marker.path();
+  const workload::RecordingMarker marker(file);
+  variables[workload::recording_marker_variable] = marker.path();
   sigset_t signals;
   sigemptyset(&signals);
   for (const int it : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&signals, it);
@@ -149,22 +150,23 @@ int record_application(const ExecOptions& options) {
     } catch (const std::exception& error) {
       // Unwinding would remove the parent's marker.
       spdlog::error("{}", error.what());
-      _exit(exit_stopped);
+      _exit(support::exit_stopped);
     }
   }
   const int status = wait_for(child, signals);
   if (marker.shows_failure()) {
     spdlog::error(
         "a recording could not be written, and none of it is kept; make room, and record it again");
-    return status != 0 ? status : exit_stopped;
+    return status != 0 ? status : support::exit_stopped;
   }
   if (fs::exists(file)) {
-    spdlog::info("next: collscope tune --workload {} --out tuned", shell_quote(options.out));
+    spdlog::info("next: collscope tune --workload {} --out tuned",
+                 support::shell_quote(options.out));
     return status;
   }
   spdlog::error(
       "nothing was recorded; the program must link MPI dynamically, and reach MPI_Finalize");
-  return status != 0 ? status : exit_stopped;
+  return status != 0 ? status : support::exit_stopped;
 }
 
-}  // namespace collscope
+}  // namespace collscope::interpose

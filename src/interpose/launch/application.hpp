@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace collscope {
+namespace collscope::interpose {
 
 struct ExecOptions {
   std::vector<std::string> command;
@@ -22,4 +22,4 @@ struct ExecOptions {
 /// Returns the command's exit status, or `exit_stopped` if it succeeded and left no recording.
 int record_application(const ExecOptions& options);
 
-}  // namespace collscope
+}  // namespace collscope::interpose

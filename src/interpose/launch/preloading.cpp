@@ -10,13 +10,13 @@
 #include "interpose/shim/hooks.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::interpose {
 namespace {
 
 using Words = std::vector<std::string>;
 
 std::string shim_path() {
-  const fs::path shim = library_path(shim_file);
+  const fs::path shim = host::library_path(shim::shim_file);
   if (!fs::exists(shim) || shim.string().find_first_of(" :") != std::string::npos) {
     throw MachineError(
         fmt::format("{} is missing, or has a space or colon that LD_PRELOAD cannot hold; install "
@@ -40,7 +40,7 @@ std::string with_entry(const std::string& list, const std::string& entry) {
 // A list of `NAME` and `NAME=value`.
 std::string with_entry(const std::string& settings, char separator, const std::string& name,
                        const std::string& entry) {
-  Words items = split(settings, separator);
+  Words items = support::split(settings, separator);
   for (std::string& item : items) {
     if (item.starts_with(name + "="))
       item = fmt::format("{}={}", name, with_entry(item.substr(name.size() + 1), entry));
@@ -49,7 +49,7 @@ std::string with_entry(const std::string& settings, char separator, const std::s
 }
 
 std::string with_names(const std::string& settings, char separator, const Words& names) {
-  Words items = split(settings, separator);
+  Words items = support::split(settings, separator);
   std::erase(items, "");
   for (const std::string& name : names) {
     const auto is_it = [&](const std::string& it) { return it.substr(0, it.find('=')) == name; };
@@ -63,7 +63,7 @@ class Preloader {
   explicit Preloader(PreloadedCommand& command)
       : words_(command.words), variables_(command.variables) {
     for (const auto& [name, entry] : entries_)
-      variables_[name] = with_entry(environment_variable(name.c_str()).value_or(""), entry);
+      variables_[name] = with_entry(host::environment_variable(name.c_str()).value_or(""), entry);
   }
 
   // `-x NAME=value`, `env NAME=value` and Hydra's `-genv NAME value`, for each program.
@@ -90,7 +90,7 @@ class Preloader {
   // `-x` or from a list, but not from both. The list may be on the command line, in the
   // environment or in a file of parameters.
   void forward_through_open_mpi(const fs::path& launcher) {
-    variables_[everywhere_variable] = "1";
+    variables_[shim::everywhere_variable] = "1";
     constexpr const char* list_name = "mca_base_env_list";
     const std::string parameters = open_mpi_parameters(launcher);
     const std::string delimiter = mca_value("mca_base_env_list_delimiter", parameters);
@@ -125,10 +125,10 @@ class Preloader {
 
   void forward_through_srun() {
     const auto extended = [&](const std::string& list) {
-      std::string longer = with_ours(to_upper(list) == "NONE" ? "" : list, ',');
+      std::string longer = with_ours(support::to_upper(list) == "NONE" ? "" : list, ',');
       // Beside ALL, a variable of the environment would win over the value in the list.
       for (const auto& [name, entry] : entries_) {
-        if (list.find(name + "=") != std::string::npos && !environment_variable(name.c_str()))
+        if (list.find(name + "=") != std::string::npos && !host::environment_variable(name.c_str()))
           variables_.erase(name);
       }
       return longer;
@@ -140,7 +140,7 @@ class Preloader {
         words_[at] = std::string(joined) + extended(words_[at].substr(joined.size()));
     }
     for (const char* name : {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"}) {
-      if (const auto list = environment_variable(name)) variables_[name] = extended(*list);
+      if (const auto list = host::environment_variable(name)) variables_[name] = extended(*list);
     }
   }
 
@@ -149,8 +149,8 @@ class Preloader {
     const fs::path info = launcher.parent_path() / "ompi_info";
     if (!fs::exists(info)) return "";
     // It would otherwise load every component, which delays the job by as much as MPI_Init does.
-    return run_and_capture({{"OMPI_MCA_mca_base_component_disable_dlopen=1"},
-                            {info, "--param", "mca", "base", "--level", "9", "--parsable"}})
+    return host::run_and_capture({{"OMPI_MCA_mca_base_component_disable_dlopen=1"},
+                                  {info, "--param", "mca", "base", "--level", "9", "--parsable"}})
         .output;
   }
 
@@ -188,9 +188,9 @@ class Preloader {
 
   std::string mca_value(const std::string& name, const std::string& parameters) {
     if (const std::string* given = mca_argument(name)) return *given;
-    if (const auto set = environment_variable(("OMPI_MCA_" + name).c_str())) return *set;
+    if (const auto set = host::environment_variable(("OMPI_MCA_" + name).c_str())) return *set;
     const std::string label = "mca:mca:base:param:" + name + ":value:";
-    for (const std::string& line : split(parameters, '\n')) {
+    for (const std::string& line : support::split(parameters, '\n')) {
       if (!line.starts_with(label)) continue;
       // A value with a colon is printed in quotes.
       const std::string value = line.substr(label.size());
@@ -203,7 +203,7 @@ class Preloader {
   std::map<std::string, std::string>& variables_;
   // What we add to two lists that users set too. Ours come last, so theirs keep their order.
   std::map<std::string, std::string> entries_{{"LD_PRELOAD", shim_path()},
-                                              {"ASAN_OPTIONS", asan_option}};
+                                              {"ASAN_OPTIONS", shim::asan_option}};
 };
 
 }  // namespace
@@ -214,10 +214,10 @@ void add_preload(PreloadedCommand& command, const fs::path& program) {
   const std::string name = program.filename();
   if (name == "srun") return preloader.forward_through_srun();
   if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun") return;
-  const std::string version = run_and_capture({{}, {program, "--version"}}).output;
+  const std::string version = host::run_and_capture({{}, {program, "--version"}}).output;
   if (version.find("Open MPI") != std::string::npos || version.find("OpenRTE") != std::string::npos)
     return preloader.forward_through_open_mpi(program);
   preloader.forward_through_hydra();
 }
 
-}  // namespace collscope
+}  // namespace collscope::interpose

@@ -7,7 +7,7 @@
 
 #include "support/files.hpp"
 
-namespace collscope {
+namespace collscope::interpose {
 
 struct PreloadedCommand {
   std::vector<std::string> words;
@@ -19,4 +19,4 @@ struct PreloadedCommand {
 /// the variables that ranks get, ours are added to what it says. `program` is the first word's.
 void add_preload(PreloadedCommand& command, const fs::path& program);
 
-}  // namespace collscope
+}  // namespace collscope::interpose

@@ -8,8 +8,8 @@
 
 namespace {
 
-using collscope::TunerRule;
-using collscope::TunerRules;
+using collscope::nccl_tuner::TunerRule;
+using collscope::nccl_tuner::TunerRules;
 
 // Of NCCL's tuner_v4.h.
 using Logger = void (*)(int level, unsigned long flags, const char* file, int line,
@@ -21,7 +21,7 @@ constexpr float unavailable = -1;
 int start_tuner(std::size_t ranks, std::size_t nodes, Logger log, void** context) noexcept {
   const char* path = std::getenv("COLLSCOPE_NCCL_RULES");
   std::ifstream file(path != nullptr ? path : "");
-  std::optional<TunerRules> rules = collscope::read_tuner_rules(file, ranks, nodes);
+  std::optional<TunerRules> rules = collscope::nccl_tuner::read_tuner_rules(file, ranks, nodes);
   if (!rules && log != nullptr) {
     log(warning_level, ~0UL, __FILE__, __LINE__,
         "collscope: $COLLSCOPE_NCCL_RULES (%s) is missing or damaged; NCCL keeps its own choices",

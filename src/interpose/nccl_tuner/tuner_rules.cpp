@@ -7,7 +7,7 @@
 
 #include "model/nccl_names.hpp"
 
-namespace collscope {
+namespace collscope::nccl_tuner {
 namespace {
 
 // In the order of NCCL's ncclFunc_t.
@@ -54,4 +54,4 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
   return std::nullopt;
 }
 
-}  // namespace collscope
+}  // namespace collscope::nccl_tuner

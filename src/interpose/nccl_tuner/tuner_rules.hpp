@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace collscope {
+namespace collscope::nccl_tuner {
 
 /// In NCCL's own numbering.
 struct TunerRule {
@@ -22,4 +22,4 @@ using TunerRules = std::vector<TunerRule>;
 std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks,
                                            std::size_t nodes);
 
-}  // namespace collscope
+}  // namespace collscope::nccl_tuner

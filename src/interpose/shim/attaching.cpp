@@ -12,7 +12,7 @@
 
 #include "interpose/shim/symbols.hpp"
 
-namespace collscope {
+namespace collscope::shim {
 namespace {
 
 std::atomic_flag has_seen_start;
@@ -80,4 +80,4 @@ void explain_missed_start(bool was_called) {
   }
 }
 
-}  // namespace collscope
+}  // namespace collscope::shim

@@ -3,7 +3,7 @@
 
 #include "interpose/shim/hooks.hpp"
 
-namespace collscope {
+namespace collscope::shim {
 
 /// Called as the application starts MPI. Only the first call does anything.
 void attach_engine(const Hooks& hooks);
@@ -11,4 +11,4 @@ void attach_engine(const Hooks& hooks);
 /// Called at exit. `was_called` says whether any MPI function came through the preload library.
 void explain_missed_start(bool was_called);
 
-}  // namespace collscope
+}  // namespace collscope::shim

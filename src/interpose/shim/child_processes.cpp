@@ -13,7 +13,7 @@
 
 #include "interpose/shim/hooks.hpp"
 
-namespace collscope {
+namespace collscope::shim {
 namespace {
 
 using Strings = char* const*;
@@ -96,41 +96,41 @@ int exec_by(NextFunction<Exec>& next, const char* file, Strings words, Strings e
 }
 
 }  // namespace
-}  // namespace collscope
+}  // namespace collscope::shim
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's declarations
 #pragma GCC visibility push(default)
 extern "C" {
 
-using collscope::Strings;
+using namespace collscope::shim;
 
 int execve(const char* file, Strings words, Strings environment) noexcept {
-  return exec_by(collscope::next_execve, file, words, environment);
+  return exec_by(next_execve, file, words, environment);
 }
 
 int execvpe(const char* file, Strings words, Strings environment) noexcept {
-  return exec_by(collscope::next_execvpe, file, words, environment);
+  return exec_by(next_execvpe, file, words, environment);
 }
 
 int execv(const char* file, Strings words) noexcept {
-  return exec_by(collscope::next_execve, file, words, environ);
+  return exec_by(next_execve, file, words, environ);
 }
 
 int execvp(const char* file, Strings words) noexcept {
-  return exec_by(collscope::next_execvpe, file, words, environ);
+  return exec_by(next_execvpe, file, words, environ);
 }
 
 int posix_spawn(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
                 const posix_spawnattr_t* attributes, Strings words, Strings environment) {
-  return collscope::start_preloaded(environment, [&](Strings it) {
-    return collscope::next_posix_spawn.get()(child, file, actions, attributes, words, it);
+  return start_preloaded(environment, [&](Strings it) {
+    return next_posix_spawn.get()(child, file, actions, attributes, words, it);
   });
 }
 
 int posix_spawnp(pid_t* child, const char* file, const posix_spawn_file_actions_t* actions,
                  const posix_spawnattr_t* attributes, Strings words, Strings environment) {
-  return collscope::start_preloaded(environment, [&](Strings it) {
-    return collscope::next_posix_spawnp.get()(child, file, actions, attributes, words, it);
+  return start_preloaded(environment, [&](Strings it) {
+    return next_posix_spawnp.get()(child, file, actions, attributes, words, it);
   });
 }
 

@@ -47,8 +47,8 @@
 #define WORDS_10(T) WORDS_9(T), T j
 // clang-format on
 
-namespace collscope {
+namespace collscope::shim {
 
 using Word = std::uintptr_t;
 
-}  // namespace collscope
+}  // namespace collscope::shim

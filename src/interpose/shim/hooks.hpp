@@ -2,7 +2,7 @@
 // library; an engine is compiled for one.
 #pragma once
 
-namespace collscope {
+namespace collscope::shim {
 
 struct Hooks {
   /// Where calls of a function go now, by its name without `MPI_`. Null if the library lacks it.
@@ -32,4 +32,4 @@ inline constexpr const char* start_timeout_variable = "COLLSCOPE_START_TIMEOUT";
 /// Lets AddressSanitizer start although its runtime is not the first library.
 inline constexpr const char* asan_option = "verify_asan_link_order=0";
 
-}  // namespace collscope
+}  // namespace collscope::shim

@@ -9,7 +9,7 @@
 #include "interpose/shim/symbols.hpp"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): the words are the application's pointers
-namespace collscope {
+namespace collscope::shim {
 namespace {
 
 constexpr int count_error = 2;  // MPI_ERR_COUNT in every library
@@ -97,5 +97,5 @@ int call_narrowed(void* int_form, const char* kinds, bool is_blocking, std::arra
   return code;
 }
 
-}  // namespace collscope
+}  // namespace collscope::shim
 // NOLINTEND(performance-no-int-to-ptr)

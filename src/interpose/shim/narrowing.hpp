@@ -8,10 +8,10 @@
 
 #include "interpose/shim/functions.hpp"
 
-namespace collscope {
+namespace collscope::shim {
 
 /// Calls `int_form` with the counts narrowed to int. `kinds` is as in functions.hpp, and the words
 /// after those are the communicator and, if it is not blocking, the request.
 int call_narrowed(void* int_form, const char* kinds, bool is_blocking, std::array<Word, 10> words);
 
-}  // namespace collscope
+}  // namespace collscope::shim

@@ -20,7 +20,7 @@
 #define COLLSCOPE_JUMPS \
   COLLSCOPE_PLAIN_FUNCTIONS(EACH) COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS)
 
-namespace collscope {
+namespace collscope::shim {
 namespace {
 
 #define EACH(name, words) slot_##name,
@@ -123,5 +123,5 @@ extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
   return asan_option;
 }
 
-}  // namespace collscope
+}  // namespace collscope::shim
 // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)

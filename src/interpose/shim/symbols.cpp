@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-namespace collscope {
+namespace collscope::shim {
 namespace {
 
 // Python loads MPI out of sight of other libraries. This brings it into view, for the engine too.
@@ -59,4 +59,4 @@ void* tool_function(const char* name) {
   return function != nullptr && object_of(function) != object_of(profiled) ? function : nullptr;
 }
 
-}  // namespace collscope
+}  // namespace collscope::shim

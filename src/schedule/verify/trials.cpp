@@ -62,7 +62,8 @@ std::vector<Problem> counts_for(const ChosenAlgorithm& chosen, int ranks) {
   }
   if (collective == Collective::reduce_scatter) {
     for (int rank = 0; rank < ranks; ++rank) {
-      problem.block_counts.push_back(static_cast<Count>(below(mix(ranks, rank), 4)) * 3);
+      problem.block_counts.push_back(
+          static_cast<Count>(support::below(support::mix(ranks, rank), 4)) * 3);
     }
     problem.count = std::reduce(problem.block_counts.begin(), problem.block_counts.end());
     problems.push_back(problem);

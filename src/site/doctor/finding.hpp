@@ -3,7 +3,7 @@
 
 #include "site/site.hpp"
 
-namespace collscope {
+namespace collscope::site {
 
 struct Finding {
   enum class Level {
@@ -22,8 +22,8 @@ using Findings = std::vector<Finding>;
 
 /// Each library's runner, its launcher, a launch of two ranks and their binding, and the variables
 /// of the user's environment that the libraries would read.
-Findings examine_libraries(const SiteConfig& config);
+Findings examine_libraries(const config::SiteConfig& config);
 /// The timer and the sources of noise. `root` holds /proc and /sys.
 Findings examine_machine(const fs::path& root = "/");
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -14,7 +14,7 @@
 #include "site/runner_protocol.hpp"
 #include "support/text.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 using Level = Finding::Level;
@@ -25,8 +25,8 @@ std::string on_one_line(const std::string& text) {
 
 Finding judge_binding(const std::string& subject, const std::vector<std::string>& bindings,
                       bool same_node) {
-  const std::vector<int> first = parse_cpu_list(bindings[0]);
-  const std::vector<int> second = parse_cpu_list(bindings[1]);
+  const std::vector<int> first = host::parse_cpu_list(bindings[0]);
+  const std::vector<int> second = host::parse_cpu_list(bindings[1]);
   const std::string text =
       fmt::format("two ranks run on processors {} and {}", bindings[0], bindings[1]);
   if (!same_node) return {subject, Level::ok, text + ", of two nodes"};
@@ -53,8 +53,8 @@ void try_launch(const Site& site, Findings& findings) {
                                launcher + " is not tried outside an allocation",
                                "run `collscope doctor` inside salloc too"});
   }
-  const Captured answer =
-      run_and_capture(launcher_command(site, library, {{2}, "", {}, {"--probe"}}));
+  const host::Captured answer =
+      host::run_and_capture(launcher_command(site, library, {{2}, "", {}, {"--probe"}}));
   const std::optional<Probe> probe = parse_probe(answer.output);
   if (!probe || probe->ranks != 2) {
     return findings.push_back(
@@ -82,16 +82,16 @@ std::string effect_of(const std::string& name) {
       {"ld_preload", "may replace or wrap MPI's functions"},
   }};
   for (const auto& [pattern, effect] : effects) {
-    if (glob_matches(pattern, to_lower(name))) return effect;
+    if (support::glob_matches(pattern, support::to_lower(name))) return effect;
   }
   return "changes how the library moves data";
 }
 
 // Open MPI's launcher and its OpenSHMEM share a prefix with the library, which knows neither's.
 bool is_for_another_layer(const std::string& name) {
-  return glob_matches("OMPI_MCA_@(plm|orte|ras|rmaps|rtc|oob|ess|hwloc|routed|odls|iof)*", name,
-                      true) ||
-         glob_matches("OMPI_MCA_@(oshmem|spml|sshmem|scoll|memheap|atomic)*", name, true);
+  return support::glob_matches("OMPI_MCA_@(plm|orte|ras|rmaps|rtc|oob|ess|hwloc|routed|odls|iof)*",
+                               name, true) ||
+         support::glob_matches("OMPI_MCA_@(oshmem|spml|sshmem|scoll|memheap|atomic)*", name, true);
 }
 
 void examine_environment(const std::vector<Catalogue>& catalogues, Findings& findings) {
@@ -102,7 +102,7 @@ void examine_environment(const std::vector<Catalogue>& catalogues, Findings& fin
   authorities.reserve(catalogues.size());
   for (const Catalogue& catalogue : catalogues) authorities.push_back(&catalogue);
   const std::size_t before = findings.size();
-  for (const auto& variable : whole_environment()) {
+  for (const auto& variable : host::whole_environment()) {
     const std::string& name = variable.first;
     const bool only_locates = name.ends_with("_ROOT") || name.ends_with("_DIR") ||
                               name.ends_with("_HOME") || name.ends_with("_VERSION");
@@ -110,11 +110,12 @@ void examine_environment(const std::vector<Catalogue>& catalogues, Findings& fin
         only_locates) {
       continue;
     }
-    const std::string shown = looks_secret(name) ? name : name + "=" + variable.second;
+    const std::string shown = host::looks_secret(name) ? name : name + "=" + variable.second;
     Finding finding{"environment", Level::warning, shown + " " + effect_of(name),
                     "unset it, unless it is part of what you want to measure"};
     try {
-      if (!is_for_another_layer(name)) check_raw_settings({{name, {variable.second}}}, authorities);
+      if (!is_for_another_layer(name))
+        config::check_raw_settings({{name, {variable.second}}}, authorities);
     } catch (const InputError& error) {
       finding = {"environment", Level::problem, error.what(), "correct it, or unset it"};
     }
@@ -127,10 +128,10 @@ void examine_environment(const std::vector<Catalogue>& catalogues, Findings& fin
 
 }  // namespace
 
-Findings examine_libraries(const SiteConfig& config) {
+Findings examine_libraries(const config::SiteConfig& config) {
   Findings findings;
   std::vector<Catalogue> catalogues;
-  for (const LibraryConfig& library : available_libraries(config)) {
+  for (const config::LibraryConfig& library : available_libraries(config)) {
     try {
       const Site site = detect_site(config, {library.name});
       const Catalogue& catalogue = catalogues.emplace_back(site.libraries.front().catalogue);
@@ -141,10 +142,10 @@ Findings examine_libraries(const SiteConfig& config) {
       const auto forced = std::ranges::count_if(
           catalogue.entries,
           [](const Catalogue::Entry& entry) { return AlgorithmId(entry.name).family == "mpi"; });
-      findings.push_back(
-          {library.name, Level::ok,
-           fmt::format("{}, with {} to force{}", catalogue.library, plural(forced, "algorithm"),
-                       catalogue.can_be_observed() ? "" : ", all unverified")});
+      findings.push_back({library.name, Level::ok,
+                          fmt::format("{}, with {} to force{}", catalogue.library,
+                                      support::plural(forced, "algorithm"),
+                                      catalogue.can_be_observed() ? "" : ", all unverified")});
       if (!catalogue.forcing_changes_default.empty()) {
         findings.push_back({library.name, Level::warning,
                             catalogue.forcing_changes_default +
@@ -166,4 +167,4 @@ Findings examine_libraries(const SiteConfig& config) {
   return findings;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

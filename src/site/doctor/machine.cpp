@@ -9,7 +9,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 
-namespace collscope {
+namespace collscope::site {
 namespace {
 
 struct ClockReadings {
@@ -44,7 +44,7 @@ ClockReadings read_the_clock() {
 
 Findings examine_machine(const fs::path& root) {
   const auto word_in = [&](const char* file) {
-    return split(read_kernel_file(root / file), ' ').front();
+    return support::split(host::read_kernel_file(root / file), ' ').front();
   };
   Findings findings;
   const auto note = [&](const char* subject, bool is_fine, std::string text, const char* remedy) {
@@ -57,17 +57,17 @@ Findings examine_machine(const fs::path& root) {
       word_in("sys/devices/system/clocksource/clocksource0/current_clocksource");
   note("timer",
        clock.resolution_ns <= 100 && source != "hpet" && source != "acpi_pm" && source != "jiffies",
-       fmt::format("steps of {}{}", format_time(clock.resolution_ns),
+       fmt::format("steps of {}{}", support::format_time(clock.resolution_ns),
                    source.empty() ? "" : ", from " + source),
        "use --sync batch for small sizes, or have the clock source set to tsc");
   note("noise", clock.stolen <= 0.01,
        fmt::format("a spinning core lost {:.2f}% of its time to other work", 100 * clock.stolen),
        "measure on nodes of your own (--exclusive), with nothing else running");
 
-  const Cpus cpus = detect_cpus();
+  const host::Cpus cpus = host::detect_cpus();
   if (const std::string load = word_in("proc/loadavg"); !load.empty()) {
-    note("load", parse_real(load) <= 0.25 * cpus.machine_cores,
-         fmt::format("{} on {}", load, plural(cpus.machine_cores, "core")),
+    note("load", support::parse_real(load) <= 0.25 * cpus.machine_cores,
+         fmt::format("{} on {}", load, support::plural(cpus.machine_cores, "core")),
          "wait for the other work to end, or measure in an allocation");
   }
   if (const std::string governor = word_in("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
@@ -93,4 +93,4 @@ Findings examine_machine(const fs::path& root) {
   return findings;
 }
 
-}  // namespace collscope
+}  // namespace collscope::site

@@ -171,8 +171,8 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t /*shared*/, cudaStream_t stream) {
   if (grid.x == 0 || block.x == 0 || block.x > 1024) return cudaErrorInvalidConfiguration;
-  const auto kernel = reinterpret_cast<collscope::Kernel>(const_cast<void*>(function));
-  enqueue(stream, [=, given = *static_cast<collscope::KernelArguments*>(arguments[0])] {
+  const auto kernel = reinterpret_cast<collscope::gpu::Kernel>(const_cast<void*>(function));
+  enqueue(stream, [=, given = *static_cast<collscope::gpu::KernelArguments*>(arguments[0])] {
     place = {.block_size = std::min(block.x, 5U), .grid_size = std::min(grid.x, 3U)};
     for (place.block.x = 0; place.block.x < place.grid_size.x; ++place.block.x) {
       for (place.thread.x = 0; place.thread.x < place.block_size.x; ++place.thread.x) kernel(given);

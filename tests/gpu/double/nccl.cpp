@@ -25,8 +25,8 @@ struct ncclComm {
   std::string directory;
   int ranks;
   int rank;
-  std::string algorithm = collscope::to_upper(gpu_double::setting("NCCL_ALGO"));
-  std::string protocol = collscope::to_upper(gpu_double::setting("NCCL_PROTO"));
+  std::string algorithm = collscope::support::to_upper(gpu_double::setting("NCCL_ALGO"));
+  std::string protocol = collscope::support::to_upper(gpu_double::setting("NCCL_PROTO"));
   std::map<std::string, int> sequence{};
   ncclResult_t failure = ncclSuccess;
 
@@ -71,7 +71,7 @@ std::string next_file(ncclComm& comm, const char* kind, int from, int to, const 
 }
 
 std::optional<std::string> take(const std::string& file) {
-  std::optional<std::string> content = read_file(file);
+  std::optional<std::string> content = support::read_file(file);
   if (content) unlink(file.c_str());
   return content;
 }
@@ -113,7 +113,9 @@ struct Operation {
   std::string signature() const {
     return fmt::format("{} {} {} {} {}:", name, count, +type, +op, root);
   }
-  bool is(const char* names) const { return glob_matches(fmt::format("@({})", names), name, true); }
+  bool is(const char* names) const {
+    return support::glob_matches(fmt::format("@({})", names), name, true);
+  }
   std::size_t in_bytes(const ncclComm& comm) const {
     if (is("Broadcast|Scatter") && comm.rank != root) return 0;
     return block_bytes() * (is("ReduceScatter|AlltoAll|Scatter") ? comm.ranks : 1);
@@ -152,8 +154,8 @@ std::string result_of(const Operation& call, const ncclComm& comm,
   for (std::string& input : inputs) {
     if (op == Op::avg) average(datatype, input, comm.ranks, false);
     if (&input != inputs.data()) {
-      reduce_kernel(datatype, op)(data(inputs[0]), data(inputs[0]), data(input),
-                                  static_cast<Count>(call.count));
+      cpu::reduce_kernel(datatype, op)(data(inputs[0]), data(inputs[0]), data(input),
+                                       static_cast<Count>(call.count));
     }
   }
   if (op == Op::avg) average(datatype, inputs[0], comm.ranks, true);
@@ -243,9 +245,10 @@ ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stre
                   if (fault == "error") comm.failure = ncclRemoteError;
                   if (fault == "error" || fault == "hang") return false;
                   for (int peer = static_cast<int>(files.size()); peer < comm.ranks; ++peer) {
-                    replace_file(next_file(comm, "collective", comm.rank, peer, "out"),
-                                 call.signature() + std::string(static_cast<const char*>(call.in),
-                                                                call.in_bytes(comm)));
+                    support::replace_file(
+                        next_file(comm, "collective", comm.rank, peer, "out"),
+                        call.signature() +
+                            std::string(static_cast<const char*>(call.in), call.in_bytes(comm)));
                     files.push_back(next_file(comm, "collective", peer, comm.rank, "in"));
                   }
                   while (inputs.size() < files.size()) {
@@ -338,8 +341,8 @@ ncclResult_t ncclSend(const void* from, size_t count, ncclDataType_t type, int p
   require_device_memory(from, bytes);
   return submit(*comm, stream, [=, file = std::string()]() mutable {
     if (file.empty()) {
-      replace_file(file = next_file(*comm, "message", comm->rank, peer, "out"),
-                   {static_cast<const char*>(from), bytes});
+      support::replace_file(file = next_file(*comm, "message", comm->rank, peer, "out"),
+                            {static_cast<const char*>(from), bytes});
     }
     return access(file.c_str(), F_OK) != 0;
   });

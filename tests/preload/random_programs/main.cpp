@@ -212,7 +212,7 @@ int main(int argc, char** argv) {
   if (argc != 4) return 2;
   first_seed = std::strtoull(argv[2], nullptr, 10);
   const std::uint64_t programs = std::strtoull(argv[3], nullptr, 10);
-  Dice dice(collscope::mix(first_seed, programs));
+  Dice dice(collscope::support::mix(first_seed, programs));
   // A handler that is registered before MPI_Init runs after the destructors of all that MPI loads.
   const bool ends_in_handler = dice.one_in(2);
   if (ends_in_handler) std::atexit(finish);
