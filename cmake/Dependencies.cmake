@@ -35,6 +35,7 @@ if(NOT COLLSCOPE_PINNED)
   find_package(fmt 9 QUIET)
   find_package(nlohmann_json 3.11 QUIET)
   find_package(CLI11 2.1 QUIET)
+  find_package(ZLIB QUIET)
   # It must use the same fmt as we do, and not the copy that it may bundle.
   find_path(SPDLOG_BUNDLED_FMT spdlog/fmt/bundled/format.h NO_CACHE)
   if(fmt_FOUND AND NOT SPDLOG_BUNDLED_FMT)
@@ -59,6 +60,10 @@ if(NOT nlohmann_json_FOUND)
 endif()
 if(NOT CLI11_FOUND)
   add_pinned(CLI11 CLI11)
+endif()
+if(NOT ZLIB_FOUND)
+  add_pinned(zlib zlibstatic)
+  add_library(ZLIB::ZLIB ALIAS zlibstatic)
 endif()
 
 # These have no CMake package that every distribution installs, so each gets a target external::NAME.

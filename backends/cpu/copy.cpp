@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 #ifdef __x86_64__
 #include <immintrin.h>

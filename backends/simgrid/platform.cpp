@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdlib>
 
-#include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -1,5 +1,4 @@
 // `list` and `verify`.
-#include <algorithm>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

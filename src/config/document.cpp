@@ -8,7 +8,6 @@
 #include <set>
 
 #include "config/value.hpp"
-#include "support/json_file.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
-#include <spdlog/spdlog.h>
 
 #include "driver/failure_attribution.hpp"
 #include "driver/pending_work.hpp"
@@ -11,7 +10,6 @@
 #include "driver/run_lock.hpp"
 #include "plan/forecast.hpp"
 #include "support/random.hpp"
-#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace collscope::driver {

@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <numeric>
 
 #include <collscope/count_pattern.hpp>
-#include <collscope/error.hpp>
 #include <collscope/parameters.hpp>
 #include <fmt/format.h>
 

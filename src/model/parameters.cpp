@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include <collscope/error.hpp>
 #include <collscope/parameters.hpp>

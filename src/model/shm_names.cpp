@@ -1,7 +1,5 @@
 #include "model/shm_names.hpp"
 
-#include <algorithm>
-
 #include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"

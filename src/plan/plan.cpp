@@ -10,10 +10,8 @@
 #include "config/portable_settings.hpp"
 #include "host/system_info.hpp"
 #include "model/algorithm_id.hpp"
-#include "model/helper_ranks.hpp"
 #include "plan/forecast.hpp"
 #include "support/random.hpp"
-#include "support/text.hpp"
 #include "support/text_file.hpp"
 
 namespace collscope::plan {

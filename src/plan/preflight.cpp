@@ -1,6 +1,5 @@
 #include "plan/preflight.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include <collscope/error.hpp>

@@ -74,7 +74,8 @@ std::optional<double> in_us(std::optional<double> time_ns) {
   return only_if(time_ns.has_value(), time_ns.value_or(0) / 1e3);
 }
 
-std::optional<double> end_of(const std::optional<stats::Comparison>& ratio, double Interval::*end) {
+std::optional<double> end_of(const std::optional<stats::Comparison>& ratio,
+                             double stats::Interval::*end) {
   return ratio ? member_of(ratio->interval, end) : std::nullopt;
 }
 

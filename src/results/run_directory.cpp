@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "support/json_file.hpp"
-
 namespace collscope::results {
 namespace {
 

@@ -152,7 +152,7 @@ int run_by_hand(const driver::ExperimentArguments& arguments, const fs::path& ou
 }
 
 int print_catalogue() {
-  fmt::print("{}", to_json(backend::runtime().catalogue()));
+  fmt::print("{}", site::to_json(backend::runtime().catalogue()));
   return support::exit_done;
 }
 

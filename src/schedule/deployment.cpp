@@ -1,7 +1,5 @@
 #include "schedule/deployment.hpp"
 
-#include <algorithm>
-
 #include <collscope/error.hpp>
 
 #include "model/algorithm_id.hpp"

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -1,7 +1,20 @@
 #include "site/runner_protocol.hpp"
 
-#include "support/json_file.hpp"
 #include "support/text.hpp"
+
+namespace collscope {
+
+// Both programs come from one build, so enumerations travel as numbers.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, default_value, meaning, least, most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, type, scope, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, parameters,
+                                   environment, only_by_name, refusal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
+                                   variables, forcing_environment, observing_environment,
+                                   forcing_changes_default, selection_tree)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, state, detail)
+
+}  // namespace collscope
 
 namespace collscope::site {
 namespace {
@@ -23,15 +36,6 @@ std::optional<Answer> line_with(const std::string& output, const char* key) {
 
 }  // namespace
 
-// Both programs come from one build, so enumerations travel as numbers.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, default_value, meaning, least, most)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, type, scope, choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, parameters,
-                                   environment, only_by_name, refusal)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
-                                   variables, forcing_environment, observing_environment,
-                                   forcing_changes_default, selection_tree)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, state, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, ranks, bindings, read_back)
 
 std::string to_json(const Catalogue& catalogue) {

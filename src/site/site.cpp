@@ -10,7 +10,6 @@
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "support/host_list.hpp"
-#include "support/json_file.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 

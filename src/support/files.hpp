@@ -7,9 +7,11 @@
 #include <string>
 #include <string_view>
 
-namespace collscope::support {
-
+namespace collscope {
 namespace fs = std::filesystem;
+}
+
+namespace collscope::support {
 
 /// An open file descriptor.
 class File {

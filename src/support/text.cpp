@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -4,7 +4,6 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include "driver/run_driver.hpp"
 #include "host/system_info.hpp"

@@ -5,7 +5,6 @@
 #include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
 #include "schedule/deployment.hpp"
-#include "support/json_file.hpp"
 
 namespace collscope::tune {
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 

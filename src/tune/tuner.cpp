@@ -10,7 +10,6 @@
 #include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
 #include "model/algorithm_id.hpp"
-#include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"

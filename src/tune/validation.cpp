@@ -1,7 +1,5 @@
 #include "tune/validation.hpp"
 
-#include <algorithm>
-
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "support/text.hpp"
-#include "support/units.hpp"
 
 namespace collscope::workload {
 namespace {

@@ -126,6 +126,6 @@ int stress_threads(std::int64_t calls, int ranks) {
 int main(int argc, char** argv) {
   using collscope::support::parse_integer;
   if (argc != 3) return 2;
-  return collscope::stress_threads(support::parse_integer(argv[1]),
-                                   static_cast<int>(support::parse_integer(argv[2])));
+  return collscope::stress_threads(collscope::support::parse_integer(argv[1]),
+                                   static_cast<int>(collscope::support::parse_integer(argv[2])));
 }

@@ -112,7 +112,7 @@ bool imports(const std::string& bytes) {
   });
 }
 
-bool traces(const std::string& bytes) {
+bool trace_files(const std::string& bytes) {
   const InputFiles files(bytes, {"trace"});
   return accepts([&] {
     const traces::WorkloadOptions options{{files.root / "trace"}, {{"", {2, 1}}}};
@@ -166,7 +166,7 @@ bool nccl_rules(const std::string& text) {
 const std::map<std::string, Parser>& parsers() {
   static const std::map<std::string, Parser> all{
       {"sizes", sizes}, {"hosts", hosts},     {"experiments", experiments},
-      {"runs", runs},   {"imports", imports}, {"traces", traces},
+      {"runs", runs},   {"imports", imports}, {"traces", trace_files},
       {"msccl", msccl}, {"tables", tables},   {"nccl_rules", nccl_rules}};
   return all;
 }

@@ -93,13 +93,13 @@ class Trial {
 
   /// Then the undecided cases get the launches that are offered, for the next look.
   Rates look() {
-    const std::vector<RegressionResult> results = measure_and_test();
-    const auto is_slower = [](const RegressionResult& it) {
-      return it.kind == RegressionResult::Kind::slower;
+    const std::vector<stats::RegressionResult> results = measure_and_test();
+    const auto is_slower = [](const stats::RegressionResult& it) {
+      return it.kind == stats::RegressionResult::Kind::slower;
     };
     if (std::ranges::any_of(results, is_slower)) return {1, is_slower(results[0]) ? 1.0 : 0, 0};
     const int offered =
-        std::ranges::max(results, {}, &RegressionResult::enough_launches).enough_launches;
+        std::ranges::max(results, {}, &stats::RegressionResult::enough_launches).enough_launches;
     for (std::size_t i = 0; i < cases_.size(); ++i) {
       if (results[i].enough_launches == 0) continue;
       cases_[i].wanted = offered;
@@ -133,9 +133,9 @@ class Trial {
     return has_measured;
   }
 
-  std::vector<RegressionResult> measure_and_test() {
+  std::vector<stats::RegressionResult> measure_and_test() {
     while (launch(0)) launch(1);
-    std::vector<RegressionCase> tested;
+    std::vector<stats::RegressionCase> tested;
     for (MadeUpCase& it : cases_) {
       for (std::vector<double>& side : it.times) std::ranges::sort(side);
       tested.push_back({{it.times[0], it.times[1]}, it.earlier_looks});

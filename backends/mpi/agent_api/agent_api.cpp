@@ -77,12 +77,12 @@ int collscope_agent_get(collscope_agent* agent, uint64_t to, int rank, uint64_t 
 }
 
 int collscope_agent_flush(collscope_agent* agent, uint64_t* ticket) {
-  return agent->host().post(flush_command, 0, 0, 0, 0, ticket);
+  return agent->host().post(offload::flush_command, 0, 0, 0, 0, ticket);
 }
 
 int collscope_agent_chain(collscope_agent* agent, uint64_t first, uint64_t count,
                           uint64_t* ticket) {
-  return agent->host().post(chain_command, 0, 0, first, count, ticket);
+  return agent->host().post(offload::chain_command, 0, 0, first, count, ticket);
 }
 
 int collscope_agent_test(collscope_agent* agent, uint64_t ticket) {

@@ -8,7 +8,7 @@
 namespace collscope::interposer {
 
 /// The head of an allocation.
-struct alignas(cache_line_bytes) StagedBuffers::Memory {
+struct alignas(shm::cache_line_bytes) StagedBuffers::Memory {
   Count bytes;
 };
 

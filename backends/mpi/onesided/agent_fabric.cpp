@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 
 #include <cstdio>
-#include <cstring>
 
 #include "mpi/onesided/agents.hpp"
 #include "mpi/onesided/fabric.hpp"
@@ -69,7 +68,7 @@ class AgentAccess final : public Access {
   void complete() override {
     if (!std::exchange(has_posted_, false)) return;
     std::uint64_t ticket = 0;
-    require_agent(fabric_.host.post(flush_command, 0, 0, 0, 0, &ticket));
+    require_agent(fabric_.host.post(offload::flush_command, 0, 0, 0, 0, &ticket));
     require_agent(fabric_.host.wait(ticket));
   }
 
@@ -109,8 +108,8 @@ class AgentChain final : public SplitCall {
   }
 
   void start(const Buffers& /*buffers*/) override {
-    require_agent(
-        fabric_.host.post(chain_command, 0, 0, fabric_.address_of(chain_), links_, &ticket_));
+    require_agent(fabric_.host.post(offload::chain_command, 0, 0, fabric_.address_of(chain_),
+                                    links_, &ticket_));
   }
   void test() override { require_agent(fabric_.host.test(ticket_)); }
   void wait() override { require_agent(fabric_.host.wait(ticket_)); }

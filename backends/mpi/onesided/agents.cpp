@@ -89,9 +89,10 @@ class AgentLoop {
   bool step(int host, Client& client) {
     offload::Mailbox& mailbox = client.mailbox;
     const std::optional<offload::Link> command = mailbox.next();
-    if (!command || (command->kind >= flush_command && !client.is_in_chain && client.under_way > 0))
+    if (!command ||
+        (command->kind >= offload::flush_command && !client.is_in_chain && client.under_way > 0))
       return false;
-    if (command->kind == chain_command && !client.is_in_chain)
+    if (command->kind == offload::chain_command && !client.is_in_chain)
       client.is_in_chain = start_chain(client, *command);
     if (client.is_in_chain) {
       const bool has_fired = client.chain.advance(
@@ -99,11 +100,11 @@ class AgentLoop {
           [&](const offload::Link& link) { return fire(host, client, link); });
       if (!client.chain.is_done()) return has_fired;
       client.is_in_chain = false;
-    } else if (command->kind == close_command) {
+    } else if (command->kind == offload::close_command) {
       client.is_closed = true;
     } else if (is_valid(*command, mailbox.memory_bytes())) {
       fire(host, client, *command);
-    } else if (command->kind != flush_command) {
+    } else if (command->kind != offload::flush_command) {
       mailbox.fail();
     }
     mailbox.retire();
@@ -170,7 +171,7 @@ class AgentLoop {
 
   void answer(const Notice& notice, int agent) {
     const offload::Link& link = notice.link;
-    if (link.kind == flush_command) return complete(notice.origin);
+    if (link.kind == offload::flush_command) return complete(notice.origin);
     std::byte* memory = agents_.mailboxes_.at(link.rank)->memory();
     Pending& pending = pending_.emplace_back(Pending{notice});
     if (link.kind == COLLSCOPE_OP_GET)
@@ -179,7 +180,7 @@ class AgentLoop {
       move(MPI_Irecv, memory + link.to, link.bytes, agent, put_tag, pending);
     pending.then = [this, reply = notice, agent]() mutable {
       count_arrival(reply.link);
-      reply.link.kind = flush_command;
+      reply.link.kind = offload::flush_command;
       notify(reply, agent);
     };
   }
@@ -257,10 +258,10 @@ void Agents::serve() {
 
 void Agents::release() {
   std::uint64_t ticket = 0;
-  host_->post(flush_command, 0, 0, 0, 0, &ticket);
+  host_->post(offload::flush_command, 0, 0, 0, 0, &ticket);
   host_->wait(ticket);
   check_mpi(MPI_Barrier(own_kind_.get()));
-  host_->post(close_command, 0, 0, 0, 0, &ticket);
+  host_->post(offload::close_command, 0, 0, 0, 0, &ticket);
   host_->wait(ticket);
 }
 

@@ -2,8 +2,6 @@
 #include <climits>
 #include <cstring>
 
-#include <fmt/format.h>
-
 #include "mpi/bootstrap/handles.hpp"
 #include "mpi/onesided/fabric.hpp"
 #include "offload/host.hpp"

@@ -198,9 +198,6 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
                   "Name the hosts, as n[1-4] or in a host file (default: the SLURM job's)")
       ->group("Network");
   driver::add_key_option(
-      traffic, {"ranks_per_node", "Put this many ranks on each node (default: 1)"}, o.traffic.flags)
-      ->group("Network");
-  driver::add_key_option(
       traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."}, o.traffic.flags)
       ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });

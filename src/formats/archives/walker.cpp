@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <thread>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
@@ -199,6 +201,36 @@ class ArchiveWalker {
   std::int64_t unpacked_bytes_ = 0;
 };
 
+// libarchive ignores gzip's checksum, so zlib reads the same file meanwhile, on another thread.
+class GzipCheck {
+ public:
+  explicit GzipCheck(const fs::path& path)
+      : path_(path),
+        file_(fs::is_regular_file(path) ? gzopen(path.c_str(), "rbe") : nullptr, gzclose) {
+    if (!file_ || gzdirect(file_.get()) != 0) return;
+    reader_ = std::jthread([this](const std::stop_token& stop) {
+      std::vector<char> block(1 << 18);
+      while (!stop.stop_requested() && gztell(file_.get()) <= max_unpacked_bytes &&
+             gzread(file_.get(), block.data(), block.size()) > 0) {
+      }
+    });
+  }
+
+  void require_right_checksum() {
+    if (!reader_.joinable()) return;
+    reader_.join();
+    int code = 0;
+    if (std::string_view(gzerror(file_.get(), &code)).ends_with(" check")) {
+      throw InputError(path_.string() + " is damaged: its checksum is wrong; copy it again");
+    }
+  }
+
+ private:
+  const fs::path& path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::jthread reader_;
+};
+
 }  // namespace
 
 void walk_file(const fs::path& path, const ArchiveVisitor& visitor) {
@@ -215,7 +247,9 @@ void walk_file(const fs::path& path, const ArchiveVisitor& visitor) {
     require_within_limit(path, total += got);
     return got;
   };
+  GzipCheck check(path);
   ArchiveWalker(path, size, visitor).visit({path, size, true, read}, 0);
+  check.require_right_checksum();
 }
 
 std::vector<fs::path> files_in(const fs::path& folder) {

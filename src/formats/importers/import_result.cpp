@@ -1,7 +1,6 @@
 #include "formats/importers/import_result.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 

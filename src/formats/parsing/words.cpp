@@ -1,6 +1,5 @@
 #include "formats/parsing/words.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 

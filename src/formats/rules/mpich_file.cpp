@@ -7,7 +7,6 @@
 #include "model/algorithm_id.hpp"
 #include "support/json_file.hpp"
 #include "support/text.hpp"
-#include "support/units.hpp"
 
 namespace collscope::rules {
 namespace {

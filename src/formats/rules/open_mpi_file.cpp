@@ -8,7 +8,6 @@
 #include "formats/rules/writers.hpp"
 #include "model/algorithm_id.hpp"
 #include "support/text.hpp"
-#include "support/units.hpp"
 
 namespace collscope::rules {
 namespace {

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "formats/traces/readers.hpp"
-#include "support/text.hpp"
-#include "support/units.hpp"
 
 namespace collscope::traces {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "formats/traces/nccl_processes.hpp"
 #include "formats/traces/readers.hpp"
-#include "support/text.hpp"
 
 namespace collscope::traces {
 namespace {
