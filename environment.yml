@@ -17,6 +17,7 @@ dependencies:
   - libhwloc
   - libxml2-devel  # hwloc's pkg-config file asks for it
   - libarchive
+  - zlib
   - pugixml
   - protozero
   - yaml-cpp

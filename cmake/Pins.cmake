@@ -9,6 +9,7 @@ set(pin_rapidjson https://github.com/Tencent/rapidjson.git 24b5e7a8b27f42fa16b96
 set(pin_boost_math https://github.com/boostorg/math.git e0fcd19f7227d81391770ea46015acc3c80af810)  # 1.90.0
 set(pin_libcsv https://github.com/rgamble/libcsv.git b1d5212831842ee5869d99bc208a21837e4037d5)  # after 3.0.3
 set(pin_libarchive https://github.com/libarchive/libarchive.git 27cbc7827172698143e440801fc0ba39ccb4f1f5)  # 3.8.9
+set(pin_zlib https://github.com/madler/zlib.git 51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf)  # 1.3.1
 
 # FetchContent can fetch a commit only with its whole history, which for json is hundreds of MiB.
 function(fetch_pinned name directory)
@@ -37,7 +38,7 @@ function(fetch_pinned name directory)
 endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE)
-  foreach(name fmt spdlog json CLI11 rapidjson boost_math libcsv libarchive)
+  foreach(name fmt spdlog json CLI11 rapidjson boost_math libcsv libarchive zlib)
     fetch_pinned(${name} ${CMAKE_CURRENT_LIST_DIR}/../third_party/${name})
   endforeach()
 endif()

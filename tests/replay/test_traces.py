@@ -124,6 +124,14 @@ def test_saved_forms_read_the_same(encode):
         assert totals("other") == totals(name)
 
 
+def test_a_gzip_file_with_a_wrong_checksum_is_refused():
+    packed = gzip.compress(AICB.encode(), compresslevel=0)
+    digit = re.search(rb"\d{4}", packed).start()
+    Path("packed").write_bytes(packed[:digit] + bytes([packed[digit] ^ 1]) + packed[digit + 1 :])
+    done = collscope("replay", "packed", "--summary", expect=2)
+    assert "packed is damaged: its checksum is wrong" in done.stderr
+
+
 def test_a_truncated_file_is_named_with_its_place():
     Path("table").write_text(AICB)
     Path("log").write_text(nccl_line("AllReduce", 3) * 2)
