@@ -58,10 +58,8 @@ std::string why_not_imported(const std::string& name) {
 // `#bytes` and `t_max[usec]` become `bytes` and `t_max`.
 std::vector<std::string> imb_columns(std::string_view header) {
   std::vector<std::string> columns;
-  for (const std::string_view title : words_of(header)) {
-    const std::string_view name = title.substr(0, title.find('['));
-    columns.emplace_back(name.substr(name.starts_with('#') ? 1 : 0));
-  }
+  for (const std::string_view title : words_of(header))
+    columns.emplace_back(without_prefix(title.substr(0, title.find('[')), "#"));
   return columns;
 }
 
@@ -140,7 +138,6 @@ class ImbTable : public SizeTable {
   }
 
   Count blocks_;
-  std::string time_title_;
 };
 
 class ImbTool : public LogTool {
@@ -226,8 +223,7 @@ class ImbTool : public LogTool {
       return is_digit(it[it.size() > 1 && it[0] == 'V' ? 1 : 0]);
     });
     if (word == words.end()) return;
-    const std::string version =
-        support::split(word->substr(word->starts_with('V') ? 1 : 0), ',').front();
+    const std::string version = support::split(without_prefix(*word, "V"), ',').front();
     run_.tool = "IMB " + version;
     run_.is_before_2019 = count_in(support::split(version, '.').front()).value_or(2019) < 2019;
   }

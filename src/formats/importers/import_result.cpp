@@ -21,16 +21,6 @@ int even_ranks_per_node(const ImportedLaunch& launch, int ranks) {
   return share;
 }
 
-void distinguish_by_environment(ImportedLaunch& launch) {
-  for (const auto& [name, value] : launch.environment) {
-    if (name == "NCCL_ALGO" || name == "NCCL_PROTO") {
-      launch.settings.emplace_back(name, value);
-    } else if (steers_library(name)) {
-      launch.distinguish(name, value);
-    }
-  }
-}
-
 }  // namespace
 
 bool steers_library(const std::string& variable) {
@@ -42,7 +32,7 @@ void ImportedLaunch::distinguish(std::string name, std::string value) {
   if (!value.empty()) distinctions.emplace_back(std::move(name), std::move(value));
 }
 
-std::string ImportedLaunch::place() const {
+std::string place_in(const fs::path& file, int line) {
   return line == 0 ? file.string() : fmt::format("{}:{}", file.string(), line);
 }
 
@@ -68,7 +58,13 @@ void ImportResult::add(ImportedLaunch launch, const SourceFile& source) {
   const Hints& hints = source.hints;
   const int ranks = launch.times.front().call.world_ranks();
   launch.surroundings.inner_path = source.inner_path;
-  distinguish_by_environment(launch);
+  for (const auto& [name, value] : launch.environment) {
+    if (name == "NCCL_ALGO" || name == "NCCL_PROTO") {
+      launch.settings.emplace_back(name, value);
+    } else if (steers_library(name)) {
+      launch.distinguish(name, value);
+    }
+  }
   if (!launch.hosts.empty()) {
     launch.nodes = static_cast<int>(std::set(launch.hosts.begin(), launch.hosts.end()).size());
   }

@@ -62,6 +62,9 @@ struct Surroundings {
   fs::path inner_path{};
 };
 
+/// `FILE:LINE`, or only the file for line 0.
+std::string place_in(const fs::path& file, int line);
+
 /// The times that one start of a tool gave for one collective and rank count.
 struct ImportedLaunch {
   fs::path file;
@@ -84,8 +87,7 @@ struct ImportedLaunch {
 
   /// Adds a distinction, unless the value is empty.
   void distinguish(std::string name, std::string value);
-  /// `FILE` or `FILE:LINE`.
-  std::string place() const;
+  std::string place() const { return place_in(file, line); }
   std::int64_t rows() const;
 };
 

@@ -29,14 +29,9 @@ class LeftOutTable : public LogTable {
 
 }  // namespace
 
-std::string TableSite::place(int other_line) const {
-  const int number = other_line > 0 ? other_line : line;
-  return number == 0 ? file.path.string() : fmt::format("{}:{}", file.path.string(), number);
-}
-
 void TableSite::leave_out_row(std::string_view reason, int row_line) const {
   imported.account.see();
-  imported.account.leave_out(reason, place(row_line));
+  imported.account.leave_out(reason, place_in(file.path, row_line));
 }
 
 void TableSite::leave_out_rows(std::string_view reason, std::int64_t rows) const {

@@ -32,8 +32,7 @@ struct TableSite {
   /// The header or banner before this one had no rows, as where several programs print at once.
   bool follows_empty_table = false;
 
-  /// `FILE:LINE`, of the header or of another line; only the file where it is no log.
-  std::string place(int other_line = 0) const;
+  std::string place() const { return place_in(file.path, line); }
   /// Counts one row as seen and left out.
   void leave_out_row(std::string_view reason, int row_line) const;
   /// Counts rows that were seen as left out.

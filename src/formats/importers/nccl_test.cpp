@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "formats/importers/nccl_test_evidence.hpp"
 #include "host/environment.hpp"
 #include "support/text.hpp"
 
@@ -79,14 +78,16 @@ std::string nccl_version_text(std::int64_t code) {
 }
 
 std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
-  support::Account& account = site.imported.account;
+  const auto leave_out = [&](const NcclTestRow& row, std::string_view reason) {
+    site.imported.account.leave_out(reason, place_in(site.file.path, row.line));
+  };
   // The host's time is not the one behind the bandwidths, and alltoallv's size is one rank's.
   const bool is_checkable =
       !test.has_host_times &&
       !contains(support::to_lower(test.program + test.command.program), "alltoallv");
   std::erase_if(test.rows, [&](const NcclTestRow& row) {
     if (!is_checkable || has_consistent_bandwidth(row)) return false;
-    account.leave_out("its bandwidth does not agree with its size and time", site.place(row.line));
+    leave_out(row, "its bandwidth does not agree with its size and time");
     return true;
   });
   if (test.rows.empty()) return std::nullopt;
@@ -107,8 +108,7 @@ std::optional<ImportedLaunch> launch_of(NcclTest test, const TableSite& site) {
     const std::optional<Op> op =
         reduces(call.collective) && !row.op.empty() ? if_known(parse_op, row.op) : Op::sum;
     if (!datatype || !op) {
-      account.leave_out(fmt::format("collscope does not know \"{}\"", datatype ? row.op : row.type),
-                        site.place(row.line));
+      leave_out(row, fmt::format("collscope does not know \"{}\"", datatype ? row.op : row.type));
       continue;
     }
     call.datatype = *datatype;

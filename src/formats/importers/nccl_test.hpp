@@ -1,6 +1,8 @@
 // One run of a program of nccl-tests or rccl-tests, as any of their formats describes it.
 #pragma once
 
+#include <variant>
+
 #include "formats/importers/log_table.hpp"
 
 namespace collscope::importers {
@@ -66,6 +68,13 @@ struct NcclTest {
 
 /// `2.28.9` from 22809.
 std::string nccl_version_text(std::int64_t code);
+
+/// Whether the algorithm bandwidth is what the size and the time give.
+bool has_consistent_bandwidth(const NcclTestRow& row);
+
+/// A call with its collective and ranks, or else the reason for leaving the table out. Throws
+/// InputError where a hint would settle it and none is given.
+std::variant<Call, std::string> identify(const NcclTest& test, const TableSite& site);
 
 /// The test's rows must have been entered in the account as seen. Nothing if all are left out.
 /// Throws InputError if the collective or the ranks are ambiguous, and no hint is given.

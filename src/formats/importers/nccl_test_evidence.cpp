@@ -1,5 +1,7 @@
-#include "formats/importers/nccl_test_evidence.hpp"
-
+// Which collective a table of nccl-tests measured, and on how many ranks. Shortened logs and older
+// releases do not say, and the text around a table may be stale, so every claim is held against the
+// table's own figures: the bus bandwidth is size / time times a factor that depends on both, and
+// for a collective with blocks the size is the count times the ranks.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,6 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/importers/nccl_test.hpp"
 #include "stats/quantiles.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"

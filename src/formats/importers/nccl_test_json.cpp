@@ -8,13 +8,15 @@
 namespace collscope::importers {
 namespace {
 
+using support::Json;
+
 // The file is written as the test runs, so a job that was killed leaves it open. This keeps what
 // was complete: each top-level value, and each element of `results`.
-support::Json parse_what_is_complete(std::string_view text, bool& is_whole) {
-  support::Json kept = support::Json::object();
+Json parse_what_is_complete(std::string_view text, bool& is_whole) {
+  Json kept = Json::object();
   std::string key;
-  const auto keep = [&](int depth, support::Json::parse_event_t event, support::Json& value) {
-    using Event = support::Json::parse_event_t;
+  const auto keep = [&](int depth, Json::parse_event_t event, Json& value) {
+    using Event = Json::parse_event_t;
     if (depth > 64) throw InputError("it is nested too deep");
     if (depth == 1 && event == Event::key) key = value;
     if (depth == 2 && event == Event::object_end && key == "results") {
@@ -26,30 +28,30 @@ support::Json parse_what_is_complete(std::string_view text, bool& is_whole) {
     if (depth == 1 && is_complete && key != "results") kept[key] = value;
     return true;
   };
-  is_whole = !support::Json::parse(text, keep, false, true).is_discarded();
+  is_whole = !Json::parse(text, keep, false, true).is_discarded();
   return kept;
 }
 
 // Numbers that are not finite are written as text.
-double amount_at(const support::Json& object, const char* key) {
+double amount_at(const Json& object, const char* key) {
   const auto found = object.find(key);
   return found != object.end() && found->is_number() ? std::clamp(found->get<double>(), 0.0, 0x1p40)
                                                      : 0;
 }
 
-std::int64_t count_at(const support::Json& object, const char* key) {
+std::int64_t count_at(const Json& object, const char* key) {
   return static_cast<std::int64_t>(amount_at(object, key));
 }
 
 // The file has six decimals.
-std::optional<Printed> figure_at(const support::Json& object, const char* key) {
-  if (!object.value(key, support::Json()).is_number()) return std::nullopt;
+std::optional<Printed> figure_at(const Json& object, const char* key) {
+  if (!object.value(key, Json()).is_number()) return std::nullopt;
   return Printed{amount_at(object, key), 1e-6};
 }
 
 // Nothing unless it has every time that it should.
-std::optional<NcclTestRow> row_from(const support::Json& result, NcclTest& test) {
-  const support::Json& root = result.value("root", support::Json("-1"));
+std::optional<NcclTestRow> row_from(const Json& result, NcclTest& test) {
+  const Json& root = result.value("root", Json("-1"));
   NcclTestRow row{
       .bytes = count_at(result, "size"),
       .count = count_at(result, "count"),
@@ -60,20 +62,19 @@ std::optional<NcclTestRow> row_from(const support::Json& result, NcclTest& test)
                                    : count_at(result, "root")),
       .iterations = count_at(result, "actual_iterations")};
   for (const char* placement : {"out_of_place", "in_place"}) {
-    const support::Json half = result.value(placement, support::Json());
+    const Json half = result.value(placement, Json());
     if (!half.is_object()) continue;
     test.has_host_times = half.contains("cpu_time");
     const std::optional<Printed> time = figure_at(half, test.has_host_times ? "cpu_time" : "time");
     if (!time) return std::nullopt;
-    row.halves.push_back(
-        {placement[0] == 'i', *time, figure_at(half, "alg_bw"), figure_at(half, "bus_bw"),
-         half.value("nwrong", support::Json()).is_number(), count_at(half, "nwrong")});
+    row.halves.push_back({placement[0] == 'i', *time, figure_at(half, "alg_bw"),
+                          figure_at(half, "bus_bw"), half.value("nwrong", Json()).is_number(),
+                          count_at(half, "nwrong")});
   }
   return row.halves.empty() ? std::nullopt : std::optional(row);
 }
 
-NcclTest nccl_test_from(const support::Json& json, const SourceFile& file,
-                        support::Account& account) {
+NcclTest nccl_test_from(const Json& json, const SourceFile& file, support::Account& account) {
   NcclTest test{.started = json.value("start_time", "")};
   const auto arguments = json.value("args", std::vector<std::string>{});
   const std::string program = arguments.empty() ? "" : arguments.at(0);
@@ -82,10 +83,10 @@ NcclTest nccl_test_from(const support::Json& json, const SourceFile& file,
   if (count_at(json, "nccl_version") > 0) {
     test.nccl_version = nccl_version_text(count_at(json, "nccl_version"));
   }
-  for (const std::string entry : json.value("env", support::Json::array())) {
+  for (const std::string entry : json.value("env", Json::array())) {
     test.environment[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
   }
-  const support::Json config = json.value("config", support::Json::object());
+  const Json config = json.value("config", Json::object());
   test.aggregated_calls = count_at(config, "aggregated_iterations");
   test.graph_launches = count_at(config, "graph");
   // An entry stands for a process, with all its GPUs.
@@ -93,7 +94,7 @@ NcclTest nccl_test_from(const support::Json& json, const SourceFile& file,
     return std::clamp<std::int64_t>(count_at(config, key), 1, 64);
   };
   const std::int64_t gpus = at_least_one("ngpus") * at_least_one("nthreads");
-  for (const support::Json& device : config.value("devices", support::Json::array())) {
+  for (const Json& device : config.value("devices", Json::array())) {
     test.communicators = std::max(test.communicators, count_at(device, "group") + 1);
     if (count_at(device, "group") > 0) continue;
     for (std::int64_t gpu = 0; gpu < gpus && std::ssize(test.hosts) <= support::max_ranks; ++gpu) {
@@ -103,7 +104,7 @@ NcclTest nccl_test_from(const support::Json& json, const SourceFile& file,
   }
   test.listed_ranks = std::ssize(test.hosts);
   test.iterations = count_at(config, "iterations");
-  for (const support::Json& result : json.value("results", support::Json::array())) {
+  for (const Json& result : json.value("results", Json::array())) {
     account.see();
     if (std::optional<NcclTestRow> row = row_from(result, test)) {
       test.rows.push_back(std::move(*row));
@@ -111,7 +112,7 @@ NcclTest nccl_test_from(const support::Json& json, const SourceFile& file,
       account.leave_out("it has no time", file.path.string());
     }
   }
-  test.has_failed = count_at(json.value("out_of_bounds", support::Json::object()), "count") > 0;
+  test.has_failed = count_at(json.value("out_of_bounds", Json::object()), "count") > 0;
   return test;
 }
 
@@ -126,8 +127,7 @@ bool read_nccl_tests_json(const SourceFile& file, ImportResult& imported) {
   NcclTest test;
   bool is_whole = false;
   try {
-    const support::Json json =
-        parse_what_is_complete(std::string_view(file.text).substr(start), is_whole);
+    const Json json = parse_what_is_complete(std::string_view(file.text).substr(start), is_whole);
     test = nccl_test_from(json, file, imported.account);
   } catch (const std::exception& error) {
     throw InputError(fmt::format("{} is not as nccl-tests writes it: {}; import its printed output",

@@ -28,9 +28,7 @@ bool read_library_version(std::string_view text, NcclTest& test) {
 void read_nccl_message(std::string_view message, NcclTest& test) {
   const Words words = words_of(message);
   if (words.size() > 5 && contains(message, " set by environment to ")) {
-    const std::string_view value = words[5];
-    test.environment[std::string(words[0])] =
-        value.substr(0, value.size() - (value.ends_with('.') ? 1 : 0));
+    test.environment[std::string(words[0])] = without_suffix(words[5], ".");
   } else if (words.size() > 2 && words[0] == "Using" && words[1] == "network") {
     test.network = joined({words.begin() + 2, words.end()});
   } else {
@@ -183,12 +181,11 @@ class NcclTestsTool : public LogTool {
       return left_out_table("it has one time, and no line above it says whether that is in place",
                             std::move(site));
     }
-    site.follows_empty_table =
-        std::exchange(follows_other_test_, false) || site.follows_empty_table;
+    if (std::exchange(follows_other_test_, false)) site.follows_empty_table = true;
     test.command = site.preamble.command;
     if (!has_banner) {
-      for (const auto& options : {std::pair{"-g", "--ngpus"}, {"-t", "--nthreads"}})
-        test.gpus_per_process *= gpu_count(test.command.value_of({options.first, options.second}));
+      test.gpus_per_process *= gpu_count(test.command.value_of({"-g", "--ngpus"})) *
+                               gpu_count(test.command.value_of({"-t", "--nthreads"}));
     }
     test.has_host_times = layout.has_host_times;
     test.has_op_and_root_columns = layout.has_op && layout.has_root;

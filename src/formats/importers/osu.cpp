@@ -49,7 +49,7 @@ OsuBenchmark benchmark_of_program(const std::string& program) {
   if (!program.starts_with("osu_")) return {};
   constexpr std::string_view persistent = "_persistent";
   const std::string name = program.substr(4, program.find(persistent) - 4);
-  OsuBenchmark benchmark{if_known(parse_collective, name.substr(name.starts_with('i') ? 1 : 0)),
+  OsuBenchmark benchmark{if_known(parse_collective, without_prefix(name, "i")),
                          program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
   if (support::glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
     benchmark.refusal = point_to_point(program);
@@ -71,10 +71,17 @@ std::vector<std::string> osu_columns(std::string_view header) {
 
 class OsuTable : public SizeTable {
  public:
-  OsuTable(TableSite site, ImportedLaunch launch, Call call, std::vector<std::string> columns,
-           std::string time_title)
-      : SizeTable(std::move(site), std::move(launch), call, std::move(columns)),
-        time_title_(std::move(time_title)) {}
+  OsuTable(TableSite site, ImportedLaunch launch, Call call, std::string_view header)
+      : SizeTable(std::move(site), std::move(launch), call, osu_columns(header)) {
+    const bool wants_max = site_.file.hints.statistic == Hints::Statistic::max;
+    if (wants_max && !has("Max")) {
+      throw InputError(fmt::format(
+          "{}: the table has no maximum; run OMB with -f, or drop --statistic max", site_.place()));
+    }
+    time_title_ = wants_max ? "Max" : has("Pure") ? "Pure" : has("Avg") ? "Avg" : "Latency";
+    launch_.provenance.statistic =
+        fmt::format("{} over ranks of each rank's mean", wants_max ? "maximum" : "mean");
+  }
 
   Part read(const TableLine& line) override {
     cells_ = words_of(line.text);
@@ -114,8 +121,6 @@ class OsuTable : public SizeTable {
     }
     return time;
   }
-
-  std::string time_title_;
 };
 
 class OsuTool : public LogTool {
@@ -179,22 +184,9 @@ class OsuTool : public LogTool {
           std::move(site));
     }
     const Call call = call_of(benchmark, site);
-    std::vector<std::string> columns = osu_columns(header);
-    const bool wants_max = site.file.hints.statistic == Hints::Statistic::max;
-    const auto has = [&](const char* title) { return std::ranges::count(columns, title) > 0; };
-    if (wants_max && !has("Max")) {
-      throw InputError(fmt::format(
-          "{}: the table has no maximum; run OMB with -f, or drop --statistic max", site.place()));
-    }
-    const char* title = wants_max ? "Max" : has("Pure") ? "Pure" : has("Avg") ? "Avg" : "Latency";
-    ImportedLaunch launch{
-        site.file.path,
-        {"OMB" + benchmark.version,
-         fmt::format("{} over ranks of each rank's mean", wants_max ? "maximum" : "mean")},
-        benchmark.library};
+    ImportedLaunch launch{site.file.path, {"OMB" + benchmark.version}, benchmark.library};
     launch.distinguish("options", site.preamble.command.given({"-d", "-k", "-t", "-r"}));
-    return std::make_unique<OsuTable>(std::move(site), std::move(launch), call, std::move(columns),
-                                      title);
+    return std::make_unique<OsuTable>(std::move(site), std::move(launch), call, header);
   }
 
  private:

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "formats/parsing/words.hpp"
 #include "support/text.hpp"
@@ -47,8 +46,7 @@ void add_note(const std::string& note, ImportedLaunch& launch) {
       launch.settings.emplace_back(word.substr(0, equals), word.substr(equals + 1));
     }
   }
-  if (!rest.empty())
-    launch.distinctions.emplace_back("note", fmt::format("{}", fmt::join(rest, " ")));
+  launch.distinguish("note", joined(rest));
 }
 
 bool ran_on_gpus(PicoTestRow& row) {
@@ -201,12 +199,12 @@ void PicoCollector::add_test(const fs::path& directory, Test& test, PicoTestRow 
 
 void PicoCollector::finish() {
   for (const auto& [directory, test] : tests_) look_around(directory);
-  // By path, the test that took its collective from the flag.
-  std::map<std::pair<const Hints*, fs::path>, fs::path> named;
+  // The paths in which a test has taken its collective from the flag.
+  std::set<std::pair<const Hints*, fs::path>> named;
   for (auto& [directory, test] : tests_) {
     PicoTestRow row = metadata_of(directory);
     if (row.empty() && test.hints->collective &&
-        !named.try_emplace({test.hints, directory.parent_path()}, directory).second) {
+        !named.emplace(test.hints, directory.parent_path()).second) {
       throw InputError(fmt::format(
           "{} has several tests, which may be of different collectives; give the path of PICO's "
           "SYSTEM_metadata.csv too, or each test's folder as a path of its own",

@@ -1,8 +1,7 @@
 #include "formats/importers/pico_files.hpp"
 
 #include <algorithm>
-
-#include <fmt/format.h>
+#include <cmath>
 
 #include "formats/importers/log_lines.hpp"
 #include "formats/parsing/csv.hpp"
@@ -59,13 +58,12 @@ bool is_pico_allocation(const fs::path& path) {
 }
 
 // `0,host` or `{0 : host - 3}`.
-std::vector<std::string> read_pico_allocation(const std::string& text) {
-  std::string spaced = text;
+std::vector<std::string> read_pico_allocation(std::string text) {
   std::ranges::replace_if(
-      spaced, [](char c) { return std::string_view("{}:,;\"").find(c) != std::string_view::npos; },
+      text, [](char c) { return std::string_view("{}:,;\"").find(c) != std::string_view::npos; },
       ' ');
   std::map<std::int64_t, std::string> by_rank;
-  for (LogLines line({spaced}); line.next();) {
+  for (LogLines line({text}); line.next();) {
     const Words words = words_of(line.text());
     const std::optional<std::int64_t> rank = words.size() > 1 ? count_in(words[0]) : std::nullopt;
     if (rank && *rank < support::max_ranks) by_rank[*rank] = words[1];
@@ -88,8 +86,7 @@ std::optional<PicoTiming> read_pico_timing(const SourceFile& file, ImportResult&
   std::size_t narrowest = std::string::npos;
   bool is_last_narrower = false;
   const auto leave_out_row = [&] {
-    imported.account.leave_out("truncated or garbled",
-                               fmt::format("{}:{}", file.path.string(), reader.line()));
+    imported.account.leave_out("truncated or garbled", place_in(file.path, reader.line()));
   };
   for (CsvReader::Cells cells; reader.next(cells);) {
     const std::string cell = *column < cells.size() ? cells[*column] : "";

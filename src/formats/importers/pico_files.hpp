@@ -17,7 +17,7 @@ std::vector<PicoTestRow> read_pico_metadata(const fs::path& path, const std::str
 
 bool is_pico_allocation(const fs::path& path);
 /// The hosts by rank; empty if ranks are missing.
-std::vector<std::string> read_pico_allocation(const std::string& text);
+std::vector<std::string> read_pico_allocation(std::string text);
 
 struct PicoTiming {
   std::string algorithm;

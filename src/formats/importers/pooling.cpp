@@ -203,8 +203,7 @@ void drop_copies(ImportResult& imported) {
       sources.insert(originals.try_emplace(hash, launch).first->second);
       whole += support::mix(hash, 1);
     }
-    // Single times may have been equal by chance in earlier launches, so the whole is looked up
-    // too.
+    // Single times may have been equal by chance in earlier launches, so look the whole up too.
     const ImportedLaunch* original = originals.try_emplace(whole, launch).first->second;
     if (original == launch && sources.size() == 1) original = *sources.begin();
     // One or two rounded figures can be equal by chance.

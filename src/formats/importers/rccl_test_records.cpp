@@ -28,9 +28,8 @@ std::vector<RcclRecord> records_in_csv(const std::string& text) {
     RcclRecord& record = records.emplace_back();
     for (std::size_t i = 0; i < cells.size() && cells.size() == titles.size(); ++i) {
       std::erase(cells[i], '"');
-      record[titles[i] == "collective" ? "name"
-                                       : titles[i].substr(titles[i].starts_with('#') ? 1 : 0)] =
-          cells[i];
+      const std::string key(titles[i] == "collective" ? "name" : without_prefix(titles[i], "#"));
+      record[key] = cells[i];
     }
   }
   return records;

@@ -59,9 +59,8 @@ class LogReader {
  private:
   // The `#` that makes a header a comment is not on the rows.
   static std::string_view prefix_of(std::string_view line, std::size_t start) {
-    std::string_view prefix = line.substr(0, start);
-    prefix = prefix.substr(0, prefix.find_last_not_of(blanks) + 1);
-    return prefix.substr(0, prefix.size() - (prefix.ends_with('#') ? 1 : 0));
+    const std::string_view prefix = line.substr(0, start);
+    return without_suffix(prefix.substr(0, prefix.find_last_not_of(blanks) + 1), "#");
   }
 
   void read_line(const LogLines& line) {
@@ -138,7 +137,7 @@ class LogReader {
     const bool is_row = std::ranges::any_of(
         tools_, [&](const auto& tool) { return tool->first_row_in(line.text()).has_value(); });
     strays_.leave_out(is_row ? stray_row : "numbers that are no row of a known table",
-                      fmt::format("{}:{}", file_.path.string(), line.number()));
+                      place_in(file_.path, line.number()));
   }
 
   void begin_table(LogTool& tool, const LogLines& line, std::size_t start) {

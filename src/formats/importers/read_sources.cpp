@@ -15,8 +15,6 @@
 namespace collscope::importers {
 namespace {
 
-constexpr const char* known_formats = "PICO, OMB, IMB, nccl-tests or rccl-tests";
-
 // Nothing for a damaged member of an archive. A compressed log is of use as far as it goes.
 std::optional<std::string> bytes_of(const archives::ArchiveMember& member) {
   const auto require_small = [&](std::int64_t bytes) {
@@ -85,9 +83,9 @@ ImportResult read_sources(const std::vector<ImportSource>& sources, Pooling pool
     });
     if (!has_known) {
       throw InputError(fmt::format(
-          "{} has no table that is laid out as those of {}; check the path, and keep a table's "
-          "header and columns when you shorten a log{}",
-          source.path.string(), known_formats,
+          "{} has no table that is laid out as those of PICO, OMB, IMB, nccl-tests or rccl-tests; "
+          "check the path, and keep a table's header and columns when you shorten a log{}",
+          source.path.string(),
           imported.warnings.empty() ? "" : " (" + imported.warnings.back() + ")"));
     }
     if (unknown.empty()) continue;

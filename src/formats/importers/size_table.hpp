@@ -38,6 +38,8 @@ class SizeTable : public LogTable {
   ImportedLaunch launch_;
   Call call_;
   std::vector<std::string> columns_;
+  /// The column that is imported.
+  std::string time_title_;
   Words cells_;
 
  private:

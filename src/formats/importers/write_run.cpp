@@ -19,23 +19,21 @@ namespace {
 constexpr const char* account_file = "account.txt";
 
 // Each tool's view of a library is a library of its own, since their times mean different things.
-const std::string& library_name_of(const ImportedLaunch& launch,
-                                   std::vector<results::LibraryIdentity>& libraries) {
+std::string library_name_of(const ImportedLaunch& launch,
+                            std::vector<results::LibraryIdentity>& libraries) {
   const std::string& tool = launch.provenance.tool;
   const std::string version = launch.library.empty() ? "MPI under " + tool : launch.library;
   for (const results::LibraryIdentity& known : libraries) {
     if (known.version == version && known.provenance == launch.provenance) return known.name;
   }
-  const auto earlier = std::ranges::count_if(libraries, [&](const results::LibraryIdentity& known) {
-    return known.provenance.tool == tool;
-  });
+  const auto earlier =
+      std::ranges::count_if(libraries, [&](auto& known) { return known.provenance.tool == tool; });
   const std::string name = earlier == 0 ? tool : fmt::format("{} #{}", tool, earlier + 1);
-  return libraries
-      .emplace_back(results::LibraryIdentity{name, version, "", false, launch.provenance})
-      .name;
+  libraries.push_back({name, version, "", false, launch.provenance});
+  return name;
 }
 
-// Rivals are adjacent, and the default leads them. Settings come in the order of the files.
+// Candidates are adjacent, and the default leads them. Settings come in the order of the files.
 struct CaseOrder {
   std::map<Settings, std::size_t> places;
 
@@ -105,9 +103,8 @@ void write_new_file(const fs::path& path, const std::string& text) {
 }
 
 void write_launches(const ImportResult& imported, const results::RunDirectory& run,
-                    std::size_t cases,
                     const std::function<int(const ImportedLaunch&, const ImportedTime&)>& id_of) {
-  std::vector<int> rounds(cases);
+  std::map<int, int> rounds;
   int number = 0;
   for (const ImportedLaunch& launch : imported.launches) {
     std::map<int, std::vector<const ImportedTime*>> by_id;
@@ -136,7 +133,6 @@ void write_launches(const ImportResult& imported, const results::RunDirectory& r
 
 results::Summary write_imported_run(const ImportResult& imported, const results::RunDirectory& run,
                                     const std::string& name, const std::string& command) {
-  const std::vector<ImportedLaunch>& launches = imported.launches;
   results::Manifest manifest{
       name, host::utc_now(), 0, "", {{"measure", {{"launches", 1}}}}, support::Json::object(), {}};
   manifest.imported_by = command;
@@ -145,10 +141,10 @@ results::Summary write_imported_run(const ImportResult& imported, const results:
                 launch.settings};
   };
   CaseOrder order;
-  for (const ImportedLaunch& launch : launches)
+  for (const ImportedLaunch& launch : imported.launches)
     order.places.try_emplace(launch.settings, order.places.size());
   std::map<Case, int, CaseOrder> ids(order);
-  for (const ImportedLaunch& launch : launches) {
+  for (const ImportedLaunch& launch : imported.launches) {
     for (const ImportedTime& time : launch.times) ids[case_of(launch, time)];
   }
   if (std::ssize(ids) > support::max_cases) {
@@ -164,7 +160,7 @@ results::Summary write_imported_run(const ImportResult& imported, const results:
   };
   run.create(manifest);
   try {
-    write_launches(imported, run, manifest.cases.size(), id_of);
+    write_launches(imported, run, id_of);
     write_new_file(run.path() / account_file,
                    fmt::format("{}\n", fmt::join(imported.report(), "\n")));
     results::Summary summary = results::summarise(run);

@@ -30,6 +30,14 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+std::string_view without_prefix(std::string_view text, std::string_view prefix) {
+  return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
+}
+
+std::string_view without_suffix(std::string_view text, std::string_view suffix) {
+  return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : text;
+}
+
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
   return std::ranges::count(choices, word) > 0;
 }
@@ -63,7 +71,7 @@ std::optional<std::int64_t> count_in(std::string_view word) {
 }
 
 bool is_figure(std::string_view word) {
-  word.remove_prefix(word.starts_with('-') ? 1 : 0);
+  word = without_prefix(word, "-");
   return word == "nan" || word == "inf" || (!word.empty() && is_digit(word[0]));
 }
 

@@ -37,6 +37,9 @@ std::string_view word_after(const Words& words, std::string_view key);
 std::string joined(const Words& words);
 
 bool contains(std::string_view text, std::string_view part);
+/// The text as it is, if it lacks that start or end.
+std::string_view without_prefix(std::string_view text, std::string_view prefix);
+std::string_view without_suffix(std::string_view text, std::string_view suffix);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
 bool is_digit(char c);
 bool is_letter(char c);
