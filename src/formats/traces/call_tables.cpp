@@ -1,9 +1,11 @@
 // CSV tables of calls: AICB's, in order, and TraceLens' two summaries, with a row for each shape.
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "formats/parsing/csv.hpp"
+#include "formats/parsing/words.hpp"
 #include "formats/traces/readers.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
@@ -28,9 +30,9 @@ Count rows_seen(std::string_view text, int header_line) {
 // Spreadsheets' users exchange spaces and underscores, and drop an underscore at the start.
 std::optional<std::size_t> column_in(const CsvReader::Cells& header, std::string_view name) {
   const auto spaced = [](char c) { return c == '_' ? ' ' : c; };
-  const auto bare = [](std::string_view it) { return it.substr(it.starts_with('_') ? 1 : 0); };
   const auto found = std::ranges::find_if(header, [&](const std::string& it) {
-    return std::ranges::equal(bare(it), bare(name), {}, spaced, spaced);
+    return std::ranges::equal(without_prefix(it, "_"), without_prefix(name, "_"), {}, spaced,
+                              spaced);
   });
   return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
 }
@@ -83,11 +85,14 @@ class CallTable {
     return !at || row_[*at] == "None" ? "" : row_[*at];
   }
 
+  double real(std::string_view column) const {
+    return support::at_place(column, [&] { return support::parse_real(cell(column)); });
+  }
+
   // pandas writes 8.0 in a column that has gaps.
   std::optional<Count> whole(std::string_view column, Count most, double factor = 1) const {
     if (cell(column).empty()) return std::nullopt;
-    const double value =
-        support::at_place(column, [&] { return support::parse_real(cell(column)); }) * factor;
+    const double value = real(column) * factor;
     if (!(value >= 0 && value <= static_cast<double>(most)) ||
         (factor == 1 && value != std::floor(value)))
       throw InputError(fmt::format("{} cannot be {}", column, cell(column)));
@@ -98,20 +103,19 @@ class CallTable {
     return !row_.empty() && std::ranges::equal(row_, csv_.header(), {}, support::to_lower);
   }
 
+  void leave_out_row(std::string_view reason) { rank_.leave_out(reason, {csv_.line()}); }
+
   void add_row() {
     // A table that was pasted into Markdown ends with its fence.
     if (row_[0].starts_with("```")) return;
     const std::size_t columns = csv_.header().size();
     if (row_.size() < columns) throw InputError("the row is cut short; copy the table again");
-    if (std::any_of(row_.begin() + std::ssize(csv_.header()), row_.end(),
-                    [](const std::string& it) { return !it.empty(); }))
+    if (!std::ranges::all_of(std::span(row_).subspan(columns), &std::string::empty))
       throw InputError(fmt::format(
           "the row has {} cells, and the header {}; quote cells that hold the separator",
           row_.size(), columns));
-    const char* name_column = is_aicb_ ? "comm_type" : "collective name";
-
-    if (cell(name_column).empty())
-      return rank_.leave_out("the row names no operation", {csv_.line()});
+    if (cell(is_aicb_ ? "comm_type" : "collective name").empty())
+      return leave_out_row("the row names no operation");
     is_aicb_ ? add_aicb_row() : add_tracelens_row();
   }
 
@@ -119,32 +123,28 @@ class CallTable {
     const auto bare = [&](const char* column) {
       return support::to_lower(cell(column).substr(cell(column).find('.') + 1));
     };
-    TracedCall call{bare("comm_type"), bare("comm_group")};
-    if (call.operation == "computation")
-      return rank_.leave_out("computation is not read", {csv_.line()});
+    TracedCall call{bare("comm_type"), std::string(without_suffix(bare("comm_group"), "_group"))};
+    if (call.operation == "computation") return leave_out_row("computation is not read");
     if (call.operation == "epoch_end") {
       // The first section only sets the model up.
       steps_ += std::exchange(is_in_step_, false) ? 1 : 0;
       return rank_.trace.account.use();
     }
     is_in_step_ = is_in_step_ || !cell("stage").starts_with("init");
-    if (call.group.ends_with("_group")) call.group.resize(call.group.size() - 6);
     // A send or a receive has 1 there, whatever its group.
     if (traced_message(call.operation).empty())
       call.group_size = static_cast<int>(whole("comm_group_size", support::max_ranks).value_or(0));
     call.whole_bytes = whole("msg_size", Count{1} << 44U);
     call.event = {.datatype = Datatype::bfloat16,
                   .time_ns = whole("_elapsed_time", Count{1} << 50U, 1e6).value_or(0)};
-    if (contradicts_bandwidth(call))
-      return rank_.leave_out("algbw is not msg_size over the time", {csv_.line()});
+    if (contradicts_bandwidth(call)) return leave_out_row("algbw is not msg_size over the time");
     add(call, whole("count", most_calls).value_or(1));
   }
 
   // The margin lets a gigabyte be 10^9 or 2^30 bytes.
   bool contradicts_bandwidth(const TracedCall& call) const {
     if (cell("algbw").empty() || !call.whole_bytes || call.event.time_ns == 0) return false;
-    const double stated =
-        support::at_place("algbw", [&] { return support::parse_real(cell("algbw")); });
+    const double stated = real("algbw");
     const double own =
         static_cast<double>(*call.whole_bytes) / static_cast<double>(call.event.time_ns);
     return stated > 0 && std::abs(stated - own) > 0.01 + 0.1 * own;
@@ -154,12 +154,10 @@ class CallTable {
     // The long table has every rank's rows.
     const int rank = static_cast<int>(whole("rank", support::max_ranks - 1).value_or(0));
     if (!rank_.trace.rank) rank_.trace.rank = rank;
-    if (rank != rank_.trace.rank)
-      return rank_.leave_out("the row is another rank's", {csv_.line()});
+    if (rank != rank_.trace.rank) return leave_out_row("the row is another rank's");
     const std::optional<Datatype> datatype = traced_datatype(cell("dtype"));
     if (!datatype)
-      return rank_.leave_out(fmt::format("collscope has no datatype \"{:.40}\"", cell("dtype")),
-                             {csv_.line()});
+      return leave_out_row(fmt::format("collscope has no datatype \"{:.40}\"", cell("dtype")));
     const auto bytes = [&](const char* column) {
       const std::optional<Count> elements = whole(column, Count{1} << 44U);
       return elements ? std::optional(bounded_product(*elements, size_bytes(*datatype)))
@@ -175,16 +173,15 @@ class CallTable {
     if (collective && reduces(*collective))
       confirm_mebibytes("full msg size (mb)", call.whole_bytes, 1);
     const bool is_long = has("operation_count");
-    call.event = {
-        .datatype = *datatype,
-        .time_ns =
-            whole(is_long ? "dur_mean" : "comm_latency_mean", Count{1} << 40U, 1e3).value_or(0)};
+    const char* time_column = is_long ? "dur_mean" : "comm_latency_mean";
+    call.event = {.datatype = *datatype,
+                  .time_ns = whole(time_column, Count{1} << 40U, 1e3).value_or(0)};
     rank_.set_members(call.group, traced_members(cell("process group ranks")));
 
     const char* count_column = is_long ? "operation_count" : "count";
     if (!has(count_column)) rank_.note("The table has no count, so each row is one call");
     if (has(count_column) && cell(count_column).empty())
-      return rank_.leave_out("the row has no count of calls", {csv_.line()});
+      return leave_out_row("the row has no count of calls");
     add(call, whole(count_column, most_calls).value_or(1));
   }
 
@@ -192,9 +189,7 @@ class CallTable {
   void confirm_mebibytes(const char* column, std::optional<Count> bytes, int blocks) const {
     if (cell(column).empty() || !bytes || blocks == 0) return;
     const double own = static_cast<double>(*bytes) * blocks / (1 << 20);
-    if (std::abs(support::at_place(column, [&] { return support::parse_real(cell(column)); }) -
-                 own) <= 0.01 + 0.01 * own)
-      return;
+    if (std::abs(real(column) - own) <= 0.01 + 0.01 * own) return;
     throw InputError(
         fmt::format("{} is {}, and the row's elements and type make {:.6g}; export the table again",
                     column, cell(column), own));

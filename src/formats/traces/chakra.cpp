@@ -84,15 +84,12 @@ void read_attribute(protozero::pbf_reader fields, ChakraNode& node) {
 
 void read_inputs(protozero::pbf_reader fields, ChakraNode& node) {
   while (fields.next()) {
-    switch (fields.tag_and_type()) {
-      case bytes_field(1):
-        node.input_values = fields.get_string();
-        break;
-      case bytes_field(3):
-        node.input_types = fields.get_string();
-        break;
-      default:
-        fields.skip();
+    if (fields.tag_and_type() == bytes_field(1)) {
+      node.input_values = fields.get_string();
+    } else if (fields.tag_and_type() == bytes_field(3)) {
+      node.input_types = fields.get_string();
+    } else {
+      fields.skip();
     }
   }
 }
@@ -100,24 +97,19 @@ void read_inputs(protozero::pbf_reader fields, ChakraNode& node) {
 ChakraNode read_node(const std::string& message) {
   ChakraNode node;
   for (protozero::pbf_reader fields(message); fields.next();) {
-    switch (fields.tag_and_type()) {
-      case bytes_field(2):
-        node.name = fields.get_string();
-        break;
-      case varint_field(3):
-        node.type = fields.get_uint64();
-        break;
-      case varint_field(7):
-        node.duration_us = fields.get_uint64();
-        break;
-      case bytes_field(8):
-        read_inputs(fields.get_message(), node);
-        break;
-      case bytes_field(10):
-        read_attribute(fields.get_message(), node);
-        break;
-      default:
-        fields.skip();
+    const std::uint32_t field = fields.tag_and_type();
+    if (field == bytes_field(2)) {
+      node.name = fields.get_string();
+    } else if (field == varint_field(3)) {
+      node.type = fields.get_uint64();
+    } else if (field == varint_field(7)) {
+      node.duration_us = fields.get_uint64();
+    } else if (field == bytes_field(8)) {
+      read_inputs(fields.get_message(), node);
+    } else if (field == bytes_field(10)) {
+      read_attribute(fields.get_message(), node);
+    } else {
+      fields.skip();
     }
   }
   if (node.duration_us > std::uint64_t{1} << 40U) throw InputError("its duration is over 12 days");
@@ -169,14 +161,15 @@ class ChakraReader {
   }
 
   ParsedTrace finish() {
+    Count unplaced_ns = 0;  // the computation before calls that were left out
     for (auto& [call, number] : calls_) {
       groups_.identify(call, "", rank_);
       const std::size_t before = rank_.trace.events.size();
-      call.event.gap_ns = std::min(call.event.gap_ns + unplaced_ns_, Count{1} << 56U);
+      call.event.gap_ns = std::min(call.event.gap_ns + unplaced_ns, Count{1} << 56U);
       rank_.add(call, {number});
-      unplaced_ns_ = rank_.trace.events.size() == before ? call.event.gap_ns : 0;
+      unplaced_ns = rank_.trace.events.size() == before ? call.event.gap_ns : 0;
     }
-    rank_.trace.section.tail_ns = std::min(gap_ns_ + unplaced_ns_, Count{1} << 56U);
+    rank_.trace.section.tail_ns = std::min(gap_ns_ + unplaced_ns, Count{1} << 56U);
     rank_.note("Chakra's nodes run in the order of the file, and none overlaps another");
 
     return rank_.finish();
@@ -211,9 +204,8 @@ class ChakraReader {
   TorchGroups groups_;
   /// They wait for the groups, which may follow them in the file.
   std::deque<std::pair<TracedCall, Count>> calls_;
-  /// The computation since the last call, and before calls that were left out.
+  /// The computation since the last call.
   Count gap_ns_ = 0;
-  Count unplaced_ns_ = 0;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/parsing/words.hpp"
 #include "formats/traces/readers.hpp"
 
 namespace collscope::traces {
@@ -67,10 +68,8 @@ class FlightRecorderReader : public JsonTraceReader {
     if (!name.is_string()) return rank_.leave_out("there is no profiling_name", {number});
     const std::string& text = name.get_ref<const std::string&>();
     const std::string operation = text.substr(text.find(':') + 1);
-    if (operation == "coalesced" || operation == "ALLGATHER_coalesced" ||
-        operation == "REDUCE_SCATTER_coalesced") {
+    if (is_one_of(operation, {"coalesced", "ALLGATHER_coalesced", "REDUCE_SCATTER_coalesced"}))
       return rank_.leave_out("the end of a batch is no call of its own", {number});
-    }
     calls_.emplace_back(recorded_call(entry, operation), number);
   }
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/parsing/words.hpp"
 #include "formats/traces/kineto_event.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -53,7 +54,7 @@ class KinetoReader : public JsonTraceReader {
                category.ends_with("memset")) {
       computing_.push_back(span_of(event));
     } else if (category.ends_with("runtime") || category == "cuda_driver") {
-      if (name.find("Launch") != std::string::npos && args.contains("correlation"))
+      if (contains(name, "Launch") && args.contains("correlation"))
         launches_.push_back({args["correlation"], thread_of(event), span_of(event).start_ns});
     } else if (name.starts_with("aten::")) {
       if (computing_.empty()) host_computing_[thread_of(event)].push_back(span_of(event));
@@ -121,8 +122,7 @@ class KinetoReader : public JsonTraceReader {
     const std::string function = name.substr(0, name.find('<'));
     if (args.contains("Collective name")) {
       take_parameters(args, kernel);
-    } else if (function.find("nccl") == std::string::npos &&
-               function.find("rccl") == std::string::npos) {
+    } else if (!contains(function, "nccl") && !contains(function, "rccl")) {
       kernel.layer = TorchLayer::symmetric_memory;
       kernel.library = "symm_mem";
       kernel.operation = symmetric_operation(name);
@@ -175,10 +175,10 @@ class KinetoReader : public JsonTraceReader {
       by_id[joined.calls[i].description.external_id] = i;
     by_id.erase(-1);
     for (auto& [kernel, correlation] : kernels_) {
-      if (launched.contains(correlation) || by_id.contains(kernel.external_id)) {
-        TorchCall& call = joined.calls[launched.contains(correlation) ? launched[correlation]
-                                                                      : by_id[kernel.external_id]];
-        give_kernel(call, kernel);
+      if (launched.contains(correlation)) {
+        give_kernel(joined.calls[launched[correlation]], kernel);
+      } else if (by_id.contains(kernel.external_id)) {
+        give_kernel(joined.calls[by_id[kernel.external_id]], kernel);
       } else if (!kernel.operation.empty()) {
         joined.calls.push_back({kernel, 1, kernel.span});
       } else if (kernel.layer == TorchLayer::symmetric_memory) {

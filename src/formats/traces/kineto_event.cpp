@@ -1,7 +1,9 @@
 #include "formats/traces/kineto_event.hpp"
 
+#include <algorithm>
 #include <cmath>
 
+#include "formats/parsing/words.hpp"
 #include "support/units.hpp"
 
 namespace collscope::traces {
@@ -30,8 +32,7 @@ std::vector<TorchArgument> profiled_arguments(const json& args) {
     const std::string type = args.at("Input type").at(i);
     if (type == "Scalar" && i < values.size()) {
       const std::string value = values.at(i);
-      if (!value.empty() && value.size() < 10 &&
-          value.find_first_not_of("0123456789") == std::string::npos)
+      if (!value.empty() && value.size() < 10 && std::ranges::all_of(value, is_digit))
         arguments[i].number = support::parse_integer(value);
     } else if (type == "TensorList") {
       // The shapes of a long list are not recorded.
@@ -45,10 +46,10 @@ std::vector<TorchArgument> profiled_arguments(const json& args) {
 
 std::string symmetric_operation(std::string_view name) {
   name = name.substr(0, name.find('<'));
-  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-  if (has("cross_device_reduce")) return "all_reduce";
-  const bool is_known = has("multimem_") || has("one_shot_") || has("two_shot_");
-  return is_known && !has("triton") && traced_collective(name) ? std::string(name) : "";
+  if (contains(name, "cross_device_reduce")) return "all_reduce";
+  const bool is_known =
+      contains(name, "multimem_") || contains(name, "one_shot_") || contains(name, "two_shot_");
+  return is_known && !contains(name, "triton") && traced_collective(name) ? std::string(name) : "";
 }
 
 void take_profiled_parameters(const json& args, TorchEvent& event) {

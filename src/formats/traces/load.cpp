@@ -1,11 +1,13 @@
 #include "formats/traces/load.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/parsing/words.hpp"
 #include "formats/traces/job.hpp"
 #include "formats/traces/mirror.hpp"
 #include "formats/traces/readers.hpp"
@@ -50,13 +52,13 @@ workload::Workload read_recording(TraceFile& file, const workload::TakeEvent& ta
 }
 
 bool is_recording(std::string_view head) {
-  return head.substr(0, 4096).find("\"workload_format\"") != std::string::npos;
+  return contains(head.substr(0, 4096), "\"workload_format\"");
 }
 
 bool is_model(std::string_view head) {
   if (!support::trim(head).starts_with('{') && !support::trim(head).starts_with('/')) return false;
   const std::string text = support::to_lower(head);
-  const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+  const auto has = [&](const char* key) { return contains(text, key); };
   return has("\"layers\"") && !has("\"traceevents\"") && !has("\"nodes\"") && !has("\"entries\"");
 }
 
@@ -164,8 +166,8 @@ void check_options(const SourceWorkload& source, const WorkloadOptions& options)
   for (const auto& [rank, listed] : source.listed) {
     for (const ListedCalls& calls : listed) sizes.try_emplace(calls.group, calls.ranks);
   }
-  std::vector<std::string> names(sizes.size());
-  std::ranges::transform(sizes, names.begin(), [](const auto& it) { return it.first; });
+  std::vector<std::string> names;
+  for (const auto& [name, size] : sizes) names.push_back(name);
   for (const auto& [name, given] : options.groups) {
     if (name.empty()) continue;
     if (!sizes.contains(name)) {
@@ -216,6 +218,33 @@ SourceWorkload read_workload_sources(const WorkloadOptions& options,
   check_options(source, options);
   if (!reader.whole) give_events(source.workload, take);
   return source;
+}
+
+CallSummary summarise_calls(const WorkloadOptions& options) {
+  // Calls that cannot be replayed come last, and those without a size stay apart from the others.
+  using Key = std::tuple<int, std::string, std::string, int, bool>;
+  std::map<Key, std::map<int, CallTotal>> by_rank;
+  CallSummary summary;
+  summary.source = read_workload_sources(
+      options, [&](const workload::RankSection& section, const workload::Event& event) {
+        if (event.is_wait()) return;
+        const workload::RankGroup& group = section.groups[event.group];
+        const std::string name(event.is_message ? "send" : name_of(event.collective));
+        by_rank[{static_cast<int>(event.collective), name, group.name, group.size(), true}]
+               [section.rank]
+                   .add(event.bytes, event.time_ns);
+      });
+  for (const auto& [rank, listed] : summary.source.listed) {
+    for (const ListedCalls& it : listed)
+      by_rank[{INT_MAX, it.name, it.group, it.ranks, it.has_bytes}][rank] = it.total;
+  }
+  for (const auto& [key, totals] : by_rank) {
+    const auto& [order, name, group, ranks, has_bytes] = key;
+    const auto most =
+        std::ranges::max_element(totals, {}, [](auto& it) { return it.second.calls; });
+    summary.calls.push_back({name, group, ranks, has_bytes, most->second});
+  }
+  return summary;
 }
 
 workload::Workload load_workload(const WorkloadOptions& options) {

@@ -11,11 +11,13 @@
 namespace collscope::traces {
 namespace {
 
+using workload::RankGroup;
+
 // Megatron's order where the names are its own: tensor, then data with experts inside, then
 // pipeline.
-int usual_stride(const std::vector<workload::RankGroup>& groups, const std::string& name) {
+int usual_stride(const std::vector<RankGroup>& groups, const std::string& name) {
   const auto size_of = [&](const char* it) {
-    const auto found = std::ranges::find(groups, it, &workload::RankGroup::name);
+    const auto found = std::ranges::find(groups, it, &RankGroup::name);
     return found == groups.end() ? 1 : found->size();
   };
   const Count stride = name == "dp" || name == "ep" ? size_of("tp")
@@ -24,7 +26,7 @@ int usual_stride(const std::vector<workload::RankGroup>& groups, const std::stri
   return static_cast<int>(std::min(stride, support::max_ranks));
 }
 
-GroupShape shape_of(const workload::RankGroup& group, const std::vector<workload::RankGroup>& all,
+GroupShape shape_of(const RankGroup& group, const std::vector<RankGroup>& all,
                     const WorkloadOptions& options) {
   if (group.size() == 0) ask_for_group_size(group.name);
   const GroupShape given = options.shape_of(group.name);
@@ -43,13 +45,6 @@ GroupShape shape_of(const workload::RankGroup& group, const std::vector<workload
   return {group.size(), static_cast<int>(stride)};
 }
 
-std::string assumed_stride(const std::string& group, GroupShape shape) {
-  return fmt::format(
-      "The {1} ranks of group {0} are taken to lie {2} apart; --group-size {0}={1}:STRIDE says "
-      "otherwise",
-      group, shape.size, shape.stride);
-}
-
 std::vector<int> members_around(int rank, GroupShape shape) {
   std::vector<int> members(shape.size);
   for (int i = 0; i < shape.size; ++i)
@@ -61,11 +56,11 @@ std::vector<int> members_around(int rank, GroupShape shape) {
 
 void mirror_first_rank(workload::Workload& workload, const WorkloadOptions& options) {
   const workload::RankProgram model = workload.ranks.front();
-  const std::vector<workload::RankGroup>& groups = model.section.groups;
+  const std::vector<RankGroup>& groups = model.section.groups;
   std::vector<GroupShape> shapes;
   Count least = 1;
   Count members = 0;
-  for (const workload::RankGroup& group : groups) {
+  for (const RankGroup& group : groups) {
     shapes.push_back(shape_of(group, groups, options));
     members += shapes.back().size;
     least = std::max(least, Count{shapes.back().size} * shapes.back().stride);
@@ -84,7 +79,10 @@ void mirror_first_rank(workload::Workload& workload, const WorkloadOptions& opti
     }
     if (groups[i].members.empty() && size != ranks && size != 1 &&
         options.shape_of(groups[i].name).stride == 0) {
-      workload.header.notes.push_back(assumed_stride(groups[i].name, shapes[i]));
+      workload.header.notes.push_back(fmt::format(
+          "The {1} ranks of group {0} are taken to lie {2} apart; --group-size {0}={1}:STRIDE says "
+          "otherwise",
+          groups[i].name, size, stride));
     }
   }
   workload.header.notes.push_back(

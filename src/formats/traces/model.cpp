@@ -72,15 +72,13 @@ Model read_model(const std::string& text, const fs::path& file,
                  const std::vector<std::string>& changes, int ranks) {
   Model model{file.stem()};
   const ModelKeys keys = keys_of(model);
+  std::vector<std::string> names;
+  for (const auto& [name, read] : keys) names.push_back(name);
   const auto set = [&](const std::string& place, const std::string& key, const std::string& value) {
-    std::vector<std::string> names;
-    for (const auto& [name, read] : keys) names.push_back(name);
-    try {
+    support::at_place(place, [&] {
       if (!keys.contains(key)) throw InputError("unknown key; " + support::suggest(key, names));
       keys.at(key)(value);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", place, error.what()));
-    }
+    });
   };
   const config::Document document = config::parse_document(text, file);
   document.require_version(1);

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "formats/parsing/words.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -24,9 +25,8 @@ bool looks_like_communication(std::string_view name) {
       "allreduce", "reducescatter", "alltoall", "allgather", "symmmem", "multimem",
       "shmem",     "crossdevice",   "deepep",   "sendrecv"};
   const std::string letters = letters_of(name);
-  return !library_operation(name).empty() || std::ranges::any_of(parts, [&](std::string_view it) {
-    return letters.find(it) != std::string::npos;
-  });
+  return !library_operation(name).empty() ||
+         std::ranges::any_of(parts, [&](std::string_view it) { return contains(letters, it); });
 }
 
 std::optional<Collective> traced_collective(std::string_view name) {
@@ -45,15 +45,15 @@ std::optional<Collective> traced_collective(std::string_view name) {
        {"scatter", scatter},
        {"reduce", reduce}}};
   for (const auto& [part, collective] : known) {
-    if (letters.find(part) != std::string::npos) return collective;
+    if (contains(letters, part)) return collective;
   }
   return std::nullopt;
 }
 
 std::string_view traced_message(std::string_view name) {
   const std::string letters = letters_of(name);
-  const bool sends = letters.find("send") != std::string::npos;
-  const bool receives = letters.find("recv") != std::string::npos;
+  const bool sends = contains(letters, "send");
+  const bool receives = contains(letters, "recv");
   return sends == receives ? "" : sends ? "send" : "receive";
 }
 
@@ -62,55 +62,37 @@ std::string_view library_operation(std::string_view name) {
   if (colon == std::string::npos || name.substr(colon).starts_with("::")) return {};
   const std::string_view library = name.substr(0, colon);
   const bool is_library = library.ends_with("ccl") || library.ends_with("cclx") ||
-                          library == "gloo" || library == "mpi" || library == "ucc";
+                          is_one_of(library, {"gloo", "mpi", "ucc"});
   return is_library ? name.substr(colon + 1) : "";
 }
 
 std::optional<Datatype> traced_datatype(std::string_view name) {
   using enum Datatype;
-  static const std::map<std::string, Datatype> known{{"bool", uint8},
-                                                     {"byte", uint8},
-                                                     {"unsigned char", uint8},
-                                                     {"uint8", uint8},
-                                                     {"char", int8},
-                                                     {"signed char", int8},
-                                                     {"int8", int8},
-                                                     {"short", int16},
-                                                     {"short int", int16},
-                                                     {"int16", int16},
-                                                     {"uint16", uint16},
-                                                     {"short unsigned int", uint16},
-                                                     {"int", int32},
-                                                     {"int32", int32},
-                                                     {"unsigned int", uint32},
-                                                     {"uint32", uint32},
-                                                     {"long", int64},
-                                                     {"long int", int64},
-                                                     {"long long", int64},
-                                                     {"int64", int64},
-                                                     {"long unsigned int", uint64},
-                                                     {"uint64", uint64},
-                                                     {"half", float16},
-                                                     {"float16", float16},
-                                                     {"bfloat16", bfloat16},
-                                                     {"float", float32},
-                                                     {"float32", float32},
-                                                     {"double", float64},
-                                                     {"float64", float64},
-                                                     {"complexfloat", float64},
-                                                     {"complex<float>", float64},
-                                                     {"unsigned short", uint16},
-                                                     {"unsigned long", uint64}};
+  static const std::map<Datatype, Words> known{
+      {int8, {"char", "signed char", "int8"}},
+      {uint8, {"bool", "byte", "unsigned char", "uint8"}},
+      {int16, {"short", "short int", "int16"}},
+      {uint16, {"unsigned short", "short unsigned int", "uint16"}},
+      {int32, {"int", "int32"}},
+      {uint32, {"unsigned int", "uint32"}},
+      {int64, {"long", "long int", "long long", "int64"}},
+      {uint64, {"unsigned long", "long unsigned int", "uint64"}},
+      {float16, {"half", "float16"}},
+      {bfloat16, {"bfloat16"}},
+      {float32, {"float", "float32"}},
+      {float64, {"double", "float64", "complexfloat", "complex<float>"}}};
   const std::string bare = support::to_lower(name.substr(name.find_last_of(":.") + 1));
   // PyTorch packs two 4-bit floats into each element of a byte.
   if (bare.starts_with("float8_") || bare.starts_with("float4_")) return uint8;
-  const auto found = known.find(bare);
-  return found == known.end() ? std::nullopt : std::optional(found->second);
+  for (const auto& [datatype, names] : known) {
+    if (std::ranges::count(names, bare) > 0) return datatype;
+  }
+  return std::nullopt;
 }
 
 std::vector<int> traced_members(std::string_view text) {
   text = support::trim(text);
-  if (text.size() < 3 || text.find("...") != std::string::npos) return {};
+  if (text.size() < 3 || contains(text, "...")) return {};
   std::vector<int> members;
   for (const std::string& word : support::split(text.substr(1, text.size() - 2), ',')) {
     const Count rank = support::parse_integer(word);

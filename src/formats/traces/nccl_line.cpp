@@ -10,8 +10,7 @@
 namespace collscope::traces {
 namespace {
 
-// Of the line to which the word at `at` belongs, if `NCCL INFO` stands at most `reach` words
-// before.
+// Of the line that holds the word at `at`, if `NCCL INFO` stands at most `reach` words before.
 NcclOrigin origin_before(const Words& words, std::size_t at, std::size_t reach) {
   for (std::size_t back = 1; back <= reach && back < at; ++back) {
     const std::size_t mark = at - back - 1;
@@ -61,8 +60,7 @@ std::optional<NcclCallLine> call_in(std::span<const std::string_view> words) {
 
 NcclLine parse_nccl_line(std::string_view line) {
   NcclLine parsed;
-  if (line.find("opCount") == std::string::npos && line.find("cudaDev") == std::string::npos)
-    return parsed;
+  if (!contains(line, "opCount") && !contains(line, "cudaDev")) return parsed;
   const Words words = split_words(line, is_nccl_separator);
   for (std::size_t i = 1; i < words.size(); ++i) {
     if (words[i] == "opCount" && words[i - 1].ends_with(':') && i > 1 &&

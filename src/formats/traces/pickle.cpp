@@ -123,8 +123,7 @@ class PickleParser {
   }
 
   [[noreturn]] static void refuse(unsigned opcode) {
-    // GLOBAL, STACK_GLOBAL, INST, OBJ, NEWOBJ(_EX), REDUCE, BUILD, EXT1 to EXT4 and the two
-    // PERSIDs.
+    // GLOBAL, STACK_GLOBAL, INST, OBJ, NEWOBJ(_EX), REDUCE, BUILD, EXT1 to EXT4, and (BIN)PERSID.
     constexpr std::string_view with_objects = "c\x93io\x81\x92Rb\x82\x83\x84PQ";
     throw InputError(fmt::format(
         "opcode {:#04x} {}, and only plain data is read; give the dump as PyTorch wrote it", opcode,

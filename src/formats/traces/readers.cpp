@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/parsing/words.hpp"
 #include "formats/traces/pickle.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -24,15 +25,12 @@ std::unique_ptr<JsonTraceReader> reader_of_array(const std::string& key, const f
 
 void add_element(JsonTraceReader& reader, const json& element, Count number,
                  const std::string& array) {
-  const auto at_element = [&](const std::string& cause) {
-    return InputError(fmt::format("element {} of {}: {}", number, array, cause));
-  };
   try {
     reader.add(element, number);
   } catch (const InputError& error) {
-    throw at_element(error.what());
+    throw InputError(fmt::format("element {} of {}: {}", number, array, error.what()));
   } catch (const json::exception& error) {
-    throw at_element(support::cause_of(error));
+    throw InputError(fmt::format("element {} of {}: {}", number, array, support::cause_of(error)));
   }
 }
 
@@ -69,14 +67,15 @@ std::optional<ParsedTrace> read_pickled_trace(TraceFile& file, const WorkloadOpt
   return reader->finish(dump);
 }
 
-std::optional<ParsedTrace> read_by_kind(TraceFile& file, const WorkloadOptions& options) {
+}  // namespace
+
+std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& options) try {
   const std::string_view head = file.head();
-  const auto has = [&](const char* text) { return head.find(text) != std::string::npos; };
   if (is_pickle(head)) return read_pickled_trace(file, options);
   if (is_chakra_trace(head)) return read_chakra_trace(file, options);
-  const bool is_log = has("CCL INFO") || has("opCount");
+  const bool is_log = contains(head, "CCL INFO") || contains(head, "opCount");
   // A log collector may wrap each of NCCL's lines in JSON.
-  if (support::trim(head).starts_with('{') && (!is_log || has("\"traceEvents\"")))
+  if (support::trim(head).starts_with('{') && (!is_log || contains(head, "\"traceEvents\"")))
     return read_json_trace(file, options);
   if (std::optional<ParsedTrace> table = read_call_table(file, options)) return table;
   // Much other output may come before NCCL's first line.
@@ -85,17 +84,9 @@ std::optional<ParsedTrace> read_by_kind(TraceFile& file, const WorkloadOptions& 
   ParsedTrace log = read_nccl_log(file, options);
   if (!is_log && log.account.used() + log.account.left_out() == 0) return std::nullopt;
   return log;
-}
-
-}  // namespace
-
-std::optional<ParsedTrace> read_trace(TraceFile& file, const WorkloadOptions& options) {
-  try {
-    return read_by_kind(file, options);
-  } catch (const json::exception& error) {
-    throw InputError(fmt::format("its JSON is cut short or damaged ({}); export it again",
-                                 support::cause_of(error)));
-  }
+} catch (const json::exception& error) {
+  throw InputError(fmt::format("its JSON is cut short or damaged ({}); export it again",
+                               support::cause_of(error)));
 }
 
 const json& member_of(const json& object, const char* key) {

@@ -6,10 +6,13 @@
 
 #include <fmt/ranges.h>
 
+#include "formats/parsing/words.hpp"
 #include "support/units.hpp"
 
 namespace collscope::traces {
 namespace {
+
+using nlohmann::json;
 
 bool is_same_operation(const TorchEvent& a, const TorchEvent& b) {
   return traced_collective(a.operation) == traced_collective(b.operation) &&
@@ -38,8 +41,10 @@ class TorchJoiner {
     const TorchEvent& event = events_[position];
     const int parent = event.library == "gloo" ? take_operator(event) : event.parent;
     if (parent >= 0 && is_inside_[parent]) {
+      is_inside_[position] = true;
       attach(position, joined.call_of[parent]);
     } else if (starts_call(event)) {
+      is_inside_[position] = true;
       const int call = static_cast<int>(joined.calls.size());
       joined.calls.push_back({event});
       attach(position, call);
@@ -47,14 +52,11 @@ class TorchJoiner {
            outer = events_[outer].parent) {
         attach(outer, call);
       }
-    } else {
-      if (event.layer != TorchLayer::c10d) return;
+    } else if (event.layer == TorchLayer::c10d) {
       constexpr std::size_t most_pending = 256;
       pending_.push_back(position);
       if (pending_.size() > most_pending) pending_.pop_front();
-      return;
     }
-    is_inside_[position] = true;
   }
 
   void attach(int position, int call) {
@@ -147,19 +149,18 @@ std::string tensor_type_in(std::string_view types) {
 
 void TorchGroups::read(std::string_view text, TracedRank& rank) {
   support::require_shallow(text);
-  const nlohmann::json config = nlohmann::json::parse(text, nullptr, false);
+  const json config = json::parse(text, nullptr, false);
   if (config.is_array()) read_config(config, rank);
 }
 
-void TorchGroups::read_config(const nlohmann::json& config, TracedRank& rank) {
-  for (const nlohmann::json& group : config) {
-    const nlohmann::json& size =
-        member_of(group, group.contains("pg_size") ? "pg_size" : "group_size");
+void TorchGroups::read_config(const json& config, TracedRank& rank) {
+  for (const json& group : config) {
+    const json& size = member_of(group, group.contains("pg_size") ? "pg_size" : "group_size");
     if (size.is_null()) continue;
     const std::string name = group.value("pg_name", "");
     const int ranks = static_cast<int>(whole_number(size, support::max_ranks));
     groups_[name] = {ranks, group.value("backend_config", "")};
-    const nlohmann::json& members = member_of(group, "ranks");
+    const json& members = member_of(group, "ranks");
     if (members.is_array())
       rank.set_members(name, traced_members(support::to_text(support::Json(members))));
     // An empty list stands for all ranks.
@@ -177,10 +178,9 @@ void TorchGroups::identify(TracedCall& call, const std::string& library, TracedR
   std::vector<const std::string*> names;
   for (const auto& [name, group] : groups_) {
     // Symmetric memory can be set up over a group of any library.
-    const bool may_serve = library == "symm_mem"
-                               ? group.size > 1
-                               : group.backends.find(':') == std::string::npos ||
-                                     group.backends.find(library) != std::string::npos;
+    const bool may_serve =
+        library == "symm_mem" ? group.size > 1
+                              : !contains(group.backends, ":") || contains(group.backends, library);
     if (!may_serve || (call.group_size > 0 && group.size != call.group_size)) continue;
     sizes.insert(group.size);
     names.push_back(&name);

@@ -77,8 +77,7 @@ class TorchGroups {
  public:
   /// From a profiler trace's `pg_config`.
   void read_config(const nlohmann::json& config, TracedRank& rank);
-  /// From the argument of `process_groups_node`. PyTorch cuts a long one short, and that is
-  /// skipped.
+  /// From the argument of `process_groups_node`. One that PyTorch has cut short is skipped.
   void read(std::string_view text, TracedRank& rank);
   /// Gives a call that names no group the only one that it can have used, or else the only size.
   void identify(TracedCall& call, const std::string& library, TracedRank& rank) const;

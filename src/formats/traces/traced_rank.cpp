@@ -81,15 +81,12 @@ void TracedRank::add(const TracedCall& call, TraceItems items, Count repeats) {
   trace.account.use(items.count);
 }
 
-void TracedRank::list(const TracedCall& call, std::string name, const std::string& group,
+void TracedRank::list(const TracedCall& call, const std::string& name, const std::string& group,
                       Count repeats) {
-  ListedCalls& total = listed_[{name, group, call.whole_bytes.has_value()}];
-  total.name = std::move(name);
-  total.group = group;
+  CallTotal& total = listed_[{name, group, call.whole_bytes.has_value()}];
   const std::int64_t time_ns =
       call.span ? call.span->end_ns - call.span->start_ns : call.event.time_ns;
-  for (Count i = 0; i < repeats; ++i) total.total.add(call.whole_bytes.value_or(0), time_ns);
-  total.has_bytes = call.whole_bytes.has_value();
+  for (Count i = 0; i < repeats; ++i) total.add(call.whole_bytes.value_or(0), time_ns);
 }
 
 void TracedRank::leave_out(std::string_view reason, TraceItems items) {
@@ -136,9 +133,9 @@ void TracedRank::complete_groups() {
 
 ParsedTrace TracedRank::finish(std::deque<Span> computing) {
   complete_groups();
-  for (auto& [key, calls] : listed_) {
-    calls.ranks = size_of(calls.group);
-    trace.listed.push_back(std::move(calls));
+  for (const auto& [key, total] : listed_) {
+    const auto& [name, group, has_bytes] = key;
+    trace.listed.push_back({name, group, size_of(group), has_bytes, total});
   }
   if (!spans_.empty()) {
     std::deque<TimedCall> calls;

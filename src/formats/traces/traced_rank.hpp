@@ -77,7 +77,8 @@ class TracedRank {
 
  private:
   int position_of(const std::string& group);
-  void list(const TracedCall& call, std::string name, const std::string& group, Count repeats);
+  void list(const TracedCall& call, const std::string& name, const std::string& group,
+            Count repeats);
   void complete_groups();
 
   const WorkloadOptions& options_;
@@ -85,7 +86,7 @@ class TracedRank {
   std::map<std::string, int> positions_;
   std::map<std::string, int> sizes_;
   std::map<std::string, std::vector<int>> members_;
-  std::map<std::tuple<std::string, std::string, bool>, ListedCalls> listed_;
+  std::map<std::tuple<std::string, std::string, bool>, CallTotal> listed_;
   /// For each event, whether it has the bytes of one block until its group's size is known.
   std::vector<bool> is_block_;
   std::deque<Span> spans_;

@@ -1,5 +1,4 @@
-// One step of training a transformer, generated from its description. docs/workloads.md has the
-// keys.
+// One step of training a transformer, generated from the keys in docs/workloads.md.
 #pragma once
 
 #include "workload/workload.hpp"
@@ -37,8 +36,7 @@ struct Model {
   double tflops = 400;
 };
 
-/// `changes` are `key=value`. `ranks` decides the data parallelism, unless it is 0. Throws
-/// InputError.
+/// `changes` are `key=value`. `ranks`, unless 0, decides the data parallelism. Throws InputError.
 Model read_model(const std::string& text, const fs::path& file,
                  const std::vector<std::string>& changes, int ranks);
 
