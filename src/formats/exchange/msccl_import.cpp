@@ -17,45 +17,32 @@
 namespace collscope::exchange {
 namespace {
 
+using Kind = Operation::Kind;
+
 // One rank's steps, in chunks and in the program's own buffers.
 class BlockMerger {
  public:
-  explicit BlockMerger(Count scratch_chunks) : first_spare_(scratch_chunks) {
-    schedule = {{Step{}}, scratch_chunks};
-  }
+  explicit BlockMerger(Schedule& schedule)
+      : schedule_(schedule), first_spare_(schedule.scratch_count) {}
 
   void hold(int id, Range from) { unsent_[id] = from; }
 
   void send(int id, int peer, int turn) {
     const Range from = unsent_.extract(id).mapped();
-    transfer({.kind = Operation::Kind::send,
-              .peer = peer,
-              .count = from.count,
-              .from = Address::of(from)},
+    transfer({.kind = Kind::send, .peer = peer, .count = from.count, .from = Address::of(from)},
              turn);
     sent_.push_back(from);
   }
   void receive(Range to, int peer, int turn) {
-    transfer(
-        {.kind = Operation::Kind::recv, .peer = peer, .count = to.count, .to = Address::of(to)},
-        turn);
+    transfer({.kind = Kind::recv, .peer = peer, .count = to.count, .to = Address::of(to)}, turn);
   }
   void copy(Range to, Range from) {
     protect(to);
-    add({.kind = Operation::Kind::copy,
-         .count = to.count,
-         .to = Address::of(to),
-         .from = Address::of(from)});
+    add_copy(to, from);
   }
   void reduce(Range to, Range left, Range right) {
     protect(to);
-    add({Operation::Kind::reduce,
-         {},
-         -1,
-         to.count,
-         Address::of(to),
-         Address::of(left),
-         Address::of(right)});
+    add({Kind::reduce, {}, -1, to.count, Address::of(to), Address::of(left), Address::of(right)});
   }
 
   // Before `target` is written.
@@ -67,18 +54,15 @@ class BlockMerger {
     for (auto& [id, from] : unsent_) {
       if (!from.overlaps(target)) continue;
       const Range saved = spare(from.count);
-      add({.kind = Operation::Kind::copy,
-           .count = from.count,
-           .to = Address::of(saved),
-           .from = Address::of(from)});
+      add_copy(saved, from);
       from = saved;
     }
   }
 
   Range spare(Count count) {
     if (auto known = spares_.extract(count)) return {Buffer::scratch, known.mapped(), count};
-    return {Buffer::scratch, std::exchange(schedule.scratch_count, schedule.scratch_count + count),
-            count};
+    return {Buffer::scratch,
+            std::exchange(schedule_.scratch_count, schedule_.scratch_count + count), count};
   }
   void release(Range range) {
     if (range.buffer == Buffer::scratch && range.offset >= first_spare_)
@@ -88,15 +72,17 @@ class BlockMerger {
     for (const Range& range : std::exchange(sent_, {})) release(range);
   }
 
-  Schedule schedule;
-
  private:
-  void add(const Operation& op) { schedule.steps.back().operations.push_back(op); }
+  void add(const Operation& op) { schedule_.steps.back().operations.push_back(op); }
+  void add_copy(Range to, Range from) {
+    add({.kind = Kind::copy, .count = to.count, .to = Address::of(to), .from = Address::of(from)});
+  }
   void transfer(const Operation& op, int turn) {
-    if (std::exchange(turn_, turn) != turn) schedule.steps.emplace_back();
+    if (std::exchange(turn_, turn) != turn) schedule_.steps.emplace_back();
     add(op);
   }
 
+  Schedule& schedule_;
   Count first_spare_;
   int turn_ = -1;
   std::map<int, Range> unsent_;
@@ -109,7 +95,9 @@ class ProgramMerger {
  public:
   ProgramMerger(const MscclProgram& program, const MscclOrder& order)
       : program_(program), nodes_(order.nodes) {
-    for (const MscclRank& rank : program.ranks) ranks_.emplace_back(rank.scratch_chunks);
+    for (const MscclRank& rank : program.ranks)
+      schedules.push_back({{Step{}}, rank.scratch_chunks});
+    for (Schedule& schedule : schedules) ranks_.emplace_back(schedule);
     for (auto next = order.sequence.begin(); next != order.sequence.end();) {
       const int turn = nodes_[*next].turn;
       const auto end =
@@ -120,12 +108,7 @@ class ProgramMerger {
     }
   }
 
-  std::vector<Schedule> schedules() {
-    std::vector<Schedule> all;
-    all.reserve(ranks_.size());
-    for (BlockMerger& rank : ranks_) all.push_back(std::move(rank.schedule));
-    return all;
-  }
+  std::vector<Schedule> schedules;
 
  private:
   Range source_of(const MscclNode& it) const {
@@ -178,10 +161,10 @@ class ProgramMerger {
   std::vector<BlockMerger> ranks_;
 };
 
-template <class Test>
-bool any_operation(const Schedule& schedule, Test test) {
-  return std::ranges::any_of(
-      schedule.steps, [&](const Step& it) { return std::ranges::any_of(it.operations, test); });
+bool writes_input(const Step& step) {
+  return std::ranges::any_of(step.operations, [](const Operation& it) {
+    return it.writes() && it.to.buffer == Buffer::input;
+  });
 }
 
 // A program made for the other buffer mode, or one that overwrites its input, works on a copy.
@@ -200,9 +183,8 @@ void write_merged(const Builder& b, const MscclProgram& shape, const Schedule& m
         b.input().buffer == Buffer::output && b.input().count > b.output().count;
     homes[1] = home(input_is_whole ? b.input() : b.output(), has_output, shape.chunks);
   } else {
-    const bool writes_input = any_operation(
-        merged, [](const Operation& it) { return it.writes() && it.to.buffer == Buffer::input; });
-    homes[0] = home(b.input(), !writes_input && b.input().buffer == Buffer::input,
+    const bool keeps_input = std::ranges::none_of(merged.steps, writes_input);
+    homes[0] = home(b.input(), keeps_input && b.input().buffer == Buffer::input,
                     whole(Buffer::input).count);
     homes[1] = home(b.output(), has_output, whole(Buffer::output).count);
   }
@@ -214,10 +196,10 @@ void write_merged(const Builder& b, const MscclProgram& shape, const Schedule& m
   for (const Step& step : merged.steps) {
     StepBuilder next = b.step();
     for (const Operation& op : step.operations) {
-      if (op.kind == Operation::Kind::send) next.send(op.peer, at(op.source()));
-      if (op.kind == Operation::Kind::recv) next.recv(op.peer, at(op.target()));
-      if (op.kind == Operation::Kind::copy) next.copy(at(op.target()), at(op.source()));
-      if (op.kind == Operation::Kind::reduce)
+      if (op.kind == Kind::send) next.send(op.peer, at(op.source()));
+      if (op.kind == Kind::recv) next.recv(op.peer, at(op.target()));
+      if (op.kind == Kind::copy) next.copy(at(op.target()), at(op.source()));
+      if (op.kind == Kind::reduce)
         next.reduce(at(op.target()), at(op.source()), at(op.right.range(op.count)));
     }
   }
@@ -274,7 +256,7 @@ RegisteredAlgorithm import_msccl(const MscclProgram& program) {
     facts.root = check_results(program, order);
     MscclProgram shape{"", program.collective, program.chunks, program.is_in_place,
                        std::vector<MscclRank>(facts.ranks)};
-    algorithm.build = [shape, merged = ProgramMerger(program, order).schedules()](
+    algorithm.build = [shape, merged = ProgramMerger(program, order).schedules](
                           const Builder& b, const Arguments& /*none*/) {
       write_merged(b, shape, merged[b.rank()]);
     };

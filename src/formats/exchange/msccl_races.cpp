@@ -75,14 +75,14 @@ class RaceSearch {
         auto& [writer, readers] = chunks[real.offset + i];
         spend(8 + std::ssize(readers));
         std::erase_if(readers, std::not_fn(is_unordered));
-        const MscclNode* rival = is_unordered(writer)         ? writer
+        const MscclNode* other = is_unordered(writer)         ? writer
                                  : writes && !readers.empty() ? readers[0]
                                                               : nullptr;
-        if (rival != nullptr) {
+        if (other != nullptr) {
           return fmt::format(
               "race: {} {} {}, which tb {}, step {} {}, and neither waits for the other",
               node.place(), writes ? "writes" : "reads", describe_chunks(named.slice(i, 1)),
-              rival->block, rival->position, rival == writer ? "writes" : "reads");
+              other->block, other->position, other == writer ? "writes" : "reads");
         }
         if (writes) {
           writer = &node;

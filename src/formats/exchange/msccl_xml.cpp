@@ -58,11 +58,7 @@ class MscclReader {
   template <class Parse>
   auto value_of(const char* attribute, Parse parse) const {
     const std::string_view text = text_of(attribute);
-    try {
-      return parse(text);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", attribute, error.what()));
-    }
+    return support::at_place(attribute, [&] { return parse(text); });
   }
 
   int number(const char* attribute, Count least, Count most) const {
@@ -143,13 +139,12 @@ class MscclReader {
 
   // An operand that the type ignores may describe the peer's buffers, or nothing.
   MscclStep read_step() {
+    const auto address = [&](const char* buffer, const char* offset) {
+      return Address{choice<Buffer>(buffer, msccl_buffer_names), number(offset, 0, most_chunks)};
+    };
     MscclStep step{choice<MscclStep::Type>("type", msccl_step_names)};
-    if (step.reads_source())
-      step.source = {choice<Buffer>("srcbuf", msccl_buffer_names),
-                     number("srcoff", 0, most_chunks)};
-    if (step.writes_target())
-      step.target = {choice<Buffer>("dstbuf", msccl_buffer_names),
-                     number("dstoff", 0, most_chunks)};
+    if (step.reads_source()) step.source = address("srcbuf", "srcoff");
+    if (step.writes_target()) step.target = address("dstbuf", "dstoff");
     if (step.type != MscclStep::Type::nop) step.count = number("cnt", 1, most_chunks);
     if ((moved_chunks_ += step.count) > most_moved_chunks) {
       throw InputError("the steps together move over 2^27 chunks, the limit");
