@@ -12,8 +12,10 @@
 namespace collscope::rules {
 namespace {
 
+using support::Json;
+
 template <class Enum, class Names>
-Enum choice_at(const support::Json& json, const char* key, const Names& names) {
+Enum choice_at(const Json& json, const char* key, const Names& names) {
   return static_cast<Enum>(
       support::parse_choice(json.at(key).get<std::string>(), {names.begin(), names.end()}));
 }
@@ -23,31 +25,30 @@ const char* name_among(const Names& names, Enum value) {
   return names.at(static_cast<std::size_t>(value));
 }
 
-support::Json gain_to_json(const Gain& gain) {
-  support::Json json{{"speedup", gain.speedup}, {"launches", gain.launches}};
+Json gain_to_json(const Gain& gain) {
+  Json json{{"speedup", gain.speedup}, {"launches", gain.launches}};
   if (gain.interval) json["interval"] = {gain.interval->low, gain.interval->high};
   if (gain.p_value) json["p_value"] = *gain.p_value;
   return json;
 }
 
-Gain gain_from_json(const support::Json& json) {
+Gain gain_from_json(const Json& json) {
   Gain gain{.speedup = json.at("speedup"), .launches = json.at("launches")};
   if (json.contains("interval")) gain.interval = {json["interval"].at(0), json["interval"].at(1)};
   if (json.contains("p_value")) gain.p_value = json["p_value"].get<double>();
   return gain;
 }
 
-support::Json rule_to_json(const Rule& rule) {
-  support::Json json{
-      {"collective", name_of(rule.series.collective)},
-      {"ranks", rule.series.ranks},
-      {"nodes", rule.series.nodes},
-      {"memory", name_of(rule.series.memory)},
-      {"from_bytes", rule.from_bytes},
-      {"to_bytes", rule.to_bytes == any_size ? support::Json() : support::Json(rule.to_bytes)},
-      {"algorithm", rule.algorithm},
-      {"layer", name_among(layer_names, rule.layer)},
-      {"gain", gain_to_json(rule.gain)}};
+Json rule_to_json(const Rule& rule) {
+  Json json{{"collective", name_of(rule.series.collective)},
+            {"ranks", rule.series.ranks},
+            {"nodes", rule.series.nodes},
+            {"memory", name_of(rule.series.memory)},
+            {"from_bytes", rule.from_bytes},
+            {"to_bytes", rule.to_bytes == any_size ? Json() : Json(rule.to_bytes)},
+            {"algorithm", rule.algorithm},
+            {"layer", name_among(layer_names, rule.layer)},
+            {"gain", gain_to_json(rule.gain)}};
   if (rule.layer == Layer::library)
     json["obedience"] = name_among(validation_names, rule.validation);
   if (rule.is_checked) json["checked"] = true;
@@ -61,15 +62,15 @@ support::Json rule_to_json(const Rule& rule) {
   return json;
 }
 
-Count whole_number(const support::Json& json, const char* key, Count least, Count most) {
-  const support::Json& value = json.at(key);
+Count whole_number(const Json& json, const char* key, Count least, Count most) {
+  const Json& value = json.at(key);
   if (!value.is_number_integer() || value.get<Count>() < least || value.get<Count>() > most) {
     throw InputError(fmt::format("it is damaged: a rule has {} as its {}", value.dump(), key));
   }
   return value;
 }
 
-Rule rule_from_json(const support::Json& json) {
+Rule rule_from_json(const Json& json) {
   Rule rule{{parse_collective(json.at("collective").get<std::string>()),
              static_cast<int>(whole_number(json, "ranks", 1, support::max_ranks)),
              static_cast<int>(whole_number(json, "nodes", 0, support::max_ranks)),
@@ -90,7 +91,7 @@ Rule rule_from_json(const support::Json& json) {
   }
   rule.is_checked = json.value("checked", false);
   rule.objection = json.value("objection", "");
-  for (const support::Json& it : json.value("evidence", support::Json::array())) {
+  for (const Json& it : json.value("evidence", Json::array())) {
     rule.evidence.push_back(
         {it.at("bytes"), it.at("default_ns"), it.at("tuned_ns"), it.at("fresh")});
   }
@@ -179,10 +180,8 @@ std::string describe(const Rule& rule) {
 
 std::string program_file_of(const Rule& rule) {
   if (AlgorithmId(rule.algorithm).family != "msccl") return "";
-  return fs::path(rule.algorithm.substr(0, rule.algorithm.find_first_of("@:")))
-             .filename()
-             .string() +
-         ".xml";
+  const fs::path name = rule.algorithm.substr(0, rule.algorithm.find_first_of("@:"));
+  return name.filename().string() + ".xml";
 }
 
 void load_programs(const DecisionTable& table, const fs::path& directory) {
@@ -197,11 +196,11 @@ std::string checksum_of(std::string_view content) {
 }
 
 std::string to_json(const DecisionTable& table) {
-  support::Json json{
+  Json json{
       {"format", table_format_version},  {"name", table.name},
       {"created", table.created},        {"library", table.library},
       {"family", name_of(table.family)}, {"standing", name_among(standing_names, table.standing)},
-      {"margin", table.margin},          {"settings", support::Json::object()}};
+      {"margin", table.margin},          {"settings", Json::object()}};
   for (const auto& [name, value] : table.settings) json["settings"][name] = value;
   if (table.commutative) json["commutative"] = true;
   if (table.settings_gain) json["settings_gain"] = gain_to_json(*table.settings_gain);
@@ -209,8 +208,8 @@ std::string to_json(const DecisionTable& table) {
                {"file_variables", table.file_variables},
                {"checksums", table.checksums},
                {"notes", table.notes},
-               {"rules", support::Json::array()},
-               {"rejected", support::Json::array()}});
+               {"rules", Json::array()},
+               {"rejected", Json::array()}});
   for (const Rule& rule : table.rules) json["rules"].push_back(rule_to_json(rule));
   for (const Rule& rule : table.rejected) json["rejected"].push_back(rule_to_json(rule));
   return support::to_text(json, 1);
@@ -218,7 +217,7 @@ std::string to_json(const DecisionTable& table) {
 
 DecisionTable parse_decision_table(const std::string& text) {
   support::require_shallow(text);
-  const support::Json json = support::Json::parse(text, nullptr, true, true);
+  const Json json = Json::parse(text, nullptr, true, true);
   support::require_format(json.at("format"), table_format_version);
   DecisionTable table{json.value("name", ""),
                       json.value("created", ""),
@@ -226,7 +225,7 @@ DecisionTable parse_decision_table(const std::string& text) {
                       choice_at<LibraryFamily>(json, "family", family_names),
                       choice_at<Standing>(json, "standing", standing_names),
                       json.value("margin", 0.0)};
-  const support::Json settings = json.value("settings", support::Json::object());
+  const Json settings = json.value("settings", Json::object());
   for (const auto& [name, value] : settings.items()) table.settings.emplace_back(name, value);
   if (json.contains("settings_gain")) table.settings_gain = gain_from_json(json["settings_gain"]);
   table.commutative = json.value("commutative", false);
@@ -234,8 +233,8 @@ DecisionTable parse_decision_table(const std::string& text) {
   table.file_variables = json.value("file_variables", table.file_variables);
   table.checksums = json.value("checksums", table.checksums);
   table.notes = json.value("notes", table.notes);
-  for (const support::Json& it : json.at("rules")) table.rules.push_back(rule_from_json(it));
-  for (const support::Json& it : json.value("rejected", support::Json::array())) {
+  for (const Json& it : json.at("rules")) table.rules.push_back(rule_from_json(it));
+  for (const Json& it : json.value("rejected", Json::array())) {
     table.rejected.push_back(rule_from_json(it));
   }
   sort_and_check(table.rules);

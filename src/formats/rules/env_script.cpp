@@ -12,6 +12,8 @@
 namespace collscope::rules {
 namespace {
 
+using support::shell_quote;
+
 // What the POSIX utility `cksum` prints first: a CRC of the bytes, followed by their number.
 std::uint32_t posix_checksum(std::string bytes) {
   for (std::size_t length = bytes.size(); length > 0; length >>= 8U) {
@@ -54,28 +56,22 @@ struct Precondition {
 
 // A library's variables mean nothing to another family, so only the version of this family matters.
 std::optional<Precondition> library_precondition(const DecisionTable& table) {
-  std::string version = table.library.substr(table.library.rfind(' ') + 1);
-  const char* query = nullptr;
-  const char* filter = nullptr;
-  if (table.family == LibraryFamily::openmpi) {
-    query = "ompi_info --version";
-    filter = "s/^Open MPI v//p";
-  } else if (table.family == LibraryFamily::mpich) {
-    query = "mpichversion";
-    filter = "s/^MPICH Version:[[:space:]]*//p";
-  } else if (table.family == LibraryFamily::intelmpi) {
-    // Its launcher and its library agree only on the first two numbers.
-    query = "mpiexec.hydra --version";
-    filter = R"(s/^Intel(R) MPI.*Version \([0-9]*\.[0-9]*\).*/\1/p)";
-    version = version.substr(0, version.find('.', version.find('.') + 1));
-  } else {
-    return std::nullopt;
-  }
-  return Precondition{
-      fmt::format(R"sh([ "$({} 2>/dev/null | sed -n '{}')" = {} ])sh", query, filter,
-                  support::shell_quote(version)),
-      fmt::format("this tuning is for {}, which `{}` does not report; load that library first",
-                  table.library, query)};
+  const auto reports = [&](const char* query, const char* filter, const std::string& version) {
+    return Precondition{
+        fmt::format(R"sh([ "$({} 2>/dev/null | sed -n '{}')" = {} ])sh", query, filter,
+                    shell_quote(version)),
+        fmt::format("this tuning is for {}, which `{}` does not report; load that library first",
+                    table.library, query)};
+  };
+  const std::string version = table.library.substr(table.library.rfind(' ') + 1);
+  if (table.family == LibraryFamily::openmpi)
+    return reports("ompi_info --version", "s/^Open MPI v//p", version);
+  if (table.family == LibraryFamily::mpich)
+    return reports("mpichversion", "s/^MPICH Version:[[:space:]]*//p", version);
+  if (table.family != LibraryFamily::intelmpi) return std::nullopt;
+  // Its launcher and its library agree only on the first two numbers.
+  return reports("mpiexec.hydra --version", R"(s/^Intel(R) MPI.*Version \([0-9]*\.[0-9]*\).*/\1/p)",
+                 version.substr(0, version.find('.', version.find('.') + 1)));
 }
 
 // A rank that sources env.sh itself must not start a job step of its own.
@@ -100,21 +96,19 @@ constexpr std::array agent_variables{"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_
 std::string export_agents(const std::string& agent) {
   std::string text;
   for (const char* name : agent_variables) {
-    text += fmt::format("  export {0}={1}\"${{{0}:+ ${0}}}\"\n", name, support::shell_quote(agent));
+    text += fmt::format("  export {0}={1}\"${{{0}:+ ${0}}}\"\n", name, shell_quote(agent));
   }
   return text;
 }
 
-// Sourcing env.sh again, after a change of modules or of the tuning, must leave no old value
-// behind.
+// Sourcing env.sh again, after a change of modules or of the tuning, must leave no old value.
 std::string undo_earlier_sourcing(const DecisionTable& table,
                                   const std::map<std::string, std::string>& variables) {
   std::string text;
   for (const auto& [name, value] : variables) {
     const auto is_of_a_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
     if (!std::ranges::all_of(name, is_of_a_name)) continue;
-    text +=
-        fmt::format("[ \"${{{0}-}}\" != {1} ] || unset {0}\n", name, support::shell_quote(value));
+    text += fmt::format("[ \"${{{0}-}}\" != {1} ] || unset {0}\n", name, shell_quote(value));
   }
   if (table.family != LibraryFamily::openmpi) return text;
   for (const char* name : agent_variables) {
@@ -155,8 +149,8 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
     const std::uint32_t checksum = posix_checksum(all_bytes);
     const std::string script = directory / check_script_file;
     scripts[check_script_file] = check_script(files);
-    add_file_preconditions(fmt::format("/bin/sh {} {}", support::shell_quote(script), checksum),
-                           directory, preconditions);
+    add_file_preconditions(fmt::format("/bin/sh {} {}", shell_quote(script), checksum), directory,
+                           preconditions);
     if (files.contents.contains(open_mpi_file)) {
       agents = export_agents(fmt::format("/bin/sh {} {}", script, checksum));
     }
@@ -171,8 +165,7 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
 
   std::string exports;
   for (const auto& [name, value] : variables) {
-    exports +=
-        fmt::format("  export {}={}\n", support::shell_quote(name), support::shell_quote(value));
+    exports += fmt::format("  export {}={}\n", shell_quote(name), shell_quote(value));
   }
   if (preconditions.empty()) {
     text += exports;
@@ -181,7 +174,7 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
   for (const auto& [test, complaint] : preconditions) {
     text += fmt::format("{} ! {}; then\n  printf '%s\\n' {} >&2\n",
                         &test == &preconditions[0].test ? "if" : "elif", test,
-                        support::shell_quote(fmt::format(
+                        shell_quote(fmt::format(
                             "collscope: warning: {}. The library keeps its defaults", complaint)));
   }
   text += fmt::format("else\n{}{}fi\n", exports, agents);

@@ -14,15 +14,18 @@ namespace {
 
 // Writes the file that our NCCL tuner plug-in reads. The closing line shows that it is complete.
 void write_nccl_file(const std::vector<Rule>& rules, LibraryFiles& files) {
-  std::string text =
-      "collscope-nccl 1\n# collective ranks nodes from-bytes to-bytes algorithm protocol\n";
+  std::string lines;
   for (const Rule& rule : rules) {
+    if (rule.layer != Layer::library || rule.series.memory != Memory::device) continue;
     const auto [algorithm, protocol] = nccl_choice_of(rule.algorithm);
-    text += fmt::format("{} {} {} {} {} {} {}\n", name_of(rule.series.collective),
-                        rule.series.ranks, rule.series.nodes, rule.from_bytes, rule.to_bytes,
-                        algorithm, protocol.empty() ? "any" : protocol);
+    lines += fmt::format("{} {} {} {} {} {} {}\n", name_of(rule.series.collective),
+                         rule.series.ranks, rule.series.nodes, rule.from_bytes, rule.to_bytes,
+                         algorithm, protocol.empty() ? "any" : protocol);
   }
-  files.contents["nccl.conf"] = text + "end\n";
+  if (lines.empty()) return;
+  files.contents["nccl.conf"] =
+      "collscope-nccl 1\n# collective ranks nodes from-bytes to-bytes algorithm protocol\n" +
+      lines + "end\n";
   files.file_variables["COLLSCOPE_NCCL_RULES"] = "nccl.conf";
 }
 
@@ -71,12 +74,8 @@ bool forces_an_algorithm(const std::string& variable) {
 }
 
 LibraryFiles write_library_files(const std::vector<Rule>& rules, const Catalogue& catalogue) {
-  std::vector<Rule> for_nccl;
-  std::ranges::copy_if(rules, std::back_inserter(for_nccl), [](const Rule& it) {
-    return it.layer == Layer::library && it.series.memory == Memory::device;
-  });
   LibraryFiles files;
-  if (!for_nccl.empty()) write_nccl_file(for_nccl, files);
+  write_nccl_file(rules, files);
   const RulesByCollective grouped = group_library_rules(rules);
   if (grouped.empty()) return files;
   if (catalogue.family == LibraryFamily::openmpi) write_open_mpi_file(grouped, catalogue, files);

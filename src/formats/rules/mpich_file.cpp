@@ -11,11 +11,13 @@
 namespace collscope::rules {
 namespace {
 
+using support::Json;
+
 struct MpichAlgorithms {
   Collective collective;
   /// This and the next two are lists separated by spaces.
   const char* algorithms;
-  /// Tests that must hold; with a leading `!`, that must not.
+  /// Tests that must hold: `NAME=yes`, or `!count<pow2` for the opposite of that test.
   const char* guards;
   /// Every parameter must be given, since MPICH leaves the others uninitialised. `k` and
   /// `chunk_size` take the radix and the segment.
@@ -61,16 +63,15 @@ const MpichAlgorithms* allow_list_entry(Collective collective, const std::string
   return nullptr;
 }
 
-support::Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed,
-                       const Catalogue& catalogue) {
+Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed, const Catalogue& catalogue) {
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
   const Arguments arguments(entry.parameters, AlgorithmId(rule.algorithm).parameters());
-  support::Json parameters = support::Json::object();
+  Json parameters = Json::object();
   for (const std::string& name : support::split(allowed.parameters, ' ')) {
     Count value = name == "is_non_blocking" ? 1 : 0;
     if (name == "k") value = arguments.has("radix") ? arguments["radix"] : 2;
     if (name == "chunk_size" && arguments.has("segment")) value = arguments["segment"];
-    if (!name.empty()) parameters[fmt::format("{}={}", name, value)] = support::Json::object();
+    if (!name.empty()) parameters[fmt::format("{}={}", name, value)] = Json::object();
   }
   std::string collective(name_of(rule.series.collective));
   collective[0] = static_cast<char>(std::toupper(collective[0]));
@@ -78,24 +79,22 @@ support::Json leaf_for(const Rule& rule, const MpichAlgorithms& allowed,
            parameters}};
 }
 
-support::Json guarded(const Rule& rule, const Catalogue& catalogue,
-                      const support::Json& otherwise) {
+Json guarded(const Rule& rule, const Catalogue& catalogue, const Json& otherwise) {
   const MpichAlgorithms& allowed = *allow_list_entry(rule.series.collective, rule.algorithm);
-  support::Json tree = leaf_for(rule, allowed, catalogue);
+  Json tree = leaf_for(rule, allowed, catalogue);
   for (const std::string& guard : support::split(allowed.guards, ' ')) {
     if (guard.empty()) continue;
     if (guard == "!count<pow2") {
       tree = {{"count<pow2", otherwise}, {"count=any", tree}};
     } else {
-      const std::string test = guard.substr(0, guard.find('='));
-      tree = {{guard, tree}, {test + (guard.ends_with("yes") ? "=no" : "=yes"), otherwise}};
+      tree = {{guard, tree}, {guard.substr(0, guard.find('=')) + "=no", otherwise}};
     }
   }
   return tree;
 }
 
-support::Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
-                            const support::Json& otherwise) {
+Json size_branches(const std::vector<Rule>& rules, const Catalogue& catalogue,
+                   const Json& otherwise) {
   const Series& series = rules.front().series;
   if (series.collective == Collective::barrier) return guarded(rules.front(), catalogue, otherwise);
   const bool by_block = series.collective == Collective::alltoall;
@@ -106,11 +105,10 @@ support::Json size_branches(const std::vector<Rule>& rules, const Catalogue& cat
         "{}<={}", key,
         std::min<Count>(bytes / (by_block ? series.ranks : 1), std::numeric_limits<int>::max()));
   };
-  support::Json branches = support::Json::object();
+  Json branches = Json::object();
   Count next = 0;
   for (const Rule& rule : rules) {
-    if (rule.from_bytes > next)
-      branches.emplace(up_to(rule.from_bytes - 1), support::Json(otherwise));
+    if (rule.from_bytes > next) branches.emplace(up_to(rule.from_bytes - 1), Json(otherwise));
     branches.emplace(up_to(rule.to_bytes), guarded(rule, catalogue, otherwise));
     next = rule.to_bytes == any_size ? any_size : rule.to_bytes + 1;
   }
@@ -121,7 +119,7 @@ support::Json size_branches(const std::vector<Rule>& rules, const Catalogue& cat
 }
 
 // Intercommunicators have a branch of their own, which stays as it is.
-support::Json& intra_branch_of(support::Json& tree, Collective collective) {
+Json& intra_branch_of(Json& tree, Collective collective) {
   return tree.at(fmt::format("collective={}", name_of(collective))).at("comm_type=intra");
 }
 
@@ -146,21 +144,21 @@ Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
 void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string& text,
                              Catalogue& catalogue) {
   support::require_shallow(text);
-  support::Json tree = support::Json::parse(text);
+  Json tree = Json::parse(text);
   for (const auto& [collective, by_ranks] : grouped) {
-    support::Json& intra = intra_branch_of(tree, collective);
-    intra = support::Json(intra.at("comm_size=any"));
+    Json& intra = intra_branch_of(tree, collective);
+    intra = Json(intra.at("comm_size=any"));
   }
   catalogue.selection_tree = tree.dump();
 }
 
 void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalogue,
                       LibraryFiles& files) {
-  support::Json tree = support::Json::parse(catalogue.selection_tree);
+  Json tree = Json::parse(catalogue.selection_tree);
   for (const auto& [collective, by_ranks] : grouped) {
-    support::Json& intra = intra_branch_of(tree, collective);
-    const support::Json original = intra;
-    intra = support::Json::object();
+    Json& intra = intra_branch_of(tree, collective);
+    const Json original = intra;
+    intra = Json::object();
     for (const auto& [ranks, rules] : by_ranks) {
       intra[fmt::format("comm_size<{}", ranks)] = original;
       intra[fmt::format("comm_size<={}", ranks)] = size_branches(rules, catalogue, original);

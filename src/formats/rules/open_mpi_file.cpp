@@ -14,24 +14,16 @@ namespace {
 
 // COLLTYPE_T of coll_base_functions.h.
 int rule_id_of(Collective collective) {
-  using enum Collective;
-  const std::map<Collective, int> ids{{allgather, 0},
-                                      {allgatherv, 1},
-                                      {allreduce, 2},
-                                      {alltoall, 3},
-                                      {alltoallv, 4},
-                                      {barrier, 6},
-                                      {bcast, 7},
-                                      {exscan, 8},
-                                      {gather, 9},
-                                      {gatherv, 10},
-                                      {reduce, 11},
-                                      {reduce_scatter, 12},
-                                      {reduce_scatter_block, 13},
-                                      {scan, 14},
-                                      {scatter, 15},
-                                      {scatterv, 16}};
-  return ids.at(collective);
+  constexpr std::array in_order{"allgather",      "allgatherv",
+                                "allreduce",      "alltoall",
+                                "alltoallv",      "alltoallw",
+                                "barrier",        "bcast",
+                                "exscan",         "gather",
+                                "gatherv",        "reduce",
+                                "reduce_scatter", "reduce_scatter_block",
+                                "scan",           "scatter",
+                                "scatterv"};
+  return static_cast<int>(std::ranges::find(in_order, name_of(collective)) - in_order.begin());
 }
 
 struct TunedAlgorithms {
