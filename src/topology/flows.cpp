@@ -51,8 +51,7 @@ class StepMatcher {
     ready_.push_back(rank);
   }
 
-  template <class Visit>
-  void run(Visit visit) {
+  void run(const StepVisitor& visit) {
     while (!ready_.empty()) {
       const int rank = ready_.back();
       ready_.pop_back();
@@ -87,8 +86,7 @@ class StepMatcher {
     int latest_step = 0;
   };
 
-  template <class Visit>
-  void post(int rank, const End& end, Visit& visit) {
+  void post(int rank, const End& end, const StepVisitor& visit) {
     ++ranks_[rank].open;
     const int from = end.sends ? rank : end.peer;
     const int to = end.sends ? end.peer : rank;
@@ -131,9 +129,8 @@ void for_each_message(const ChosenAlgorithm& chosen, const Call& call, const Pla
   });
 }
 
-void for_each_message_by_step(
-    const ChosenAlgorithm& chosen, const Call& call, const Placement& world,
-    const std::function<void(const Flow&, int step, const char* phase)>& visit) {
+void for_each_message_by_step(const ChosenAlgorithm& chosen, const Call& call,
+                              const Placement& world, const StepVisitor& visit) {
   StepMatcher matcher(world.ranks());
   for_each_schedule(chosen, call, world, [&](int rank, const Schedule& schedule) {
     matcher.add(rank, schedule, size_bytes(call.datatype));

@@ -79,10 +79,9 @@ Sequence by_neighbourhood(const Network& network, bool is_variant) {
   for (const Network::Level& level : network.levels) {
     std::vector<int> sizes(level.domains.size());
     for (const int domain : level.domain_of_node) sizes[domain] += is_variant ? 1 : 0;
-    std::stable_sort(nodes.begin(), nodes.end(), [&](int a, int b) {
-      const std::vector<int>& domain = level.domain_of_node;
-      return std::pair(-sizes[domain[a]], domain[a]) < std::pair(-sizes[domain[b]], domain[b]);
-    });
+    const std::vector<int>& domain = level.domain_of_node;
+    std::ranges::stable_sort(
+        nodes, {}, [&](int node) { return std::pair(-sizes[domain[node]], domain[node]); });
   }
   return nodes;
 }
@@ -209,8 +208,7 @@ Network RankOrder::suggest() const {
       mappings.emplace_back(network_, graph, vertices, by_neighbourhood(network_, is_variant));
     }
   }
-  // Ties go to the earlier starting orders, which keep each group together and so suit other calls
-  // too.
+  // Ties go to the earlier starting orders, which keep groups together and so suit other calls too.
   mappings.push_back(best);
   for (Mapping& mapping : mappings) {
     mapping.improve();

@@ -84,19 +84,19 @@ void SlurmConfReader::read(const std::string& line, const std::string& place) {
   if (kind_ == "torusname") {
     throw InputError("it does not give the nodes' coordinates; give --topology the topology.yaml");
   }
-  read_entry(kind_, values, place);
+  read_entry(values, place);
   account_.use();
 }
 
-void SlurmConfReader::read_entry(const std::string& kind, Values values, const std::string& place) {
-  const std::string name = values.extract(kind).mapped();
-  if (name.empty()) throw InputError(fmt::format("{}= has no name; add it", kind));
+void SlurmConfReader::read_entry(Values values, const std::string& place) {
+  const std::string name = values.extract(kind_).mapped();
+  if (name.empty()) throw InputError(fmt::format("{}= has no name; add it", kind_));
   for (const auto& [key, value] : values) {
     if (is_known_key(key)) continue;
     throw InputError(fmt::format("{} has the unknown key {}=; {}", name, key,
                                  support::suggest(key, {"Nodes", "Switches", "LinkSpeed"})));
   }
-  if (kind == "ringname") return topology_.add_ring(name, values["nodes"]);
+  if (kind_ == "ringname") return topology_.add_ring(name, values["nodes"]);
   // scontrol gives each switch a level, and also lists the hosts of those above the leaves.
   if (values.contains("level") && !values["switches"].empty()) values.erase("nodes");
   topology_.add_switch(name, values["nodes"], values["switches"], place);

@@ -16,7 +16,7 @@ class SlurmConfReader {
 
  private:
   using Values = std::map<std::string, std::string>;
-  void read_entry(const std::string& kind, Values values, const std::string& place);
+  void read_entry(Values values, const std::string& place);
   void read_other(const Values& values, const std::string& line, const std::string& place);
 
   SlurmTopology topology_;

@@ -49,6 +49,11 @@ class SlurmTopology {
   std::int64_t names_ = 0;
 };
 
+/// A topology.yaml lists named topologies, each a tree, blocks, rings, tori or flat. Without a
+/// name, this takes the only one or the cluster's default. Throws InputError.
+Topology parse_slurm_yaml(const std::string& text, const std::string& source,
+                          const std::string& name);
+
 /// Why the further sizes of a block topology are left out.
 inline constexpr std::string_view larger_blocks =
     "larger blocks guide the scheduler and say nothing of links, so the base blocks are the groups";

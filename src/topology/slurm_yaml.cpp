@@ -1,5 +1,4 @@
-#include "topology/slurm_yaml.hpp"
-
+// Reads SLURM's topology.yaml.
 #include <algorithm>
 #include <sstream>
 

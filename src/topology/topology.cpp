@@ -11,7 +11,6 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "topology/slurm_conf.hpp"
-#include "topology/slurm_yaml.hpp"
 
 namespace collscope::topology {
 namespace {
@@ -63,8 +62,8 @@ class HostMapReader {
       if (!std::exchange(has_header_, true)) leave_out_hosts("they stand above the header");
     } else if (fields.back().find('.') != line.npos &&
                (fields.size() == 1 || fields[0].ends_with(':'))) {
-      addresses_[support::split(fields.back(), '.').back()] =
-          fields.back();  // perhaps with srun's label
+      // srun's label may stand before the address.
+      addresses_[support::split(fields.back(), '.').back()] = fields.back();
     } else if (fields.size() == 1) {
       throw InputError(R"(expected hosts and their group, such as "n[1-4] g0", or "top.g0.n1")");
     } else {
@@ -265,9 +264,8 @@ Topology topology_of_addresses(const std::map<std::string, std::string>& address
   const bool has_top = std::ranges::all_of(topology.paths, [&](const auto& entry) {
     return entry.second.size() > 1 && entry.second[0] == topology.paths.begin()->second[0];
   });
-  for (auto& [host, path] : topology.paths) {
-    path.erase(path.begin(), path.begin() + (has_top ? 1 : 0));
-  }
+  if (!has_top) return topology;
+  for (auto& [host, path] : topology.paths) path.erase(path.begin());
   return topology;
 }
 

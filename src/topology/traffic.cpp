@@ -16,7 +16,7 @@ std::pair<Count, Count> heaviest(const std::unordered_map<Count, Count>& loads) 
       loads, {}, [](const auto& load) { return std::pair(load.second, -load.first); });
 }
 
-void require_room(Count sum, Count more) {
+void require_traffic_limit(Count sum, Count more) {
   if (more <= (Count{1} << 62U) - sum) return;
   throw InputError("the traffic is beyond the limit of 2^62 bytes; take a smaller size");
 }
@@ -25,7 +25,7 @@ void require_room(Count sum, Count more) {
 
 void Traffic::add(const Flow& flow) {
   if (flow.from == flow.to) return;  // some libraries copy by sending to themselves
-  require_room(total.bytes, flow.bytes);
+  require_traffic_limit(total.bytes, flow.bytes);
   const auto count = [&](Volume& volume) {
     volume.bytes += flow.bytes;
     volume.messages += flow.messages;
@@ -48,7 +48,7 @@ void Traffic::add(const Flow& flow) {
     return;
   }
   network_.for_each_hop(from, to, [&](int here, int next) {
-    require_room(hop_bytes, flow.bytes);
+    require_traffic_limit(hop_bytes, flow.bytes);
     links_[here * support::max_ranks + next] += flow.bytes;
     hop_bytes += flow.bytes;
   });
