@@ -135,9 +135,7 @@ Process::Process(const Command& command, int output, int errors)
 
 std::optional<int> Process::reap(int options) {
   int raw = 0;
-  if (!status_ && waitpid(id_, &raw, options) == id_) {
-    status_ = exit_status_of(raw);
-  }
+  if (!status_ && waitpid(id_, &raw, options) == id_) status_ = exit_status_of(raw);
   return status_;
 }
 

@@ -29,10 +29,8 @@ std::string field(const fs::path& path, std::string_view key) {
 std::optional<std::int64_t> number(const fs::path& path, std::string_view key = "") {
   const std::string text = field(path, key);
   std::int64_t value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) {
-    return std::nullopt;
-  }
-  return value;
+  const std::errc error = std::from_chars(text.data(), text.data() + text.size(), value).ec;
+  return error == std::errc{} ? std::optional(value) : std::nullopt;
 }
 
 // Batch systems limit a job's memory through a control group, or one of its ancestors.

@@ -24,7 +24,7 @@ inline bool is_failure(Status status) {
   return status > Status::ok;
 }
 
-/// Samples taken in one go, with no rival in between. The warm-up comes first.
+/// Samples taken in one go, with no other candidate in between. The warm-up comes first.
 struct SampleBlock {
   /// Since the launch began to measure.
   std::int64_t start_ns = 0;

@@ -1,4 +1,3 @@
-
 #include <collscope/error.hpp>
 #include <collscope/parameters.hpp>
 #include <fmt/format.h>
@@ -64,11 +63,9 @@ Arguments::Arguments(const std::vector<Parameter>& declared,
     names.push_back(parameter.name);
     const auto entry = given.find(parameter.name);
     const bool is_given = entry != given.end();
-    try {
-      values_[parameter.name] = read(parameter, is_given ? entry->second : parameter.default_value);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("parameter {}: {}", parameter.name, error.what()));
-    }
+    values_[parameter.name] = support::at_place("parameter " + parameter.name, [&] {
+      return read(parameter, is_given ? entry->second : parameter.default_value);
+    });
     if (is_given) {
       suffix_ += fmt::format(":{}={}", parameter.name, spell(parameter, values_[parameter.name]));
     }

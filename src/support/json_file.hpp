@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 /// The library casts any number to an integer unchecked, which is undefined for 1e308.
 template <std::integral Integer>
@@ -60,9 +61,7 @@ auto read_json_file(const fs::path& path, Read read) {
   if (!text)
     throw InputError(fmt::format("cannot read {}; check its path and permissions", path.string()));
   try {
-    return read(*text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    return at_place(path.string(), [&] { return read(*text); });
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{} is damaged: {}; restore it, or make it again", path.string(),
                                  cause_of(error)));

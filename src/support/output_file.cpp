@@ -121,12 +121,6 @@ void DraftFile::commit() {
   draft_.clear();
 }
 
-IsOwnOutput starts_with_bytes(std::string start) {
-  return [start = std::move(start)](const fs::path& file) {
-    return read_file(file, 0, start.size()) == start;
-  };
-}
-
 bool would_lose_data(const fs::path& file, const IsOwnOutput& is_own) {
   const fs::path target = follow_links(file);
   std::error_code reported_on_writing;
@@ -143,7 +137,8 @@ void write_stream(const fs::path& file, const std::function<void(std::ostream&)>
 }
 
 void refresh_file(const fs::path& file, const std::string& start, std::string_view content) {
-  if (would_lose_data(file, starts_with_bytes(start))) {
+  const auto is_own = [&](const fs::path& it) { return read_file(it, 0, start.size()) == start; };
+  if (would_lose_data(file, is_own)) {
     throw MachineError(
         fmt::format("{} was not written by collscope, and would be lost; move it away, so that it "
                     "can be made again",

@@ -36,8 +36,6 @@ class DraftFile {
 /// Tells from a regular file's content whether the running command wrote it earlier.
 using IsOwnOutput = std::function<bool(const fs::path&)>;
 
-/// For output that is known by its first bytes.
-IsOwnOutput starts_with_bytes(std::string start);
 /// For output that is never written twice.
 inline bool is_never_own(const fs::path& /*file*/) {
   return false;

@@ -10,11 +10,8 @@
 #include <fmt/format.h>
 
 namespace collscope::support {
-namespace {
 
 using DecodingStream = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
-
-}  // namespace
 
 std::string_view byte_order_mark_for(std::string_view head) {
   using namespace std::string_view_literals;

@@ -120,11 +120,9 @@ std::int64_t parse_integer(std::string_view text) {
   return static_cast<std::int64_t>(number);
 }
 
-void require_within(std::int64_t value, std::int64_t least, std::int64_t most) {
-  if (value < least || value > most) {
-    throw InputError(
-        fmt::format("{} is out of range; the limits are {} and {}", value, least, most));
-  }
+std::int64_t require_within(std::int64_t value, std::int64_t least, std::int64_t most) {
+  if (least <= value && value <= most) return value;
+  throw InputError(fmt::format("{} is out of range; the limits are {} and {}", value, least, most));
 }
 
 void require_case_limit(std::size_t cases) {

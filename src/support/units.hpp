@@ -15,7 +15,8 @@ inline constexpr std::int64_t max_cases = 1'000'000;
 inline constexpr int max_launches = 10'000;
 
 std::int64_t parse_integer(std::string_view text);
-void require_within(std::int64_t value, std::int64_t least, std::int64_t most);
+/// Returns `value`.
+std::int64_t require_within(std::int64_t value, std::int64_t least, std::int64_t most);
 void require_case_limit(std::size_t cases);
 /// Refuses a file whose format is newer than this release.
 void require_format(std::int64_t found, int newest);
