@@ -28,8 +28,9 @@ std::string unknown_key_advice(const std::string& path) {
   return support::suggest(key, siblings);
 }
 
-void read_key(const std::string& path, const support::Json& value, Experiment& experiment) {
+void read_key(const std::string& path, const Json& value, Experiment& experiment) {
   if (path == "$schema" || path == "version") return;
+  if (path == "measure") throw InputError(R"(expected an object, such as {"launches": 6})");
   const auto known = std::ranges::find(key_definitions(), path, &KeyDefinition::path);
   if (known == key_definitions().end()) {
     throw InputError(
@@ -38,22 +39,17 @@ void read_key(const std::string& path, const support::Json& value, Experiment& e
   known->read(value, experiment);
 }
 
-void read_document(const Document& document, const support::Json& object, const std::string& prefix,
+void read_document(const Document& document, const Json& object, const std::string& prefix,
                    Experiment& experiment) {
   if (prefix.empty()) document.require_version(experiment_format_version);
-  for (const auto& [key, value] : object.items()) {
-    const std::string path = prefix + normal_key(key);
-    if (path == "measure" && value.is_object()) {
-      read_document(document, value, "measure.", experiment);
+  for (const auto& item : object.items()) {
+    const std::string path = prefix + normal_key(item.key());
+    if (path == "measure" && item.value().is_object()) {
+      read_document(document, item.value(), "measure.", experiment);
       continue;
     }
     experiment.places[path] = document.place_of(path);
-    try {
-      if (path == "measure") throw InputError(R"(expected an object, such as {"launches": 6})");
-      read_key(path, value, experiment);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", experiment.places[path], error.what()));
-    }
+    support::at_place(experiment.places[path], [&] { read_key(path, item.value(), experiment); });
   }
 }
 
@@ -200,15 +196,15 @@ Experiment parse_experiment(const std::string& json, const std::string& source) 
   return experiment_in(parse_document(json, source));
 }
 
-Experiment parse_experiment(const support::Json& json, const std::string& source) {
+Experiment parse_experiment(const Json& json, const std::string& source) {
   if (!json.is_object()) throw InputError(source + " is damaged: its experiment is no object");
   return support::at_place(source, [&] { return experiment_in({json, {}}); });
 }
 
-support::Json to_json(const Experiment& experiment) {
-  support::Json json{{"version", experiment_format_version}};
+Json to_json(const Experiment& experiment) {
+  Json json{{"version", experiment_format_version}};
   for (const KeyDefinition& key : key_definitions()) {
-    const support::Json value = key.write(experiment);
+    const Json value = key.write(experiment);
     const std::string name = last_part(key.path);
     if (!value.is_null()) (name == key.path ? json : json["measure"])[name] = value;
   }

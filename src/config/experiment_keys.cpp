@@ -24,11 +24,10 @@ std::vector<T> distinct(const Values& values, Convert convert) {
   return kept;
 }
 
-std::vector<int> read_counts(const support::Json& value, std::int64_t least = 1,
+std::vector<int> read_counts(const Json& value, std::int64_t least = 1,
                              std::int64_t most = support::max_ranks) {
   return distinct<int>(read_numbers(value, support::integer_scale), [=](std::int64_t number) {
-    support::require_within(number, least, most);
-    return static_cast<int>(number);
+    return static_cast<int>(support::require_within(number, least, most));
   });
 }
 
@@ -38,10 +37,8 @@ KeyDefinition counts_key(const char* path, const char* default_text, const char*
           "number[]",
           default_text,
           help,
-          [=](const support::Json& v, Experiment& e) { e.*member = read_counts(v); },
-          [=](const Experiment& e) {
-            return (e.*member).empty() ? support::Json() : support::Json(e.*member);
-          }};
+          [=](const Json& v, Experiment& e) { e.*member = read_counts(v); },
+          [=](const Experiment& e) { return (e.*member).empty() ? Json() : Json(e.*member); }};
 }
 
 // Each busy background is compared with a quiet one, which takes the place of none at all.
@@ -53,7 +50,7 @@ std::vector<Call> with_quiet_backgrounds(std::vector<Call> values) {
   return distinct<Call>(values, std::identity{});
 }
 
-std::vector<Call> read_axis(const Axis& axis, const support::Json& value) {
+std::vector<Call> read_axis(const Axis& axis, const Json& value) {
   const auto call_with = [&](const AxisValue& it) {
     Call call;
     axis.field.set(call, it);
@@ -68,8 +65,8 @@ std::vector<Call> read_axis(const Axis& axis, const support::Json& value) {
   return axis.name == "background" ? with_quiet_backgrounds(values) : values;
 }
 
-support::Json write_axis(const Axis& axis, const std::vector<Call>& values) {
-  support::Json list;
+Json write_axis(const Axis& axis, const std::vector<Call>& values) {
+  Json list;
   if (axis.spelt == Axis::Spelt::nowhere && values == std::vector<Call>(1)) return list;
   for (const Call& call : values)
     std::visit([&](const auto& value) { list.push_back(value); }, axis.field.get(call));
@@ -77,23 +74,22 @@ support::Json write_axis(const Axis& axis, const std::vector<Call>& values) {
 }
 
 KeyDefinition axis_key(const Axis& axis) {
-  return {
-      std::string(axis.key),
-      std::array{"boolean[]", "number[]", "string[]"}.at(axis.default_value().index()),
-      fmt::format("`{}`", to_string(axis.default_value())),
-      axis.help,
-      [&axis](const support::Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v); },
-      [&axis](const Experiment& e) { return write_axis(axis, e.values(axis)); },
-      axis.choices};
+  return {std::string(axis.key),
+          std::array{"boolean[]", "number[]", "string[]"}.at(axis.default_value().index()),
+          fmt::format("`{}`", to_string(axis.default_value())),
+          axis.help,
+          [&axis](const Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v); },
+          [&axis](const Experiment& e) { return write_axis(axis, e.values(axis)); },
+          axis.choices};
 }
 
-void read_algorithms(const support::Json& value, Experiment& e) {
+void read_algorithms(const Json& value, Experiment& e) {
   e.algorithms = split_patterns(fmt::format("{}", fmt::join(read_words(value), ",")));
 }
 
 // `transport=shm,tcp;UCX_TLS=self,sm|self,tcp`: a raw value may hold commas of its own.
-support::Json settings_from_text(const std::string& text) {
-  support::Json object = support::Json::object();
+Json settings_from_text(const std::string& text) {
+  Json object = Json::object();
   for (const std::string& entry : support::split(text, ';')) {
     const auto equals = entry.find('=');
     if (equals == std::string::npos) {
@@ -113,16 +109,15 @@ std::string locate_platform(const std::string& name, const fs::path& directory) 
 }
 
 // A flag replaces the file's setting of the same name, and keeps the others.
-void read_settings(const support::Json& value, Experiment& e) {
-  const support::Json object = value.is_string() ? settings_from_text(scalar_text(value)) : value;
+void read_settings(const Json& value, Experiment& e) {
+  const Json object = value.is_string() ? settings_from_text(scalar_text(value)) : value;
   if (!object.is_object()) {
     throw InputError(R"(expected an object, such as {"transport": ["shm", "tcp"]})");
   }
   for (const auto& [name, given] : object.items()) {
-    if (given == support::Json::array())
-      throw InputError(fmt::format("{} has no values; give one", name));
+    if (given == Json::array()) throw InputError(fmt::format("{} has no values; give one", name));
     std::vector<std::string> values;
-    for (const support::Json& item : given.is_array() ? given : support::Json::array({given})) {
+    for (const Json& item : given.is_array() ? given : Json::array({given})) {
       std::ranges::move(support::split(item.is_null() ? library_default : scalar_text(item), '|'),
                         std::back_inserter(values));
     }
@@ -135,8 +130,8 @@ void read_settings(const support::Json& value, Experiment& e) {
   }
 }
 
-support::Json write_settings(const Experiment& e) {
-  support::Json object;
+Json write_settings(const Experiment& e) {
+  Json object;
   for (const auto& [name, values] : e.settings) object[name] = values;
   return object;
 }
@@ -145,33 +140,33 @@ std::vector<KeyDefinition> keys_besides_call_axes() {
   using E = Experiment;
   return {
       {"name", "string", "the file's name", "A label for the run.",
-       [](const support::Json& v, E& e) { e.name = scalar_text(v); },
-       [](const E& e) { return support::Json(e.name); }},
+       [](const Json& v, E& e) { e.name = scalar_text(v); },
+       [](const E& e) { return Json(e.name); }},
       {"collectives", "string[]", "`allreduce`",
        "The operations to measure, such as `allreduce,bcast`. They are `allreduce`, `allgather`, "
        "`alltoall`, `bcast`, `gather`, `reduce`, `reduce_scatter`, `scatter`, `barrier`, `scan`, "
        "`exscan`, `reduce_scatter_block`, `allgatherv`, `alltoallv`, `gatherv` and `scatterv`, and "
        "the [one-sided](offload.md) `put`, `get`, `accumulate` and `spmm`.",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.collectives = distinct<Collective>(read_words(v), parse_collective);
        },
-       [](const E& e) { return support::Json(names_of_all(e.collectives)); },
+       [](const E& e) { return Json(names_of_all(e.collectives)); },
        names_of_all(all_collectives, one_sided_operations)},
       {"sizes", "sizes[]", "`8:16MiB:x8`",
        "The [message sizes](#sizes-ranges-and-times) in bytes, as a list such as `8,4K,1MiB` or a "
        "range.",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.sizes_bytes = distinct<Count>(read_numbers(v, support::size_scale), std::identity{});
        },
-       [](const E& e) { return support::Json(e.sizes_bytes); }},
+       [](const E& e) { return Json(e.sizes_bytes); }},
       {"size_is",
        "string",
        "`total`",
        "Whether a size means the whole vector (`total`) or one rank's share of it (`block`).",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.size_is_block = support::parse_choice(scalar_text(v), {"total", "block"}) == 1;
        },
-       [](const E& e) { return support::Json(e.size_is_block ? "block" : "total"); },
+       [](const E& e) { return Json(e.size_is_block ? "block" : "total"); },
        {"total", "block"}},
       counts_key("ranks", "one per core, and at least 2",
                  "The numbers of ranks, such as `2,4`, `1:64` or `2:64:x2`.", &E::ranks),
@@ -182,16 +177,14 @@ std::vector<KeyDefinition> keys_besides_call_axes() {
       {"algorithms", "string[]", "`default`, `mpi/*`, `nccl/*`, `ref/*`, `shm/auto`",
        "The [algorithms](algorithms.md), as names or patterns, where `-NAME` excludes. Include "
        "`default` to get speed-ups.",
-       read_algorithms, [](const E& e) { return support::Json(e.algorithms); }},
+       read_algorithms, [](const E& e) { return Json(e.algorithms); }},
       {"libraries", "string[]", "the site's first",
        "The [MPI libraries](libraries.md) to compare, such as `openmpi,mpich`, or `simgrid` for a "
        "[simulation](simulation.md).",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.libraries = distinct<std::string>(read_words(v), std::identity{});
        },
-       [](const E& e) {
-         return e.libraries.empty() ? support::Json() : support::Json(e.libraries);
-       }},
+       [](const E& e) { return e.libraries.empty() ? Json() : Json(e.libraries); }},
       {"settings", "settings", "none",
        "The [library settings](libraries.md#settings) to vary, such as `transport=shm,tcp`; the "
        "flag may be repeated. Each setting is an axis of its own.",
@@ -199,8 +192,8 @@ std::vector<KeyDefinition> keys_besides_call_axes() {
       {"budget", "time", "none",
        "A time limit for the whole run, such as `30min`. collscope [shortens the "
        "cases](sites.md#when-things-go-wrong) so that the run fits into it.",
-       [](const support::Json& v, E& e) { e.budget_ns = read_duration_ns(v); },
-       [](const E& e) { return e.budget_ns > 0 ? time_text(e.budget_ns) : support::Json(); }},
+       [](const Json& v, E& e) { e.budget_ns = read_duration_ns(v); },
+       [](const E& e) { return e.budget_ns > 0 ? time_text(e.budget_ns) : Json(); }},
   };
 }
 

@@ -9,6 +9,8 @@
 
 namespace collscope::config {
 
+using support::Json;
+
 struct KeyDefinition {
   std::string path;
   /// The type's name among the schema's `$defs`. `[]` follows it if the key also takes a list.
@@ -17,9 +19,9 @@ struct KeyDefinition {
   std::string default_text;
   std::string help;
   /// Throws InputError, to which the caller adds the place.
-  std::function<void(const support::Json& value, Experiment& experiment)> read;
+  std::function<void(const Json& value, Experiment& experiment)> read;
   /// Null leaves the key out.
-  std::function<support::Json(const Experiment& experiment)> write;
+  std::function<Json(const Experiment& experiment)> write;
   /// All the values of an enumeration, for the schema and for completion.
   std::vector<std::string> choices{};
 };
@@ -28,6 +30,6 @@ const std::vector<KeyDefinition>& key_definitions();
 /// The part of that table that lies inside "measure".
 std::vector<KeyDefinition> measurement_keys();
 /// A duration as a key's value.
-support::Json time_text(std::int64_t time_ns);
+Json time_text(std::int64_t time_ns);
 
 }  // namespace collscope::config

@@ -9,7 +9,7 @@ namespace {
 // The seed must survive programs that read every JSON number as a double.
 constexpr std::int64_t largest_seed = 9'000'000'000'000'000;
 
-void read_precision(const support::Json& value, Experiment& e) {
+void read_precision(const Json& value, Experiment& e) {
   e.method.precision = support::parse_share(scalar_text(value));
   if (e.method.precision <= 0 || e.method.precision >= 1) {
     throw InputError(R"(the precision must lie between 0 and 1; write 0.02 or "2%")");
@@ -22,17 +22,15 @@ KeyDefinition switch_key(const char* path, const char* help, bool Method::*membe
           "boolean",
           fmt::format("`{}`", usual),
           help,
-          [=](const support::Json& v, Experiment& e) {
-            e.method.*member = parse_boolean(scalar_text(v));
-          },
+          [=](const Json& v, Experiment& e) { e.method.*member = parse_boolean(scalar_text(v)); },
           [=](const Experiment& e) {
-            return usual || e.method.*member ? support::Json(e.method.*member) : support::Json();
+            return usual || e.method.*member ? Json(e.method.*member) : Json();
           }};
 }
 
 }  // namespace
 
-support::Json time_text(std::int64_t time_ns) {
+Json time_text(std::int64_t time_ns) {
   return time_ns % 1'000'000 == 0 ? fmt::format("{} ms", time_ns / 1'000'000)
                                   : fmt::format("{} ns", time_ns);
 }
@@ -42,36 +40,34 @@ std::vector<KeyDefinition> measurement_keys() {
   return {
       {"measure.launches", "launches", "6",
        "The number of launches that measure each case. A confidence interval needs at least six.",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.method.launches = static_cast<int>(read_integer(v, 1, support::max_launches));
        },
-       [](const E& e) { return support::Json(e.method.launches); }},
+       [](const E& e) { return Json(e.method.launches); }},
       {"measure.sync",
        "string",
        "`barrier`",
        "How the ranks [start each sample](method.md#samples): `barrier`, `window` or `batch`.",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.method.sync = static_cast<Sync>(
              support::parse_choice(scalar_text(v), {sync_names.begin(), sync_names.end()}));
        },
-       [](const E& e) { return support::Json(name_of(e.method.sync)); },
+       [](const E& e) { return Json(name_of(e.method.sync)); },
        {sync_names.begin(), sync_names.end()}},
       {"measure.precision", "share", "2%",
        "A launch stops sampling a case once it knows the median to this precision.", read_precision,
-       [](const E& e) { return support::Json(e.method.precision); }},
+       [](const E& e) { return Json(e.method.precision); }},
       {"measure.time_per_case", "time", "`25 ms`",
        "A launch stops sampling a case after this long, whatever the precision.",
-       [](const support::Json& v, E& e) { e.method.time_per_case_ns = read_duration_ns(v); },
+       [](const Json& v, E& e) { e.method.time_per_case_ns = read_duration_ns(v); },
        [](const E& e) { return time_text(e.method.time_per_case_ns); }},
       {"measure.iterations", "iterations", "none",
        "A fixed number of samples for each launch, which replaces `precision` and `time_per_case`.",
-       [](const support::Json& v, E& e) { e.method.iterations = read_integer(v, 1, 100'000'000); },
-       [](const E& e) {
-         return e.method.iterations > 0 ? support::Json(e.method.iterations) : support::Json();
-       }},
+       [](const Json& v, E& e) { e.method.iterations = read_integer(v, 1, 100'000'000); },
+       [](const E& e) { return e.method.iterations > 0 ? Json(e.method.iterations) : Json(); }},
       {"measure.timeout", "time", "`120 s`",
        "A case that makes no progress for this long is ended.",
-       [](const support::Json& v, E& e) { e.method.timeout_ns = read_duration_ns(v); },
+       [](const Json& v, E& e) { e.method.timeout_ns = read_duration_ns(v); },
        [](const E& e) { return time_text(e.method.timeout_ns); }},
       switch_key("measure.observe",
                  "Adds an untimed launch that finds out [which algorithm the library "
@@ -81,18 +77,17 @@ std::vector<KeyDefinition> measurement_keys() {
        "string",
        "`hot`",
        "`cold` flushes the buffers from the caches before each sample.",
-       [](const support::Json& v, E& e) {
+       [](const Json& v, E& e) {
          e.method.cold = support::parse_choice(scalar_text(v), {"hot", "cold"}) == 1;
        },
-       [](const E& e) { return support::Json(e.method.cold ? "cold" : "hot"); },
+       [](const E& e) { return Json(e.method.cold ? "cold" : "hot"); },
        {"hot", "cold"}},
       {"measure.skew", "skew", "none",
        "[Delays some ranks](method.md#starts-caches-and-skew) before each sample: `random:200us`, "
        "`linear:1ms`, or `3:50us` for rank 3.",
-       [](const support::Json& v, E& e) { e.method.skew = parse_skew(scalar_text(v)); },
+       [](const Json& v, E& e) { e.method.skew = parse_skew(scalar_text(v)); },
        [](const E& e) {
-         return e.method.skew.delay_ns > 0 ? support::Json(to_string(e.method.skew))
-                                           : support::Json();
+         return e.method.skew.delay_ns > 0 ? Json(to_string(e.method.skew)) : Json();
        }},
       switch_key("measure.phases",
                  "Adds a pass that times each [phase and step](explain.md) on every rank.",
@@ -103,8 +98,8 @@ std::vector<KeyDefinition> measurement_keys() {
       {"measure.seed", "seed", "random",
        "The seed for the input data and for the order in which algorithms take turns. It is "
        "recorded.",
-       [](const support::Json& v, E& e) { e.seed = read_integer(v, 0, largest_seed); },
-       [](const E& e) { return e.seed ? support::Json(*e.seed) : support::Json(); }},
+       [](const Json& v, E& e) { e.seed = read_integer(v, 0, largest_seed); },
+       [](const E& e) { return e.seed ? Json(*e.seed) : Json(); }},
   };
 }
 

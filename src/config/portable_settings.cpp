@@ -232,13 +232,12 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
     } else if (name == "single_copy") {
       values.push_back(one_of(word, {"off", "cma", "xpmem", "knem"},
                               {{"on", "cma"}, {"true", "cma"}, {"false", "off"}, {"none", "off"}}));
+    } else if (name == "platform" && is_platform_file(word)) {
+      values.push_back(word);
     } else if (name == "platform") {
       values.push_back(
-          is_platform_file(word)
-              ? word
-              : one_of(
-                    word, {shipped_platforms.begin(), shipped_platforms.end()},
-                    {{"fat_tree", "fattree"}, {"fat-tree", "fattree"}, {"fat tree", "fattree"}}));
+          one_of(word, {shipped_platforms.begin(), shipped_platforms.end()},
+                 {{"fat_tree", "fattree"}, {"fat-tree", "fattree"}, {"fat tree", "fattree"}}));
     } else if (name == "binding") {
       values.push_back(one_of(word, {"core", "socket", "numa", "none"},
                               {{"cores", "core"}, {"package", "socket"}}));

@@ -19,7 +19,7 @@ struct RawPrefix {
   std::vector<LibraryFamily> families;
 };
 
-const std::vector<RawPrefix>& raw_prefixes() {
+const RawPrefix* prefix_of(const std::string& name) {
   static const std::vector<RawPrefix> prefixes{
       {"OMPI_MCA_", {LibraryFamily::openmpi}},
       {"MPIR_CVAR_", {LibraryFamily::mpich, LibraryFamily::craympich, LibraryFamily::intelmpi}},
@@ -28,14 +28,10 @@ const std::vector<RawPrefix>& raw_prefixes() {
       {"UCX_", {}},
       {"FI_", {}},
       {"NCCL_", {}}};
-  return prefixes;
-}
-
-const RawPrefix* prefix_of(const std::string& name) {
-  const auto found = std::ranges::find_if(raw_prefixes(), [&](const RawPrefix& raw) {
+  const auto found = std::ranges::find_if(prefixes, [&](const RawPrefix& raw) {
     return support::to_upper(name).starts_with(raw.prefix);
   });
-  return found == raw_prefixes().end() ? nullptr : &*found;
+  return found == prefixes.end() ? nullptr : &*found;
 }
 
 // Whether the catalogue lists every variable with this name's prefix.

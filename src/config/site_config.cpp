@@ -11,6 +11,12 @@
 namespace collscope::config {
 namespace {
 
+fs::path own_site_directory() {
+  const std::string configuration = host::environment_variable("XDG_CONFIG_HOME").value_or("");
+  const fs::path home = host::environment_variable("HOME").value_or("");
+  return (configuration.empty() ? home / ".config" : fs::path(configuration)) / "collscope/sites";
+}
+
 bool is_path(const std::string& text) {
   return text.find('/') != std::string::npos || support::to_lower(text).ends_with(".json");
 }
@@ -54,15 +60,11 @@ void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, Site
   const Document document = load_document(file);
   document.require_version(site_format_version);
   chain.push_back(file);
-  for (const auto& [key, value] : document.root.items()) {
-    if (normal_key(key) != "inherits") continue;
-    fs::path parent;
-    try {
-      parent = find_site_file(scalar_text(value), chain);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", document.place_of("inherits"), error.what()));
-    }
-    read_with_ancestors(parent, chain, config);
+  for (const auto& item : document.root.items()) {
+    if (normal_key(item.key()) != "inherits") continue;
+    const auto find_parent = [&] { return find_site_file(scalar_text(item.value()), chain); };
+    read_with_ancestors(support::at_place(document.place_of("inherits"), find_parent), chain,
+                        config);
   }
   config.name = file.stem().string();
   read_site_keys(document, fs::absolute(file).parent_path(), config);
@@ -89,14 +91,6 @@ SiteConfig load_site_config(const std::string& name_or_path) {
   read_with_ancestors(file, {}, config);
   config.source = is_path(name_or_path) ? fs::absolute(file).string() : name_or_path;
   return config;
-}
-
-fs::path own_site_directory() {
-  const std::string configuration = host::environment_variable("XDG_CONFIG_HOME").value_or("");
-  return (configuration.empty()
-              ? fs::path(host::environment_variable("HOME").value_or("")) / ".config"
-              : fs::path(configuration)) /
-         "collscope/sites";
 }
 
 }  // namespace collscope::config

@@ -75,7 +75,4 @@ struct SiteConfig {
 /// Throws InputError with the place of the mistake.
 SiteConfig load_site_config(const std::string& name_or_path);
 
-/// Where the user's own site files are.
-fs::path own_site_directory();
-
 }  // namespace collscope::config

@@ -39,10 +39,8 @@ std::vector<std::int64_t> read_range(const support::Json& object, support::Scale
 std::string scalar_text(const support::Json& value) {
   if (value.is_string()) return std::string(support::trim(value.get_ref<const std::string&>()));
   if (value.is_number() || value.is_boolean()) return value.dump();
-  throw InputError(fmt::format("expected a single value, not {}", value.is_null() ? "null"
-                                                                  : value.is_array()
-                                                                      ? "a list"
-                                                                      : "an object"));
+  const char* kind = value.is_null() ? "null" : value.is_array() ? "a list" : "an object";
+  throw InputError(fmt::format("expected a single value, not {}", kind));
 }
 
 std::vector<std::string> read_words(const support::Json& value) {
@@ -67,9 +65,7 @@ std::vector<std::int64_t> read_numbers(const support::Json& value, support::Scal
 }
 
 std::int64_t read_integer(const support::Json& value, std::int64_t least, std::int64_t most) {
-  const std::int64_t number = support::parse_integer(scalar_text(value));
-  support::require_within(number, least, most);
-  return number;
+  return support::require_within(support::parse_integer(scalar_text(value)), least, most);
 }
 
 std::int64_t read_duration_ns(const support::Json& value) {
