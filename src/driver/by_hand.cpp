@@ -34,23 +34,23 @@ site::JobShape choose_shape(const std::vector<site::JobShape>& asked, const Plac
 }
 
 // A launch by hand sets its ranks aside for all of its cases.
-HelperRanks aside_of(const config::Experiment& e, const site::Site& site, int ranks) {
-  std::set<HelperRanks> asides;
+HelperRanks helpers_of(const config::Experiment& e, const site::Site& site, int ranks) {
+  std::set<HelperRanks> kinds;
   for (const Background& it : e.values(&Call::background))
-    asides.insert(HelperRanks::of({{.background = it}, ""}));
+    kinds.insert(HelperRanks::of({{.background = it}, ""}));
   const auto may_offload = [](const std::string& pattern) {
     return pattern.find('@') != std::string::npos || abilities_of(pattern).needs_own_launch;
   };
   if (std::ranges::any_of(e.algorithms, may_offload)) {
     for (const plan::Batch& batch : plan::make_plan(e, plan::job_shapes_of(e, ranks), site).batches)
-      asides.insert(batch.aside);
+      kinds.insert(batch.helpers);
   }
-  asides.erase(HelperRanks{});
-  if (asides.size() > 1)
+  kinds.erase(HelperRanks{});
+  if (kinds.size() > 1)
     throw InputError(
         "a launch sets ranks aside in one way, and the experiment has several; use `collscope "
         "run`");
-  return asides.empty() ? HelperRanks{} : *asides.begin();
+  return kinds.empty() ? HelperRanks{} : *kinds.begin();
 }
 
 // Before MPI starts, only the launcher can say.
@@ -161,8 +161,9 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
         "the experiment asks for {0}, and this runner is for {1}; start collscope-runner-{2}",
         fmt::join(experiment.libraries, " or "), library.name, experiment.libraries.front()));
   }
-  const HelperRanks aside = observes ? HelperRanks{} : aside_of(experiment, site, world.ranks());
-  const Placement computing = world.among(aside.computing_ranks(world));
+  const HelperRanks helpers =
+      observes ? HelperRanks{} : helpers_of(experiment, site, world.ranks());
+  const Placement computing = world.among(helpers.computing_ranks(world));
   const std::vector<site::JobShape> asked = plan::job_shapes_of(experiment, computing.ranks());
   const site::JobShape shape = choose_shape(asked, computing);
   const plan::Plan plan = plan::make_plan(experiment, asked, site);
@@ -198,7 +199,7 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
     }
   }
   if (!observes) ++order.round;
-  order.aside = aside;
+  order.aside = helpers;
   order.gpu_library = history.gpu_library;
   results::LaunchDirectory launch = run.add_launch();
   launch.write_order(order);

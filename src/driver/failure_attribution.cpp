@@ -22,17 +22,13 @@ void require_space(const results::LaunchDirectory& directory) {
   fs::remove(trial);
 }
 
-bool has_measured(const results::History& history, const std::vector<int>& cases) {
-  return std::ranges::any_of(cases, [&](int id) { return !history.cases[id].rounds.empty(); });
-}
-
 void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
   const Case& which = launch.plan.cases.at(id);
   // One kill may be an accident. A second, of the same case, is the kernel's verdict on its memory.
   // An agent stands for a device, whose death is a result.
   const bool is_excused = ending.kind == Kind::killed &&
                           launch.history.cases[id].interruptions == 0 &&
-                          launch.batch.aside.role != HelperRanks::Role::agents;
+                          launch.batch.helpers.role != HelperRanks::Role::agents;
   const Outcome outcome{ending.kind == Kind::hung         ? Status::timeout
                         : ending.kind == Kind::deadlocked ? Status::error
                                                           : Status::crashed,
@@ -47,7 +43,8 @@ void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
 // One bad combination of settings must not cost the others their allocation.
 void fail_to_start(const EndedLaunch& launch, const Ending& ending) {
   const plan::Batch& batch = launch.batch;
-  if (batch.settings.empty() || has_measured(launch.history, batch.cases)) {
+  const auto is_measured = [&](int id) { return !launch.history.cases[id].rounds.empty(); };
+  if (batch.settings.empty() || std::ranges::any_of(batch.cases, is_measured)) {
     throw MachineError(fmt::format("a launch did not start ({}); {}",
                                    ending.reason.substr(0, ending.reason.find(':')),
                                    quote_output(launch.directory)));

@@ -8,7 +8,6 @@
 #include "host/system_info.hpp"
 #include "plan/forecast.hpp"
 #include "plan/preflight.hpp"
-#include "site/modules.hpp"
 #include "support/file_errors.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"

@@ -16,10 +16,6 @@ namespace collscope::driver {
 Progress::Progress()
     : on_terminal_(isatty(STDERR_FILENO) == 1 && host::environment_variable("TERM") != "dumb") {}
 
-Progress::~Progress() {
-  clear();
-}
-
 double Progress::share_done() const {
   return std::clamp(done_work_ / std::max(total_work_, 1.0), 0.0, 1.0);
 }

@@ -10,7 +10,7 @@ namespace collscope::driver {
 class Progress {
  public:
   Progress();
-  ~Progress();
+  ~Progress() { clear(); }
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 

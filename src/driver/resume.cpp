@@ -31,11 +31,8 @@ void keep_placements(site::Site& site, const results::Manifest& manifest,
 
 void keep_chosen(plan::Plan& plan, const site::Site& site, const ResumeOptions& resume) {
   const auto allows = [](const char* flag, const std::string& list, int count) {
-    return list.empty() ||
-           std::ranges::count(
-               support::at_place(
-                   flag, [&] { return support::parse_values(list, support::integer_scale); }),
-               count) > 0;
+    const auto parse = [&] { return support::parse_values(list, support::integer_scale); };
+    return list.empty() || std::ranges::count(support::at_place(flag, parse), count) > 0;
   };
   const auto dropped = std::erase_if(plan.batches, [&](const plan::Batch& batch) {
     return !allows("--nodes", resume.nodes, site.nodes_for(batch.job_shape)) ||
@@ -104,15 +101,13 @@ void mark_for_retry(const plan::Plan& plan, const results::RunDirectory& run,
 bool raise_launches(plan::Plan& plan, results::Manifest& manifest, const ResumeOptions& resume) {
   const int launches = support::at_place("--launches", [&] {
     const std::int64_t number = support::parse_integer(resume.launches);
-    support::require_within(number, 1, support::max_launches);
-    return static_cast<int>(number);
+    return static_cast<int>(support::require_within(number, 1, support::max_launches));
   });
   std::set<std::int64_t> chosen;
   support::at_place("--cases", [&] {
     if (resume.cases.empty()) return;
     for (const std::int64_t id : support::parse_values(resume.cases, support::integer_scale)) {
-      support::require_within(id, 0, std::ssize(manifest.cases) - 1);
-      chosen.insert(id);
+      chosen.insert(support::require_within(id, 0, std::ssize(manifest.cases) - 1));
     }
   });
   bool has_grown = false;

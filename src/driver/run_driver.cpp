@@ -15,6 +15,7 @@
 namespace collscope::driver {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using std::chrono::nanoseconds;
 
 class RunDriver {
@@ -115,7 +116,7 @@ class RunDriver {
     results::LaunchOrder order{batch.observes ? 0 : round, batch.job_shape.ranks, cases,
                                batch.settings};
     order.gpu_library = history_.gpu_library;
-    order.aside = batch.aside;
+    order.aside = batch.helpers;
     if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
@@ -129,15 +130,14 @@ class RunDriver {
 
   Ending watch(plan::Batch& batch, std::size_t cases, const results::LaunchDirectory& directory,
                results::LaunchReader& reader) {
-    const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    const Clock::time_point start = Clock::now();
     std::size_t noted = 0;
     bool has_started = false;
     const auto look = [&] {
       if (reader.header() && !std::exchange(has_started, true)) {
         progress_.advance(batch.start_up_ns);
         batch.start_up_ns = std::max(
-            batch.start_up_ns,
-            static_cast<double>(nanoseconds(std::chrono::steady_clock::now() - start).count()));
+            batch.start_up_ns, static_cast<double>(nanoseconds(Clock::now() - start).count()));
       }
       for (; noted < reader.records().size(); ++noted) {
         progress_.advance(plan::estimate_case_ns(
@@ -167,7 +167,7 @@ class RunDriver {
 
   double left_of_budget_ns() const {
     return static_cast<double>(plan_.experiment.budget_ns -
-                               nanoseconds(std::chrono::steady_clock::now() - start_).count());
+                               nanoseconds(Clock::now() - start_).count());
   }
 
   void throw_if_told_to_stop() {
@@ -187,7 +187,7 @@ class RunDriver {
   results::History history_;
   PendingWork pending_;
   Progress progress_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Clock::time_point start_ = Clock::now();
   bool with_suspects_ = false;
   std::optional<std::string> missing_gpu_;
   // Untimed passes that failed, and are not tried again.

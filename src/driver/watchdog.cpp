@@ -29,12 +29,10 @@ std::string runners_message(const results::LaunchDirectory& launch) {
 Ending diagnose(const results::LaunchDirectory& launch, int status) {
   using enum Ending::Kind;
   if (status == support::exit_done) return {finished, "the ranks ended early, with exit status 0"};
-  if (status == support::ordered_exit_offset + support::exit_bad_input)
-    return {refused, runners_message(launch)};
-  if (status == support::ordered_exit_offset + support::exit_stopped)
-    return {stopped, runners_message(launch)};
-  if (status == support::ordered_exit_offset + support::exit_failed)
-    return {deadlocked, runners_message(launch)};
+  const int ordered = status - support::ordered_exit_offset;
+  if (ordered == support::exit_bad_input) return {refused, runners_message(launch)};
+  if (ordered == support::exit_stopped) return {stopped, runners_message(launch)};
+  if (ordered == support::exit_failed) return {deadlocked, runners_message(launch)};
   if (status == support::ordered_exit_without_gpu) return {without_gpu, runners_message(launch)};
   const auto [is_kill, sign] = site::explain_death(output_of(launch), status);
   if (is_kill) {

@@ -128,8 +128,7 @@ std::vector<PlannedAlgorithm> planned_algorithms(const config::Experiment& e,
                                                  const std::vector<site::Library>& libraries) {
   Catalogue all;
   for (const site::Library& library : libraries) {
-    all.entries.insert(all.entries.end(), library.catalogue.entries.begin(),
-                       library.catalogue.entries.end());
+    std::ranges::copy(library.catalogue.entries, std::back_inserter(all.entries));
   }
   if (libraries.size() == 1) all.family = libraries.front().catalogue.family;
   // The usual patterns need not all match: no reference algorithm serves a scan.
@@ -247,11 +246,10 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
 }
 
 Count count_for(const Call& call, Count size, bool size_is_block) {
-  constexpr Count largest_count = Count{1} << 50U;
   const bool per_block = size_is_block && has_blocks(call.collective);
   const Count blocks = per_block || has_equal_blocks(call.collective) ? call.ranks : 1;
   const Count elements = size / size_bytes(call.datatype) / (per_block ? 1 : blocks);
-  if (elements > largest_count / blocks) {
+  if (elements > support::max_count / blocks) {
     throw InputError(fmt::format("a size of {} is beyond any machine's memory; check its unit",
                                  support::format_size(size)));
   }

@@ -7,8 +7,8 @@
 
 namespace collscope::plan {
 
-double estimate_start_up_ns(const site::Site& site, site::JobShape allocation) {
-  const int nodes = site.nodes_for(allocation);
+double estimate_start_up_ns(const site::Site& site, site::JobShape job_shape) {
+  const int nodes = site.nodes_for(job_shape);
   return nodes == 1 && !site.is_queue ? 0.6e9 : 3e9 + 0.02e9 * nodes;
 }
 

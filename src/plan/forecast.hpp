@@ -6,7 +6,7 @@
 namespace collscope::plan {
 
 /// Of a launch that measures nothing.
-double estimate_start_up_ns(const site::Site& site, site::JobShape allocation);
+double estimate_start_up_ns(const site::Site& site, site::JobShape job_shape);
 /// Of one case in one launch of its batch, and of that whole launch.
 double estimate_case_ns(const Batch& batch, const Case& which, const Method& method);
 double estimate_launch_ns(const Plan& plan, const Batch& batch);

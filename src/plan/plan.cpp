@@ -53,17 +53,16 @@ class Packer {
   }
 
   // Nothing if the nodes would be unequal.
-  std::optional<site::JobShape> with_further_ranks(site::JobShape allocation,
-                                                   HelperRanks aside) const {
-    if (aside.is_empty()) return allocation;
-    const int nodes = site_.nodes_for(allocation);
-    if (allocation.ranks % nodes != 0) return std::nullopt;
-    const int per_node = allocation.ranks / nodes + aside.on_each_of(nodes);
-    const Count ranks = Count{per_node} * (nodes + aside.nodes);
+  std::optional<site::JobShape> with_helpers(site::JobShape job_shape, HelperRanks helpers) const {
+    if (helpers.is_empty()) return job_shape;
+    const int nodes = site_.nodes_for(job_shape);
+    if (job_shape.ranks % nodes != 0) return std::nullopt;
+    const int per_node = job_shape.ranks / nodes + helpers.on_each_of(nodes);
+    const Count ranks = Count{per_node} * (nodes + helpers.nodes);
     if (ranks > support::max_ranks)
       throw InputError("with those that are set aside, the ranks exceed the limit of 2^20");
     const site::JobShape whole{static_cast<int>(ranks), per_node};
-    if (aside.role == HelperRanks::Role::background && whole.ranks - allocation.ranks < 2) {
+    if (helpers.role == HelperRanks::Role::background && whole.ranks - job_shape.ranks < 2) {
       throw InputError(
           "background: its traffic takes at least two ranks; raise its ranks or nodes");
     }
@@ -73,10 +72,10 @@ class Packer {
   void place(int id) {
     const Case& which = plan_.cases[id];
     const Catalogue& catalogue = site_.library(which.library).catalogue;
-    const site::JobShape allocation = site::JobShape::of(which.call);
-    const config::ResolvedSettings& settings = resolved(which, site_.nodes_for(allocation));
-    const HelperRanks aside = HelperRanks::of(which);
-    const std::optional<site::JobShape> whole = with_further_ranks(allocation, aside);
+    const site::JobShape job_shape = site::JobShape::of(which.call);
+    const config::ResolvedSettings& settings = resolved(which, site_.nodes_for(job_shape));
+    const HelperRanks helpers = HelperRanks::of(which);
+    const std::optional<site::JobShape> whole = with_helpers(job_shape, helpers);
     if (settings.refusal || !whole) {
       plan_.skipped[id] = settings.refusal.value_or(
           "further ranks need equal nodes; give nodes and ranks_per_node");
@@ -89,13 +88,13 @@ class Packer {
     const Catalogue::Entry* entry = is_forced || abilities.needs_own_launch
                                         ? catalogue.find(which.call.collective, which.algorithm)
                                         : nullptr;
-    Batch shape{*whole, which.library, settings.of_launch,
-                entry != nullptr ? entry->environment : std::vector<std::string>{}};
-    shape.memory = which.call.memory;
-    shape.aside = aside;
-    shape.simulated = catalogue.is_simulated();
-    shape.start_up_ns = estimate_start_up_ns(site_, shape.footprint());
-    Batch& batch = batch_like(shape, needs_forcing && is_apart, plan_.batches);
+    Batch prototype{*whole, which.library, settings.of_launch,
+                    entry != nullptr ? entry->environment : std::vector<std::string>{}};
+    prototype.memory = which.call.memory;
+    prototype.helpers = helpers;
+    prototype.simulated = catalogue.is_simulated();
+    prototype.start_up_ns = estimate_start_up_ns(site_, prototype.footprint());
+    Batch& batch = batch_like(prototype, needs_forcing && is_apart, plan_.batches);
     batch.cases.push_back(id);
     if (needs_forcing && batch.forcing.empty()) batch.forcing = catalogue.forcing_environment;
     if (needs_forcing && is_apart) {
@@ -109,21 +108,21 @@ class Packer {
                                 catalogue.can_be_observed() && (is_forced || !is_apart));
     if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
         which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
-      shape.job_shape = allocation;
-      shape.aside = {};
-      shape.forcing = catalogue.forcing_environment;
-      std::ranges::copy(catalogue.observing_environment, std::back_inserter(shape.forcing));
-      shape.observes = true;
-      batch_like(shape, false, observing_).cases.push_back(id);
+      prototype.job_shape = job_shape;
+      prototype.helpers = {};
+      prototype.forcing = catalogue.forcing_environment;
+      std::ranges::copy(catalogue.observing_environment, std::back_inserter(prototype.forcing));
+      prototype.observes = true;
+      batch_like(prototype, false, observing_).cases.push_back(id);
     }
   }
 
-  Batch& batch_like(const Batch& shape, bool apart, std::vector<Batch>& batches) {
-    const auto [entry, is_new] =
-        position_.try_emplace({shape.job_shape, shape.library, shape.settings, shape.forcing,
-                               shape.memory, shape.observes, apart, shape.aside},
-                              batches.size());
-    return is_new ? batches.emplace_back(shape) : batches[entry->second];
+  Batch& batch_like(const Batch& prototype, bool apart, std::vector<Batch>& batches) {
+    const auto [entry, is_new] = position_.try_emplace(
+        {prototype.job_shape, prototype.library, prototype.settings, prototype.forcing,
+         prototype.memory, prototype.observes, apart, prototype.helpers},
+        batches.size());
+    return is_new ? batches.emplace_back(prototype) : batches[entry->second];
   }
 
   void warn(const std::string& warning) {
@@ -142,9 +141,9 @@ class Packer {
 
 }  // namespace
 
-Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& allocations,
+Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& job_shapes,
                const site::Site& site) {
-  Expansion expansion = expand_cases(experiment, allocations, site.libraries);
+  Expansion expansion = expand_cases(experiment, job_shapes, site.libraries);
   return make_plan(std::move(experiment), std::move(expansion), site);
 }
 
@@ -246,7 +245,7 @@ host::Command launch_command(const site::Site& site, const Batch& batch,
 std::string describe(const Batch& batch, const site::Site& site) {
   std::string text = describe(batch.job_shape);
   constexpr std::array roles{"", ", with agents", ", with reducers", ", with background ranks"};
-  text += roles.at(static_cast<std::size_t>(batch.aside.role));
+  text += roles.at(static_cast<std::size_t>(batch.helpers.role));
   if (batch.memory == Memory::device) text += ", device memory";
   if (site.libraries.size() > 1) text += ", " + batch.library;
   for (const AppliedSetting& setting : batch.settings) {

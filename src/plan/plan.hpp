@@ -25,7 +25,7 @@ struct Batch {
   /// Then it is one process on this machine, and launched only once, since it repeats exactly.
   bool simulated = false;
   /// `job_shape` counts these ranks too.
-  HelperRanks aside{};
+  HelperRanks helpers{};
   /// It times candidates for a tuning, which pay for the preload library's vote on each call.
   bool votes = false;
 
@@ -64,7 +64,7 @@ struct Plan {
 };
 
 /// Throws InputError.
-Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& allocations,
+Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& job_shapes,
                const site::Site& site);
 Plan make_plan(config::Experiment experiment, Expansion expansion, const site::Site& site);
 /// The plan of a run that exists. Throws InputError if one of its libraries has changed.

@@ -118,8 +118,8 @@ void check_with_runners(const Plan& plan, const site::Site& site) {
         functions.emplace(batch.library, which.file, plugin_symbol(which));
       }
     }
+    if (batch.simulated) continue;
     for (const Settings& settings : distinct) {
-      if (batch.simulated) continue;
       std::vector<AppliedSetting> all =
           config::resolve_settings(settings, site.library(batch.library).catalogue, 1).of_case;
       all.insert(all.end(), batch.settings.begin(), batch.settings.end());

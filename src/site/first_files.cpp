@@ -13,12 +13,9 @@
 namespace collscope::site {
 namespace {
 
-std::vector<std::string> slurm_lines(std::vector<std::string> arguments) {
-  return ask_slurm(std::move(arguments)).value_or(std::vector<std::string>{});
-}
-
 std::string cluster_name() {
-  for (const std::string& line : slurm_lines({"scontrol", "show", "config"})) {
+  const auto lines = ask_slurm({"scontrol", "show", "config"});
+  for (const std::string& line : lines.value_or(std::vector<std::string>{})) {
     if (line.starts_with("ClusterName")) return support::split(line, '=').back();
   }
   return "";
@@ -43,9 +40,8 @@ std::string schema_path(const char* name) {
 
 SiteAnswers suggest_answers(const SlurmPartitions& partitions) {
   SiteAnswers answers{support::split(host::detect_system().host, '.').front(), "local"};
-  answers.modules = fmt::format(
-      "{}", fmt::join(support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':'),
-                      " "));
+  const std::string loaded = host::environment_variable("LOADEDMODULES").value_or("");
+  answers.modules = fmt::format("{}", fmt::join(support::split(loaded, ':'), " "));
   if (partitions.all.empty()) return answers;
   if (const std::string cluster = cluster_name(); !cluster.empty()) answers.name = cluster;
   const std::vector<std::string> shipped{"leonardo", "lumi", "marenostrum5"};

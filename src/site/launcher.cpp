@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
@@ -25,9 +26,7 @@ class CommandWriter {
   host::Command write() {
     const Launcher& launcher = library_.launcher;
     command_.environment = library_.environment;
-    for (const std::string& variable : request_.environment) {
-      command_.environment.push_back(variable);
-    }
+    std::ranges::copy(request_.environment, std::back_inserter(command_.environment));
     if (oversubscribed_ && library_.catalogue.family == LibraryFamily::openmpi) {
       command_.environment.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
     }

@@ -1,13 +1,13 @@
 #include "site/library.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "host/environment.hpp"
-#include "site/modules.hpp"
 #include "site/runner_protocol.hpp"
 #include "site/slurm.hpp"
 #include "support/build_info.hpp"
@@ -27,9 +27,8 @@ std::vector<std::string> built_libraries() {
           : std::string(runner_prefix) + support::split(build_info::mpi_libraries, ',').front();
   std::vector<std::string> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(host::program_directory())) {
-    if (entry.path().filename().string().starts_with(runner_prefix)) {
-      files.push_back(entry.path().filename());
-    }
+    const std::string file = entry.path().filename();
+    if (file.starts_with(runner_prefix)) files.push_back(file);
   }
   std::ranges::sort(files, {},
                     [&](const std::string& file) { return std::pair(file != first, file); });
@@ -49,12 +48,52 @@ config::LibraryConfig on_top_of(const config::LibraryConfig& common, config::Lib
   return own;
 }
 
-void choose_plugin(Launcher& srun, LibraryFamily family) {
-  if (srun.plugin.empty() && family == LibraryFamily::openmpi) srun.plugin = "pmix";
-  if (srun.plugin.empty() &&
-      (family == LibraryFamily::mpich || family == LibraryFamily::intelmpi)) {
-    srun.plugin = "pmi2";
+// `module` is a shell function, so it takes a shell. The names stay arguments, and never become
+// part of this text. It prints the environment before and after, with an empty entry between.
+constexpr const char* module_script = R"(
+type module >/dev/null 2>&1 || { . /etc/profile; } >/dev/null 2>&1
+type module >/dev/null 2>&1 || { echo "this machine has no module command" >&2; exit 1; }
+env -0; printf '\0'
+for name; do module load "$name" >&2 || exit 1; done
+env -0
+)";
+
+// Returns what `module load` changes in the environment, in the form of `Command::environment`.
+std::vector<std::string> load_modules(const std::vector<std::string>& modules) {
+  if (modules.empty()) return {};
+  host::Command command{
+      {}, {host::find_program("bash").value_or("/bin/bash").string(), "-c", module_script, "bash"}};
+  command.arguments.insert(command.arguments.end(), modules.begin(), modules.end());
+  const host::Captured answer = host::run_and_capture(command);
+  if (answer.status != 0) {
+    throw ModuleError(
+        fmt::format("cannot load {}; check the site's modules against `module avail`:\n{}",
+                    fmt::join(modules, " "), support::trim(answer.errors)));
   }
+  std::map<std::string, std::string> before;
+  std::vector<std::string> changes;
+  bool is_after = false;
+  for (std::size_t start = 0; start < answer.output.size();) {
+    const std::string entry = answer.output.c_str() + start;
+    start += entry.size() + 1;
+    const std::string name = entry.substr(0, entry.find('='));
+    if (entry.empty()) {
+      is_after = true;
+    } else if (!is_after) {
+      before[name] = entry;
+    } else {
+      if (before[name] != entry) changes.push_back(entry);
+      before.erase(name);
+    }
+  }
+  for (const auto& [removed, entry] : before) changes.push_back(removed);
+  return changes;
+}
+
+void choose_plugin(Launcher& srun, LibraryFamily family) {
+  const bool is_like_mpich = family == LibraryFamily::mpich || family == LibraryFamily::intelmpi;
+  if (srun.plugin.empty() && family == LibraryFamily::openmpi) srun.plugin = "pmix";
+  if (srun.plugin.empty() && is_like_mpich) srun.plugin = "pmi2";
   if (srun.plugin == "default") srun.plugin.clear();
   if (srun.plugin.empty() || srun.path.empty()) return;
   const auto plugins = query_mpi_plugins(srun.path);
@@ -77,9 +116,8 @@ void check_kind(Launcher& launcher, const Library& library) {
     launcher.kind = is_open_mpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra;
   }
   const LibraryFamily family = library.catalogue.family;
-  if (family == LibraryFamily::other ||
-      !(family == LibraryFamily::openmpi ? is_hydra : is_open_mpi))
-    return;
+  const bool is_foreign = family == LibraryFamily::openmpi ? is_hydra : is_open_mpi;
+  if (family == LibraryFamily::other || !is_foreign) return;
   launcher.mismatch = fmt::format(
       "{} is {}'s launcher, and {} is built with {}, whose ranks would each run alone; use {}",
       launcher.path.string(), is_open_mpi ? "Open MPI" : "MPICH",

@@ -1,11 +1,19 @@
 // The MPI libraries of this machine, each reached through a runner that was built with it.
 #pragma once
 
+#include <collscope/error.hpp>
+
 #include "config/site_config.hpp"
 #include "host/process.hpp"
 #include "model/catalogue.hpp"
 
 namespace collscope::site {
+
+/// Environment modules could not be loaded. It carries the module system's own message.
+class ModuleError : public MachineError {
+ public:
+  using MachineError::MachineError;
+};
 
 struct Launcher {
   /// Which flags it takes.

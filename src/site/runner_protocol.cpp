@@ -26,10 +26,11 @@ std::string as_line(const Answer& answer) {
   return "\n" + answer.dump(-1, ' ', false, Answer::error_handler_t::replace) + "\n";
 }
 
-std::optional<Answer> line_with(const std::string& output, const char* key) {
+template <class Value>
+std::optional<Value> parse_line_with(const std::string& output, const char* key) {
   for (const std::string& line : support::split(output, '\n')) {
-    Answer answer = Answer::parse(line, nullptr, false);
-    if (answer.contains(key)) return answer;
+    const Answer answer = Answer::parse(line, nullptr, false);
+    if (answer.contains(key)) return answer.get<Value>();
   }
   return std::nullopt;
 }
@@ -43,8 +44,7 @@ std::string to_json(const Catalogue& catalogue) {
 }
 
 std::optional<Catalogue> parse_catalogue(const std::string& output) {
-  const std::optional<Answer> answer = line_with(output, "entries");
-  return answer ? std::optional(answer->get<Catalogue>()) : std::nullopt;
+  return parse_line_with<Catalogue>(output, "entries");
 }
 
 std::string to_json(const Probe& probe) {
@@ -52,8 +52,7 @@ std::string to_json(const Probe& probe) {
 }
 
 std::optional<Probe> parse_probe(const std::string& output) {
-  const std::optional<Answer> answer = line_with(output, "bindings");
-  return answer ? std::optional(answer->get<Probe>()) : std::nullopt;
+  return parse_line_with<Probe>(output, "bindings");
 }
 
 }  // namespace collscope::site

@@ -62,18 +62,15 @@ std::vector<int> parse_cpu_counts(const std::string& text) {
 }
 
 std::int64_t parse_slurm_time_ns(const std::string& text) {
-  if (support::to_lower(text) == "infinite" || support::to_lower(text) == "unlimited" ||
-      text == "n/a")
-    return 0;
+  const std::string lower = support::to_lower(text);
+  if (lower == "infinite" || lower == "unlimited" || text == "n/a") return 0;
   const std::vector<std::string> halves = support::split(text, '-');
   const std::vector<std::string> clock = support::split(halves.back(), ':');
   if (halves.size() > 2 || clock.size() > 3) {
     throw InputError(fmt::format("\"{}\" is not a time; write 30 min, or 0:30:00", text));
   }
   const auto part = [](const std::string& digits) {
-    const std::int64_t value = support::parse_integer(digits);
-    support::require_within(value, 0, 100'000);
-    return value;
+    return support::require_within(support::parse_integer(digits), 0, 100'000);
   };
   // The first field is hours after days or before two others, and minutes otherwise.
   std::int64_t unit_s = halves.size() == 2 || clock.size() == 3 ? 3600 : 60;
@@ -136,8 +133,8 @@ std::optional<std::vector<std::string>> query_mpi_plugins(const fs::path& srun) 
   std::vector<std::string> plugins;
   for (const std::string& line : support::split(answer.output + answer.errors, '\n')) {
     if (line.empty() || line.ends_with("...")) continue;
-    for (const std::string& name : support::split(support::split(line, ':').back(), ','))
-      plugins.push_back(name);
+    const std::string names = support::split(line, ':').back();
+    std::ranges::move(support::split(names, ','), std::back_inserter(plugins));
   }
   return answer.status == 0 && !plugins.empty() ? std::optional(plugins) : std::nullopt;
 }

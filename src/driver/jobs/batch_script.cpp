@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/jobs/limits.hpp"
 #include "driver/pending_work.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -24,6 +23,18 @@ struct Job {
   std::set<int> rank_counts{};
   Count launches = 0;
   double estimate_ns = 0;
+};
+
+struct TimeNeed {
+  /// With less, the job is not expected to finish.
+  std::int64_t least_ns;
+  std::int64_t wanted_ns;
+};
+
+struct Admission {
+  /// Empty if the site file has none.
+  std::string qos;
+  std::int64_t time_ns;
 };
 
 std::map<int, Job> jobs_for(const plan::Plan& plan, const site::Site& site,
@@ -71,6 +82,49 @@ TimeNeed time_need(const Job& job, const config::Experiment& experiment, const s
   if (experiment.budget_ns == 0) return {estimate_ns, wanted_ns};
   return {std::min(estimate_ns, experiment.budget_ns),
           std::min(wanted_ns, experiment.budget_ns + margin_ns)};
+}
+
+// Empty if the limits admit the job.
+std::string objection(const char* kind, const config::JobLimits& limits, int nodes,
+                      std::int64_t time_ns) {
+  const std::string who = fmt::format("{} {}", kind, limits.name);
+  if (nodes < limits.min_nodes) {
+    return fmt::format("{} takes at least {}", who, support::plural(limits.min_nodes, "node"));
+  }
+  if (limits.max_nodes > 0 && nodes > limits.max_nodes) {
+    return fmt::format("{} takes at most {}", who, support::plural(limits.max_nodes, "node"));
+  }
+  if (limits.max_time_ns > 0 && time_ns > limits.max_time_ns) {
+    return fmt::format("{} allows at most {}", who,
+                       support::format_time(static_cast<double>(limits.max_time_ns)));
+  }
+  return "";
+}
+
+std::int64_t capped(std::int64_t time_ns, const config::JobLimits& limits) {
+  return limits.max_time_ns > 0 ? std::min(time_ns, limits.max_time_ns) : time_ns;
+}
+
+// Checks a job against the limits that the site file describes.
+Admission admit(const config::SiteConfig& config, int nodes, TimeNeed time) {
+  const config::Partition partition = config.chosen_partition();
+  std::vector<std::string> objections{objection("partition", partition, nodes, time.least_ns)};
+  if (objections[0].empty()) {
+    objections.clear();
+    time.wanted_ns = capped(time.wanted_ns, partition);
+    for (const config::JobLimits& qos : partition.qos) {
+      if (!config.qos.empty() && qos.name != config.qos) continue;
+      objections.push_back(objection("QoS", qos, nodes, time.least_ns));
+      if (objections.back().empty()) return {qos.name, capped(time.wanted_ns, qos)};
+    }
+    // A QoS that the site file does not describe is left for SLURM to judge.
+    if (objections.empty()) return {config.qos, time.wanted_ns};
+  }
+  throw InputError(fmt::format(
+      "{} does not admit a job of {} for {}: {}; choose another --partition or --qos, "
+      "fewer nodes, or a --budget",
+      config.name, support::plural(nodes, "node"),
+      support::format_time(static_cast<double>(time.least_ns)), fmt::join(objections, "; ")));
 }
 
 // sbatch reads these lines itself, and no shell does; but a line break would start a command.
@@ -169,12 +223,12 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
     for (const std::string& flag : flags) text += directive(flag);
     if (!has_plain_path) text += "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
     host::Command command{
-        {},
-        {(host::program_directory() / "collscope").string(), "resume",
-         fs::absolute(run.path()).string(),
-         job.rank_counts.empty() ? fmt::format("--nodes={}", nodes)
-                                 : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","))}};
-    if (plan.is_adaptive) command.arguments.pop_back();
+        {}, {host::program_directory() / "collscope", "resume", fs::absolute(run.path())}};
+    if (!plan.is_adaptive) {
+      command.arguments.push_back(job.rank_counts.empty()
+                                      ? fmt::format("--nodes={}", nodes)
+                                      : fmt::format("--ranks={}", fmt::join(job.rank_counts, ",")));
+    }
     if (!config.partition.empty()) command.arguments.push_back("--partition=" + config.partition);
     if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
     command.arguments.push_back("--site=" + config.source);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include <spdlog/spdlog.h>
@@ -54,6 +55,8 @@ std::string submit_script(const fs::path& script, std::vector<std::string> argum
 }
 
 void ask_for_states(std::vector<SubmittedJob>& jobs) {
+  constexpr std::array active_states{"pending",    "running",   "configuring",
+                                     "completing", "suspended", "requeued"};
   // Asked for by id, squeue fails as a whole on a job that it has forgotten.
   const auto lines =
       site::ask_slurm({"squeue", "--noheader", "--states=all", fmt::format("--user={}", getuid()),
@@ -64,10 +67,7 @@ void ask_for_states(std::vector<SubmittedJob>& jobs) {
       const std::vector<std::string> f = support::split(line, '|');
       if (f.size() < 5 || f[0] != job.id) continue;
       job.state = support::to_lower(f[1]);
-      job.is_active =
-          std::ranges::count(
-              support::split("pending running configuring completing suspended requeued", ' '),
-              job.state) > 0;
+      job.is_active = std::ranges::count(active_states, job.state) > 0;
       if (job.state == "pending") job.state += fmt::format(" ({})", f[2]);
       if (job.state == "running") job.state += fmt::format(" ({} left)", f[3]);
     }
