@@ -7,9 +7,10 @@
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
+#include "tune/from_run.hpp"
 #include "tune/recheck.hpp"
+#include "tune/tuner.hpp"
 #include "tune/tuning_plan.hpp"
-#include "tune/tuning_run.hpp"
 
 namespace collscope::cli {
 namespace {

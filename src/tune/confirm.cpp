@@ -155,9 +155,10 @@ class RuleConfirmer {
 
   void drop_useless_rules() {
     for (ProposedRule& proposed : proposed_) {
-      if (proposed.is_decided || gain_of(proposed, early_launches).speedup >= 1 + rule_.margin / 2)
-        continue;
-      proposed.rule.gain = gain_of(proposed, early_launches);
+      if (proposed.is_decided) continue;
+      const rules::Gain gain = gain_of(proposed, early_launches);
+      if (gain.speedup >= 1 + rule_.margin / 2) continue;
+      proposed.rule.gain = gain;
       proposed.rule.objection = objection_to(proposed, early_launches);
       proposed.is_decided = true;
     }

@@ -14,6 +14,9 @@
 #include "tune/validation.hpp"
 
 namespace collscope::tune {
+
+using rules::Rule;
+
 namespace {
 
 results::LibraryIdentity choose_library(const results::Manifest& manifest,
@@ -28,21 +31,18 @@ results::LibraryIdentity choose_library(const results::Manifest& manifest,
       fmt::format("the run has no library \"{}\"; {}", name, support::suggest(name, names)));
 }
 
-bool can_launch_again(const results::Manifest& manifest, const std::vector<rules::Rule>& rules,
+bool can_launch_again(const results::Manifest& manifest, const std::vector<Rule>& rules,
                       const site::Site& site) {
   return manifest.imported_by.empty() &&
          std::ranges::count(manifest.libraries, plan::identity_of(site.libraries.front())) > 0 &&
-         std::ranges::all_of(rules,
-                             [&](const rules::Rule& it) { return fits_site(it.series, site); });
+         std::ranges::all_of(rules, [&](const Rule& it) { return fits_site(it.series, site); });
 }
 
 // Finds the algorithms that were fastest but cannot be deployed, since the user will want to know.
-std::vector<rules::Rule> undeployable_winners(const TuningData& data,
-                                              const rules::DecisionTable& table,
-                                              const std::map<int, std::string>& undeployable) {
-  std::vector<rules::Rule> rules =
-      unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
-  for (rules::Rule& rule : rules) {
+std::vector<Rule> undeployable_winners(const TuningData& data, const rules::DecisionTable& table,
+                                       const std::map<int, std::string>& undeployable) {
+  std::vector<Rule> rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
+  for (Rule& rule : rules) {
     for (const auto& [id, reason] : undeployable) {
       const Case& which = data.manifest.cases[id];
       if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective &&
@@ -51,7 +51,7 @@ std::vector<rules::Rule> undeployable_winners(const TuningData& data,
       }
     }
   }
-  std::erase_if(rules, [](const rules::Rule& it) { return it.objection.empty(); });
+  std::erase_if(rules, [](const Rule& it) { return it.objection.empty(); });
   return rules;
 }
 
@@ -75,8 +75,7 @@ void choose_settings(rules::DecisionTable& table, const TuningData& data) {
   // An ordinary run times all settings in its ordinary rounds.
   const TuningSubject subject =
       data.manifest.tuning.empty() ? TuningSubject::algorithms : TuningSubject::settings;
-  for (const rules::Rule& winner :
-       unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
+  for (const Rule& winner : unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
     table.settings = data.combination_of(winner);
     table.settings_gain = winner.gain;
   }
@@ -84,8 +83,6 @@ void choose_settings(rules::DecisionTable& table, const TuningData& data) {
     if (value != library_default) require_tunable_setting(name);
   }
 }
-
-}  // namespace
 
 rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::string& library,
                                    const config::SiteConfig& config, const TuningOptions& options,
@@ -123,7 +120,7 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
       options.margin};
   table.commutative = options.commutative;
   choose_settings(table, data);
-  const std::vector<rules::Rule> passed_over = undeployable_winners(data, table, undeployable);
+  const std::vector<Rule> passed_over = undeployable_winners(data, table, undeployable);
   manifest.skipped.insert(undeployable.begin(), undeployable.end());
 
   host::StopSignals signals;
@@ -155,7 +152,7 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
     choose({});
     mark_unchecked_rules(table);
   }
-  for (const rules::Rule& rule : passed_over) {
+  for (const Rule& rule : passed_over) {
     table.rejected.push_back(rule);
     table.add_note(fmt::format("{} was the fastest for {}, but {}", rule.algorithm,
                                name_of(rule.series.collective), rule.objection));
@@ -168,6 +165,25 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
   }
   publish(table, catalogue, out / "tuning");
   return table;
+}
+
+}  // namespace
+
+rules::DecisionTable derive_tuning(const results::RunDirectory& run, const std::string& library,
+                                   const std::string& site, const TuningOptions& tuning,
+                                   const fs::path& out) {
+  for (const fs::path& taken : {out / "tuning", out / "proof"}) {
+    if (!fs::exists(fs::symlink_status(taken))) continue;
+    throw InputError(fmt::format("{} exists; give another --out, or remove it", taken.string()));
+  }
+  try {
+    return tune_from_run(run, library, site::choose_site_config(site), tuning, out);
+  } catch (...) {
+    // This cannot be resumed, so what it has written would only block another attempt.
+    std::error_code ignored;
+    for (const char* name : {"tuning", "proof"}) fs::remove_all(out / name, ignored);
+    throw;
+  }
 }
 
 }  // namespace collscope::tune

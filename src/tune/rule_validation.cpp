@@ -24,8 +24,8 @@ class RuleValidator {
  public:
   RuleValidator(rules::DecisionTable& table, const ValidationContext& context)
       : table_(table),
-        context_(context),
         site_(context.site),
+        context_{site_, context.manifest, context.directory, context.execute},
         catalogue_(site_.libraries.front().catalogue) {
     // Our file takes the place of any that the site has.
     site_.libraries.front().catalogue.forcing_changes_default.clear();
@@ -123,19 +123,12 @@ class RuleValidator {
     return rules::environment_of(trial, directory);
   }
 
-  std::pair<results::RunDirectory, results::History> launch(const std::set<Case>& cases,
-                                                            const Variables& variables,
-                                                            const char* name,
-                                                            int timed_launches = 0) const {
-    return launch_trial({site_, context_.manifest, context_.directory, context_.execute},
-                        {cases.begin(), cases.end()}, variables, name, timed_launches);
-  }
-
   Fingerprints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
     variables[proving_variable] = name == "plain" ? "plain" : "loaded";
     // Otherwise MPICH's own shared memory hides the traffic.
     if (catalogue_.family == LibraryFamily::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
-    const auto [run, history] = launch(cases, variables, name.c_str());
+    const auto [run, history] =
+        launch_trial(context_, {cases.begin(), cases.end()}, variables, name.c_str());
     Fingerprints fingerprints;
     std::size_t id = 0;
     for (const Case& which : cases) {
@@ -247,40 +240,41 @@ class RuleValidator {
         if (rule_at(it) == nullptr) suspects.insert(case_of(it));
       }
     }
-    if (!suspects.empty()) reject_if_slower(suspects);
+    if (!suspects.empty()) reject_if_slower({suspects.begin(), suspects.end()});
   }
 
-  void reject_if_slower(const std::set<Case>& cases) {
+  void reject_if_slower(const std::vector<Case>& cases) {
     constexpr int launches = 4;
-    const results::History before = launch(cases, {}, "timed", launches).second;
+    const results::History before = launch_trial(context_, cases, {}, "timed", launches).second;
     const results::History after =
-        launch(cases, environment_for(table_.rules, true), "timed", launches).second;
+        launch_trial(context_, cases, environment_for(table_.rules, true), "timed", launches)
+            .second;
     const auto times_of = [](const results::CaseHistory& known) {
       std::vector<double> times;
       for (const auto& [round, record] : known.rounds) times.push_back(record.median_ns);
       std::ranges::sort(times);
       return times;
     };
-    std::size_t id = 0;
-    for (const Case& which : cases) {
+    for (std::size_t id = 0; id < cases.size(); ++id) {
+      const Call& call = cases[id].call;
       const std::vector<double> old_ns = times_of(before.cases[id]);
-      const std::vector<double> new_ns = times_of(after.cases[id++]);
+      const std::vector<double> new_ns = times_of(after.cases[id]);
       if (old_ns.size() < launches ||
           (new_ns.size() == launches &&
            stats::estimate_shifts({{old_ns, new_ns}})[0].p_above(1.1) > 0.01)) {
         continue;
       }
       for (rules::Rule* rule : rules_) {
-        if (rule->series.collective != which.call.collective) continue;
+        if (rule->series.collective != call.collective) continue;
         rule->objection = fmt::format("it needs MPICH's device collective off, which slows {}",
-                                      support::format_size(which.call.bytes()));
+                                      support::format_size(call.bytes()));
       }
     }
   }
 
   rules::DecisionTable& table_;
-  const ValidationContext& context_;
   site::Site site_;
+  ValidationContext context_;
   const Catalogue& catalogue_;
   std::vector<rules::Rule*> rules_;
   std::map<const rules::Rule*, std::vector<Call>> probes_;

@@ -52,8 +52,7 @@ class Search {
       const auto low = static_cast<double>(std::max(space_.points[p - 1].bytes, space_.unit_bytes));
       const auto high = static_cast<double>(space_.points[p].bytes);
       const bool matters =
-          std::ranges::any_of(std::array{rules::Layer::library, rules::Layer::preload},
-                              [&](rules::Layer it) { return changes_at(p, it); });
+          changes_at(p, rules::Layer::library) || changes_at(p, rules::Layer::preload);
       if (!matters || high <= low * (is_costly(p) ? 3 : 1.6)) continue;
       const Count middle = round_size(std::sqrt(low * high));
       if (middle > space_.points[p - 1].bytes && middle < space_.points[p].bytes) {

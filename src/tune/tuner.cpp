@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
+#include "driver/resume.hpp"
 #include "driver/run_driver.hpp"
 #include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
 #include "model/algorithm_id.hpp"
+#include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"
@@ -276,14 +278,22 @@ class Tuner {
 
 }  // namespace
 
-rules::DecisionTable run_tuning(const site::Site& site, const results::RunDirectory& run,
-                                std::int64_t budget_ns, host::StopSignals& signals) {
-  const driver::RunLock whole_run(run, {});
-  if (!whole_run.other_holder().empty()) {
-    throw MachineError(
-        fmt::format("{} is tuning this run; wait for it to end", whole_run.other_holder()));
+std::optional<rules::DecisionTable> finish_tuning(const driver::PreparedRun& prepared,
+                                                  host::StopSignals& signals) {
+  const auto& [site, plan, run] = prepared;
+  if (driver::is_tuned(run)) return rules::read_decision_table(run.path() / "tuning");
+  try {
+    const driver::RunLock whole_run(run, {});
+    if (!whole_run.other_holder().empty()) {
+      throw MachineError(
+          fmt::format("{} is tuning this run; wait for it to end", whole_run.other_holder()));
+    }
+    return Tuner(site, run, plan.experiment.budget_ns, signals).tune();
+  } catch (const MachineError& error) {
+    spdlog::error("{}\nWhat was measured is kept; `collscope resume {}` does the rest",
+                  error.what(), support::shell_quote(run.path().string()));
+    return std::nullopt;
   }
-  return Tuner(site, run, budget_ns, signals).tune();
 }
 
 }  // namespace collscope::tune

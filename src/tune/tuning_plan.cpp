@@ -16,6 +16,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/tuning_round.hpp"
+#include "workload/demands.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -152,6 +153,44 @@ void add_han_setting(config::Experiment& experiment, const std::vector<Case>& ca
   }
 }
 
+// Given `demands`, those replace the experiment's collectives and sizes. Cases that could not be
+// deployed are skipped, with the reason.
+plan::Plan make_tuning_plan(config::Experiment experiment,
+                            const std::optional<std::vector<workload::Demand>>& demands,
+                            const site::Site& site, const TuningOptions& options) {
+  const auto expand = [&] {
+    return demands ? expand_demands(experiment, *demands, site)
+                   : plan::expand_cases(experiment,
+                                        plan::job_shapes_of(experiment, site.default_ranks()),
+                                        site.libraries);
+  };
+  add_han_setting(experiment, expand().cases, site);
+  const plan::Expansion plain = expand();
+  const std::set<Case> given(plain.cases.begin(), plain.cases.end());
+  plan::Expansion expansion{{}, {}, plain.warnings};
+  const auto refusal_of = [&](const Case& which) -> Refusal {
+    if (which.call.ranks == 1) return "one rank has nothing to tune";
+    return refuse_deployment(which, site.library(which.library).catalogue, options);
+  };
+  for (int id = 0; id < std::ssize(plain.cases); ++id) {
+    Case which = plain.cases[id];
+    const Refusal reason = plain.skipped.contains(id) ? plain.skipped.at(id) : refusal_of(which);
+    if (reason) expansion.skipped[static_cast<int>(expansion.cases.size())] = *reason;
+    expansion.cases.push_back(which);
+    for (const std::string& name : reason ? std::vector<std::string>{} : variants_of(which, site)) {
+      which.algorithm = name;
+      if (!given.contains(which) && !refusal_of(which)) expansion.cases.push_back(which);
+    }
+  }
+  support::require_case_limit(expansion.cases.size());
+  plan::Plan plan = plan::make_plan(std::move(experiment), std::move(expansion), site);
+  if (plan.batches.empty()) {
+    throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));
+  }
+  plan.is_adaptive = true;
+  return plan;
+}
+
 }  // namespace
 
 config::Experiment for_tuning(config::Experiment experiment) {
@@ -200,40 +239,31 @@ config::Experiment for_tuning(config::Experiment experiment) {
   return experiment;
 }
 
-plan::Plan make_tuning_plan(config::Experiment experiment,
-                            const std::optional<std::vector<workload::Demand>>& demands,
-                            const site::Site& site, const TuningOptions& options) {
-  const auto expand = [&] {
-    return demands ? expand_demands(experiment, *demands, site)
-                   : plan::expand_cases(experiment,
-                                        plan::job_shapes_of(experiment, site.default_ranks()),
-                                        site.libraries);
-  };
-  add_han_setting(experiment, expand().cases, site);
-  const plan::Expansion plain = expand();
-  const std::set<Case> given(plain.cases.begin(), plain.cases.end());
-  plan::Expansion expansion{{}, {}, plain.warnings};
-  const auto refusal_of = [&](const Case& which) -> Refusal {
-    if (which.call.ranks == 1) return "one rank has nothing to tune";
-    return refuse_deployment(which, site.library(which.library).catalogue, options);
-  };
-  for (int id = 0; id < std::ssize(plain.cases); ++id) {
-    Case which = plain.cases[id];
-    const Refusal reason = plain.skipped.contains(id) ? plain.skipped.at(id) : refusal_of(which);
-    if (reason) expansion.skipped[static_cast<int>(expansion.cases.size())] = *reason;
-    expansion.cases.push_back(which);
-    for (const std::string& name : reason ? std::vector<std::string>{} : variants_of(which, site)) {
-      which.algorithm = name;
-      if (!given.contains(which) && !refusal_of(which)) expansion.cases.push_back(which);
+std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
+    const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
+    const workload::Workload* workload, TuningOptions tuning) {
+  std::optional<std::vector<workload::Demand>> demands;
+  if (workload != nullptr) {
+    demands = workload::demands_of(*workload, experiment.values(&Call::memory).front());
+    const auto left_out =
+        std::ranges::count_if(*workload->ranks.front().events, [&](const workload::Event& it) {
+          return !it.is_wait() && !workload::is_tunable(workload->header, it);
+        });
+    if (left_out > 0) {
+      spdlog::warn(
+          "no rule can reach {} of rank 0, which are not tuned: nonblocking or uneven calls, "
+          "messages, or the user's own operators",
+          support::plural(left_out, "call"));
     }
   }
-  support::require_case_limit(expansion.cases.size());
-  plan::Plan plan = plan::make_plan(std::move(experiment), std::move(expansion), site);
-  if (plan.batches.empty()) {
-    throw InputError(fmt::format("nothing can be tuned: {}", plan.skipped.begin()->second));
-  }
-  plan.is_adaptive = true;
-  return plan;
+  driver::PreparedRun prepared = driver::prepare_run(
+      options, {for_queue, options.dry_run}, experiment,
+      [&](const site::Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
+  prepared.run.require_unused();
+  results::Manifest manifest = plan::manifest_of(prepared.plan, prepared.site);
+  tuning.grid_cases = static_cast<int>(manifest.cases.size());
+  manifest.tuning = to_json(tuning);
+  return {std::move(prepared), std::move(manifest)};
 }
 
 }  // namespace collscope::tune

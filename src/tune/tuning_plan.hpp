@@ -1,9 +1,9 @@
 // Plans a tuning: the experiment's cases, and variants of them with other parameter values.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "driver/prepare.hpp"
 #include "tune/options.hpp"
-#include "workload/demands.hpp"
+#include "workload/workload.hpp"
 
 namespace collscope::tune {
 
@@ -11,10 +11,10 @@ namespace collscope::tune {
 /// InputError.
 config::Experiment for_tuning(config::Experiment experiment);
 
-/// Given `demands`, those replace the experiment's collectives and sizes. Cases that could not be
-/// deployed are skipped, with the reason. Throws InputError.
-plan::Plan make_tuning_plan(config::Experiment experiment,
-                            const std::optional<std::vector<workload::Demand>>& demands,
-                            const site::Site& site, const TuningOptions& options);
+/// Plans a tuning of the experiment, or of the workload's calls if that is not null, and gives the
+/// manifest to create its directory with. It writes nothing.
+std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
+    const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
+    const workload::Workload* workload, TuningOptions tuning);
 
 }  // namespace collscope::tune
