@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "measure/exact_column.hpp"
-#include "measure/host_pattern.hpp"
 
 namespace collscope::measure {
 namespace {
@@ -124,10 +123,6 @@ DataPattern ExactData::pattern(int rank, Count first, Count count) const {
   return with_element_type(call_.datatype, [&]<class T>(T) {
     return PatternBuilder<T>(call_, seed_, rank).build(first, count, has_stamps_);
   });
-}
-
-void ExactData::generate(int rank, Count first, Count count, std::byte* out) const {
-  write_pattern(out, pattern(rank, first, count).view());
 }
 
 std::string format_element(Datatype datatype, const std::byte* element) {

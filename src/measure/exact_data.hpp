@@ -47,8 +47,6 @@ class ExactData {
 
   /// Describes the elements `first` ... `first + count - 1` of a rank's input, without a stride.
   DataPattern pattern(int rank, Count first, Count count) const;
-  /// Writes the same elements.
-  void generate(int rank, Count first, Count count, std::byte* out) const;
 
  private:
   Call call_;

@@ -40,8 +40,7 @@ Refusal allocate_buffers(CallSetup& setup, const std::vector<CandidateRun>& runs
 
 void begin_case(Team& team, BenchmarkLog& log, int case_id) {
   log.begin(case_id);
-  const bool stop = team.any(log.wants_to_stop());
-  if (stop) throw BenchmarkStopped();
+  if (team.any(log.wants_to_stop())) throw BenchmarkStopped();
 }
 
 void run_interleaved_benchmark(const MeasureContext& context, const Call& call,

@@ -31,6 +31,18 @@ class MemorySpace {
   virtual void read(std::span<std::byte> to, const std::byte* from) = 0;
 };
 
+/// Memory that the processor can reach, however it is allocated.
+class HostMemory : public MemorySpace {
+ public:
+  void fill(std::byte* to, Count bytes, std::span<const std::byte> period) final;
+  std::optional<Count> find_difference(const std::byte* memory, Count bytes,
+                                       std::span<const std::byte> period) final;
+  void write(std::byte* to, const measure::PatternView& pattern) final;
+  std::optional<Count> find_mismatch(const std::byte* memory,
+                                     const measure::PatternView& pattern) final;
+  void read(std::span<std::byte> to, const std::byte* from) final;
+};
+
 /// It allocates whole pages, fresh from the kernel.
 MemorySpace& host_memory();
 

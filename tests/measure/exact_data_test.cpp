@@ -24,7 +24,7 @@ constexpr Count many_elements = 1 << 18;
 std::vector<std::byte> vector_of(const Call& call, int rank) {
   const Count first = call.count > elements ? 5 * PatternView::longest_chunk - elements / 2 : 0;
   std::vector<std::byte> bytes(elements * size_bytes(call.datatype));
-  ExactData(call, 9, true).generate(rank, first, elements, bytes.data());
+  write_pattern(bytes.data(), ExactData(call, 9, true).pattern(rank, first, elements).view());
   return bytes;
 }
 
@@ -127,7 +127,8 @@ TEST(ExactData, FloatsHaveFractions) {
 
 std::string long_vector_of(const Call& call, int rank) {
   std::string bytes(call.bytes(), 0);
-  ExactData(call, 9).generate(rank, 0, call.count, reinterpret_cast<std::byte*>(bytes.data()));
+  write_pattern(reinterpret_cast<std::byte*>(bytes.data()),
+                ExactData(call, 9).pattern(rank, 0, call.count).view());
   return bytes;
 }
 
@@ -177,7 +178,8 @@ void check_average(const Call& call) {
   const auto rounded = [](Wide value) { return static_cast<Wide>(T(value)); };
   const auto element = [&](int rank, Count i) {
     T value;
-    ExactData(call, 9).generate(rank, i, 1, reinterpret_cast<std::byte*>(&value));
+    write_pattern(reinterpret_cast<std::byte*>(&value),
+                  ExactData(call, 9).pattern(rank, i, 1).view());
     return static_cast<Wide>(value);
   };
   for (Count i = 0; i < 8; ++i) {
