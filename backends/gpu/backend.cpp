@@ -17,26 +17,19 @@ std::vector<Catalogue::Entry> nccl_entries() {
   std::vector<Catalogue::Entry> entries;
   for (const Collective collective : all_collectives) {
     if (!traits_of(collective).is_in_nccl) continue;
-    entries.push_back(
-        {collective, nccl_default, "NCCL's own choice, in device memory", parameters});
+    const auto add = [&](const std::string& name, const char* summary, bool only_by_name,
+                         const Refusal& refusal) {
+      entries.push_back(
+          {collective, name, summary, parameters, {}, only_by_name, refusal.value_or("")});
+    };
+    add(nccl_default, "NCCL's own choice, in device memory", false, std::nullopt);
     for (const char* algorithm : nccl_algorithms) {
       const std::string name = fmt::format("nccl/{}", algorithm);
-      entries.push_back({collective,
-                         name,
-                         "with NCCL's choice of protocol",
-                         parameters,
-                         {},
-                         true,
-                         refuse_nccl_choice(collective, {algorithm}).value_or("")});
+      add(name, "with NCCL's choice of protocol", true,
+          refuse_nccl_choice(collective, {algorithm}));
       for (const char* protocol : nccl_protocols) {
-        const Refusal refusal = refuse_nccl_choice(collective, {algorithm, protocol});
-        entries.push_back({collective,
-                           name + "+" + protocol,
-                           "NCCL_ALGO and NCCL_PROTO",
-                           parameters,
-                           {},
-                           refusal.has_value(),
-                           refusal.value_or("")});
+        const Refusal invalid = refuse_nccl_choice(collective, {algorithm, protocol});
+        add(name + "+" + protocol, "NCCL_ALGO and NCCL_PROTO", invalid.has_value(), invalid);
       }
     }
   }

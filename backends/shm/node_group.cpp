@@ -49,19 +49,18 @@ std::unique_ptr<Prepared> NodeGroup::prepare(const Call& call, const ShmChoice& 
   if (const Refusal reason = refusal(between.algorithm, shared, between.arguments)) {
     throw Unsupported("between the nodes: " + *reason);
   }
-  return prepare_across_nodes(own, call, placement, group.rank(), choice,
-                              [&](const Problem& problem, const std::vector<int>& leaders) {
-                                Schedule schedule =
-                                    build_schedule(between.algorithm, between.arguments, problem,
-                                                   Placement::blocked(problem.ranks, 1),
-                                                   placement.node_of(group.rank()));
-                                for (Step& step : schedule.steps) {
-                                  for (Operation& op : step.operations) {
-                                    op.peer = op.is_transfer() ? leaders[op.peer] : op.peer;
-                                  }
-                                }
-                                return executor::prepare_schedule(schedule, call, group);
-                              });
+  const auto prepare_between = [&](const Problem& problem, const std::vector<int>& leaders) {
+    Schedule schedule =
+        build_schedule(between.algorithm, between.arguments, problem,
+                       Placement::blocked(problem.ranks, 1), placement.node_of(group.rank()));
+    for (Step& step : schedule.steps) {
+      for (Operation& op : step.operations) {
+        if (op.is_transfer()) op.peer = leaders[op.peer];
+      }
+    }
+    return executor::prepare_schedule(schedule, call, group);
+  };
+  return prepare_across_nodes(own, call, placement, group.rank(), choice, prepare_between);
 }
 
 }  // namespace collscope::shm

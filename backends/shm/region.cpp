@@ -54,8 +54,7 @@ bool share_unnamed(measure::Team& team, const std::string& directory, Descriptor
       file.reset(open(fmt::format("/proc/self/fd/{}", place.number).c_str(), O_RDWR | O_CLOEXEC));
     }
   }
-  const bool has_failed = team.any(file.number < 0);
-  return !has_failed;
+  return !team.any(file.number < 0);
 }
 
 // This serves ranks in separate containers. The name lasts for one exchange, while the file is

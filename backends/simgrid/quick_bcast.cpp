@@ -1,11 +1,11 @@
 // SMPI's k-nomial bcast calls Comm::init_smp() unless the communicator has its node leaders, and
 // then never reads them. Every new communicator runs that bcast to agree on an id. SimGrid installs
 // no header for these functions, so they are found by their symbols.
-#include "simgrid/quick_bcast.hpp"
-
 #include <dlfcn.h>
 
 #include <mpi.h>
+
+#include "simgrid/simulation.hpp"
 
 namespace collscope::simulation {
 namespace {

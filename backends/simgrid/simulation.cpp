@@ -17,8 +17,8 @@
 #include "host/environment.hpp"
 #include "model/regions.hpp"
 #include "model/simulation.hpp"
+#include "mpi/bootstrap/handles.hpp"
 #include "simgrid/platform.hpp"
-#include "simgrid/quick_bcast.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -121,12 +121,6 @@ Simulation& simulation() {
   return *only;
 }
 
-int own_rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
 void charge(Count bytes, double bytes_per_ns) {
   s4u::this_actor::sleep_for(std::ceil(static_cast<double>(bytes) / bytes_per_ns) * 1e-9);
 }
@@ -135,7 +129,7 @@ void charge(Count bytes, double bytes_per_ns) {
 
 void simulate_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
   Simulation& it = simulation();
-  keep_tracers_in([]() -> Tracer*& { return simulation().tracers[own_rank()]; });
+  keep_tracers_in([]() -> Tracer*& { return simulation().tracers[mpi::rank_in(MPI_COMM_WORLD)]; });
   s4u::Engine::on_deadlock_cb([=] {
     fmt::print(stderr, "error: deadlock in the simulation: every rank waits for another\n");
     end_simulation(deadlock_exit_code);
@@ -162,7 +156,7 @@ void check_simulation() {
 
 backend::SimulatedHost own_simulated_host() {
   const Simulation& it = simulation();
-  const int node = own_rank() / it.ranks_per_node;
+  const int node = mpi::rank_in(MPI_COMM_WORLD) / it.ranks_per_node;
   const std::string& name = it.hosts[node]->get_name();
   const std::string switches = it.platform.switches_above(node);
   return backend::SimulatedHost{name, switches.empty() ? "" : switches + "." + name,

@@ -7,15 +7,17 @@
 namespace collscope::gpu {
 namespace {
 
+using executor::TransportMessage;
+
 // NCCL runs messages together only within a group, so they are held back until their wait.
 class NcclTransport final : public executor::Transport {
  public:
   NcclTransport(NcclCommunicator& on, std::size_t messages) : on_(on), started_(messages) {}
 
-  void start_send(const executor::TransportMessage& message, const std::byte* from) override {
+  void start_send(const TransportMessage& message, const std::byte* from) override {
     started_[message.number] = {&message, const_cast<std::byte*>(from)};
   }
-  void start_receive(const executor::TransportMessage& message, std::byte* to) override {
+  void start_receive(const TransportMessage& message, std::byte* to) override {
     started_[message.number] = {&message, to};
   }
   void wait(int first, int count) override {
@@ -38,7 +40,7 @@ class NcclTransport final : public executor::Transport {
 
  private:
   NcclCommunicator& on_;
-  std::vector<std::pair<const executor::TransportMessage*, std::byte*>> started_;
+  std::vector<std::pair<const TransportMessage*, std::byte*>> started_;
 };
 
 // The stream holds messages too, so waiting for it must watch for NCCL's errors and the deadline.
@@ -60,7 +62,7 @@ class ScheduleCall final : public StreamCall {
     executor::CompiledSchedule compiled = executor::compile_schedule(
         schedule, of.datatype, {.stream = executor::StreamUse::everything});
     // NCCL drops empty messages, so signals carry a byte from and to the end of the scratch.
-    for (executor::TransportMessage& message : compiled.messages) {
+    for (TransportMessage& message : compiled.messages) {
       if (message.bytes > 0) continue;
       message.address = {Buffer::scratch, compiled.scratch_bytes + (message.is_send ? 0 : 1)};
       message.bytes = 1;

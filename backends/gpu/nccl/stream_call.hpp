@@ -57,7 +57,7 @@ class OnNccl : public Implementation {
  public:
   OnNccl(NcclCommunicator& communicator, StreamOptions options)
       : communicator_(communicator), options_(options) {}
-  /// Also connects again, since a rival that shares the communicator may have had it aborted.
+  /// Also connects again, since a candidate that shares the communicator may have had it aborted.
   void enter() final;
   void leave() noexcept final { communicator_.hide_choice(); }
 

@@ -14,17 +14,13 @@ class Channel {
   Channel(const MpiVendor& vendor, CvarWrites forcing, Split split, MPI_Comm world)
       : vendor_(&vendor), forcing_(std::move(forcing)), split_(split), world_(world) {}
 
-  /// Takes a communicator over, and steers nothing.
+  /// Takes a communicator over, and writes no variables.
   explicit Channel(std::unique_ptr<const Communicator> communicator)
       : world_(communicator->get()), communicator_(std::move(communicator)) {}
 
   /// Collective the first time. Throws if the library refuses a write.
   const Communicator& communicator();
-  int world_rank() const {
-    int rank = 0;
-    MPI_Comm_rank(world_, &rank);
-    return rank;
-  }
+  int world_rank() const { return rank_in(world_); }
   void apply_writes();
   void undo_writes() noexcept;
 
@@ -46,7 +42,6 @@ class OnChannel : public Implementation {
 
  protected:
   const Communicator& communicator() const { return channel_->communicator(); }
-  int world_rank() const { return channel_->world_rank(); }
 
  private:
   std::shared_ptr<Channel> channel_;

@@ -81,10 +81,9 @@ ElementType::~ElementType() {
 // MPI_Comm_create_group does not, so everything else is derived from short-lived parents made with
 // it.
 Communicator::Communicator(Split split, const Hints& hints, MPI_Comm world) {
-  MPI_Comm_rank(world, &rank_);
-  MPI_Comm_size(world, &size_);
-  const int ranks = size_ / split.groups;
-  const int group = split.seat_of(rank_, ranks).group;
+  const int world_rank = rank_in(world);
+  const int ranks = ranks_in(world) / split.groups;
+  const int group = split.seat_of(world_rank, ranks).group;
   const int first = split.world_rank(group, 0, ranks);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): MPI's own parameter type
   int range[1][3]{{first, split.world_rank(group, ranks - 1, ranks),

@@ -19,6 +19,18 @@ inline void check_mpi(int code) {
   }
 }
 
+inline int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+inline int ranks_in(MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
 /// 16-bit floats are moved as integers.
 MPI_Datatype mpi_datatype(Datatype datatype);
 MPI_Op mpi_op(Op op);

@@ -46,9 +46,7 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
     catalogue.library = fmt::format("{} {}", signature.name, version);
     break;
   }
-  std::uint64_t digest = 0;
-  for (const char c : text) digest = support::mix(digest, static_cast<unsigned char>(c));
-  catalogue.build = fmt::format("{:016x}", digest);
+  catalogue.build = fmt::format("{:016x}", support::hash_of(text));
   catalogue.device = after(text, "MPICH Device:", "\n");
   catalogue.launcher = COLLSCOPE_MPIRUN;
   return catalogue;

@@ -2,7 +2,6 @@
 
 #include "host/environment.hpp"
 #include "model/algorithm_id.hpp"
-#include "mpi/executors/voted_calls.hpp"
 
 namespace collscope::mpi {
 
@@ -28,11 +27,6 @@ executor::Peers& MpiBootstrap::peers(Split split) {
 
 std::unique_ptr<backend::Bootstrap> MpiBootstrap::among(const std::vector<int>& members) {
   return std::make_unique<MpiBootstrap>(*this, members);
-}
-
-std::unique_ptr<Implementation> MpiBootstrap::as_preloaded(
-    std::unique_ptr<Implementation> algorithm, const Case& which) {
-  return with_vote(std::move(algorithm), !abilities_of(which.algorithm).has_schedules, *this);
 }
 
 std::shared_ptr<Channel> MpiBootstrap::channel(const CvarWrites& writes, Split split) {

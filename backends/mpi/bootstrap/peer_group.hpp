@@ -22,10 +22,7 @@ struct Envelope {
 /// stay apart because a rank receives under another tag in each.
 class PeerGroup final : public executor::Peers {
  public:
-  PeerGroup(MPI_Comm comm) : comm_(comm) {
-    MPI_Comm_rank(comm, &rank_);
-    MPI_Comm_size(comm, &size_);
-  }
+  PeerGroup(MPI_Comm comm) : comm_(comm), rank_(rank_in(comm)), size_(ranks_in(comm)) {}
   PeerGroup(const Communicator& comm) : comm_(comm.get()), rank_(comm.rank()), size_(comm.size()) {}
   /// `members` has each one's rank in `comm` and the tag that it receives under.
   PeerGroup(MPI_Comm comm, std::vector<Envelope> members, int rank)

@@ -11,6 +11,8 @@
 namespace collscope::conformance {
 namespace {
 
+using rules::TypeLayout;
+
 struct Argument {
   void* data;
   int count;
@@ -100,11 +102,10 @@ class Movement {
   TypedBuffer make_buffer(int blocks, bool is_input) const {
     using enum TypedBuffer::Form;
     TypedBuffer::Form form = basic;
-    if (call_.layout ==
-        (is_root_ ? rules::TypeLayout::derived_on_root : rules::TypeLayout::derived_elsewhere)) {
+    if (call_.layout == (is_root_ ? TypeLayout::derived_on_root : TypeLayout::derived_elsewhere)) {
       form = one_element;
     }
-    if (call_.layout == rules::TypeLayout::gaps && is_input == (group_.rank % 2 == 0)) form = gaps;
+    if (call_.layout == TypeLayout::gaps && is_input == (group_.rank % 2 == 0)) form = gaps;
     return {check_.element_bytes == 4 ? MPI_INT : MPI_UNSIGNED_CHAR, form, check_.count, blocks};
   }
 

@@ -12,7 +12,6 @@
 #include "support/random.hpp"
 
 namespace collscope::conformance {
-namespace conformance {
 namespace {
 
 int largest_on_any_rank(int value) {
@@ -93,13 +92,12 @@ int make_calls(const fs::path& directory) {
 }
 
 }  // namespace
-}  // namespace conformance
 
 int run_conformance_program(const fs::path& directory) {
   MPI_Init(nullptr, nullptr);
   int code = support::exit_stopped;
   try {
-    code = conformance::make_calls(directory);
+    code = make_calls(directory);
   } catch (const std::exception& error) {
     fmt::print(stderr, "error: {}\n", error.what());
     support::drain(stderr);

@@ -13,6 +13,8 @@
 namespace collscope::conformance {
 namespace {
 
+using rules::Reduction;
+
 // A word is the map x -> a x + b modulo 2^16, with a in its upper half. This applies `first` first.
 std::uint32_t compose(std::uint32_t first, std::uint32_t second) {
   const std::uint32_t factor = second >> 16U;
@@ -40,8 +42,8 @@ class Operands {
     for (int peer = 1; peer < group.peers; ++peer) {
       const std::uint64_t next = weight_of(group.first_peer + peer);
       total_weight_ =
-          reduction_ == rules::Reduction::xor_bytes ? total_weight_ ^ next
-          : reduction_ == rules::Reduction::noncommutative
+          reduction_ == Reduction::xor_bytes ? total_weight_ ^ next
+          : reduction_ == Reduction::noncommutative
               ? compose(static_cast<std::uint32_t>(total_weight_), static_cast<std::uint32_t>(next))
               : total_weight_ + next;
     }
@@ -49,14 +51,14 @@ class Operands {
 
   std::uint64_t input(Count index) const {
     const std::uint64_t hash = support::mix(seed_, index);
-    if (reduction_ != rules::Reduction::max_location) return element(own_weight_, hash);
+    if (reduction_ != Reduction::max_location) return element(own_weight_, hash);
     return located(rank_ == winner_of(hash) ? peak_of(hash) : (hash ^ own_weight_) & 0xffffU,
                    rank_);
   }
 
   std::uint64_t result(Count index) const {
     const std::uint64_t hash = support::mix(seed_, index);
-    if (reduction_ != rules::Reduction::max_location) return element(total_weight_, hash);
+    if (reduction_ != Reduction::max_location) return element(total_weight_, hash);
     return located(peak_of(hash), winner_of(hash));
   }
 
@@ -64,18 +66,18 @@ class Operands {
   // An odd factor keeps a product of maps from vanishing, and small weights keep doubles exact.
   std::uint64_t weight_of(int rank) const {
     const std::uint64_t bits = support::mix(~seed_, rank) | 0x10001U;
-    return reduction_ == rules::Reduction::sum_doubles ? bits & 0x3ffU : bits;
+    return reduction_ == Reduction::sum_doubles ? bits & 0x3ffU : bits;
   }
 
   std::uint64_t element(std::uint64_t weight, std::uint64_t hash) const {
     switch (reduction_) {
-      case rules::Reduction::xor_bytes:
+      case Reduction::xor_bytes:
         hash &= weight;
         for (const unsigned shift : {32U, 16U, 8U}) hash ^= hash >> shift;
         return hash;
-      case rules::Reduction::sum_doubles:
+      case Reduction::sum_doubles:
         return std::bit_cast<std::uint64_t>(static_cast<double>(weight * (hash & 0xfffffU)) / 8);
-      case rules::Reduction::noncommutative:
+      case Reduction::noncommutative:
         return (weight & 0xffff0000U) | (weight * hash & 0xffffU);
       default:
         return weight * hash;
@@ -88,7 +90,7 @@ class Operands {
     return rank << 32U | value;
   }
 
-  rules::Reduction reduction_;
+  Reduction reduction_;
   std::uint64_t seed_;
   int ranks_;
   int rank_ = 0;
@@ -96,18 +98,18 @@ class Operands {
   std::uint64_t total_weight_ = 0;
 };
 
-MPI_Datatype basic_type_of(rules::Reduction reduction) {
-  if (reduction == rules::Reduction::xor_bytes) return MPI_UINT8_T;
-  if (reduction == rules::Reduction::sum_doubles) return MPI_DOUBLE;
-  return reduction == rules::Reduction::max_location ? MPI_2INT : MPI_UINT32_T;
+MPI_Datatype basic_type_of(Reduction reduction) {
+  if (reduction == Reduction::xor_bytes) return MPI_UINT8_T;
+  if (reduction == Reduction::sum_doubles) return MPI_DOUBLE;
+  return reduction == Reduction::max_location ? MPI_2INT : MPI_UINT32_T;
 }
 
 void call_reduction(const Check& check, const void* input, void* output, MPI_Datatype type) {
-  const rules::Reduction reduction = check.call.reduction;
-  MPI_Op op = reduction == rules::Reduction::xor_bytes      ? MPI_BXOR
-              : reduction == rules::Reduction::max_location ? MPI_MAXLOC
-                                                            : MPI_SUM;
-  if (reduction == rules::Reduction::noncommutative) MPI_Op_create(compose_vectors, 0, &op);
+  const Reduction reduction = check.call.reduction;
+  MPI_Op op = reduction == Reduction::xor_bytes      ? MPI_BXOR
+              : reduction == Reduction::max_location ? MPI_MAXLOC
+                                                     : MPI_SUM;
+  if (reduction == Reduction::noncommutative) MPI_Op_create(compose_vectors, 0, &op);
   MPI_Comm comm = check.group.comm;
   const Collective collective = check.call.collective;
   if (collective == Collective::allreduce) {
@@ -125,7 +127,7 @@ void call_reduction(const Check& check, const void* input, void* output, MPI_Dat
   } else {
     throw InputError(fmt::format("there is no check of {}", name_of(collective)));
   }
-  if (reduction == rules::Reduction::noncommutative) MPI_Op_free(&op);
+  if (reduction == Reduction::noncommutative) MPI_Op_free(&op);
 }
 
 }  // namespace

@@ -18,6 +18,9 @@
 namespace collscope::mpi {
 namespace {
 
+using measure::FingerprintTarget;
+using measure::TrafficMeter;
+
 bool links_another_mpi(const std::string& file) {
   const void* theirs = dlsym(support::load_library(file), "PMPI_Init");
   return theirs != nullptr && theirs != dlsym(RTLD_DEFAULT, "PMPI_Init");
@@ -74,10 +77,10 @@ class LibraryBackend final : public backend::Backend {
     if (!meter_) meter_ = make_meter();
     context.meter = meter_->get();
     targeted_.clear();
-    std::vector<measure::FingerprintTarget> subjects;
+    std::vector<FingerprintTarget> subjects;
     subjects.reserve(cases.size());
     for (const Case& which : cases) subjects.push_back(target(which));
-    std::vector<measure::FingerprintTarget> references;
+    std::vector<FingerprintTarget> references;
     const bool compares = context.meter != nullptr && !host::environment_variable(proving_variable);
     Case reference = cases.front();
     for (const Catalogue::Entry& entry : catalogue_.entries) {
@@ -94,14 +97,13 @@ class LibraryBackend final : public backend::Backend {
   }
 
  private:
-  measure::FingerprintTarget target(const Case& which) {
+  FingerprintTarget target(const Case& which) {
     const auto keep = [&](bool strict, const auto& make) {
       std::unique_ptr<Implementation>& known = targeted_[{which.algorithm, strict}];
       if (!known) known = backend::or_refusing(make);
       return known.get();
     };
-    measure::FingerprintTarget target{which.algorithm,
-                                      keep(false, [&] { return implementation(which); })};
+    FingerprintTarget target{which.algorithm, keep(false, [&] { return implementation(which); })};
     if (!abilities_of(which.algorithm).is_forced) return target;
     target.strict = keep(true, [&] { return make_forced(which, true); });
     const Engagement under_its_settings(*target.implementation);
@@ -112,8 +114,8 @@ class LibraryBackend final : public backend::Backend {
 
   // Some traffic can bypass a meter, such as MPICH's own shared memory. A rank tries it on the next
   // rank of its node, where that would show. The result is null unless every rank's meter works.
-  std::unique_ptr<measure::TrafficMeter> make_meter() {
-    std::unique_ptr<measure::TrafficMeter> meter = vendor_.make_meter();
+  std::unique_ptr<TrafficMeter> make_meter() {
+    std::unique_ptr<TrafficMeter> meter = vendor_.make_meter();
     const Placement& placement = bootstrap_.placement();
     measure::Team& team = bootstrap_.team();
     const std::vector<int>& node = placement.members(placement.node_of(team.rank()));
@@ -167,7 +169,7 @@ class LibraryBackend final : public backend::Backend {
   MpiBootstrap& bootstrap_;
   const MpiVendor& vendor_ = *bootstrap_.library().vendor;
   const Catalogue& catalogue_ = bootstrap_.catalogue();
-  std::optional<std::unique_ptr<measure::TrafficMeter>> meter_;
+  std::optional<std::unique_ptr<TrafficMeter>> meter_;
   // An algorithm that is both a subject and a reference is run once.
   std::map<std::pair<std::string, bool>, std::unique_ptr<Implementation>> targeted_;
 };

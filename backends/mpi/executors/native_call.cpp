@@ -38,10 +38,6 @@ void* erased(Function* function) {
     {Collective::scatterv, erased(MPI_Scatterv##SUFFIX)}}
 // clang-format on
 
-void* library_function(Collective collective) {
-  return look_up<void*>(collective, COLLSCOPE_FUNCTIONS());
-}
-
 // Returns null before MPI 4.
 void* large_count_function([[maybe_unused]] Collective collective) {
 #if MPI_VERSION >= 4
@@ -52,7 +48,8 @@ void* large_count_function([[maybe_unused]] Collective collective) {
 }
 
 // Returns null where the library lacks it. Open MPI 4 has persistent collectives as an extension.
-void* split_function(const Call& call) {
+void* library_function(const Call& call) {
+  if (call.mode == Mode::blocking) return look_up<void*>(call.collective, COLLSCOPE_FUNCTIONS());
   std::string name(name_of(call.collective));
   if (call.mode == Mode::nonblocking) return dlsym(RTLD_DEFAULT, ("MPI_I" + name).c_str());
   name[0] = static_cast<char>(std::toupper(name[0]));
@@ -279,7 +276,7 @@ Refusal NativeCollective::refuses(const Call& call) const {
   }
   if (Refusal lack = refuse_reduction(call)) return lack;
   const Count largest = largest_argument(call);
-  if (call.mode != Mode::blocking && (split_function(call) == nullptr || largest > INT_MAX)) {
+  if (call.mode != Mode::blocking && (library_function(call) == nullptr || largest > INT_MAX)) {
     return fmt::format("the library has no {} {}{}", name_of(call.mode), name_of(call.collective),
                        largest > INT_MAX ? " of so many elements" : "");
   }
@@ -295,9 +292,7 @@ std::unique_ptr<Prepared> NativeCollective::prepare(const Call& call) {
     return Binder<MPI_Count, MPI_Aint>(large_count_function(call.collective), call, communicator())
         .bind();
   }
-  void* function = function_ != nullptr          ? function_
-                   : call.mode != Mode::blocking ? split_function(call)
-                                                 : library_function(call.collective);
+  void* function = function_ != nullptr ? function_ : library_function(call);
   return Binder<int, int>(function, call, communicator()).bind();
 }
 

@@ -1,5 +1,8 @@
-#include "mpi/executors/voted_calls.hpp"
+// Our algorithms as the preload library runs them, so that a tuning's gains include the vote's
+// cost.
 
+#include "model/algorithm_id.hpp"
+#include "mpi/bootstrap/mpi_bootstrap.hpp"
 #include "mpi/executors/call_vote.hpp"
 #include "shm/node_group.hpp"
 
@@ -66,9 +69,10 @@ class Voting final : public Implementation {
 
 }  // namespace
 
-std::unique_ptr<Implementation> with_vote(std::unique_ptr<Implementation> algorithm, bool uses_node,
-                                          MpiBootstrap& bootstrap) {
-  return std::make_unique<Voting>(std::move(algorithm), uses_node, bootstrap);
+std::unique_ptr<Implementation> MpiBootstrap::as_preloaded(
+    std::unique_ptr<Implementation> algorithm, const Case& which) {
+  const bool uses_node = !abilities_of(which.algorithm).has_schedules;
+  return std::make_unique<Voting>(std::move(algorithm), uses_node, *this);
 }
 
 }  // namespace collscope::mpi

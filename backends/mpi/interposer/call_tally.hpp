@@ -1,6 +1,8 @@
 // What became of the application's calls, and the report on it.
 #pragma once
 
+#include <deque>
+
 #include "measure/team.hpp"
 #include "mpi/interposer/live_rules.hpp"
 

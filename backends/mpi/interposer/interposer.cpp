@@ -8,12 +8,14 @@
 
 #include "formats/rules/safe_rules.hpp"
 #include "host/environment.hpp"
+#include "model/algorithm_id.hpp"
 #include "mpi/bootstrap/handles.hpp"
 #include "mpi/bootstrap/library.hpp"
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
 #include "mpi/interposer/replacements.hpp"
 #include "mpi/interposer/start_watchdog.hpp"
+#include "schedule/deployment.hpp"
 #include "support/exit_code.hpp"
 
 namespace collscope::interposer {
@@ -41,9 +43,24 @@ bool may_be_missing_elsewhere() {
              host::environment_variable("OMPI_COMM_WORLD_SIZE");
 }
 
-class Engine {
+// Throws InputError for an algorithm that this collscope lacks.
+void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table) {
+  for (const rules::Rule& rule : table.rules) {
+    if (rule.layer != rules::Layer::preload) continue;
+    if (const Refusal reason = refuse_preloading(rule.series.collective, rule.algorithm)) {
+      throw InputError(fmt::format("the table has {} for {}, but {}", rule.algorithm,
+                                   name_of(rule.series.collective), *reason));
+    }
+    LiveRule& live = rules.emplace_back();
+    live.rule = rule;
+    live.has_same_bits = gives_same_bits(rule.series.collective, rule.algorithm);
+    live.uses_shared_memory = AlgorithmId(rule.algorithm).family == "shm";
+  }
+}
+
+class Interposer {
  public:
-  explicit Engine(const shim::Hooks& hooks) : hooks_(hooks) {}
+  explicit Interposer(const shim::Hooks& hooks) : hooks_(hooks) {}
 
   // The library reads its variables as it starts, when the ranks cannot yet talk.
   void before_start() {
@@ -62,7 +79,8 @@ class Engine {
       environment_ = rules::safe_environment_of(table, path);
       for (const auto& [name, value] : environment_.variables) {
         setenv(name.c_str(), value.c_str(), 1);
-        if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_")) has_steered_ = true;
+        if (!name.starts_with("NCCL_") && !name.starts_with("COLLSCOPE_"))
+          has_set_variables_ = true;
       }
     } catch (const std::exception& error) {
       complaint_ = error.what();
@@ -102,9 +120,9 @@ class Engine {
   // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, in the reverse order of their
   // setting. So this one comes after the collectives with which libraries clean up there.
   void finish_with_finalize() {
-    const auto finish = [](MPI_Comm /*comm*/, int /*key*/, void* engine, void* /*extra*/) {
+    const auto finish = [](MPI_Comm /*comm*/, int /*key*/, void* self, void* /*extra*/) {
       try {
-        static_cast<Engine*>(engine)->finish();
+        static_cast<Interposer*>(self)->finish();
       } catch (const std::exception& error) {
         tell_user(fmt::format("warning: {}", error.what()));
       }
@@ -140,8 +158,8 @@ class Engine {
     }
     complaint_ = team.first_complaint(complaint_);
     if (!complaint_) return !checksum_.empty();
-    const bool has_steered = team.any(has_steered_);
-    if (team.rank() == 0 && !has_steered) {
+    const bool has_set_variables = team.any(has_set_variables_);
+    if (team.rank() == 0 && !has_set_variables) {
       tell_user(
           fmt::format("warning: {}; the library keeps its defaults. Run `collscope tune` "
                       "again for a table that fits",
@@ -181,14 +199,14 @@ class Engine {
   rules::SafeEnvironment environment_;
   std::string checksum_;
   std::optional<std::string> complaint_;
-  bool has_steered_ = false;
+  bool has_set_variables_ = false;
   std::optional<AppWorld> world_;
   std::unique_ptr<Replacer> replacer_;
   std::unique_ptr<Recorder> recorder_;
 };
 
 // Never destroyed: applications call MPI_Finalize from exit handlers.
-Engine* engine = nullptr;
+Interposer* the_interposer = nullptr;
 decltype(MPI_Init)* next_init = nullptr;
 decltype(MPI_Init_thread)* next_init_thread = nullptr;
 decltype(MPI_Finalize)* next_finalize = nullptr;
@@ -198,10 +216,10 @@ template <class Start>
 int start_mpi(Start start) noexcept {
   static bool has_begun = false;
   if (std::exchange(has_begun, true)) return start();
-  engine->before_start();
+  the_interposer->before_start();
   const int code = start();
   try {
-    if (code == MPI_SUCCESS) engine->after_start();
+    if (code == MPI_SUCCESS) the_interposer->after_start();
   } catch (const std::exception& error) {
     tell_user(fmt::format("error: {}", error.what()));
     mpi::abort_ranks(support::exit_stopped);
@@ -216,7 +234,7 @@ int end_mpi() {
 }
 
 // A library that is built for MPI 5's standard binary interface has its usual name, but other
-// handles than those that the engine was compiled with.
+// handles than those that the interposer was compiled with.
 bool has_standard_abi() {
   int major = -1;
   int minor = -1;
@@ -245,7 +263,7 @@ bool fits_library() {
 
 extern "C" [[gnu::visibility("default")]] bool collscope_attach(const shim::Hooks& hooks) noexcept {
   if (!fits_library()) return false;
-  engine = new (std::nothrow) Engine(hooks);
+  the_interposer = new (std::nothrow) Interposer(hooks);
   intercept(
       hooks, "Init", next_init,
       +[](int* argc, char*** argv) { return start_mpi([&] { return next_init(argc, argv); }); });

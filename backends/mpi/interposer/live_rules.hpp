@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 
 #include "formats/rules/decision_table.hpp"
 
@@ -16,9 +15,5 @@ struct LiveRule {
   /// Calls on this rank; see CallTally.
   std::atomic<Count> replaced{};
 };
-
-/// Takes the table's rules of the preload layer. Throws InputError for an algorithm that this
-/// collscope lacks.
-void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table);
 
 }  // namespace collscope::interposer

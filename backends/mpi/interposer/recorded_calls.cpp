@@ -8,6 +8,8 @@
 namespace collscope::interposer {
 namespace {
 
+using workload::Event;
+
 Recorder* recorder = nullptr;
 
 struct Seat {
@@ -15,7 +17,7 @@ struct Seat {
   int size = 0;
 };
 
-workload::Event moving(Count count, MPI_Datatype type, bool in_place, int root = 0) {
+Event moving(Count count, MPI_Datatype type, bool in_place, int root = 0) {
   const TypeFacts facts = facts_of(type);
   return {.bytes = count * facts.bytes,
           .datatype = facts.element.value_or(Datatype::uint8),
@@ -23,9 +25,8 @@ workload::Event moving(Count count, MPI_Datatype type, bool in_place, int root =
           .in_place = in_place};
 }
 
-workload::Event reducing(const void* send, Count count, MPI_Datatype type, MPI_Op op,
-                         int root = 0) {
-  workload::Event event = moving(count, type, send == MPI_IN_PLACE, root);
+Event reducing(const void* send, Count count, MPI_Datatype type, MPI_Op op, int root = 0) {
+  Event event = moving(count, type, send == MPI_IN_PLACE, root);
   event.op = op_of(op);
   if (!facts_of(type).element) event.op.reset();
   return event;
@@ -42,70 +43,66 @@ Count sum_of(const N* counts, Seat seat) {
 using Data = const void*;
 using Type = MPI_Datatype;
 
-workload::Event of_barrier(Seat /*seat*/) {
+Event of_barrier(Seat /*seat*/) {
   return {};
 }
 template <class N>
-workload::Event of_bcast(Seat /*seat*/, void* /*data*/, N count, Type type, int root) {
+Event of_bcast(Seat /*seat*/, void* /*data*/, N count, Type type, int root) {
   return moving(count, type, false, root);
 }
 template <class N>
-workload::Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type,
-                             MPI_Op op) {
+Event of_allreduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
   return reducing(send, count, type, op);
 }
 template <class N>
-workload::Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op,
-                          int root) {
+Event of_reduce(Seat /*seat*/, Data send, void* /*to*/, N count, Type type, MPI_Op op, int root) {
   return reducing(send, count, type, op, root);
 }
 template <class N>
-workload::Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, const N* counts, Type type,
-                                  MPI_Op op) {
+Event of_reduce_scatter(Seat seat, Data send, void* /*to*/, const N* counts, Type type, MPI_Op op) {
   return reducing(send, sum_of(counts, seat), type, op);
 }
 template <class N>
-workload::Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, N count, Type type,
-                                        MPI_Op op) {
+Event of_reduce_scatter_block(Seat seat, Data send, void* /*to*/, N count, Type type, MPI_Op op) {
   return reducing(send, Count{count} * seat.size, type, op);
 }
 template <class N>
-workload::Event of_exchange(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, N count,
-                            Type type) {
+Event of_exchange(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, N count,
+                  Type type) {
   return moving(Count{count} * seat.size, type, send == MPI_IN_PLACE);
 }
 template <class N>
-workload::Event of_gather(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, N count,
-                          Type type, int root) {
+Event of_gather(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, N count, Type type,
+                int root) {
   return seat.rank == root ? moving(Count{count} * seat.size, type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
 template <class N>
-workload::Event of_scatter(Seat seat, Data /*send*/, N sent, Type sent_type, void* to, N count,
-                           Type type, int root) {
+Event of_scatter(Seat seat, Data /*send*/, N sent, Type sent_type, void* to, N count, Type type,
+                 int root) {
   return seat.rank == root ? moving(Count{sent} * seat.size, sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
 template <class N, class Offset>
-workload::Event of_allgatherv(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/,
-                              const N* counts, const Offset* /*offsets*/, Type type) {
+Event of_allgatherv(Seat seat, Data send, N /*count*/, Type /*type*/, void* /*to*/, const N* counts,
+                    const Offset* /*offsets*/, Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
 template <class N, class Offset>
-workload::Event of_alltoallv(Seat seat, Data send, const N* /*counts*/, const Offset* /*offsets*/,
-                             Type /*type*/, void* /*to*/, const N* counts,
-                             const Offset* /*offsets*/, Type type) {
+Event of_alltoallv(Seat seat, Data send, const N* /*counts*/, const Offset* /*offsets*/,
+                   Type /*type*/, void* /*to*/, const N* counts, const Offset* /*offsets*/,
+                   Type type) {
   return moving(sum_of(counts, seat), type, send == MPI_IN_PLACE);
 }
 template <class N, class Offset>
-workload::Event of_gatherv(Seat seat, Data send, N sent, Type sent_type, void* /*to*/,
-                           const N* counts, const Offset* /*offsets*/, Type type, int root) {
+Event of_gatherv(Seat seat, Data send, N sent, Type sent_type, void* /*to*/, const N* counts,
+                 const Offset* /*offsets*/, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), type, send == MPI_IN_PLACE, root)
                            : moving(Count{sent} * seat.size, sent_type, false, root);
 }
 template <class N, class Offset>
-workload::Event of_scatterv(Seat seat, Data /*send*/, const N* counts, const Offset* /*offsets*/,
-                            Type sent_type, void* to, N count, Type type, int root) {
+Event of_scatterv(Seat seat, Data /*send*/, const N* counts, const Offset* /*offsets*/,
+                  Type sent_type, void* to, N count, Type type, int root) {
   return seat.rank == root ? moving(sum_of(counts, seat), sent_type, to == MPI_IN_PLACE, root)
                            : moving(Count{count} * seat.size, type, false, root);
 }
@@ -116,8 +113,7 @@ thread_local bool is_inside_call = false;
 template <Collective collective, auto describe>
 struct Recorded;
 
-template <Collective collective, class... Arguments,
-          workload::Event (*describe)(Seat, Arguments...)>
+template <Collective collective, class... Arguments, Event (*describe)(Seat, Arguments...)>
 struct Recorded<collective, describe> {
   static inline int (*next_blocking)(Arguments..., MPI_Comm) = nullptr;
   static inline int (*next_nonblocking)(Arguments..., MPI_Comm, MPI_Request*) = nullptr;
@@ -135,10 +131,7 @@ struct Recorded<collective, describe> {
       recorder->add_left_out();
       return code;
     }
-    Seat seat;
-    MPI_Comm_rank(comm, &seat.rank);
-    MPI_Comm_size(comm, &seat.size);
-    workload::Event event = describe(seat, arguments...);
+    Event event = describe({mpi::rank_in(comm), mpi::ranks_in(comm)}, arguments...);
     event.collective = collective;
     event.group = group;
     recorder->add_call(event, start_ns, end_ns, request);

@@ -41,10 +41,8 @@ Count timeout_s(int ranks) {
 }  // namespace
 
 StartWatchdog::StartWatchdog() {
-  int rank = 0;
-  int ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const int rank = mpi::rank_in(MPI_COMM_WORLD);
+  const int ranks = mpi::ranks_in(MPI_COMM_WORLD);
   thread_ = std::thread([rank, limit_s = timeout_s(ranks), met = has_met_all_.get_future()] {
     // Higher ranks wait a little longer, so that few print the message.
     const Seconds limit(static_cast<double>(limit_s) + std::log2(rank + 1) / 2);

@@ -13,8 +13,7 @@ MPI_Group AppWorld::group_of(MPI_Comm comm) {
 }
 
 std::vector<int> AppWorld::members_of(MPI_Comm comm) const {
-  int size = 0;
-  MPI_Comm_size(comm, &size);
+  const int size = mpi::ranks_in(comm);
   std::vector<int> own(size);
   std::iota(own.begin(), own.end(), 0);
   if (comm == MPI_COMM_WORLD) return own;

@@ -213,13 +213,13 @@ class AgentLoop {
 };
 
 Agents::Agents(const Division& division, std::uint64_t memory_bytes)
-    : own_kind_(division.everyone, division.computes() ? division.computing : division.further()) {
+    : own_kind_(division.everyone, division.own_kind()) {
   const Placement& world = division.placement;
   const std::vector<int>& hosts = division.computing;
   const int count = static_cast<int>(hosts.size());
   std::vector<std::vector<int>> agents_on(world.nodes());
   int number = 0;
-  for (const int rank : division.further()) agents_on[world.node_of(rank)].push_back(number++);
+  for (const int rank : division.helping()) agents_on[world.node_of(rank)].push_back(number++);
   for (const int host : hosts) {
     const std::vector<int>& near = agents_on[world.node_of(host)];
     agent_of_.push_back(near[world.local_rank(host) % near.size()]);

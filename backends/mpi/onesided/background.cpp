@@ -1,8 +1,10 @@
-#include "mpi/onesided/background.hpp"
+// Ranks that load the network while the others are measured, as in GPCNeT (Chunduri et al., SC
+// 2019).
 
 #include <thread>
 
 #include "measure/clock.hpp"
+#include "mpi/onesided/helpers.hpp"
 
 namespace collscope::mpi {
 namespace {
@@ -14,10 +16,9 @@ using Pattern = Background::Pattern;
 class BackgroundRanks final : public Helpers {
  public:
   explicit BackgroundRanks(const Division& division)
-      : leader_(division.further().front()),
+      : leader_(division.helping().front()),
         everyone_(division.everyone, division.all()),
-        own_kind_(division.everyone,
-                  division.computes() ? division.computing : division.further()) {}
+        own_kind_(division.everyone, division.own_kind()) {}
 
   void serve() override {
     for (Order order = receive(); order[0] != farewell;) {
@@ -63,10 +64,7 @@ class BackgroundRanks final : public Helpers {
     return found != 0;
   }
 
-  bool has_order() {
-    const bool found = own_kind_.any(own_kind_.rank() == 0 && has_message(everyone_));
-    return found;
-  }
+  bool has_order() { return own_kind_.any(own_kind_.rank() == 0 && has_message(everyone_)); }
 
   Order receive() {
     const bool leads = own_kind_.rank() == 0;

@@ -25,7 +25,7 @@ class Access {
 };
 
 /// Its memory can be reached from other ranks, and allocating it is collective.
-class Fabric : public MemorySpace {
+class Fabric : public HostMemory {
  public:
   /// Throws Unsupported.
   virtual std::unique_ptr<Access> access(const Call& call, bool with_fences) = 0;
@@ -34,24 +34,6 @@ class Fabric : public MemorySpace {
   /// Around each block of calls.
   virtual void enter(bool /*with_fences*/) {}
   virtual void leave(bool /*with_fences*/) noexcept {}
-
-  void fill(std::byte* to, Count bytes, std::span<const std::byte> period) final {
-    host_memory().fill(to, bytes, period);
-  }
-  std::optional<Count> find_difference(const std::byte* memory, Count bytes,
-                                       std::span<const std::byte> period) final {
-    return host_memory().find_difference(memory, bytes, period);
-  }
-  void write(std::byte* to, const measure::PatternView& pattern) final {
-    host_memory().write(to, pattern);
-  }
-  std::optional<Count> find_mismatch(const std::byte* memory,
-                                     const measure::PatternView& pattern) final {
-    return host_memory().find_mismatch(memory, pattern);
-  }
-  void read(std::span<std::byte> to, const std::byte* from) final {
-    host_memory().read(to, from);
-  }
 };
 
 class Agents;

@@ -1,5 +1,8 @@
-// The ranks of a launch that are set aside, as agents, reducers or background.
+// The helper ranks of a launch: agents, reducers or background.
 #pragma once
+
+#include <algorithm>
+#include <numeric>
 
 #include "model/helper_ranks.hpp"
 #include "mpi/bootstrap/channel.hpp"
@@ -13,12 +16,21 @@ struct Division {
   const Placement& placement;
   std::vector<int> computing;
 
-  std::vector<int> all() const;
-  std::vector<int> further() const;
-  bool computes() const;
+  bool computes() const { return std::ranges::binary_search(computing, everyone.rank()); }
+  std::vector<int> all() const {
+    std::vector<int> ranks(placement.ranks());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    return ranks;
+  }
+  std::vector<int> helping() const {
+    std::vector<int> ranks;
+    std::ranges::set_difference(all(), computing, std::back_inserter(ranks));
+    return ranks;
+  }
+  std::vector<int> own_kind() const { return computes() ? computing : helping(); }
 };
 
-/// The ranks that are set aside, as all ranks see them.
+/// The helper ranks, as all ranks see them.
 class Helpers {
  public:
   virtual ~Helpers() = default;
@@ -32,5 +44,6 @@ class Helpers {
 
 /// Collective. Throws Unsupported on all ranks.
 std::unique_ptr<Helpers> make_helpers(HelperRanks::Role role, const Division& division);
+std::unique_ptr<Helpers> make_background(const Division& division);
 
 }  // namespace collscope::mpi

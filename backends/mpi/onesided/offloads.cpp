@@ -6,7 +6,6 @@
 #include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
 #include "mpi/onesided/agents.hpp"
-#include "mpi/onesided/background.hpp"
 #include "mpi/onesided/fabric.hpp"
 #include "mpi/onesided/reducers.hpp"
 

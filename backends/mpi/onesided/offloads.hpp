@@ -1,4 +1,4 @@
-// The back end for what communicates one-sidedly or through further ranks.
+// The back end for what communicates one-sidedly or through helper ranks.
 #pragma once
 
 #include "backend/backend.hpp"

@@ -93,7 +93,7 @@ class Stream final : public SplitCall {
 
 std::vector<int> workers_first(const Division& division) {
   std::vector<int> ranks = division.computing;
-  std::ranges::copy(division.further(), std::back_inserter(ranks));
+  std::ranges::copy(division.helping(), std::back_inserter(ranks));
   return ranks;
 }
 

@@ -2,8 +2,15 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
+#include <cstdlib>
+
+#include <collscope/error.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "host/environment.hpp"
-#include "mpi/vendors/read_back.hpp"
+#include "support/text.hpp"
 
 namespace collscope::mpi {
 namespace {
@@ -25,6 +32,44 @@ bool is_cuda_aware(LibraryFamily family) {
   return is_supported != 0;
 }
 
+using State = ReadBack::State;
+
+// The lines `UCX_NAME=value` of the protocol layer, from UCX's own parser.
+std::string ucx_configuration() {
+  void* ucp = dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD);
+  if (ucp == nullptr) return "";
+  const auto read = reinterpret_cast<signed char (*)(const char*, const char*, void**)>(
+      dlsym(ucp, "ucp_config_read"));
+  const auto print = reinterpret_cast<void (*)(const void*, FILE*, const char*, int)>(
+      dlsym(ucp, "ucp_config_print"));
+  const auto release = reinterpret_cast<void (*)(void*)>(dlsym(ucp, "ucp_config_release"));
+  void* config = nullptr;
+  if (read(nullptr, nullptr, &config) != 0) return "";
+  char* buffer = nullptr;
+  std::size_t length = 0;
+  FILE* stream = open_memstream(&buffer, &length);
+  constexpr int values_only = 1;
+  print(config, stream, "", values_only);
+  std::fclose(stream);
+  release(config);
+  std::string text(buffer, length);
+  std::free(buffer);
+  return text;
+}
+
+// UCX refuses to start on a value that it cannot parse, so one that it shows was accepted.
+ReadBack read_from_ucx(const MpiVendor& vendor, const std::string& name) {
+  if (vendor.uses_ucx() == false) return {State::unused, "the library is not using UCX"};
+  std::vector<std::string> names;
+  for (const std::string& line : support::split(ucx_configuration(), '\n')) {
+    names.push_back(line.substr(0, line.find('=')));
+    if (line.starts_with(name + "=")) return {State::confirmed, line.substr(name.size() + 1)};
+  }
+  // The transports have variables too, so an unknown name need not be a mistake.
+  const std::string hint = support::suggest(name, names);
+  return {State::unverified, hint.ends_with('?') ? hint : ""};
+}
+
 }  // namespace
 
 std::map<std::string, std::string> RealBootstrap::variables() const {
@@ -38,8 +83,42 @@ std::map<std::string, std::string> RealBootstrap::variables() const {
   return values;
 }
 
-ReadBack RealBootstrap::read_back(const std::string& variable, const std::string& value) const {
-  return read_from_library(*library().vendor, catalogue(), variable, value);
+// The catalogue is from before MPI_Init, when every component still had its variables.
+ReadBack RealBootstrap::read_back(const std::string& name, const std::string& value) const {
+  const MpiVendor& vendor = *library().vendor;
+  if (name.starts_with("UCX_")) return read_from_ucx(vendor, name);
+  if (name.starts_with("FI_") && vendor.uses_ucx() == true) {
+    return {State::unused, "the library is not using libfabric"};
+  }
+  const auto variable = catalogue().variables.find(name);
+  if (variable == catalogue().variables.end()) return {};
+  const std::optional<std::string> held =
+      vendor.variables()->read(name.substr(vendor.environment_prefix().size()));
+  if (!held) return {State::unused, "its component is not in use"};
+  // MPICH's tool interface can hold a text's default, whatever the library itself uses.
+  if (catalogue().family == LibraryFamily::mpich && variable->second.type == Variable::Type::text &&
+      *held != value) {
+    return {};
+  }
+  if (*held == value + ",monitoring") return {State::confirmed, *held};  // in the untimed pass
+  try {
+    if (variable->second.expected_reading(value).value_or(*held) == *held) {
+      return {State::confirmed, *held};
+    }
+  } catch (const InputError& error) {
+    return {State::rejected, error.what()};
+  }
+  const std::map<int, std::string>& choices = variable->second.choices;
+  std::vector<std::string> names;
+  std::string kept = *held;
+  for (const auto& [number, choice] : choices) {
+    names.push_back(choice);
+    if (std::to_string(number) == *held) kept = choice;
+  }
+  return {State::rejected,
+          fmt::format("the library holds {} instead of {}; {}", kept, value,
+                      names.empty() ? "choose a value that it allows"
+                                    : fmt::format("it has {}", fmt::join(names, ", ")))};
 }
 
 Refusal RealBootstrap::refuse_device_memory() const {

@@ -11,13 +11,13 @@ class RealBootstrap final : public MpiBootstrap {
   using MpiBootstrap::MpiBootstrap;
 
   std::map<std::string, std::string> variables() const override;
-  ReadBack read_back(const std::string& variable, const std::string& value) const override;
+  ReadBack read_back(const std::string& name, const std::string& value) const override;
   Refusal refuse_device_memory() const override;
   void divide(HelperRanks::Role role, const std::vector<int>& computing,
               const std::function<void(backend::Bootstrap&)>& work) override;
   void disturb(const Background& background) override;
 
-  /// Null unless ranks are set aside. Throws Unsupported if those cannot help.
+  /// Null without helper ranks. Throws Unsupported if those cannot help.
   Helpers* helpers() const;
 
  private:
