@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "config/experiment.hpp"
+#include "driver/by_hand.hpp"
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
@@ -16,8 +17,8 @@
 #include "runner/gpus.hpp"
 #include "runner/launch_recorder.hpp"
 #include "runner/metadata.hpp"
-#include "runner/world.hpp"
 #include "support/random.hpp"
+#include "support/text.hpp"
 
 namespace collscope::runner {
 namespace {
@@ -47,6 +48,14 @@ Assignment share_assignment(measure::Team& team, const results::LaunchDirectory&
           results::parse_order(team.broadcast(order_text, 0))};
 }
 
+void require_job_shape(backend::Bootstrap& bootstrap, site::JobShape shape) {
+  if (driver::fits(shape, bootstrap.placement())) return;
+  throw InputError(fmt::format(
+      "asked for {}, but the launcher started {} on {}; check that it belongs to {}",
+      describe(shape), support::plural(bootstrap.team().size(), "rank"),
+      support::plural(bootstrap.placement().nodes(), "node"), bootstrap.catalogue().library));
+}
+
 class Launch {
  public:
   Launch(backend::Bootstrap& bootstrap, const results::LaunchDirectory& directory, Assignment work,
@@ -64,7 +73,7 @@ class Launch {
     agree_on(team_, [&] {
       for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
         const Case& which = work_.manifest.cases[i];
-        require_allocation(bootstrap_, site::JobShape::of(which.call));
+        require_job_shape(bootstrap_, site::JobShape::of(which.call));
         if (can_run(which)) {
           candidates_[which.call].push_back(
               {work_.order.cases[i], which.algorithm, &backends_->implementation(which)});
@@ -212,20 +221,21 @@ class Launch {
 
 LaunchResult run_launch(backend::Bootstrap& bootstrap, const results::LaunchDirectory& launch,
                         bool observes) {
-  Assignment work = share_assignment(bootstrap.team(), launch);
-  const HelperRanks aside = work.order.aside;
-  if (aside.is_empty()) return Launch(bootstrap, launch, std::move(work), observes).run();
+  measure::Team& everyone = bootstrap.team();
+  const Placement& placement = bootstrap.placement();
+  Assignment work = share_assignment(everyone, launch);
+  const HelperRanks helpers = work.order.aside;
+  if (helpers.is_empty()) return Launch(bootstrap, launch, std::move(work), observes).run();
   std::vector<int> computing;
-  agree_on(bootstrap.team(), [&] { computing = aside.computing_ranks(bootstrap.placement()); });
-  const int node = bootstrap.placement().node_of(bootstrap.team().rank());
-  const bool is_crowded = bootstrap.team().any(std::ssize(bootstrap.placement().members(node)) >
-                                               host::detect_cpus().machine_cores);
-  work.is_crowded = is_crowded;
+  agree_on(everyone, [&] { computing = helpers.computing_ranks(placement); });
+  const int node = placement.node_of(everyone.rank());
+  work.is_crowded =
+      everyone.any(std::ssize(placement.members(node)) > host::detect_cpus().machine_cores);
 
   LaunchResult result;
   std::optional<std::string> failure;
   std::int64_t exit_code = 0;
-  bootstrap.divide(aside.role, computing, [&](backend::Bootstrap& team) {
+  bootstrap.divide(helpers.role, computing, [&](backend::Bootstrap& team) {
     try {
       result = Launch(team, launch, std::move(work), observes).run();
     } catch (const AgreedFailure& agreed) {
@@ -233,8 +243,8 @@ LaunchResult run_launch(backend::Bootstrap& bootstrap, const results::LaunchDire
       exit_code = agreed.exit_code;
     }
   });
-  bootstrap.team().max({&exit_code, 1});
-  if (const auto first = bootstrap.team().first_complaint(failure))
+  everyone.max({&exit_code, 1});
+  if (const auto first = everyone.first_complaint(failure))
     throw AgreedFailure(*first, static_cast<int>(exit_code));
   return result;
 }

@@ -43,7 +43,10 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     if (catalogue->count() > 0) return print_catalogue();
-    if (world->count() > 0) return check_ordered_world();
+    if (world->count() > 0) {
+      backend::runtime().check_world();
+      return support::exit_done;
+    }
     if (!function.empty()) return find_function(function[0], function[1]);
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);

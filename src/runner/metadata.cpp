@@ -14,7 +14,9 @@
 namespace collscope::runner {
 namespace {
 
-support::Json describe_rank(backend::Bootstrap& bootstrap, backend::GpuLibrary* gpu) {
+using support::Json;
+
+Json describe_rank(backend::Bootstrap& bootstrap, backend::GpuLibrary* gpu) {
   const int rank = bootstrap.team().rank();
   const int node = bootstrap.placement().node_of(rank);
   if (const std::optional<backend::SimulatedHost> host = bootstrap.simulated_host()) {
@@ -32,13 +34,13 @@ support::Json describe_rank(backend::Bootstrap& bootstrap, backend::GpuLibrary* 
           {"binding", host::format_cpu_list(cpus.threads)},
           {"cores", cpus.cores},
           {"numa_nodes", cpus.numa_nodes},
-          {"governor", system.governor.empty() ? support::Json() : support::Json(system.governor)},
+          {"governor", system.governor.empty() ? Json() : Json(system.governor)},
           {"kernel", system.kernel},
-          {"gpu", gpu != nullptr ? support::Json(gpu->device().describe()) : support::Json()},
+          {"gpu", gpu != nullptr ? Json(gpu->device().describe()) : Json()},
           {"reduction_kernels", name_of(cpu::available_instruction_sets().back())}};
 }
 
-support::Json describe_nccl(const backend::GpuLibrary& gpu) {
+Json describe_nccl(const backend::GpuLibrary& gpu) {
   auto files = gpu.configuration_files();
   for (auto& [file, variables] : files) {
     std::erase_if(variables, [](const auto& entry) { return host::looks_secret(entry.first); });
@@ -46,9 +48,9 @@ support::Json describe_nccl(const backend::GpuLibrary& gpu) {
   return {{"version", gpu.library()}, {"configuration_files", files}};
 }
 
-bool is_oversubscribed(const support::Json& ranks, const Placement& placement) {
-  std::set<std::pair<support::Json, support::Json>> gpus;
-  for (const support::Json& rank : ranks) {
+bool is_oversubscribed(const Json& ranks, const Placement& placement) {
+  std::set<std::pair<Json, Json>> gpus;
+  for (const Json& rank : ranks) {
     if (!rank["gpu"].is_null() && !gpus.emplace(rank["node"], rank["gpu"]["uuid"]).second) {
       return true;
     }
@@ -65,8 +67,8 @@ bool is_oversubscribed(const support::Json& ranks, const Placement& placement) {
 }
 
 // The site's map wins, since SLURM without a topology plug-in gives only the host's name.
-void add_switch_paths(support::Json& ranks, const site::SiteRecord& site) {
-  for (support::Json& rank : ranks) {
+void add_switch_paths(Json& ranks, const site::SiteRecord& site) {
+  for (Json& rank : ranks) {
     const std::string host = rank["host"];
     for (const std::string& name : {host.substr(0, host.find('.')), host}) {
       if (site.switch_paths.contains(name)) rank["switch_path"] = site.switch_paths.at(name);
@@ -87,14 +89,13 @@ ReadBack read_back_binding(const std::string& wanted) {
 }
 
 // Returns what the metadata says of each, and notes those that leave a doubt.
-support::Json read_back_settings(backend::Bootstrap& bootstrap,
-                                 const std::vector<AppliedSetting>& settings,
-                                 LaunchMetadata& into) {
+Json read_back_settings(backend::Bootstrap& bootstrap, const std::vector<AppliedSetting>& settings,
+                        LaunchMetadata& into) {
   using State = ReadBack::State;
-  support::Json all = support::Json::object();
+  Json all = Json::object();
   for (const auto& [name, value, variables] : settings) {
     ReadBack verdict = variables.empty() ? read_back_binding(value) : ReadBack{State::unused};
-    support::Json each = support::Json::object();
+    Json each = Json::object();
     for (const auto& [variable, given] : variables) {
       const ReadBack read = bootstrap.read_back(variable, given);
       each[variable] = {{"given", given}, {"state", name_of(read.state)}, {"read", read.detail}};
@@ -121,12 +122,12 @@ support::Json read_back_settings(backend::Bootstrap& bootstrap,
 LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& work,
                                backend::GpuLibrary* gpu) {
   LaunchMetadata metadata;
-  const support::Json settings = read_back_settings(bootstrap, work.order.settings, metadata);
+  const Json settings = read_back_settings(bootstrap, work.order.settings, metadata);
   measure::Team& team = bootstrap.team();
   const Placement& placement = bootstrap.placement();
-  support::Json ranks = support::Json::array();
+  Json ranks = Json::array();
   for (const std::string& text : team.gather(support::to_text(describe_rank(bootstrap, gpu)))) {
-    ranks.push_back(support::Json::parse(text));
+    ranks.push_back(Json::parse(text));
   }
   if (team.rank() != 0) return metadata;
 
@@ -149,25 +150,24 @@ LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& 
   if (work.order.time_per_case_ns > 0 && work.manifest.tuning.empty()) {
     header.notes.emplace_back("The budget cut the time of cases short");
   }
-  support::Json json{{"started", host::utc_now()},
-                     {"seed", work.manifest.seed},
-                     {"job", job ? support::Json{{"id", job->id}, {"node_list", job->node_list}}
-                                 : support::Json()},
-                     {"library", bootstrap.catalogue().library},
-                     {"nccl", gpu != nullptr ? describe_nccl(*gpu) : support::Json()},
-                     {"collscope",
-                      {{"version", build_info::version},
-                       {"revision", build_info::revision},
-                       {"compiler", build_info::compiler},
-                       {"flags", build_info::flags}}},
-                     {"nodes", header.nodes},
-                     {"oversubscribed", header.oversubscribed},
-                     {"ranks_set_aside", work.order.ranks - placement.ranks()},
-                     {"modules", modules},
-                     {"environment", host::recordable_environment()},
-                     {"settings", settings},
-                     {"ranks", ranks},
-                     {"library_variables", variables}};
+  Json json{{"started", host::utc_now()},
+            {"seed", work.manifest.seed},
+            {"job", job ? Json{{"id", job->id}, {"node_list", job->node_list}} : Json()},
+            {"library", bootstrap.catalogue().library},
+            {"nccl", gpu != nullptr ? describe_nccl(*gpu) : Json()},
+            {"collscope",
+             {{"version", build_info::version},
+              {"revision", build_info::revision},
+              {"compiler", build_info::compiler},
+              {"flags", build_info::flags}}},
+            {"nodes", header.nodes},
+            {"oversubscribed", header.oversubscribed},
+            {"ranks_set_aside", work.order.ranks - placement.ranks()},
+            {"modules", modules},
+            {"environment", host::recordable_environment()},
+            {"settings", settings},
+            {"ranks", ranks},
+            {"library_variables", variables}};
   if (simulated)
     json["platform"] = {{"xml", simulated->platform_xml}, {"torus", simulated->torus_sides}};
   metadata.json = support::to_text(json, 2);

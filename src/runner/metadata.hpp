@@ -10,7 +10,7 @@ namespace collscope::runner {
 struct Assignment {
   results::Manifest manifest;
   results::LaunchOrder order;
-  /// With the ranks that are set aside, some node has more than cores.
+  /// With the helper ranks, some node has more ranks than cores.
   bool is_crowded = false;
 };
 

@@ -16,7 +16,6 @@ int run_by_hand(const driver::ExperimentArguments& arguments, const fs::path& ou
 /// For `collscope`, which links no MPI. They answer on standard output, and only the last starts
 /// MPI.
 int print_catalogue();
-int check_ordered_world();
 int find_function(const std::string& file, const std::string& symbol);
 int print_probe(const std::vector<std::string>& variables);
 
