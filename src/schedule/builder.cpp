@@ -143,11 +143,11 @@ int Builder::callers_rank(int rank) const {
 }
 
 std::vector<Step> Builder::record(const std::function<void()>& pattern) const {
-  std::vector<Step> aside;
-  std::swap(aside, draft_->schedule.steps);
+  std::vector<Step> recorded;
+  std::swap(recorded, draft_->schedule.steps);
   pattern();
-  std::swap(aside, draft_->schedule.steps);
-  return aside;
+  std::swap(recorded, draft_->schedule.steps);
+  return recorded;
 }
 
 void Builder::backwards(const std::function<void()>& pattern) const {

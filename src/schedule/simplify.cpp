@@ -131,10 +131,6 @@ void forward_input(Schedule& schedule) {
   }
 }
 
-void drop_empty_steps(Schedule& schedule) {
-  std::erase_if(schedule.steps, [](const Step& step) { return step.operations.empty(); });
-}
-
 void forward_result(Schedule& schedule) {
   std::vector<Step>& steps = schedule.steps;
   if (steps.size() < 2 || steps.back().operations.size() != 1) return;
@@ -160,7 +156,7 @@ void simplify(Schedule& schedule) {
     }
   }
   forward_input(schedule);
-  drop_empty_steps(schedule);
+  std::erase_if(schedule.steps, [](const Step& step) { return step.operations.empty(); });
   forward_result(schedule);
 }
 

@@ -35,28 +35,28 @@ void warn(const char* cause, const char* detail) {
 
 }  // namespace
 
-// Engines are not linked to their libraries, so trying the wrong one loads no second MPI. It may
-// fail to load for want of that library's symbols, which is no news to the user.
-void attach_engine(const Hooks& hooks) {
+// Interposers are not linked to their libraries, so trying the wrong one loads no second MPI. It
+// may fail to load for want of that library's symbols, which is no news to the user.
+void attach_interposer(const Hooks& hooks) {
   if (has_seen_start.test_and_set()) return;
   Dl_info self{};
   dladdr(&has_seen_start, &self);
   std::array<char, 4096> pattern{};
   std::snprintf(pattern.data(), pattern.size(), "%.*s-*.so",
                 static_cast<int>(std::strlen(self.dli_fname) - std::strlen(".so")), self.dli_fname);
-  glob_t engines{};
-  glob(pattern.data(), 0, nullptr, &engines);
+  glob_t interposers{};
+  glob(pattern.data(), 0, nullptr, &interposers);
   bool is_attached = false;
   std::array<char, 4096> failure{};
-  for (std::size_t i = 0; i < engines.gl_pathc && !is_attached; ++i) {
-    void* engine = dlopen(engines.gl_pathv[i], RTLD_LAZY);
-    void* attach = engine != nullptr ? dlsym(engine, attach_symbol) : nullptr;
+  for (std::size_t i = 0; i < interposers.gl_pathc && !is_attached; ++i) {
+    void* interposer = dlopen(interposers.gl_pathv[i], RTLD_LAZY);
+    void* attach = interposer != nullptr ? dlsym(interposer, attach_symbol) : nullptr;
     const char* error = attach == nullptr ? dlerror() : nullptr;
     if (error != nullptr && std::strstr(error, "undefined symbol: ompi_") == nullptr)
       std::snprintf(failure.data(), failure.size(), "%s", error);
     is_attached = attach != nullptr && reinterpret_cast<Attach>(attach)(hooks);
   }
-  globfree(&engines);
+  globfree(&interposers);
   if (is_attached) return;
   if (failure[0] != 0) return warn("a part of collscope does not load: ", failure.data());
   warn("collscope was not built with this program's MPI library or its binary interface",

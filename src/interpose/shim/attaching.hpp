@@ -1,4 +1,4 @@
-// Loading the engine for the application's MPI library, and saying why if that never happens.
+// Loading the interposer for the application's MPI library, and saying why if that never happens.
 #pragma once
 
 #include "interpose/shim/hooks.hpp"
@@ -6,7 +6,7 @@
 namespace collscope::shim {
 
 /// Called as the application starts MPI. Only the first call does anything.
-void attach_engine(const Hooks& hooks);
+void attach_interposer(const Hooks& hooks);
 
 /// Called at exit. `was_called` says whether any MPI function came through the preload library.
 void explain_missed_start(bool was_called);

@@ -1,5 +1,5 @@
 // What the preload library's two halves share. The shim knows no MPI types, and so fits any
-// library; an engine is compiled for one.
+// library; an interposer is compiled for one.
 #pragma once
 
 namespace collscope::shim {
@@ -10,14 +10,14 @@ struct Hooks {
   void (*route)(const char* name, void* function);
 };
 
-/// An engine exports one under this name, and it is called as the application starts MPI. False if
-/// the engine was compiled for another kind of library, and has done nothing.
+/// An interposer exports one under this name, and it is called as the application starts MPI. False
+/// if the interposer was compiled for another kind of library, and has done nothing.
 using Attach = bool (*)(const Hooks& hooks);
 inline constexpr const char* attach_symbol = "collscope_attach";
 
 inline constexpr const char* shim_file = "libcollscope-preload.so";
 
-/// What `collscope exec` and `record` tell the engine.
+/// What `collscope exec` and `record` tell the interposer.
 inline constexpr const char* tuning_variable = "COLLSCOPE_TUNING";
 inline constexpr const char* record_variable = "COLLSCOPE_RECORD";
 inline constexpr const char* most_calls_variable = "COLLSCOPE_MOST_CALLS";

@@ -1,5 +1,6 @@
 // The library in LD_PRELOAD. Launchers and shells load it too, so it links no MPI and does nothing
-// until MPI is called. Each function is a jump: to the real library, or to where the engine says.
+// until MPI is called. Each function is a jump: to the real library, or to where the interposer
+// says.
 //
 // It exports the PMPI_ names as well. Open MPI's Fortran bindings call those, and so do profiling
 // tools: an MPI_ name leads to a tool's wrapper if there is one, and that comes back by the PMPI_
@@ -93,7 +94,7 @@ constexpr Hooks hooks{[](const char* name) {
 void* start(Slot slot, bool is_profiling_name) {
   target_of(slot);
   if (!is_profiling_name && entries[slot] != targets[slot]) return entries[slot];
-  attach_engine(hooks);
+  attach_interposer(hooks);
   return target_of(slot);
 }
 

@@ -10,7 +10,8 @@
 namespace collscope::shim {
 namespace {
 
-// Python loads MPI out of sight of other libraries. This brings it into view, for the engine too.
+// Python loads MPI out of sight of other libraries. This brings it into view, for the interposer
+// too.
 void expose_library() {
   using Path = std::array<char, 4096>;
   Path found{};
