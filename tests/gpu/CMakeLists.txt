@@ -5,7 +5,8 @@ target_link_libraries(gpu_double PRIVATE gpu_backend cpu_backend)
 target_link_options(gpu_double PRIVATE -Wl,--no-undefined)
 set_target_properties(gpu_double PROPERTIES OUTPUT_NAME collscope-gpu
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/double)
-target_compile_options(gpu_double PRIVATE -O0)
+# The kernels and the reductions run over every element, so they repay some optimisation.
+target_compile_options(gpu_double PRIVATE -O1)
 
 add_library(cuda_aware MODULE double/cuda_aware.c)
 

@@ -32,6 +32,7 @@ std::map<const char*, std::size_t> allocations;
 long clock_us = 0;
 int graphs = 0;
 int device = 0;
+bool is_open = false;
 
 std::size_t total_bytes() {
   return std::stoull(setting("DOUBLE_MEMORY_BYTES", "1073741824"));
@@ -44,11 +45,15 @@ std::size_t free_bytes() {
 }
 
 // A CUDA-aware library is allowed what the host is not.
-void set_reachable(bool by_device) {
+bool is_always_open() {
   static const bool always = setting("LD_PRELOAD").find("cuda_aware") != std::string::npos;
+  return always;
+}
+
+void set_open(bool to_device) {
+  if (is_always_open() || std::exchange(is_open, to_device) == to_device) return;
   for (const auto& [start, bytes] : allocations) {
-    mprotect(const_cast<char*>(start), bytes,
-             by_device || always ? PROT_READ | PROT_WRITE : PROT_NONE);
+    mprotect(const_cast<char*>(start), bytes, to_device ? PROT_READ | PROT_WRITE : PROT_NONE);
   }
 }
 
@@ -78,6 +83,10 @@ void advance_clock_us(int microseconds) {
 
 int live_graphs() {
   return graphs;
+}
+
+void open_device_memory() {
+  set_open(true);
 }
 
 void require_device_memory(const void* start, std::size_t bytes) {
@@ -146,7 +155,8 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
   if (bytes > free_bytes()) return cudaErrorMemoryAllocation;
-  *memory = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int access = is_always_open() ? PROT_READ | PROT_WRITE : PROT_NONE;
+  *memory = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   allocations[static_cast<char*>(*memory)] = bytes;
   return cudaSuccess;
 }
@@ -163,7 +173,10 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
       bytes) {
     violate("a copy overlaps");
   }
-  enqueue(stream, [=] { return std::memcpy(to, from, bytes) != nullptr; });
+  enqueue(stream, [=] {
+    open_device_memory();
+    return std::memcpy(to, from, bytes) != nullptr;
+  });
   return cudaSuccess;
 }
 
@@ -173,6 +186,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
   if (grid.x == 0 || block.x == 0 || block.x > 1024) return cudaErrorInvalidConfiguration;
   const auto kernel = reinterpret_cast<collscope::Kernel>(const_cast<void*>(function));
   enqueue(stream, [=, given = *static_cast<collscope::KernelArguments*>(arguments[0])] {
+    open_device_memory();
     place = {.block_size = std::min(block.x, 5U), .grid_size = std::min(grid.x, 3U)};
     for (place.block.x = 0; place.block.x < place.grid_size.x; ++place.block.x) {
       for (place.thread.x = 0; place.thread.x < place.block_size.x; ++place.thread.x) kernel(given);
@@ -192,9 +206,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   if (stream->capture != nullptr) return cudaErrorStreamCaptureUnsupported;
-  set_reachable(true);
   while (!stream->tasks.empty() && stream->tasks.front()()) stream->tasks.pop_front();
-  set_reachable(false);
+  set_open(false);
   if (stream->tasks.empty()) return cudaSuccess;
   sched_yield();
   return cudaErrorNotReady;

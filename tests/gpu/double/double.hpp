@@ -28,6 +28,9 @@ void enqueue(cudaStream_t stream, Task task);
 void drop_work(cudaStream_t stream);
 void advance_clock_us(int microseconds);
 int live_graphs();
+/// A task calls this before it touches device memory, which closes again when the host returns.
+/// A poll that finds nothing to do is thus spared the system calls.
+void open_device_memory();
 /// Ends the process unless the bytes lie within one allocation.
 void require_device_memory(const void* start, std::size_t bytes);
 [[noreturn]] void violate(const std::string& rule);

@@ -1,5 +1,4 @@
-// Messages are files in a directory that the unique id names: a send makes one, a receive takes it
-// away.
+// The double of NCCL. The unique id names the file of the communicator's mailboxes.
 #include <dlfcn.h>
 #include <nccl.h>
 #include <unistd.h>
@@ -8,26 +7,28 @@
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <numeric>
 #include <span>
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "core/element.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "double.hpp"
+#include "mailboxes.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are NCCL's
 struct ncclComm {
-  std::string directory;
+  gpu_double::Mailboxes mailboxes;
   int ranks;
   int rank;
   std::string algorithm = collscope::to_upper(gpu_double::setting("NCCL_ALGO"));
   std::string protocol = collscope::to_upper(gpu_double::setting("NCCL_PROTO"));
-  std::map<std::string, int> sequence{};
+  long collectives = 0;
+  std::map<int, long> sends{};
+  std::map<int, long> receives{};
   ncclResult_t failure = ncclSuccess;
 
   cudaStream_t stream = nullptr;
@@ -63,17 +64,6 @@ Datatype datatype_of(ncclDataType_t type) {
   using enum Datatype;
   return std::array{int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16}
       .at(type);
-}
-
-std::string next_file(ncclComm& comm, const char* kind, int from, int to, const char* end) {
-  const std::string channel = fmt::format("{}-{}-{}", kind, from, to);
-  return fmt::format("{}/{}-{}", comm.directory, channel, comm.sequence[channel + end]++);
-}
-
-std::optional<std::string> take(const std::string& file) {
-  std::optional<std::string> content = read_file(file);
-  if (content) unlink(file.c_str());
-  return content;
 }
 
 // The tasks of a group make progress together. It takes 10 us, or half with $DOUBLE_QUICK as the
@@ -145,7 +135,7 @@ std::string result_of(const Operation& call, const ncclComm& comm,
       input = input.substr(comm.rank * call.block_bytes(), call.block_bytes());
     }
   }
-  if (!call.is("*Reduce*")) return fmt::format("{}", fmt::join(inputs, ""));
+  if (!call.is("*Reduce*")) return std::accumulate(inputs.begin(), inputs.end(), std::string());
   const Datatype datatype = datatype_of(call.type);
   const Op op = std::array{Op::sum, Op::prod, Op::max, Op::min, Op::avg}.at(call.op);
   const auto data = [](std::string& bytes) { return reinterpret_cast<std::byte*>(bytes.data()); };
@@ -226,6 +216,44 @@ void check_buffers(const Operation& call, const ncclComm& comm) {
   }
 }
 
+// The task of a collective: each rank sends its whole input to every rank.
+struct Exchange {
+  Operation call;
+  ncclComm& comm;
+  std::string fault;
+  std::string signature = call.signature();
+  std::size_t in_bytes = call.in_bytes(comm);
+  std::optional<long> number{};
+  int posted = 0;
+  std::vector<std::string> inputs{};
+
+  bool operator()() {
+    if (fault == "error") comm.failure = ncclRemoteError;
+    if (fault == "error" || fault == "hang") return false;
+    if (!number) number = comm.collectives++;
+    while (posted < comm.ranks &&
+           box(comm.rank, posted).post(*number, signature, call.in, in_bytes)) {
+      ++posted;
+    }
+    while (std::ssize(inputs) < comm.ranks) {
+      const auto message = box(static_cast<int>(inputs.size()), comm.rank).take(*number);
+      if (!message) return false;
+      if (!message->starts_with(signature)) violate("the ranks make different calls");
+      inputs.push_back(message->substr(signature.size()));
+    }
+    if (posted < comm.ranks) return false;
+    std::string result = result_of(call, comm, std::move(inputs));
+    if (fault == "wrong") result.back() ^= 1;
+    open_device_memory();
+    std::memcpy(call.out, result.data(), call.out_bytes(comm));
+    return true;
+  }
+
+  Mailbox& box(int from, int to) const {
+    return comm.mailboxes.between(Mailboxes::collective, from, to);
+  }
+};
+
 // DOUBLE_FAULT strikes rank 1 in the tree algorithm, beyond the few elements of a trial.
 ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stream) {
   if (call.is("AlltoAll|Gather|Scatter") && version() < 22800) {
@@ -237,30 +265,7 @@ ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stre
   }
   const std::string fault =
       comm.rank == 1 && comm.algorithm == "TREE" && call.count > 8 ? setting("DOUBLE_FAULT") : "";
-  return submit(comm, stream,
-                [call, &comm, fault, files = std::vector<std::string>(),
-                 inputs = std::vector<std::string>()]() mutable {
-                  if (fault == "error") comm.failure = ncclRemoteError;
-                  if (fault == "error" || fault == "hang") return false;
-                  for (int peer = static_cast<int>(files.size()); peer < comm.ranks; ++peer) {
-                    replace_file(next_file(comm, "collective", comm.rank, peer, "out"),
-                                 call.signature() + std::string(static_cast<const char*>(call.in),
-                                                                call.in_bytes(comm)));
-                    files.push_back(next_file(comm, "collective", peer, comm.rank, "in"));
-                  }
-                  while (inputs.size() < files.size()) {
-                    const std::optional<std::string> message = take(files[inputs.size()]);
-                    if (!message) return false;
-                    if (!message->starts_with(call.signature())) {
-                      violate("the ranks make different calls");
-                    }
-                    inputs.push_back(message->substr(call.signature().size()));
-                  }
-                  std::string result = result_of(call, comm, inputs);
-                  if (fault == "wrong") result.back() ^= 1;
-                  std::memcpy(call.out, result.data(), call.out_bytes(comm));
-                  return true;
-                });
+  return submit(comm, stream, Exchange{call, comm, fault});
 }
 
 }  // namespace
@@ -274,10 +279,10 @@ ncclResult_t ncclGetVersion(int* number) {
 }
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   std::strcpy(id->internal, "nccl-double-XXXXXX");
-  return mkdtemp(id->internal) != nullptr ? ncclSuccess : ncclSystemError;
+  return close(mkstemp(id->internal)) == 0 ? ncclSuccess : ncclSystemError;
 }
 ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
-  *comm = new ncclComm{id.internal, ranks, rank};
+  *comm = new ncclComm{{id.internal, ranks}, ranks, rank};
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
   if (const std::string path = setting("NCCL_TUNER_PLUGIN"); !path.empty()) {
     (*comm)->tuner =
@@ -336,24 +341,26 @@ ncclResult_t ncclSend(const void* from, size_t count, ncclDataType_t type, int p
                       ncclComm_t comm, cudaStream_t stream) {
   const size_t bytes = count * size_bytes(datatype_of(type));
   require_device_memory(from, bytes);
-  return submit(*comm, stream, [=, file = std::string()]() mutable {
-    if (file.empty()) {
-      replace_file(file = next_file(*comm, "message", comm->rank, peer, "out"),
-                   {static_cast<const char*>(from), bytes});
-    }
-    return access(file.c_str(), F_OK) != 0;
+  Mailbox* box = &comm->mailboxes.between(Mailboxes::point_to_point, comm->rank, peer);
+  return submit(*comm, stream, [=, number = -1L, is_posted = false]() mutable {
+    if (number < 0) number = comm->sends[peer]++;
+    is_posted = is_posted || box->post(number, "", from, bytes);
+    return box->was_taken(number);
   });
 }
 ncclResult_t ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream) {
   const size_t bytes = count * size_bytes(datatype_of(type));
   require_device_memory(to, bytes);
-  return submit(*comm, stream, [=, file = std::string()]() mutable {
-    if (file.empty()) file = next_file(*comm, "message", peer, comm->rank, "in");
-    const std::optional<std::string> message = take(file);
-    if (message && message->size() != bytes) violate("a send and its receive differ in length");
-    if (message) std::memcpy(to, message->data(), bytes);
-    return message.has_value();
+  Mailbox* box = &comm->mailboxes.between(Mailboxes::point_to_point, peer, comm->rank);
+  return submit(*comm, stream, [=, number = -1L]() mutable {
+    if (number < 0) number = comm->receives[peer]++;
+    const std::optional<std::string> message = box->take(number);
+    if (!message) return false;
+    if (message->size() != bytes) violate("a send and its receive differ in length");
+    open_device_memory();
+    std::memcpy(to, message->data(), bytes);
+    return true;
   });
 }
 
