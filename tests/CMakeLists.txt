@@ -26,7 +26,6 @@ target_compile_definitions(unit_tests PRIVATE COLLSCOPE_FUZZ_INPUTS="${CMAKE_CUR
 target_link_libraries(unit_tests PRIVATE parsers tune measure topology cpu_backend GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
-add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
 foreach(name split_messages shm_stress)
   add_executable(${name} backends/${name}.cpp)
@@ -105,17 +104,4 @@ endif()
 add_library(tutorial OBJECT ../docs/tutorial/neighbour_chain.cpp ../docs/tutorial/my_allreduce.c)
 target_link_libraries(tutorial PRIVATE collscope_library mpi::${default_mpi})
 
-# MPICH's ranks spin, and so need the cores to themselves. These tests start few of them, or none.
-string(JOIN | sharing_tests bad_input command_line docs formats gpu install limits manual msccl nodes
-       overwriting run runpath saved_files simulation slurm storage stored_tuning structure traces verify
-       nccl_logs pytorch_traces)
-file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
-foreach(file ${python_tests})
-  get_filename_component(name ${file} NAME_WE)
-  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/python -m pytest -q ${file}
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT COLLSCOPE_BUILD=${PROJECT_BINARY_DIR})
-  if(NOT file MATCHES "/(plot|importers|analysis)/|/test_(${sharing_tests})\\.py$")
-    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
-  endif()
-endforeach()
+include(Registration.cmake)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from programs import COLLSCOPE, ROOT, execute
+from programs import COLLSCOPE, ROOT, execute, lacks_privilege
+from skips import expected
 
 REMOTE_SHELL = '#!/bin/sh\nhost=$1; shift; exec unshare --uts sh -c "hostname $host; $*"\n'
 PRELUDE = f"""
@@ -18,7 +19,7 @@ def on_cluster(script, **variables):
     script = PRELUDE + script + "\n! pgrep -a collscope-run"
     done = execute(ROOT / "scripts/cluster", "bash", "-c", script, env=variables, expect=None)
     if done.returncode == 77:
-        pytest.skip(done.stderr)
+        pytest.skip(expected(done.stderr, when=lacks_privilege("--net", "--mount")))
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 

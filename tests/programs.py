@@ -3,11 +3,14 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
 
 import pytest
+
+from skips import expected
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("COLLSCOPE_BUILD", ROOT / "build"))
@@ -31,13 +34,27 @@ def library(name):
 
 def shared_data(name):
     """Other people's files, which are not part of the project."""
-    path = Path(os.environ.get("COLLSCOPE_TEST_DATA", "/nonexistent")) / name
-    if not path.exists():
-        pytest.skip("COLLSCOPE_TEST_DATA does not name the data")
-    return path
+    data = Path(os.environ.get("COLLSCOPE_TEST_DATA", "/nonexistent"))
+    if not data.is_dir():
+        pytest.skip(expected("COLLSCOPE_TEST_DATA does not name the data"))
+    if not (data / name).exists():
+        pytest.skip(f"{data} has no {name}")
+    return data / name
+
+
+def gpu_double():
+    """The variables that put the double of CUDA and NCCL in the real libraries' place."""
+    directory = BUILD / "tests/gpu/double"
+    if not (directory / "libcollscope-gpu.so").exists():
+        # scripts/setup does not install the toolkit.
+        pytest.skip(expected("this build has no CUDA and NCCL", when=not shutil.which("nvcc")))
+    return {"LD_LIBRARY_PATH": directory, "DOUBLE_FOR_TESTS_ONLY": "yes"}
 
 
 def environment(extra=None):
+    extra = {name: str(value) for name, value in (extra or {}).items()}
+    if "LD_PRELOAD" in extra and "LD_PRELOAD" in os.environ:
+        extra["LD_PRELOAD"] += ":" + os.environ["LD_PRELOAD"]
     return {
         **os.environ,
         # Yielding keeps a busy machine from slowing the tests; naming the pml halves start-up.
@@ -45,7 +62,7 @@ def environment(extra=None):
         "OMPI_MCA_pml": "ob1",
         # OpenSHMEM's usual address lies in the sanitizer's own memory.
         **({"OMPI_MCA_sshmem_base_start_address": str(2**45)} if IS_SANITIZED else {}),
-        **{name: str(value) for name, value in (extra or {}).items()},
+        **extra,
     }
 
 
@@ -81,9 +98,16 @@ def launcher_of(name):
 MPIRUN = [launcher_of("openmpi"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 
+def lacks_privilege(*namespaces):
+    return execute("unshare", *namespaces, "true", expect=None).returncode != 0
+
+
 def require_namespaces():
-    if execute(*PRIVATE_NETWORK, "true", expect=None).returncode != 0:
-        pytest.skip("making a namespace needs root")
+    if lacks_privilege("--net", "--mount"):
+        pytest.skip(expected("making a namespace needs root"))
+    done = execute(*PRIVATE_NETWORK, "true", expect=None)
+    if done.returncode != 0:
+        pytest.skip(f"a private network cannot be set up: {done.stderr}")
 
 
 def by_hand(ranks, *arguments, **options):
@@ -92,7 +116,9 @@ def by_hand(ranks, *arguments, **options):
 
 def measure(*arguments, **options):
     """The rows of a quick run, which goes into out/."""
-    return json.loads(collscope("run", *QUICK, "--json", "--out=out", *arguments, **options).stdout)
+    rows = json.loads(collscope("run", *QUICK, "--json", "--out=out", *arguments, **options).stdout)
+    assert rows, "a check of every row would pass on none"
+    return rows
 
 
 def launches(directory="out"):
@@ -105,4 +131,6 @@ def launches(directory="out"):
 
 def summary(directory="out"):
     with open(Path(directory) / "summary.csv", newline="") as file:
-        return list(csv.DictReader(file))
+        rows = list(csv.DictReader(file))
+    assert rows, "a check of every row would pass on none"
+    return rows

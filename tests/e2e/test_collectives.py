@@ -1,12 +1,16 @@
 """Every algorithm gives the right data on real Open MPI and MPICH."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from programs import BUILD, EIGHT, MPIRUN, collscope, execute, measure
 from sanitizers import new_reports
+from skips import expected
+
+pytestmark = pytest.mark.one_core
 
 REST = "barrier,scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
 INTEGERS = "int8,int16,int32,int64,uint8,uint16,uint32,uint64"
@@ -154,5 +158,6 @@ def test_a_message_above_two_gibibytes():
     old, ours, mpi_4, _ = rows = measure(*flags, "--algorithms=default,ref/bine_latency")
     assert "no MPI-4 calls" in old["reason"]
     if any("free memory" in row["reason"] for row in rows):
-        pytest.skip("there is not enough free memory")
+        memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        pytest.skip(expected("there is not enough free memory", when=memory_bytes < 16 * 2**30))
     assert (ours["status"], mpi_4["status"], ours["count"]) == ("ok", "ok", 2049 * 2**20)

@@ -3,7 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from programs import BUILD, MPIRUN, QUICK, collscope, execute, launcher_of, version_of
+
+pytestmark = pytest.mark.stock
 
 
 def findings(*flags, **options):

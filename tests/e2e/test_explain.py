@@ -13,10 +13,14 @@ from programs import (
     RUNNER,
     collscope,
     execute,
+    lacks_privilege,
     library,
     measure,
     summary,
 )
+from skips import expected
+
+pytestmark = pytest.mark.one_core
 
 TWO = ["--ranks=2", "--observe=false"]
 
@@ -52,7 +56,7 @@ def test_every_rank_is_timed_by_phase_activity_and_step(name):
     steps = explain("--steps", "--algorithms=ref/*")
     sent = [r["step_bytes"] for r in steps if (r["rank"], r["activity"]) == (3, "communication")]
     assert sent == [32768, 16384, 16384, 32768]
-    assert all(row["bound_us"] > 0 for row in explain())
+    assert {row["bound_us"] > 0 for row in explain()} == {True}
     text = collscope("explain", "out", "--algorithms=ref/*").stdout
     assert all(word in text for word in ["reduce-scatter", "tracing cost", "The bound takes"])
 
@@ -107,8 +111,8 @@ def test_a_rank_delayed_on_purpose_is_named_with_its_host(sync):
 
 def test_window_sync_corrects_a_clock_that_is_a_day_ahead():
     ahead = ["unshare", "--time", "--fork", "--monotonic=86400"]
-    if execute(*ahead, "true", expect=None).returncode != 0:
-        pytest.skip("making a time namespace needs root and Linux 5.6")
+    if lacks_privilege("--time"):
+        pytest.skip(expected("making a time namespace needs root and Linux 5.6"))
     runner = [RUNNER, *QUICK, "--sync=window", "--cache=cold", "--sizes=4K", "--out=out"]
     execute(*MPIRUN, "-n", 1, *runner, ":", "-n", 1, *ahead, *runner)
     for row in summary():

@@ -6,6 +6,8 @@ import pytest
 
 from programs import QUICK, by_hand, collscope, library, measure, summary
 
+pytestmark = pytest.mark.one_core
+
 FUNCTIONS = library("functions")
 
 

@@ -27,6 +27,7 @@ COLUMNS = """collective algorithm ranks nodes datatype op root in_place memory l
 SMALL = ["--ranks=2", "--sizes=64", "--algorithms=default"]
 
 
+@pytest.mark.stock
 def test_an_experiment_becomes_a_table_with_intervals_and_a_plot():
     experiment = {"sizes": ["8 B", "4 KiB"], "ranks": 2, "algorithms": ["default", "*/ring"]}
     Path("e.json").write_text(json.dumps(experiment))
@@ -133,6 +134,7 @@ def orders_of_summation(out, algorithms, extra_environment):
         },
     ],
 )
+@pytest.mark.one_core
 def test_forced_algorithms_really_run_and_leave_the_default_alone(site):
     Path("always_ring").write_text("1\n2\n1\n1 1\n0 4 0 0\n")
     forced = "mpi/basic_linear,mpi/ring,mpi/recursive_doubling"

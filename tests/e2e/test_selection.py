@@ -7,6 +7,8 @@ import pytest
 
 from programs import QUICK, by_hand, collscope, launches, library, measure, summary, version_of
 
+pytestmark = pytest.mark.one_core
+
 
 def observed(rows):
     assert {row["status"] for row in rows} <= {"ok", "skipped"}

@@ -35,9 +35,14 @@ def test_one_experiment_compares_transports_and_eager_limits_in_both_libraries()
     for launch in launches():
         transport, limit = launch["settings"]["transport"], launch["settings"]["eager_limit"]
         assert transport["state"] == limit["state"] == "confirmed"
-        if launch["library"].startswith("Open MPI"):
-            (read,) = limit["variables"].values()
-            assert read["read"] == {"4KiB": "4096", "32KiB": "32768"}[limit["value"]]
+    read = {
+        (limit["value"], variable["read"])
+        for launch in launches()
+        if launch["library"].startswith("Open MPI")
+        for limit in [launch["settings"]["eager_limit"]]
+        for variable in limit["variables"].values()
+    }
+    assert read == {("4KiB", "4096"), ("32KiB", "32768")}
 
 
 @pytest.mark.parametrize("name", ["openmpi", "mpich"])
@@ -64,11 +69,8 @@ def test_the_other_portable_settings_are_read_back():
 def test_both_libraries_run_on_ucx():
     flags = ["--libraries=openmpi,mpich", "--settings=transport=ucx;eager_limit=2K;single_copy=off"]
     assert [row["status"] for row in measure(*SMALL, *flags, "--observe=false")] == ["ok", "ok"]
-    for launch in launches():
-        assert (
-            launch["settings"]["eager_limit"]["variables"]["UCX_RNDV_THRESH"]["state"]
-            == "confirmed"
-        )
+    limits = [launch["settings"]["eager_limit"]["variables"] for launch in launches()]
+    assert [it["UCX_RNDV_THRESH"]["state"] for it in limits] == ["confirmed"] * 2
 
 
 def test_a_setting_without_effect_is_pointed_out():
@@ -86,6 +88,7 @@ def test_a_setting_without_effect_is_pointed_out():
         ("mpich", "MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM", ["recursive_doubling"]),
     ],
 )
+@pytest.mark.one_core
 def test_settings_of_a_narrow_scope_share_a_launch(name, variable, values):
     settings = json.dumps({"transport": "tcp", variable: [*values, None]})
     flags = ["--libraries", name, "--ranks=4", "--sizes=64", "--algorithms=default"]

@@ -30,6 +30,8 @@ STRESS = BUILD / "tests/shm_stress"
 CALLS = int(os.environ.get("COLLSCOPE_SHM_CALLS", 0))
 
 
+# The protocol's own spinning and yielding are under test.
+@pytest.mark.stock("LD_PRELOAD")
 @pytest.mark.parametrize("ranks", range(1, 17))
 def test_back_to_back_calls_with_random_delays(ranks):
     calls = CALLS or {1: 20_000, 2: 900_000, 3: 50_000}.get(ranks, 40_000 // ranks)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cluster import hosts, on_cluster
-from programs import QUICK, launches, library, summary
+from programs import QUICK, launches, library, summary, version_of
 
 SMALL = " ".join([*QUICK, "--sizes=64", "--algorithms=default"])
 
@@ -65,8 +65,10 @@ def test_mpich_under_the_wrong_plug_in_is_caught():
     assert "srun started it as 2 separate jobs of one rank" in text
     assert "try --mpi=pmi2" in text
     assert not launches()
-    if "2 ranks on 2 nodes" not in text:  # an MPICH that speaks PMIx is right to run
-        assert not Path("by-hand").exists()
+    has_run = Path("by-hand").exists()
+    assert has_run == ("2 ranks on 2 nodes" in text)
+    # A later MPICH may speak PMIx, and is then right to run.
+    assert not (has_run and version_of("mpich").startswith("MPICH 4.0"))
 
 
 def test_signals_stop_jobs_in_order_and_another_allocation_finishes():

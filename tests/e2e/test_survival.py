@@ -76,6 +76,7 @@ def samples():
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
+@pytest.mark.one_core
 def test_a_kill_at_a_random_moment_loses_and_doubles_nothing(seed):
     chance = random.Random(seed)
     victim = ["runner", "launcher", "collscope"][seed % 3]
@@ -181,6 +182,7 @@ def test_a_budget_gives_every_case_some_data_before_any_has_much():
     assert json.loads(text_of("launches/0001/order.json"))["time_per_case_ns"] < 1e9
 
 
+@pytest.mark.one_core
 def test_a_full_disk_exits_3_and_the_run_resumes_when_there_is_room():
     require_namespaces()
     script = f"""mkdir disk && mount -t tmpfs -o size=600k tmpfs disk

@@ -48,7 +48,9 @@ def test_steps_add_up_to_the_total():
     assert column(rows, "global_bytes") == [0, MIB, MIB, 0]
     uneven = ["--algorithms=ref/*", "--sizes=100K", "--groups=8x2 9x7 3x4", "--ranks-per-node=2"]
     steps = traffic(*uneven, "--steps")
-    for total in traffic(*uneven):
+    totals = traffic(*uneven)
+    assert len(totals) > 10
+    for total in totals:
         own = [row for row in steps if row["algorithm"] == total["algorithm"]]
         for name in ["total_bytes", "node_messages", "global_bytes"]:
             assert sum(column(own, name)) == total[name], total["algorithm"]

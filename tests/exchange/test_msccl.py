@@ -9,6 +9,8 @@ import pytest
 from programs import collscope, measure, shared_data, summary
 from tunings import invent_times, read_table, run_tuned
 
+pytestmark = pytest.mark.one_core
+
 
 def step(kind, source="i0", target="i0", wait=(-1, -1), awaited=0):
     return (

@@ -14,6 +14,7 @@ from programs import (
     by_hand,
     collscope,
     execute,
+    gpu_double,
     launches,
     library,
     measure,
@@ -22,16 +23,15 @@ from programs import (
 from tunings import invent_times, read_table
 from workloads import TINY_MODEL
 
-DOUBLE = BUILD / "tests/gpu/double"
+pytestmark = pytest.mark.one_core
+
 DEVICE = ["--memory=device", "--observe=false"]
 SMALL = ["--memory=device", "--ranks=2", "--sizes=4K"]
 BOTH = ["--memory=device,host", "--ranks=2", "--sizes=64", "--algorithms=default,nccl/default"]
 
 
 def double(**variables):
-    if not (DOUBLE / "libcollscope-gpu.so").exists():
-        pytest.skip("this build has no CUDA and NCCL")
-    return {"LD_LIBRARY_PATH": DOUBLE, "DOUBLE_FOR_TESTS_ONLY": "yes", **variables}
+    return gpu_double() | variables
 
 
 def reasons(rows):
@@ -207,7 +207,10 @@ def test_the_real_library_with_no_gpu_to_see_exits_3_by_hand_too():
 
 def test_an_installation_without_the_gpu_library_says_how_to_get_it():
     execute("cmake", "--install", BUILD, "--prefix", "installed")
-    assert not list(Path("installed").rglob("*double*.so"))
+    # The double has the real library's name, so only its content gives it away.
+    libraries = list(Path("installed").rglob("*.so"))
+    assert libraries
+    assert [it for it in libraries if b"DOUBLE_FOR_TESTS_ONLY" in it.read_bytes()] == []
     Path("installed/lib/libcollscope-gpu.so").unlink(missing_ok=True)
     done = execute("installed/bin/collscope", "run", *QUICK, *BOTH, "--out=out", expect=3)
     assert "built without CUDA and NCCL" in done.stderr

@@ -85,6 +85,7 @@ def test_however_lines_are_lost_or_spoilt_each_row_is_right_or_counted(tool):
     sizes = {2**power: 100.0 + power for power in range(18, 26)}
     lines = tool(sizes, **({} if tool is nccl else {"name": "Allreduce"})).splitlines()
     is_row = re.compile(r" *\d{6}").match
+    losses = 0
     for _ in range(12):
         kept = [line for line in lines if is_row(line) or random.random() < 0.75]
         at = random.choice([i for i, line in enumerate(kept) if is_row(line)])
@@ -95,6 +96,8 @@ def test_however_lines_are_lost_or_spoilt_each_row_is_right_or_counted(tool):
         assert {row["ranks"] for row in rows} <= {4}
         if len(times_of(rows)) < len(sizes) and "has no table" not in message:
             assert f"used {len(times_of(rows))} of {len(sizes)} rows" in message
+            losses += 1
+    assert losses > 0
 
 
 def test_the_bandwidths_give_the_ranks_and_overrule_a_stale_list():

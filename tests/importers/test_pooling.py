@@ -41,9 +41,9 @@ def setups(rows):
 def test_what_stands_above_tables_keeps_them_apart(above, expected):
     rows, _ = read(f"{above[0]}\n{table(10)}{above[1]}\n{table(30)}", "--ranks=2")
     assert setups(rows) == {expected[0]: (1, 10), expected[1]: (1, 30)}
-    assert not any(
-        "hush" in path.read_text() for path in Path("out0").rglob("*.*") if path.stat().st_size
-    )
+    texts = [path.read_text() for path in Path("out0").rglob("*.*")]
+    assert texts
+    assert not any("hush" in text for text in texts)
 
 
 def test_counters_clocks_and_messages_do_not():

@@ -37,6 +37,7 @@ def skips(rows):
 
 
 @pytest.mark.parametrize(("mpi", "ranks"), [("openmpi", 3), ("mpich", 2)])
+@pytest.mark.one_core
 def test_the_library_s_collectives_in_every_mode(mpi, ranks):
     names = f"{NINE},scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
     flags = [f"--libraries={mpi}", f"--ranks={ranks}", "--sizes=24,96K", "--progress-calls=0,2"]
@@ -48,12 +49,26 @@ def test_the_library_s_collectives_in_every_mode(mpi, ranks):
         rows = [row for row in rows if row["status"] != "wrong"]
     assert skips(rows) == set()
     assert len(rows) >= 4 * 28
-    assert all(0 <= row["overlap"] <= 1 for row in rows)
+    assert all(row["overlap"] is not None for row in rows)
     assert all(
         min(row["overlapped_us"], row["compute_us"], row["compute_slowdown"]) > 0 for row in rows
     )
 
 
+def test_the_overlap_is_the_hidden_share_of_the_shorter_part():
+    measure("--ranks=2", "--sizes=8", "--algorithms=default", "--modes=nonblocking")
+    index = Path("out/launches/0001/index.jsonl")
+    lines = [json.loads(line) for line in index.read_text().splitlines()]
+    (times,) = (line["overlap"] for line in lines if "overlap" in line)
+    assert min(times["call_ns"], times["compute_ns"], times["together_ns"]) > 0
+    for together_ns, share in [(11_000, 0.75), (14_000, 0), (20_000, 0), (9000, 1)]:
+        times.update(call_ns=4000, compute_ns=10_000, together_ns=together_ns)
+        index.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        (row,) = json.loads(collscope("show", "out", "--json").stdout)
+        assert (row["overlap"], row["overlapped_us"]) == (share, together_ns / 1000)
+
+
+@pytest.mark.one_core
 def test_every_schedule_through_start_test_and_wait():
     flags = [
         "--ranks=6",

@@ -61,6 +61,8 @@ def test_every_kind_is_drawn_with_its_data(run):
     collscope("plot", run, *flags)
     paths = list(Path().glob("*-*"))
     assert {path.name.split("-")[0] for path in paths} == set(KINDS.split())
+    drawn = {path.name.split("-")[0] for path in paths if path.suffix == ".pdf"}
+    assert drawn >= set(KINDS.split()) - {"table"}
     for path in paths:
         assert len(path.with_suffix(".csv").read_text().splitlines()) > 1
         if path.suffix == ".pdf":

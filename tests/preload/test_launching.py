@@ -15,6 +15,8 @@ PROFILE = "profiled 40 allreduces and 0 others\n"
 TUNED = {"allreduce": 40}
 PYTHON_SCRIPT = """#!{python}
 import os, subprocess
+
+pytestmark = pytest.mark.stock("LD_PRELOAD")
 os.environ["LD_PRELOAD"] = "{tool}"
 words = ["{program}"]
 """
@@ -28,6 +30,7 @@ def test_a_linked_profiler_sees_the_programs_calls_and_none_of_ours(mpi, family)
     assert (done.stdout, replaced(done.stderr)) == (PROFILE, TUNED)
 
 
+@pytest.mark.stock
 def test_reading_the_parameter_files_loads_none_of_open_mpis_components():
     tune_all("openmpi", "shm")
     tracing = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(Path.cwd() / "loaded")}

@@ -68,8 +68,11 @@ def test_the_schema_rejects_mistakes(wrong):
 
 def test_shipped_and_documented_experiments_are_valid():
     texts = [path.read_text() for path in (ROOT / "configs/experiments").iterdir()]
-    texts += blocks(ROOT / "docs/libraries.md", "json")
-    for text in texts + blocks(ROOT / "docs/experiments.md", "json"):
+    documented = blocks(ROOT / "docs/libraries.md", "json")
+    documented += blocks(ROOT / "docs/experiments.md", "json")
+    assert texts
+    assert documented
+    for text in texts + documented:
         jsonschema.validate(json.loads(text), SCHEMA)
         Path("e.json").write_text(text)
         assert json.loads(collscope("plan", "e.json", "--json").stdout)

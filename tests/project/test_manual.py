@@ -13,8 +13,10 @@ import pytest
 
 import peer_files
 from cluster import on_cluster
-from programs import BUILD, COLLSCOPE, QUICK, ROOT, collscope, execute
+from programs import COLLSCOPE, QUICK, ROOT, collscope, execute, gpu_double
 from tunings import application
+
+pytestmark = pytest.mark.one_core
 
 PAGES = {
     page.name: text
@@ -26,6 +28,7 @@ SMALLER = {
     r"(?m)^scripts/(\S+).*": r"test -x scripts/\1",
     r"(?m)^export PATH=.*": "",
     r"mpirun -n 64 (.*) --out": r"mpirun -n 2 \1 --sizes 8 --iterations 1 --out",
+    r"(collscope run .*--launches) \d\d+": r"\1 2",
     r"1 2 3 4 5 6;": "1 2;",
     r"--ranks 1024": "--ranks 16",
     r"--ranks 1:\d+": "--ranks 1:4",
@@ -86,11 +89,7 @@ def run_blocks(script):
         script = re.sub(large, small, script)
     if "--follow" in script:
         return on_cluster(PRELUDE + script)
-    variables = {}
-    if "--memory device" in script:
-        if not (BUILD / "tests/gpu/double/libcollscope-gpu.so").exists():
-            pytest.skip("this build has no CUDA and NCCL")
-        variables = {"LD_LIBRARY_PATH": BUILD / "tests/gpu/double", "DOUBLE_FOR_TESTS_ONLY": "yes"}
+    variables = gpu_double() if "--memory device" in script else {}
     return execute("bash", "-c", PRELUDE + script, env=variables).stdout
 
 
@@ -105,10 +104,15 @@ def test_a_wrong_command_is_noticed():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for file, anchor in re.findall(r"]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            assert target.exists(), (page, file)
-            if anchor:
-                titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-                assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in titles]
+    links = [
+        (page, *link)
+        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+        for link in re.findall(r"]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    assert any(anchor for _, _, anchor in links)
+    for page, file, anchor in links:
+        target = page.parent / file if file else page
+        assert target.exists(), (page, file)
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in titles]

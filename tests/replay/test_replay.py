@@ -145,7 +145,8 @@ def test_a_workload_s_goal_follows_the_tuning():
             (int(by), rank, tag, size)
             for size, by, tag in re.findall(r"recv (\d+)b from (\d+) tag (\d+)", block)
         }
-        assert all(int(a) > int(b) for a, b in re.findall(r"l(\d+) requires l(\d+)", block))
+        waits = re.findall(r"l(\d+) requires l(\d+)", block)
+        assert {int(later) > int(earlier) for later, earlier in waits} == {True}
     assert len(sent) > 100
     assert sent == received
 

@@ -12,6 +12,8 @@ from programs import BUILD, MPIRUN, ROOT, RUNNER, collscope, execute, library, v
 from seeded import BRIEF, measure
 from tunings import invent_times, read_table
 
+pytestmark = pytest.mark.one_core
+
 RULES_VARIABLE = "OMPI_MCA_coll_tuned_dynamic_rules_filename"
 
 

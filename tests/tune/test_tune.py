@@ -11,6 +11,8 @@ from programs import BUILD, MPIRUN, collscope, execute, launches, library, share
 from seeded import BRIEF, SEED, measure
 from tunings import application, invent_times, launch, read_table, run_tuned
 
+pytestmark = pytest.mark.one_core
+
 
 def spans(rules):
     return [(it["algorithm"], it["from_bytes"], it["to_bytes"]) for it in rules]
@@ -19,10 +21,11 @@ def spans(rules):
 def test_a_workload_is_tuned_within_a_budget_and_resumed():
     collscope("record", "--out=app", "--", *launch("openmpi", 2), application("openmpi"), "solver")
     flags = ["--workload=app", "--algorithms=mpi/rabenseifner,shm/flat", *BRIEF]
-    done = collscope("tune", *flags, "--budget=1ms", "--out=out", expect=3)
+    slowed = {"LD_PRELOAD": library("faulty_rule"), "SLOW_ALLREDUCE": 1}
+    done = collscope("tune", *flags, "--budget=1ms", "--out=out", env=slowed, expect=3)
     assert "collscope resume out" in done.stderr
     assert "resume" in collscope("exec", "--tuning=out", "--", "true", expect=2).stderr
-    text = collscope("resume", "out", "--budget=0s").stdout
+    text = collscope("resume", "out", "--budget=0s", env=slowed).stdout
     assert text == collscope("show", "out").stdout
     cases = json.loads(Path("out/manifest.json").read_text())["cases"]
     assert {(it["collective"], it["datatype"], it["op"]) for it in cases} == {
@@ -30,10 +33,11 @@ def test_a_workload_is_tuned_within_a_budget_and_resumed():
     }
     table = read_table()
     assert table["standing"] == "confirmed"
+    assert {(it["algorithm"], it["layer"]) for it in table["rules"]} == {("shm/flat", "preload")}
     for rule in table["rules"]:
         assert rule["gain"]["launches"] >= 3
         assert any(it["fresh"] for it in rule["evidence"])
-        assert ("need the preload library" in text) >= (rule["layer"] == "preload")
+    assert "need the preload library" in text
     Path("tuning").symlink_to("out/tuning")
     run_tuned("openmpi", 2, "types")
 
@@ -114,14 +118,14 @@ def test_mpich_s_own_tree_is_patched_and_obeyed():
     measure("--libraries=mpich", "--ranks=2", "--sizes=64,256,1K", names, "--observe=false")
     invent_times(lambda case: 500 if case["algorithm"] != "default" and case["count"] < 99 else 999)
     collscope("tune", "--from=out")
-    table = read_table()
-    (rule,) = table["rules"] or table["rejected"]
-    if "slows" not in rule.get("objection", ""):
-        assert rule["obedience"] == "obeyed"
-        tree = json.loads(Path("out/tuning/mpich.json").read_text())
-        assert "collective=alltoall" in tree
-        Path("tuning").symlink_to("out/tuning")
-        assert "warning" not in run_tuned("mpich", 2, "types", "ops", "inter")
+    # On two ranks the file changes no traffic at other sizes, so no real time decides the outcome.
+    assert not list(Path("out/proof").glob("timed-*"))
+    (rule,) = read_table()["rules"]
+    assert rule["obedience"] == "obeyed"
+    tree = json.loads(Path("out/tuning/mpich.json").read_text())
+    assert "collective=alltoall" in tree
+    Path("tuning").symlink_to("out/tuning")
+    assert "warning" not in run_tuned("mpich", 2, "types", "ops", "inter")
 
 
 def test_intel_mpi_gets_variables():

@@ -1,7 +1,7 @@
 // Preloaded, this makes MPI_Bcast at FAULT_ROOT go wrong in the way that FAULT names, but only
 // while the variable that FAULT_VARIABLE names holds FAULT_TEXT, in its value or in the file of
 // that name. So a fault can come and go with a rule, or with one kind of launch. With SLOW_BCAST,
-// the library's broadcast loses every race.
+// the library's broadcast loses every race, and with SLOW_ALLREDUCE its allreduce of doubles.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +37,12 @@ int MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm com
   if (is_set_to("FAULT", "crash")) MPI_Abort(comm, 1);
   while (is_set_to("FAULT", "hang")) pause();
   return code;
+}
+
+int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+  if (type == MPI_DOUBLE && getenv("SLOW_ALLREDUCE") != NULL) usleep(5000);
+  return PMPI_Allreduce(in, out, count, type, op, comm);
 }
 
 int MPI_Finalize(void) {

@@ -1,0 +1,44 @@
+# Tells CTest of the unit tests and of each pytest file. `scripts/test` runs several at a time.
+
+# Every process of the pytest files preloads this: see sharing.py.
+add_library(idle_waits MODULE e2e/libraries/idle_waits.c)
+target_link_libraries(idle_waits PRIVATE ${CMAKE_DL_LIBS})
+
+# The long files, with their rough seconds alone, so that the longest start first. All other files
+# get the label `quick`, which `scripts/test --quick` selects.
+set(long_tests
+    shared_memory=200 collectives=110 slurm=90 manual=80 survival=70 offload=45 gpu=40 verify=35
+    tune=35 conformance=30 figures=30 settings=25 run=25 limits=25 docs=25 checker=20 report=20
+    preload=15 launching=15 cases=15 differential=15 faults=15 explain=15 selection=15 network=15
+    simulation=15 msccl=10 replay=10 storage=10 install=10 latency=10 stored_tuning=10)
+
+# Linux shares the processors out among sessions first. With a session of its own, a test whose ranks
+# yield does not lose its turn to a test that computes. The signal stands in for the terminal's.
+find_program(SETSID setsid)
+find_program(SETPRIV setpriv)
+set(python ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+if(SETSID AND SETPRIV)
+  list(PREPEND python ${SETPRIV} --pdeathsig INT ${SETSID} --wait)
+endif()
+
+add_test(NAME unit COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/skips.py $<TARGET_FILE:unit_tests>
+                           --gtest_brief=1)
+set_tests_properties(unit PROPERTIES LABELS quick COST 20)
+
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS test_*.py)
+foreach(file ${python_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME ${name} COMMAND ${python} -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT COLLSCOPE_BUILD=${PROJECT_BINARY_DIR}
+                       # Or every start of Python would compile the package and the helpers again.
+                       ENVIRONMENT_MODIFICATION PYTHONDONTWRITEBYTECODE=unset:)
+  string(REGEX REPLACE "^test_" "" subject ${name})
+  if(";${long_tests}" MATCHES ";${subject}=([0-9]+)")
+    set_tests_properties(${name} PROPERTIES COST ${CMAKE_MATCH_1})
+  else()
+    set_tests_properties(${name} PROPERTIES LABELS quick)
+  endif()
+endforeach()
+
+# Its stress tests find a race only while the ranks really run at the same time.
+set_tests_properties(test_shared_memory PROPERTIES RUN_SERIAL ON)
