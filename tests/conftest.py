@@ -32,7 +32,7 @@ def pytest_make_collect_report():
 
 
 @pytest.fixture(autouse=True)
-def _on_one_core_if_marked(request):
+def _on_one_core_if_marked(request, monkeypatch):
     """Ranks on two cores mostly wait for each other once another test takes turns on either.
 
     On one core, a rank that yields lets the awaited one run. That suits ranks that only pass
@@ -41,6 +41,7 @@ def _on_one_core_if_marked(request):
     cores = os.sched_getaffinity(0)
     if request.node.get_closest_marker("one_core"):
         os.sched_setaffinity(0, {sharing.current_core()})
+        monkeypatch.setenv("RANKS_SHARE_ONE_CORE", "1")  # for libraries/idle_waits.c
     yield
     os.sched_setaffinity(0, cores)
 

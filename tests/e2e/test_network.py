@@ -8,6 +8,8 @@ import pytest
 from cluster import REMOTE_SHELL, hosts, on_cluster
 from programs import collscope, launches
 
+pytestmark = pytest.mark.one_core
+
 SRUN = "srun --mpi=pmix --distribution=arbitrary -n 4"
 CASES = {
     "ring": "--algorithms=ref/ring",

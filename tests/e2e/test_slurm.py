@@ -8,6 +8,8 @@ import pytest
 from cluster import hosts, on_cluster
 from programs import QUICK, launches, library, summary, version_of
 
+pytestmark = pytest.mark.one_core
+
 SMALL = " ".join([*QUICK, "--sizes=64", "--algorithms=default"])
 
 

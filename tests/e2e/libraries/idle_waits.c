@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,11 +13,19 @@
 enum {
   // MPICH polls its own shared memory between two polls of UCX, so a few idle ones mean nothing.
   idle_polls_per_yield = 8,
-  futile_yields_per_sleep = 8,
   // A yield that returns sooner has let nobody else run.
   switched_ns = 2500,
   sleep_ns = 20000,
+  shortest_slice_ns = 100000,
 };
+
+// A peer on another core may answer at any moment. Waiting for it must outlast a sleep, or two
+// ranks would take turns at sleeping. The tests' `one_core` marker sets the variable.
+static int futile_yields_per_sleep(void) {
+  static _Thread_local int yields;
+  if (yields == 0) yields = getenv("RANKS_SHARE_ONE_CORE") != NULL ? 8 : 512;
+  return yields;
+}
 
 static long now_ns(void) {
   struct timespec time;
@@ -23,11 +33,29 @@ static long now_ns(void) {
   return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
+// Since Linux 6.12, a thread that asks for short time slices takes the core as soon as it wakes.
+// Otherwise every message would wait for the slice of some other test to end.
+static void ask_for_short_slices(void) {
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime_ns, deadline_ns, period_ns;
+  } attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.runtime_ns = shortest_slice_ns;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 // Linux schedules each session as a group, and a yield hands the core over only within the group.
 // Hydra starts a session for each rank and SLURM one for each node, so those must sleep instead.
 int sched_yield(void) {
   static _Thread_local int futile_yields;
-  if (futile_yields == futile_yields_per_sleep) {
+  if (futile_yields == futile_yields_per_sleep()) {
+    static _Thread_local int has_slept;
+    if (!has_slept) ask_for_short_slices();
+    has_slept = 1;
     futile_yields = 0;
     nanosleep(&(struct timespec){.tv_nsec = sleep_ns}, NULL);
     return 0;
