@@ -7,13 +7,14 @@ target_link_libraries(idle_waits PRIVATE ${CMAKE_DL_LIBS})
 # The long files, with their rough seconds alone, so that the longest start first. All other files
 # get the label `quick`, which `scripts/test --quick` selects.
 set(long_tests
-    shared_memory=200 collectives=110 slurm=90 manual=80 survival=70 offload=45 gpu=40 verify=35
-    tune=35 conformance=30 figures=30 settings=25 run=25 limits=25 docs=25 checker=20 report=20
-    preload=15 launching=15 cases=15 differential=15 faults=15 explain=15 selection=15 network=15
-    simulation=15 msccl=10 replay=10 storage=10 install=10 latency=10 stored_tuning=10)
+    shared_memory=200 collectives=120 slurm=80 manual=70 offload=70 survival=70 tune=45 verify=40
+    gpu=40 conformance=35 figures=30 run=30 settings=25 limits=20 preload=20 differential=20 docs=20
+    faults=15 simulation=15 checker=15 cases=15 report=10 launching=10 selection=10 explain=10
+    msccl=10 network=10 overwriting=10 install=10 storage=10 latency=5 replay=5)
 
-# Linux shares the processors out among sessions first. With a session of its own, a test whose ranks
-# yield does not lose its turn to a test that computes. The signal stands in for the terminal's.
+# Linux shares the processors out among sessions first. With a session of its own, a test whose
+# ranks yield does not lose its turn to a test that computes. The terminal's interrupt does not
+# reach that session, so the test gets one when CTest ends.
 find_program(SETSID setsid)
 find_program(SETPRIV setpriv)
 set(python ${PROJECT_SOURCE_DIR}/.venv/bin/python)

@@ -114,6 +114,8 @@ def test_mpich_reports_its_fallbacks():
             assert (row["observed"] == row["algorithm"]) != row["fell_back"]
 
 
+# The meter must also arrive where nothing else is preloaded.
+@pytest.mark.stock("LD_PRELOAD")
 def test_mpich_is_fingerprinted_where_its_traffic_goes_through_ucx():
     flags = ["--libraries=mpich", "--ranks=4", "--sizes=8,64K", "--settings=transport=tcp"]
     seen = observed(measure(*flags, "--algorithms=default,mpi/reduce_scatter_allgather"))

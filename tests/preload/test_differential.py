@@ -18,7 +18,7 @@ from tunings import NINE, launch, rule, write_table
 
 PROGRAMS_PER_LAUNCH = 40
 LAUNCHES = int(os.environ.get("COLLSCOPE_PROGRAMS", "400")) // PROGRAMS_PER_LAUNCH
-# The library, ranks and nodes. MPICH's ranks spin, so it gets no more than there are cores.
+# The library, ranks and nodes.
 JOBS = [
     ("openmpi", 3, 1),
     ("mpich", 2, 1),

@@ -10,13 +10,13 @@ from cluster import on_cluster
 from programs import BUILD, COLLSCOPE, IS_SANITIZED, ROOT, execute, launcher_of, library
 from tunings import case, launch, replaced, tune_all, under_tuning
 
+# How LD_PRELOAD arrives is the subject here, also where the user has not set it.
+pytestmark = pytest.mark.stock("LD_PRELOAD")
 both = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 PROFILE = "profiled 40 allreduces and 0 others\n"
 TUNED = {"allreduce": 40}
 PYTHON_SCRIPT = """#!{python}
 import os, subprocess
-
-pytestmark = pytest.mark.stock("LD_PRELOAD")
 os.environ["LD_PRELOAD"] = "{tool}"
 words = ["{program}"]
 """

@@ -46,6 +46,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 collscope() {{
   local more=() flag
   case "$*" in
+    run*"--memory device"*) more=({" ".join(QUICK)} --sizes=8,64K) ;;
     run* | submit*) more=({" ".join(QUICK)} --sizes=8,2M) ;;
     tune*) more=(--launches=3 --iterations=1 --sizes=8 --algorithms=default,shm/flat) ;;
     replay*--summary* | replay*--from*) ;;

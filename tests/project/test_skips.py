@@ -23,7 +23,8 @@ TEST(Skips, Fails) { FAIL(); }
 def run_pytest(text, variables, expect):
     Path("test_inner.py").write_text("import pytest\nfrom skips import expected\n" + text)
     command = [sys.executable, "-m", "pytest", "-p", "conftest", "test_inner.py"]
-    return execute(*command, env=variables | {"PYTHONPATH": ROOT / "tests"}, expect=expect).stdout
+    isolated = {"PYTHONPATH": ROOT / "tests", "PYTEST_ADDOPTS": ""}
+    return execute(*command, env=variables | isolated, expect=expect).stdout
 
 
 def test_pytest_fails_for_each_kind_of_undeclared_skip():
