@@ -114,14 +114,19 @@ def test_mpich_reports_its_fallbacks():
             assert (row["observed"] == row["algorithm"]) != row["fell_back"]
 
 
-# The meter must also arrive where nothing else is preloaded.
-@pytest.mark.stock("LD_PRELOAD")
 def test_mpich_is_fingerprinted_where_its_traffic_goes_through_ucx():
     flags = ["--libraries=mpich", "--ranks=4", "--sizes=8,64K", "--settings=transport=tcp"]
     seen = observed(measure(*flags, "--algorithms=default,mpi/reduce_scatter_allgather"))
     assert "mpi/recursive_doubling" in seen["allreduce", "default", 2]
     assert "mpi/reduce_scatter_allgather" in seen["allreduce", "default", 16384]
     assert "mpi/recursive_doubling" in seen["allreduce", "mpi/reduce_scatter_allgather", 2]
+
+
+@pytest.mark.stock("LD_PRELOAD")
+def test_the_ucx_meter_arrives_where_nothing_else_is_preloaded():
+    flags = ["--libraries=mpich", "--ranks=2", "--sizes=8", "--settings=transport=tcp"]
+    (row,) = measure(*flags, "--algorithms=default")
+    assert "mpi/recursive_doubling" in row["observed"]
 
 
 def test_mpich_choices_have_the_numbers_that_its_environment_gives_them():
