@@ -7,6 +7,8 @@ import pytest
 
 from programs import QUICK, by_hand, collscope, launches, library, measure, summary, version_of
 
+pytestmark = pytest.mark.one_core
+
 
 def observed(rows):
     assert {row["status"] for row in rows} <= {"ok", "skipped"}
@@ -118,6 +120,13 @@ def test_mpich_is_fingerprinted_where_its_traffic_goes_through_ucx():
     assert "mpi/recursive_doubling" in seen["allreduce", "default", 2]
     assert "mpi/reduce_scatter_allgather" in seen["allreduce", "default", 16384]
     assert "mpi/recursive_doubling" in seen["allreduce", "mpi/reduce_scatter_allgather", 2]
+
+
+@pytest.mark.stock("LD_PRELOAD")
+def test_the_ucx_meter_arrives_where_nothing_else_is_preloaded():
+    flags = ["--libraries=mpich", "--ranks=2", "--sizes=8", "--settings=transport=tcp"]
+    (row,) = measure(*flags, "--algorithms=default")
+    assert "mpi/recursive_doubling" in row["observed"]
 
 
 def test_mpich_choices_have_the_numbers_that_its_environment_gives_them():

@@ -10,6 +10,8 @@ from cluster import on_cluster
 from programs import BUILD, COLLSCOPE, IS_SANITIZED, ROOT, execute, launcher_of, library
 from tunings import case, launch, replaced, tune_all, under_tuning
 
+# How LD_PRELOAD arrives is the subject here, also where the user has not set it.
+pytestmark = pytest.mark.stock("LD_PRELOAD")
 both = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 PROFILE = "profiled 40 allreduces and 0 others\n"
 TUNED = {"allreduce": 40}
@@ -28,6 +30,7 @@ def test_a_linked_profiler_sees_the_programs_calls_and_none_of_ours(mpi, family)
     assert (done.stdout, replaced(done.stderr)) == (PROFILE, TUNED)
 
 
+@pytest.mark.stock
 def test_reading_the_parameter_files_loads_none_of_open_mpis_components():
     tune_all("openmpi", "shm")
     tracing = {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(Path.cwd() / "loaded")}
