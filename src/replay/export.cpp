@@ -41,8 +41,8 @@ Call only_call(const config::Experiment& e) {
   const std::vector<Count> sizes =
       e.places.contains("sizes") ? e.sizes_bytes : std::vector<Count>{1 << 20};
   if (std::max({shapes.size(), sizes.size(), e.collectives.size(), e.values(&Call::datatype).size(),
-                e.values(&Call::root).size(), e.values(&Call::in_place).size(), e.values(&Call::memory).size()}) >
-      1) {
+                e.values(&Call::root).size(), e.values(&Call::in_place).size(),
+                e.values(&Call::memory).size()}) > 1) {
     throw InputError(
         "a file holds one call; give one collective, rank count, size, datatype and root");
   }

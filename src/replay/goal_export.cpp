@@ -57,13 +57,10 @@ GoalExport::GoalExport(workload::Script script, const Placement& placement,
     const rules::Rule* rule = rule_for(table, kind, group.nodes);
     std::string name = rule != nullptr ? schedule_like(*rule) : "";
     if (!name.empty() && choose_algorithm(call.collective, name).refuses(call)) name.clear();
-    if (name.empty())
-      name = named.contains(call.collective) ? named.at(call.collective)
-                                             : stand_in_for(call.collective);
+    const bool is_named = named.contains(call.collective);
+    if (name.empty()) name = is_named ? named.at(call.collective) : stand_in_for(call.collective);
     if (kind.is_message) name = "ref/linear";
-    const std::string wanted = rule != nullptr                   ? rule->algorithm
-                               : named.contains(call.collective) ? name
-                                                                 : "the default";
+    const std::string wanted = rule != nullptr ? rule->algorithm : is_named ? name : "the default";
     if (!kind.is_message) {
       notes.insert(fmt::format("{} on {}: {}{}", name_of(call.collective),
                                support::plural(call.ranks, "rank"), name,

@@ -35,14 +35,11 @@ RankProfile median_rank(const std::vector<CallProfile>& launches, std::size_t ra
   merged.arrival_ns = median_over(launches, [&](auto& p) { return p.ranks[rank].arrival_ns; });
   merged.off_cpu_ns = median_over(launches, [&](auto& p) { return p.ranks[rank].off_cpu_ns; });
   for (Stage& stage : merged.stages) {
+    const auto is_same = [&](const Stage& other) { return is_same_stage(other, stage); };
     stage.time_ns = median_over(launches, [&](const CallProfile& launch) {
-      for (const Stage& other : launch.ranks[rank].stages) {
-        if (other.step == stage.step && other.activity == stage.activity &&
-            other.phase == stage.phase) {
-          return other.time_ns;
-        }
-      }
-      return 0.0;
+      const std::vector<Stage>& stages = launch.ranks[rank].stages;
+      const auto same = std::ranges::find_if(stages, is_same);
+      return same != stages.end() ? same->time_ns : 0.0;
     });
   }
   // Medians taken stage by stage do not add up, so they only divide the median of the sums.
@@ -122,9 +119,8 @@ void add_phase_rows(Table& table, const Row& row, const Breakdown& breakdown) {
       std::vector<Cell>& cells = table.rows.emplace_back(which);
       cells.insert(cells.end(), {number, stage.phase, std::string(name_of(stage.activity)),
                                  stage.time_ns / 1e3, rank.arrival_ns / 1e3, breakdown.overhead});
-      if (!with_steps) continue;
-      cells.insert(cells.end(),
-                   {std::int64_t{stage.step}, std::int64_t{stage.last_step}, stage.bytes});
+      if (with_steps)
+        cells.insert(cells.end(), {Count{stage.step}, Count{stage.last_step}, stage.bytes});
     }
     ++number;
   }

@@ -23,6 +23,11 @@ struct Breakdown {
 std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& which,
                                         const CaseHistory& known);
 
+/// Whether two ranks or launches do the same here, however long they take.
+inline bool is_same_stage(const Stage& a, const Stage& b) {
+  return a.step == b.step && a.activity == b.activity && a.phase == b.phase;
+}
+
 /// Adds up the steps of each phase and activity, in the order of their first.
 std::vector<Stage> without_steps(const std::vector<Stage>& stages);
 double total_ns(const std::vector<Stage>& stages);

@@ -9,6 +9,8 @@
 namespace collscope::results {
 namespace {
 
+using stats::Interval;
+
 template <class Value>
 std::optional<Value> only_if(bool applies, Value value) {
   return applies ? std::optional(std::move(value)) : std::nullopt;
@@ -67,15 +69,14 @@ SummaryColumn axis_column(std::string_view name, Inapplicable where = Inapplicab
 template <class Part>
 std::optional<double> member_of(const std::optional<Part>& part, double Part::*member,
                                 double unit = 1) {
-  return only_if(part.has_value(), part ? (*part).*member / unit : 0);
+  return part ? std::optional((*part).*member / unit) : std::nullopt;
 }
 
 std::optional<double> in_us(std::optional<double> time_ns) {
   return only_if(time_ns.has_value(), time_ns.value_or(0) / 1e3);
 }
 
-std::optional<double> end_of(const std::optional<stats::Comparison>& ratio,
-                             double stats::Interval::*end) {
+std::optional<double> end_of(const std::optional<stats::Comparison>& ratio, double Interval::*end) {
   return ratio ? member_of(ratio->interval, end) : std::nullopt;
 }
 
@@ -154,9 +155,9 @@ std::vector<SummaryColumn> listed_columns() {
                   "of the launches' medians.",
                   [](E e) { return in_us(e.median_ns); }),
       make_column("ci_low_us", "The 95% confidence interval of that time.",
-                  [](E e) { return member_of(e.interval_ns, &stats::Interval::low, 1e3); }),
+                  [](E e) { return member_of(e.interval_ns, &Interval::low, 1e3); }),
       make_column("ci_high_us", "",
-                  [](E e) { return member_of(e.interval_ns, &stats::Interval::high, 1e3); }),
+                  [](E e) { return member_of(e.interval_ns, &Interval::high, 1e3); }),
       make_column("p99_us",
                   "The 99th percentile of a launch's samples, as the median over the launches. It "
                   "needs hundreds of samples in each launch.",
@@ -186,9 +187,8 @@ std::vector<SummaryColumn> listed_columns() {
           "How much of the call [overlaps with computation](offload.md#modes), from 0 to 1.",
           [](E e) { return only_if(e.overlap.has_value(), e.hidden_share); }),
       make_column("speedup_low", "The 95% interval of `speedup`.",
-                  [](R r) { return end_of(r.comparison, &stats::Interval::low); }),
-      make_column("speedup_high", "",
-                  [](R r) { return end_of(r.comparison, &stats::Interval::high); }),
+                  [](R r) { return end_of(r.comparison, &Interval::low); }),
+      make_column("speedup_high", "", [](R r) { return end_of(r.comparison, &Interval::high); }),
       make_column("first_call_us",
                   "The time of the first call and of the set-up before it, each as the median over "
                   "the launches.",
@@ -228,9 +228,9 @@ std::vector<SummaryColumn> listed_columns() {
       axis_column("progress_calls"),
       axis_column("background"),
       make_column("overlap_low", "The interval of `overlap`.",
-                  [](E e) { return member_of(e.hidden_interval, &stats::Interval::low); }),
+                  [](E e) { return member_of(e.hidden_interval, &Interval::low); }),
       make_column("overlap_high", "",
-                  [](E e) { return member_of(e.hidden_interval, &stats::Interval::high); }),
+                  [](E e) { return member_of(e.hidden_interval, &Interval::high); }),
       make_column(
           "overlapped_us",
           "The time of the call and the computation together, and of the computation alone.",
@@ -248,10 +248,8 @@ std::vector<SummaryColumn> listed_columns() {
                   "The median under [background traffic](offload.md#further-ranks) divided by the "
                   "median without it, and the interval of that ratio.",
                   [](R r) { return member_of(r.slowdown, &stats::Comparison::speedup); }),
-      make_column("slowdown_low", "",
-                  [](R r) { return end_of(r.slowdown, &stats::Interval::low); }),
-      make_column("slowdown_high", "",
-                  [](R r) { return end_of(r.slowdown, &stats::Interval::high); }),
+      make_column("slowdown_low", "", [](R r) { return end_of(r.slowdown, &Interval::low); }),
+      make_column("slowdown_high", "", [](R r) { return end_of(r.slowdown, &Interval::high); }),
       make_column("tail_slowdown", "The slowdown of the 99th percentile under background traffic.",
                   [](R r) { return only_if(r.slowdown.has_value(), r.tail_slowdown); }),
       make_column(

@@ -6,14 +6,10 @@
 #include <fmt/ranges.h>
 
 #include "support/json_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope::results {
 namespace {
-
-std::string without_newline(std::string line) {
-  line.pop_back();
-  return line;
-}
 
 double to_tenths(double time_ns) {
   return std::round(time_ns * 10) / 10;
@@ -46,8 +42,8 @@ support::Json link_to_json(const std::optional<LinkSpeed>& link) {
 }
 
 std::optional<LinkSpeed> link_from_json(const support::Json& link) {
-  return link.is_null() ? std::nullopt
-                        : std::optional(LinkSpeed{link.at("latency_ns"), link.at("gbs")});
+  if (link.is_null()) return std::nullopt;
+  return LinkSpeed{link.at("latency_ns"), link.at("gbs")};
 }
 
 std::string line_with_ranks(const support::Json& head, const std::vector<std::string>& ranks) {
@@ -84,7 +80,7 @@ std::string to_text(const RankProfile& rank) {
                      {"timeline_start_ns", rank.timeline_start_ns},
                      {"timeline", stages_to_json(rank.timeline, phases)}};
   json["phases"] = phases;
-  return without_newline(support::to_text(json));
+  return std::string(support::trim(support::to_text(json)));
 }
 
 // Runs of peers that get the same keep an alltoall as short as a butterfly.

@@ -42,7 +42,9 @@ struct History {
   std::set<std::string> notes;
   /// The NCCL that its launches used; empty if none did.
   std::string gpu_library;
-  /// By library, where it is known. Only `read_history` fills it in.
+  /// The smallest difference that each library's times can show: the clock's step, or another
+  /// tool's last printed digit. A library is missing if it is simulated, or if its samples show no
+  /// step. Only `read_history` fills it in.
   std::map<std::string, double> timer_steps_ns;
 };
 

@@ -124,12 +124,11 @@ Manifest parse_manifest(const std::string& text) {
   manifest.tuning = json.value("tuning", support::Json());
   if (json.contains("platforms")) json["platforms"].get_to(manifest.platforms);
   for (const support::Json& entry : json.at("cases")) {
-    if (entry.contains("skipped")) {
-      manifest.skipped[static_cast<int>(manifest.cases.size())] = entry["skipped"];
-    }
+    const int id = static_cast<int>(manifest.cases.size());
+    if (entry.contains("skipped")) manifest.skipped[id] = entry["skipped"];
     for (const int launches : entry.value("launches", std::vector<int>{})) {
       support::require_within(launches, 1, support::max_launches);
-      manifest.raised_launches[static_cast<int>(manifest.cases.size())].push_back(launches);
+      manifest.raised_launches[id].push_back(launches);
     }
     manifest.cases.push_back(case_from_json(entry));
   }

@@ -76,17 +76,15 @@ std::vector<Cell> line_for(const Row& row, const Row* baseline, const Rows& lead
   const std::optional<stats::Interval>& interval = estimate.interval_ns;
   // Whoever asked another tool for tail latencies wants to see them.
   const auto reported_p99_ns = estimate.has_samples ? std::nullopt : estimate.known_p99_ns();
-  line.insert(line.end(),
-              {marked_name(row), support::format_time(estimate.median_ns),
-               reported_p99_ns ? support::format_time(*reported_p99_ns) : "",
-               interval ? fmt::format("{} - {}", support::format_time(interval->low),
-                                      support::format_time(interval->high))
-               : row.simulated || row.is_imported() ? ""
-                                                    : "-",
-               call.count == 0
-                   ? "-"
-                   : fmt::format("{:#.3g}", static_cast<double>(call.bytes()) * bus_factor(call) /
-                                                std::max(estimate.median_ns, 1.0))});
+  const std::string no_interval = row.simulated || row.is_imported() ? "" : "-";
+  const double bus_gbs =
+      static_cast<double>(call.bytes()) * bus_factor(call) / std::max(estimate.median_ns, 1.0);
+  line.insert(line.end(), {marked_name(row), support::format_time(estimate.median_ns),
+                           reported_p99_ns ? support::format_time(*reported_p99_ns) : "",
+                           interval ? support::format_time(interval->low) + " - " +
+                                          support::format_time(interval->high)
+                                    : no_interval,
+                           call.count == 0 ? "-" : fmt::format("{:#.3g}", bus_gbs)});
   const std::optional<stats::Comparison>& gain = row.comparison;
   const bool has_verdict = gain && (gain->interval || !row.is_imported());
   line.insert(line.end(),
@@ -135,8 +133,7 @@ std::string render_sizes(const std::map<Count, Rows>& by_size, Style style) {
       }
     }
   }
-  table.drop_blank_columns();
-  return render(table, Format::text);
+  return render_compact(std::move(table));
 }
 
 std::string render_exceptions(const char* title, const std::vector<std::string>& lines) {
@@ -180,8 +177,8 @@ std::string render_overview(const Summary& summary, bool every_algorithm) {
 }
 
 std::string render(const Summary& summary, Display display) {
-  return display.format == Format::text ? render_overview(summary, display.all)
-                                        : render(summary_table(summary), display.format);
+  return display.is_text() ? render_overview(summary, display.all)
+                           : render(summary_table(summary), display.format);
 }
 
 }  // namespace collscope::results

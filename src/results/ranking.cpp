@@ -15,10 +15,6 @@ ComparisonKey comparison_key(const Case& which) {
   return {which.call, which.library, which.settings};
 }
 
-double time_ns_of(const Row& row) {
-  return row.estimate ? row.estimate->median_ns : 0;
-}
-
 class RowComparer {
  public:
   RowComparer(const std::vector<Row>& rows, const History& history)
@@ -42,7 +38,7 @@ class RowComparer {
   // Cases that share no round are compared by their medians, as if each had one launch.
   bool beats(std::size_t winner, std::size_t loser) const {
     if (const auto comparison = paired(loser, winner)) return comparison->direction > 0;
-    const double speedup = time_ns_of(rows_[loser]) / std::max(time_ns_of(rows_[winner]), 1.0);
+    const double speedup = rows_[loser].median_ns() / std::max(rows_[winner].median_ns(), 1.0);
     return from_speedups({speedup}, rows_[loser], rows_[winner]).direction > 0;
   }
 
@@ -50,8 +46,8 @@ class RowComparer {
   static stats::Comparison from_speedups(std::vector<double> speedups, const Row& baseline,
                                          const Row& candidate) {
     if (candidate.simulated) return stats::compare_exactly(stats::median(std::move(speedups)));
-    return stats::limit_to_step(stats::compare_pairs(std::move(speedups)), time_ns_of(baseline),
-                                time_ns_of(candidate),
+    return stats::limit_to_step(stats::compare_pairs(std::move(speedups)), baseline.median_ns(),
+                                candidate.median_ns(),
                                 std::max(baseline.timer_step_ns, candidate.timer_step_ns));
   }
 
@@ -69,8 +65,9 @@ void add_comparisons(std::vector<Row>& rows, const History& history) {
     if (which.algorithm == default_algorithm) defaults[comparison_key(which)] = id;
     if (which.algorithm == nccl_default) defaults.try_emplace(comparison_key(which), id);
     firsts.try_emplace(rows[id].setup_key(), id);
-    double& least = least_ns.try_emplace(comparison_key(which), time_ns_of(rows[id])).first->second;
-    least = std::min(least, time_ns_of(rows[id]));
+    const double time_ns = rows[id].median_ns();
+    double& least = least_ns.try_emplace(comparison_key(which), time_ns).first->second;
+    least = std::min(least, time_ns);
   }
   const RowComparer comparer(rows, history);
   for (std::size_t id = 0; id < rows.size(); ++id) {
@@ -126,7 +123,7 @@ void mark_ties(std::vector<Row>& rows, const History& history,
     // A case that fell back is not the algorithm that it names, so it leads only if all did.
     const auto fell_back = [&](std::size_t id) { return rows[id].observed.fell_back; };
     if (!std::ranges::all_of(candidates, fell_back)) std::erase_if(candidates, fell_back);
-    std::ranges::sort(candidates, {}, [&](std::size_t id) { return time_ns_of(rows[id]); });
+    std::ranges::sort(candidates, {}, [&](std::size_t id) { return rows[id].median_ns(); });
     // The least median may be too noisy to beat anything, so every faster candidate gets its turn.
     for (auto own = candidates.begin(); own != candidates.end(); ++own) {
       rows[*own].tied_with_best = std::none_of(candidates.begin(), own, [&](std::size_t faster) {
@@ -139,7 +136,7 @@ void mark_ties(std::vector<Row>& rows, const History& history,
 std::vector<const Row*> leaders_among(std::vector<const Row*> candidates) {
   std::erase_if(candidates, [](const Row* row) { return !row->tied_with_best; });
   std::ranges::stable_sort(candidates, {}, [](const Row* row) {
-    return std::pair(!row->is_baseline, time_ns_of(*row));
+    return std::pair(!row->is_baseline, row->median_ns());
   });
   return candidates;
 }

@@ -16,8 +16,12 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
-Sentences exceptions_of(const Summary& summary, bool (*applies)(const Row&),
-                        std::string (*reason_of)(const Row&)) {
+std::string reason_of(const Row& row) {
+  // Of the cases with a time, only those that fell back are exceptions.
+  return row.estimate ? "the library ran " + row.observed.algorithm : row.reason;
+}
+
+Sentences exceptions_of(const Summary& summary, bool (*applies)(const Row&)) {
   std::map<std::tuple<Collective, std::string, Status, std::string>, std::vector<const Row*>>
       groups;
   for (const Row& row : summary.rows) {
@@ -40,10 +44,6 @@ Sentences exceptions_of(const Summary& summary, bool (*applies)(const Row&),
         rows.size() > 1 ? fmt::format("; and {} more", rows.size() - 1) : "", reason_of(first)));
   }
   return lines;
-}
-
-std::string own_reason(const Row& row) {
-  return row.reason;
 }
 
 void add_method(const Summary& summary, Sentences& caveats) {
@@ -152,26 +152,23 @@ std::string names_of(const std::vector<const Row*>& rows) {
 }
 
 Sentences fallbacks_of(const Summary& summary) {
-  return exceptions_of(
-      summary, [](const Row& row) { return row.estimate && row.observed.fell_back; },
-      [](const Row& row) { return "the library ran " + row.observed.algorithm; });
+  return exceptions_of(summary,
+                       [](const Row& row) { return row.estimate && row.observed.fell_back; });
 }
 
 Sentences skips_of(const Summary& summary) {
-  return exceptions_of(
-      summary, [](const Row& row) { return row.status == Status::skipped; }, own_reason);
+  return exceptions_of(summary, [](const Row& row) { return row.status == Status::skipped; });
 }
 
 Sentences failures_of(const Summary& summary) {
-  return exceptions_of(
-      summary, [](const Row& row) { return is_failure(row.status); }, own_reason);
+  return exceptions_of(summary, [](const Row& row) { return is_failure(row.status); });
 }
 
 Sentences caveats_of(const Summary& summary) {
   const auto any = [&](auto test) { return std::ranges::any_of(summary.rows, test); };
   Sentences caveats;
   if (const Count unfinished = summary.unfinished_cases(); unfinished > 0) {
-    const bool is_all_simulated = !any([](const Row& row) { return !row.simulated; });
+    const bool is_all_simulated = std::ranges::all_of(summary.rows, &Row::simulated);
     caveats.push_back(
         fmt::format("Unfinished: {} short of {}.", support::plural(unfinished, "case"),
                     support::plural(is_all_simulated ? 1 : summary.method.launches, "launch")));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "support/units.hpp"
+
 namespace collscope::results {
 namespace {
 
@@ -37,6 +39,26 @@ void LaunchDirectory::write_order(const LaunchOrder& order) const {
 
 LaunchOrder LaunchDirectory::read_order() const {
   return support::read_json_file(path_ / "order.json", parse_order);
+}
+
+RankLocations LaunchDirectory::read_rank_locations(int ranks) const {
+  return support::read_json_file(metadata(), [=](const std::string& text) {
+    const auto json = nlohmann::json::parse(text);
+    RankLocations found;
+    for (const auto& rank : json.at("ranks")) {
+      found.nodes.push_back(rank.at("node"));
+      found.hosts.push_back(rank.at("host"));
+      found.switch_paths.push_back(rank.at("switch_path").is_null() ? "" : rank["switch_path"]);
+    }
+    if (std::ssize(found.hosts) != ranks) throw InputError("it is damaged: some ranks are missing");
+    if (json.contains("platform")) json["platform"].at("torus").get_to(found.torus_sides);
+    std::int64_t nodes = 1;
+    for (const int side : found.torus_sides) {
+      support::require_within(side, 1, support::max_ranks / nodes);
+      nodes *= side;
+    }
+    return found;
+  });
 }
 
 void RunDirectory::require_unused() const {

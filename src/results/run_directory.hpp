@@ -88,6 +88,17 @@ struct LaunchOrder {
 std::string to_json(const LaunchOrder& order);
 LaunchOrder parse_order(const std::string& text);
 
+/// Where the ranks of a launch ran.
+struct RankLocations {
+  /// These have an entry for each rank.
+  std::vector<int> nodes;
+  std::vector<std::string> hosts;
+  /// `top.s0.n1`; empty where unknown.
+  std::vector<std::string> switch_paths;
+  /// Of a simulated torus, which the nodes fill in their order.
+  std::vector<int> torus_sides;
+};
+
 class LaunchDirectory {
  public:
   explicit LaunchDirectory(fs::path path) : path_(std::move(path)) {}
@@ -101,6 +112,8 @@ class LaunchDirectory {
 
   void write_order(const LaunchOrder& order) const;
   LaunchOrder read_order() const;
+  /// Throws InputError, also if the launch has another number of ranks.
+  RankLocations read_rank_locations(int ranks) const;
 
  private:
   fs::path path_;

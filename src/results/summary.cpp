@@ -1,6 +1,7 @@
 #include "results/summary.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -15,7 +16,8 @@ namespace {
 template <class Field>
 std::vector<double> sorted_values(const RecordsByRound& records, Field field) {
   std::vector<double> values;
-  for (const auto& [round, record] : records) values.push_back(static_cast<double>(field(record)));
+  for (const auto& [round, record] : records)
+    values.push_back(static_cast<double>(std::invoke(field, record)));
   std::ranges::sort(values);
   return values;
 }
@@ -35,13 +37,12 @@ Estimate estimate_from(const RecordsByRound& records) {
   const auto median_of = [&](auto field) {
     return stats::quantile(sorted_values(records, field), 0.5);
   };
-  const std::vector<double> medians =
-      sorted_values(records, [](const Record& r) { return r.median_ns; });
+  const std::vector<double> medians = sorted_values(records, &Record::median_ns);
   Estimate estimate{
       .launches = static_cast<int>(records.size()),
       .median_ns = stats::quantile(medians, 0.5),
       .interval_ns = stats::median_interval(medians),
-      .p99_ns = median_of([](const Record& r) { return r.p99_ns; }),
+      .p99_ns = median_of(&Record::p99_ns),
       .first_call_ns = median_of([](const Record& r) { return r.outcome.first_call_ns; }),
       .setup_ns = median_of([](const Record& r) { return r.outcome.setup_ns; })};
   estimate.launch_medians_ns = medians;
@@ -93,9 +94,8 @@ std::optional<std::string> describe_allocations(const History& history) {
   constexpr std::size_t most_named = 4;
   std::set<std::string> mixed;
   for (const CaseHistory& known : history.cases) {
-    if (known.allocations.size() > 1) {
+    if (known.allocations.size() > 1)
       mixed.insert(known.allocations.begin(), known.allocations.end());
-    }
   }
   if (mixed.empty()) return std::nullopt;
   std::vector<std::string> names(mixed.begin(), mixed.end());

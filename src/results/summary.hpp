@@ -89,6 +89,8 @@ struct Row {
     return {which.call, which.algorithm, simulated, provenance.statistic};
   }
   bool is_imported() const { return !provenance.tool.empty(); }
+  /// It is 0 for a case without a time.
+  double median_ns() const { return estimate ? estimate->median_ns : 0; }
 };
 
 struct Summary {

@@ -122,4 +122,9 @@ std::string render(const Table& table, Format format) {
   return format == Format::json ? render_json(table) : render_text(table);
 }
 
+std::string render_compact(Table table) {
+  table.drop_blank_columns();
+  return render_text(table);
+}
+
 }  // namespace collscope::results

@@ -7,7 +7,7 @@
 namespace collscope::stats {
 namespace {
 
-// Rivals must meet several times, or a passing disturbance would hit only one of them.
+// Candidates must meet several times, or a passing disturbance would hit only one of them.
 constexpr int fewest_blocks = 4;
 // A block lasts this share of the time cap, within the limits below.
 constexpr std::int64_t blocks_per_cap = 12;
