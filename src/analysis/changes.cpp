@@ -10,6 +10,8 @@
 namespace collscope::analysis {
 namespace {
 
+using results::Row;
+
 // What tells a run's cases apart. What each run has only one of is no part of a case's name, so
 // that one library, setting or node count can be compared with another.
 class CaseNamer {
@@ -20,26 +22,24 @@ class CaseNamer {
     const auto varies = [&](auto value_of) {
       return std::ranges::any_of(std::array{&before, &after}, [&](const results::Summary* run) {
         std::set<decltype(value_of(run->rows.front()))> values;
-        for (const results::Row& row : run->rows) values.insert(value_of(row));
+        for (const Row& row : run->rows) values.insert(value_of(row));
         values.erase(std::nullopt);
         return values.size() > 1;
       });
     };
-    by_library_ = varies([](const results::Row& row) { return std::optional(row.which.library); });
-    by_settings_ =
-        varies([](const results::Row& row) { return std::optional(row.which.settings); });
-    by_moved_type_ = varies([](const results::Row& row) {
+    by_library_ = varies([](const Row& row) { return std::optional(row.which.library); });
+    by_settings_ = varies([](const Row& row) { return std::optional(row.which.settings); });
+    by_moved_type_ = varies([](const Row& row) {
       const Call& call = row.which.call;
       return only_moves(call) ? std::optional(call.datatype) : std::nullopt;
     });
     for (const results::Summary* run : {&before, &after}) {
       std::set<Name> names;
-      for (const results::Row& row : run->rows)
-        by_nodes_ = !names.insert((*this)(row)).second || by_nodes_;
+      for (const Row& row : run->rows) by_nodes_ = !names.insert((*this)(row)).second || by_nodes_;
     }
   }
 
-  Name operator()(const results::Row& row) const {
+  Name operator()(const Row& row) const {
     Call call = row.which.call;
     call.ranks_per_node = 0;
     if (!by_moved_type_ && only_moves(call)) {
@@ -48,11 +48,9 @@ class CaseNamer {
     }
     Settings settings = by_settings_ ? row.which.settings : Settings{};
     std::ranges::sort(settings);
-    return {call, row.which.algorithm,
-            !by_library_        ? ""
-            : row.is_imported() ? row.library
-                                : row.which.library,
-            settings, by_nodes_ ? row.nodes : 0};
+    const std::string& library = row.is_imported() ? row.library : row.which.library;
+    return {call, row.which.algorithm, by_library_ ? library : "", settings,
+            by_nodes_ ? row.nodes : 0};
   }
 
  private:
@@ -69,10 +67,10 @@ class CaseNamer {
 std::vector<CaseChange> pair_cases(const results::Summary& before, const results::Summary& after) {
   const CaseNamer name_for(before, after);
   std::map<CaseNamer::Name, CaseChange> pairs;
-  const auto has_outcome = [](const results::Row& row) { return row.status >= Status::ok; };
+  const auto has_outcome = [](const Row& row) { return row.status >= Status::ok; };
   for (const auto& [run, side] :
        {std::pair(&before, &CaseChange::before), std::pair(&after, &CaseChange::after)}) {
-    for (const results::Row& row : run->rows) {
+    for (const Row& row : run->rows) {
       if (!has_outcome(row) || !std::exchange(pairs[name_for(row)].*side, &row)) continue;
       throw InputError(fmt::format(
           "run {} has {} with {} twice, and either could be meant; choose one with --algorithms, "
@@ -80,7 +78,7 @@ std::vector<CaseChange> pair_cases(const results::Summary& before, const results
           run->name, describe(row.which.call), row.which.algorithm));
     }
   }
-  for (const results::Row& row : after.rows) {
+  for (const Row& row : after.rows) {
     const auto pair = pairs.find(name_for(row));
     if (pair != pairs.end() && pair->second.after == nullptr) pair->second.unmeasured = &row;
   }
@@ -107,8 +105,8 @@ bool examine(CaseChange& pair, double factor) {
     if (pair.change == Change::inconclusive) pair.doubt = Doubt::fails_in_both;
     return false;
   }
-  const double ratio = std::max(pair.after->estimate->median_ns, 1.0) /
-                       std::max(pair.before->estimate->median_ns, 1.0);
+  const double ratio =
+      std::max(pair.after->median_ns(), 1.0) / std::max(pair.before->median_ns(), 1.0);
   pair.ratio = ratio;
   if (pair.before->simulated && pair.after->simulated) {
     pair.change = ratio > factor       ? Change::slower
@@ -123,14 +121,14 @@ bool examine(CaseChange& pair, double factor) {
 }
 
 // A simulation would repeat exactly, so it stands for as many launches as its partner has.
-std::vector<double> times_of(const results::Row& row, const results::Row& partner) {
+std::vector<double> times_of(const Row& row, const Row& partner) {
   const results::Estimate& own = row.estimate.value();
   return row.simulated ? std::vector(partner.estimate.value().launches, own.median_ns)
                        : own.launch_medians_ns;
 }
 
 // Each number of launches that the case had before its present one allowed a look at it.
-int earlier_looks(const ComparedRun& run, const results::Row& row) {
+int earlier_looks(const ComparedRun& run, const Row& row) {
   const auto raised = run.manifest.raised_launches.find(run.id_of(row));
   if (raised == run.manifest.raised_launches.end()) return 0;
   int looks = 0;
@@ -155,12 +153,12 @@ void record(const stats::RegressionResult& result, CaseChange& pair) {
 }  // namespace
 
 ComparedRun chosen_cases_of(LoadedRun run, std::vector<int> ids) {
-  const std::vector<results::Row> all = std::exchange(run.summary.rows, {});
+  const std::vector<Row> all = std::exchange(run.summary.rows, {});
   for (const int id : ids) run.summary.rows.push_back(all[id]);
   return {run.directory, std::move(run.manifest), std::move(run.summary), std::move(ids)};
 }
 
-bool has_too_few_launches(const results::Row& row) {
+bool has_too_few_launches(const Row& row) {
   return !row.simulated && row.estimate.value().launches < stats::fewest_for_shift;
 }
 
@@ -205,27 +203,21 @@ results::Table changes_table(const std::vector<CaseChange>& changes) {
        "old_observed", "new_observed", "ratio", "p_value", "verdict", "doubt", "enough_launches"});
   for (const CaseChange& pair : changes) {
     std::vector<results::Cell>& cells = table.rows.emplace_back(results::case_cells(pair.row()));
-    const auto add_both = [&](auto cell_of) {
-      for (const results::Row* row : {pair.before, pair.after}) {
-        cells.push_back(row != nullptr ? results::Cell{cell_of(*row)} : results::Cell{});
-      }
+    const auto add_both = [&](auto value_of) {
+      for (const Row* row : {pair.before, pair.after})
+        cells.push_back(row != nullptr ? results::Cell{value_of(*row)} : results::Cell{});
     };
-    add_both([](const results::Row& row) { return std::string(name_of(row.status)); });
-    add_both([](const results::Row& row) {
-      return std::int64_t{row.estimate ? row.estimate->launches : 0};
+    add_both([](const Row& row) { return std::string(name_of(row.status)); });
+    add_both([](const Row& row) { return Count{row.estimate ? row.estimate->launches : 0}; });
+    add_both([](const Row& row) {
+      return results::cell_if(row.estimate.has_value(), row.median_ns() / 1e3);
     });
-    add_both([](const results::Row& row) {
-      return row.estimate ? results::Cell{row.estimate->median_ns / 1e3} : results::Cell{};
-    });
-    add_both([](const results::Row& row) { return row.observed.algorithm; });
+    add_both([](const Row& row) { return row.observed.algorithm; });
     cells.insert(cells.end(),
-                 {pair.ratio ? results::Cell{*pair.ratio} : results::Cell{},
-                  pair.p_value ? results::Cell{*pair.p_value} : results::Cell{},
+                 {results::cell_of(pair.ratio), results::cell_of(pair.p_value),
                   std::string(name_of(pair.change)),
-                  pair.doubt != Doubt::none ? results::Cell{std::string(name_of(pair.doubt))}
-                                            : results::Cell{},
-                  pair.enough_launches > 0 ? results::Cell{std::int64_t{pair.enough_launches}}
-                                           : results::Cell{}});
+                  results::cell_if(pair.doubt != Doubt::none, std::string(name_of(pair.doubt))),
+                  results::cell_if(pair.enough_launches > 0, Count{pair.enough_launches})});
   }
   return table;
 }

@@ -25,14 +25,11 @@ constexpr std::array<std::pair<const char*, const char*>, 11> sections{
      {"skip", "Skipped"},
      {"caveat", "Limits"}}};
 
-// A row that has a time.
-struct Timed {
-  const results::Row* row;
-  const results::Estimate* estimate;
-};
+std::string case_name(const results::Row* row) {
+  return row->which.algorithm + ", " + describe(row->which.call);
+}
 
-void add_settings(const results::Summary& summary, const std::vector<Timed>& all,
-                  std::vector<Conclusion>& into) {
+void add_settings(const results::Summary& summary, std::vector<Conclusion>& into) {
   const bool with_library = summary.has_several_libraries();
   const auto name_of_setup = [&](const results::Row& row) {
     const std::string text = results::configuration_of(row, with_library);
@@ -45,18 +42,18 @@ void add_settings(const results::Summary& summary, const std::vector<Timed>& all
   };
   std::map<results::Row::SetupKey, std::string> firsts;
   std::map<std::pair<std::string, std::string>, std::map<int, Effect>> effects;
-  for (const auto& [row, estimate] : all) {
+  for (const results::Row& row : summary.rows) {
+    if (!row.estimate) continue;
     const std::string& first =
-        firsts.try_emplace(row->setup_key(), name_of_setup(*row)).first->second;
-    if (!row->against_first) continue;
-    const stats::Comparison& comparison = *row->against_first;
-    Effect& effect = effects[{name_of_setup(*row), first}][comparison.direction];
+        firsts.try_emplace(row.setup_key(), name_of_setup(row)).first->second;
+    if (!row.against_first) continue;
+    const stats::Comparison& comparison = *row.against_first;
+    Effect& effect = effects[{name_of_setup(row), first}][comparison.direction];
     ++effect.cases;
     const double factor = std::max(comparison.speedup, 1 / comparison.speedup);
     if (factor <= effect.factor) continue;
     effect.factor = factor;
-    effect.where = fmt::format("{}, {}{}", row->which.algorithm, describe(row->which.call),
-                               comparison.interval || row->simulated ? "" : "; unconfirmed");
+    effect.where = case_name(&row) + (comparison.interval || row.simulated ? "" : "; unconfirmed");
   }
   for (auto& [setups, by_direction] : effects) {
     const Count cases = by_direction[1].cases + by_direction[0].cases + by_direction[-1].cases;
@@ -76,44 +73,48 @@ void add_settings(const results::Summary& summary, const std::vector<Timed>& all
   }
 }
 
-void add_noise(const std::vector<Timed>& all, std::vector<Conclusion>& into) {
+void add_interval_widths(const results::Summary& summary, std::vector<Conclusion>& into) {
   constexpr double wide = 0.2;
-  constexpr double long_tail = 5;
   std::vector<double> widths;
   std::pair<double, const results::Row*> widest{0, nullptr};
-  std::pair<double, const results::Row*> longest{0, nullptr};
-  Count tails = 0;
-  for (const auto& [row, estimate] : all) {
-    if (estimate->median_ns <= 0) continue;
-    if (const std::optional<stats::Interval>& interval = estimate->interval_ns) {
-      widths.push_back((interval->high - interval->low) / estimate->median_ns);
-      if (widths.back() > widest.first) widest = {widths.back(), row};
-    }
-    const double tail = estimate->p99_ns / estimate->median_ns;
-    tails += tail > long_tail ? 1 : 0;
-    if (tail > longest.first) longest = {tail, row};
+  for (const results::Row& row : summary.rows) {
+    if (!row.estimate || row.median_ns() <= 0) continue;
+    const std::optional<stats::Interval>& interval = row.estimate->interval_ns;
+    if (!interval) continue;
+    widths.push_back((interval->high - interval->low) / row.median_ns());
+    if (widths.back() > widest.first) widest = {widths.back(), &row};
   }
-  const auto name = [](const results::Row* row) {
-    return row->which.algorithm + ", " + describe(row->which.call);
-  };
-  if (!widths.empty()) {
-    const auto noisy = std::ranges::count_if(widths, [&](double width) { return width > wide; });
-    std::string text = fmt::format("A typical 95% interval spans {:.1f}% of its median",
-                                   100 * stats::median(widths));
-    text += noisy == 0 ? ", and none more than 20%."
-                       : fmt::format(
-                             ". In {} of {} it spans more than 20%, and up to {:.0f}% ({}); "
-                             "more launches or a quieter machine would narrow it.",
-                             noisy, support::plural(std::ssize(widths), "case"), 100 * widest.first,
-                             name(widest.second));
-    into.push_back({"noise", text});
+  if (widths.empty()) return;
+  const auto noisy = std::ranges::count_if(widths, [&](double width) { return width > wide; });
+  std::string text = fmt::format("A typical 95% interval spans {:.1f}% of its median",
+                                 100 * stats::median(widths));
+  text += noisy == 0 ? ", and none more than 20%."
+                     : fmt::format(
+                           ". In {} of {} it spans more than 20%, and up to {:.0f}% ({}); "
+                           "more launches or a quieter machine would narrow it.",
+                           noisy, support::plural(std::ssize(widths), "case"), 100 * widest.first,
+                           case_name(widest.second));
+  into.push_back({"noise", text});
+}
+
+void add_long_tails(const results::Summary& summary, std::vector<Conclusion>& into) {
+  constexpr double long_tail = 5;
+  std::pair<double, const results::Row*> longest{0, nullptr};
+  Count timed = 0;
+  Count tails = 0;
+  for (const results::Row& row : summary.rows) {
+    if (!row.estimate) continue;
+    ++timed;
+    const double tail = row.median_ns() > 0 ? row.estimate->p99_ns / row.median_ns() : 0;
+    tails += tail > long_tail ? 1 : 0;
+    if (tail > longest.first) longest = {tail, &row};
   }
   if (tails == 0) return;
   into.push_back(
       {"noise", fmt::format("In {} of {} the 99th percentile is more than five times the "
                             "median, and up to {} ({}).",
-                            tails, support::plural(std::ssize(all), "case"),
-                            format_factor(longest.first), name(longest.second))});
+                            tails, support::plural(timed, "case"), format_factor(longest.first),
+                            case_name(longest.second))});
 }
 
 auto section_of(const Conclusion& conclusion) {
@@ -124,14 +125,11 @@ auto section_of(const Conclusion& conclusion) {
 }  // namespace
 
 std::vector<Conclusion> draw_conclusions(const results::Summary& summary) {
-  std::vector<Timed> all;
-  for (const results::Row& row : summary.rows) {
-    if (row.estimate) all.push_back({&row, &*row.estimate});
-  }
   std::vector<Conclusion> conclusions = judge_algorithms(summary);
   conclusions.push_back({"headline", results::headline_of(summary)});
-  add_settings(summary, all, conclusions);
-  add_noise(all, conclusions);
+  add_settings(summary, conclusions);
+  add_interval_widths(summary, conclusions);
+  add_long_tails(summary, conclusions);
   const auto add = [&](const char* kind, const std::vector<std::string>& sentences) {
     for (const std::string& sentence : sentences) conclusions.push_back({kind, sentence});
   };
@@ -155,8 +153,8 @@ std::string render(const std::vector<Conclusion>& conclusions, results::Format f
   std::string_view section;
   for (const Conclusion& it : conclusions) {
     const std::string_view title = section_of(it)->second;
-    table.rows.push_back({it.kind, std::string(title), it.text,
-                          it.factor > 0 ? results::Cell{it.factor} : results::Cell{}});
+    table.rows.push_back(
+        {it.kind, std::string(title), it.text, results::cell_if(it.factor > 0, it.factor)});
     if (std::exchange(section, title) != title) text += fmt::format("\n{}:\n", title);
     text += fmt::format("{}{}\n", title.empty() ? "" : "  ", it.text);
   }

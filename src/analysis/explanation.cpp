@@ -50,7 +50,7 @@ std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<i
     const int launch = it.breakdown ? it.breakdown->launch : known.rounds.begin()->second.launch;
     const int ranks = row.which.call.world_ranks();
     if (!locations.contains(launch)) {
-      locations[launch] = results::read_whereabouts(run.directory.launch(launch), ranks);
+      locations[launch] = run.directory.launch(launch).read_rank_locations(ranks);
     }
     it.hosts = locations[launch].hosts;
     if (it.breakdown) add_phases(it, *it.breakdown, locations[launch], run.summary.method.sync);

@@ -151,13 +151,14 @@ results::Table system_differences(const SystemDescription& before, const SystemD
   return table;
 }
 
-results::Table with_readable_names(results::Table table) {
+std::string render_properties(results::Table table, results::Format format) {
+  if (format != results::Format::text) return render(table, format);
   for (std::vector<results::Cell>& row : table.rows) {
     auto& property = std::get<std::string>(row.front());
     if (property == "cores") property += " (in a rank's binding)";
     if (property == "numa_nodes") property += " (ids in a rank's binding)";
   }
-  return table;
+  return render(table, format);
 }
 
 }  // namespace collscope::analysis

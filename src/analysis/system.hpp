@@ -22,7 +22,7 @@ std::set<std::string> software_changed_after(const results::RunDirectory& run, i
 results::Table system_table(const SystemDescription& system, bool all);
 /// The columns `property`, `old` and `new`, for the properties that differ.
 results::Table system_differences(const SystemDescription& before, const SystemDescription& after);
-/// For a person: marks the properties in either table that describe a rank and not the machine.
-results::Table with_readable_names(results::Table table);
+/// Renders either table. In text, it marks the properties that describe a rank and not the machine.
+std::string render_properties(results::Table table, results::Format format);
 
 }  // namespace collscope::analysis

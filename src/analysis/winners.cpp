@@ -13,34 +13,32 @@
 namespace collscope::analysis {
 namespace {
 
-using Rows = std::vector<const results::Row*>;
+using results::Row;
+
+using Rows = std::vector<const Row*>;
 
 // What one size of a call shows. The last three leave it open whether the default holds.
 enum class SizeVerdict { uncompared, loses, holds, few_launches, coarse_timer, wide_interval };
 
 struct SizeResult {
   Rows leaders{};
-  const results::Row* baseline = nullptr;
+  const Row* baseline = nullptr;
   SizeVerdict verdict = SizeVerdict::uncompared;
   // Those that beat the default, with the fastest first; or those that still might.
   Rows challengers{};
 };
 using SizeResults = std::vector<SizeResult>;
 
-std::string size_text_of(const results::Row* row) {
+std::string size_text_of(const Row* row) {
   return support::format_size(row->which.call.bytes());
 }
 
-stats::Comparison gain_of(const results::Row* row) {
+stats::Comparison gain_of(const Row* row) {
   return row->comparison.value_or(stats::Comparison{});
 }
 
-double median_ns_of(const results::Row* row) {
-  return row->estimate ? row->estimate->median_ns : 0;
-}
-
 // Judges the default against one candidate that is not shown to beat it.
-SizeVerdict verdict_against(const results::Row* candidate) {
+SizeVerdict verdict_against(const Row* candidate) {
   const stats::Comparison gain = gain_of(candidate);
   if (candidate->simulated) return SizeVerdict::holds;
   if (gain.is_below_step) return SizeVerdict::coarse_timer;
@@ -51,33 +49,31 @@ SizeVerdict verdict_against(const results::Row* candidate) {
 
 SizeResult judge_size(Rows candidates) {
   SizeResult result{results::leaders_among(candidates)};
-  const auto baseline = std::ranges::find_if(candidates, &results::Row::is_baseline);
+  const auto baseline = std::ranges::find_if(candidates, &Row::is_baseline);
   if (baseline == candidates.end()) return result;
   result.baseline = *baseline;
   // A case that fell back is not the algorithm that it names.
-  std::erase_if(candidates, [](const results::Row* row) {
-    return row->is_baseline || row->observed.fell_back;
-  });
+  std::erase_if(candidates,
+                [](const Row* row) { return row->is_baseline || row->observed.fell_back; });
   if (candidates.empty()) return result;
-  std::ranges::stable_sort(candidates, {}, [](const results::Row* row) {
-    return std::pair(!row->tied_with_best, median_ns_of(row));
+  std::ranges::stable_sort(candidates, {}, [](const Row* row) {
+    return std::pair(!row->tied_with_best, row->median_ns());
   });
   const auto keep = [&](auto test) {
     std::ranges::copy_if(candidates, std::back_inserter(result.challengers), test);
   };
-  if (!result.baseline->tied_with_best)
-    keep([](const results::Row* r) { return gain_of(r).direction > 0; });
+  if (!result.baseline->tied_with_best) keep([](const Row* r) { return gain_of(r).direction > 0; });
   if (!result.challengers.empty()) {
     result.verdict = SizeVerdict::loses;
     return result;
   }
-  for (const results::Row* candidate : candidates)
+  for (const Row* candidate : candidates)
     result.verdict = std::max(result.verdict, verdict_against(candidate));
-  keep([&](const results::Row* candidate) { return verdict_against(candidate) == result.verdict; });
+  keep([&](const Row* candidate) { return verdict_against(candidate) == result.verdict; });
   return result;
 }
 
-std::string evidence_for(const results::Row* row) {
+std::string evidence_for(const Row* row) {
   if (row->simulated) return "simulated";
   if (const std::optional<stats::Interval> gain = gain_of(row).interval) {
     return fmt::format("95% interval {} to {}", format_factor(gain->low),
@@ -91,10 +87,9 @@ std::string evidence_for(const results::Row* row) {
 
 // Those of `candidates` whose algorithm is also among `others`.
 Rows also_among(Rows candidates, const Rows& others) {
-  std::erase_if(candidates, [&](const results::Row* row) {
-    return std::ranges::none_of(others, [&](const results::Row* other) {
-      return other->which.algorithm == row->which.algorithm;
-    });
+  std::erase_if(candidates, [&](const Row* row) {
+    return std::ranges::none_of(
+        others, [&](const Row* other) { return other->which.algorithm == row->which.algorithm; });
   });
   return candidates;
 }
@@ -140,13 +135,13 @@ Conclusion describe_loss(const SizeResults& sizes, std::size_t compared) {
   const SizeResults lost = with_verdict(sizes, SizeVerdict::loses, SizeVerdict::loses);
   const SizeResult& worst = *std::ranges::max_element(
       lost, {}, [](const SizeResult& it) { return gain_of(it.challengers.front()).speedup; });
-  const results::Row* winner = worst.challengers.front();
+  const Row* winner = worst.challengers.front();
   const double factor = gain_of(winner).speedup;
   std::string text =
       fmt::format("at {} the default is {} slower than {} ({} against {}; {})",
                   size_text_of(winner), format_factor(factor), winner->which.algorithm,
-                  support::format_time(median_ns_of(worst.baseline)),
-                  support::format_time(median_ns_of(winner)), evidence_for(winner));
+                  support::format_time(worst.baseline->median_ns()),
+                  support::format_time(winner->median_ns()), evidence_for(winner));
   Rows tied = worst.leaders;
   if (std::erase(tied, winner) > 0 && !tied.empty())
     text += ", which is tied with " + results::names_of(tied);
@@ -173,7 +168,7 @@ std::string describe_sizes(const SizeResults& sizes, std::size_t compared) {
 
 // Says why the sizes, which all have the same verdict, are open, and what would settle them.
 std::string describe_doubt(const SizeResults& sizes) {
-  const results::Row& baseline = *sizes.front().baseline;
+  const Row& baseline = *sizes.front().baseline;
   if (sizes.front().verdict == SizeVerdict::few_launches) {
     return fmt::format(
         "no algorithm is clearly ahead of the default, but it takes {} launches to tell",
@@ -187,9 +182,9 @@ std::string describe_doubt(const SizeResults& sizes) {
                        support::format_time(baseline.timer_step_ns),
                        baseline.is_imported() ? "`collscope run --sync batch`" : "--sync batch");
   }
-  std::pair<double, const results::Row*> most{0, &baseline};
+  std::pair<double, const Row*> most{0, &baseline};
   for (const SizeResult& size : sizes) {
-    for (const results::Row* candidate : size.challengers) {
+    for (const Row* candidate : size.challengers) {
       const double high = gain_of(candidate).interval.value_or(stats::Interval{}).high;
       if (high > most.first) most = {high, candidate};
     }
@@ -232,7 +227,7 @@ std::optional<Conclusion> describe_fastest(const std::map<Count, Rows>& by_size)
   std::vector<Rows> leaders;
   for (const auto& [count, candidates] : by_size) {
     const bool counts =
-        candidates.size() > 1 && std::ranges::none_of(candidates, &results::Row::is_baseline);
+        candidates.size() > 1 && std::ranges::none_of(candidates, &Row::is_baseline);
     leaders.push_back(counts ? results::leaders_among(candidates) : Rows{});
   }
   const std::string ranges = ranges_of(leaders);
@@ -248,7 +243,7 @@ std::string format_factor(double factor) {
 std::vector<Conclusion> judge_algorithms(const results::Summary& summary) {
   const bool with_library = summary.has_several_libraries();
   std::map<std::pair<Call, std::string>, std::map<Count, Rows>> calls;
-  for (const results::Row& row : summary.rows) {
+  for (const Row& row : summary.rows) {
     if (!row.estimate) continue;
     Call call = row.which.call;
     const Count count = std::exchange(call.count, 0);

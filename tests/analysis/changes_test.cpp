@@ -90,10 +90,11 @@ TEST(Comparability, AMeanOverRanksCannotClearANewRun) {
 TEST(SystemTable, APersonIsToldWhatDescribesOnlyARank) {
   const results::Table table =
       system_table({{"cores", {"1"}}, {"cpu", {"Xeon"}}, {"numa_nodes", {"0"}}}, false);
-  EXPECT_THAT(render(table, results::Format::csv), HasSubstr("\ncores,1\n"));
-  EXPECT_THAT(
-      render(with_readable_names(table), results::Format::csv),
-      HasSubstr("cores (in a rank's binding),1\ncpu,Xeon\nnuma_nodes (ids in a rank's binding),0"));
+  EXPECT_THAT(render_properties(table, results::Format::csv), HasSubstr("\ncores,1\n"));
+  const std::string text = render_properties(table, results::Format::text);
+  EXPECT_THAT(text, HasSubstr("  cores (in a rank's binding)  "));
+  EXPECT_THAT(text, HasSubstr("  cpu  "));
+  EXPECT_THAT(text, HasSubstr("  numa_nodes (ids in a rank's binding)  0\n"));
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ TEST(TrafficCounting, OnlyADeepNetworkFillsTheColumnsOfMiddleLevels) {
   topology::Network deep = flat;
   deep.levels.assign(3, flat.groups());
   const CaseMessages messages{{.ranks = 2}, std::nullopt, {{Flow{0, 1, 100}}}};
-  TrafficCounter counter(TrafficCounter::Mode::total, {});
+  TrafficCounter counter(TrafficOptions{}, {});
   counter.add_alternatives({{{}, messages, flat}, {{}, messages, deep}});
   EXPECT_EQ(column_named(counter.finish().table, "level2_bytes"),
             (std::vector<results::Cell>{{}, Count{100}}));

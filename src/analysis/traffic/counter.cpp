@@ -18,17 +18,15 @@ std::vector<results::Cell> led_by(const Counted& subject,
   return cells;
 }
 
-results::Cell name_cell(const topology::LinkLoad& load) {
-  return load.name.empty() ? results::Cell{} : load.name;
-}
-
 }  // namespace
 
-TrafficCounter::TrafficCounter(Mode mode, std::vector<std::string> leading)
-    : mode_(mode), report_{{std::move(leading)}} {
+TrafficCounter::TrafficCounter(const TrafficOptions& options, std::vector<std::string> leading)
+    : reorders_(!options.host_file.empty()),
+      by_step_(options.steps && !reorders_),
+      report_{{std::move(leading)}} {
   std::vector<std::string>& columns = report_.table.columns;
-  if (mode == Mode::by_step) columns.insert(columns.end(), {"step", "phase"});
-  if (mode == Mode::reorder) columns.emplace_back("order");
+  if (by_step_) columns.insert(columns.end(), {"step", "phase"});
+  if (reorders_) columns.emplace_back("order");
   std::ranges::copy(
       support::split("total_bytes,total_messages,node_bytes,node_messages,switch_bytes,"
                      "switch_messages,global_bytes,global_messages,hop_bytes,reduction_percent,"
@@ -38,10 +36,10 @@ TrafficCounter::TrafficCounter(Mode mode, std::vector<std::string> leading)
 }
 
 void TrafficCounter::add_alternatives(const std::vector<Counted>& cases) {
-  if (mode_ == Mode::reorder) return reorder(cases);
+  if (reorders_) return reorder(cases);
   std::optional<topology::Traffic> first;
   for (const Counted& subject : cases) {
-    if (mode_ == Mode::by_step) {
+    if (by_step_) {
       add_steps(subject);
       continue;
     }
@@ -93,9 +91,8 @@ void TrafficCounter::reorder(const std::vector<Counted>& cases) {
   add_row(led_by(subject, {"given"}), subject.network, before);
   add_row(led_by(subject, {"suggested"}), better, subject.messages.traffic_on(better), &before);
   report_.host_file = topology::host_file_of(better);
-  if (better.hosts == subject.network.hosts) {
+  if (better.hosts == subject.network.hosts)
     spdlog::info("no better order than the given one was found");
-  }
 }
 
 void TrafficCounter::add_row(std::vector<results::Cell> leading, const topology::Network& network,
@@ -110,13 +107,12 @@ void TrafficCounter::add_row(std::vector<results::Cell> leading, const topology:
     row.insert(row.end(), {volume.bytes, volume.messages});
   }
   const bool compares = baseline != nullptr && (burden(*baseline) > 0 || burden(traffic) == 0);
-  const topology::LinkLoad link = traffic.busiest_link();
-  const topology::LinkLoad uplink = traffic.busiest_uplink();
-  row.insert(row.end(), {is_torus ? results::Cell{traffic.hop_bytes} : results::Cell{},
-                         compares ? results::Cell{100 * (burden(*baseline) - burden(traffic)) /
-                                                  std::max(burden(*baseline), 1.0)}
-                                  : results::Cell{},
-                         name_cell(link), link.bytes, name_cell(uplink), uplink.bytes});
+  const double before = baseline != nullptr ? burden(*baseline) : 0;
+  const double saved_percent = 100 * (before - burden(traffic)) / std::max(before, 1.0);
+  row.insert(row.end(), {results::cell_if(is_torus, traffic.hop_bytes),
+                         results::cell_if(compares, saved_percent)});
+  for (const topology::LinkLoad& load : {traffic.busiest_link(), traffic.busiest_uplink()})
+    row.insert(row.end(), {results::cell_if(!load.name.empty(), load.name), load.bytes});
   // The levels between the switches and the groups get their columns as they turn up.
   std::vector<std::string>& columns = report_.table.columns;
   for (std::size_t level = 1; level + 1 < traffic.across.size(); ++level) {

@@ -7,6 +7,15 @@
 
 namespace collscope::analysis {
 
+struct TrafficOptions {
+  /// A run directory, a CSV file of allocations, or nothing.
+  std::string source;
+  std::map<std::string, std::string> flags;
+  NetworkOptions network;
+  bool steps = false;
+  std::string host_file;
+};
+
 /// One case on one network.
 struct Counted {
   /// These cells say whose traffic it is.
@@ -23,10 +32,8 @@ struct TrafficReport {
 
 class TrafficCounter {
  public:
-  enum class Mode { total, by_step, reorder };
-
   /// `leading` names the cells that each case brings.
-  TrafficCounter(Mode mode, std::vector<std::string> leading);
+  TrafficCounter(const TrafficOptions& options, std::vector<std::string> leading);
 
   /// Adds the algorithms of one call. Each is compared with the first.
   void add_alternatives(const std::vector<Counted>& cases);
@@ -38,7 +45,8 @@ class TrafficCounter {
   void add_row(std::vector<results::Cell> leading, const topology::Network& network,
                const topology::Traffic& traffic, const topology::Traffic* baseline = nullptr);
 
-  Mode mode_;
+  bool reorders_;
+  bool by_step_;
   TrafficReport report_;
 };
 

@@ -121,12 +121,10 @@ Networks::Networks(NetworkOptions options)
 
 topology::Network Networks::of_flags(int ranks) {
   const bool is_shape = topology_.paths.empty() && !topology_.is_empty();
-  if (const auto job = site::current_slurm_job(); job && options_.groups.empty() && !is_shape) {
-    if (options_.hosts.empty()) options_.hosts = job->node_list;
-  }
-  if (options_.groups.empty() && topology_.is_empty() && host::find_program("scontrol") &&
-      site::current_slurm_job()) {
-    topology_ = with_notes_logged(ask_slurm());
+  if (const auto job = site::current_slurm_job(); job && options_.groups.empty()) {
+    if (options_.hosts.empty() && !is_shape) options_.hosts = job->node_list;
+    if (topology_.is_empty() && host::find_program("scontrol"))
+      topology_ = with_notes_logged(ask_slurm());
   }
   return of_allocation(options_.groups, options_.hosts, ranks);
 }
@@ -168,7 +166,7 @@ const topology::Network& Networks::of_launch(const results::RunDirectory& run, i
   if (!by_launch_.contains(launch)) {
     by_launch_.emplace(launch,
                        options_.groups.empty() && options_.hosts.empty()
-                           ? of_locations(run, results::read_whereabouts(run.launch(launch), ranks))
+                           ? of_locations(run, run.launch(launch).read_rank_locations(ranks))
                            : of_allocation(options_.groups, options_.hosts, ranks));
   }
   return by_launch_.at(launch);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "results/history.hpp"
-#include "results/rank_locations.hpp"
 #include "topology/flows.hpp"
 #include "topology/traffic.hpp"
 

@@ -50,12 +50,10 @@ class PlannedCases {
       for (const auto& [which, messages] : entries) {
         const Call& call = which.call;
         std::vector<results::Cell> cells = leading;
-        cells.insert(
-            cells.end(),
-            {std::string(name_of(call.collective)), which.algorithm, std::int64_t{call.ranks},
-             std::int64_t{network.placement.nodes()}, call.bytes(),
-             std::string(name_of(call.datatype)),
-             has_root(call.collective) ? results::Cell{std::int64_t{call.root}} : results::Cell{}});
+        cells.insert(cells.end(), {std::string(name_of(call.collective)), which.algorithm,
+                                   Count{call.ranks}, Count{network.placement.nodes()},
+                                   call.bytes(), std::string(name_of(call.datatype)),
+                                   results::cell_if(has_root(call.collective), Count{call.root})});
         cases.push_back({std::move(cells), messages, network});
       }
       counter.add_alternatives(cases);
@@ -103,17 +101,11 @@ std::vector<std::pair<std::string, std::string>> columns_to_keep(const CsvReader
   return kept;
 }
 
-TrafficCounter counter_for(const TrafficOptions& options, std::vector<std::string> leading) {
-  using Mode = TrafficCounter::Mode;
-  const Mode mode = options.steps ? Mode::by_step : Mode::total;
-  return {options.host_file.empty() ? mode : Mode::reorder, std::move(leading)};
-}
-
 }  // namespace
 
 TrafficReport count_flags(const TrafficOptions& options, Networks& networks) {
   PlannedCases planned(options.flags);
-  TrafficCounter counter = counter_for(options, PlannedCases::columns());
+  TrafficCounter counter(options, PlannedCases::columns());
   planned.count_on(networks.of_flags(planned.ranks()), {}, counter);
   return counter.finish();
 }
@@ -139,7 +131,7 @@ TrafficReport count_allocations(const TrafficOptions& options, const Networks& n
   for (const auto& [name, shown] : kept) columns.push_back(shown);
   std::ranges::copy(PlannedCases::columns(), std::back_inserter(columns));
   PlannedCases planned(options.flags);
-  TrafficCounter counter = counter_for(options, columns);
+  TrafficCounter counter(options, columns);
   for (CsvReader::Cells row; reader.next(row);) {
     const auto cell = [&](const std::string& name) {
       const std::size_t column = reader.column(name).value_or(row.size());
@@ -173,7 +165,7 @@ TrafficReport count_run(const TrafficOptions& options, Networks& networks, const
     if (run.summary.rows[id].estimate)
       alike[{which.call, which.library, which.settings}].push_back(id);
   }
-  TrafficCounter counter = counter_for(options, results::case_table({}).columns);
+  TrafficCounter counter(options, results::case_table({}).columns);
   std::set<std::string> unknown;
   bool has_any = false;
   for (const auto& [key, same_call] : alike) {

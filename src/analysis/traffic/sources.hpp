@@ -6,15 +6,6 @@
 
 namespace collscope::analysis {
 
-struct TrafficOptions {
-  /// A run directory, a CSV file of allocations, or nothing.
-  std::string source;
-  std::map<std::string, std::string> flags;
-  NetworkOptions network;
-  bool steps = false;
-  std::string host_file;
-};
-
 /// Counts the reference algorithms that the flags name, on the network that they describe.
 TrafficReport count_flags(const TrafficOptions& options, Networks& networks);
 /// Counts those algorithms on each allocation that the CSV file `options.source` lists.
