@@ -111,7 +111,7 @@ struct DrawOptions {
   std::vector<std::string> flags;
 };
 
-int plot_command(const DrawOptions& options);
+int plot_command(DrawOptions options);
 int report_command(const DrawOptions& options);
 /// The interpreter that draws. Throws MachineError.
 fs::path find_python();

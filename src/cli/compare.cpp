@@ -95,15 +95,16 @@ std::string render_changes(std::vector<analysis::CaseChange> changes, double fac
   tally.reserve(counts.size());
   for (const auto& [change, count] : counts)
     tally.push_back(fmt::format("{} {}", count, name_of(change)));
-  const std::size_t hidden = changes.size() - table.rows.size();
-  table.drop_blank_columns();
-  return fmt::format(
-      "{} at a threshold of {:g}%: {}\n{}{}{}", support::plural(std::ssize(changes), "case"),
-      100 * (factor - 1), fmt::join(tally, ", "),
-      table.rows.empty() ? "" : "\n" + render(table, results::Format::text),
-      hidden > 0 && !table.rows.empty() ? fmt::format("  and {} more; see --all\n", hidden) : "",
-      table.rows.size() > 1 ? "  Rows are sorted by verdict, worst first, and then by change.\n"
-                            : "");
+  std::string text =
+      fmt::format("{} at a threshold of {:g}%: {}\n", support::plural(std::ssize(changes), "case"),
+                  100 * (factor - 1), fmt::join(tally, ", "));
+  const std::size_t shown = table.rows.size();
+  if (shown == 0) return text;
+  text += "\n" + render_compact(table);
+  if (shown < changes.size())
+    text += fmt::format("  and {} more; see --all\n", changes.size() - shown);
+  if (shown > 1) text += "  Rows are sorted by verdict, worst first, and then by change.\n";
+  return text;
 }
 
 std::string render_environment(results::Table differences, bool all) {
@@ -120,7 +121,7 @@ std::string render_environment(results::Table differences, bool all) {
     }
   }
   return fmt::format("\nThe environments differ:\n{}{}",
-                     render(analysis::with_readable_names(differences), results::Format::text),
+                     analysis::render_properties(differences, results::Format::text),
                      hidden > 0 ? fmt::format("  and {} more; see --environment\n", hidden) : "");
 }
 
@@ -192,10 +193,7 @@ int compare_command(const CompareOptions& options, results::Display display) {
       analysis::describe_system(results::RunDirectory(options.old_run)),
       analysis::describe_system(results::RunDirectory(options.new_run)));
   if (options.environment) {
-    print(render(display.format == results::Format::text
-                     ? analysis::with_readable_names(environment)
-                     : environment,
-                 display.format));
+    print(analysis::render_properties(environment, display.format));
     return support::exit_done;
   }
   const analysis::ComparedRun before = read_side(options.old_run, options);
@@ -206,7 +204,7 @@ int compare_command(const CompareOptions& options, results::Display display) {
       analysis::judge_run(before, after, changes, factor, options.strict);
   const std::string conclusion = render_verdict(verdict, before, after, changes, factor);
   const int exit_code = verdict.exit_code();
-  if (display.format != results::Format::text) {
+  if (!display.is_text()) {
     print(render(analysis::changes_table(changes), display.format));
     if (exit_code != support::exit_done) spdlog::warn("{}", support::trim(conclusion));
     return exit_code;

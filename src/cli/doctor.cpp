@@ -12,6 +12,8 @@
 namespace collscope::cli {
 namespace {
 
+using Level = site::Finding::Level;
+
 site::Finding examine_python() {
   const char* remedy =
       "run scripts/setup, name another in COLLSCOPE_PYTHON, or plot on another machine";
@@ -20,11 +22,11 @@ site::Finding examine_python() {
     const char* check =
         "from importlib.util import find_spec as f; exit(not (f('pandas') and f('matplotlib')))";
     if (host::run_and_capture({{}, {python, "-c", check}}).status == 0) {
-      return {"plots", site::Finding::Level::ok, python + " has pandas and matplotlib"};
+      return {"plots", Level::ok, python + " has pandas and matplotlib"};
     }
-    return {"plots", site::Finding::Level::warning, python + " lacks pandas or matplotlib", remedy};
+    return {"plots", Level::warning, python + " lacks pandas or matplotlib", remedy};
   } catch (const MachineError&) {
-    return {"plots", site::Finding::Level::warning, "there is no Python", remedy};
+    return {"plots", Level::warning, "there is no Python", remedy};
   }
 }
 
@@ -47,14 +49,12 @@ int doctor_command(const std::string& site, results::Display display) {
     text += fmt::format("{:8} {}: {}\n", name, subject, finding);
     if (!remedy.empty()) text += fmt::format("{:8} -> {}\n", "", remedy);
   }
-  const auto count = [&](site::Finding::Level level) {
-    return std::ranges::count(findings, level, &site::Finding::level);
-  };
-  text +=
-      fmt::format("\n{}, {}\n", support::plural(count(site::Finding::Level::problem), "problem"),
-                  support::plural(count(site::Finding::Level::warning), "warning"));
-  print(display.format == results::Format::text ? text : render(table, display.format));
-  return count(site::Finding::Level::problem) > 0 ? support::exit_stopped : support::exit_done;
+  const auto problems = std::ranges::count(findings, Level::problem, &site::Finding::level);
+  const auto warnings = std::ranges::count(findings, Level::warning, &site::Finding::level);
+  text += fmt::format("\n{}, {}\n", support::plural(problems, "problem"),
+                      support::plural(warnings, "warning"));
+  print(display.is_text() ? text : render(table, display.format));
+  return problems > 0 ? support::exit_stopped : support::exit_done;
 }
 
 }  // namespace collscope::cli

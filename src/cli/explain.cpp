@@ -15,30 +15,29 @@
 namespace collscope::cli {
 namespace {
 
-std::string caveats_on(const std::vector<analysis::Explanation>& cases, const Method& method,
+std::string caveats_on(const std::vector<Explanation>& cases, const Method& method,
                        const analysis::Networks& networks) {
   const auto any = [&](auto test) { return std::ranges::any_of(cases, test); };
-  const auto has_phases = [](const analysis::Explanation& it) { return it.breakdown.has_value(); };
   std::string text = "\n";
-  if (any([](const analysis::Explanation& it) {
+  if (any([](const Explanation& it) {
         return it.breakdown && it.path.basis != analysis::CriticalPath::Basis::one_rank;
       })) {
     text += "Shares are those of the critical path; --path --steps follows it rank by rank.\n";
   }
   if (!method.phases) {
     text += "This run has no phases, bound or slow ranks; repeat it with --phases.\n";
-  } else if (any(std::not_fn(has_phases))) {
+  } else if (any([](const Explanation& it) { return !it.breakdown; })) {
     text += "Some cases lack their phases, since details.jsonl is damaged in their launches.\n";
   }
-  if (any([](const analysis::Explanation& it) {
-        return it.bound_ns && it.row->estimate && it.row->estimate->median_ns < *it.bound_ns;
+  if (any([](const Explanation& it) {
+        return it.bound_ns && it.row->median_ns() < *it.bound_ns;
       })) {
     text += "The bound has a rank wait for each message; calls that overlap several can beat it.\n";
   }
-  if (any([](const analysis::Explanation& it) { return it.row->simulated; })) {
+  if (any([](const Explanation& it) { return it.row->simulated; })) {
     text += "SimGrid's times are simulated.\n";
   }
-  if (any([](const analysis::Explanation& it) { return it.row->oversubscribed; })) {
+  if (any([](const Explanation& it) { return it.row->oversubscribed; })) {
     text += "Oversubscribed: ranks waited for processors, so the times mean little.\n";
   }
   if (!networks.knows_groups()) {
@@ -54,12 +53,11 @@ Output timeline_output(const ExplainOptions& options) {
           results::is_timeline_file};
 }
 
-void write_timeline(const std::vector<analysis::Explanation>& cases,
-                    const ExplainOptions& options) {
+void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions& options) {
   results::Timeline timeline;
   int added = 0;
   int left_out = 0;
-  for (const analysis::Explanation& it : cases) {
+  for (const Explanation& it : cases) {
     if (it.breakdown) {
       ++(timeline.add(title_of(*it.row), it.breakdown->profile, it.hosts) ? added : left_out);
     }
@@ -80,15 +78,14 @@ void write_timeline(const std::vector<analysis::Explanation>& cases,
   if (left_out > 0) spdlog::warn("{} more would make it too large; choose fewer cases", left_out);
 }
 
-void print_paths(const std::vector<analysis::Explanation>& cases, bool by_step,
-                 results::Format format) {
+void print_paths(const std::vector<Explanation>& cases, bool by_step, Format format) {
   const auto lost =
-      std::ranges::count_if(cases, [](const analysis::Explanation& it) { return !it.breakdown; });
+      std::ranges::count_if(cases, [](const Explanation& it) { return !it.breakdown; });
   if (lost > 0)
     spdlog::warn("left out {} whose details.jsonl is damaged", support::plural(lost, "case"));
-  if (format != results::Format::text) return print(render(path_table(cases, by_step), format));
+  if (format != Format::text) return print(render(path_table(cases, by_step), format));
   const char* gap = "";
-  for (const analysis::Explanation& it : cases) {
+  for (const Explanation& it : cases) {
     if (!it.breakdown) continue;
     print(fmt::format("{}{}\n{}", std::exchange(gap, "\n"), title_of(*it.row),
                       render_path(it, by_step)));
@@ -106,7 +103,7 @@ int explain_command(const ExplainOptions& options, results::Display display) {
   analysis::Networks networks(options.network);
   const results::Summary& summary = run.summary;
   warn(summary.warnings);
-  const std::vector<analysis::Explanation> cases = analysis::explain_cases(
+  const std::vector<Explanation> cases = analysis::explain_cases(
       run, analysis::choose_cases(summary, options.flags), options.path ? nullptr : &networks);
   if (!summary.method.phases && (options.steps || options.path || !options.timeline.empty())) {
     throw InputError("the run has no phases; repeat it with --phases");
@@ -115,15 +112,15 @@ int explain_command(const ExplainOptions& options, results::Display display) {
     print_paths(cases, options.steps, display.format);
     return support::exit_done;
   }
-  if (display.format == results::Format::text) {
+  if (display.is_text()) {
     print(render_digest(cases));
-    for (const analysis::Explanation& it : cases) {
+    for (const Explanation& it : cases) {
       if (options.steps || cases.size() == 1) print(render_steps(it));
     }
     print(caveats_on(cases, summary.method, networks));
   } else if (options.steps) {
-    results::Table table = results::phases_table(true);
-    for (const analysis::Explanation& it : cases) {
+    Table table = results::phases_table(true);
+    for (const Explanation& it : cases) {
       if (it.breakdown) results::add_phase_rows(table, *it.row, *it.breakdown);
     }
     print(render(table, display.format));

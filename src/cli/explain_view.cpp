@@ -11,15 +11,11 @@
 namespace collscope::cli {
 namespace {
 
-using Cases = std::vector<const analysis::Explanation*>;
+using Cases = std::vector<const Explanation*>;
 
-double median_ns(const analysis::Explanation& it) {
-  return it.row->estimate ? it.row->estimate->median_ns : 0;
-}
-
-template <class Test>
-double time_where_ns(std::vector<Stage> stages, Test test) {
-  std::erase_if(stages, std::not_fn(test));
+template <class Value>
+double time_where_ns(std::vector<Stage> stages, Value Stage::*field, const Value& value) {
+  std::erase_if(stages, [&](const Stage& stage) { return stage.*field != value; });
   return results::total_ns(stages);
 }
 
@@ -33,58 +29,47 @@ std::string configuration_text(const results::Row& row) {
                      settings.empty() ? "" : ", " + settings);
 }
 
-std::vector<results::Cell> size_line(const analysis::Explanation& it,
-                                     const std::vector<std::string>& phases) {
+std::vector<Cell> size_line(const Explanation& it, const std::vector<std::string>& phases) {
   const std::vector<Stage> stages = it.path.stages();
   const double whole_ns = results::total_ns(stages);
-  std::vector<results::Cell> line{
-      support::format_size(it.row->which.call.bytes()), support::format_time(median_ns(it)),
-      it.bound_ns ? support::format_time(*it.bound_ns) : "",
-      it.bound_ns ? fmt::format("{:.1f}x", median_ns(it) / *it.bound_ns) : ""};
-  for (const std::string& phase : phases) {
-    line.emplace_back(
-        share_text(time_where_ns(stages, [&](auto& s) { return s.phase == phase; }), whole_ns));
-  }
-  for (const char* activity : activity_names) {
-    const auto is_it = [&](const Stage& s) {
-      return name_of(s.activity) == std::string_view(activity);
-    };
-    const double part_ns = time_where_ns(stages, is_it);
-    const bool is_opaque = part_ns == whole_ns && activity == activity_names.back();
+  std::vector<Cell> line{
+      support::format_size(it.row->which.call.bytes()), format_time(it.row->median_ns()),
+      it.bound_ns ? format_time(*it.bound_ns) : "",
+      it.bound_ns ? fmt::format("{:.1f}x", it.row->median_ns() / *it.bound_ns) : ""};
+  for (const std::string& phase : phases)
+    line.emplace_back(share_text(time_where_ns(stages, &Stage::phase, phase), whole_ns));
+  for (std::size_t i = 0; i < activity_names.size(); ++i) {
+    const auto activity = static_cast<Activity>(i);
+    const double part_ns = time_where_ns(stages, &Stage::activity, activity);
+    const bool is_opaque = part_ns == whole_ns && activity == Activity::other;
     line.emplace_back(is_opaque ? "" : share_text(part_ns, whole_ns));
   }
-  line.insert(
-      line.end(),
-      {it.breakdown && !it.row->simulated
-           ? fmt::format("{:+}%", std::lround(100 * it.breakdown->overhead))
-           : "",
-       it.global_bytes ? support::format_rough_size(static_cast<double>(*it.global_bytes)) : "",
-       it.busiest_link.name.empty()
-           ? ""
-           : fmt::format("{}, {}",
-                         support::format_rough_size(static_cast<double>(it.busiest_link.bytes)),
-                         it.busiest_link.name)});
+  const topology::LinkLoad& link = it.busiest_link;
+  line.emplace_back(it.breakdown && !it.row->simulated
+                        ? fmt::format("{:+}%", std::lround(100 * it.breakdown->overhead))
+                        : "");
+  line.emplace_back(it.global_bytes ? rough_size(*it.global_bytes) : "");
+  line.emplace_back(link.name.empty() ? "" : rough_size(link.bytes) + ", " + link.name);
   return line;
 }
 
 std::string render_sizes(const Cases& sizes) {
   std::vector<std::string> phases;
-  for (const analysis::Explanation* it : sizes) {
+  for (const Explanation* it : sizes) {
     for (const Stage& stage : it->path.stages()) {
       if (std::ranges::count(phases, stage.phase) == 0) phases.push_back(stage.phase);
     }
   }
   if (phases.size() == 1) phases.clear();
-  results::Table table{{"size", "time", "bound", "over bound"}};
+  Table table{{"size", "time", "bound", "over bound"}};
   table.columns.insert(table.columns.end(), phases.begin(), phases.end());
   table.columns.insert(table.columns.end(), activity_names.begin(), activity_names.end());
   table.columns.insert(table.columns.end(), {"tracing cost", "between groups", "busiest link"});
-  for (const analysis::Explanation* it : sizes) table.rows.push_back(size_line(*it, phases));
-  table.drop_blank_columns();
-  return render(table, results::Format::text);
+  for (const Explanation* it : sizes) table.rows.push_back(size_line(*it, phases));
+  return render_compact(table);
 }
 
-std::string describe_slow_ranks(const analysis::Explanation& it) {
+std::string describe_slow_ranks(const Explanation& it) {
   constexpr std::size_t most_named = 4;
   constexpr std::array causes{"arrives {} late", "takes {} longer over its own work",
                               "is asleep or off its processor for {}"};
@@ -94,15 +79,13 @@ std::string describe_slow_ranks(const analysis::Explanation& it) {
       named.push_back(fmt::format("and {} more", it.slow_ranks.size() - most_named));
       break;
     }
-    named.push_back(
-        fmt::format("rank {} on {} {}", rank, it.hosts[rank],
-                    fmt::format(fmt::runtime(causes.at(static_cast<std::size_t>(cause))),
-                                support::format_time(delay_ns))));
+    const std::string delay = fmt::format(fmt::runtime(causes.at(static_cast<std::size_t>(cause))),
+                                          format_time(delay_ns));
+    named.push_back(fmt::format("rank {} on {} {}", rank, it.hosts[rank], delay));
   }
-  return named.empty()
-             ? ""
-             : fmt::format("  Slow at {}: {}\n", support::format_size(it.row->which.call.bytes()),
-                           fmt::join(named, "; "));
+  if (named.empty()) return "";
+  return fmt::format("  Slow at {}: {}\n", support::format_size(it.row->which.call.bytes()),
+                     fmt::join(named, "; "));
 }
 
 std::string describe_links(const Links& links) {
@@ -110,7 +93,7 @@ std::string describe_links(const Links& links) {
   for (const auto& [link, where] : {std::pair{links.within_node, "within a node"},
                                     std::pair{links.between_nodes, "between nodes"}}) {
     if (!link) continue;
-    parts.push_back(fmt::format("{} and {:.3g} GB/s {}", support::format_time(link->latency_ns),
+    parts.push_back(fmt::format("{} and {:.3g} GB/s {}", format_time(link->latency_ns),
                                 link->bytes_per_ns, where));
   }
   return parts.empty() ? "" : fmt::format("  The bound takes {}.\n", fmt::join(parts, ", and "));
@@ -122,25 +105,21 @@ struct Spread {
   std::vector<std::pair<double, int>> times{};
 };
 
-std::string render_spreads(const analysis::Explanation& it, const CallProfile& profile,
-                           bool by_step) {
+std::string render_spreads(const Explanation& it, const CallProfile& profile, bool by_step) {
   std::vector<Spread> spreads;
   for (int rank = 0; rank < std::ssize(profile.ranks); ++rank) {
     const std::vector<Stage>& stages = profile.ranks[rank].stages;
     for (const Stage& stage : by_step ? stages : results::without_steps(stages)) {
-      auto spread = std::ranges::find_if(spreads, [&](const Spread& s) {
-        return s.stage.step == stage.step && s.stage.activity == stage.activity &&
-               s.stage.phase == stage.phase;
-      });
+      auto spread = std::ranges::find_if(
+          spreads, [&](const Spread& s) { return results::is_same_stage(s.stage, stage); });
       if (spread == spreads.end()) spread = spreads.insert(spread, {stage});
       spread->stage.bytes = std::max(spread->stage.bytes, stage.bytes);
       spread->times.emplace_back(stage.time_ns, rank);
     }
   }
-  std::stable_sort(spreads.begin(), spreads.end(),
-                   [](const Spread& a, const Spread& b) { return a.stage.step < b.stage.step; });
-  results::Table table{{"step", "phase", "activity", "most bytes", "ranks", "least", "median",
-                        "most", "longest on"}};
+  std::ranges::stable_sort(spreads, {}, [](const Spread& s) { return s.stage.step; });
+  Table table{{"step", "phase", "activity", "most bytes", "ranks", "least", "median", "most",
+               "longest on"}};
   for (auto& [stage, times] : spreads) {
     if (by_step && stage.step == 0) return "";
     std::ranges::sort(times);
@@ -149,15 +128,12 @@ std::string render_spreads(const analysis::Explanation& it, const CallProfile& p
         {stage.step == 0                 ? ""
          : stage.last_step == stage.step ? std::to_string(stage.step)
                                          : fmt::format("{}-{}", stage.step, stage.last_step),
-         stage.phase, name_of(stage.activity),
-         stage.bytes > 0 ? support::format_rough_size(static_cast<double>(stage.bytes)) : "",
-         std::ssize(times), support::format_time(times.front().first),
-         support::format_time(times[times.size() / 2].first),
-         support::format_time(times.back().first),
+         stage.phase, name_of(stage.activity), stage.bytes > 0 ? rough_size(stage.bytes) : "",
+         std::ssize(times), format_time(times.front().first),
+         format_time(times[times.size() / 2].first), format_time(times.back().first),
          fmt::format("{}, rank {}", it.hosts[longest], longest)});
   }
-  table.drop_blank_columns();
-  return "\n" + render(table, results::Format::text);
+  return "\n" + render_compact(table);
 }
 
 std::vector<analysis::PathStage> links_to_show(const analysis::CriticalPath& path, bool by_step) {
@@ -168,7 +144,7 @@ std::vector<analysis::PathStage> links_to_show(const analysis::CriticalPath& pat
 }
 
 // Says what the path of a case rests on, unless it is a chain of stages that were all timed.
-std::string describe_basis(const analysis::Explanation& explanation) {
+std::string describe_basis(const Explanation& explanation) {
   const analysis::CriticalPath& path = explanation.path;
   if (path.basis == analysis::CriticalPath::Basis::estimated_chain) {
     return "  The path is an estimate, since so long a schedule is timed in runs of steps.\n";
@@ -185,10 +161,10 @@ std::string title_of(const results::Row& row) {
   return fmt::format("{}: {}", describe(row.which.call), configuration_text(row));
 }
 
-std::string render_digest(const std::vector<analysis::Explanation>& cases) {
+std::string render_digest(const std::vector<Explanation>& cases) {
   std::vector<Cases> sections;
   std::map<Case, std::size_t> position;
-  for (const analysis::Explanation& it : cases) {
+  for (const Explanation& it : cases) {
     Case without_size = it.row->which;
     without_size.call.count = 0;
     const auto [entry, is_new] = position.try_emplace(without_size, sections.size());
@@ -197,53 +173,50 @@ std::string render_digest(const std::vector<analysis::Explanation>& cases) {
   std::string text;
   std::string links;
   for (const Cases& sizes : sections) {
-    const analysis::Explanation& first = *sizes.front();
+    const Explanation& first = *sizes.front();
     const Call& call = first.row->which.call;
     text +=
         fmt::format("{}{}, {} on {}{}: {}\n{}", text.empty() ? "" : "\n", name_of(call.collective),
                     support::plural(call.ranks, "rank"), support::plural(first.row->nodes, "node"),
                     describe_data(call), configuration_text(*first.row), render_sizes(sizes));
     std::set<std::string> bases;
-    for (const analysis::Explanation* it : sizes) bases.insert(describe_basis(*it));
+    for (const Explanation* it : sizes) bases.insert(describe_basis(*it));
     for (const std::string& basis : bases) text += basis;
     if (!first.breakdown) continue;
     const std::string own_links = describe_links(first.breakdown->profile.links);
     if (first.bound_ns && std::exchange(links, own_links) != own_links) text += own_links;
     std::string slow;
-    for (const analysis::Explanation* it : sizes) slow += describe_slow_ranks(*it);
+    for (const Explanation* it : sizes) slow += describe_slow_ranks(*it);
     text += slow.empty() ? "  No rank holds up the others.\n" : slow;
   }
   return text;
 }
 
-std::string render_path(const analysis::Explanation& explanation, bool by_step) {
+std::string render_path(const Explanation& explanation, bool by_step) {
   const analysis::CriticalPath& path = explanation.path;
   if (path.links.empty()) return "";
   const double whole_ns = results::total_ns(path.stages());
-  results::Table table{{"phase", "activity", "time", "share", "bytes", "step", "on"}};
+  Table table{{"phase", "activity", "time", "share", "bytes", "step", "on"}};
   for (const auto& [rank, stage] : links_to_show(path, by_step)) {
     table.rows.push_back(
-        {stage.phase, name_of(stage.activity), support::format_time(stage.time_ns),
+        {stage.phase, name_of(stage.activity), format_time(stage.time_ns),
          fmt::format("{:.0f}%", 100 * stage.time_ns / std::max(whole_ns, 1.0)),
-         stage.bytes > 0 ? support::format_rough_size(static_cast<double>(stage.bytes)) : "",
+         stage.bytes > 0 ? rough_size(stage.bytes) : "",
          stage.step > 0 ? std::to_string(stage.step) : "",
          by_step ? fmt::format("{}, rank {}", explanation.hosts[rank], rank) : ""});
   }
-  table.drop_blank_columns();
-  return fmt::format("{}, {} in all:\n{}{}",
-                     path.basis == analysis::CriticalPath::Basis::one_rank ? "The busiest rank"
-                                                                           : "The critical path",
-                     support::format_time(whole_ns), render(table, results::Format::text),
-                     describe_basis(explanation));
+  const bool is_one_rank = path.basis == analysis::CriticalPath::Basis::one_rank;
+  return fmt::format("{}, {} in all:\n{}{}", is_one_rank ? "The busiest rank" : "The critical path",
+                     format_time(whole_ns), render_compact(table), describe_basis(explanation));
 }
 
-results::Table path_table(const std::vector<analysis::Explanation>& cases, bool by_step) {
-  results::Table table = results::case_table({"path_basis", "phase", "activity", "median_us"});
+Table path_table(const std::vector<Explanation>& cases, bool by_step) {
+  Table table = results::case_table({"path_basis", "phase", "activity", "median_us"});
   if (by_step) table.columns.insert(table.columns.end(), {"rank", "step", "step_bytes"});
-  for (const analysis::Explanation& it : cases) {
-    const std::vector<results::Cell> which = results::case_cells(*it.row);
+  for (const Explanation& it : cases) {
+    const std::vector<Cell> which = results::case_cells(*it.row);
     for (const auto& [rank, stage] : links_to_show(it.path, by_step)) {
-      std::vector<results::Cell>& cells = table.rows.emplace_back(which);
+      std::vector<Cell>& cells = table.rows.emplace_back(which);
       cells.insert(cells.end(), {std::string(name_of(it.path.basis)), stage.phase,
                                  std::string(name_of(stage.activity)), stage.time_ns / 1e3});
       if (by_step) cells.insert(cells.end(), {Count{rank}, Count{stage.step}, stage.bytes});
@@ -252,7 +225,7 @@ results::Table path_table(const std::vector<analysis::Explanation>& cases, bool 
   return table;
 }
 
-std::string render_steps(const analysis::Explanation& explanation) {
+std::string render_steps(const Explanation& explanation) {
   if (!explanation.breakdown) return "";
   const CallProfile& profile = explanation.breakdown->profile;
   return fmt::format("\n{}\n{}\nAcross the ranks, with the time that they wait:{}{}",
@@ -261,26 +234,22 @@ std::string render_steps(const analysis::Explanation& explanation) {
                      render_spreads(explanation, profile, true));
 }
 
-results::Table explanation_table(const std::vector<analysis::Explanation>& cases) {
-  results::Table table = results::case_table(support::split(
+Table explanation_table(const std::vector<Explanation>& cases) {
+  Table table = results::case_table(support::split(
       "median_us,bound_us,global_bytes,busiest_link,busiest_link_bytes,traced_us,overhead,"
       "communication_us,reduction_us,copy_us,other_us,slow_ranks,slow_hosts,path_us,path_basis",
       ','));
-  for (const analysis::Explanation& it : cases) {
-    std::vector<results::Cell>& cells = table.rows.emplace_back(results::case_cells(*it.row));
-    cells.insert(
-        cells.end(),
-        {median_ns(it) / 1e3, it.bound_ns ? results::Cell{*it.bound_ns / 1e3} : results::Cell{},
-         it.global_bytes ? results::Cell{*it.global_bytes} : results::Cell{}, it.busiest_link.name,
-         it.global_bytes ? results::Cell{it.busiest_link.bytes} : results::Cell{}});
+  for (const Explanation& it : cases) {
+    std::vector<Cell>& cells = table.rows.emplace_back(results::case_cells(*it.row));
+    cells.insert(cells.end(), {it.row->median_ns() / 1e3,
+                               cell_if(it.bound_ns.has_value(), it.bound_ns.value_or(0) / 1e3),
+                               results::cell_of(it.global_bytes), it.busiest_link.name,
+                               cell_if(it.global_bytes.has_value(), it.busiest_link.bytes)});
     if (it.breakdown) {
       cells.insert(cells.end(), {it.breakdown->profile.traced_ns / 1e3, it.breakdown->overhead});
-      for (std::size_t activity = 0; activity < activity_names.size(); ++activity) {
-        const auto is_it = [&](const Stage& s) {
-          return s.activity == static_cast<Activity>(activity);
-        };
-        cells.emplace_back(time_where_ns(it.path.stages(), is_it) / 1e3);
-      }
+      const std::vector<Stage> stages = it.path.stages();
+      for (std::size_t i = 0; i < activity_names.size(); ++i)
+        cells.emplace_back(time_where_ns(stages, &Stage::activity, static_cast<Activity>(i)) / 1e3);
       std::vector<int> ranks;
       std::vector<std::string> hosts;
       for (const results::SlowRank& slow : it.slow_ranks) {
@@ -290,7 +259,7 @@ results::Table explanation_table(const std::vector<analysis::Explanation>& cases
       cells.insert(
           cells.end(),
           {fmt::format("{}", fmt::join(ranks, " ")), fmt::format("{}", fmt::join(hosts, " ")),
-           results::total_ns(it.path.stages()) / 1e3, std::string(name_of(it.path.basis))});
+           results::total_ns(stages) / 1e3, std::string(name_of(it.path.basis))});
     }
     cells.resize(table.columns.size());
   }

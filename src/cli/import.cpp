@@ -4,7 +4,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "support/exit_code.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -21,9 +20,8 @@ void set_hint(importers::Hints& hints, const std::string& key, const std::string
   } else if (key == "datatypes") {
     hints.datatype = parse_datatype(value);
   } else if (key == "statistic") {
-    hints.statistic = support::parse_choice(value, {"mean", "max"}) == 0
-                          ? importers::Hints::Statistic::mean
-                          : importers::Hints::Statistic::max;
+    using enum importers::Hints::Statistic;
+    hints.statistic = support::parse_choice(value, {"mean", "max"}) == 0 ? mean : max;
   } else {
     (key == "algorithms" ? hints.algorithm : hints.library) = value;
   }
@@ -92,9 +90,8 @@ std::string command_for(const ImportOptions& options) {
 int import_command(const ImportOptions& options, results::Display display) {
   const results::RunDirectory run(options.out);
   run.require_unused();
-  const importers::ImportResult imported =
-      importers::read_sources(sources_from(options), options.pool ? importers::Pooling::asked_for
-                                                                  : importers::Pooling::careful);
+  const auto pooling = options.pool ? importers::Pooling::asked_for : importers::Pooling::careful;
+  const importers::ImportResult imported = importers::read_sources(sources_from(options), pooling);
   const std::string name = options.flags.contains("name")
                                ? options.flags.at("name")
                                : (fs::absolute(run.path()) / "").parent_path().filename().string();
@@ -104,11 +101,9 @@ int import_command(const ImportOptions& options, results::Display display) {
   // The account comes last also where both streams go to one file.
   std::fflush(stdout);
   warn(imported.warnings);
-  for (const std::string& line : imported.account.lines()) {
-    spdlog::log(imported.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info, "{}",
-                line);
-  }
-  return summary.has_failures() ? support::exit_failed : support::exit_done;
+  const auto level = imported.account.left_out() > 0 ? spdlog::level::warn : spdlog::level::info;
+  for (const std::string& line : imported.account.lines()) spdlog::log(level, "{}", line);
+  return exit_code_of(summary);
 }
 
 }  // namespace collscope::cli

@@ -18,40 +18,31 @@
 namespace collscope::cli {
 namespace {
 
-class Interview {
- public:
-  explicit Interview(bool is_live) : is_live_(is_live) {}
-
-  // A flag answers in advance. With `choices`, nothing else is taken.
-  void settle(std::string& answer, const std::string& flag, const std::string& question,
-              const std::vector<std::string>& choices = {}) const {
-    const auto objection = [&](const std::string& text) {
-      return text.empty() || choices.empty() || std::ranges::count(choices, text) > 0
-                 ? ""
-                 : fmt::format("there is no \"{}\" here; {}", text,
-                               support::suggest(text, choices));
-    };
-    if (!objection(flag).empty()) throw InputError(objection(flag));
-    if (!flag.empty()) answer = flag;
-    for (std::string line; flag.empty() && is_live_;) {
-      fmt::print(stderr, "{}{} [{}]: ", question,
-                 choices.empty() ? "" : fmt::format(" ({})", fmt::join(choices, ", ")),
-                 answer.empty() ? "none" : answer);
-      if (!std::getline(std::cin, line)) throw InputError("no answer came; nothing is written");
-      line = support::trim(line);
-      if (line == "none") return answer.clear();
-      if (line.empty()) return;
-      if (objection(line).empty()) {
-        answer = line;
-        return;
-      }
-      fmt::print(stderr, "{}\n", objection(line));
+// A flag answers in advance. With `choices`, nothing else is taken.
+void settle(bool may_ask, std::string& answer, const std::string& flag, const std::string& question,
+            const std::vector<std::string>& choices = {}) {
+  const auto objection = [&](const std::string& text) {
+    return text.empty() || choices.empty() || std::ranges::count(choices, text) > 0
+               ? ""
+               : fmt::format("there is no \"{}\" here; {}", text, support::suggest(text, choices));
+  };
+  if (!objection(flag).empty()) throw InputError(objection(flag));
+  if (!flag.empty()) answer = flag;
+  for (std::string line; flag.empty() && may_ask;) {
+    fmt::print(stderr, "{}{} [{}]: ", question,
+               choices.empty() ? "" : fmt::format(" ({})", fmt::join(choices, ", ")),
+               answer.empty() ? "none" : answer);
+    if (!std::getline(std::cin, line)) throw InputError("no answer came; nothing is written");
+    line = support::trim(line);
+    if (line == "none") return answer.clear();
+    if (line.empty()) return;
+    if (objection(line).empty()) {
+      answer = line;
+      return;
     }
+    fmt::print(stderr, "{}\n", objection(line));
   }
-
- private:
-  bool is_live_;
-};
+}
 
 site::SiteAnswers ask_for_site(const InitOptions& init, const driver::JobOptions& job,
                                const site::SlurmPartitions& partitions) {
@@ -70,13 +61,12 @@ site::SiteAnswers ask_for_site(const InitOptions& init, const driver::JobOptions
   }
   if (!has_queue || !base.partitions.empty()) answers.partition = base.partition;
 
-  const Interview always(!init.yes && isatty(STDIN_FILENO) == 1);
-  const Interview on_a_cluster(!init.yes && isatty(STDIN_FILENO) == 1 && has_queue);
-  always.settle(answers.name, init.name, "A name for this machine");
-  always.settle(answers.modules, init.modules, "Modules to load for MPI");
-  on_a_cluster.settle(answers.partition, job.partition, "Partition", names);
-  on_a_cluster.settle(answers.account, job.account, "Account to charge");
-  on_a_cluster.settle(answers.qos, job.qos, "QoS");
+  const bool is_live = !init.yes && isatty(STDIN_FILENO) == 1;
+  settle(is_live, answers.name, init.name, "A name for this machine");
+  settle(is_live, answers.modules, init.modules, "Modules to load for MPI");
+  settle(is_live && has_queue, answers.partition, job.partition, "Partition", names);
+  settle(is_live && has_queue, answers.account, job.account, "Account to charge");
+  settle(is_live && has_queue, answers.qos, job.qos, "QoS");
   if (!init.launcher.empty()) answers.launcher = init.launcher;
   return answers;
 }
@@ -125,16 +115,14 @@ int init_command(const InitOptions& init, const driver::RunOptions& options) {
 
   if (!options.out.empty()) fs::create_directories(options.out);
   write_both(site, site_text, experiment, site::write_first_experiment(config, libraries));
-  print(fmt::format(
-      "Found {}{}.\nWrote {} and {}. Next:\n  collscope doctor --site {}\n  collscope "
-      "{} {} --site {}\n",
-      fmt::join(libraries, ", "),
-      partitions.all.empty()
-          ? ""
-          : ", and SLURM with " + support::plural(std::ssize(partitions.all), "partition"),
-      site.string(), experiment.string(), support::shell_quote(site.string()),
-      config.partition.empty() ? "run" : "submit", support::shell_quote(experiment.string()),
-      support::shell_quote(site.string())));
+  const std::string slurm =
+      ", and SLURM with " + support::plural(std::ssize(partitions.all), "partition");
+  print(fmt::format("Found {}{}.\nWrote {} and {}. Next:\n", fmt::join(libraries, ", "),
+                    partitions.all.empty() ? "" : slurm, site.string(), experiment.string()));
+  print(fmt::format("  collscope doctor --site {0}\n  collscope {1} {2} --site {0}\n",
+                    support::shell_quote(site.string()),
+                    config.partition.empty() ? "run" : "submit",
+                    support::shell_quote(experiment.string())));
   return support::exit_done;
 }
 

@@ -71,8 +71,7 @@ std::string render_section(Collective collective, const std::vector<Listing>& li
                           yes_or_no(it.same_bits), costs ? it.rounds : "", costs ? it.bytes : "",
                           it.summary});
   }
-  table.drop_blank_columns();
-  return fmt::format("\n{}\n{}", name_of(collective), render(table, results::Format::text));
+  return fmt::format("\n{}\n{}", name_of(collective), render_compact(table));
 }
 
 template <class Values>
@@ -95,14 +94,12 @@ std::vector<Collective> chosen_collectives(const AlgorithmFilter& filter) {
 }
 
 std::vector<int> parse_ranks(const char* flag, const std::string& text, int least) {
-  std::vector<int> numbers;
-  if (text.empty()) return numbers;
-  for (const std::int64_t n : support::at_place(
-           flag, [&] { return support::parse_values(text, support::integer_scale); })) {
-    support::at_place(flag, [&] { support::require_within(n, least, support::max_ranks); });
-    numbers.push_back(static_cast<int>(n));
-  }
-  return numbers;
+  if (text.empty()) return {};
+  return support::at_place(flag, [&] {
+    const std::vector<std::int64_t> numbers = support::parse_values(text, support::integer_scale);
+    for (const std::int64_t n : numbers) support::require_within(n, least, support::max_ranks);
+    return std::vector<int>(numbers.begin(), numbers.end());
+  });
 }
 
 }  // namespace
@@ -136,7 +133,7 @@ int list_command(const AlgorithmFilter& filter, const std::string& site, results
       }
     }
   }
-  print(display.format == results::Format::text ? text : render(table, display.format));
+  print(display.is_text() ? text : render(table, display.format));
   return support::exit_done;
 }
 
@@ -157,7 +154,7 @@ int verify_command(const AlgorithmFilter& filter, const std::string& ranks_text,
       heading = "Ranks " + (ranks.empty() ? analysis::usual_proof_ranks : ranks_text);
   }
   print(render(table, display.format));
-  if (display.format == results::Format::text) {
+  if (display.is_text()) {
     print(fmt::format("\n{}: {} proved, {} failed, {} skipped\n", heading, tally["proved"],
                       tally["failed"], tally["skipped"]));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/summary.hpp"
+#include "support/exit_code.hpp"
 #include "support/output_file.hpp"
 
 namespace collscope::cli {
@@ -12,6 +13,11 @@ void print(const std::string& text);
 void warn(const std::vector<std::string>& warnings);
 /// The summary's warnings go to standard error.
 void print_summary(const results::Summary& summary, results::Display display);
+
+/// Tells whether any case of the run has failed.
+inline int exit_code_of(const results::Summary& summary) {
+  return summary.has_failures() ? support::exit_failed : support::exit_done;
+}
 
 struct Output {
   const char* flag;

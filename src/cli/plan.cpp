@@ -94,9 +94,8 @@ std::string describe_plan(const driver::PreparedRun& prepared) {
 
 int plan_command(const driver::RunOptions& options, results::Display display) {
   const driver::PreparedRun prepared = driver::prepare_run(options, {.is_preview = true});
-  if (display.format == results::Format::text)
-    print(describe_plan(prepared) + (display.all ? "\n" : ""));
-  if (display.format != results::Format::text || display.all) {
+  if (display.is_text()) print(describe_plan(prepared) + (display.all ? "\n" : ""));
+  if (!display.is_text() || display.all) {
     print(render(planned_cases(prepared.plan, prepared.site), display.format));
   }
   return support::exit_done;

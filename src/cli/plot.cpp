@@ -53,10 +53,9 @@ fs::path find_python() {
   return *python;
 }
 
-int plot_command(const DrawOptions& options) {
-  DrawOptions with_formats = options;
-  with_formats.flags.insert(with_formats.flags.begin(), "--formats=png,pdf");
-  return run_module("collscope", with_formats, "plots");
+int plot_command(DrawOptions options) {
+  options.flags.insert(options.flags.begin(), "--formats=png,pdf");
+  return run_module("collscope", options, "plots");
 }
 
 int report_command(const DrawOptions& options) {

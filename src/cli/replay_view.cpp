@@ -11,6 +11,8 @@
 namespace collscope::cli {
 namespace {
 
+using replay::ReplayLine;
+
 std::string call_name(const workload::CallKind& kind) {
   return kind.is_message ? "send" : std::string(name_of(kind.call.collective));
 }
@@ -19,18 +21,16 @@ const char* method_of(const replay::ReplayReport& report) {
   return report.is_estimated ? "estimated" : report.is_simulated ? "simulated" : "live";
 }
 
-results::Table replay_records(const replay::ReplayReport& report,
-                              const std::vector<replay::ReplayLine>& lines) {
-  results::Table table{{"scope", "collective", "group", "ranks", "bytes", "calls", "default_us",
-                        "default_exposed_us", "tuned_us", "tuned_exposed_us", "algorithm",
-                        "speedup", "ci_low", "ci_high", "method", "simulated", "extrapolated",
-                        "source"}};
+Table replay_records(const replay::ReplayReport& report, const std::vector<ReplayLine>& lines) {
+  Table table{{"scope", "collective", "group", "ranks", "bytes", "calls", "default_us",
+               "default_exposed_us", "tuned_us", "tuned_exposed_us", "algorithm", "speedup",
+               "ci_low", "ci_high", "method", "simulated", "extrapolated", "source"}};
   const std::optional<stats::Comparison> gain = report.launches.gain();
   for (const auto& [kind, calls, costs, is_extrapolated] : lines) {
-    std::vector<results::Cell>& row = table.rows.emplace_back(
-        kind == nullptr ? std::vector<results::Cell>{"step", {}, {}, Count{report.header.ranks}, {}}
-                        : std::vector<results::Cell>{"call", call_name(*kind), kind->group_name,
-                                                     Count{kind->call.ranks}, kind->call.bytes()});
+    std::vector<Cell>& row = table.rows.emplace_back(
+        kind == nullptr ? std::vector<Cell>{"step", {}, {}, Count{report.header.ranks}, {}}
+                        : std::vector<Cell>{"call", call_name(*kind), kind->group_name,
+                                            Count{kind->call.ranks}, kind->call.bytes()});
     row.insert(row.end(), {calls, costs[0].time_ns / 1e3, costs[0].exposed_ns / 1e3});
     if (gain) {
       row.insert(
@@ -48,41 +48,36 @@ results::Table replay_records(const replay::ReplayReport& report,
   return table;
 }
 
-std::string step_section(const replay::ReplayReport& report, const replay::ReplayLine& step) {
-  results::Table table{{"", "step", "95% interval", "exposed communication", "speed-up"}};
+std::string step_section(const replay::ReplayReport& report, const ReplayLine& step) {
+  Table table{{"", "step", "95% interval", "exposed communication", "speed-up"}};
   const std::optional<stats::Comparison> gain = report.launches.gain();
   for (std::size_t side = 0; side < (gain ? 2 : 1); ++side) {
     const replay::StepCost& cost = step.costs.at(side);
     const std::optional<stats::Interval>& interval = cost.interval_ns;
-    table.rows.push_back({side == 0 ? "default" : "tuned", support::format_time(cost.time_ns),
-                          interval ? support::format_time(interval->low) + " to " +
-                                         support::format_time(interval->high)
-                                   : "",
-                          fmt::format("{} ({:.0f}%)", support::format_time(cost.exposed_ns),
-                                      100 * cost.exposed_ns / std::max(cost.time_ns, 1.0)),
-                          ""});
+    table.rows.push_back(
+        {side == 0 ? "default" : "tuned", format_time(cost.time_ns),
+         interval ? format_time(interval->low) + " to " + format_time(interval->high) : "",
+         fmt::format("{} ({:.0f}%)", format_time(cost.exposed_ns),
+                     100 * cost.exposed_ns / std::max(cost.time_ns, 1.0)),
+         ""});
   }
   if (gain) table.rows[1].back() = results::format_speedup(gain->speedup, gain->interval);
-  table.drop_blank_columns();
-  return render(table, results::Format::text);
+  return render_compact(table);
 }
 
-std::string call_section(std::span<const replay::ReplayLine> lines, bool is_tuned) {
-  results::Table table{{"call", "group", "ranks", "size", "calls", "time", "exposed", "tuned time",
-                        "tuned exposed", "by", ""}};
+std::string call_section(std::span<const ReplayLine> lines, bool is_tuned) {
+  Table table{{"call", "group", "ranks", "size", "calls", "time", "exposed", "tuned time",
+               "tuned exposed", "by", ""}};
   for (const auto& [kind, calls, costs, is_extrapolated] : lines) {
     table.rows.push_back({call_name(*kind), kind->group_name, Count{kind->call.ranks},
-                          support::format_rough_size(static_cast<double>(kind->call.bytes())),
-                          fmt::format("{:.5g}", calls), support::format_time(costs[0].time_ns),
-                          support::format_time(costs[0].exposed_ns),
-                          is_tuned ? support::format_time(costs[1].time_ns) : "",
-                          is_tuned ? support::format_time(costs[1].exposed_ns) : "",
+                          rough_size(kind->call.bytes()), fmt::format("{:.5g}", calls),
+                          format_time(costs[0].time_ns), format_time(costs[0].exposed_ns),
+                          is_tuned ? format_time(costs[1].time_ns) : "",
+                          is_tuned ? format_time(costs[1].exposed_ns) : "",
                           fmt::format("{}", fmt::join(costs[1].algorithms, ", ")),
                           is_extrapolated ? "EXTRAPOLATED" : ""});
   }
-  table.drop_blank_columns();
-  return "\nThe calls that matter most, for one step and the mean rank:\n" +
-         render(table, results::Format::text);
+  return "\nThe calls that matter most, for one step and the mean rank:\n" + render_compact(table);
 }
 
 std::string title_of(const workload::WorkloadHeader& header) {
@@ -92,8 +87,8 @@ std::string title_of(const workload::WorkloadHeader& header) {
 }
 
 // In text they follow the tables; otherwise they go to standard error.
-std::string notes_of(const std::vector<std::string>& notes, results::Format format) {
-  if (format == results::Format::text)
+std::string notes_of(const std::vector<std::string>& notes, Format format) {
+  if (format == Format::text)
     return notes.empty() ? "" : fmt::format("\n{}.\n", fmt::join(notes, ".\n"));
   for (const std::string& note : notes) spdlog::info("{}", note);
   return "";
@@ -102,13 +97,13 @@ std::string notes_of(const std::vector<std::string>& notes, results::Format form
 }  // namespace
 
 std::string render(const replay::ReplayReport& report, results::Display display) {
-  const std::vector<replay::ReplayLine> lines = report.lines();
+  const std::vector<ReplayLine> lines = report.lines();
   std::vector<std::string> notes = report.notes;
   if (lines[0].is_extrapolated)
     notes.emplace_back("EXTRAPOLATED: some calls lie beyond what the run measured");
   if (report.is_simulated) notes.emplace_back("SIMULATED: the times are a model's");
   notes.insert(notes.end(), report.header.notes.begin(), report.header.notes.end());
-  if (display.format != results::Format::text)
+  if (!display.is_text())
     return render(replay_records(report, lines), display.format) + notes_of(notes, display.format);
   const std::size_t shown =
       std::min<std::size_t>(lines.size() - 1, display.all ? lines.size() : 10);
@@ -124,27 +119,22 @@ std::string render(const replay::ReplayReport& report, results::Display display)
       notes_of(notes, display.format));
 }
 
-std::string render(const traces::CallSummary& summary, results::Format format) {
-  const bool is_text = format == results::Format::text;
-  results::Table table{
+std::string render(const traces::CallSummary& summary, Format format) {
+  const bool is_text = format == Format::text;
+  Table table{
       {"collective", "group", "ranks", "calls", "bytes", is_text ? "traced time" : "traced_us"}};
   for (const auto& [name, group, ranks, has_bytes, total] : summary.calls) {
     const auto time_ns = static_cast<double>(total.time_ns);
-    const results::Cell bytes = is_text
-                                    ? support::format_rough_size(static_cast<double>(total.bytes))
-                                    : results::Cell{total.bytes};
-    const results::Cell time =
-        is_text ? support::format_time(time_ns) : results::Cell{time_ns / 1e3};
-    table.rows.push_back({name, group, ranks > 0 ? results::Cell{Count{ranks}} : results::Cell{},
-                          total.calls, has_bytes ? bytes : results::Cell{},
-                          time_ns > 0 ? time : results::Cell{}});
+    const Cell bytes = is_text ? rough_size(total.bytes) : Cell{total.bytes};
+    const Cell time = is_text ? format_time(time_ns) : Cell{time_ns / 1e3};
+    table.rows.push_back({name, group, cell_if(ranks > 0, Count{ranks}), total.calls,
+                          cell_if(has_bytes, bytes), cell_if(time_ns > 0, time)});
   }
   const std::string notes = notes_of(summary.source.notes(), format);
   if (!is_text) return render(table, format);
-  table.drop_blank_columns();
   return fmt::format(
       "{}: the calls of the rank that makes most, with the bytes of the whole vector\n\n{}{}",
-      title_of(summary.source.workload.header), render(table, format), notes);
+      title_of(summary.source.workload.header), render_compact(table), notes);
 }
 
 }  // namespace collscope::cli

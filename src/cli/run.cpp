@@ -33,7 +33,7 @@ int measure_and_report(const driver::PreparedRun& prepared, results::Display dis
     spdlog::info("next: collscope {1} {0}, or collscope show {0} --all", directory,
                  summary.method.phases ? "explain" : "plot");
   }
-  return summary.has_failures() ? support::exit_failed : support::exit_done;
+  return exit_code_of(summary);
 }
 
 }  // namespace

@@ -45,14 +45,13 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
   const auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
   warn(results::check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
-  if (!manifest.tuning.empty() && driver::is_tuned(run) &&
-      display.format == results::Format::text) {
+  if (!manifest.tuning.empty() && driver::is_tuned(run) && display.is_text()) {
     if (display.all) print_summary(summary, display);
     print(render(rules::read_decision_table(run.path() / "tuning"), display));
   } else {
     print_summary(summary, display);
   }
-  if (!jobs.empty() && display.format == results::Format::text) {
+  if (!jobs.empty() && display.is_text()) {
     results::Table table{{"job", "nodes", "state", "log"}};
     for (const driver::SubmittedJob& job : jobs) {
       table.rows.push_back({job.id, std::int64_t{job.nodes}, job.state, job.log});
@@ -61,14 +60,11 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
   }
   const bool is_unfinished =
       manifest.tuning.empty() ? summary.unfinished_cases() > 0 : !driver::is_tuned(run);
+  const std::string resume = "collscope resume " + support::shell_quote(directory.string());
   if (is_unfinished && jobs.empty()) {
-    spdlog::info("unless the run is still going, `collscope resume {}` finishes it",
-                 support::shell_quote(directory.string()));
-  }
-  if (is_unfinished && !jobs.empty() && !driver::any_active(jobs)) {
-    spdlog::warn(
-        "the jobs ended with work left; see their logs, then `collscope resume {} --submit`",
-        support::shell_quote(directory.string()));
+    spdlog::info("unless the run is still going, `{}` finishes it", resume);
+  } else if (is_unfinished && !driver::any_active(jobs)) {
+    spdlog::warn("the jobs ended with work left; see their logs, then `{} --submit`", resume);
   }
   try {
     results::write_summary_csv(run, summary);
@@ -79,7 +75,7 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
     spdlog::warn("{}", error.what());
   }
   if (follow && is_unfinished) return support::exit_stopped;
-  return summary.has_failures() ? support::exit_failed : support::exit_done;
+  return exit_code_of(summary);
 }
 
 int among_command(const fs::path& directory, const fs::path& ids_file, results::Display display) {
@@ -91,22 +87,19 @@ int among_command(const fs::path& directory, const fs::path& ids_file, results::
   summary.notes.push_back(fmt::format("The best is that of the {} chosen, out of {}",
                                       support::plural(std::ssize(ids), "case"), all.size()));
   print_summary(summary, display);
-  return summary.has_failures() ? support::exit_failed : support::exit_done;
+  return exit_code_of(summary);
 }
 
 int findings_command(const fs::path& directory, results::Format format) {
   const results::Summary summary = results::summarise(results::RunDirectory(directory));
   warn(summary.warnings);
   print(render(analysis::draw_conclusions(summary), format));
-  return summary.has_failures() ? support::exit_failed : support::exit_done;
+  return exit_code_of(summary);
 }
 
 int system_command(const fs::path& directory, results::Display display) {
-  const results::Table table = analysis::system_table(
-      analysis::describe_system(results::RunDirectory(directory)), display.all);
-  print(
-      render(display.format == results::Format::text ? analysis::with_readable_names(table) : table,
-             display.format));
+  const auto system = analysis::describe_system(results::RunDirectory(directory));
+  print(analysis::render_properties(analysis::system_table(system, display.all), display.format));
   return support::exit_done;
 }
 

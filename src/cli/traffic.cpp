@@ -82,8 +82,7 @@ int traffic_command(analysis::TrafficOptions options, results::Display display) 
     };
     Output{"--reorder", options.host_file, is_same}.write([&](std::ostream& out) { out << hosts; });
   }
-  if (display.format == results::Format::text && !report.table.rows.empty())
-    make_readable(report.table);
+  if (display.is_text() && !report.table.rows.empty()) make_readable(report.table);
   print(render(report.table, display.format));
   if (options.host_file.empty()) return support::exit_done;
   spdlog::info(

@@ -75,9 +75,7 @@ int tune_and_report(const driver::PreparedRun& prepared, results::Display displa
   const results::Summary summary = results::summarise(run);
   if (table) print_tuning(*table, run.path(), display);
   results::write_summary_csv(run, summary);
-  return !table                   ? support::exit_stopped
-         : summary.has_failures() ? support::exit_failed
-                                  : support::exit_done;
+  return table ? exit_code_of(summary) : support::exit_stopped;
 }
 
 int tune_command(const TuneOptions& tune, const driver::RunOptions& options,

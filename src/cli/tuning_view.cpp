@@ -1,4 +1,3 @@
-
 #include <fmt/format.h>
 
 #include "cli/views.hpp"
@@ -8,30 +7,28 @@
 namespace collscope::cli {
 namespace {
 
-const char* obedience_of(const rules::Rule& rule) {
+const char* validation_of(const rules::Rule& rule) {
   return rule.layer == rules::Layer::library
              ? rules::validation_names.at(static_cast<std::size_t>(rule.validation))
              : "";
 }
 
-results::Table rule_records(const rules::DecisionTable& table,
-                            const std::vector<rules::Rule>& rules) {
-  results::Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes",
-                          "algorithm", "layer", "speedup", "ci_low", "ci_high", "launches",
-                          "standing", "obedience", "objection"}};
+Table rule_records(const rules::DecisionTable& table, const std::vector<rules::Rule>& rules) {
+  Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm",
+                 "layer", "speedup", "ci_low", "ci_high", "launches", "standing", "obedience",
+                 "objection"}};
   for (const rules::Rule& rule : rules) {
     const auto& [collective, ranks, nodes, memory] = rule.series;
     const std::optional<stats::Interval>& interval = rule.gain.interval;
     records.rows.push_back(
         {std::string(name_of(collective)), Count{ranks}, Count{nodes}, std::string(name_of(memory)),
-         rule.from_bytes,
-         rule.to_bytes == rules::any_size ? results::Cell{} : results::Cell{rule.to_bytes},
-         rule.algorithm, rules::layer_names.at(static_cast<std::size_t>(rule.layer)),
-         rule.gain.speedup, interval ? results::Cell{interval->low} : results::Cell{},
-         interval ? results::Cell{interval->high} : results::Cell{}, Count{rule.gain.launches},
+         rule.from_bytes, cell_if(rule.to_bytes != rules::any_size, rule.to_bytes), rule.algorithm,
+         rules::layer_names.at(static_cast<std::size_t>(rule.layer)), rule.gain.speedup,
+         interval ? Cell{interval->low} : Cell{}, interval ? Cell{interval->high} : Cell{},
+         Count{rule.gain.launches},
          rule.objection.empty() ? rules::standing_names.at(static_cast<std::size_t>(table.standing))
                                 : "rejected",
-         obedience_of(rule), rule.objection});
+         validation_of(rule), rule.objection});
   }
   return records;
 }
@@ -40,28 +37,24 @@ std::string describe_gain(const rules::Gain& gain) {
   return results::format_speedup(gain.speedup, gain.interval);
 }
 
-template <class Wanted>
 std::string rule_section(const std::string& title, const std::vector<rules::Rule>& rules,
-                         Wanted is_wanted) {
-  results::Table table{
-      {"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
+                         std::optional<rules::Layer> layer = {}) {
+  Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
   for (const rules::Rule& rule : rules) {
-    if (!is_wanted(rule)) continue;
-    table.rows.push_back(
-        {std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
-         rule.series.nodes > 0 ? results::Cell{Count{rule.series.nodes}} : results::Cell{},
-         rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
-         rule.objection.empty() ? obedience_of(rule) : "", rule.objection});
+    if (layer && rule.layer != *layer) continue;
+    table.rows.push_back({std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
+                          cell_if(rule.series.nodes > 0, Count{rule.series.nodes}),
+                          rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
+                          rule.objection.empty() ? validation_of(rule) : "", rule.objection});
   }
   if (table.rows.empty()) return "";
-  table.drop_blank_columns();
-  return fmt::format("\n{}:\n{}", title, render(table, results::Format::text));
+  return fmt::format("\n{}:\n{}", title, render_compact(table));
 }
 
 }  // namespace
 
 std::string render(const rules::DecisionTable& table, results::Display display) {
-  if (display.format != results::Format::text) {
+  if (!display.is_text()) {
     std::vector<rules::Rule> rules = table.rules;
     if (display.all) rules.insert(rules.end(), table.rejected.begin(), table.rejected.end());
     return render(rule_records(table, rules), display.format);
@@ -81,20 +74,18 @@ std::string render(const rules::DecisionTable& table, results::Display display) 
                                         : "");
   }
   text += rule_section("The library does these by itself, with env.sh", table.rules,
-                       [](const rules::Rule& it) { return it.layer == rules::Layer::library; });
+                       rules::Layer::library);
   text += rule_section("These need the preload library, with `collscope exec`", table.rules,
-                       [](const rules::Rule& it) { return it.layer == rules::Layer::preload; });
+                       rules::Layer::preload);
   if (table.rules.empty()) {
+    const bool is_exact = table.standing == rules::Standing::simulated;
     text +=
         fmt::format("\nNothing that can be deployed was shown to beat the default by {:g}%.{}\n",
                     100 * table.margin,
-                    table.standing == rules::Standing::simulated
-                        ? ""
-                        : " Noise can hide such a gain; more --launches would tell.");
+                    is_exact ? "" : " Noise can hide such a gain; more --launches would tell.");
   }
   if (display.all) {
-    text +=
-        rule_section("Set aside", table.rejected, [](const rules::Rule& /*rule*/) { return true; });
+    text += rule_section("Set aside", table.rejected);
   } else if (!table.rejected.empty()) {
     text += fmt::format("\n{} set aside; --all says why.\n",
                         support::plural(std::ssize(table.rejected), "rule"));

@@ -4,25 +4,37 @@
 #include "analysis/explanation.hpp"
 #include "formats/traces/load.hpp"
 #include "replay/outcome.hpp"
+#include "support/units.hpp"
 
 namespace collscope::cli {
+
+using analysis::Explanation;
+using results::Cell;
+using results::cell_if;
+using results::Format;
+using results::Table;
+using support::format_time;
+
+inline std::string rough_size(Count bytes) {
+  return support::format_rough_size(static_cast<double>(bytes));
+}
 
 /// `allreduce, 4 ranks, 1 MiB, float32 sum: ref/ring`, with the library and settings that matter.
 std::string title_of(const results::Row& row);
 
 /// One table for the sizes of each algorithm, then the slow ranks.
-std::string render_digest(const std::vector<analysis::Explanation>& cases);
+std::string render_digest(const std::vector<Explanation>& cases);
 /// The critical path of one case, and then its phases and steps across its ranks.
-std::string render_steps(const analysis::Explanation& explanation);
+std::string render_steps(const Explanation& explanation);
 /// One row for each case, for programs.
-results::Table explanation_table(const std::vector<analysis::Explanation>& cases);
+Table explanation_table(const std::vector<Explanation>& cases);
 /// The path of one case: by phase and activity, or with `by_step` each stage with its rank.
-std::string render_path(const analysis::Explanation& explanation, bool by_step);
+std::string render_path(const Explanation& explanation, bool by_step);
 /// The rows of `render_path` for all the cases, behind the case's columns.
-results::Table path_table(const std::vector<analysis::Explanation>& cases, bool by_step);
+Table path_table(const std::vector<Explanation>& cases, bool by_step);
 
 std::string render(const replay::ReplayReport& report, results::Display display);
-std::string render(const traces::CallSummary& summary, results::Format format);
+std::string render(const traces::CallSummary& summary, Format format);
 
 /// With `display.all`, the rejected rules are added.
 std::string render(const rules::DecisionTable& table, results::Display display);

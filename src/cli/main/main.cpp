@@ -10,20 +10,23 @@
 namespace collscope::cli {
 namespace {
 
+constexpr const char* out_help = "Write into this new directory (default: results/NAME-DATE-TIME)";
+constexpr const char* any_bits_help = "Allow an allreduce whose last bits may differ between ranks";
+
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
-  command.add_option("--collectives", filter.collectives,
-                     "Take only these collectives (default: all)");
+  command.add_option("--collectives", filter.collectives, "Select collectives (default: all)");
   command.add_option("--algorithms", filter.algorithms,
-                     "Take only these names, patterns, FILE.so or FILE.xml (default: all)");
+                     "Select names, patterns, FILE.so or FILE.xml (default: all)");
 }
 
 void add_queue_options(CLI::App& command, driver::JobOptions& job) {
-  command.add_option("--account", job.account, "Charge this account instead of the site's")
-      ->group("Batch jobs");
-  command.add_option("--partition", job.partition, "Use this partition instead of the site's")
-      ->group("Batch jobs");
-  command.add_option("--qos", job.qos, "Use this QoS (default: the first that admits each job)")
-      ->group("Batch jobs");
+  for (CLI::Option* option :
+       {command.add_option("--account", job.account, "Charge this account (default: the site's)"),
+        command.add_option("--partition", job.partition,
+                           "Use this partition (default: the site's)"),
+        command.add_option("--qos", job.qos, "Use this QoS (default: the first that fits)")}) {
+    option->group("Batch jobs");
+  }
 }
 
 // Those that mean nothing without --submit.
@@ -33,15 +36,13 @@ constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--af
 void add_job_options(CLI::App& command, driver::RunOptions& run) {
   add_queue_options(command, run.job);
   for (CLI::Option* option :
-       {command.add_option("--time", run.job.time,
-                           "Limit each job to this time (default: from the plan's estimate)"),
+       {command.add_option("--time", run.job.time, "Limit each job's time (default: as estimated)"),
         command.add_option("--dependency,--after", run.job.dependency,
-                           "Wait for this job id, or for any dependency that sbatch takes"),
+                           "Wait for this job id or sbatch dependency"),
         command.add_flag("--chain", run.job.chain, "Run the jobs one after another"),
         command
-            .add_option(
-                "--sbatch-flag", run.job.flags,
-                "Pass a flag to sbatch, as in --sbatch-flag=--reservation=r; may be repeated")
+            .add_option("--sbatch-flag", run.job.flags,
+                        "Pass sbatch a flag, as in --sbatch-flag=--reservation=r; repeatable")
             ->allow_extra_args(false),
         command.add_flag("--dry-run", run.dry_run, "Print the scripts, and submit nothing")}) {
     option->group("Batch jobs");
@@ -58,11 +59,10 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
       add_command(app, "submit", "Measure in SLURM batch jobs, one for each node count",
                   "collscope submit survey.json --nodes 2:64:x2 --site lumi --account project_1");
   for (CLI::App* command : {&run, &plan, &submit}) {
-    command->add_option("--out", o.run.out,
-                        "Write into this new directory (default: results/NAME-DATE-TIME)");
+    command->add_option("--out", o.run.out, out_help);
     add_site_option(*command, o.run.site);
     driver::add_display_options(*command, o.display,
-                                command == &run    ? "Show every algorithm, not just the best"
+                                command == &run    ? every_algorithm_help
                                 : command == &plan ? "List every case"
                                                    : nullptr);
     driver::add_experiment_options(*command, o.run.experiment);
@@ -77,21 +77,17 @@ void add_resume(CLI::App& app, Options& o) {
   CLI::App& resume = add_command(app, "resume", "Finish an interrupted run, or add launches",
                                  "collscope resume results/survey");
   resume.add_option("directory", o.directory, "A run directory")->required();
-  resume.add_option("--site", o.run.site, "Use this site instead of the run's own");
-  resume.add_option("--nodes", o.resume.nodes, "Resume only the cases with these node counts");
-  resume.add_option("--ranks", o.resume.ranks, "Resume only the cases with these rank counts");
-  CLI::Option* launches = resume.add_option("--launches", o.resume.launches,
-                                            "Add launches until each case has this many");
-  resume
-      .add_option("--cases", o.resume.cases,
-                  "Add launches only to these cases, by the ids that `compare` prints")
+  resume.add_option("--site", o.run.site, "Use this site (default: the run's)");
+  resume.add_option("--nodes", o.resume.nodes, "Resume only these node counts");
+  resume.add_option("--ranks", o.resume.ranks, "Resume only these rank counts");
+  CLI::Option* launches =
+      resume.add_option("--launches", o.resume.launches, "Add launches up to this total");
+  resume.add_option("--cases", o.resume.cases, "Add launches only to these ids from `compare`")
       ->needs(launches);
-  resume.add_option("--budget", o.run.job.budget,
-                    "Replace the experiment's time budget; 0s sets no limit");
-  resume.add_flag("--retry", o.resume.retry, "Try again the cases that crashed, hung or failed");
-  CLI::Option* submit =
-      resume.add_flag("--submit", o.resume.submit, "Run in batch jobs instead of here");
-  driver::add_display_options(resume, o.display, "Show every algorithm, not just the best");
+  resume.add_option("--budget", o.run.job.budget, "Replace the time budget; 0s lifts it");
+  resume.add_flag("--retry", o.resume.retry, "Retry the cases that crashed, hung or failed");
+  CLI::Option* submit = resume.add_flag("--submit", o.resume.submit, "Run in batch jobs");
+  driver::add_display_options(resume, o.display, every_algorithm_help);
   add_job_options(resume, o.run);
   for (const char* name : batch_flags) resume.get_option(name)->needs(submit);
   resume.callback([&] { o.exit_code = resume_command(o.directory, o.resume, o.run, o.display); });
@@ -100,8 +96,7 @@ void add_resume(CLI::App& app, Options& o) {
 void add_tune(CLI::App& app, Options& o) {
   CLI::App& tune = add_command(app, "tune", "Search, confirm, and write rules into DIR/tuning",
                                "collscope tune --ranks 64 --budget 10min --out tuned");
-  tune.add_option("--out", o.run.out,
-                  "Write into this new directory (default: results/NAME-DATE-TIME)");
+  tune.add_option("--out", o.run.out, out_help);
   tune.add_option("--margin", o.tune.margin, "Keep the default below this gain (default: 3%)");
   CLI::Option* workload = tune.add_option_function<std::string>(
       "--workload",
@@ -109,20 +104,16 @@ void add_tune(CLI::App& app, Options& o) {
         o.tune.workload.sources.assign(source.empty() ? 0 : 1, source);
       },
       "Tune the calls of a recording, trace or model");
-  CLI::Option* submit =
-      tune.add_flag("--submit", o.tune.submit, "Run in a batch job instead of here");
-  CLI::Option* from = tune.add_option("--from", o.tune.from,
-                                      "Derive unconfirmed rules from this run, and time nothing")
-                          ->excludes(workload, submit);
-  tune.add_option("--recheck", o.tune.recheck,
-                  "Check this tuning's rules again and rewrite its files, with nothing timed")
+  CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "Run in a batch job");
+  CLI::Option* from =
+      tune.add_option("--from", o.tune.from, "Only derive unconfirmed rules from this run")
+          ->excludes(workload, submit);
+  tune.add_option("--recheck", o.tune.recheck, "Only recheck this tuning and rewrite its files")
       ->excludes(workload, submit, from);
-  tune.add_flag("--no-preload", o.tune.no_preload,
-                "Use only the algorithms that the library can run by itself");
+  tune.add_flag("--no-preload", o.tune.no_preload, "Use only what the library can run by itself");
   tune.add_flag("--commutative", o.tune.commutative,
-                "Allow Open MPI's algorithms that are wrong for operators that do not commute");
-  tune.add_flag("--any-bits", o.tune.any_bits,
-                "Allow an allreduce whose last bits may differ between ranks");
+                "Allow Open MPI algorithms that need a commutative operator");
+  tune.add_flag("--any-bits", o.tune.any_bits, any_bits_help);
   add_shape_options(tune, o.tune.workload, workload);
   add_site_option(tune, o.run.site);
   driver::add_display_options(tune, o.display, "Also show the rules that were set aside, and why");
@@ -135,26 +126,21 @@ void add_tune(CLI::App& app, Options& o) {
 void add_exec_and_record(CLI::App& app, Options& o) {
   CLI::App& exec = add_command(app, "exec", "Run an unmodified application with a tuning",
                                "collscope exec --tuning tuned -- mpirun -n 64 ./program");
-  exec.add_option("--tuning", o.exec.tuning, "Apply the tuning that `collscope tune` wrote here")
-      ->required();
+  exec.add_option("--tuning", o.exec.tuning, "Apply this result of `collscope tune`")->required();
   exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
-  exec.add_flag("--any-bits", o.exec.any_bits,
-                "Allow an allreduce whose last bits may differ between ranks");
-  exec.add_flag("--host-buffers", o.exec.host_buffers,
-                "Promise that MPI is never given GPU memory, on nodes that have GPUs");
+  exec.add_flag("--any-bits", o.exec.any_bits, any_bits_help);
+  exec.add_flag("--host-buffers", o.exec.host_buffers, "Promise that MPI never gets GPU memory");
   exec.callback([&] { interpose::exec_with_tuning(o.exec); });
 
   CLI::App& record = add_command(app, "record", "Capture an application's collectives",
                                  "collscope record --out app.jsonl -- mpirun -n 64 ./program");
   record.add_option("--out", o.exec.out, "Write the workload into this new file")->required();
   record
-      .add_option("--most-calls", o.exec.most_calls,
-                  "Record at most this many calls on each rank (default: 1000000)")
+      .add_option("--most-calls", o.exec.most_calls, "Limit the calls per rank (default: 1000000)")
       ->check(CLI::PositiveNumber);
   record.callback([&] { o.exit_code = interpose::record_application(o.exec); });
   for (CLI::App* command : {&exec, &record}) {
-    command->add_option("command", o.exec.command,
-                        "After --: the launcher or the program, and its arguments");
+    command->add_option("command", o.exec.command, "The application's command line, after --");
   }
 }
 
@@ -168,15 +154,12 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
 
   CLI::App& init = add_command(app, "init", "Write a site for this machine, and a first experiment",
                                "collscope init --yes --partition compute --account physics");
-  init.add_option("--out", o.run.out,
-                  "Write site.json and experiment.json into this directory (default: here)");
-  init.add_option("--name", o.init.name,
-                  "Give the site this name (default: the cluster's or the host's)");
+  init.add_option("--out", o.run.out, "Write into this directory (default: here)");
+  init.add_option("--name", o.init.name, "Name the site (default: the cluster or host name)");
   init.add_option("--inherits,--site", o.init.base, "Start from this site (default: as detected)");
   init.add_option("--modules", o.init.modules,
-                  "Load these modules, separated by spaces (default: those loaded now)");
-  init.add_option("--launcher", o.init.launcher,
-                  "Launch with srun, mpirun, or the program at this path");
+                  "Load these space-separated modules (default: those loaded now)");
+  init.add_option("--launcher", o.init.launcher, "Launch with srun, mpirun or this program");
   init.add_flag("-y,--yes", o.init.yes, "Ask nothing, even on a terminal");
   add_queue_options(init, o.run.job);
   init.callback([&] { o.exit_code = init_command(o.init, o.run); });
@@ -187,7 +170,7 @@ void add_list_and_verify(CLI::App& app, Options& o) {
                                "collscope list --collectives allreduce");
   add_filter_options(list, o.filter);
   list.add_option("--libraries", o.filter.libraries,
-                  "List for these libraries, such as openmpi,mpich (default: the site's first)");
+                  "Select libraries (default: the site's first)");
   add_site_option(list, o.run.site);
   driver::add_display_options(list, o.display, "Add the rounds and bytes of each algorithm");
   list.callback([&] { o.exit_code = list_command(o.filter, o.run.site, o.display); });
@@ -195,11 +178,8 @@ void add_list_and_verify(CLI::App& app, Options& o) {
   CLI::App& verify = add_command(app, "verify", "Prove reference schedules correct, without MPI",
                                  "collscope verify --algorithms 'ref/bine_*' --ranks 1:64");
   add_filter_options(verify, o.filter);
-  verify.add_option(
-      "--ranks", o.ranks,
-      "Prove at these rank counts, such as 6,7 or 1:64 (default: 1:16, or a program's own)");
-  verify.add_option("--roots", o.roots,
-                    "Prove for these roots (default: all up to 16 ranks, then four of them)");
+  verify.add_option("--ranks", o.ranks, "Select rank counts (default: 1:16, or a program's own)");
+  verify.add_option("--roots", o.roots, "Select roots (default: all up to 16 ranks, then four)");
   driver::add_display_options(verify, o.display, nullptr);
   verify.callback([&] { o.exit_code = verify_command(o.filter, o.ranks, o.roots, o.display); });
 }

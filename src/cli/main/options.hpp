@@ -34,6 +34,8 @@ struct Options {
   int exit_code = 0;
 };
 
+inline constexpr const char* every_algorithm_help = "Show every algorithm, not just the best";
+
 inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
                              const char* example) {
   return *app.add_subcommand(name, purpose)->footer(std::string("Example:\n  ") + example);

@@ -1,4 +1,6 @@
 // The command line: the commands that read results.
+#include <functional>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -14,17 +16,15 @@ void add_show(CLI::App& app, Options& o) {
   CLI::App& show = add_command(app, "show", "Print a run's table, and rebuild its summary.csv",
                                "collscope show results/survey --all");
   show.add_option("directory", o.directory, "A run directory")->required();
-  driver::add_display_options(show, o.display, "Show every algorithm, not just the best");
+  driver::add_display_options(show, o.display, every_algorithm_help);
   show.add_flag("--samples", o.samples, "Print every sample as CSV instead")->excludes("--json");
-  show.add_flag("--findings", o.findings, "Print what the run shows, in sentences")
-      ->excludes("--samples");
+  show.add_flag("--findings", o.findings, "Print the findings")->excludes("--samples");
   show.add_flag("--system", o.system,
-                "Print the machine and software; --all adds the library's variables")
+                "Print the machine and software; --all adds library variables")
       ->excludes("--samples", "--findings");
   show.add_flag("--follow", o.follow, "Wait for the run's batch jobs first")
       ->excludes("--samples", "--findings", "--system");
-  show.add_option("--among", o.among,
-                  "Show only the cases whose ids are in this file, and the best of them")
+  show.add_option("--among", o.among, "Rank only the case ids in this file")
       ->excludes("--samples", "--findings", "--system", "--follow");
   show.callback([&] {
     o.exit_code = o.samples          ? samples_command(o.directory)
@@ -35,64 +35,59 @@ void add_show(CLI::App& app, Options& o) {
   });
 }
 
-// Python checks the values.
-void add_forwarded_options(CLI::App& command, DrawOptions& draw, const char* group,
-                           Described options) {
+// `store` gets the flag's first name, and the value of each time that it is given.
+template <class Store>
+void add_repeatable_options(CLI::App& command, const char* group, Store store, Described options) {
   for (const auto& [names, help] : options) {
-    const auto forward =
-        [&draw, flag = support::split(names, ',').front()](const std::vector<std::string>& values) {
-          for (const std::string& value : values)
-            draw.flags.push_back(fmt::format("{}={}", flag, value));
-        };
-    command.add_option_function<std::vector<std::string>>(names, forward, help)
+    const auto receive = std::bind_front(store, support::split(names, ',').front());
+    command.add_option_function<std::vector<std::string>>(names, receive, help)
         ->allow_extra_args(false)
         ->type_name("")
         ->group(group);
   }
 }
 
-void add_plot_and_report(CLI::App& app, Options& o) {
+void add_plot(CLI::App& app, Options& o) {
+  // Python checks the values.
+  const auto forward = [&o](const std::string& flag, const std::vector<std::string>& values) {
+    for (const std::string& value : values)
+      o.draw.flags.push_back(fmt::format("{}={}", flag, value));
+  };
   CLI::App& plot = add_command(app, "plot", "Draw figures for a paper, each with its CSV",
                                "collscope plot results/survey --kind speedup --width single");
-  plot.add_option("--out", o.draw.out,
-                  "The folder for the figures. Default: plots/ in the first run.");
-  add_forwarded_options(
-      plot, o.draw, "Figures",
+  plot.add_option("--out", o.draw.out, "Write into this folder (default: plots/ in the first run)");
+  add_repeatable_options(
+      plot, "Figures", forward,
       {{"--kinds,--kind",
-        "The kinds of figure: latency, bandwidth, speedup, overlap, slowdown, scaling, winners, "
-        "matrix, distribution, samples, phases, traffic, settings or table. Default: all that the "
-        "cases allow."},
-       {"--formats,--format", "The file formats: png, pdf or svg. Default: png,pdf."},
-       {"--width", "The width: a single or double column, or a number of inches. Default: double."},
-       {"--facet", "Each value of these columns gets a panel. Default: ranks."},
-       {"--series", "Each value of this column gets a line. Default: algorithm."},
-       {"--title", "This title replaces the description of the cases."},
-       {"--topology",
-        "The network for the traffic figure: a file, or a shape such as dragonfly:4x8."},
-       {"--groups",
-        "Each network group and its ranks for the traffic figure, such as \"8x2 9x7\"."}});
+        "Draw latency, bandwidth, speedup, overlap, slowdown, scaling, winners, matrix, "
+        "distribution, samples, phases, traffic, settings or table (default: all that apply)"},
+       {"--formats,--format", "Write png, pdf or svg (default: png,pdf)"},
+       {"--width", "Fit a single or double column, or this many inches (default: double)"},
+       {"--facet", "Draw a panel for each value of these columns (default: ranks)"},
+       {"--series", "Draw a line for each value of this column (default: algorithm)"},
+       {"--title", "Replace the title"},
+       {"--topology", "Count traffic on this file, or a shape such as dragonfly:4x8"},
+       {"--groups", "Count traffic on these groups and their ranks, such as \"8x2 9x7\""}});
   plot.add_flag_callback(
-          "--no-title", [&] { o.draw.flags.emplace_back("--title="); },
-          "Leave out the title, for a figure that has a caption.")
+          "--no-title", [&] { o.draw.flags.emplace_back("--title="); }, "Omit the title")
       ->group("Figures");
+  plot.add_option("directories", o.draw.directories, "Run directories")->required();
+  add_repeatable_options(
+      plot, "Cases", forward,
+      {{"--collectives", "Select collectives, such as allreduce,bcast"},
+       {"--algorithms", "Select algorithms by name or pattern; -NAME excludes"},
+       {"--sizes", "Select sizes, such as 4K,1MiB or 8:1MiB"},
+       {"--ranks", "Select rank counts, such as 64,128 or 16:256"},
+       {"--where", "Select by any column, such as library=MPICH* or 'speedup>1.1'; repeatable"}});
+  plot.callback([&] { o.exit_code = plot_command(o.draw); });
+}
+
+void add_report(CLI::App& app, Options& o) {
   CLI::App& report =
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
-  report.add_option("--out", o.draw.out,
-                    "The file to write. Default: report.html in the first run.");
-  for (CLI::App* command : {&plot, &report}) {
-    command->add_option("directories", o.draw.directories, "Run directories")->required();
-  }
-  add_forwarded_options(
-      plot, o.draw, "Cases",
-      {{"--collectives", "Draw only these collectives, such as allreduce,bcast."},
-       {"--algorithms", "Draw only these algorithms, by name or pattern; -NAME excludes."},
-       {"--sizes", "Draw only these sizes, such as 4K,1MiB or 8:1MiB."},
-       {"--ranks", "Draw only these numbers of ranks, such as 64,128 or 16:256."},
-       {"--where",
-        "Draw only the cases that meet a condition on any column, such as library=MPICH* or "
-        "'speedup>1.1'. The flag may be repeated."}});
-  plot.callback([&] { o.exit_code = plot_command(o.draw); });
+  report.add_option("--out", o.draw.out, "Write this file (default: report.html in the first run)");
+  report.add_option("directories", o.draw.directories, "Run directories")->required();
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
 
@@ -103,46 +98,39 @@ void add_import(CLI::App& app, Options& o) {
   command.add_option("paths", o.importing.paths, "Files, folders and archives")->required();
   command.add_option("--out", o.importing.out, "Write into this new run directory")->required();
   std::map<std::string, std::string>& flags = o.importing.flags;
-  driver::add_key_option(command, {"name", "Give the run this name (default: the directory's)"},
-                         flags);
+  driver::add_key_option(command, {"name", "Name the run (default: as its directory)"}, flags);
   driver::add_key_option(
       command, {"statistic", "Take the mean or max over ranks (default: OMB's mean, IMB's max)"},
       flags);
-  command.add_flag("--pool", o.importing.pool,
-                   "Take tables of the same calls for repetitions, whatever stands around them");
-  driver::add_display_options(command, o.display, "Show every algorithm, not just the best");
-  for (const auto& [names, help] : Described{
-           {"--ranks", "Give the rank count, for OMB and shortened logs"},
-           {"--nodes", "Give the node count, for OMB and IMB"},
-           {"--collectives,--collective",
-            "Name the collective, for older nccl-tests and PICO without its metadata"},
-           {"--algorithms,--algorithm", "Name the algorithm that was forced (default: default)"},
-           {"--libraries,--library", "Name the library, such as 'Open MPI 5.0.7'"},
-           {"--datatypes,--datatype", "Name the datatype, for older OMB and PICO's GPU runs"},
-           {"--settings,--setting", "Record a setting, such as UCX_TLS=tcp; may be repeated"}}) {
-    const std::string key = support::split(names, ',').front().substr(2);
-    const auto store = [&flags, key](const std::vector<std::string>& texts) {
-      flags[key] = fmt::format("{}", fmt::join(texts, key == "settings" ? ";" : ","));
-    };
-    command.add_option_function<std::vector<std::string>>(names, store, help)
-        ->allow_extra_args(false)
-        ->type_name("")
-        ->group("What the files do not say (one value, or one for each path)");
-  }
+  command.add_flag("--pool", o.importing.pool, "Treat all tables of the same calls as repetitions");
+  driver::add_display_options(command, o.display, every_algorithm_help);
+  const auto store = [&flags](const std::string& flag, const std::vector<std::string>& values) {
+    flags[flag.substr(2)] = fmt::format("{}", fmt::join(values, flag == "--settings" ? ";" : ","));
+  };
+  add_repeatable_options(
+      command, "What the files do not say (one value, or one for each path)", store,
+      {{"--ranks", "Give the rank count, for OMB and shortened logs"},
+       {"--nodes", "Give the node count, for OMB and IMB"},
+       {"--collectives,--collective",
+        "Name the collective, for older nccl-tests and PICO without metadata"},
+       {"--algorithms,--algorithm", "Name the algorithm that was forced (default: default)"},
+       {"--libraries,--library", "Name the library, such as 'Open MPI 5.0.7'"},
+       {"--datatypes,--datatype", "Name the datatype, for older OMB and PICO's GPU runs"},
+       {"--settings,--setting", "Record a setting, such as UCX_TLS=tcp; repeatable"}});
   command.callback([&] { o.exit_code = import_command(o.importing, o.display); });
 }
 
 void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
   for (const auto& [key, help] :
-       Described{{"collectives", "Choose these collectives, such as allreduce,bcast."},
-                 {"algorithms", "Choose these algorithms, by name or pattern; -NAME excludes."},
-                 {"sizes", "Choose these sizes, such as 4K,1MiB or 8:1MiB:x8."},
-                 {"size_is", "Whether a size is the total (default) or one rank's block."},
-                 {"ranks", "Choose these numbers of ranks, such as 64."},
-                 {"datatypes", "Choose these element types, such as float32."},
-                 {"roots", "Choose these root ranks, such as 0."},
-                 {"libraries", "Choose these of a run's libraries, such as mpich."},
-                 {"settings", "Choose these of a run's settings, such as platform=torus."}}) {
+       Described{{"collectives", "Select collectives, such as allreduce,bcast"},
+                 {"algorithms", "Select algorithms by name or pattern; -NAME excludes"},
+                 {"sizes", "Select sizes, such as 4K,1MiB or 8:1MiB:x8"},
+                 {"size_is", "Read sizes as the total or one rank's block (default: total)"},
+                 {"ranks", "Select rank counts, such as 64"},
+                 {"datatypes", "Select datatypes, such as float32"},
+                 {"roots", "Select roots, such as 0"},
+                 {"libraries", "Select a run's libraries, such as mpich"},
+                 {"settings", "Select a run's settings, such as platform=torus"}}) {
     driver::add_key_option(command, {key, help}, flags)->group("Cases");
   }
 }
@@ -167,13 +155,11 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
                   "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
   explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
       ->required();
-  explain.add_flag("--steps", o.explain.steps,
-                   "Show every step; with --csv or --json, of every rank");
-  explain.add_flag("--path", o.explain.path,
-                   "Show only the critical path; with --steps, rank by rank");
+  explain.add_flag("--steps", o.explain.steps, "Show each step; in CSV or JSON, by rank");
+  explain.add_flag("--path", o.explain.path, "Show only the critical path; with --steps, by rank");
   explain
       .add_option("--timeline", o.explain.timeline,
-                  "Write the timeline to this file (default: DIR/timeline.json)")
+                  "Write the timeline here (default: DIR/timeline.json)")
       ->excludes("--path");
   driver::add_display_options(explain, o.display, nullptr);
   add_case_options(explain, o.explain.flags);
@@ -187,8 +173,7 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
   traffic.add_option("source,--allocations", o.traffic.source,
                      "A run directory, or a CSV file with a column `groups` or `hosts`");
   CLI::Option* steps = traffic.add_flag("--steps", o.traffic.steps, "Print one row for each step");
-  traffic
-      .add_option("--reorder", o.traffic.host_file, "Write a host file with a better rank order")
+  traffic.add_option("--reorder", o.traffic.host_file, "Write a reordered host file")
       ->excludes(steps);
   driver::add_display_options(traffic, o.display, nullptr);
   add_case_options(traffic, o.traffic.flags);
@@ -197,8 +182,8 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
       .add_option("--hosts", o.traffic.network.hosts,
                   "Name the hosts, as n[1-4] or in a host file (default: the SLURM job's)")
       ->group("Network");
-  driver::add_key_option(
-      traffic, {"ranks_per_node", "The number of ranks on each node. Default: 1."}, o.traffic.flags)
+  driver::add_key_option(traffic, {"ranks_per_node", "Set the ranks per node (default: 1)"},
+                         o.traffic.flags)
       ->group("Network");
   traffic.callback([&] { o.exit_code = traffic_command(o.traffic, o.display); });
 }
@@ -208,12 +193,11 @@ void add_compare(CLI::App& app, Options& o) {
                                   "collscope compare results/before results/after --threshold 10%");
   compare.add_option("old", o.compare.old_run, "The run directory to compare with")->required();
   compare.add_option("new", o.compare.new_run, "The run directory to judge")->required();
-  compare.add_option("--threshold", o.compare.threshold,
-                     "Smaller changes do not count (default: 5%)");
+  compare.add_option("--threshold", o.compare.threshold, "Ignore smaller changes (default: 5%)");
   compare.add_flag("--strict", o.compare.strict,
                    "Go by the medians where there is no verdict, and fail on missing cases");
   compare.add_flag("--environment", o.compare.environment,
-                   "Print only what differs in the environment");
+                   "Print only the environments' differences");
   compare.footer(compare.get_footer() +
                  "\n\nExit codes: 0 no regression, 1 a regression, 2 bad input, 4 cannot judge");
   driver::add_display_options(compare, o.display, "List every case");
@@ -225,7 +209,8 @@ void add_compare(CLI::App& app, Options& o) {
 
 void add_result_commands(CLI::App& app, Options& options) {
   add_show(app, options);
-  add_plot_and_report(app, options);
+  add_plot(app, options);
+  add_report(app, options);
   add_compare(app, options);
   add_import(app, options);
   add_explain_and_traffic(app, options);

@@ -12,23 +12,16 @@ void add_common_options(CLI::App& command, WorkloadArguments& o, KeyHelp keys) {
       "A recording; PyTorch or Chakra traces or flight recorder dumps, also in a folder or an "
       "archive; an NCCL log; an AICB or TraceLens table; or a model: a file, llama-7b, llama-70b "
       "or moe-8x7b");
-  command.add_option("--tuning", o.replay.tuning,
-                     "Apply the tuning that `collscope tune` wrote here");
-  command
-      .add_option("--scale", o.replay.scale,
-                  "Multiply sizes and computation by this, such as 0.01 or 1/64")
+  command.add_option("--tuning", o.replay.tuning, "Apply this result of `collscope tune`");
+  command.add_option("--scale", o.replay.scale, "Scale sizes and computation, such as 1/64")
       ->needs(workload)
       ->group("Workload");
   add_shape_options(command, o.workload, workload);
   for (const config::ExperimentKey& key :
-       KeyHelp{{"ranks",
-                "Give the rank count if the workload lacks it; for a model, it sets the data "
-                "parallelism"},
+       KeyHelp{{"ranks", "Give the rank count; for a model, it sets the data parallelism"},
                {"nodes", "Give the node count with --ranks-per-node, in place of --ranks"},
-               {"ranks_per_node",
-                "Put this many ranks on each node (default: as recorded, or as the launcher places "
-                "them)"},
-               {"memory", "Use host memory and MPI (default), or device memory and NCCL"}}) {
+               {"ranks_per_node", "Set the ranks per node (default: as recorded or launched)"},
+               {"memory", "Use host memory and MPI, or device memory and NCCL (default: host)"}}) {
     driver::add_key_option(command, key, o.flags);
   }
   for (const config::ExperimentKey& key : keys) driver::add_key_option(command, key, o.flags);
@@ -45,17 +38,14 @@ void add_replay(CLI::App& app, Options& options) {
                       {"measure.timeout", "Limit each launch to this time (default: 1 h)"}});
   replay.get_option("workload")->required();
   add_site_option(replay, o.replay.site);
-  CLI::Option* from = replay.add_option("--from", o.replay.from,
-                                        "Launch nothing, and estimate from this run's times");
-  replay
-      .add_flag("--extrapolate", o.replay.extrapolate, "Allow sizes and node counts that it lacks")
+  CLI::Option* from = replay.add_option("--from", o.replay.from, "Only estimate from this run");
+  replay.add_flag("--extrapolate", o.replay.extrapolate, "Allow unmeasured sizes and node counts")
       ->needs(from);
   CLI::Option* summary = replay.add_flag("--summary", o.summary, "Only list calls and bytes")
                              ->excludes(from, "--tuning", "--scale");
   replay.add_option("--save", o.out, "Only write the workload, as `collscope record` would")
       ->excludes(from, summary, "--tuning", "--scale");
-  driver::add_display_options(replay, options.display,
-                              "Show every kind of call, not just the ten that matter most");
+  driver::add_display_options(replay, options.display, "Show all calls, not just the top ten");
   replay.callback([&] { options.exit_code = replay_command(o, options.display); });
 }
 
@@ -71,15 +61,14 @@ void add_export(CLI::App& app, Options& options) {
       command, o,
       {{"collectives", "Export this collective, if there is no workload (default: allreduce)"},
        {"algorithms", "Export this schedule; in a workload, it serves the calls without a rule"},
-       {"sizes", "Give the call this size (default: 1 MiB)"},
-       {"datatypes", "Give the call this datatype (default: float32)"},
-       {"roots", "Give the call this root (default: 0)"},
+       {"sizes", "Set the call's size (default: 1 MiB)"},
+       {"datatypes", "Set the call's datatype (default: float32)"},
+       {"roots", "Set the call's root (default: 0)"},
        {"in_place", "Make the call in place (default: false)"}});
-  command.add_option("--dialect", o.dialect,
-                     "Write the XML dialect of msccl (default), or of rccl");
+  command.add_option("--dialect", o.dialect, "Write XML for msccl or rccl (default: msccl)");
   command
       .add_option("--local-gbs", o.local_gbs,
-                  "In GOAL, reduce and copy at this many GB/s (default: they are free)")
+                  "In GOAL, reduce and copy at this many GB/s (default: free)")
       ->check(CLI::Range(0.001, 1e9));
   command.callback([&] { options.exit_code = export_command(o); });
 }
