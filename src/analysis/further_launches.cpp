@@ -45,7 +45,7 @@ std::string ranges_of(const std::set<int>& ids) {
 }
 
 bool can_grow(const ComparedRun& run) {
-  return run.manifest.imported_by.empty() && run.manifest.tuning.empty();
+  return run.manifest.imported_by.empty() && run.manifest.tuning.is_null();
 }
 
 // Any `resume` also measures the cases that are pending.
@@ -66,8 +66,8 @@ std::string cases_to_repeat(const ComparedRun& run, const Shortage& shortage) {
       fmt::format("\nFor {}, run {} again until there are {} launches, and {}:\n",
                   run.directory.path().string(),
                   shortage.rows.size() == 1 ? "this case" : "these cases", shortage.launches,
-                  run.manifest.tuning.empty() ? "import all the logs together"
-                                              : "use `collscope run` for that");
+                  run.manifest.tuning.is_null() ? "import all the logs together"
+                                                : "use `collscope run` for that");
   for (std::size_t i = 0; i < std::min(shortage.rows.size(), most_named); ++i) {
     const results::Row& row = *shortage.rows[i];
     const std::string line =

@@ -45,7 +45,7 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
   const auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
   warn(results::check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
-  if (!manifest.tuning.empty() && driver::is_tuned(run) && display.is_text()) {
+  if (!manifest.tuning.is_null() && driver::is_tuned(run) && display.is_text()) {
     if (display.all) print_summary(summary, display);
     print(render(rules::read_decision_table(run.path() / "tuning"), display));
   } else {
@@ -59,7 +59,7 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
     print("\nJobs:\n" + render(table, results::Format::text));
   }
   const bool is_unfinished =
-      manifest.tuning.empty() ? summary.unfinished_cases() > 0 : !driver::is_tuned(run);
+      manifest.tuning.is_null() ? summary.unfinished_cases() > 0 : !driver::is_tuned(run);
   const std::string resume = "collscope resume " + support::shell_quote(directory.string());
   if (is_unfinished && jobs.empty()) {
     spdlog::info("unless the run is still going, `{}` finishes it", resume);

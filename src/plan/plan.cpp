@@ -178,7 +178,7 @@ Plan restore_plan(const results::Manifest& manifest, const site::Site& site) {
   }
   Plan plan{config::parse_experiment(manifest.experiment, "manifest.json"), manifest.seed,
             manifest.cases, manifest.skipped};
-  plan.is_adaptive = !manifest.tuning.empty();
+  plan.is_adaptive = !manifest.tuning.is_null();
   for (const auto& [id, steps] : manifest.raised_launches) plan.raised_launches[id] = steps.back();
   Packer(plan, site).pack();
   return plan;

@@ -75,21 +75,20 @@ std::string to_json(const Manifest& manifest) {
     if (provenance.tool.empty()) continue;
     libraries.back().update({{"source", provenance.tool}, {"statistic", provenance.statistic}});
   }
-  std::string text =
-      support::to_text({{"format", run_format_version},
-                        {"collscope", build_info::version},
-                        {"name", manifest.name},
-                        {"created", manifest.created},
-                        {"seed", manifest.seed},
-                        {"library", manifest.library},
-                        {"libraries", libraries},
-                        {"experiment", manifest.experiment},
-                        {"site", manifest.site},
-                        {"platforms", manifest.platforms},
-                        {"imported_by", manifest.imported_by},
-                        {"tuning", manifest.tuning.empty() ? support::Json() : manifest.tuning},
-                        {"cases", support::Json::array()}},
-                       2);
+  std::string text = support::to_text({{"format", run_format_version},
+                                       {"collscope", build_info::version},
+                                       {"name", manifest.name},
+                                       {"created", manifest.created},
+                                       {"seed", manifest.seed},
+                                       {"library", manifest.library},
+                                       {"libraries", libraries},
+                                       {"experiment", manifest.experiment},
+                                       {"site", manifest.site},
+                                       {"platforms", manifest.platforms},
+                                       {"imported_by", manifest.imported_by},
+                                       {"tuning", manifest.tuning},
+                                       {"cases", support::Json::array()}},
+                                      2);
   // One case to a line keeps a large manifest small and easy to search.
   text.erase(text.rfind(']'));
   for (int id = 0; id < std::ssize(manifest.cases); ++id) {

@@ -55,7 +55,7 @@ struct Manifest {
   std::map<std::string, std::uint64_t> platforms{};
   /// The command that imported the run; empty if it was measured.
   std::string imported_by{};
-  /// A tuning's options; empty for any other run.
+  /// A tuning's options; null for any other run.
   support::Json tuning{};
   /// By id, for the cases that `resume --launches` gave more launches than the experiment: each
   /// number that was asked for, in ascending order.

@@ -158,7 +158,7 @@ Summary summarise(const Manifest& manifest, const History& history) {
   }
   const std::string with_nccl = history.gpu_library.empty() ? "" : " + " + history.gpu_library;
   summary.method = method_of(manifest);
-  if (!manifest.tuning.empty()) summary.method.launches = 0;  // as many as the search wants
+  if (!manifest.tuning.is_null()) summary.method.launches = 0;  // as many as the search wants
   if (summary.library.empty()) summary.library = manifest.library;
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
     const Case& which = manifest.cases[id];
@@ -178,7 +178,7 @@ Summary summarise(const Manifest& manifest, const History& history) {
       row.simulated = library->simulated;
       row.provenance = library->provenance;
     }
-    if (row.status == Status::pending && !manifest.tuning.empty()) {
+    if (row.status == Status::pending && !manifest.tuning.is_null()) {
       row.status = Status::skipped;
       row.reason = "the search had no need of it";
     }

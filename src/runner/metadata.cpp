@@ -147,7 +147,7 @@ LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& 
   header.oversubscribed = !simulated && (work.is_crowded || is_oversubscribed(ranks, placement));
   header.allocation = job ? fmt::format("job {} on {}", job->id, job->node_list)
                           : ranks[0]["host"].get<std::string>();
-  if (work.order.time_per_case_ns > 0 && work.manifest.tuning.empty()) {
+  if (work.order.time_per_case_ns > 0 && work.manifest.tuning.is_null()) {
     header.notes.emplace_back("The budget cut the time of cases short");
   }
   Json json{{"started", host::utc_now()},

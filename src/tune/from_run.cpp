@@ -74,7 +74,7 @@ void choose_settings(rules::DecisionTable& table, const TuningData& data) {
   table.settings = data.combinations().front();
   // An ordinary run times all settings in its ordinary rounds.
   const TuningSubject subject =
-      data.manifest.tuning.empty() ? TuningSubject::algorithms : TuningSubject::settings;
+      data.manifest.tuning.is_null() ? TuningSubject::algorithms : TuningSubject::settings;
   for (const Rule& winner : unconfirmed_rules({data.settings_space(subject)}, table.margin)) {
     table.settings = data.combination_of(winner);
     table.settings_gain = winner.gain;

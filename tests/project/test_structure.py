@@ -97,4 +97,4 @@ def test_every_abort_first_lets_the_launcher_read_the_message():
         for path in sources("src", "backends")
         for line in re.findall(r"(.*)\n.*MPI_Abort\(", path.read_text())
     }
-    assert {line for _, line in lines_before} == {"drain(stderr);"}, lines_before
+    assert {line for _, line in lines_before} == {"support::drain(stderr);"}, lines_before
