@@ -100,10 +100,10 @@ class Implementation {
   /// Collective.
   virtual std::unique_ptr<Prepared> prepare(const Call& call) = 0;
   /// Called around each block of calls, outside the timing, for state that the whole process
-  /// shares and that rivals must not see.
+  /// shares and that other candidates must not see.
   virtual void enter() {}
   virtual void leave() noexcept {}
-  /// Where its buffers must lie; null for anywhere. Rivals are interleaved only within one space.
+  /// Where its buffers must lie; null for anywhere. Candidates take turns only within one space.
   virtual MemorySpace* space() const { return nullptr; }
   /// True where no library can put another algorithm in this one's place.
   virtual bool runs_as_named() const { return false; }

@@ -199,7 +199,7 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
     }
   }
   if (!observes) ++order.round;
-  order.aside = helpers;
+  order.helpers = helpers;
   order.gpu_library = history.gpu_library;
   results::LaunchDirectory launch = run.add_launch();
   launch.write_order(order);

@@ -116,7 +116,7 @@ class RunDriver {
     results::LaunchOrder order{batch.observes ? 0 : round, batch.job_shape.ranks, cases,
                                batch.settings};
     order.gpu_library = history_.gpu_library;
-    order.aside = batch.helpers;
+    order.helpers = batch.helpers;
     if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;

@@ -142,8 +142,8 @@ std::string to_json(const LaunchOrder& order) {
   }
   if (order.time_per_case_ns > 0) json["time_per_case_ns"] = order.time_per_case_ns;
   if (!order.gpu_library.empty()) json["gpu_library"] = order.gpu_library;
-  if (!order.aside.is_empty())
-    json["aside"] = {order.aside.role, order.aside.ranks_per_node, order.aside.nodes};
+  if (!order.helpers.is_empty())
+    json["aside"] = {order.helpers.role, order.helpers.ranks_per_node, order.helpers.nodes};
   if (!order.avoided.empty()) json["avoided"] = order.avoided;
   return support::to_text(json);
 }
@@ -157,7 +157,7 @@ LaunchOrder parse_order(const std::string& text) {
                     .avoided = json.value("avoided", std::vector<std::string>{}),
                     .gpu_library = json.value("gpu_library", "")};
   if (const auto it = json.find("aside"); it != json.end())
-    order.aside = {it->at(0), it->at(1), it->at(2)};
+    order.helpers = {it->at(0), it->at(1), it->at(2)};
   for (const support::Json& setting : json.value("settings", support::Json::array())) {
     order.settings.push_back({setting.at("name"), setting.at("value"), setting.at("variables")});
   }

@@ -82,7 +82,7 @@ struct LaunchOrder {
   /// The NCCL of the run's earlier launches; empty if none used one.
   std::string gpu_library{};
   /// These helper ranks are counted in `ranks`.
-  HelperRanks aside{};
+  HelperRanks helpers{};
 };
 
 std::string to_json(const LaunchOrder& order);

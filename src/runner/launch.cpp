@@ -224,7 +224,7 @@ LaunchResult run_launch(backend::Bootstrap& bootstrap, const results::LaunchDire
   measure::Team& everyone = bootstrap.team();
   const Placement& placement = bootstrap.placement();
   Assignment work = share_assignment(everyone, launch);
-  const HelperRanks helpers = work.order.aside;
+  const HelperRanks helpers = work.order.helpers;
   if (helpers.is_empty()) return Launch(bootstrap, launch, std::move(work), observes).run();
   std::vector<int> computing;
   agree_on(everyone, [&] { computing = helpers.computing_ranks(placement); });
