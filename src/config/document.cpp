@@ -40,7 +40,7 @@ class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
                                  rapidjson::GetParseError_En(result.Code())));
   }
 
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON names a handler's methods.
+  // NOLINTBEGIN(*-identifier-naming, *-shadowing-base-method): RapidJSON calls these.
   bool Null() { return add(nullptr); }
   bool Bool(bool value) { return add(value); }
   bool String(const char* text, unsigned size, bool /*copy*/) {
@@ -76,7 +76,7 @@ class DocumentBuilder : public rapidjson::BaseReaderHandler<> {
     document_.places.try_emplace(path, place());
     return true;
   }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(*-identifier-naming, *-shadowing-base-method)
 
  private:
   // An object or an array that has not been closed yet.

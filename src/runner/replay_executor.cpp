@@ -125,9 +125,7 @@ class ReplayExecutor {
                           support::exit_stopped);
   }
 
-  MemorySpace& space() const {
-    return gpus_.library ? gpus_.library->device() : host_memory();
-  }
+  MemorySpace& space() const { return gpus_.library ? gpus_.library->device() : host_memory(); }
 
   // Input, output, and as much again for scratch or the library.
   void require_memory() {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int deepest_json = 64;
 
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON names a handler's methods.
+// NOLINTBEGIN(*-identifier-naming, *-shadowing-base-method): RapidJSON calls these.
 struct DepthLimit : rapidjson::BaseReaderHandler<> {
   int depth = 0;
 
@@ -20,7 +20,7 @@ struct DepthLimit : rapidjson::BaseReaderHandler<> {
   bool EndObject(unsigned /*members*/) { return --depth >= 0; }
   bool EndArray(unsigned elements) { return EndObject(elements); }
 };
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(*-identifier-naming, *-shadowing-base-method)
 
 }  // namespace
 

@@ -77,7 +77,7 @@ void write_run(const results::RunDirectory& run) {
 }  // namespace
 }  // namespace collscope
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): it shows the cause
   if (argc != 2) return 2;
   collscope::write_run(collscope::results::RunDirectory(argv[1]));
 }

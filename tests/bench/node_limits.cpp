@@ -47,10 +47,7 @@ double line_transfer_ns(measure::Team& team) {
 
 struct Vectors {
   explicit Vectors(Count size)
-      : bytes(size),
-        a(size, host_memory()),
-        b(size, host_memory()),
-        to(size, host_memory()) {
+      : bytes(size), a(size, host_memory()), b(size, host_memory()), to(size, host_memory()) {
     for (const measure::GuardedBuffer* buffer : {&a, &b, &to})
       std::memset(buffer->data(), 0x3c, bytes);
   }

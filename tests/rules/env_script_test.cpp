@@ -20,7 +20,7 @@ std::string value_after_sourcing(const fs::path& directory) {
   const std::string command =
       "cd " + support::shell_quote(directory.string()) +
       R"( && env -i PATH="$PATH" sh -c '. ./env.sh; printf %s "${NCCL_VALUE-unset}"' >output 2>&1)";
-  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(*-env33-c,concurrency-*): a shell is needed
+  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(*-command-processor): it needs a shell
   return support::read_file(directory / "output").value();
 }
 

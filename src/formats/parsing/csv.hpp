@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-struct csv_parser;
+struct csv_parser;  // NOLINT(readability-identifier-naming): the name is libcsv's
 
 namespace collscope {
 
