@@ -13,6 +13,7 @@
 #include "plan/forecast.hpp"
 #include "support/random.hpp"
 #include "support/text_file.hpp"
+#include "support/units.hpp"
 
 namespace collscope::plan {
 namespace {

@@ -1,5 +1,6 @@
 #include "site/runner_protocol.hpp"
 
+#include "support/json_file.hpp"
 #include "support/text.hpp"
 
 namespace collscope {

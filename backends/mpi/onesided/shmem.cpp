@@ -9,6 +9,7 @@
 #include "host/environment.hpp"
 #include "mpi/onesided/fabric.hpp"
 #include "mpi/onesided/offloads.hpp"
+#include "support/files.hpp"
 #include "support/shared_library.hpp"
 
 namespace collscope::mpi {

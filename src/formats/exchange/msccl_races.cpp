@@ -1,5 +1,6 @@
 // Finds races with vector clocks, one rank at a time.
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <unordered_map>
 

@@ -1,6 +1,7 @@
 #include "formats/traces/overlaps.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace collscope::traces {
