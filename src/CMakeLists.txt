@@ -86,6 +86,6 @@ endif()
 
 # Nothing in these is timed, and they build in half the time.
 foreach(target results rules workload traces replay exchange tune importers analysis config site plan driver
-               interpose cli collscope runner runner_main)
+               interpose cli collscope runner_main)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1 -fno-inline-functions>)
 endforeach()

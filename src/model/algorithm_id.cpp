@@ -23,6 +23,30 @@ const Abilities* find_abilities(const std::vector<Abilities>& table, std::string
   return found == table.end() ? &none : &*found;
 }
 
+struct NameParts {
+  std::string_view family, name, executor, parameters;
+  const Abilities* abilities;
+};
+
+// This allocates nothing, because a plan asks about each of up to a million cases.
+NameParts split_name(std::string_view text) {
+  NameParts parts{};
+  std::string_view& name = parts.name = text.substr(0, text.find(':'));
+  parts.parameters = text.substr(name.size());
+  if (const auto slash = name.find('/'); slash != std::string::npos) {
+    parts.family = name.substr(0, slash);
+    name.remove_prefix(slash + 1);
+  }
+  const bool is_foreign = parts.family.empty() && name != default_algorithm;
+  parts.abilities = find_abilities(all_families(), is_foreign ? "/" : parts.family);
+  if (const auto at = name.find('@'); at != std::string::npos && parts.abilities->has_schedules) {
+    parts.executor = name.substr(at + 1);
+    name = name.substr(0, at);
+    parts.abilities = find_abilities(all_executors(), parts.executor);
+  }
+  return parts;
+}
+
 }  // namespace
 
 // A back end that brings names of its own adds a row here.
@@ -76,19 +100,17 @@ const std::vector<Abilities>& all_executors() {
   return executors;
 }
 
-AlgorithmId::AlgorithmId(std::string_view text) : name(without_parameters(text)) {
-  parameters_ = text.substr(name.size());
-  if (const auto slash = name.find('/'); slash != std::string::npos) {
-    family = name.substr(0, slash);
-    name.erase(0, slash + 1);
-  }
-  const bool is_foreign = family.empty() && name != default_algorithm;
-  abilities_ = find_abilities(all_families(), is_foreign ? "/" : family);
-  if (const auto at = name.find('@'); at != std::string::npos && abilities_->has_schedules) {
-    executor = name.substr(at + 1);
-    name.erase(at);
-    abilities_ = find_abilities(all_executors(), executor);
-  }
+AlgorithmId::AlgorithmId(std::string_view text) {
+  const NameParts parts = split_name(text);
+  family = parts.family;
+  name = parts.name;
+  executor = parts.executor;
+  abilities_ = parts.abilities;
+  parameters_ = parts.parameters;
+}
+
+const Abilities& abilities_of(std::string_view algorithm) {
+  return *split_name(algorithm).abilities;
 }
 
 std::map<std::string, std::string> AlgorithmId::parameters() const {
@@ -105,8 +127,8 @@ std::string_view backend_of(const Case& which) {
 }
 
 std::string plugin_symbol(const Case& which) {
-  const AlgorithmId id(which.algorithm);
-  return id.family == "plugin" ? id.name : "";
+  const NameParts parts = split_name(which.algorithm);
+  return std::string(parts.family == "plugin" ? parts.name : "");
 }
 
 }  // namespace collscope

@@ -54,7 +54,6 @@ class AlgorithmId {
   /// Those of the executor if one is named, and otherwise of the family.
   const Abilities& abilities() const { return *abilities_; }
 
-  bool has_parameters() const { return !parameters_.empty(); }
   /// Throws InputError.
   std::map<std::string, std::string> parameters() const;
   /// A parameter that is an integer or a size. Throws InputError.
@@ -65,9 +64,7 @@ class AlgorithmId {
   std::string parameters_;
 };
 
-inline const Abilities& abilities_of(std::string_view algorithm) {
-  return AlgorithmId(algorithm).abilities();
-}
+const Abilities& abilities_of(std::string_view algorithm);
 
 /// The name of the back end that serves a case.
 std::string_view backend_of(const Case& which);

@@ -10,12 +10,13 @@ namespace collscope {
 
 HelperRanks HelperRanks::of(const Case& which) {
   const Background& background = which.call.background;
+  if (background.pattern != Background::Pattern::none)
+    return {Role::background, background.ranks_per_node, background.nodes};
+  if (abilities_of(which.algorithm).backend != "onesided") return {};
   const AlgorithmId id(which.algorithm);
   const auto each = [&](const char* parameter) {
     return static_cast<int>(id.number(parameter, 1));
   };
-  if (background.pattern != Background::Pattern::none)
-    return {Role::background, background.ranks_per_node, background.nodes};
   const std::string& helper = id.family == "offload" ? id.name : id.executor;
   if (helper == "agent") return {Role::agents, each("agents")};
   return helper == "in_network" ? HelperRanks{Role::reducers, each("reducers")} : HelperRanks{};

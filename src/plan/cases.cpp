@@ -51,7 +51,8 @@ std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
   std::vector<Call> sized;
   for (const Call& call : calls) {
     std::set<Count> counts;
-    for (const Count size : e.sizes_bytes) counts.insert(count_for(call, size, e.size_is_block));
+    for (const Count size : e.sizes_bytes)
+      counts.insert(counts.end(), count_for(call, size, e.size_is_block));
     for (const Count count : counts) sized.emplace_back(call).count = count;
     support::require_case_limit(sized.size());
   }

@@ -46,8 +46,10 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
                                     const std::vector<std::string>& wanted) {
   const std::vector<config::LibraryConfig> available = available_libraries(config);
   if (available.empty()) {
-    throw MachineError(fmt::format("there is no collscope-runner in {}; install both programs",
-                                   host::program_directory().string()));
+    throw MachineError(fmt::format(
+        "there is no collscope-runner in {}; build collscope with an MPI library or SimGrid, "
+        "and install all its programs",
+        host::program_directory().string()));
   }
   if (wanted.empty() && !config.libraries.empty() &&
       config.libraries.front().name != available.front().name) {

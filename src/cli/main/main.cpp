@@ -214,8 +214,8 @@ std::string version_text() {
     return *list == '\0' ? "nothing optional" : list;
   };
   return fmt::format("collscope {} ({})\nMPI: {}\nWith: {}\nWithout: {}\nCompiler: {} {}", version,
-                     revision, mpi_libraries, or_nothing(parts_with), or_nothing(parts_without),
-                     compiler, flags);
+                     revision, *mpi_libraries == '\0' ? "none" : mpi_libraries,
+                     or_nothing(parts_with), or_nothing(parts_without), compiler, flags);
 }
 
 int run(int argc, char** argv) {
