@@ -4,6 +4,10 @@
 #   collscope_module(NAME KIND DIRECTORIES [USES targets...] [OWN_FLAGS])
 #
 # Libraries share one precompiled header. OWN_FLAGS is for a target whose flags do not fit it.
+# Clang refuses one from another optimisation level or sanitizer, so it gets one only for the lint.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL None)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 set(precompiled ${PROJECT_BINARY_DIR}/precompiled.cpp)
 file(CONFIGURE OUTPUT ${precompiled} CONTENT "")
 add_library(precompiled OBJECT ${precompiled})
