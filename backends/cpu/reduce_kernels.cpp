@@ -1,5 +1,8 @@
 #include "cpu/reduce_kernels.hpp"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <type_traits>
 
@@ -51,10 +54,29 @@ template <class T, Op op>
 }
 #endif
 
+// An 8-bit float has so few values that a table holds the result for every pair.
+template <class T, Op op>
+void by_table(std::byte* to, const std::byte* left, const std::byte* right, Count count) {
+  static const auto table = [] {
+    std::array<std::byte, 1U << 16U> results{};
+    for (std::size_t pair = 0; pair < results.size(); ++pair) {
+      auto a = static_cast<float>(std::bit_cast<T>(static_cast<std::uint8_t>(pair >> 8U)));
+      combine_into<op>(a, static_cast<float>(std::bit_cast<T>(static_cast<std::uint8_t>(pair))));
+      results[pair] = std::bit_cast<std::byte>(T(a));
+    }
+    return results;
+  }();
+  std::transform(left, left + count, right, to, [](std::byte a, std::byte b) {
+    return table[std::to_integer<std::size_t>(a) << 8U | std::to_integer<std::size_t>(b)];
+  });
+}
+
 template <class T, Op op>
 ReduceKernel kernel_for([[maybe_unused]] InstructionSet set) {
   if constexpr (!std::is_integral_v<T> && op >= Op::band) {
     return nullptr;
+  } else if constexpr (std::is_class_v<T> && sizeof(T) == 1) {
+    return by_table<T, op>;
   } else if constexpr (std::is_class_v<T>) {
     return half_kernel(std::is_same_v<T, Float16> ? Datatype::float16 : Datatype::bfloat16, op,
                        set);

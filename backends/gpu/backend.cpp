@@ -13,10 +13,10 @@ namespace {
 // Every combination is listed, so that an invalid one can be named and told why. Wildcards take the
 // valid ones.
 std::vector<Catalogue::Entry> nccl_entries() {
-  const std::vector<Parameter>& parameters = abilities_of("ref/any@nccl").parameters;
+  const std::vector<Parameter>& parameters = abilities_of(nccl_default).parameters;
   std::vector<Catalogue::Entry> entries;
   for (const Collective collective : all_collectives) {
-    if (!traits_of(collective).is_in_nccl) continue;
+    if (!traits_of(collective).is_in_nccl && collective != Collective::alltoallv) continue;
     const auto add = [&](const std::string& name, const char* summary, bool only_by_name,
                          const Refusal& refusal) {
       entries.push_back(

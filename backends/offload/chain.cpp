@@ -7,7 +7,7 @@
 
 namespace collscope::offload {
 
-static_assert(COLLSCOPE_BFLOAT16 == static_cast<int>(Datatype::bfloat16) &&
+static_assert(COLLSCOPE_FLOAT8_E5M2 == static_cast<int>(Datatype::float8_e5m2) &&
               COLLSCOPE_BXOR == static_cast<int>(Op::bxor));
 
 ScheduleChain::ScheduleChain(const Schedule& schedule, const Call& call, int rank)

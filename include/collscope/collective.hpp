@@ -49,6 +49,8 @@ enum class Datatype : std::uint8_t {
   float64,
   float16,
   bfloat16,
+  float8_e4m3,
+  float8_e5m2,
   // C's own integers. MPI has a datatype for each, and a library may treat it otherwise than the
   // fixed width with the same bits.
   c_signed_char,
@@ -167,7 +169,8 @@ inline constexpr auto one_sided_operations = collectives_of_kind<CollectiveKind:
 inline constexpr std::array fixed_width_datatypes{
     Datatype::int8,    Datatype::int16,   Datatype::int32,   Datatype::int64,
     Datatype::uint8,   Datatype::uint16,  Datatype::uint32,  Datatype::uint64,
-    Datatype::float32, Datatype::float64, Datatype::float16, Datatype::bfloat16};
+    Datatype::float32, Datatype::float64, Datatype::float16, Datatype::bfloat16,
+    Datatype::float8_e4m3, Datatype::float8_e5m2};
 
 inline constexpr std::array all_datatypes{Datatype::int8,          Datatype::int16,
                                           Datatype::int32,         Datatype::int64,
@@ -175,6 +178,7 @@ inline constexpr std::array all_datatypes{Datatype::int8,          Datatype::int
                                           Datatype::uint32,        Datatype::uint64,
                                           Datatype::float32,       Datatype::float64,
                                           Datatype::float16,       Datatype::bfloat16,
+ Datatype::float8_e4m3, Datatype::float8_e5m2,
                                           Datatype::c_signed_char, Datatype::c_unsigned_char,
                                           Datatype::c_short,       Datatype::c_unsigned_short,
                                           Datatype::c_int,         Datatype::c_unsigned_int,

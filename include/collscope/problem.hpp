@@ -22,6 +22,8 @@ struct Problem {
   /// In alltoallv, rank s sends rank d a block as long as block s + d (modulo the ranks), so that
   /// each receives as much as it sends. Otherwise every rank sends d one as long as block d.
   bool rotates_blocks = true;
+  /// If it is not empty, rank s of an alltoallv instead sends rank d `pair_counts[s][d]` elements.
+  std::vector<std::vector<Count>> pair_counts{};
 
   /// Cuts a range of `count` elements into one block per rank.
   Blocks blocks(Range whole) const;

@@ -67,7 +67,7 @@ std::pair<bool, std::string> match_key(const std::string& key, const config::Exp
   }
   const Axis& axis = *std::ranges::find(call_axes(), key, &Axis::key);
   const auto is_own = [&](const Call& value) { return axis.field.equal(value, call); };
-  return {std::ranges::any_of(wanted.values(axis), is_own), to_string(axis.field.get(call))};
+  return {std::ranges::any_of(wanted.values(axis), is_own), to_string(axis.shown(call))};
 }
 
 }  // namespace

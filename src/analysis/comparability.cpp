@@ -7,14 +7,25 @@
 
 #include "analysis/system.hpp"
 #include "support/exit_code.hpp"
+#include "support/text.hpp"
 
 namespace collscope::analysis {
 namespace {
 
+// The words with which an import of nccl-tests describes its times.
+constexpr const char* nccl_tests_statistic = "mean of back-to-back calls";
+
+bool is_timed_as_nccl_tests(const results::Summary& run, const results::Row& row) {
+  if (!row.is_imported()) return run.method.sync == Sync::nccl_tests;
+  return row.provenance.statistic == nccl_tests_statistic &&
+         support::glob_matches("[nr]ccl-tests*", row.provenance.tool);
+}
+
 std::set<std::string> sources_of(const results::Summary& run) {
   std::set<std::string> sources;
   for (const results::Row& row : run.rows) {
-    sources.insert(row.is_imported()
+    sources.insert(is_timed_as_nccl_tests(run, row) ? fmt::format("nccl-tests' {}", nccl_tests_statistic)
+                   : row.is_imported()
                        ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
                    : row.simulated ? "simulated"
                                    : "measured by collscope");
@@ -55,6 +66,14 @@ std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRu
         "The new time is the {}. That reads lower than the old statistic, and can hide a "
         "slowdown. Use one statistic for both runs (see import --statistic), or give --strict.",
         pair->after->provenance.statistic));
+  }
+  if (std::ranges::any_of(changes, [&](const CaseChange& pair) {
+        return pair.ratio && is_timed_as_nccl_tests(before.summary, *pair.before) !=
+                                 is_timed_as_nccl_tests(after.summary, *pair.after);
+      })) {
+    sentences.emplace_back(
+        "Only one run is timed as in nccl-tests, with rotating buffers, the host's clock and the "
+        "mean over ranks. Measure with --sync nccl-tests, or give --strict.");
   }
   for (const ComparedRun* run : {&before, &after}) {
     if (run->manifest.raised_launches.empty()) continue;

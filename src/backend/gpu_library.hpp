@@ -18,6 +18,12 @@ struct GpuRequest {
   bool shares = false;
   /// Some case registers its buffers, so they come from NCCL's allocator.
   bool registers = false;
+  /// This rank is the last of a group that forces LL128, and the first of none. It then reads NCCL's
+  /// verdict on that protocol from the log, which costs the timed calls nothing.
+  bool reads_tuning_table = false;
+  /// If it is above 0, calls are timed as in nccl-tests: on the host's clock, and in buffers that
+  /// rotate through this many bytes.
+  Count rotation_bytes = 0;
 };
 
 class GpuLibrary {
@@ -28,9 +34,9 @@ class GpuLibrary {
   virtual std::unique_ptr<Implementation> implementation(const Case& which) = 0;
   /// NCCL's own choice, on a communicator of `team`, which must last as long as the library.
   virtual Implementation& default_among(measure::Team& team, const Placement& placement) = 0;
-  /// What NCCL has logged since the last call, as `nccl/ring+ll`; empty if nothing. Only rank 0
-  /// logs.
-  virtual std::string logged_choice() = 0;
+  /// What NCCL has logged since the last call, as `nccl/ring+ll:channels=4`; empty if nothing. Only
+  /// rank 0 logs. `which` is the case that has run.
+  virtual std::string logged_choice(const Case& which) = 0;
   /// `NCCL 2.28.9`.
   virtual std::string library() const = 0;
   /// The variables of each of NCCL's configuration files.
@@ -40,12 +46,18 @@ class GpuLibrary {
 /// Takes this rank's GPU, without communicating. Throws MachineError, with the remedy.
 std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request);
 
+/// Takes the GPU that `open_gpu` will take, before the MPI library starts and picks the network card
+/// next to it. A failure is left for `open_gpu` to report.
+void choose_gpu_early(int local_rank);
+
 /// NCCL logs what it chose, so no traffic is compared. Collective; only rank 0 gets a result.
 Observation observe_nccl(const measure::FingerprintContext& context, const Case& which,
                          GpuLibrary& gpu);
 
-/// What the GPU library exports, under this name.
+/// What the GPU library exports, under these names.
 using GpuOpener = decltype(&open_gpu);
 inline constexpr const char* gpu_opener_symbol = "collscope_gpu_opener";
+using GpuChooser = decltype(&choose_gpu_early);
+inline constexpr const char* gpu_chooser_symbol = "collscope_gpu_chooser";
 
 }  // namespace collscope::backend

@@ -75,15 +75,19 @@ void check_combinations(const Experiment& e) {
     throw InputError(
         fmt::format("{}: give either ranks, or nodes and ranks_per_node", e.place_of("ranks")));
   }
-  if (e.method.cold && e.method.sync == Sync::batch) {
+  if (e.method.cold && e.method.is_batched()) {
     throw InputError(
         fmt::format("{}: only the first call of a batch would be cold; use barrier or window sync",
                     e.place_of("measure.cache")));
   }
-  if (e.method.skew.delay_ns > 0 && e.method.sync == Sync::batch) {
+  if (e.method.skew.delay_ns > 0 && e.method.is_batched()) {
     throw InputError(fmt::format(
         "{}: only the first call of a batch would be skewed; use barrier or window sync",
         e.place_of("measure.skew")));
+  }
+  if (e.method.sync == Sync::nccl_tests && e.values(&Call::memory) != std::vector{Memory::device}) {
+    throw InputError(fmt::format("{}: nccl-tests times GPUs alone; give --memory device, or --sync batch",
+                                 e.place_of("measure.sync")));
   }
   if (std::ranges::none_of(e.collectives, reduces)) return;
   for (const Datatype datatype : e.values(&Call::datatype)) {

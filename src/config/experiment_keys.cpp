@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "config/count_matrix.hpp"
 #include "config/patterns.hpp"
 #include "config/portable_settings.hpp"
 #include "config/value.hpp"
@@ -50,7 +51,7 @@ std::vector<Call> with_quiet_backgrounds(std::vector<Call> values) {
   return distinct<Call>(values, std::identity{});
 }
 
-std::vector<Call> read_axis(const Axis& axis, const Json& value) {
+std::vector<Call> read_axis(const Axis& axis, const Json& value, const fs::path& directory) {
   const auto call_with = [&](const AxisValue& it) {
     Call call;
     axis.field.set(call, it);
@@ -60,8 +61,15 @@ std::vector<Call> read_axis(const Axis& axis, const Json& value) {
     return distinct<Call>(read_counts(value, axis.least, axis.most), call_with);
   const bool is_boolean = std::holds_alternative<bool>(axis.default_value());
   std::vector<Call> values = distinct<Call>(read_words(value), [&](const std::string& word) {
-    return is_boolean ? call_with(parse_boolean(word)) : call_with(word);
+    if (is_boolean) return call_with(parse_boolean(word));
+    return call_with(axis.name == "pattern" ? with_matrix_read(word, directory) : word);
   });
+  std::set<AxisValue> labels;
+  for (const Call& it : values) {
+    if (labels.insert(axis.shown(it)).second) continue;
+    throw InputError(fmt::format("two values would both be shown as {}; rename one of the files",
+                                 to_string(axis.shown(it))));
+  }
   return axis.name == "background" ? with_quiet_backgrounds(values) : values;
 }
 
@@ -78,7 +86,7 @@ KeyDefinition axis_key(const Axis& axis) {
           std::array{"boolean[]", "number[]", "string[]"}.at(axis.default_value().index()),
           fmt::format("`{}`", to_string(axis.default_value())),
           axis.help,
-          [&axis](const Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v); },
+          [&axis](const Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v, e.directory); },
           [&axis](const Experiment& e) { return write_axis(axis, e.values(axis)); },
           axis.choices};
 }

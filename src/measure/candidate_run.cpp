@@ -26,6 +26,7 @@ constexpr std::int64_t self_warming_call_ns = 5'000'000;
 class Idle final : public Prepared {
  public:
   void run(const Buffers& /*buffers*/) override {}
+  bool is_timed() const override { return false; }
 };
 
 }  // namespace
@@ -142,7 +143,7 @@ void CandidateRun::check_after_timing() {
 
 // Each block of calls has new data. A batch primes itself, and a cold call must not be primed.
 CallCheck CandidateRun::new_check() {
-  const bool primes = method().sync != Sync::batch && !method().cold && !warms_itself() &&
+  const bool primes = !method().is_batched() && !method().cold && !warms_itself() &&
                       CallCheck::needs_priming(setup_->call);
   return {team(), *setup_->workspace, *prepared_, setup_->next_seed(),
           primes ? CallCheck::Kind::primed : CallCheck::Kind::repeated};

@@ -23,8 +23,10 @@ class Device : public MemorySpace {
   virtual void wait() = 0;
 
   virtual Count free_bytes() const = 0;
-  /// Describes the device for the launch's metadata. The keys include `uuid`.
+  /// Describes the device for the launch's metadata. The keys include `uuid` and `pci_address`.
   virtual std::map<std::string, std::string> describe() const = 0;
+  /// False if this process is denied another GPU of its node, and so cannot map that one's memory.
+  virtual bool can_reach(const std::string& pci_address) const = 0;
 };
 
 }  // namespace collscope::measure

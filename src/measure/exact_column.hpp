@@ -36,7 +36,10 @@ bool survives_reciprocal(Count unit, Count ranks) {
 template <class T>
 ExactAverage exact_average(Count ranks) {
   constexpr Count most = (Count{1} << std::min(exact_digits<T>(), 40)) - 1;
-  constexpr Count largest = std::is_same_v<T, Float16> ? 65504 : std::numeric_limits<Count>::max();
+  constexpr Count largest = std::is_same_v<T, Float16>      ? 65504
+                            : std::is_same_v<T, Float8E5M2> ? 57344
+                            : std::is_same_v<T, Float8E4M3> ? 448
+                                                            : std::numeric_limits<Count>::max();
   const Count capacity = std::min(most / (ranks / (ranks & -ranks)), largest / ranks) / 2;
   for (Count unit = 1; unit <= capacity; unit += 2) {
     if (!survives_reciprocal<T>(unit, ranks)) continue;

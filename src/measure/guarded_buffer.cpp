@@ -16,21 +16,23 @@ constexpr auto guard_pattern = [] {
 GuardedBuffer::GuardedBuffer(Count size_bytes, MemorySpace& space)
     : space_(space),
       size_bytes_(size_bytes),
-      memory_(space.allocate(size_bytes + 2 * guard_bytes)) {}
+      leading_bytes_(space.needs_buffers_at_start() ? 0 : guard_bytes),
+      memory_(space.allocate(leading_bytes_ + size_bytes + guard_bytes)) {}
 
 GuardedBuffer::~GuardedBuffer() {
-  space_.release(memory_, size_bytes_ + 2 * guard_bytes);
+  space_.release(memory_, leading_bytes_ + size_bytes_ + guard_bytes);
 }
 
 void GuardedBuffer::set_guards() const {
-  for (const Count band : {-guard_bytes, size_bytes_}) {
-    space_.fill(data() + band, guard_bytes, guard_pattern);
-  }
+  if (leading_bytes_ > 0) space_.fill(memory_, leading_bytes_, guard_pattern);
+  space_.fill(data() + size_bytes_, guard_bytes, guard_pattern);
 }
 
 std::optional<Count> GuardedBuffer::broken_guard() const {
-  for (const Count band : {-guard_bytes, size_bytes_}) {
-    if (const auto at = space_.find_difference(data() + band, guard_bytes, guard_pattern)) {
+  for (const auto& [band, bytes] :
+       {std::pair{-leading_bytes_, leading_bytes_}, {size_bytes_, guard_bytes}}) {
+    if (bytes == 0) continue;
+    if (const auto at = space_.find_difference(data() + band, bytes, guard_pattern)) {
       return band + *at;
     }
   }

@@ -1,4 +1,5 @@
-// Memory between two bands of guard bytes, each a page long.
+// Memory between two bands of guard bytes, each a page long. The band before it is left out where
+// the memory space requires that.
 #pragma once
 
 #include "measure/memory_space.hpp"
@@ -13,7 +14,7 @@ class GuardedBuffer {
   GuardedBuffer(const GuardedBuffer&) = delete;
   GuardedBuffer& operator=(const GuardedBuffer&) = delete;
 
-  std::byte* data() const { return memory_ + guard_bytes; }
+  std::byte* data() const { return memory_ + leading_bytes_; }
   void set_guards() const;
   std::span<const std::byte> bytes() const {
     return {data(), static_cast<std::size_t>(size_bytes_)};
@@ -25,6 +26,7 @@ class GuardedBuffer {
   static constexpr Count guard_bytes = 4096;
   MemorySpace& space_;
   Count size_bytes_;
+  Count leading_bytes_;
   std::byte* memory_;
 };
 

@@ -19,6 +19,8 @@ class MemorySpace {
   /// Throws std::bad_alloc.
   virtual std::byte* allocate(Count bytes) = 0;
   virtual void release(std::byte* memory, Count bytes) noexcept = 0;
+  /// Whether a buffer must start where its allocation does, and so have no guard before it.
+  virtual bool needs_buffers_at_start() const { return false; }
   /// Repeats `period` over `bytes` bytes.
   virtual void fill(std::byte* to, Count bytes, std::span<const std::byte> period) = 0;
   /// The offset of the first byte that `fill` would have written otherwise.

@@ -69,7 +69,7 @@ struct PatternView {
 };
 
 /// Calls `visit` with a zero of the type in which the pattern's elements are computed. Integers
-/// wrap round, and 16-bit floats are only copied.
+/// wrap round, and 8-bit and 16-bit floats are only copied.
 template <class Visitor>
 auto with_pattern_type(const PatternView& pattern, Visitor visit) {
   if (pattern.element_bytes == 1) return visit(std::uint8_t{});

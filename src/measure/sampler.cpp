@@ -23,6 +23,18 @@ void take_slowest(Team& team, const std::vector<Attempt>& attempts, Samples& sam
   samples.times_ns.pop_back();
 }
 
+// The ranks of a group that sits the call out do not count.
+void take_mean(Team& team, const std::vector<Attempt>& attempts, bool takes_part, Samples& samples) {
+  std::vector<std::int64_t>& times_ns = samples.times_ns;
+  for (const Attempt& attempt : attempts) times_ns.push_back(takes_part ? attempt.time_ns : 0);
+  times_ns.push_back(takes_part ? 1 : 0);
+  team.sum(times_ns);
+  const std::int64_t ranks = times_ns.back();
+  times_ns.pop_back();
+  for (std::int64_t& time_ns : times_ns) time_ns /= ranks;
+  team.max({&samples.elapsed_ns, 1});
+}
+
 void take_windows(Team& team, GlobalClock& clock, const std::vector<Attempt>& attempts,
                   Samples& samples) {
   std::vector<std::int64_t> worst;
@@ -95,8 +107,13 @@ Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffer
   }
   for (Attempt& attempt : attempts) attempt.time_ns = prepared.is_timed() ? attempt.time_ns : 0;
   Samples result{{}, team.now_ns() - loop_start_ns};
-  clock != nullptr ? take_windows(team, *clock, attempts, result)
-                   : take_slowest(team, attempts, result);
+  if (clock != nullptr) {
+    take_windows(team, *clock, attempts, result);
+  } else if (start.averages_ranks()) {
+    take_mean(team, attempts, prepared.is_timed(), result);
+  } else {
+    take_slowest(team, attempts, result);
+  }
   agree_on_status(team, error, gave_up, check, result);
   return result;
 }

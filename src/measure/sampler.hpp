@@ -11,6 +11,7 @@ namespace collscope::measure {
 
 struct Samples {
   /// For each sample, the slowest rank's time; under `window`, the last exit minus the first entry.
+  /// Under `nccl-tests`, it is the mean of the ranks' times.
   std::vector<std::int64_t> times_ns;
   /// The whole loop with its barriers and checks, on the slowest rank.
   std::int64_t elapsed_ns = 0;

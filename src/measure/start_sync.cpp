@@ -10,7 +10,8 @@ StartSync::StartSync(Team& team, const Method& method, GlobalClock* clock,
     : team_(team),
       clock_(method.sync == Sync::window ? clock : nullptr),
       evict_(std::move(evict)),
-      delay_ns_(method.skew.delay_of(team.rank(), team.size())) {}
+      delay_ns_(method.skew.delay_of(team.rank(), team.size())),
+      averages_ranks_(method.sync == Sync::nccl_tests) {}
 
 // Each start is agreed anew, a little after the last rank is ready. With windows of a fixed length,
 // one slow call would make all the following ones late.

@@ -26,6 +26,9 @@ class StartSync {
   /// Null unless the sync is `window`.
   GlobalClock* window_clock() const { return clock_; }
 
+  /// Whether a sample is the mean of the ranks' times, and not the slowest.
+  bool averages_ranks() const { return averages_ranks_; }
+
   /// Blocks until this rank is to enter the call. Returns the agreed start time on this rank's
   /// clock, or 0 if none was agreed. Collective.
   std::int64_t await_start() {
@@ -44,6 +47,7 @@ class StartSync {
   std::function<void()> evict_;
   std::int64_t delay_ns_ = 0;
   bool has_barrier_ = true;
+  bool averages_ranks_ = false;
   // How long the last agreement took to reach this rank, and what is usual for the slowest.
   std::int64_t agreement_ns_ = 0;
   std::int64_t usual_agreement_ns_ = 0;

@@ -18,6 +18,21 @@ void Team::wait_until(std::int64_t time_ns) {
   }
 }
 
+// A binomial tree gives rank 0 the sums, and no other rank's partial sum exceeds them.
+void Team::sum(std::span<std::int64_t> values) {
+  std::vector<std::int64_t> theirs(values.size());
+  for (int distance = 1; distance < size(); distance *= 2) {
+    if (rank() % (2 * distance) != 0) {
+      send(values, rank() - distance);
+      break;
+    }
+    if (rank() + distance >= size()) continue;
+    receive(theirs, rank() + distance);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += theirs[i];
+  }
+  max(values);
+}
+
 bool Team::any(bool holds) {
   std::int64_t value = holds ? 1 : 0;
   max({&value, 1});

@@ -33,6 +33,8 @@ class Team {
   /// In a simulation all ranks have one clock, leave a barrier at one instant, and repeat exactly.
   virtual bool is_simulated() const { return false; }
 
+  /// Replaces each value, none of which is negative, by its sum over all ranks.
+  void sum(std::span<std::int64_t> values);
   /// Whether `holds` is true on any rank.
   bool any(bool holds);
   /// Returns, on every rank, the error message of the lowest rank that has one.

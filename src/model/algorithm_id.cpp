@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/nccl_names.hpp"
 #include "support/units.hpp"
 
 namespace collscope {
@@ -15,6 +16,23 @@ Abilities schedules_of(std::string_view family) {
           .has_schedules = true,
           .can_be_preloaded = true,
           .has_split_form = true};
+}
+
+constexpr auto integer = Parameter::Kind::integer;
+
+std::vector<Parameter> stream_parameters() {
+  return {{"graph", integer, "0", "1 replays the calls from a CUDA graph", 0, 1},
+          {"registered", integer, "0", "1 registers the buffers with NCCL", 0, 1}};
+}
+
+std::vector<Parameter> nccl_parameters() {
+  std::vector<Parameter> all = stream_parameters();
+  all.insert(all.end(),
+             {{"symmetric", integer, "0", "1 registers the buffers as symmetric windows", 0, 1},
+              {"group", integer, "1", "calls in one NCCL group", 1, 1024},
+              {"channels", integer, "0", "the most channels; 0 leaves that to NCCL", 0,
+               nccl_most_channels}});
+  return all;
 }
 
 const Abilities* find_abilities(const std::vector<Abilities>& table, std::string_view name) {
@@ -76,20 +94,19 @@ const std::vector<Abilities>& all_families() {
        .backend = "nccl",
        .is_forced = true,
        .needs_device = true,
-       .observed = Observed::by_log}};
+       .observed = Observed::by_log,
+ .parameters = nccl_parameters()}};
   return families;
 }
 
 const std::vector<Abilities>& all_executors() {
-  constexpr auto integer = Parameter::Kind::integer;
   static const std::vector<Abilities> executors{
       {.name = "overlap", .backend = "schedules", .has_schedules = true, .can_be_preloaded = true},
       {.name = "nccl",
        .backend = "nccl",
        .has_schedules = true,
        .needs_device = true,
-       .parameters = {{"graph", integer, "0", "1 replays the calls from a CUDA graph", 0, 1},
-                      {"registered", integer, "0", "1 registers the buffers with NCCL", 0, 1}}},
+       .parameters = stream_parameters()},
       {.name = "rma", .backend = "onesided", .has_schedules = true, .has_split_form = true},
       {.name = "agent",
        .backend = "onesided",

@@ -30,7 +30,7 @@ struct Abilities {
   Observed observed = Observed::never;
   /// The reason given where a library's catalogue lacks it, with {} for the library.
   std::string_view if_absent{};
-  /// The parameters that an executor takes besides the schedule's.
+  /// Those that every algorithm of a family takes, or an executor besides the schedule's.
   std::vector<Parameter> parameters{};
 };
 

@@ -51,8 +51,11 @@ struct Axis {
   /// A text is one of the choices or else matches the pattern, for the schema and for completion.
   std::vector<std::string> choices{};
   const char* pattern = ".";
+  /// A shorter text for tables and titles, where the value itself can be long.
+  std::string (*label)(const Call& call) = nullptr;
 
   AxisValue default_value() const { return field.get(Call{}); }
+  AxisValue shown(const Call& call) const { return label != nullptr ? label(call) : field.get(call); }
   bool is_default(const Call& call) const { return field.equal(call, Call{}); }
 };
 

@@ -10,6 +10,13 @@
 namespace collscope {
 
 Count Call::block_bytes() const {
+  if (pattern.matrix != nullptr) {
+    Count longest = 0;
+    for (const std::vector<Count>& row : problem().pair_counts) {
+      longest = std::max(longest, std::ranges::max(row));
+    }
+    return longest * size_bytes(datatype);
+  }
   if (pattern.kind != CountPattern::Kind::uniform) {
     return std::ranges::max(pattern.cut(count, ranks)) * size_bytes(datatype);
   }
@@ -17,15 +24,25 @@ Count Call::block_bytes() const {
 }
 
 Problem Call::problem() const {
-  return {.collective = collective,
-          .ranks = ranks,
-          .count = count,
-          .element_bytes = size_bytes(datatype),
-          .root = root,
-          .in_place = in_place,
-          .block_counts = pattern.kind == CountPattern::Kind::uniform ? std::vector<Count>{}
-                                                                      : pattern.cut(count, ranks),
-          .rotates_blocks = pattern.kind != CountPattern::Kind::skewed};
+  using enum CountPattern::Kind;
+  Problem problem{.collective = collective,
+                  .ranks = ranks,
+                  .count = count,
+                  .element_bytes = size_bytes(datatype),
+                  .root = root,
+                  .in_place = in_place,
+                  .rotates_blocks = pattern.kind != skewed && pattern.kind != matrix};
+  if (pattern.kind == matrix) {
+    for (int sender = 0; sender < ranks; ++sender) {
+      const std::vector<Count>& row = pattern.matrix->bytes.at(sender);
+      for (Count& it : problem.pair_counts.emplace_back(row.begin(), row.begin() + ranks)) {
+        it /= problem.element_bytes;
+      }
+    }
+  } else if (pattern.kind != uniform) {
+    problem.block_counts = pattern.cut(count, ranks);
+  }
+  return problem;
 }
 
 Count Call::buffer_bytes(int rank) const {
@@ -63,7 +80,7 @@ std::string describe_data(const Call& call) {
   std::string text;
   for (const Axis* axis : axes) {
     if (call.collective == Collective::barrier && !axis->applies(call)) continue;
-    const AxisValue held = axis->field.get(call);
+    const AxisValue held = axis->shown(call);
     const bool says_default =
         axis->spelt == Axis::Spelt::everywhere && !std::holds_alternative<bool>(held);
     if (says_default ? !axis->applies(call) : axis->is_default(call)) continue;

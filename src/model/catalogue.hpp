@@ -17,6 +17,8 @@ namespace collscope {
 inline constexpr const char* proving_variable = "COLLSCOPE_PROVING";
 /// Set for launches that time `ref/*` and `shm/*` as the preload library runs them, with its vote.
 inline constexpr const char* voting_variable = "COLLSCOPE_VOTING";
+/// Set in a launch with cases in device memory, which must prepare for them before MPI starts.
+inline constexpr const char* device_launch_variable = "COLLSCOPE_DEVICE_LAUNCH";
 
 /// Libraries of one family are controlled in one way.
 enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other };

@@ -5,6 +5,7 @@
 
 #include <collscope/collective.hpp>
 
+#include "model/float8.hpp"
 #include "model/half.hpp"
 
 namespace collscope {
@@ -35,6 +36,10 @@ auto with_element_type(Datatype datatype, Visitor visit) {
       return visit(Float16{});
     case Datatype::bfloat16:
       return visit(BFloat16{});
+    case Datatype::float8_e4m3:
+      return visit(Float8E4M3{});
+    case Datatype::float8_e5m2:
+      return visit(Float8E5M2{});
     default:
       return visit(double{});
   }

@@ -12,11 +12,15 @@ enum class Sync {
   barrier,  ///< one call per sample, after a barrier
   batch,    ///< back-to-back calls per sample
   window,   ///< one call per sample, from an agreed time on the global clock
+  nccl_tests,  ///< a batch through rotating buffers, on the host's clock, averaged over the ranks
 };
-inline constexpr std::array sync_names{"barrier", "batch", "window"};
+inline constexpr std::array sync_names{"barrier", "batch", "window", "nccl-tests"};
 inline const char* name_of(Sync sync) {
   return sync_names.at(static_cast<std::size_t>(sync));
 }
+
+/// A batch is as long as nccl-tests' default.
+inline constexpr int calls_in_batch = 20;
 
 struct Method {
   int launches = 6;
@@ -38,8 +42,8 @@ struct Method {
   /// Overlap is measured for blocking calls too.
   bool overlap = false;
 
-  /// A batch is as long as nccl-tests' default.
-  int calls_per_sample() const { return sync == Sync::batch ? 20 : 1; }
+  bool is_batched() const { return sync == Sync::batch || sync == Sync::nccl_tests; }
+  int calls_per_sample() const { return is_batched() ? calls_in_batch : 1; }
 };
 
 }  // namespace collscope

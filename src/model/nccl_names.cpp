@@ -9,16 +9,18 @@ namespace collscope {
 
 NcclChoice nccl_choice_of(std::string_view name) {
   const AlgorithmId id(name);
-  if (id.family != "nccl" || id.name == default_algorithm) return {};
+  if (id.family != "nccl") return {};
+  const auto channels = static_cast<int>(id.number("channels", 0));
+  if (id.name == default_algorithm) return {.channels = channels};
   const std::vector<std::string> parts = support::split(id.name, '+');
-  return {parts[0], parts.size() > 1 ? parts[1] : ""};
+  return {parts[0], parts.size() > 1 ? parts[1] : "", channels};
 }
 
 Refusal refuse_nccl_choice(Collective collective, const NcclChoice& choice) {
   using enum Collective;
-  const auto& [algorithm, protocol] = choice;
+  const auto& [algorithm, protocol, channels] = choice;
   if (algorithm.empty()) return std::nullopt;
-  if (collective == alltoall || collective == gather || collective == scatter) {
+  if (base_of(collective) == alltoall || collective == gather || collective == scatter) {
     return fmt::format("NCCL's {} is sends and receives, with no algorithm to choose",
                        name_of(collective));
   }

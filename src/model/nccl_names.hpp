@@ -14,11 +14,14 @@ inline constexpr const char* nccl_default = "nccl/default";
 inline constexpr std::array nccl_algorithms{
     "tree", "ring", "collnet_direct", "collnet_chain", "nvls", "nvls_tree", "pat"};
 inline constexpr std::array nccl_protocols{"ll", "ll128", "simple"};
+inline constexpr int nccl_most_channels = 64;
 
 /// Empty leaves it to NCCL.
 struct NcclChoice {
   std::string algorithm{};
   std::string protocol{};
+  /// The most channels; 0 leaves that to NCCL too.
+  int channels = 0;
 
   auto operator<=>(const NcclChoice&) const = default;
 };

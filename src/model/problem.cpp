@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include <collscope/problem.hpp>
 
@@ -11,6 +12,12 @@ Layout apart(Count input_count, Count output_count) {
           {Buffer::output, 0, output_count},
           input_count,
           output_count};
+}
+
+Layout layout_of_pairs(const std::vector<std::vector<Count>>& counts, int rank) {
+  Count received = 0;
+  for (const std::vector<Count>& row : counts) received += row[rank];
+  return apart(std::reduce(counts[rank].begin(), counts[rank].end()), received);
 }
 
 }  // namespace
@@ -35,6 +42,7 @@ Layout layout_of(const Problem& problem, int rank) {
     case Collective::exscan:
       return in_place ? Layout{out, out, 0, n} : apart(n, idle_end ? 0 : n);
     case Collective::alltoallv:
+      if (!problem.pair_counts.empty()) return layout_of_pairs(problem.pair_counts, rank);
       return in_place ? Layout{out, out, 0, n}
                       : apart(n, problem.rotates_blocks ? n : own.count * problem.ranks);
     case Collective::allgatherv:
@@ -66,6 +74,10 @@ Layout layout_of(const Problem& problem, int rank) {
 }
 
 Range block_sent(const Problem& problem, const Blocks& blocks, int sender, int receiver) {
+  if (!problem.pair_counts.empty()) {
+    const std::vector<Count>& row = problem.pair_counts[sender];
+    return {Buffer::input, std::reduce(row.begin(), row.begin() + receiver), row[receiver]};
+  }
   if (!problem.rotates_blocks) return blocks[receiver];
   const int block = (sender + receiver) % problem.ranks;
   Range sent = blocks[block];

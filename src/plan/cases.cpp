@@ -50,6 +50,18 @@ std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
 
   std::vector<Call> sized;
   for (const Call& call : calls) {
+    if (const CountMatrix* matrix = call.pattern.matrix) {
+      // The matrix gives the size. In place, it would have to be symmetric.
+      if (collective != Collective::alltoallv || call.in_place) continue;
+      if (std::ssize(matrix->bytes) < call.ranks) {
+        throw InputError(fmt::format("{}: {} has {}, and so cannot serve {}; add rows and columns, or give --ranks {}",
+                                     e.place_of("patterns"), label_of(call.pattern),
+                                     support::plural(std::ssize(matrix->bytes), "row"),
+                                     support::plural(call.ranks, "rank"), matrix->bytes.size()));
+      }
+      sized.emplace_back(call).count = matrix->busiest_bytes(call.ranks) / size_bytes(call.datatype);
+      continue;
+    }
     std::set<Count> counts;
     for (const Count size : e.sizes_bytes)
       counts.insert(counts.end(), count_for(call, size, e.size_is_block));
@@ -203,6 +215,16 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
   if (e.places.contains("patterns") && std::ranges::none_of(e.collectives, has_block_counts)) {
     expansion.warnings.emplace_back("patterns apply only to reduce_scatter and the v collectives");
   }
+  const auto is_matrix = [](const CountPattern& it) { return it.matrix != nullptr; };
+  if (std::ranges::any_of(e.values(&Call::pattern), is_matrix)) {
+    if (std::ranges::count(e.collectives, Collective::alltoallv) == 0) {
+      throw InputError(fmt::format("{}: a matrix is for alltoallv; add --collectives alltoallv",
+                                   e.place_of("patterns")));
+    }
+    if (e.places.contains("sizes")) {
+      expansion.warnings.emplace_back("a matrix gives its own size; scale it with matrix:FILE:scale=2");
+    }
+  }
   if (std::ranges::max(e.values(&Call::stride)) > 1 &&
       std::ranges::all_of(e.collectives, reduces) &&
       std::ranges::none_of(e.collectives, is_one_sided)) {
@@ -218,7 +240,7 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
         if (call.memory == Memory::host && abilities_of(it.name).needs_device) continue;
         const Case which{call, it.name, it.file, library.name, settings};
         const bool is_simulated = library.catalogue.is_simulated();
-        Refusal reason = refuse_circumstances(which, is_simulated);
+        Refusal reason = refuse_circumstances(which, is_simulated, e.method.sync);
         if (reason && !it.is_named) continue;
         if (!lack.empty()) reason = lack;
         if (call.memory == Memory::device && is_simulated) reason = "a simulation has no GPUs";

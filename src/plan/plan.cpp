@@ -233,7 +233,8 @@ host::Command launch_command(const site::Site& site, const Batch& batch,
   site::LaunchRequest request{batch.job_shape,
                               "",
                               config::environment_of(batch.settings),
-                              {"--launch", fs::absolute(launch.path()).string()}};
+                              {"--launch", fs::absolute(launch.path()).string()},
+ batch.memory == Memory::device};
   request.environment.insert(request.environment.end(), batch.forcing.begin(), batch.forcing.end());
   for (const AppliedSetting& setting : batch.settings) {
     if (setting.name == "binding") request.binding = setting.value;

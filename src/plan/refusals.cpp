@@ -25,8 +25,15 @@ Refusal refuse_mode(const Case& which) {
 
 }  // namespace
 
-Refusal refuse_circumstances(const Case& which, bool is_simulated) {
+Refusal refuse_circumstances(const Case& which, bool is_simulated, Sync sync) {
   const Call& call = which.call;
+  if (sync == Sync::nccl_tests && !abilities_of(which.algorithm).needs_device) {
+    return "the sync nccl-tests times only nccl/* and ref/*@nccl";
+  }
+  const Settings::value_type one_core{"binding", "core"};
+  if (call.memory == Memory::device && std::ranges::count(which.settings, one_core) > 0) {
+    return "on one core, NCCL's threads would starve; use binding=numa, socket or none";
+  }
   const bool has_background = call.background.pattern != Background::Pattern::none;
   const bool is_offloaded = backend_of(which) == "onesided";
   if (is_simulated && (call.mode != Mode::blocking || has_background || is_offloaded)) {

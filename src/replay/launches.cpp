@@ -93,7 +93,8 @@ ReplayLaunches launch_replays(const workload::Script& script, const config::Expe
   workload::predict_costs(script, std::vector<double>(script.kinds.size()));
   const site::Library& library = site.libraries.front();
   const OrderDirectory order;
-  const site::LaunchRequest plain = request_for(experiment, site, shape, order.path);
+  site::LaunchRequest plain = request_for(experiment, site, shape, order.path);
+  plain.uses_gpus = !script.kinds.empty() && script.kinds.front().call.memory == Memory::device;
   site::LaunchRequest tuned = plain;
   if (!tuning.empty() && !library.catalogue.is_simulated()) {
     const rules::SafeEnvironment safe =

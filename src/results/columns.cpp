@@ -55,7 +55,7 @@ SummaryColumn axis_column(std::string_view name, Inapplicable where = Inapplicab
   const bool may_be_empty = where == Inapplicable::empty;
   const auto cell = [=, &axis](const Row& row) {
     const Call& call = row.which.call;
-    return may_be_empty && !axis.applies(call) ? Cell{} : to_cell(axis.field.get(call));
+    return may_be_empty && !axis.applies(call) ? Cell{} : to_cell(axis.shown(call));
   };
   return {std::string(name),
           first_sentence(axis.help),

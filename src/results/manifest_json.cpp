@@ -52,6 +52,10 @@ Case case_from_json(const support::Json& json) {
       is_in_range = false;
     axis.field.set(call, value);
   }
+  if (call.pattern.matrix != nullptr && (call.collective != Collective::alltoallv ||
+                              std::ssize(call.pattern.matrix->bytes) < call.ranks)) {
+    is_in_range = false;
+  }
   if (json.contains("settings")) {
     for (const auto& [name, value] : json["settings"].items()) {
       which.settings.emplace_back(name, value);

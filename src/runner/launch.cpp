@@ -8,7 +8,6 @@
 #include "config/experiment.hpp"
 #include "driver/by_hand.hpp"
 #include "host/cpus.hpp"
-#include "host/environment.hpp"
 #include "host/system_info.hpp"
 #include "measure/link_probe.hpp"
 #include "model/algorithm_id.hpp"
@@ -63,12 +62,14 @@ class Launch {
       : bootstrap_(bootstrap),
         team_(bootstrap.team()),
         work_(std::move(work)),
-        method_(config::parse_experiment(work_.manifest.experiment, "manifest.json").method),
         observes_(observes),
         log_(team_, work_.order.round) {
+    const config::Experiment experiment =
+        config::parse_experiment(work_.manifest.experiment, "manifest.json");
+    method_ = experiment.method;
     if (team_.is_simulated() && method_.iterations == 0) method_.iterations = 1;
     if (work_.order.time_per_case_ns > 0) method_.time_per_case_ns = work_.order.time_per_case_ns;
-    take_gpus_if_needed();
+    take_gpus_if_needed(experiment);
     backends_.emplace(bootstrap, gpus_.library.get());
     agree_on(team_, [&] {
       for (std::size_t i = 0; i < work_.order.cases.size(); ++i) {
@@ -87,7 +88,8 @@ class Launch {
     memory_bytes_ =
         static_cast<Count>(usable_memory_share * static_cast<double>(host::free_memory_bytes()) /
                            static_cast<double>(sharers));
-    const LaunchMetadata metadata = gather_metadata(bootstrap, work_, gpus_.library.get());
+    LaunchMetadata metadata = gather_metadata(bootstrap, work_, gpus_.library.get());
+    if (gpus_.crowding) metadata.header.notes.push_back(*gpus_.crowding);
     rejection_ = team_.first_complaint(metadata.rejection);
     agree_on(team_, [&] {
       if (team_.rank() != 0) return;
@@ -113,18 +115,13 @@ class Launch {
   }
 
  private:
-  void take_gpus_if_needed() {
+  void take_gpus_if_needed(const config::Experiment& experiment) {
     const auto is_on_device = [](const Case& which) { return which.call.memory == Memory::device; };
     if (std::ranges::none_of(work_.manifest.cases, is_on_device)) return;
-    const auto registers = [](const Case& which) {
-      return AlgorithmId(which.algorithm).number("registered", 0) == 1;
-    };
-    // Well before the watchdog would end the whole launch.
-    const std::int64_t deadline_ns = method_.timeout_ns / 2;
-    gpus_ = take_gpus({team_, bootstrap_.placement(), deadline_ns, observes_,
-                       host::environment_variable("COLLSCOPE_SHARE_GPU") == "1",
-                       std::ranges::any_of(work_.manifest.cases, registers)});
+    gpus_ = take_gpus(gpu_request_for(team_, bootstrap_.placement(), experiment,
+                                      work_.manifest.cases, observes_));
     if (!gpus_.library) return;
+    if (gpus_.crowding) work_.is_crowded = true;
     agree_on(team_, [&] {
       const std::string& earlier = work_.order.gpu_library;
       if (earlier.empty() || earlier == gpus_.library->library()) return;

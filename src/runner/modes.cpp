@@ -112,11 +112,14 @@ site::Site site_of(Bootstrap& bootstrap) {
   return site;
 }
 
-// Both must be settled before MPI starts. Mistakes are left for rank 0 to report, once.
+// All this must be settled before MPI starts. Mistakes are left for rank 0 to report, once.
 Purpose prepare_by_hand(const driver::ExperimentArguments& arguments) {
   try {
     const config::Experiment experiment = arguments.read();
     driver::apply_settings_by_hand(experiment, [] { return backend::runtime().catalogue(); });
+    if (std::ranges::count(experiment.values(&Call::memory), Memory::device) > 0) {
+      setenv(device_launch_variable, "1", 1);
+    }
     const auto may_force = [](const std::string& pattern) {
       return pattern.find_first_of("mM*?[") == 0;
     };

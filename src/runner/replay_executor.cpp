@@ -11,6 +11,7 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <fmt/ranges.h>
 
 #include "host/environment.hpp"
@@ -123,6 +124,7 @@ class ReplayExecutor {
     if (!gpus_.library)
       throw AgreedFailure(gpus_.missing.value_or(gpus_.shortage.value_or("")),
                           support::exit_stopped);
+    if (gpus_.crowding && team_.rank() == 0) spdlog::warn("{}", *gpus_.crowding);
   }
 
   MemorySpace& space() const { return gpus_.library ? gpus_.library->device() : host_memory(); }

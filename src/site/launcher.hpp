@@ -13,6 +13,8 @@ struct LaunchRequest {
   std::vector<std::string> environment{};
   /// The runner's.
   std::vector<std::string> arguments{};
+  /// Such ranks are not bound to one core. They bind themselves, beside their GPUs.
+  bool uses_gpus = false;
 };
 
 host::Command launcher_command(const Site& site, const Library& library,

@@ -155,7 +155,7 @@ bool nccl_rules(const std::string& text) {
   const std::optional<nccl_tuner::TunerRules> rules = nccl_tuner::read_tuner_rules(file, 8, 2);
   // They index NCCL's table of costs.
   for (const nccl_tuner::TunerRule& rule : rules.value_or(nccl_tuner::TunerRules{})) {
-    if (rule.algorithm >= std::ssize(nccl_algorithms) || rule.protocol > std::ssize(nccl_protocols))
+    if (rule.algorithm > std::ssize(nccl_algorithms) || rule.protocol > std::ssize(nccl_protocols))
       throw std::logic_error("a choice that NCCL lacks");
   }
   return rules.has_value();

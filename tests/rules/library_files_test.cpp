@@ -78,17 +78,32 @@ TEST(MpichFile, SizesAnAlltoallByItsBlockAndSparesCallsInPlace) {
   EXPECT_TRUE(branch.at("is_sendbuf_inplace=no").contains("avg_msg_size<=256"));
 }
 
-TEST(NcclFile, HasALineForEachDeviceRuleAndAClosingLine) {
-  const Series series{Collective::allreduce, 8, 2, Memory::device};
-  const LibraryFiles files = write_library_files({{series, Layer::library, 0, 99, "nccl/tree+ll"},
-                                                  {series, Layer::library, 100, 200, "nccl/ring"}},
-                                                 library_with(LibraryFamily::openmpi));
-  EXPECT_THAT(files.contents,
-              ElementsAre(Pair("nccl.conf",
-                               AllOf(testing::StartsWith("collscope-nccl 1\n"),
-                                     testing::EndsWith("\nallreduce 8 2 0 99 tree ll\n"
-                                                       "allreduce 8 2 100 200 ring any\nend\n")))));
+TEST(NcclFiles, HaveALineForEachDeviceRuleThatTheyCanExpress) {
+  const Series series{Collective::reduce_scatter, 8, 2, Memory::device};
+  const LibraryFiles files = write_library_files(
+      {{{Collective::bcast, 4, 0, Memory::device}, Layer::library, 0, 9, "nccl/ring+ll"},
+       {series, Layer::library, 0, 99, "nccl/collnet_direct+simple:channels=4"},
+       {series, Layer::library, 100, 200, "nccl/ring"},
+       {series, Layer::library, 201, 300, "nccl/default:channels=2"}},
+      library_with(LibraryFamily::openmpi));
+  EXPECT_THAT(files.contents.at("nccl.conf"),
+              AllOf(testing::StartsWith("collscope-nccl 2\n"),
+                    testing::EndsWith("\nbcast 4 0 0 9 ring ll 0\n"
+                                      "reduce_scatter 8 2 0 99 collnet_direct simple 4\n"
+                                      "reduce_scatter 8 2 100 200 ring any 0\n"
+                                      "reduce_scatter 8 2 201 300 any any 2\nend\n")));
+  EXPECT_THAT(files.contents.at("nccl-tuner.csv"),
+              testing::HasSubstr("\nbroadcast,0,9,ring,ll,-1,-1,4\n"
+                                 "reducescatter,0,99,collnet_direct,simple,4,2,8\n# left out"));
   EXPECT_THAT(files.file_variables, ElementsAre(Pair("COLLSCOPE_NCCL_RULES", "nccl.conf")));
+}
+
+TEST(NcclFiles, TakeChannelsAndNoOtherParameter) {
+  const auto refusal = [](const char* name) {
+    return refuse_in_file({}, {Collective::allreduce, 8, 2, Memory::device}, name, false);
+  };
+  EXPECT_EQ(refusal("nccl/ring+ll:channels=8"), std::nullopt);
+  EXPECT_EQ(refusal("nccl/ring+ll:channels=8:graph=1"), "NCCL's tuner cannot set graph");
 }
 
 TEST(LibraryFiles, PreloadRulesReachNoLibrary) {

@@ -1,5 +1,7 @@
 #include "gpu/cuda/cuda_device.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include <collscope/error.hpp>
@@ -47,6 +49,12 @@ const Allocator cuda_allocator{[](std::size_t bytes) {
                                                                                   : nullptr;
                                },
                                [](void* memory) { cudaFree(memory); }};
+
+// Since CUDA 12, choosing a device also makes its context, which is what UCX looks for.
+void choose_cuda_device(int local_rank) {
+  int visible = 0;
+  if (cudaGetDeviceCount(&visible) == cudaSuccess && visible > 0) cudaSetDevice(local_rank % visible);
+}
 
 CudaDevice::CudaDevice(int local_rank, Allocator allocator) : allocator_(allocator) {
   cudaError_t status = cudaGetDeviceCount(&visible_);
@@ -185,6 +193,25 @@ Count CudaDevice::free_bytes() const {
   std::size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total));
   return static_cast<Count>(free);
+}
+
+// NCCL finds a peer's GPU through NVML, which comes with the driver. Where NVML does not start,
+// NCCL will say so itself.
+bool CudaDevice::can_reach(const std::string& pci_address) const {
+  static void* const nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  static const bool has_started =
+      nvml != nullptr && reinterpret_cast<int (*)()>(dlsym(nvml, "nvmlInit_v2"))() == 0;
+  if (!has_started) return true;
+  const auto find = reinterpret_cast<int (*)(const char*, void**)>(
+      dlsym(nvml, "nvmlDeviceGetHandleByPciBusId_v2"));
+  void* handle = nullptr;
+  return find(pci_address.c_str(), &handle) == 0;
+}
+
+int CudaDevice::generation() const {
+  int major = 0;
+  check_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index_));
+  return major;
 }
 
 std::map<std::string, std::string> CudaDevice::describe() const {

@@ -24,8 +24,12 @@ using CudaHandle = std::unique_ptr<std::remove_pointer_t<Handle>, CudaDeleter<de
 struct Allocator {
   void* (*allocate)(std::size_t bytes);
   void (*release)(void* memory);
+  bool needs_buffers_at_start = false;
 };
 extern const Allocator cuda_allocator;
+
+/// Makes the GPU current that a CudaDevice of this rank will take, if there is one.
+void choose_cuda_device(int local_rank);
 
 class CudaDevice final : public measure::Device {
  public:
@@ -37,6 +41,7 @@ class CudaDevice final : public measure::Device {
 
   std::byte* allocate(Count bytes) override;
   void release(std::byte* memory, Count bytes) noexcept override;
+  bool needs_buffers_at_start() const override { return allocator_.needs_buffers_at_start; }
   void fill(std::byte* to, Count bytes, std::span<const std::byte> period) override;
   std::optional<Count> find_difference(const std::byte* memory, Count bytes,
                                        std::span<const std::byte> period) override;
@@ -53,6 +58,9 @@ class CudaDevice final : public measure::Device {
 
   Count free_bytes() const override;
   std::map<std::string, std::string> describe() const override;
+  bool can_reach(const std::string& pci_address) const override;
+  /// The major number of its compute capability: 9 for an H100.
+  int generation() const;
 
  private:
   void launch(Kernel kernel, KernelArguments arguments, Count bytes);

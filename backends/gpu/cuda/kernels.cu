@@ -1,5 +1,6 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <cstring>
 #include <type_traits>
@@ -10,8 +11,9 @@
 namespace collscope::gpu {
 namespace {
 
+// The floats of 8 and 16 bits are computed with as floats of 32.
 template <class T>
-constexpr bool is_half = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+constexpr bool is_narrow_float = std::is_class_v<T>;
 
 __device__ Count first_index() {
   return Count{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -24,7 +26,7 @@ __device__ Count index_stride() {
 // Integers wrap round, as on the processor.
 template <Op op, class T>
 __device__ T combined(T a, T b) {
-  if constexpr (is_half<T>) {
+  if constexpr (is_narrow_float<T>) {
     return T(combined<op>(static_cast<float>(a), static_cast<float>(b)));
   } else if constexpr (op == Op::min || op == Op::max) {
     return (op == Op::min ? b < a : b > a) ? b : a;
@@ -80,7 +82,7 @@ __global__ void reduce(KernelArguments k) {
 template <class T>
 __global__ void divide(KernelArguments k) {
   using Wide =
-      std::conditional_t<is_half<T>, float,
+      std::conditional_t<is_narrow_float<T>, float,
                          std::conditional_t<std::is_integral_v<T> && sizeof(T) < 4, int, T>>;
   auto* elements = reinterpret_cast<T*>(k.to);
   for (Count i = first_index(); i < k.count; i += index_stride()) {
@@ -201,7 +203,9 @@ std::pair<Kernel, Kernel> reduction_and_division(Datatype datatype, Op op) {
                      KernelsOf<float>::both,
                      KernelsOf<double>::both,
                      KernelsOf<__half>::both,
-                     KernelsOf<__nv_bfloat16>::both};
+                     KernelsOf<__nv_bfloat16>::both,
+KernelsOf<__nv_fp8_e4m3>::both,
+KernelsOf<__nv_fp8_e5m2>::both};
   return tables.at(static_cast<size_t>(datatype))(op);
 }
 

@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <fmt/format.h>
 
 #include "gpu/nccl/implementations.hpp"
@@ -7,13 +5,23 @@
 namespace collscope::gpu {
 namespace {
 
+// Headers before this version lack the names of the 8-bit floats.
+constexpr int first_with_float8 = NCCL_VERSION(2, 24, 0);
+constexpr auto nccl_float8_e4m3 = static_cast<ncclDataType_t>(10);
+constexpr auto nccl_float8_e5m2 = static_cast<ncclDataType_t>(11);
+
+bool is_float8(Datatype datatype) {
+  return datatype == Datatype::float8_e4m3 || datatype == Datatype::float8_e5m2;
+}
+
 std::optional<ncclDataType_t> nccl_datatype(Datatype datatype) {
   const std::map<Datatype, ncclDataType_t> types{
       {Datatype::int8, ncclInt8},       {Datatype::uint8, ncclUint8},
       {Datatype::int32, ncclInt32},     {Datatype::uint32, ncclUint32},
       {Datatype::int64, ncclInt64},     {Datatype::uint64, ncclUint64},
       {Datatype::float16, ncclFloat16}, {Datatype::bfloat16, ncclBfloat16},
-      {Datatype::float32, ncclFloat32}, {Datatype::float64, ncclFloat64}};
+      {Datatype::float32, ncclFloat32}, {Datatype::float64, ncclFloat64},
+{Datatype::float8_e4m3, nccl_float8_e4m3}, {Datatype::float8_e5m2, nccl_float8_e5m2}};
   const auto found = types.find(fixed_width(datatype));
   return found != types.end() ? std::optional(found->second) : std::nullopt;
 }
@@ -27,25 +35,62 @@ std::optional<ncclRedOp_t> nccl_op(Op op) {
   return ops.contains(op) ? std::optional(ops.at(op)) : std::nullopt;
 }
 
-// Looked up by name, so that one build serves the versions before 2.28 too.
-template <class Function>
-Function* since_2_28(const NcclContext& context, const char* name) {
-  return context.version >= NCCL_VERSION(2, 28, 0)
-             ? reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name))
-             : nullptr;
+// Where a call only moves its elements, those that some NCCL or GPU lacks pass for others as wide.
+ncclDataType_t datatype_to_pass(const Call& call) {
+  if (is_float8(call.datatype) && !reduces(call.collective)) return ncclUint8;
+  return nccl_datatype(call.datatype).value_or(ncclFloat16);
+}
+
+// One rank's side of a send or receive, in elements of its input or output.
+struct BlockTransfer {
+  bool is_send;
+  int peer;
+  Count offset;
+  Count count;
+};
+
+// Alltoall, alltoallv, gather or scatter, as sends and receives. Empty blocks are left out.
+std::vector<BlockTransfer> transfers_of(const Call& call, int rank) {
+  const Collective base = base_of(call.collective);
+  if (base != Collective::alltoall && base != Collective::gather && base != Collective::scatter) return {};
+  const Problem problem = call.problem();
+  const Blocks blocks = problem.blocks({Buffer::input, 0, call.count});
+  const auto count_between = [&](int from, int to) {
+    if (base == Collective::alltoall) return block_sent(problem, blocks, from, to).count;
+    const bool is_carried = (base == Collective::gather ? to : from) == call.root && !(from == to && call.in_place);
+    return is_carried ? call.count / call.ranks : 0;
+  };
+  std::vector<BlockTransfer> transfers;
+  Count sent = 0;
+  Count received = 0;
+  for (int peer = 0; peer < call.ranks; ++peer) {
+    if (base == Collective::scatter) sent = blocks[peer].offset;
+    if (base == Collective::gather) received = blocks[peer].offset;
+    const Count out = count_between(rank, peer);
+    const Count in = count_between(peer, rank);
+    if (out > 0) transfers.push_back({true, peer, std::exchange(sent, sent + out), out});
+    if (in > 0) transfers.push_back({false, peer, std::exchange(received, received + in), in});
+  }
+  return transfers;
 }
 
 class CollectiveCall final : public StreamCall {
  public:
-  // 16-bit integers, which NCCL lacks, are moved as halves.
-  CollectiveCall(NcclCommunicator& on, const Call& of, StreamOptions options)
-      : StreamCall(on, of, options),
-        type_(nccl_datatype(of.datatype).value_or(ncclFloat16)),
+  CollectiveCall(NcclCommunicator& on, const Call& of, int group_calls = 1)
+      : StreamCall(on, of, group_calls),
+        type_(datatype_to_pass(of)),
         op_(nccl_op(of.op).value_or(ncclSum)),
         count_(has_blocks(of.collective) ? of.count / of.ranks : of.count),
-        alltoall_(since_2_28<Alltoall>(on.context(), "ncclAlltoAll")),
-        rooted_(since_2_28<Rooted>(
-            on.context(), of.collective == Collective::gather ? "ncclGather" : "ncclScatter")) {}
+        transfers_(transfers_of(of, on.rank())),
+        alltoall_(on.context().function_since<Alltoall>(first_with_blocks, "ncclAlltoAll")),
+        rooted_(on.context().function_since<Rooted>(
+            first_with_blocks, of.collective == Collective::gather ? "ncclGather" : "ncclScatter")) {}
+
+  // One call, with no graph, registration or rotation.
+  void run_plainly(const Buffers& buffers) {
+    communicator().check(enqueue(buffers));
+    communicator().wait();
+  }
 
   // In place, MPI leaves this rank's block at the start, and NCCL where its input was.
   Count output_shift() const override {
@@ -60,83 +105,80 @@ class CollectiveCall final : public StreamCall {
   using Rooted = ncclResult_t(const void*, void*, std::size_t, ncclDataType_t, int, ncclComm_t,
                               cudaStream_t);
 
-  void enqueue(const Buffers& buffers) override {
+  static constexpr int first_with_blocks = NCCL_VERSION(2, 28, 0);
+
+  ncclResult_t enqueue(const Buffers& buffers) override {
     const std::byte* in = address(buffers, layout().input.buffer, layout().input.offset);
     std::byte* out =
         address(buffers, layout().output.buffer, layout().output.offset + output_shift());
-    NcclCommunicator& on = communicator();
-    ncclComm_t comm = on.get();
+    ncclComm_t comm = communicator().get();
     cudaStream_t stream = device().stream();
     const int root = call().root;
     switch (call().collective) {
       case Collective::allreduce:
-        return on.check(ncclAllReduce(in, out, count_, type_, op_, comm, stream));
+        return ncclAllReduce(in, out, count_, type_, op_, comm, stream);
       case Collective::allgather:
-        return on.check(ncclAllGather(in, out, count_, type_, comm, stream));
+        return ncclAllGather(in, out, count_, type_, comm, stream);
       case Collective::reduce_scatter:
-        return on.check(ncclReduceScatter(in, out, count_, type_, op_, comm, stream));
+        return ncclReduceScatter(in, out, count_, type_, op_, comm, stream);
       case Collective::reduce:
-        return on.check(ncclReduce(in, out, count_, type_, op_, root, comm, stream));
+        return ncclReduce(in, out, count_, type_, op_, root, comm, stream);
       case Collective::bcast:
-        return on.check(
-            ncclBroadcast(on.rank() == root ? in : out, out, count_, type_, root, comm, stream));
+        return ncclBroadcast(communicator().rank() == root ? in : out, out, count_, type_, root, comm, stream);
       case Collective::alltoall:
-        if (alltoall_ != nullptr) return on.check(alltoall_(in, out, count_, type_, comm, stream));
+        if (alltoall_ != nullptr) return alltoall_(in, out, count_, type_, comm, stream);
+        break;
+      case Collective::gather:
+      case Collective::scatter:
+        if (rooted_ != nullptr) return rooted_(in, out, count_, type_, root, comm, stream);
         break;
       default:
-        if (rooted_ != nullptr) {
-          return on.check(rooted_(in, out, count_, type_, root, comm, stream));
-        }
+        break;
     }
-    in_group(on, [&] { return exchange_blocks(in, out, comm, stream); });
+    return in_group([&] { return exchange_blocks(in, out, comm, stream); });
   }
 
-  // Alltoall, gather or scatter, from sends and receives.
   ncclResult_t exchange_blocks(const std::byte* in, std::byte* out, ncclComm_t comm,
                                cudaStream_t stream) const {
-    const Collective collective = call().collective;
-    const auto carries = [&](int from, int to) {
-      if (collective == Collective::alltoall) return true;
-      return (collective == Collective::gather ? to : from) == call().root &&
-             !(from == to && call().in_place);
-    };
-    const int rank = communicator().rank();
-    const Count block_bytes = count_ * size_bytes(call().datatype);
-    ncclResult_t result = ncclSuccess;
-    for (int peer = 0; peer < call().ranks && result == ncclSuccess; ++peer) {
-      const std::byte* from = in + (collective == Collective::gather ? 0 : peer * block_bytes);
-      std::byte* to = out + (collective == Collective::scatter ? 0 : peer * block_bytes);
-      if (carries(rank, peer)) result = ncclSend(from, count_, type_, peer, comm, stream);
-      if (carries(peer, rank) && result == ncclSuccess) {
-        result = ncclRecv(to, count_, type_, peer, comm, stream);
-      }
+    const Count element_bytes = size_bytes(call().datatype);
+    for (const auto& [is_send, peer, offset, count] : transfers_) {
+      const ncclResult_t result =
+          is_send ? ncclSend(in + offset * element_bytes, count, type_, peer, comm, stream)
+                  : ncclRecv(out + offset * element_bytes, count, type_, peer, comm, stream);
+      if (result != ncclSuccess) return result;
     }
-    return result;
+    return ncclSuccess;
   }
 
   ncclDataType_t type_;
   ncclRedOp_t op_;
   Count count_;
+  std::vector<BlockTransfer> transfers_;
   Alltoall* alltoall_;
   Rooted* rooted_;
 };
 
 class NcclCollective final : public OnNccl {
  public:
-  NcclCollective(NcclCommunicator& on, NcclChoice choice, StreamOptions options)
-      : OnNccl(on, options), choice_(std::move(choice)) {}
+  NcclCollective(NcclCommunicator& on, int group_calls)
+      : OnNccl(on), choice_(on.kind().choice), group_calls_(group_calls) {}
 
   Refusal refuses(const Call& call) const override {
     if (reduces(call.collective) && !(nccl_datatype(call.datatype) && nccl_op(call.op))) {
       return fmt::format("NCCL has no {} of {}; ref/*@nccl has", name_of(call.op),
                          name_of(call.datatype));
     }
+    if (reduces(call.collective) && is_float8(call.datatype) &&
+        communicator().context().version < first_with_float8) {
+      return "NCCL reduces 8-bit floats from version 2.24 on; ref/*@nccl does with any";
+    }
+    if (Refusal reason = refuse_windows(call)) return reason;
     if (call.stride > 1) return "NCCL takes contiguous buffers";
     if (call.collective == Collective::reduce_scatter &&
         (call.count % call.ranks != 0 || call.pattern != CountPattern{})) {
       return "NCCL's reduce_scatter takes equal blocks";
     }
-    if (call.collective == Collective::alltoall && call.in_place) {
+    if (base_of(call.collective) == Collective::alltoall && call.in_place) {
       return "NCCL has no alltoall in place";
     }
     const auto known = unsupported_.find({call.datatype, call.op});
@@ -144,19 +186,40 @@ class NcclCollective final : public OnNccl {
   }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
+    const NcclContext& context = communicator().context();
+    if (reduces(call.collective) && is_float8(call.datatype) &&
+        context.request.team.any(context.device.generation() < 9)) {
+      throw Unsupported("NCCL reduces 8-bit floats only on an H100 or later; ref/*@nccl does on any GPU");
+    }
     const Engagement engaged(*this);
     try {
       communicator().connect();
+      if (const Refusal reason = communicator().refuse_unsafe_protocol(call.collective)) throw Unsupported(*reason);
       if (!choice_.algorithm.empty()) try_out(call);
     } catch (const Unsupported& refusal) {
       // Remembered, because each refusal costs a communicator. Groups may differ, and must agree.
       if (call.split.groups == 1) unsupported_[{call.datatype, call.op}] = refusal.what();
       throw;
     }
-    return std::make_unique<CollectiveCall>(communicator(), call, options());
+    return std::make_unique<CollectiveCall>(communicator(), call, group_calls_);
   }
 
  private:
+  // Windows are registered by all ranks together, for buffers of equal length.
+  Refusal refuse_windows(const Call& call) const {
+    if (communicator().kind().registration != Registration::symmetric) return std::nullopt;
+    if (communicator().context().version < first_with_windows) {
+      return "NCCL has symmetric windows from version 2.27 on";
+    }
+    if (!choice_.algorithm.empty()) {
+      return "in symmetric windows NCCL takes no forced algorithm; use nccl/default:symmetric=1";
+    }
+    if (has_root(call.collective) || call.collective == Collective::alltoallv) {
+      return "symmetric windows are for allreduce, allgather, reduce_scatter and alltoall";
+    }
+    return std::nullopt;
+  }
+
   Refusal refuse_choice(const Call& call) const {
     if (choice_.algorithm.empty()) return std::nullopt;
     if (call.ranks == 1) return "with one rank, NCCL has no algorithm to choose";
@@ -180,18 +243,19 @@ class NcclCollective final : public OnNccl {
     const std::unique_ptr<std::byte, decltype(release)> memory(device.allocate(2 * half_bytes),
                                                                release);
     std::byte* start = memory.get();
-    CollectiveCall(communicator(), small, {}).run({start, start + half_bytes});
+    CollectiveCall(communicator(), small).run_plainly({start, start + half_bytes});
   }
 
   NcclChoice choice_;
+  int group_calls_;
   std::map<std::pair<Datatype, Op>, std::string> unsupported_;
 };
 
 }  // namespace
 
 std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communicator,
-                                                     NcclChoice choice, StreamOptions options) {
-  return std::make_unique<NcclCollective>(communicator, std::move(choice), options);
+                                                     int group_calls) {
+  return std::make_unique<NcclCollective>(communicator, group_calls);
 }
 
 }  // namespace collscope::gpu

@@ -1,7 +1,7 @@
 #include "gpu/nccl/communicator.hpp"
 
-#include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -17,15 +17,15 @@ std::string describe_failure(ncclResult_t result) {
                      detail);
 }
 
-// An empty text stands for a leader that could not make one.
-ncclUniqueId share_id(measure::Team& team, Split split, Split::Seat seat) {
+// `maker` is the rank within each group that makes it. An empty text stands for one that could not.
+ncclUniqueId share_id(measure::Team& team, Split split, Split::Seat seat, int maker) {
   ncclUniqueId id{};
-  const bool has_id = seat.rank == 0 && ncclGetUniqueId(&id) == ncclSuccess;
+  const bool has_id = seat.rank == maker && ncclGetUniqueId(&id) == ncclSuccess;
   const std::string own = has_id ? std::string(id.internal, sizeof id.internal) : "";
   bool is_complete = true;
   for (int group = 0; group < split.groups; ++group) {
     const std::string text =
-        team.broadcast(own, split.world_rank(group, 0, team.size() / split.groups));
+        team.broadcast(own, split.world_rank(group, maker, team.size() / split.groups));
     is_complete = is_complete && !text.empty();
     if (group == seat.group) std::memcpy(id.internal, text.data(), text.size());
   }
@@ -37,12 +37,11 @@ ncclUniqueId share_id(measure::Team& team, Split split, Split::Seat seat) {
 
 }  // namespace
 
-NcclCommunicator::NcclCommunicator(const NcclContext& context, NcclChoice choice, Split split)
+NcclCommunicator::NcclCommunicator(NcclContext& context, CommunicatorKind kind)
     : context_(context),
-      choice_(std::move(choice)),
-      split_(split),
-      seat_(
-          split.seat_of(context.request.team.rank(), context.request.team.size() / split.groups)) {}
+      kind_(std::move(kind)),
+      ranks_(context.request.team.size() / kind_.split.groups),
+      seat_(kind_.split.seat_of(context.request.team.rank(), ranks_)) {}
 
 // Nothing is in flight by now, and unlike ncclCommDestroy this waits for no peer.
 NcclCommunicator::~NcclCommunicator() {
@@ -52,33 +51,85 @@ NcclCommunicator::~NcclCommunicator() {
 // The communicator blocks, as in nccl-tests: otherwise every call would go through another thread.
 void NcclCommunicator::connect() {
   measure::Team& team = context_.request.team;
-  std::int64_t is_missing = comm_ == nullptr ? 1 : 0;
-  team.max({&is_missing, 1});
-  if (is_missing == 0) return;
+  if (!team.any(comm_ == nullptr)) return;
   abort();
-  const ncclUniqueId id = share_id(team, split_, seat_);
-  const ncclResult_t result = ncclCommInitRank(&comm_, team.size() / split_.groups, id, seat_.rank);
+  ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+  if (kind_.choice.channels > 0) {
+    config.minCTAs = 1;
+    config.maxCTAs = kind_.choice.channels;
+  }
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
+  if (needs_collnet()) config.collnetEnable = 1;
+#endif
+  const ncclUniqueId id = share_id(team, kind_.split, seat_, 0);
+  const ncclResult_t result = ncclCommInitRankConfig(&comm_, ranks_, id, seat_.rank, &config);
   if (result != ncclSuccess) comm_ = nullptr;
   check(result);
+  if (context_.log != nullptr) usable_choices_ = parse_tuning_table(context_.log->take());
+}
+
+// NCCL leaves the network's switches unused unless it is told otherwise.
+bool NcclCommunicator::needs_collnet() const {
+  const std::string& algorithm = kind_.choice.algorithm;
+  return algorithm.starts_with("collnet") ||
+         (algorithm == "nvls" && context_.request.placement.nodes() > 1);
 }
 
 void NcclCommunicator::show_choice() {
-  for (auto [name, value] :
-       {std::pair{"NCCL_ALGO", choice_.algorithm}, {"NCCL_PROTO", choice_.protocol}}) {
-    if (value.empty()) continue;
-    const char* before = std::getenv(name);
-    hidden_.try_emplace(name,
-                        before != nullptr ? std::optional<std::string>(before) : std::nullopt);
-    std::erase(value, '_');
-    setenv(name, value.c_str(), 1);
-  }
+  ChoiceVariables& variables = context_.variables;
+  std::string algorithm = kind_.choice.algorithm;
+  std::erase(algorithm, '_');
+  if (!algorithm.empty()) variables.algorithm.set(algorithm);
+  if (!kind_.choice.protocol.empty()) variables.protocol.set(kind_.choice.protocol);
+  // These releases would keep the first value that they read, for all communicators.
+  const bool caches_collnet =
+      context_.version >= NCCL_VERSION(2, 27, 0) && context_.version < NCCL_VERSION(2, 27, 5);
+  if (needs_collnet() && !caches_collnet) variables.collnet.set("1");
 }
 
-void NcclCommunicator::hide_choice() noexcept {
-  for (const auto& [name, before] : hidden_) {
-    before ? setenv(name, before->c_str(), 1) : unsetenv(name);
+// Makes a communicator that forces nothing, only to read its table. Its ranks are in reverse order,
+// so that the one that logs is rank 0 of no communicator that is timed.
+UsableChoices NcclCommunicator::ask_for_allowed_choices() {
+  const ncclUniqueId id = share_id(context_.request.team, kind_.split, seat_, ranks_ - 1);
+  ChoiceVariables& variables = context_.variables;
+  variables.algorithm.set(std::nullopt);
+  variables.protocol.set(std::nullopt);
+  if (context_.log != nullptr) context_.log->take();
+  ncclComm_t probe = nullptr;
+  const ncclResult_t result = ncclCommInitRank(&probe, ranks_, id, ranks_ - 1 - seat_.rank);
+  variables.restore();
+  show_choice();
+  const std::string failure = result != ncclSuccess ? describe_failure(result) : "";
+  // A rank that left at once could break the start of a slower one.
+  context_.request.team.barrier();
+  if (result != ncclSuccess) throw std::runtime_error(failure);
+  ncclCommAbort(probe);
+  return context_.log != nullptr ? parse_tuning_table(context_.log->take()) : UsableChoices{};
+}
+
+Refusal NcclCommunicator::refuse_unsafe_protocol(Collective collective) {
+  if (kind_.choice.protocol != "ll128") return std::nullopt;
+  measure::Team& team = context_.request.team;
+  std::optional<std::string> failure;
+  if (!context_.allowed_choices.contains(kind_.split)) {
+    try {
+      context_.allowed_choices[kind_.split] = ask_for_allowed_choices();
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+    if (const auto first = team.first_complaint(failure)) {
+      context_.allowed_choices.erase(kind_.split);
+      throw std::runtime_error(*first);
+    }
   }
-  hidden_.clear();
+  UsableChoices& allowed = context_.allowed_choices.at(kind_.split);
+  Refusal reason;
+  if (seat_.rank == ranks_ - 1 && !allowed[collective].contains({kind_.choice.algorithm, "ll128"})) {
+    reason = allowed[collective].empty()
+                 ? "ll128 can corrupt data, and NCCL's verdict on these links could not be read; measure one value of `groups` at a time"
+                 : "ll128 is unsafe here; NCCL does not allow it on these links, where it could corrupt data";
+  }
+  return team.first_complaint(reason);
 }
 
 ncclComm_t NcclCommunicator::get() const {
@@ -90,7 +141,7 @@ void NcclCommunicator::check(ncclResult_t result) {
   if (result == ncclSuccess) return;
   const std::string message = describe_failure(result);
   abort();
-  if (result == ncclInvalidUsage && !choice_.algorithm.empty()) {
+  if (result == ncclInvalidUsage && !kind_.choice.algorithm.empty()) {
     throw Unsupported("this machine cannot run it for this datatype and op; " + message);
   }
   throw std::runtime_error(message);
@@ -105,6 +156,7 @@ void NcclCommunicator::wait() {
     if (state == cudaSuccess && failure == ncclSuccess) return;
     if (state == cudaErrorNotReady && failure == ncclSuccess &&
         measure::now_ns() - start_ns <= deadline_ns) {
+      std::this_thread::yield();  // NCCL's proxy thread may be waiting for this core
       continue;
     }
     const std::string message = failure != ncclSuccess ? describe_failure(failure) : "";

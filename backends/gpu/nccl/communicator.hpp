@@ -1,26 +1,23 @@
 // An NCCL communicator that is made when first needed, and again after it has been aborted.
 #pragma once
 
-#include <nccl.h>
-
-#include <functional>
 #include <set>
 
-#include "backend/gpu_library.hpp"
-#include "gpu/cuda/cuda_device.hpp"
-#include "model/nccl_names.hpp"
-
-static_assert(NCCL_VERSION_CODE >= NCCL_VERSION(2, 19, 0),
-              "this NCCL is too old; configure with -DCOLLSCOPE_GPU=OFF");
+#include "gpu/nccl/context.hpp"
 
 namespace collscope::gpu {
 
-/// What the communicators of one rank share.
-struct NcclContext {
-  backend::GpuRequest request;
-  CudaDevice& device;
-  /// As NCCL_VERSION gives it.
-  int version;
+enum class Registration : std::uint8_t { none, local, symmetric };
+
+/// Cases share a communicator only if they agree in all of this. NCCL uses a registration for any
+/// call in those buffers, and a live graph slows the other calls of its communicator.
+struct CommunicatorKind {
+  NcclChoice choice{};
+  Split split{};
+  bool graph = false;
+  Registration registration = Registration::none;
+
+  auto operator<=>(const CommunicatorKind&) const = default;
 };
 
 /// Something that refers to a communicator, and must go before it does.
@@ -33,7 +30,7 @@ class Attachment {
 
 class NcclCommunicator {
  public:
-  NcclCommunicator(const NcclContext& context, NcclChoice choice, Split split);
+  NcclCommunicator(NcclContext& context, CommunicatorKind kind);
   ~NcclCommunicator();
   NcclCommunicator(const NcclCommunicator&) = delete;
   NcclCommunicator& operator=(const NcclCommunicator&) = delete;
@@ -44,39 +41,47 @@ class NcclCommunicator {
   /// Puts the forced choice into the environment, where NCCL looks for it when a communicator is
   /// made and again in each call; and takes it out.
   void show_choice();
-  void hide_choice() noexcept;
+  void hide_choice() noexcept { context_.variables.restore(); }
+  /// Forcing LL128 makes NCCL skip its own check of the links, and then data can be corrupted. This
+  /// gives the reason if NCCL would not use the forced protocol by itself. Collective over the whole
+  /// team, with the choice shown.
+  Refusal refuse_unsafe_protocol(Collective collective);
   /// Throws if it has been aborted.
   ncclComm_t get() const;
   int rank() const { return seat_.rank; }
   const NcclContext& context() const { return context_; }
+  const CommunicatorKind& kind() const { return kind_; }
+  /// From the table that NCCL logged when it made this one. Only rank 0 of an untimed launch has it.
+  const UsableChoices& usable_choices() const { return usable_choices_; }
 
   /// Aborts on a failure, and throws: Unsupported where NCCL cannot serve a forced choice.
   void check(ncclResult_t result);
-  /// Polls the stream and the communicator's errors, and never sleeps in CUDA. After an error or
+  /// Polls the stream and the communicator's errors, and yields between polls. After an error or
   /// the deadline, it aborts and throws.
   void wait();
 
   std::set<Attachment*> attachments;
 
  private:
+  bool needs_collnet() const;
+  UsableChoices ask_for_allowed_choices();
   void abort() noexcept;
 
-  const NcclContext& context_;
-  NcclChoice choice_;
-  Split split_;
+  NcclContext& context_;
+  CommunicatorKind kind_;
+  int ranks_;
   Split::Seat seat_;
   ncclComm_t comm_ = nullptr;
-  // What the shown variables were before.
-  std::map<const char*, std::optional<std::string>> hidden_;
+  UsableChoices usable_choices_;
 };
 
-/// Runs `calls` as one group.
+/// Runs `calls` as one group, which may lie within another. Returns the first failure.
 template <class Calls>
-void in_group(NcclCommunicator& communicator, Calls calls) {
-  communicator.check(ncclGroupStart());
+ncclResult_t in_group(Calls calls) {
+  if (const ncclResult_t result = ncclGroupStart(); result != ncclSuccess) return result;
   const ncclResult_t first_failure = calls();
   const ncclResult_t result = ncclGroupEnd();
-  communicator.check(first_failure != ncclSuccess ? first_failure : result);
+  return first_failure != ncclSuccess ? first_failure : result;
 }
 
 }  // namespace collscope::gpu

@@ -7,9 +7,9 @@
 namespace collscope::gpu {
 
 std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communicator,
-                                                     NcclChoice choice, StreamOptions options);
+                                                     int group_calls = 1);
 /// Each step of the schedule is one group.
 std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicator,
-                                                    ChosenAlgorithm chosen, StreamOptions options);
+                                                    ChosenAlgorithm chosen);
 
 }  // namespace collscope::gpu

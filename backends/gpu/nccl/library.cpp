@@ -34,60 +34,70 @@ ConfigurationFiles apply_configuration_files() {
   return files;
 }
 
-// The word after `label`: a name from 2.22 on, and a number before.
-template <class Names>
-std::string logged_name(const std::string& line, std::string_view label, const Names& names) {
-  const auto at = line.find(label);
-  std::string word =
-      at == std::string::npos
-          ? ""
-          : support::to_lower(support::split(line.substr(at + label.size()), ' ').front());
-  const bool is_number = word.size() == 1 && static_cast<std::size_t>(word[0] - '0') < names.size();
-  return is_number ? names.at(word[0] - '0') : word;
+// It runs before CUDA and NCCL start their threads, after which the environment must stay in place.
+ConfigurationFiles prepare_environment(const backend::GpuRequest& request) {
+  if (request.shares) {
+    setenv("NCCL_HOSTID", fmt::format("rank-{}", request.team.rank()).c_str(), 1);
+    setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+    setenv("NCCL_IB_DISABLE", "1", 0);
+  }
+  ConfigurationFiles files = apply_configuration_files();
+  // Or a graph would register its buffers unasked, and keep that after they are freed.
+  setenv("NCCL_GRAPH_REGISTER", "0", 0);
+  return files;
 }
 
-// Within a node, NCCL can register only memory of its own.
-constexpr Allocator nccl_allocator{[](std::size_t bytes) {
-                                     void* memory = nullptr;
-                                     return ncclMemAlloc(&memory, bytes) == ncclSuccess ? memory
-                                                                                        : nullptr;
-                                   },
-                                   [](void* memory) { ncclMemFree(memory); }};
+// Within a node, NCCL can register only memory of its own. nccl-tests always uses that.
+constexpr Allocator nccl_allocator{
+    [](std::size_t bytes) {
+      void* memory = nullptr;
+      const Count length = rounded_up(static_cast<Count>(bytes), registration_unit_bytes);
+      return ncclMemAlloc(&memory, length) == ncclSuccess ? memory : nullptr;
+    },
+    [](void* memory) { ncclMemFree(memory); }, true};
+
+CommunicatorKind kind_for(const Case& which) {
+  const AlgorithmId id(which.algorithm);
+  return {nccl_choice_of(which.algorithm), which.call.split, id.number("graph", 0) == 1,
+          id.number("symmetric", 0) == 1    ? Registration::symmetric
+          : id.number("registered", 0) == 1 ? Registration::local
+                                            : Registration::none};
+}
+
+// NCCL 2.19 logs no call, so its table must tell. It shows where NCCL has put ring in the place of a
+// forced algorithm. Whether the switches serve a call also depends on the datatype, which it does not.
+std::string only_usable_choice(const std::set<NcclChoice>& usable) {
+  if (usable.empty()) return "";
+  const NcclChoice& first = *usable.begin();
+  if (first.algorithm != usable.rbegin()->algorithm ||
+      (first.algorithm != "ring" && first.algorithm != "tree")) {
+    return "";
+  }
+  return "nccl/" + first.algorithm + (usable.size() == 1 ? "+" + first.protocol : "");
+}
 
 class NcclLibrary final : public backend::GpuLibrary {
  public:
   explicit NcclLibrary(const backend::GpuRequest& request)
-      : device_(request.placement.local_rank(request.team.rank()),
-                request.registers ? nccl_allocator : cuda_allocator),
-        context_{request, device_, 0} {
-    if (request.observes) {
-      setenv("NCCL_DEBUG", "INFO", 1);
-      setenv("NCCL_DEBUG_SUBSYS", "TUNING", 1);
-      setenv("NCCL_DEBUG_FILE", log_.path().c_str(), 1);
-    }
-    if (request.shares) {
-      setenv("NCCL_HOSTID", fmt::format("rank-{}", request.team.rank()).c_str(), 1);
-      setenv("NCCL_SOCKET_IFNAME", "lo", 0);
-      setenv("NCCL_IB_DISABLE", "1", 0);
-    }
-    files_ = apply_configuration_files();
-    // Or a graph would register its buffers unasked, and keep that after they are freed.
-    setenv("NCCL_GRAPH_REGISTER", "0", 0);
+      : files_(prepare_environment(request)),
+        log_(request.observes || request.reads_tuning_table ? std::make_unique<TuningLog>() : nullptr),
+        device_(request.placement.local_rank(request.team.rank()),
+                request.registers || request.rotation_bytes > 0 ? nccl_allocator : cuda_allocator),
+        context_{request, device_, 0, variables_, log_.get()} {
     ncclGetVersion(&context_.version);
   }
 
   measure::Device& device() override { return device_; }
 
-  // A communicator takes hundreds of megabytes, so all that force the same share one.
+  // A communicator takes hundreds of megabytes, so all cases of one kind share it.
   std::unique_ptr<Implementation> implementation(const Case& which) override {
-    const NcclChoice choice = nccl_choice_of(which.algorithm);
-    const Split split = which.call.split;
-    NcclCommunicator& communicator =
-        communicators_.try_emplace({choice, split}, context_, choice, split).first->second;
+    const CommunicatorKind kind = kind_for(which);
+    NcclCommunicator& communicator = communicators_.try_emplace(kind, context_, kind).first->second;
     const AlgorithmId id(which.algorithm);
-    const StreamOptions options{id.number("graph", 0) == 1, id.number("registered", 0) == 1};
-    if (!id.abilities().has_schedules) return make_nccl_collective(communicator, choice, options);
-    return make_nccl_reference(communicator, exchange::choose_algorithm(which), options);
+    if (id.abilities().has_schedules) {
+      return make_nccl_reference(communicator, exchange::choose_algorithm(which));
+    }
+    return make_nccl_collective(communicator, static_cast<int>(id.number("group", 1)));
   }
 
   Implementation& default_among(measure::Team& team, const Placement& placement) override {
@@ -95,16 +105,11 @@ class NcclLibrary final : public backend::GpuLibrary {
     return *subset.implementation;
   }
 
-  std::string logged_choice() override {
-    const std::string text = support::read_file(log_.path(), logged_bytes_).value_or("");
-    logged_bytes_ += std::ssize(text);
-    std::string choice;
-    for (const std::string& line : support::split(text, '\n')) {
-      if (line.find("Bytes -> Algo ") == std::string::npos) continue;
-      choice = fmt::format("nccl/{}+{}", logged_name(line, "-> Algo ", nccl_algorithms),
-                           logged_name(line, " proto ", nccl_protocols));
-    }
-    return choice;
+  std::string logged_choice(const Case& which) override {
+    if (!log_) return "";
+    if (context_.version >= NCCL_VERSION(2, 20, 0)) return parse_logged_choice(log_->take());
+    UsableChoices usable = communicators_.at(kind_for(which)).usable_choices();
+    return only_usable_choice(usable[which.call.collective]);
   }
 
   std::string library() const override {
@@ -117,26 +122,27 @@ class NcclLibrary final : public backend::GpuLibrary {
  private:
   struct Subset {
     Subset(const NcclContext& all, measure::Team& team, const Placement& placement)
-        : context{{team, placement, all.request.deadline_ns}, all.device, all.version} {}
+        : context{{team, placement, all.request.deadline_ns}, all.device, all.version, all.variables} {}
 
     NcclContext context;
-    NcclCommunicator communicator{context, {}, {}};
-    std::unique_ptr<Implementation> implementation = make_nccl_collective(communicator, {}, {});
+    NcclCommunicator communicator{context, {}};
+    std::unique_ptr<Implementation> implementation = make_nccl_collective(communicator);
   };
 
+  ConfigurationFiles files_;
+  std::unique_ptr<TuningLog> log_;
+  ChoiceVariables variables_;
   CudaDevice device_;
   NcclContext context_;
-  ConfigurationFiles files_;
-  support::MemoryFile log_;
-  std::int64_t logged_bytes_ = 0;
   std::map<const measure::Team*, Subset> subsets_;
-  std::map<std::pair<NcclChoice, Split>, NcclCommunicator> communicators_;
+  std::map<CommunicatorKind, NcclCommunicator> communicators_;
 };
 
 }  // namespace
 }  // namespace collscope::gpu
 
 extern "C" {
+collscope::backend::GpuChooser collscope_gpu_chooser = collscope::gpu::choose_cuda_device;
 collscope::backend::GpuOpener collscope_gpu_opener =
     [](const collscope::backend::GpuRequest& request)
     -> std::unique_ptr<collscope::backend::GpuLibrary> {

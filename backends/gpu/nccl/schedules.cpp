@@ -23,7 +23,7 @@ class NcclTransport final : public executor::Transport {
   void wait(int first, int count) override {
     ncclComm_t comm = on_.get();
     cudaStream_t stream = on_.context().device.stream();
-    in_group(on_, [&] {
+    on_.check(in_group([&] {
       ncclResult_t result = ncclSuccess;
       for (int number = first; number < first + count && result == ncclSuccess; ++number) {
         const auto [m, data] = started_[number];
@@ -31,7 +31,7 @@ class NcclTransport final : public executor::Transport {
                             : ncclRecv(data, m->bytes, ncclInt8, m->peer, comm, stream);
       }
       return result;
-    });
+    }));
   }
   bool test(int first, int count) override {
     wait(first, count);
@@ -56,9 +56,7 @@ class NcclOps final : public executor::DeviceOps {
 
 class ScheduleCall final : public StreamCall {
  public:
-  ScheduleCall(NcclCommunicator& on, const Call& of, StreamOptions options,
-               const Schedule& schedule)
-      : StreamCall(on, of, options) {
+  ScheduleCall(NcclCommunicator& on, const Call& of, const Schedule& schedule) : StreamCall(on, of) {
     executor::CompiledSchedule compiled = executor::compile_schedule(
         schedule, of.datatype, {.stream = executor::StreamUse::everything});
     // NCCL drops empty messages, so signals carry a byte from and to the end of the scratch.
@@ -73,28 +71,30 @@ class ScheduleCall final : public StreamCall {
                                         std::make_unique<NcclOps>(on, of));
   }
 
-  Count scratch_bytes() const override { return executor_->scratch_bytes(); }
   void run_traced(const Buffers& buffers, Tracer& tracer) override {
     executor_->run_traced(buffers, tracer);
   }
 
  private:
-  void enqueue(const Buffers& buffers) override { executor_->run(buffers); }
+  Count working_bytes() const override { return executor_->scratch_bytes(); }
+  ncclResult_t enqueue(const Buffers& buffers) override {
+    executor_->run(buffers);
+    return ncclSuccess;
+  }
 
   std::unique_ptr<Prepared> executor_;
 };
 
 class NcclReference final : public OnNccl {
  public:
-  NcclReference(NcclCommunicator& on, ChosenAlgorithm chosen, StreamOptions options)
-      : OnNccl(on, options), chosen_(std::move(chosen)) {}
+  NcclReference(NcclCommunicator& on, ChosenAlgorithm chosen) : OnNccl(on), chosen_(std::move(chosen)) {}
 
   Refusal refuses(const Call& call) const override { return chosen_.refuses(call); }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     communicator().connect();
     const backend::GpuRequest& request = communicator().context().request;
     return std::make_unique<ScheduleCall>(
-        communicator(), call, options(),
+        communicator(), call,
         chosen_.build(call, request.placement, request.team.rank()));
   }
   bool runs_as_named() const override { return true; }
@@ -106,8 +106,8 @@ class NcclReference final : public OnNccl {
 }  // namespace
 
 std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicator,
-                                                    ChosenAlgorithm chosen, StreamOptions options) {
-  return std::make_unique<NcclReference>(communicator, std::move(chosen), options);
+                                                    ChosenAlgorithm chosen) {
+  return std::make_unique<NcclReference>(communicator, std::move(chosen));
 }
 
 }  // namespace collscope::gpu

@@ -1,28 +1,31 @@
-// Work on the GPU's stream, timed by CUDA events.
+// Work on the GPU's stream, and its timing.
 #pragma once
 
+#include <functional>
+
 #include "gpu/nccl/communicator.hpp"
+#include "gpu/nccl/rotation.hpp"
 
 namespace collscope::gpu {
 
-struct StreamOptions {
-  bool graph = false;
-  bool registered = false;
-};
-
 class StreamCall : public SelfTimed, private Attachment {
  public:
-  StreamCall(NcclCommunicator& communicator, const Call& call, StreamOptions options);
+  /// It makes `group_calls` calls in one NCCL group wherever it is asked for one.
+  StreamCall(NcclCommunicator& communicator, const Call& call, int group_calls = 1);
   ~StreamCall() override;
   StreamCall(const StreamCall&) = delete;
   StreamCall& operator=(const StreamCall&) = delete;
 
-  /// The buffers must be the same each time. Capturing and registering come before the first event.
+  Count scratch_bytes() const final { return rotation_.scratch_bytes(working_bytes()); }
+  /// The buffers must be the same each time. Capturing and registering come before the clock starts.
+  /// The result is divided by the calls of a group.
   std::int64_t run_timed(const Buffers& buffers, int calls) final;
 
  protected:
-  /// Puts one call on the stream.
-  virtual void enqueue(const Buffers& buffers) = 0;
+  /// Puts one call on the stream. It returns a failure, since a group may have to be ended first.
+  virtual ncclResult_t enqueue(const Buffers& buffers) = 0;
+  /// The scratch memory that such a call needs.
+  virtual Count working_bytes() const { return 0; }
   /// Of a range of the call's layout, or of its schedule.
   std::byte* address(const Buffers& buffers, Buffer buffer, Count offset) const;
 
@@ -37,6 +40,7 @@ class StreamCall : public SelfTimed, private Attachment {
 
   static Event make_event();
   void register_buffers(const Buffers& buffers);
+  void enqueue_all(const Buffers& buffers, int calls);
   Graph capture(const Buffers& buffers, int calls);
   void detach() noexcept final;
 
@@ -44,30 +48,29 @@ class StreamCall : public SelfTimed, private Attachment {
   Call call_;
   Layout layout_;
   Count element_bytes_;
-  StreamOptions options_;
+  int group_calls_;
+  Rotation rotation_;
   Event start_ = make_event();
   Event stop_ = make_event();
   // By the number of calls in each.
   std::map<int, Graph> graphs_;
-  std::vector<std::pair<ncclComm_t, void*>> registrations_;
+  // Each undoes one registration.
+  std::vector<std::function<void()>> registrations_;
 };
 
 /// What the implementations on NCCL have in common.
 class OnNccl : public Implementation {
  public:
-  OnNccl(NcclCommunicator& communicator, StreamOptions options)
-      : communicator_(communicator), options_(options) {}
+  explicit OnNccl(NcclCommunicator& communicator) : communicator_(communicator) {}
   /// Also connects again, since a candidate that shares the communicator may have had it aborted.
   void enter() final;
   void leave() noexcept final { communicator_.hide_choice(); }
 
  protected:
   NcclCommunicator& communicator() const { return communicator_; }
-  StreamOptions options() const { return options_; }
 
  private:
   NcclCommunicator& communicator_;
-  StreamOptions options_;
 };
 
 }  // namespace collscope::gpu

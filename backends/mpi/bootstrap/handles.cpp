@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include <fmt/format.h>
+
 #include "support/drain.hpp"
 
 namespace collscope::mpi {
@@ -31,6 +33,7 @@ MPI_Datatype mpi_datatype(Datatype datatype) {
                          MPI_UINT32_T,    MPI_UINT64_T,
                          MPI_FLOAT,       MPI_DOUBLE,
                          MPI_UINT16_T,    MPI_UINT16_T,
+MPI_UINT8_T, MPI_UINT8_T,
                          MPI_SIGNED_CHAR, MPI_UNSIGNED_CHAR,
                          MPI_SHORT,       MPI_UNSIGNED_SHORT,
                          MPI_INT,         MPI_UNSIGNED,
@@ -58,9 +61,9 @@ void abort_ranks(int exit_code) {
 
 Refusal refuse_reduction(const Call& call) {
   if (call.op == Op::avg) return "MPI has no avg; it is for nccl/*, and ref/* in device memory";
-  const bool is_half = call.datatype == Datatype::float16 || call.datatype == Datatype::bfloat16;
-  if (is_half && reduces(call.collective)) {
-    return "MPI cannot reduce 16-bit floats; nccl/* and ref/* can";
+  const int bytes = size_bytes(call.datatype);
+  if (!is_integer(call.datatype) && bytes < 4 && reduces(call.collective)) {
+    return fmt::format("MPI cannot reduce {}-bit floats; nccl/* and ref/* can", 8 * bytes);
   }
   return std::nullopt;
 }

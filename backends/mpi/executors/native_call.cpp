@@ -64,7 +64,7 @@ Count count_argument(const Call& call) {
 // Returns the largest of the counts and displacements that any rank passes.
 Count largest_argument(const Call& call) {
   const bool is_lopsided =
-      call.collective == Collective::alltoallv && !call.problem().rotates_blocks;
+      call.collective == Collective::alltoallv && call.pattern.kind == CountPattern::Kind::skewed;
   return is_lopsided ? call.block_bytes() / size_bytes(call.datatype) * call.ranks
                      : count_argument(call);
 }

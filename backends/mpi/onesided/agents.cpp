@@ -64,7 +64,7 @@ class AgentLoop {
     if (link.kind == COLLSCOPE_OP_SIGNAL || link.kind == COLLSCOPE_OP_AWAIT) return true;
     return is_inside(link.to) && is_inside(link.from) &&
            (link.kind != COLLSCOPE_OP_REDUCE ||
-            (is_inside(link.right) && link.datatype <= COLLSCOPE_BFLOAT16 &&
+            (is_inside(link.right) && link.datatype <= COLLSCOPE_FLOAT8_E5M2 &&
              link.op <= COLLSCOPE_BXOR &&
              is_defined_on(static_cast<Op>(link.op), static_cast<Datatype>(link.datatype))));
   }

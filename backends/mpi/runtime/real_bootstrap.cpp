@@ -9,28 +9,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "host/environment.hpp"
+#include "mpi/runtime/cuda_awareness.hpp"
 #include "support/text.hpp"
 
 namespace collscope::mpi {
 namespace {
-
-// Open MPI and MPICH from 4.1 have the first call, MPICH 4.0 the second, and the vendors a switch.
-bool is_cuda_aware(LibraryFamily family) {
-  if (family == LibraryFamily::craympich)
-    return host::environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1";
-  if (family == LibraryFamily::intelmpi)
-    return host::environment_variable("I_MPI_OFFLOAD").value_or("0") != "0";
-  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) {
-    return reinterpret_cast<int (*)()>(query)() != 0;
-  }
-  int is_supported = 0;
-  constexpr int cuda = 0;
-  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support")) {
-    reinterpret_cast<int (*)(int, int*)>(query)(cuda, &is_supported);
-  }
-  return is_supported != 0;
-}
 
 using State = ReadBack::State;
 
@@ -122,9 +105,7 @@ ReadBack RealBootstrap::read_back(const std::string& name, const std::string& va
 }
 
 Refusal RealBootstrap::refuse_device_memory() const {
-  if (is_cuda_aware(catalogue().family)) return std::nullopt;
-  return catalogue().library +
-         " is not CUDA-aware here; use a build that is, or nccl/* and ref/*@nccl";
+  return refuse_device_buffers(catalogue(), *library().vendor);
 }
 
 void RealBootstrap::divide(HelperRanks::Role role, const std::vector<int>& computing,

@@ -1,11 +1,13 @@
 // The start and end of a real MPI library.
 #include <cstdlib>
 
+#include "backend/gpu_library.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
 #include "mpi/conformance/program.hpp"
 #include "mpi/executors/library_backend.hpp"
 #include "mpi/onesided/offloads.hpp"
+#include "mpi/runtime/cuda_awareness.hpp"
 #include "mpi/runtime/real_bootstrap.hpp"
 
 namespace collscope::mpi {
@@ -46,7 +48,12 @@ struct Session : MpiLibrary {
         needed[conflict] = catalogue.forcing_changes_default;
       }
     }
+    const bool uses_gpus = host::environment_variable(device_launch_variable).has_value();
+    if (uses_gpus) needed.merge(device_environment(catalogue.family));
     restart_with(needed);
+    if (const std::optional<int> local_rank = uses_gpus ? launchers_local_rank() : std::nullopt) {
+      backend::choose_gpu_early(*local_rank);
+    }
     changed_default = host::environment_variable(conflict).value_or("");
     if (!start_shmem()) MPI_Init(nullptr, nullptr);
   }

@@ -23,6 +23,8 @@ struct Job {
   std::set<int> rank_counts{};
   Count launches = 0;
   double estimate_ns = 0;
+  // The least that a node must give; 0 where one for each task is enough.
+  int cpus_per_node = 0;
 };
 
 struct TimeNeed {
@@ -36,6 +38,13 @@ struct Admission {
   std::string qos;
   std::int64_t time_ns;
 };
+
+// A rank on a GPU needs cores for NCCL's threads too. They are asked for by node, since
+// --cpus-per-task would also change how the job's other launches are placed.
+int cpus_for_gpus(const site::Site& site, site::JobShape shape) {
+  constexpr int cpus_for_rank = 4;
+  return std::min(cpus_for_rank * site.ranks_per_node(shape), site.cores);
+}
 
 std::map<int, Job> jobs_for(const plan::Plan& plan, const site::Site& site,
                             const results::History& history) {
@@ -60,6 +69,9 @@ std::map<int, Job> jobs_for(const plan::Plan& plan, const site::Site& site,
         std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.job_shape), site.cores));
     if (plan.cases[batch.cases.front()].call.ranks_per_node == 0)
       job.rank_counts.insert(batch.job_shape.ranks);
+    if (batch.memory == Memory::device) {
+      job.cpus_per_node = std::max(job.cpus_per_node, cpus_for_gpus(site, batch.job_shape));
+    }
     job.launches += left.launches;
     job.estimate_ns += left.time_ns;
   }
@@ -178,6 +190,7 @@ std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
   add("partition", config.partition);
   add("qos", admission.qos);
   add("gpus-per-node", std::to_string(config.node_shape().gpus_per_node));
+  add("mincpus", std::to_string(job.cpus_per_node));
   const bool is_job_id = options.dependency.find_first_not_of("0123456789") == std::string::npos;
   add("dependency", is_job_id && !options.dependency.empty() ? "afterany:" + options.dependency
                                                              : options.dependency);

@@ -35,4 +35,8 @@ void recover_mpich_catalogue(const RulesByCollective& grouped, const std::string
 Refusal refuse_in_intel_variables(Collective collective, const std::string& name);
 void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files);
 
+Refusal refuse_in_nccl_files(const std::string& name);
+/// Takes the rules for device memory from among `rules`.
+void write_nccl_files(const std::vector<Rule>& rules, LibraryFiles& files);
+
 }  // namespace collscope::rules

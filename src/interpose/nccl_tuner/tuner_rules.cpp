@@ -24,16 +24,14 @@ int position_of(const Names& names, const std::string& name) {
 std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks,
                                            std::size_t nodes) {
   TunerRules rules;
-  bool has_version = false;
+  int version = 0;
   for (std::string line; std::getline(file, line);) {
     std::istringstream words(line);
     std::string first;
     if (!(words >> first) || first[0] == '#') continue;
-    if (!has_version) {
-      int version = 0;
-      has_version = first.ends_with("collscope-nccl") && words >> version && version == 1;
-      if (!has_version) break;
-      continue;
+    if (version == 0) {
+      if (first.ends_with("collscope-nccl") && words >> version && (version == 1 || version == 2)) continue;
+      break;
     }
     if (first == "end") return rules;
     TunerRule rule{position_of(collective_names, first)};
@@ -42,10 +40,12 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
     std::string algorithm;
     std::string protocol;
     words >> its_ranks >> its_nodes >> rule.from_bytes >> rule.to_bytes >> algorithm >> protocol;
+    if (version > 1) words >> rule.channels;
     rule.algorithm = position_of(nccl_algorithms, algorithm);
     rule.protocol = position_of(nccl_protocols, protocol);
     if (!words || rule.collective == std::ssize(collective_names) ||
-        rule.algorithm == std::ssize(nccl_algorithms) ||
+        rule.channels < 0 || rule.channels > nccl_most_channels ||
+        (rule.algorithm == std::ssize(nccl_algorithms) && algorithm != "any") ||
         (rule.protocol == std::ssize(nccl_protocols) && protocol != "any")) {
       break;
     }

@@ -1,4 +1,4 @@
-// Reads nccl.conf, which formats/rules/library_files.cpp writes.
+// Reads nccl.conf, which formats/rules/nccl_files.cpp writes.
 #pragma once
 
 #include <istream>
@@ -12,9 +12,11 @@ struct TunerRule {
   int collective = 0;
   std::size_t from_bytes = 0;
   std::size_t to_bytes = 0;
+  /// These two lie beyond the names for any.
   int algorithm = 0;
-  /// Beyond the names for any.
   int protocol = 0;
+  /// 0 leaves the number to NCCL.
+  int channels = 0;
 };
 using TunerRules = std::vector<TunerRule>;
 

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
-#include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
@@ -85,6 +86,10 @@ int live_graphs() {
   return graphs;
 }
 
+bool is_capturing(cudaStream_t stream) {
+  return stream->capture != nullptr;
+}
+
 void open_device_memory() {
   set_open(true);
 }
@@ -123,6 +128,9 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 cudaError_t cudaSetDevice(int index) {
   device = visible().at(index) - '0';
+  int has_mpi = 0;
+  if (void* ask = dlsym(RTLD_DEFAULT, "MPI_Initialized")) reinterpret_cast<int (*)(int*)>(ask)(&has_mpi);
+  if (has_mpi == 0) std::fprintf(stderr, "the double's GPU %d is chosen before MPI_Init\n", device);
   return cudaSuccess;
 }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
@@ -133,11 +141,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*index*/) {
   return cudaSuccess;
 }
 cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int /*index*/) {
-  std::snprintf(text, length, "0000:0%d:00.0", device);
+  std::snprintf(text, length, "ffff:0%d:00.0", device);
   return cudaSuccess;
 }
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*index*/) {
-  *value = 1000;
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*index*/) {
+  *value = attribute == cudaDevAttrComputeCapabilityMajor ? std::stoi(setting("DOUBLE_GENERATION", "9")) : 1000;
   return cudaSuccess;
 }
 cudaError_t cudaGetLastError() {
@@ -156,7 +164,14 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 cudaError_t cudaMalloc(void** memory, size_t bytes) {
   if (bytes > free_bytes()) return cudaErrorMemoryAllocation;
   const int access = is_always_open() ? PROT_READ | PROT_WRITE : PROT_NONE;
-  *memory = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // Each allocation starts on a boundary of 2 MiB, as NCCL's do.
+  constexpr std::size_t unit = 2 << 20;
+  auto* wide = static_cast<char*>(mmap(nullptr, bytes + unit, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(wide) % unit;
+  const std::size_t kept = (bytes + 4095) / 4096 * 4096;
+  munmap(wide, skipped);
+  munmap(wide + skipped + kept, unit - skipped);
+  mprotect(*memory = wide + skipped, bytes, access);
   allocations[static_cast<char*>(*memory)] = bytes;
   return cudaSuccess;
 }
@@ -209,7 +224,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   while (!stream->tasks.empty() && stream->tasks.front()()) stream->tasks.pop_front();
   set_open(false);
   if (stream->tasks.empty()) return cudaSuccess;
-  sched_yield();
+  syscall(SYS_sched_yield);  // for the other ranks; it does not count as the host's
   return cudaErrorNotReady;
 }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {

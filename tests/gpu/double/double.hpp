@@ -7,15 +7,19 @@
 // - Ranks must agree on each collective, and messages on their length.
 // - A forced algorithm and protocol must be valid for the call.
 // - Graphs must go before their communicator, and registrations before their memory.
+// - The environment must stay in place while a communicator's threads may read it.
+// - CollNet needs its switch, and LL128 corrupts data where it is forced on unsafe links.
 //
-// Its clock counts 10 us for each call of NCCL, so its times cannot pass for measurements.
-// DOUBLE_* variables choose its number of GPUs, its version and its faults.
+// Its clock counts 10 us for each call of NCCL, so its times cannot pass for measurements. As in
+// NCCL, a call is quicker in registered buffers, and slower beside a live graph or while the proxy
+// thread waits for a core. DOUBLE_* variables choose its GPUs, its version and its faults.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -28,6 +32,11 @@ void enqueue(cudaStream_t stream, Task task);
 void drop_work(cudaStream_t stream);
 void advance_clock_us(int microseconds);
 int live_graphs();
+bool is_capturing(cudaStream_t stream);
+/// Counts the host's calls of sched_yield.
+inline long yields = 0;
+/// Counts the communicators, each of which stands for NCCL's threads.
+inline int communicators = 0;
 /// A task calls this before it touches device memory, which closes again when the host returns.
 /// A poll that finds nothing to do is thus spared the system calls.
 void open_device_memory();
@@ -38,6 +47,10 @@ void require_device_memory(const void* start, std::size_t bytes);
 inline std::string setting(const char* name, const char* otherwise = "") {
   const char* value = std::getenv(name);
   return value != nullptr ? value : otherwise;
+}
+
+inline int nccl_version() {
+  return std::stoi(setting("DOUBLE_NCCL", "22809"));
 }
 
 /// The place of the kernel's thread that is running.

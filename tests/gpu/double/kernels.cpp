@@ -1,6 +1,7 @@
 // The real kernels, with what nvcc would provide.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
 
@@ -13,3 +14,9 @@
 #define atomicMin(place, value) (*(place) = std::min(*(place), value))
 
 #include "gpu/cuda/kernels.cu"
+
+#undef blockIdx
+#undef threadIdx
+#undef blockDim
+#undef gridDim
+#undef atomicMin

@@ -1,38 +1,28 @@
 // The double of NCCL. The unique id names the file of the communicator's mailboxes.
-#include <dlfcn.h>
-#include <nccl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
-#include <fstream>
-#include <vector>
 
-#include <fmt/format.h>
-
-#include "nccl_operation.hpp"
-#include "support/text.hpp"
+#include "timing.hpp"
+#include "tuning.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are NCCL's
 namespace gpu_double {
 namespace {
 
 std::string last_error;
-bool has_own_memory = false;
 int group_depth = 0;
 int group_us = 10;
 std::vector<Task> grouped;
+std::vector<std::span<const char>> grouped_outputs;
 cudaStream_t group_stream = nullptr;
 
-int version() {
-  return std::stoi(setting("DOUBLE_NCCL", "22809"));
-}
-
-// The tasks of a group make progress together. It takes 10 us, or half with $DOUBLE_QUICK as the
-// protocol.
+// The tasks of a group make progress together, and take the time of one.
 void close_group() {
+  grouped_outputs.clear();
   if (grouped.empty()) return;
-  enqueue(group_stream, [tasks = std::exchange(grouped, {}), time_us = group_us]() mutable {
+  enqueue(group_stream, [tasks = std::exchange(grouped, {}), time_us = group_us, proxy = ProxyThread()]() mutable {
+    if (!proxy.has_run()) return false;
     std::vector<Task> left;
     for (Task& task : tasks) {
       if (!task()) left.push_back(std::move(task));
@@ -43,66 +33,36 @@ void close_group() {
   });
 }
 
-ncclResult_t submit(ncclComm& comm, cudaStream_t stream, Task task) {
+ncclResult_t submit(ncclComm& comm, cudaStream_t stream, Task task, int time_us = 10) {
   if (comm.failure != ncclSuccess) violate("a communicator is used after its error");
   group_stream = comm.stream = stream;
-  group_us = comm.protocol == setting("DOUBLE_QUICK", "none") ? 5 : 10;
+  group_us = time_us;
+  comm.has_graph_work |= is_capturing(stream);
   grouped.push_back(std::move(task));
   if (group_depth == 0) close_group();
   return ncclSuccess;
 }
 
-// The cheapest in the table of costs, once the tuner has changed it.
-void ask_tuner(const Operation& call, const ncclComm& comm, std::string& algorithm,
-               std::string& protocol) {
-  const std::array<std::string, 5> calls{"Broadcast", "Reduce", "AllGather", "ReduceScatter",
-                                         "AllReduce"};
-  const std::array algorithms{"TREE", "RING"};
-  const std::array protocols{"LL", "LL128", "SIMPLE"};
-  std::array<float, std::size_t{7} * 3> costs{};
-  costs.fill(-1);
-  for (int i = call.is("AllReduce") ? 0 : 3; i < 6; ++i) {
-    costs.at(i) = algorithm == algorithms.at(i / 3) && protocol == protocols.at(i % 3) ? 1 : 2;
-  }
-  int channels = 0;
-  comm.tuner->choose(comm.tuner_context,
-                     static_cast<int>(std::ranges::find(calls, call.name) - calls.begin()),
-                     call.block_bytes() * (call.is("AllGather|ReduceScatter") ? comm.ranks : 1), 1,
-                     reinterpret_cast<float**>(costs.data()), 7, 3, 0, &channels);
-  const auto best =
-      std::ranges::min_element(costs, {}, [](float it) { return it < 0 ? 9 : it; }) - costs.begin();
-  algorithm = algorithms.at(best / 3);
-  protocol = protocols.at(best % 3);
+// The variable overrides the configuration. 2.27.3 keeps the first value that it reads.
+bool wants_collnet(const ncclConfig_t* config) {
+  static const std::string first_value = setting("NCCL_COLLNET_ENABLE");
+  const std::string value = nccl_version() == 22703 ? first_value : setting("NCCL_COLLNET_ENABLE");
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
+  if (value.empty() && nccl_version() >= 22700) return config != nullptr && config->collnetEnable == 1;
+#endif
+  return value == "1";
 }
 
-// It has no switch that reduces. Returns false for a choice that it cannot serve.
-bool choose_and_log(const Operation& call, const ncclComm& comm) {
-  if (call.is("AlltoAll|Gather|Scatter") || comm.ranks == 1) return true;
-  const bool is_small = call.block_bytes() < 1024;
-  std::string algorithm = comm.algorithm.empty()
-                              ? (is_small && call.is("AllReduce") ? "TREE" : "RING")
-                              : comm.algorithm;
-  std::string protocol = comm.protocol.empty() ? (is_small ? "LL" : "SIMPLE") : comm.protocol;
-  if (comm.tuner != nullptr) ask_tuner(call, comm, algorithm, protocol);
-  if (algorithm != "RING" && !(algorithm == "TREE" && call.is("AllReduce"))) {
-    last_error = "no algorithm/protocol available for function " + call.name;
-    if (version() >= 22400) return false;
-    algorithm = "RING";
-  }
-  if (comm.rank == 0 && setting("NCCL_DEBUG") == "INFO" &&
-      setting("NCCL_DEBUG_SUBSYS") == "TUNING") {
-    std::ofstream(setting("NCCL_DEBUG_FILE"), std::ios::app)
-        << (version() < 22200
-                ? fmt::format("host NCCL INFO 8 Bytes -> Algo {} proto {} time 1\n",
-                              +(algorithm == "RING"),
-                              protocol == "LL"      ? 0
-                              : protocol == "LL128" ? 1
-                                                    : 2)
-                : fmt::format(
-                      "host NCCL INFO {}: 8 Bytes -> Algo {} proto {} channel{{Lo..Hi}}={{0..1}}\n",
-                      call.name, algorithm, protocol));
-  }
-  return true;
+ncclResult_t add_registration(ncclComm& comm, void* start, size_t bytes, bool is_window, void** handle) {
+  require_device_memory(start, bytes);
+  *handle = &comm.registrations.emplace_back(ncclComm::Registration{static_cast<char*>(start), bytes, is_window});
+  return ncclSuccess;
+}
+
+ncclResult_t remove_registration(ncclComm& comm, void* handle) {
+  require_device_memory(static_cast<ncclComm::Registration*>(handle)->start, 1);
+  comm.registrations.remove_if([&](const auto& it) { return &it == handle; });
+  return ncclSuccess;
 }
 
 void check_buffers(const Operation& call, const ncclComm& comm) {
@@ -115,6 +75,16 @@ void check_buffers(const Operation& call, const ncclComm& comm) {
   const bool is_in_place = !call.is("AlltoAll") && gap == (in > out ? own : in < out ? -own : 0);
   if (in > 0 && out > 0 && gap < in && -gap < out && !is_in_place) {
     violate("the buffers overlap, and not as NCCL's in-place form");
+  }
+  const std::span<const char> output(static_cast<const char*>(call.out), out);
+  for (const std::span<const char> other : grouped_outputs) {
+    if (out > 0 && output.data() < other.data() + other.size() && other.data() < output.data() + out) {
+      violate("two calls of a group write the same memory");
+    }
+  }
+  grouped_outputs.push_back(output);
+  if (!setting("DOUBLE_TRACE").empty() && comm.rank == 0) {
+    fmt::print(stderr, "the double writes {} bytes at {}\n", out, call.out);
   }
 }
 
@@ -158,16 +128,23 @@ struct Exchange {
 
 // DOUBLE_FAULT strikes rank 1 in the tree algorithm, beyond the few elements of a trial.
 ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stream) {
-  if (call.is("AlltoAll|Gather|Scatter") && version() < 22800) {
+  if (call.is("AlltoAll|Gather|Scatter") && nccl_version() < 22800) {
     violate("this version has no " + call.name);
   }
+  if (call.type >= 10 && (nccl_version() < 22400 || setting("DOUBLE_GENERATION", "9") == "8")) {
+    return ncclInvalidArgument;
+  }
   check_buffers(call, comm);
-  if (!choose_and_log(call, comm)) {
+  const auto protocol = choose_and_log(call, comm, is_registered(call, comm, true));
+  if (!protocol) {
+    last_error = "no algorithm/protocol available for function " + call.name;
+    grouped_outputs.clear();
     return setting("NCCL_ALGO").empty() ? ncclInternalError : ncclInvalidUsage;
   }
-  const std::string fault =
+  std::string fault =
       comm.rank == 1 && comm.algorithm == "TREE" && call.count > 8 ? setting("DOUBLE_FAULT") : "";
-  return submit(comm, stream, Exchange{call, comm, fault});
+  if (protocol == "LL128" && !setting("DOUBLE_UNSAFE_LINKS").empty() && call.out_bytes(comm) > 0) fault = "wrong";
+  return submit(comm, stream, Exchange{call, comm, fault}, call_time_us(call, comm, is_capturing(stream)));
 }
 
 }  // namespace
@@ -176,29 +153,33 @@ ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stre
 using namespace gpu_double;
 
 ncclResult_t ncclGetVersion(int* number) {
-  *number = version();
+  *number = nccl_version();
   return ncclSuccess;
 }
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   std::strcpy(id->internal, "nccl-double-XXXXXX");
   return close(mkstemp(id->internal)) == 0 ? ncclSuccess : ncclSystemError;
 }
-ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank, ncclConfig_t* config) {
   *comm = new ncclComm{{id.internal, ranks}, ranks, rank};
+  ++communicators;
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
-  if (const std::string path = setting("NCCL_TUNER_PLUGIN"); !path.empty()) {
-    (*comm)->tuner =
-        static_cast<ncclComm::Tuner*>(dlsym(dlopen(path.c_str(), RTLD_NOW), "ncclTunerPlugin_v4"));
-    if ((*comm)->tuner != nullptr) (*comm)->tuner->init(ranks, 1, nullptr, &(*comm)->tuner_context);
-  }
+  if (config != nullptr && config->maxCTAs > 0) (*comm)->channels = std::min(config->maxCTAs, (*comm)->channels);
+  (*comm)->has_collnet = wants_collnet(config) && !setting("DOUBLE_SWITCH").empty();
+  start_tuner(**comm);
+  log_tuning_table(**comm);
   return ncclSuccess;
+}
+ncclResult_t ncclCommInitRank(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank) {
+  return ncclCommInitRankConfig(comm, ranks, id, rank, nullptr);
 }
 ncclResult_t ncclCommAbort(ncclComm_t comm) {
   if (live_graphs() > 0 && setting("DOUBLE_FAULT") == "hang") {
     violate("a communicator goes before its graphs");
   }
   drop_work(comm->stream);
-  if (comm->tuner != nullptr) comm->tuner->destroy(comm->tuner_context);
+  if (comm->stop_tuner) comm->stop_tuner();
+  --communicators;
   delete comm;
   return ncclSuccess;
 }
@@ -214,21 +195,30 @@ const char* ncclGetLastError(ncclComm_t /*comm*/) {
   return last_error.c_str();
 }
 ncclResult_t ncclMemAlloc(void** memory, size_t bytes) {
-  has_own_memory = true;
   return cudaMalloc(memory, bytes) == cudaSuccess ? ncclSuccess : ncclUnhandledCudaError;
 }
 ncclResult_t ncclMemFree(void* memory) {
   cudaFree(memory);
   return ncclSuccess;
 }
-ncclResult_t ncclCommRegister(ncclComm* const /*comm*/, void* start, size_t bytes, void** handle) {
-  require_device_memory(*handle = start, bytes);
-  if (has_own_memory) fmt::print(stderr, "the double registers {} bytes\n", bytes);
-  return ncclSuccess;
+ncclResult_t ncclCommRegister(ncclComm* const comm, void* start, size_t bytes, void** handle) {
+  return add_registration(*comm, start, bytes, false, handle);
 }
-ncclResult_t ncclCommDeregister(ncclComm* const /*comm*/, void* handle) {
-  require_device_memory(handle, 1);
-  return ncclSuccess;
+ncclResult_t ncclCommDeregister(ncclComm* const comm, void* handle) {
+  return remove_registration(*comm, handle);
+}
+#if NCCL_VERSION_CODE < NCCL_VERSION(2, 27, 0)
+using ncclWindow_t = void*;
+#endif
+extern "C" {
+ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* start, size_t bytes, ncclWindow_t* window, int flags) {
+  if (nccl_version() < 22700) violate("this version has no windows");
+  const bool is_symmetric = flags == 1 && setting("NCCL_HOSTID").empty();
+  return add_registration(*comm, start, bytes, is_symmetric, reinterpret_cast<void**>(window));
+}
+ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t window) {
+  return remove_registration(*comm, window);
+}
 }
 
 ncclResult_t ncclGroupStart() {

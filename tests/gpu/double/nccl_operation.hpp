@@ -4,6 +4,7 @@
 #include <nccl.h>
 
 #include <array>
+#include <list>
 #include <map>
 #include <numeric>
 #include <span>
@@ -29,16 +30,20 @@ struct ncclComm {  // NOLINT(readability-identifier-naming): the name is NCCL's
   ncclResult_t failure = ncclSuccess;
 
   cudaStream_t stream = nullptr;
+  int channels = 2;
+  bool has_collnet = false;
+  bool has_graph_work = false;
 
-  struct Tuner {
-    using Logger = void (*)(int, unsigned long, const char*, int, const char*, ...);
-    const char* name;
-    int (*init)(size_t ranks, size_t nodes, Logger log, void** context);
-    int (*choose)(void* context, int collective, size_t bytes, int operations, float** costs,
-                  int algorithms, int protocols, int registered, int* channels);
-    int (*destroy)(void* context);
-  }* tuner = nullptr;
-  void* tuner_context = nullptr;
+  struct Registration {
+    const char* start;
+    std::size_t bytes;
+    bool is_window;
+  };
+  std::list<Registration> registrations{};
+
+  /// Those of a tuner plug-in, where there is one.
+  std::function<void(int collective, std::size_t bytes, float* costs, int* channels)> ask_tuner{};
+  std::function<void()> stop_tuner{};
 };
 
 namespace gpu_double {
@@ -47,7 +52,7 @@ using namespace collscope;
 
 inline Datatype datatype_of(ncclDataType_t type) {
   using enum Datatype;
-  return std::array{int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16}
+  return std::array{int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16, float8_e4m3, float8_e5m2}
       .at(type);
 }
 
