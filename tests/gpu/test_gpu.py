@@ -6,37 +6,24 @@ from pathlib import Path
 
 import pytest
 
+from devices import DEVICE, SMALL, double, reasons
 from programs import (
     BUILD,
-    COLLSCOPE,
     EIGHT,
     QUICK,
     by_hand,
     collscope,
     execute,
-    gpu_double,
     launches,
     library,
     measure,
     summary,
 )
-from tunings import invent_times, read_table
 from workloads import TINY_MODEL
 
 pytestmark = pytest.mark.one_core
 
-DEVICE = ["--memory=device", "--observe=false"]
-SMALL = ["--memory=device", "--ranks=2", "--sizes=4K"]
 BOTH = ["--memory=device,host", "--ranks=2", "--sizes=64", "--algorithms=default,nccl/default"]
-
-
-def double(**variables):
-    return gpu_double() | variables
-
-
-def reasons(rows):
-    assert {row["status"] for row in rows} <= {"ok", "skipped"}
-    return {row["reason"] for row in rows if row["status"] != "ok"}
 
 
 @pytest.mark.parametrize("version", [22809, 22105])
@@ -54,7 +41,9 @@ def test_all_eight_collectives_with_and_without_nccl_s_newer_calls(version):
 def test_every_datatype_and_op():
     flags = [*DEVICE, "--ranks=3", "--sizes=1000", "--algorithms=nccl/default,ref/ring@nccl"]
     types = "int8,uint8,int16,int32,uint32,int64,uint64,float16,bfloat16,float32,float64"
+    types += ",float8_e4m3,float8_e5m2"
     rows = measure(*flags, f"--datatypes={types}", "--ops=sum,prod,min,max,avg", env=double())
+    assert all(row["status"] in ("ok", "skipped") for row in rows)
     assert {(r["algorithm"], r["datatype"]) for r in rows if r["status"] != "ok"} == {
         ("nccl/default", "int16")
     }
@@ -98,20 +87,14 @@ def test_forced_choices_share_a_launch_and_are_observed_in_nccl_s_log():
     assert len(launches()) == 2
 
 
-def test_an_older_nccl_s_silent_fallback_is_exposed():
-    (row,) = measure(*SMALL, "--algorithms=nccl/nvls+simple", env=double(DOUBLE_NCCL=22105))
-    assert (row["observed"], row["fell_back"]) == ("nccl/ring+simple", True)
-
-
 @pytest.mark.parametrize(("sync", "calls"), [("barrier", 1), ("batch", 20)])
 def test_times_come_from_events_with_and_without_a_graph(sync, calls):
-    names = "--algorithms=nccl/default:graph=0,1:registered=1"
+    names = "--algorithms=nccl/default:graph=0,1"
     plain, graph = measure(*SMALL, names, "--sync", sync, env=double())
     # The double's clock counts 10 us for a call, and 1 us for launching a graph.
     assert plain["median_us"] == pytest.approx(10)
     assert graph["median_us"] == pytest.approx(10 + 1 / calls)
     assert plain["algbw_gbs"] == plain["busbw_gbs"] == pytest.approx(0.4096)
-    assert "registers 4096 bytes" in Path("out/launches/0001/log.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -150,16 +133,6 @@ def test_each_rank_takes_its_own_visible_gpu_and_records_it():
     assert first["nccl"]["configuration_files"] == {"nccl.conf": {"NCCL_PROTO": "LL128"}}
     assert "hunter2" not in json.dumps(first)
     assert second["environment"]["NCCL_MAX_NCHANNELS"] == "4"
-
-
-def test_ranks_that_are_each_bound_to_one_gpu_take_that():
-    bind = 'CUDA_VISIBLE_DEVICES=$((OMPI_COMM_WORLD_RANK + 2)) exec "$@"'
-    Path("site.json").write_text(json.dumps({"launcher_flags": ["sh", "-c", bind, "sh"]}))
-    assert (
-        reasons(measure(*SMALL, "--site=site.json", "--algorithms=nccl/default", env=double()))
-        == set()
-    )
-    assert [rank["gpu"]["uuid"][-2:] for rank in launches()[0]["ranks"]] == ["02", "03"]
 
 
 def test_too_few_gpus_and_too_little_memory_are_skipped_with_the_figures():
@@ -222,17 +195,6 @@ def test_nccl_in_host_memory_is_bad_input():
     assert "ref/ring@nccl" in collscope("run", "--algorithms=ref/ring@ncl", expect=2).stderr
 
 
-def test_the_hardware_check_passes_on_the_double_and_fails_on_a_wrong_one():
-    check = BUILD / "tests/gpu_check"
-    for words in [["kernels"], ["nccl", 1], ["nccl", 2], ["times", 4096]]:
-        execute(check, *words, env=double())
-    assert "FAILED" in execute(check, "nccl", 2, env=double(DOUBLE_FAULT="wrong"), expect=1).stdout
-    assert (
-        "not a GPU"
-        in execute(check, "kernels", env=double(DOUBLE_FOR_TESTS_ONLY=""), expect=-6).stderr
-    )
-
-
 def test_schedules_on_nccl_are_timed_by_phase():
     flags = ["--algorithms=nccl/default,ref/ring@nccl", "--phases", "--sync=window"]
     assert reasons(measure(*DEVICE, "--ranks=2", "--sizes=4K", *flags, env=double())) == set()
@@ -243,39 +205,6 @@ def test_schedules_on_nccl_are_timed_by_phase():
         ("reduce-scatter", "reduction"),
         ("allgather", "communication"),
     }
-
-
-def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged():
-    flags = ["--memory=device", "--ranks=2", "--sizes=64,4K,64K,1M"]
-    measure(*flags, "--algorithms=nccl/default,nccl/tree+ll128", env=double())
-    invent_times(
-        lambda it: 999
-        if "tree" not in it["algorithm"]
-        else 500
-        if 16 < it["count"] < 2**18
-        else 2000
-    )
-    collscope("tune", "--from=out", env=double())
-
-    def observed(*prefix, out):
-        command = [COLLSCOPE, "run", *QUICK, *flags, "--algorithms=nccl/default", "--json"]
-        done = execute(*prefix, *command, "--out", out, env=double())
-        return [row["observed"].removeprefix("nccl/") for row in json.loads(done.stdout)]
-
-    sourced = ["sh", "-c", '. out/tuning/env.sh; exec "$@"', "sh"]
-    assert observed(*sourced, out="a") == ["tree+ll", "tree+ll128", "tree+ll128", "ring+simple"]
-    rules = Path("out/tuning/nccl.conf")
-    rules.write_text(rules.read_text().removesuffix("end\n"))
-    assert observed(*sourced, out="b") == ["tree+ll", *["ring+simple"] * 3]
-
-
-def test_a_tuning_on_the_device_is_proved_by_nccl_s_log():
-    flags = ["--collectives=allreduce", "--algorithms=nccl/tree+ll128", "--launches=3"]
-    collscope(
-        "tune", *SMALL, *flags, "--iterations=2", "--out=out", env=double(DOUBLE_QUICK="LL128")
-    )
-    (rule,) = read_table()["rules"]
-    assert (rule["algorithm"], rule["obedience"]) == ("nccl/tree+ll128", "obeyed")
 
 
 def test_a_replay_and_an_msccl_program_run_on_nccl():

@@ -111,10 +111,10 @@ int fractions_in(const Call& call, int rank) {
   });
 }
 
-TEST(ExactData, FloatsHaveFractions) {
+TEST(ExactData, FloatsOf16BitsAndMoreHaveFractions) {
   for (const Datatype datatype : fixed_width_datatypes) {
     for (const Op op : all_ops) {
-      if (is_integer(datatype) || !is_defined_on(op, datatype)) continue;
+      if (is_integer(datatype) || size_bytes(datatype) == 1 || !is_defined_on(op, datatype)) continue;
       for (const int ranks : {2, 1024}) {
         const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = elements};
         EXPECT_GT(fractions_in(call, ExactData::all_ranks), elements / 5) << describe(call);
@@ -207,6 +207,8 @@ TEST(ExactData, AnAverageIsExactWhetherItDividesLastOrFirst) {
     check_average<double>(call(Datatype::float64));
     check_average<Float16>(call(Datatype::float16));
     check_average<BFloat16>(call(Datatype::bfloat16));
+    if (ranks <= 3) check_average<Float8E4M3>(call(Datatype::float8_e4m3));
+    if (ranks <= 3) check_average<Float8E5M2>(call(Datatype::float8_e5m2));
   }
   EXPECT_FALSE(
       ExactData::exists_for({.ranks = 301, .datatype = Datatype::bfloat16, .op = Op::avg}));

@@ -7,6 +7,7 @@
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/host_pattern.hpp"
+#include "measure/solo_team.hpp"
 #include "measure/workspace.hpp"
 #include "model/element.hpp"
 #include "stats/quantiles.hpp"
@@ -15,20 +16,8 @@
 namespace collscope::gpu_check {
 namespace {
 
-class OneRank final : public measure::Team {
- public:
-  int rank() const override { return 0; }
-  int size() const override { return 1; }
-  void barrier() override {}
-  void max(std::span<std::int64_t> /*values*/) override {}
-  std::string broadcast(std::string text, int /*root*/) override { return text; }
-  std::vector<std::string> gather(const std::string& text) override { return {text}; }
-  void send(std::span<const std::int64_t> /*values*/, int /*to*/) override {}
-  void receive(std::span<std::int64_t> /*values*/, int /*from*/) override {}
-};
-
 struct OwnGpu {
-  OneRank team;
+  measure::SoloTeam team;
   Placement placement = Placement::blocked(1, 1);
   std::unique_ptr<backend::GpuLibrary> library = backend::open_gpu({team, placement, 0});
 };

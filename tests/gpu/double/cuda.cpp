@@ -30,9 +30,7 @@ namespace gpu_double {
 namespace {
 
 std::map<const char*, std::size_t> allocations;
-long clock_us = 0;
 int graphs = 0;
-int device = 0;
 bool is_open = false;
 
 std::size_t total_bytes() {
@@ -76,10 +74,6 @@ void enqueue(cudaStream_t stream, Task task) {
 
 void drop_work(cudaStream_t stream) {
   if (stream != nullptr) stream->tasks.clear();
-}
-
-void advance_clock_us(int microseconds) {
-  clock_us += microseconds;
 }
 
 int live_graphs() {

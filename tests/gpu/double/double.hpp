@@ -30,9 +30,11 @@ using Task = std::function<bool()>;
 
 void enqueue(cudaStream_t stream, Task task);
 void drop_work(cudaStream_t stream);
-void advance_clock_us(int microseconds);
 int live_graphs();
 bool is_capturing(cudaStream_t stream);
+inline long clock_us = 0;
+/// The number of this process's GPU.
+inline int device = 0;
 /// Counts the host's calls of sched_yield.
 inline long yields = 0;
 /// Counts the communicators, each of which stands for NCCL's threads.

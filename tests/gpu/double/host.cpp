@@ -11,7 +11,14 @@ extern "C" {
 int __real_sched_yield();
 int __real_setenv(const char* name, const char* value, int replaces);
 int __real_unsetenv(const char* name);
+// The name is that of std::chrono::steady_clock::now.
+long __real__ZNSt6chrono3_V212steady_clock3nowEv();
 
+// With DOUBLE_HOST_CLOCK, the host's clock follows the double's, and on GPU n it runs n + 1 times as fast.
+long __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
+  if (setting("DOUBLE_HOST_CLOCK").empty()) return __real__ZNSt6chrono3_V212steady_clock3nowEv();
+  return 1000 * clock_us * (device + 1);
+}
 int __wrap_sched_yield() {
   ++yields;
   return __real_sched_yield();

@@ -28,7 +28,7 @@ void close_group() {
       if (!task()) left.push_back(std::move(task));
     }
     tasks = std::move(left);
-    if (tasks.empty()) advance_clock_us(time_us);
+    if (tasks.empty()) clock_us += time_us;
     return tasks.empty();
   });
 }

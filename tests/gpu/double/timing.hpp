@@ -47,7 +47,7 @@ class ProxyThread {
       return false;
     }
     constexpr int time_slice_us = 3000;
-    if (yields == yields_at_start_) advance_clock_us(time_slice_us);
+    if (yields == yields_at_start_) clock_us += time_slice_us;
     return has_run_ = true;
   }
 
