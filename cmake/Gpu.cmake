@@ -7,7 +7,8 @@ if(COLLSCOPE_GPU)
   find_package(CUDAToolkit 12 QUIET)
   set(hints $ENV{NCCL_HOME} $ENV{NCCL_ROOT} ${CUDAToolkit_LIBRARY_DIR}/..)
   find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${hints} PATH_SUFFIXES include)
-  find_library(NCCL_LIBRARY nccl HINTS ${hints} PATH_SUFFIXES lib lib64)
+  # NVIDIA's wheels, which PyTorch installs, have only the name with a version.
+  find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 NAMES_PER_DIR HINTS ${hints} PATH_SUFFIXES lib lib64)
   if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
     set(has_gpu_toolkits ON)
     # Code for V100 (which CUDA 13 has dropped), A100, H100 and Blackwell. Any other GPU compiles the

@@ -167,9 +167,9 @@ inline constexpr auto all_collectives = collectives_of_kind<CollectiveKind::mpi_
 inline constexpr auto one_sided_operations = collectives_of_kind<CollectiveKind::one_sided>();
 
 inline constexpr std::array fixed_width_datatypes{
-    Datatype::int8,    Datatype::int16,   Datatype::int32,   Datatype::int64,
-    Datatype::uint8,   Datatype::uint16,  Datatype::uint32,  Datatype::uint64,
-    Datatype::float32, Datatype::float64, Datatype::float16, Datatype::bfloat16,
+    Datatype::int8,        Datatype::int16,      Datatype::int32,   Datatype::int64,
+    Datatype::uint8,       Datatype::uint16,     Datatype::uint32,  Datatype::uint64,
+    Datatype::float32,     Datatype::float64,    Datatype::float16, Datatype::bfloat16,
     Datatype::float8_e4m3, Datatype::float8_e5m2};
 
 inline constexpr std::array all_datatypes{Datatype::int8,          Datatype::int16,
@@ -178,7 +178,7 @@ inline constexpr std::array all_datatypes{Datatype::int8,          Datatype::int
                                           Datatype::uint32,        Datatype::uint64,
                                           Datatype::float32,       Datatype::float64,
                                           Datatype::float16,       Datatype::bfloat16,
- Datatype::float8_e4m3, Datatype::float8_e5m2,
+                                          Datatype::float8_e4m3,   Datatype::float8_e5m2,
                                           Datatype::c_signed_char, Datatype::c_unsigned_char,
                                           Datatype::c_short,       Datatype::c_unsigned_short,
                                           Datatype::c_int,         Datatype::c_unsigned_int,

@@ -24,11 +24,11 @@ bool is_timed_as_nccl_tests(const results::Summary& run, const results::Row& row
 std::set<std::string> sources_of(const results::Summary& run) {
   std::set<std::string> sources;
   for (const results::Row& row : run.rows) {
-    sources.insert(is_timed_as_nccl_tests(run, row) ? fmt::format("nccl-tests' {}", nccl_tests_statistic)
-                   : row.is_imported()
-                       ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
-                   : row.simulated ? "simulated"
-                                   : "measured by collscope");
+    sources.insert(
+        is_timed_as_nccl_tests(run, row) ? fmt::format("nccl-tests' {}", nccl_tests_statistic)
+        : row.is_imported() ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
+        : row.simulated     ? "simulated"
+                            : "measured by collscope");
   }
   return sources;
 }

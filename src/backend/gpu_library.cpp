@@ -34,7 +34,8 @@ bool differs_from_request(const std::string& requested, const std::string& seen)
 
 void choose_gpu_early(int local_rank) {
   void* library = dlopen(gpu_library_file, RTLD_NOW);
-  if (library != nullptr) (*static_cast<GpuChooser*>(dlsym(library, gpu_chooser_symbol)))(local_rank);
+  if (library != nullptr)
+    (*static_cast<GpuChooser*>(dlsym(library, gpu_chooser_symbol)))(local_rank);
 }
 
 std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request) {

@@ -18,8 +18,8 @@ struct GpuRequest {
   bool shares = false;
   /// Some case registers its buffers, so they come from NCCL's allocator.
   bool registers = false;
-  /// This rank is the last of a group that forces LL128, and the first of none. It then reads NCCL's
-  /// verdict on that protocol from the log, which costs the timed calls nothing.
+  /// This rank is the last of a group that forces LL128, and the first of none. It then reads
+  /// NCCL's verdict on that protocol from the log, which costs the timed calls nothing.
   bool reads_tuning_table = false;
   /// If it is above 0, calls are timed as in nccl-tests: on the host's clock, and in buffers that
   /// rotate through this many bytes.
@@ -46,8 +46,8 @@ class GpuLibrary {
 /// Takes this rank's GPU, without communicating. Throws MachineError, with the remedy.
 std::unique_ptr<GpuLibrary> open_gpu(const GpuRequest& request);
 
-/// Takes the GPU that `open_gpu` will take, before the MPI library starts and picks the network card
-/// next to it. A failure is left for `open_gpu` to report.
+/// Takes the GPU that `open_gpu` will take, before the MPI library starts and picks the network
+/// card next to it. A failure is left for `open_gpu` to report.
 void choose_gpu_early(int local_rank);
 
 /// NCCL logs what it chose, so no traffic is compared. Collective; only rank 0 gets a result.

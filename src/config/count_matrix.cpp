@@ -38,14 +38,15 @@ std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double sc
       for (std::string word; words >> word;) row.push_back(read_pair_bytes(word, scale));
       if (row.size() == rows.front().size()) return;
       throw InputError(fmt::format("this row has {}, and the first has {}; give one for each rank",
-                                   support::plural(std::ssize(row), "number"), rows.front().size()));
+                                   support::plural(std::ssize(row), "number"),
+                                   rows.front().size()));
     });
   }
   if (rows.empty() || rows.size() != rows.front().size()) {
-    throw InputError(fmt::format(
-        "{} has {} of {}; it needs a row and a column for each rank", file.string(),
-        support::plural(std::ssize(rows), "row"),
-        support::plural(rows.empty() ? 0 : std::ssize(rows.front()), "number")));
+    throw InputError(
+        fmt::format("{} has {} of {}; it needs a row and a column for each rank", file.string(),
+                    support::plural(std::ssize(rows), "row"),
+                    support::plural(rows.empty() ? 0 : std::ssize(rows.front()), "number")));
   }
   return rows;
 }

@@ -86,8 +86,9 @@ void check_combinations(const Experiment& e) {
         e.place_of("measure.skew")));
   }
   if (e.method.sync == Sync::nccl_tests && e.values(&Call::memory) != std::vector{Memory::device}) {
-    throw InputError(fmt::format("{}: nccl-tests times GPUs alone; give --memory device, or --sync batch",
-                                 e.place_of("measure.sync")));
+    throw InputError(
+        fmt::format("{}: nccl-tests times GPUs alone; give --memory device, or --sync batch",
+                    e.place_of("measure.sync")));
   }
   if (std::ranges::none_of(e.collectives, reduces)) return;
   for (const Datatype datatype : e.values(&Call::datatype)) {

@@ -86,7 +86,9 @@ KeyDefinition axis_key(const Axis& axis) {
           std::array{"boolean[]", "number[]", "string[]"}.at(axis.default_value().index()),
           fmt::format("`{}`", to_string(axis.default_value())),
           axis.help,
-          [&axis](const Json& v, Experiment& e) { e.axis_values[&axis] = read_axis(axis, v, e.directory); },
+          [&axis](const Json& v, Experiment& e) {
+            e.axis_values[&axis] = read_axis(axis, v, e.directory);
+          },
           [&axis](const Experiment& e) { return write_axis(axis, e.values(axis)); },
           axis.choices};
 }

@@ -47,7 +47,8 @@ std::vector<KeyDefinition> measurement_keys() {
       {"measure.sync",
        "string",
        "`barrier`",
-       "How the ranks [start each sample](method.md#samples): `barrier`, `window`, `batch` or, on GPUs, `nccl-tests`.",
+       "How the ranks [start each sample](method.md#samples): `barrier`, `window`, `batch` or, on "
+       "GPUs, `nccl-tests`.",
        [](const Json& v, E& e) {
          e.method.sync = static_cast<Sync>(
              support::parse_choice(scalar_text(v), {sync_names.begin(), sync_names.end()}));

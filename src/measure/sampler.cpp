@@ -24,7 +24,8 @@ void take_slowest(Team& team, const std::vector<Attempt>& attempts, Samples& sam
 }
 
 // The ranks of a group that sits the call out do not count.
-void take_mean(Team& team, const std::vector<Attempt>& attempts, bool takes_part, Samples& samples) {
+void take_mean(Team& team, const std::vector<Attempt>& attempts, bool takes_part,
+               Samples& samples) {
   std::vector<std::int64_t>& times_ns = samples.times_ns;
   for (const Attempt& attempt : attempts) times_ns.push_back(takes_part ? attempt.time_ns : 0);
   times_ns.push_back(takes_part ? 1 : 0);

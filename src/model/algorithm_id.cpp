@@ -95,7 +95,7 @@ const std::vector<Abilities>& all_families() {
        .is_forced = true,
        .needs_device = true,
        .observed = Observed::by_log,
- .parameters = nccl_parameters()}};
+       .parameters = nccl_parameters()}};
   return families;
 }
 

@@ -50,7 +50,8 @@ const std::vector<Axis>& call_axes() {
        .name = "datatype",
        .field = call_field<&Call::datatype, parse_datatype>(),
        .help = "The element type: `int8` to `int64`, `uint8` to `uint64`, `float32`, `float64`, "
-               "`float16`, `bfloat16`, `float8_e4m3`, `float8_e5m2` or a C type. The C types `signed_char`, `short`, `int`, "
+               "`float16`, `bfloat16`, `float8_e4m3`, `float8_e5m2` or a C type. The C types "
+               "`signed_char`, `short`, `int`, "
                "`long`, `long_long` and `unsigned_char` to `unsigned_long_long` select `MPI_INT`, "
                "`MPI_UNSIGNED_LONG` and so on.",
        .phrase = ", {}",
@@ -84,7 +85,8 @@ const std::vector<Axis>& call_axes() {
        .name = "pattern",
        .field = call_field<&Call::pattern, parse_count_pattern>(),
        .help = "How reduce_scatter and the v collectives [divide the vector among the "
-               "ranks](experiments.md#uneven-counts): `uniform`, `random`, `skewed`, `sparse` or, for alltoallv, `matrix:FILE`.",
+               "ranks](experiments.md#uneven-counts): `uniform`, `random`, `skewed`, `sparse` or, "
+               "for alltoallv, `matrix:FILE`.",
        .phrase = ", {} counts",
        .applies = [](const Call& call) { return has_block_counts(call.collective); },
        .spelt = Axis::Spelt::in_experiment,

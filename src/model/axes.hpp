@@ -55,7 +55,9 @@ struct Axis {
   std::string (*label)(const Call& call) = nullptr;
 
   AxisValue default_value() const { return field.get(Call{}); }
-  AxisValue shown(const Call& call) const { return label != nullptr ? label(call) : field.get(call); }
+  AxisValue shown(const Call& call) const {
+    return label != nullptr ? label(call) : field.get(call);
+  }
   bool is_default(const Call& call) const { return field.equal(call, Call{}); }
 };
 

@@ -47,18 +47,12 @@ std::string_view name_of(Collective collective) {
 }
 
 std::string_view name_of(Datatype datatype) {
-  constexpr std::array names{"int8",        "int16",
-                             "int32",       "int64",
-                             "uint8",       "uint16",
-                             "uint32",      "uint64",
-                             "float32",     "float64",
-                             "float16",     "bfloat16",
-"float8_e4m3", "float8_e5m2",
-                             "signed_char", "unsigned_char",
-                             "short",       "unsigned_short",
-                             "int",         "unsigned_int",
-                             "long",        "unsigned_long",
-                             "long_long",   "unsigned_long_long"};
+  constexpr std::array names{"int8",        "int16",          "int32",       "int64",
+                             "uint8",       "uint16",         "uint32",      "uint64",
+                             "float32",     "float64",        "float16",     "bfloat16",
+                             "float8_e4m3", "float8_e5m2",    "signed_char", "unsigned_char",
+                             "short",       "unsigned_short", "int",         "unsigned_int",
+                             "long",        "unsigned_long",  "long_long",   "unsigned_long_long"};
   static_assert(names.size() == all_datatypes.size());
   return names.at(static_cast<std::size_t>(datatype));
 }
@@ -87,11 +81,11 @@ Datatype parse_datatype(std::string_view text) {
                      {"half", Datatype::float16},
                      {"fp16", Datatype::float16},
                      {"bf16", Datatype::bfloat16},
-{"f8e4m3", Datatype::float8_e4m3},
-{"fp8e4m3", Datatype::float8_e4m3},
-{"float8e4m3fn", Datatype::float8_e4m3},
-{"f8e5m2", Datatype::float8_e5m2},
-{"fp8e5m2", Datatype::float8_e5m2},
+                     {"f8e4m3", Datatype::float8_e4m3},
+                     {"fp8e4m3", Datatype::float8_e4m3},
+                     {"float8e4m3fn", Datatype::float8_e4m3},
+                     {"f8e5m2", Datatype::float8_e5m2},
+                     {"fp8e5m2", Datatype::float8_e5m2},
                      {"unsigned", Datatype::c_unsigned_int},
                      {"longlongint", Datatype::c_long_long},
                      {"char", Datatype::int8},

@@ -1,5 +1,5 @@
-// The two 8-bit floating-point types of Micikevicius et al., "FP8 Formats for Deep Learning" (2022),
-// for the processor. Conversions round to nearest, ties to even, and saturate as CUDA's do.
+// The two 8-bit floating-point types of Micikevicius et al., "FP8 Formats for Deep Learning"
+// (2022), for the processor. Conversions round to nearest, ties to even, and saturate as CUDA's do.
 #pragma once
 
 #include <algorithm>

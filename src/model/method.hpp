@@ -9,9 +9,9 @@
 namespace collscope {
 
 enum class Sync {
-  barrier,  ///< one call per sample, after a barrier
-  batch,    ///< back-to-back calls per sample
-  window,   ///< one call per sample, from an agreed time on the global clock
+  barrier,     ///< one call per sample, after a barrier
+  batch,       ///< back-to-back calls per sample
+  window,      ///< one call per sample, from an agreed time on the global clock
   nccl_tests,  ///< a batch through rotating buffers, on the host's clock, averaged over the ranks
 };
 inline constexpr std::array sync_names{"barrier", "batch", "window", "nccl-tests"};

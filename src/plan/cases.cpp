@@ -54,12 +54,14 @@ std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
       // The matrix gives the size. In place, it would have to be symmetric.
       if (collective != Collective::alltoallv || call.in_place) continue;
       if (std::ssize(matrix->bytes) < call.ranks) {
-        throw InputError(fmt::format("{}: {} has {}, and so cannot serve {}; add rows and columns, or give --ranks {}",
-                                     e.place_of("patterns"), label_of(call.pattern),
-                                     support::plural(std::ssize(matrix->bytes), "row"),
-                                     support::plural(call.ranks, "rank"), matrix->bytes.size()));
+        throw InputError(fmt::format(
+            "{}: {} has {}, and so cannot serve {}; add rows and columns, or give --ranks {}",
+            e.place_of("patterns"), label_of(call.pattern),
+            support::plural(std::ssize(matrix->bytes), "row"), support::plural(call.ranks, "rank"),
+            matrix->bytes.size()));
       }
-      sized.emplace_back(call).count = matrix->busiest_bytes(call.ranks) / size_bytes(call.datatype);
+      sized.emplace_back(call).count =
+          matrix->busiest_bytes(call.ranks) / size_bytes(call.datatype);
       continue;
     }
     std::set<Count> counts;
@@ -222,7 +224,8 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
                                    e.place_of("patterns")));
     }
     if (e.places.contains("sizes")) {
-      expansion.warnings.emplace_back("a matrix gives its own size; scale it with matrix:FILE:scale=2");
+      expansion.warnings.emplace_back(
+          "a matrix gives its own size; scale it with matrix:FILE:scale=2");
     }
   }
   if (std::ranges::max(e.values(&Call::stride)) > 1 &&

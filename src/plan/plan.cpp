@@ -234,7 +234,7 @@ host::Command launch_command(const site::Site& site, const Batch& batch,
                               "",
                               config::environment_of(batch.settings),
                               {"--launch", fs::absolute(launch.path()).string()},
- batch.memory == Memory::device};
+                              batch.memory == Memory::device};
   request.environment.insert(request.environment.end(), batch.forcing.begin(), batch.forcing.end());
   for (const AppliedSetting& setting : batch.settings) {
     if (setting.name == "binding") request.binding = setting.value;

@@ -53,7 +53,7 @@ Case case_from_json(const support::Json& json) {
     axis.field.set(call, value);
   }
   if (call.pattern.matrix != nullptr && (call.collective != Collective::alltoallv ||
-                              std::ssize(call.pattern.matrix->bytes) < call.ranks)) {
+                                         std::ssize(call.pattern.matrix->bytes) < call.ranks)) {
     is_in_range = false;
   }
   if (json.contains("settings")) {

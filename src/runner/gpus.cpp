@@ -28,13 +28,12 @@ NodeGpus share_node_gpus(const backend::GpuRequest& request, const measure::Devi
   const std::map<std::string, std::string> gpu = device.describe();
   const host::Cpus cpus = host::detect_cpus();
   measure::Team& team = request.team;
-  const std::string own =
-      fmt::format("{};{};{};{};{}", gpu.at("uuid"), gpu.at("pci_address"),
-                  host::format_cpu_list(cpus.threads),
-                  host::format_cpu_list(host::cpus_near_device(gpu.at("pci_address"))),
-                  std::max<Count>(std::ssize(cpus.threads) / cpus.cores, 1));
-  const std::vector<std::string> all = support::split(
-      team.broadcast(fmt::format("{}", fmt::join(team.gather(own), "\n")), 0), '\n');
+  const std::string own = fmt::format(
+      "{};{};{};{};{}", gpu.at("uuid"), gpu.at("pci_address"), host::format_cpu_list(cpus.threads),
+      host::format_cpu_list(host::cpus_near_device(gpu.at("pci_address"))),
+      std::max<Count>(std::ssize(cpus.threads) / cpus.cores, 1));
+  const std::vector<std::string> all =
+      support::split(team.broadcast(fmt::format("{}", fmt::join(team.gather(own), "\n")), 0), '\n');
   NodeGpus node;
   for (const int rank : request.placement.members(request.placement.node_of(team.rank()))) {
     const std::vector<std::string> fields = support::split(all.at(rank), ';');
@@ -61,7 +60,8 @@ std::optional<std::string> find_denied_gpu(const NodeGpus& node, const measure::
   for (const std::string& address : node.pci_addresses) {
     if (device.can_reach(address)) continue;
     return fmt::format(
-        "rank {} cannot see the GPU at {} of another rank on {}, so NCCL cannot connect the two; ask "
+        "rank {} cannot see the GPU at {} of another rank on {}, so NCCL cannot connect the two; "
+        "ask "
         "for GPUs with --gpus-per-node instead of --gpus-per-task, or give srun --gpu-bind=none",
         rank, address, host::detect_system().host);
   }
@@ -78,7 +78,8 @@ std::string flags_for_more_cores() {
   if (host::environment_variable("MPI_LOCALNRANKS")) {
     return fmt::format("give mpiexec -bind-to none{}", in_job);
   }
-  return has_job ? "give srun --cpus-per-task=4 --cpu-bind=none" : "switch the launcher's binding off";
+  return has_job ? "give srun --cpus-per-task=4 --cpu-bind=none"
+                 : "switch the launcher's binding off";
 }
 
 // A single rank has no proxy thread to starve. Ranks that share too few cores are only flagged,
@@ -96,10 +97,9 @@ void bind_near_gpu(const backend::GpuRequest& request, const NodeGpus& node, Gpu
         "rank {} on {} is bound to one core, where NCCL's proxy thread would starve; {}",
         team.rank(), host::detect_system().host, flags_for_more_cores());
   } else if (!binding.has_enough_cores()) {
-    crowding = fmt::format(
-        "{} on GPUs shared {}, and each needs two; where the node has more, {}",
-        support::plural(binding.sharers, "rank"), support::plural(binding.cores, "core"),
-        flags_for_more_cores());
+    crowding = fmt::format("{} on GPUs shared {}, and each needs two; where the node has more, {}",
+                           support::plural(binding.sharers, "rank"),
+                           support::plural(binding.cores, "core"), flags_for_more_cores());
   }
   gpus.missing = team.first_complaint(one_core);
   gpus.crowding = team.first_complaint(crowding);
@@ -148,7 +148,9 @@ backend::GpuRequest gpu_request_for(measure::Team& team, const Placement& placem
     if (experiment.method.sync != Sync::nccl_tests) continue;
     // nccl-tests rotates through the largest size of its sweep.
     const Count blocks = experiment.size_is_block && has_blocks(call.collective) ? call.ranks : 1;
-    const Count largest = call.pattern.matrix != nullptr ? call.bytes() : std::ranges::max(experiment.sizes_bytes) * blocks;
+    const Count largest = call.pattern.matrix != nullptr
+                              ? call.bytes()
+                              : std::ranges::max(experiment.sizes_bytes) * blocks;
     request.rotation_bytes = std::max({request.rotation_bytes, largest, Count{1}});
   }
   request.reads_tuning_table &= !leads_a_group;

@@ -11,8 +11,8 @@
 
 #include <collscope/error.hpp>
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "host/environment.hpp"
 #include "host/system_info.hpp"

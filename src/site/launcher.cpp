@@ -27,7 +27,8 @@ class CommandWriter {
     const Launcher& launcher = library_.launcher;
     command_.environment = library_.environment;
     std::ranges::copy(request_.environment, std::back_inserter(command_.environment));
-    if (request_.uses_gpus) command_.environment.push_back(fmt::format("{}=1", device_launch_variable));
+    if (request_.uses_gpus)
+      command_.environment.push_back(fmt::format("{}=1", device_launch_variable));
     if (oversubscribed_ && library_.catalogue.family == LibraryFamily::openmpi) {
       command_.environment.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
     }
@@ -53,7 +54,8 @@ class CommandWriter {
     if (host::environment_variable(variable)) return "";
     const bool is_srun = library_.launcher.kind == Launcher::Kind::srun;
     std::string described = site_.config.node_shape().binding;
-    const bool is_one_core = described.empty() || described == "core" || described.starts_with("map_cpu");
+    const bool is_one_core =
+        described.empty() || described == "core" || described.starts_with("map_cpu");
     if (oversubscribed_ || (request_.uses_gpus && is_one_core)) return "none";
     if (!described.empty() && (is_srun || described.find(':') == std::string::npos)) {
       return described;

@@ -1,4 +1,4 @@
-"""Windows, groups, 8-bit floats, alltoallv, nccl-tests' timing and the tuner, on the test double."""
+"""Windows, groups, 8-bit floats, alltoallv, nccl-tests' timing and the tuner, on the double."""
 
 import json
 import re
@@ -73,7 +73,9 @@ def test_the_timing_of_nccl_tests_rotates_buffers_up_to_the_largest_size():
     assert "--memory device" in collscope("run", "--sync=nccl-tests", expect=2).stderr
 
 
-@pytest.mark.parametrize(("more", "mean_us"), [(["--ranks=5"], 30), (["--ranks=6", "--groups=2:alone"], 20)])
+@pytest.mark.parametrize(
+    ("more", "mean_us"), [(["--ranks=5"], 30), (["--ranks=6", "--groups=2:alone"], 20)]
+)
 def test_the_timing_of_nccl_tests_is_the_mean_of_the_hosts_clocks(more, mean_us):
     flags = [*DEVICE, *more, "--sizes=4K", "--algorithms=nccl/default", "--sync=nccl-tests"]
     # Rank n reads (n + 1) x 10 us for a call, and the ranks of an idle group do not count.

@@ -114,7 +114,8 @@ int fractions_in(const Call& call, int rank) {
 TEST(ExactData, FloatsOf16BitsAndMoreHaveFractions) {
   for (const Datatype datatype : fixed_width_datatypes) {
     for (const Op op : all_ops) {
-      if (is_integer(datatype) || size_bytes(datatype) == 1 || !is_defined_on(op, datatype)) continue;
+      if (is_integer(datatype) || size_bytes(datatype) == 1 || !is_defined_on(op, datatype))
+        continue;
       for (const int ranks : {2, 1024}) {
         const Call call{.ranks = ranks, .datatype = datatype, .op = op, .count = elements};
         EXPECT_GT(fractions_in(call, ExactData::all_ranks), elements / 5) << describe(call);

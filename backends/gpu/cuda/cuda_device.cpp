@@ -53,7 +53,8 @@ const Allocator cuda_allocator{[](std::size_t bytes) {
 // Since CUDA 12, choosing a device also makes its context, which is what UCX looks for.
 void choose_cuda_device(int local_rank) {
   int visible = 0;
-  if (cudaGetDeviceCount(&visible) == cudaSuccess && visible > 0) cudaSetDevice(local_rank % visible);
+  if (cudaGetDeviceCount(&visible) == cudaSuccess && visible > 0)
+    cudaSetDevice(local_rank % visible);
 }
 
 CudaDevice::CudaDevice(int local_rank, Allocator allocator) : allocator_(allocator) {

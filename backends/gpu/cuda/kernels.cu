@@ -204,8 +204,8 @@ std::pair<Kernel, Kernel> reduction_and_division(Datatype datatype, Op op) {
                      KernelsOf<double>::both,
                      KernelsOf<__half>::both,
                      KernelsOf<__nv_bfloat16>::both,
-KernelsOf<__nv_fp8_e4m3>::both,
-KernelsOf<__nv_fp8_e5m2>::both};
+                     KernelsOf<__nv_fp8_e4m3>::both,
+                     KernelsOf<__nv_fp8_e5m2>::both};
   return tables.at(static_cast<size_t>(datatype))(op);
 }
 

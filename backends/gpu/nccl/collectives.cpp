@@ -15,13 +15,18 @@ bool is_float8(Datatype datatype) {
 }
 
 std::optional<ncclDataType_t> nccl_datatype(Datatype datatype) {
-  const std::map<Datatype, ncclDataType_t> types{
-      {Datatype::int8, ncclInt8},       {Datatype::uint8, ncclUint8},
-      {Datatype::int32, ncclInt32},     {Datatype::uint32, ncclUint32},
-      {Datatype::int64, ncclInt64},     {Datatype::uint64, ncclUint64},
-      {Datatype::float16, ncclFloat16}, {Datatype::bfloat16, ncclBfloat16},
-      {Datatype::float32, ncclFloat32}, {Datatype::float64, ncclFloat64},
-{Datatype::float8_e4m3, nccl_float8_e4m3}, {Datatype::float8_e5m2, nccl_float8_e5m2}};
+  const std::map<Datatype, ncclDataType_t> types{{Datatype::int8, ncclInt8},
+                                                 {Datatype::uint8, ncclUint8},
+                                                 {Datatype::int32, ncclInt32},
+                                                 {Datatype::uint32, ncclUint32},
+                                                 {Datatype::int64, ncclInt64},
+                                                 {Datatype::uint64, ncclUint64},
+                                                 {Datatype::float16, ncclFloat16},
+                                                 {Datatype::bfloat16, ncclBfloat16},
+                                                 {Datatype::float32, ncclFloat32},
+                                                 {Datatype::float64, ncclFloat64},
+                                                 {Datatype::float8_e4m3, nccl_float8_e4m3},
+                                                 {Datatype::float8_e5m2, nccl_float8_e5m2}};
   const auto found = types.find(fixed_width(datatype));
   return found != types.end() ? std::optional(found->second) : std::nullopt;
 }
@@ -52,12 +57,14 @@ struct BlockTransfer {
 // Alltoall, alltoallv, gather or scatter, as sends and receives. Empty blocks are left out.
 std::vector<BlockTransfer> transfers_of(const Call& call, int rank) {
   const Collective base = base_of(call.collective);
-  if (base != Collective::alltoall && base != Collective::gather && base != Collective::scatter) return {};
+  if (base != Collective::alltoall && base != Collective::gather && base != Collective::scatter)
+    return {};
   const Problem problem = call.problem();
   const Blocks blocks = problem.blocks({Buffer::input, 0, call.count});
   const auto count_between = [&](int from, int to) {
     if (base == Collective::alltoall) return block_sent(problem, blocks, from, to).count;
-    const bool is_carried = (base == Collective::gather ? to : from) == call.root && !(from == to && call.in_place);
+    const bool is_carried =
+        (base == Collective::gather ? to : from) == call.root && !(from == to && call.in_place);
     return is_carried ? call.count / call.ranks : 0;
   };
   std::vector<BlockTransfer> transfers;
@@ -84,7 +91,8 @@ class CollectiveCall final : public StreamCall {
         transfers_(transfers_of(of, on.rank())),
         alltoall_(on.context().function_since<Alltoall>(first_with_blocks, "ncclAlltoAll")),
         rooted_(on.context().function_since<Rooted>(
-            first_with_blocks, of.collective == Collective::gather ? "ncclGather" : "ncclScatter")) {}
+            first_with_blocks,
+            of.collective == Collective::gather ? "ncclGather" : "ncclScatter")) {}
 
   // One call, with no graph, registration or rotation.
   void run_plainly(const Buffers& buffers) {
@@ -124,7 +132,8 @@ class CollectiveCall final : public StreamCall {
       case Collective::reduce:
         return ncclReduce(in, out, count_, type_, op_, root, comm, stream);
       case Collective::bcast:
-        return ncclBroadcast(communicator().rank() == root ? in : out, out, count_, type_, root, comm, stream);
+        return ncclBroadcast(communicator().rank() == root ? in : out, out, count_, type_, root,
+                             comm, stream);
       case Collective::alltoall:
         if (alltoall_ != nullptr) return alltoall_(in, out, count_, type_, comm, stream);
         break;
@@ -189,12 +198,14 @@ class NcclCollective final : public OnNccl {
     const NcclContext& context = communicator().context();
     if (reduces(call.collective) && is_float8(call.datatype) &&
         context.request.team.any(context.device.generation() < 9)) {
-      throw Unsupported("NCCL reduces 8-bit floats only on an H100 or later; ref/*@nccl does on any GPU");
+      throw Unsupported(
+          "NCCL reduces 8-bit floats only on an H100 or later; ref/*@nccl does on any GPU");
     }
     const Engagement engaged(*this);
     try {
       communicator().connect();
-      if (const Refusal reason = communicator().refuse_unsafe_protocol(call.collective)) throw Unsupported(*reason);
+      if (const Refusal reason = communicator().refuse_unsafe_protocol(call.collective))
+        throw Unsupported(*reason);
       if (!choice_.algorithm.empty()) try_out(call);
     } catch (const Unsupported& refusal) {
       // Remembered, because each refusal costs a communicator. Groups may differ, and must agree.

@@ -124,10 +124,13 @@ Refusal NcclCommunicator::refuse_unsafe_protocol(Collective collective) {
   }
   UsableChoices& allowed = context_.allowed_choices.at(kind_.split);
   Refusal reason;
-  if (seat_.rank == ranks_ - 1 && !allowed[collective].contains({kind_.choice.algorithm, "ll128"})) {
+  if (seat_.rank == ranks_ - 1 &&
+      !allowed[collective].contains({kind_.choice.algorithm, "ll128"})) {
     reason = allowed[collective].empty()
-                 ? "ll128 can corrupt data, and NCCL's verdict on these links could not be read; measure one value of `groups` at a time"
-                 : "ll128 is unsafe here; NCCL does not allow it on these links, where it could corrupt data";
+                 ? "ll128 can corrupt data, and NCCL's verdict on these links could not be read; "
+                   "measure one value of `groups` at a time"
+                 : "ll128 is unsafe here; NCCL does not allow it on these links, where it could "
+                   "corrupt data";
   }
   return team.first_complaint(reason);
 }

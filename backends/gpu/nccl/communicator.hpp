@@ -43,15 +43,16 @@ class NcclCommunicator {
   void show_choice();
   void hide_choice() noexcept { context_.variables.restore(); }
   /// Forcing LL128 makes NCCL skip its own check of the links, and then data can be corrupted. This
-  /// gives the reason if NCCL would not use the forced protocol by itself. Collective over the whole
-  /// team, with the choice shown.
+  /// gives the reason if NCCL would not use the forced protocol by itself. Collective over the
+  /// whole team, with the choice shown.
   Refusal refuse_unsafe_protocol(Collective collective);
   /// Throws if it has been aborted.
   ncclComm_t get() const;
   int rank() const { return seat_.rank; }
   const NcclContext& context() const { return context_; }
   const CommunicatorKind& kind() const { return kind_; }
-  /// From the table that NCCL logged when it made this one. Only rank 0 of an untimed launch has it.
+  /// From the table that NCCL logged when it made this one. Only rank 0 of an untimed launch has
+  /// it.
   const UsableChoices& usable_choices() const { return usable_choices_; }
 
   /// Aborts on a failure, and throws: Unsupported where NCCL cannot serve a forced choice.

@@ -49,7 +49,8 @@ struct NcclContext {
   /// version that brought it.
   template <class Function>
   Function* function_since(int first_version, const char* name) const {
-    return version >= first_version ? reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name)) : nullptr;
+    return version >= first_version ? reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name))
+                                    : nullptr;
   }
 };
 

@@ -64,8 +64,9 @@ CommunicatorKind kind_for(const Case& which) {
                                             : Registration::none};
 }
 
-// NCCL 2.19 logs no call, so its table must tell. It shows where NCCL has put ring in the place of a
-// forced algorithm. Whether the switches serve a call also depends on the datatype, which it does not.
+// NCCL 2.19 logs no call, so its table must tell. It shows where NCCL has put ring in the place of
+// a forced algorithm. Whether the switches serve a call also depends on the datatype, which it does
+// not.
 std::string only_usable_choice(const std::set<NcclChoice>& usable) {
   if (usable.empty()) return "";
   const NcclChoice& first = *usable.begin();
@@ -80,7 +81,8 @@ class NcclLibrary final : public backend::GpuLibrary {
  public:
   explicit NcclLibrary(const backend::GpuRequest& request)
       : files_(prepare_environment(request)),
-        log_(request.observes || request.reads_tuning_table ? std::make_unique<TuningLog>() : nullptr),
+        log_(request.observes || request.reads_tuning_table ? std::make_unique<TuningLog>()
+                                                            : nullptr),
         device_(request.placement.local_rank(request.team.rank()),
                 request.registers || request.rotation_bytes > 0 ? nccl_allocator : cuda_allocator),
         context_{request, device_, 0, variables_, log_.get()} {
@@ -122,7 +124,8 @@ class NcclLibrary final : public backend::GpuLibrary {
  private:
   struct Subset {
     Subset(const NcclContext& all, measure::Team& team, const Placement& placement)
-        : context{{team, placement, all.request.deadline_ns}, all.device, all.version, all.variables} {}
+        : context{
+              {team, placement, all.request.deadline_ns}, all.device, all.version, all.variables} {}
 
     NcclContext context;
     NcclCommunicator communicator{context, {}};

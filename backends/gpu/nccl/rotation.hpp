@@ -1,8 +1,8 @@
 // The sets of buffers through which back-to-back calls take turns: those of one group must not
 // overlap, and nccl-tests moves on with each call so that the GPU's cache does not serve it.
 //
-// Set 0 is the one that is checked. The others lie in the scratch memory, and what they hold does not
-// matter, since a GPU takes the same time for any data.
+// Set 0 is the one that is checked. The others lie in the scratch memory, and what they hold does
+// not matter, since a GPU takes the same time for any data.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,8 @@ class Rotation {
  public:
   /// `rotation_bytes` is as in GpuRequest.
   Rotation(const Call& call, const Layout& layout, int group_calls, Count rotation_bytes)
-      : pitch_bytes_(rounded_up(std::max(layout.input_extent, layout.output_extent) * size_bytes(call.datatype), 16)),
+      : pitch_bytes_(rounded_up(
+            std::max(layout.input_extent, layout.output_extent) * size_bytes(call.datatype), 16)),
         sets_(std::clamp<Count>(rotation_bytes / std::max<Count>(call.bytes(), 1), group_calls,
                                 Count{calls_in_batch} * group_calls)) {}
 

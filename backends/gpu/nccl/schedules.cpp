@@ -56,7 +56,8 @@ class NcclOps final : public executor::DeviceOps {
 
 class ScheduleCall final : public StreamCall {
  public:
-  ScheduleCall(NcclCommunicator& on, const Call& of, const Schedule& schedule) : StreamCall(on, of) {
+  ScheduleCall(NcclCommunicator& on, const Call& of, const Schedule& schedule)
+      : StreamCall(on, of) {
     executor::CompiledSchedule compiled = executor::compile_schedule(
         schedule, of.datatype, {.stream = executor::StreamUse::everything});
     // NCCL drops empty messages, so signals carry a byte from and to the end of the scratch.
@@ -87,15 +88,15 @@ class ScheduleCall final : public StreamCall {
 
 class NcclReference final : public OnNccl {
  public:
-  NcclReference(NcclCommunicator& on, ChosenAlgorithm chosen) : OnNccl(on), chosen_(std::move(chosen)) {}
+  NcclReference(NcclCommunicator& on, ChosenAlgorithm chosen)
+      : OnNccl(on), chosen_(std::move(chosen)) {}
 
   Refusal refuses(const Call& call) const override { return chosen_.refuses(call); }
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     communicator().connect();
     const backend::GpuRequest& request = communicator().context().request;
     return std::make_unique<ScheduleCall>(
-        communicator(), call,
-        chosen_.build(call, request.placement, request.team.rank()));
+        communicator(), call, chosen_.build(call, request.placement, request.team.rank()));
   }
   bool runs_as_named() const override { return true; }
 

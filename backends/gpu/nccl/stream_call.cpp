@@ -98,7 +98,8 @@ void StreamCall::register_buffers(const Buffers& buffers) {
       registrations_.emplace_back([=] { ncclCommDeregister(comm, handle); });
       continue;
     }
-    auto* add = context.function_since<RegisterWindow>(first_with_windows, "ncclCommWindowRegister");
+    auto* add =
+        context.function_since<RegisterWindow>(first_with_windows, "ncclCommWindowRegister");
     auto* remove =
         context.function_since<DeregisterWindow>(first_with_windows, "ncclCommWindowDeregister");
     communicator_.check(add(comm, start, length, &handle, symmetric_window_flag));

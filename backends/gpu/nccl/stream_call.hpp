@@ -17,8 +17,8 @@ class StreamCall : public SelfTimed, private Attachment {
   StreamCall& operator=(const StreamCall&) = delete;
 
   Count scratch_bytes() const final { return rotation_.scratch_bytes(working_bytes()); }
-  /// The buffers must be the same each time. Capturing and registering come before the clock starts.
-  /// The result is divided by the calls of a group.
+  /// The buffers must be the same each time. Capturing and registering come before the clock
+  /// starts. The result is divided by the calls of a group.
   std::int64_t run_timed(const Buffers& buffers, int calls) final;
 
  protected:

@@ -57,7 +57,8 @@ std::string choice_in_line(const std::string& line) {
 }  // namespace
 
 // The table comes in blocks. Each has a line of algorithms, a line of protocols, and for each
-// collective a line of `latency/bandwidth` cells, with the three protocols of each algorithm in turn.
+// collective a line of `latency/bandwidth` cells, with the three protocols of each algorithm in
+// turn.
 UsableChoices parse_tuning_table(const std::string& text) {
   const std::map<std::string, Collective> rows{{"Broadcast", Collective::bcast},
                                                {"Reduce", Collective::reduce},

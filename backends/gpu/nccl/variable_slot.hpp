@@ -1,7 +1,7 @@
 // An environment variable that can change while NCCL's threads read the environment.
 //
-// `setenv` and `unsetenv` move the list of variables, under any thread that is in `getenv`. A slot is
-// put into the list once, before NCCL starts, and afterwards only its own characters change.
+// `setenv` and `unsetenv` move the list of variables, under any thread that is in `getenv`. A slot
+// is put into the list once, before NCCL starts, and afterwards only its own characters change.
 #pragma once
 
 #include <optional>

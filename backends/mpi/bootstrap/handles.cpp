@@ -27,18 +27,12 @@ void throw_mpi_error(int code) {
 }
 
 MPI_Datatype mpi_datatype(Datatype datatype) {
-  const std::array types{MPI_INT8_T,      MPI_INT16_T,
-                         MPI_INT32_T,     MPI_INT64_T,
-                         MPI_UINT8_T,     MPI_UINT16_T,
-                         MPI_UINT32_T,    MPI_UINT64_T,
-                         MPI_FLOAT,       MPI_DOUBLE,
-                         MPI_UINT16_T,    MPI_UINT16_T,
-MPI_UINT8_T, MPI_UINT8_T,
-                         MPI_SIGNED_CHAR, MPI_UNSIGNED_CHAR,
-                         MPI_SHORT,       MPI_UNSIGNED_SHORT,
-                         MPI_INT,         MPI_UNSIGNED,
-                         MPI_LONG,        MPI_UNSIGNED_LONG,
-                         MPI_LONG_LONG,   MPI_UNSIGNED_LONG_LONG};
+  const std::array types{MPI_INT8_T,  MPI_INT16_T,        MPI_INT32_T,     MPI_INT64_T,
+                         MPI_UINT8_T, MPI_UINT16_T,       MPI_UINT32_T,    MPI_UINT64_T,
+                         MPI_FLOAT,   MPI_DOUBLE,         MPI_UINT16_T,    MPI_UINT16_T,
+                         MPI_UINT8_T, MPI_UINT8_T,        MPI_SIGNED_CHAR, MPI_UNSIGNED_CHAR,
+                         MPI_SHORT,   MPI_UNSIGNED_SHORT, MPI_INT,         MPI_UNSIGNED,
+                         MPI_LONG,    MPI_UNSIGNED_LONG,  MPI_LONG_LONG,   MPI_UNSIGNED_LONG_LONG};
   static_assert(std::tuple_size_v<decltype(types)> == all_datatypes.size());
   return types.at(static_cast<std::size_t>(datatype));
 }

@@ -61,8 +61,9 @@ std::map<std::string, std::string> device_environment(LibraryFamily family) {
 
 // SLURM's comes last, since the other launchers start their helpers through srun.
 std::optional<int> launchers_local_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
-                           "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
+  for (const char* name :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
+        "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID", "SLURM_LOCALID"}) {
     if (const auto value = host::environment_variable(name)) {
       return static_cast<int>(support::parse_integer(*value));
     }
@@ -73,11 +74,13 @@ std::optional<int> launchers_local_rank() {
 Refusal refuse_device_buffers(const Catalogue& catalogue, const MpiVendor& vendor) {
   std::string obstacle;
   if (catalogue.family == LibraryFamily::craympich && !is_loaded(cray_gpu_library)) {
-    obstacle = fmt::format("{} is not linked; build collscope with a craype-accel-nvidia module loaded",
-                           cray_gpu_library);
+    obstacle =
+        fmt::format("{} is not linked; build collscope with a craype-accel-nvidia module loaded",
+                    cray_gpu_library);
   } else if (!claims_cuda_support(catalogue.family)) {
-    obstacle = catalogue.family == LibraryFamily::craympich ? fmt::format("set {}=1", cray_gpu_switch)
-                                                            : "use a build that is";
+    obstacle = catalogue.family == LibraryFamily::craympich
+                   ? fmt::format("set {}=1", cray_gpu_switch)
+                   : "use a build that is";
   } else if (catalogue.family == LibraryFamily::openmpi) {
     obstacle = open_mpi_obstacle(vendor);
   }

@@ -24,7 +24,8 @@ bool is_among(const std::string& algorithm, const char* names) {
 
 Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
                        bool commutative) {
-  if (series.memory == Memory::device && AlgorithmId(name).family == "nccl") return refuse_in_nccl_files(name);
+  if (series.memory == Memory::device && AlgorithmId(name).family == "nccl")
+    return refuse_in_nccl_files(name);
   const Catalogue::Entry* entry = catalogue.find(series.collective, name);
   if (entry == nullptr) return catalogue.library + " does not have it";
   switch (catalogue.family) {

@@ -1,4 +1,5 @@
-// Rules for NCCL: nccl.conf for our tuner plug-in, and a CSV file for NCCL's example tuner and RCCL.
+// Rules for NCCL: nccl.conf for our tuner plug-in, and a CSV file for NCCL's example tuner and
+// RCCL.
 #include <fmt/format.h>
 
 #include "formats/rules/writers.hpp"
@@ -22,7 +23,8 @@ std::string csv_line(const Rule& rule, const NcclChoice& choice) {
     return fmt::format("# left out, since it names no protocol: {} for {} of {} to {} bytes\n",
                        rule.algorithm, name_of(series.collective), rule.from_bytes, rule.to_bytes);
   }
-  std::string name(series.collective == Collective::bcast ? "broadcast" : name_of(series.collective));
+  std::string name(series.collective == Collective::bcast ? "broadcast"
+                                                          : name_of(series.collective));
   std::erase(name, '_');
   const auto or_any = [](int number) { return number > 0 ? number : -1; };
   return fmt::format("{},{},{},{},{},{},{},{}\n", name, rule.from_bytes, rule.to_bytes,

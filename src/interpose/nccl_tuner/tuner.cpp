@@ -1,5 +1,5 @@
-// A tuner plug-in for NCCL 2.22 and later, which follows the rules in $COLLSCOPE_NCCL_RULES. It needs
-// nothing of CUDA or of collscope's library.
+// A tuner plug-in for NCCL 2.22 and later, which follows the rules in $COLLSCOPE_NCCL_RULES. It
+// needs nothing of CUDA or of collscope's library.
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -63,7 +63,9 @@ int choose(void* context, int collective, std::size_t bytes, int /*operations*/,
     if (rule.collective != collective || bytes < rule.from_bytes || bytes > rule.to_bytes) continue;
     auto* costs = reinterpret_cast<float*>(table);
     float* best = cheapest_allowed(rule, costs, algorithms, protocols);
-    if (best == nullptr || *best > lossy_factor * *cheapest_allowed(any_choice, costs, algorithms, protocols)) break;
+    if (best == nullptr ||
+        *best > lossy_factor * *cheapest_allowed(any_choice, costs, algorithms, protocols))
+      break;
     *best = 0;
     if (rule.channels > 0) *channels = rule.channels;
     break;
@@ -102,8 +104,10 @@ struct NcclTuner {
 using NcclTunerV5 = NcclTuner<decltype(start_tuner_v5), decltype(choose)>;
 
 // NOLINTBEGIN(readability-identifier-naming): the names that NCCL looks for
-extern "C" const NcclTuner<decltype(start_tuner), decltype(choose_v3)> ncclTunerPlugin_v3{"collscope", start_tuner, choose_v3};
-extern "C" const NcclTuner<decltype(start_tuner), decltype(choose)> ncclTunerPlugin_v4{"collscope", start_tuner, choose};
+extern "C" const NcclTuner<decltype(start_tuner), decltype(choose_v3)> ncclTunerPlugin_v3{
+    "collscope", start_tuner, choose_v3};
+extern "C" const NcclTuner<decltype(start_tuner), decltype(choose)> ncclTunerPlugin_v4{
+    "collscope", start_tuner, choose};
 extern "C" const NcclTunerV5 ncclTunerPlugin_v5{"collscope", start_tuner_v5, choose};
 extern "C" const NcclTunerV5 ncclTunerPlugin_v6{"collscope", start_tuner_v5, choose};
 // NOLINTEND(readability-identifier-naming)

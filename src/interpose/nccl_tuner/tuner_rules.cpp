@@ -30,7 +30,8 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
     std::string first;
     if (!(words >> first) || first[0] == '#') continue;
     if (version == 0) {
-      if (first.ends_with("collscope-nccl") && words >> version && (version == 1 || version == 2)) continue;
+      if (first.ends_with("collscope-nccl") && words >> version && (version == 1 || version == 2))
+        continue;
       break;
     }
     if (first == "end") return rules;
@@ -43,8 +44,8 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
     if (version > 1) words >> rule.channels;
     rule.algorithm = position_of(nccl_algorithms, algorithm);
     rule.protocol = position_of(nccl_protocols, protocol);
-    if (!words || rule.collective == std::ssize(collective_names) ||
-        rule.channels < 0 || rule.channels > nccl_most_channels ||
+    if (!words || rule.collective == std::ssize(collective_names) || rule.channels < 0 ||
+        rule.channels > nccl_most_channels ||
         (rule.algorithm == std::ssize(nccl_algorithms) && algorithm != "any") ||
         (rule.protocol == std::ssize(nccl_protocols) && protocol != "any")) {
       break;

@@ -1,4 +1,5 @@
-// The checks of scripts/gpu-check. Each runs in a process of its own, so that none can stop another.
+// The checks of scripts/gpu-check. Each runs in a process of its own, so that none can stop
+// another.
 #pragma once
 
 #include <string>
@@ -9,6 +10,9 @@
 #include "support/json_file.hpp"
 
 namespace collscope::gpu_check {
+
+inline const std::string eight_collectives =
+    "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter";
 
 /// A check has passed if it has no faults. One that cannot run on this machine throws MachineError.
 struct Findings {

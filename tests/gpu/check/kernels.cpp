@@ -115,11 +115,13 @@ Findings check_kernels(const Options& /*options*/) {
     for (const auto& [op, stride] : {std::pair{Op::sum, 1}, {Op::prod, 2}}) {
       ++checks;
       if (pattern_agrees(device, datatype, op, stride)) continue;
-      findings.faults.push_back(fmt::format("wrong test data for {} {}", name_of(datatype), name_of(op)));
+      findings.faults.push_back(
+          fmt::format("wrong test data for {} {}", name_of(datatype), name_of(op)));
     }
   }
-  findings.summary = fmt::format("{} of {} agree with the processor, on {} with {}", checks - std::ssize(findings.faults),
-                                 checks, device.describe().at("model"), gpu.library->library());
+  findings.summary = fmt::format("{} of {} agree with the processor, on {} with {}",
+                                 checks - std::ssize(findings.faults), checks,
+                                 device.describe().at("model"), gpu.library->library());
   return findings;
 }
 

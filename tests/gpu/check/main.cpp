@@ -52,7 +52,8 @@ Json result_of(const Check& check, const Options& options) {
 Json run_apart(const Check& check, const Options& options) {
   const fs::path scratch = options.scratch / check.name;
   fs::create_directories(scratch);
-  host::Command command{{}, {fs::read_symlink("/proc/self/exe"), "--alone", check.name, "--scratch", scratch}};
+  host::Command command{
+      {}, {fs::read_symlink("/proc/self/exe"), "--alone", check.name, "--scratch", scratch}};
   if (options.is_quick) command.arguments.emplace_back("--quick");
   if (!options.nccl_tests.empty()) command.arguments.push_back(options.nccl_tests);
   const auto start = std::chrono::steady_clock::now();
@@ -60,14 +61,16 @@ Json run_apart(const Check& check, const Options& options) {
   const int limit_s = options.is_quick ? 600 : check.limit_s;
   const host::Captured run = host::run_and_capture(command, std::chrono::seconds(limit_s));
   const std::optional<std::string> text = support::read_file(scratch / "result.json");
-  Json result{{"name", check.name},
-              {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()}};
+  Json result{
+      {"name", check.name},
+      {"seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()}};
   result.update(text && run.status == 0
                     ? Json::parse(*text)
                     : Json{{"status", "failed"},
-                           {"summary", run.status == 124 ? fmt::format("it took over {} s", limit_s)
-                                                         : fmt::format("it ended with status {}: {}", run.status,
-                                                                       support::trim(run.errors))}});
+                           {"summary", run.status == 124
+                                           ? fmt::format("it took over {} s", limit_s)
+                                           : fmt::format("it ended with status {}: {}", run.status,
+                                                         support::trim(run.errors))}});
   return result;
 }
 
@@ -83,10 +86,12 @@ void add_logs(Json& result, const fs::path& scratch) {
 
 void print_result(const Json& result) {
   constexpr std::size_t most_faults = 10;
-  fmt::print("{:10} {:7} {:4.0f} s  {}\n", result["name"].get<std::string>(), result["status"].get<std::string>(),
-             result["seconds"].get<double>(), result["summary"].get<std::string>());
+  fmt::print("{:10} {:7} {:4.0f} s  {}\n", result["name"].get<std::string>(),
+             result["status"].get<std::string>(), result["seconds"].get<double>(),
+             result["summary"].get<std::string>());
   const auto faults = result.value("faults", std::vector<std::string>{});
-  for (std::size_t i = 0; i < std::min(faults.size(), most_faults); ++i) fmt::print("    {}\n", faults[i]);
+  for (std::size_t i = 0; i < std::min(faults.size(), most_faults); ++i)
+    fmt::print("    {}\n", faults[i]);
   std::fflush(stdout);
 }
 
@@ -104,7 +109,8 @@ int run_all(const std::vector<std::string>& chosen, const Options& options, cons
     Json result = run_apart(check, options);
     if (result["status"] != "passed") add_logs(result, options.scratch / check.name);
     if (result["status"] == "failed") exit_code = support::exit_failed;
-    if (result["status"] == "not run" && exit_code == support::exit_done) exit_code = support::exit_stopped;
+    if (result["status"] == "not run" && exit_code == support::exit_done)
+      exit_code = support::exit_stopped;
     print_result(result);
     report["checks"].push_back(result);
     support::replace_file(out, support::to_text(report, 1));
@@ -114,7 +120,10 @@ int run_all(const std::vector<std::string>& chosen, const Options& options, cons
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Checks collscope on a machine with a GPU. It exits with 1 if a check fails, and otherwise with 3 if one cannot run.", "gpu-check");
+  CLI::App app(
+      "Checks collscope on a machine with a GPU. It exits with 1 if a check fails, and otherwise "
+      "with 3 if one cannot run.",
+      "gpu-check");
   std::vector<std::string> names(checks.size());
   std::ranges::transform(checks, names.begin(), &Check::name);
   Options options;
@@ -123,10 +132,15 @@ int run(int argc, char** argv) {
   std::string alone;
   std::string scratch;
   std::string from = fs::current_path();
-  app.add_option("ALL_REDUCE_PERF", options.nccl_tests, "The program of nccl-tests, to compare times with");
+  app.add_option("ALL_REDUCE_PERF", options.nccl_tests,
+                 "The program of nccl-tests, to compare times with");
   app.add_option("--out", out, "The result file")->capture_default_str();
-  app.add_option("--only", chosen, "Runs only these checks")->delimiter(',')->allow_extra_args(false)->check(CLI::IsMember(names));
-  app.add_flag("--quick", options.is_quick, "Takes few samples of few sizes, so that times mean nothing");
+  app.add_option("--only", chosen, "Runs only these checks")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(names));
+  app.add_flag("--quick", options.is_quick,
+               "Takes few samples of few sizes, so that times mean nothing");
   app.add_option("--alone", alone)->check(CLI::IsMember(names))->group("");
   app.add_option("--scratch", scratch)->required()->group("");
   app.add_option("--from", from)->group("");
@@ -143,7 +157,8 @@ int run(int argc, char** argv) {
   }
   if (!options.nccl_tests.empty()) {
     options.nccl_tests = fs::path(from) / options.nccl_tests;
-    if (!host::find_program(options.nccl_tests)) throw InputError(options.nccl_tests + " is no program; name all_reduce_perf of nccl-tests");
+    if (!host::find_program(options.nccl_tests))
+      throw InputError(options.nccl_tests + " is no program; name all_reduce_perf of nccl-tests");
   }
   return run_all(chosen, options, fs::path(from) / out);
 }

@@ -18,7 +18,9 @@ support::Json measure_rows(const Options& options, const std::vector<std::string
   const host::Captured run = host::run_and_capture(command, std::chrono::minutes(8));
   if (run.status == support::exit_stopped) {
     const std::size_t start = run.errors.rfind("error: ");
-    throw MachineError(start == std::string::npos ? run.errors : support::split(run.errors.substr(start), '\n').front());
+    throw MachineError(start == std::string::npos
+                           ? run.errors
+                           : support::split(run.errors.substr(start), '\n').front());
   }
   if (run.status > support::exit_failed) throw std::runtime_error(run.errors);
   support::Json rows = support::Json::parse(run.output);

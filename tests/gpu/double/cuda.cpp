@@ -123,7 +123,8 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaSetDevice(int index) {
   device = visible().at(index) - '0';
   int has_mpi = 0;
-  if (void* ask = dlsym(RTLD_DEFAULT, "MPI_Initialized")) reinterpret_cast<int (*)(int*)>(ask)(&has_mpi);
+  if (void* ask = dlsym(RTLD_DEFAULT, "MPI_Initialized"))
+    reinterpret_cast<int (*)(int*)>(ask)(&has_mpi);
   if (has_mpi == 0) std::fprintf(stderr, "the double's GPU %d is chosen before MPI_Init\n", device);
   return cudaSuccess;
 }
@@ -139,7 +140,9 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int /*index*/) {
   return cudaSuccess;
 }
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*index*/) {
-  *value = attribute == cudaDevAttrComputeCapabilityMajor ? std::stoi(setting("DOUBLE_GENERATION", "9")) : 1000;
+  *value = attribute == cudaDevAttrComputeCapabilityMajor
+               ? std::stoi(setting("DOUBLE_GENERATION", "9"))
+               : 1000;
   return cudaSuccess;
 }
 cudaError_t cudaGetLastError() {
@@ -160,7 +163,8 @@ cudaError_t cudaMalloc(void** memory, size_t bytes) {
   const int access = is_always_open() ? PROT_READ | PROT_WRITE : PROT_NONE;
   // Each allocation starts on a boundary of 2 MiB, as NCCL's do.
   constexpr std::size_t unit = 2 << 20;
-  auto* wide = static_cast<char*>(mmap(nullptr, bytes + unit, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* wide = static_cast<char*>(
+      mmap(nullptr, bytes + unit, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(wide) % unit;
   const std::size_t kept = (bytes + 4095) / 4096 * 4096;
   munmap(wide, skipped);

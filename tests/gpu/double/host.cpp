@@ -1,5 +1,5 @@
-// Watches what the GPU library asks of the C library, through the linker's --wrap, and stands in for
-// NVML.
+// Watches what the GPU library asks of the C library, through the linker's --wrap, and stands in
+// for NVML.
 #include <cstring>
 
 #include "double.hpp"
@@ -14,7 +14,8 @@ int __real_unsetenv(const char* name);
 // The name is that of std::chrono::steady_clock::now.
 long __real__ZNSt6chrono3_V212steady_clock3nowEv();
 
-// With DOUBLE_HOST_CLOCK, the host's clock follows the double's, and on GPU n it runs n + 1 times as fast.
+// With DOUBLE_HOST_CLOCK, the host's clock follows the double's, and on GPU n it runs n + 1 times
+// as fast.
 long __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
   if (setting("DOUBLE_HOST_CLOCK").empty()) return __real__ZNSt6chrono3_V212steady_clock3nowEv();
   return 1000 * clock_us * (device + 1);

@@ -21,7 +21,8 @@ cudaStream_t group_stream = nullptr;
 void close_group() {
   grouped_outputs.clear();
   if (grouped.empty()) return;
-  enqueue(group_stream, [tasks = std::exchange(grouped, {}), time_us = group_us, proxy = ProxyThread()]() mutable {
+  enqueue(group_stream, [tasks = std::exchange(grouped, {}), time_us = group_us,
+                         proxy = ProxyThread()]() mutable {
     if (!proxy.has_run()) return false;
     std::vector<Task> left;
     for (Task& task : tasks) {
@@ -44,18 +45,21 @@ ncclResult_t submit(ncclComm& comm, cudaStream_t stream, Task task, int time_us 
 }
 
 // The variable overrides the configuration. 2.27.3 keeps the first value that it reads.
-bool wants_collnet(const ncclConfig_t* config) {
+bool wants_collnet([[maybe_unused]] const ncclConfig_t* config) {
   static const std::string first_value = setting("NCCL_COLLNET_ENABLE");
   const std::string value = nccl_version() == 22703 ? first_value : setting("NCCL_COLLNET_ENABLE");
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
-  if (value.empty() && nccl_version() >= 22700) return config != nullptr && config->collnetEnable == 1;
+  if (value.empty() && nccl_version() >= 22700)
+    return config != nullptr && config->collnetEnable == 1;
 #endif
   return value == "1";
 }
 
-ncclResult_t add_registration(ncclComm& comm, void* start, size_t bytes, bool is_window, void** handle) {
+ncclResult_t add_registration(ncclComm& comm, void* start, size_t bytes, bool is_window,
+                              void** handle) {
   require_device_memory(start, bytes);
-  *handle = &comm.registrations.emplace_back(ncclComm::Registration{static_cast<char*>(start), bytes, is_window});
+  *handle = &comm.registrations.emplace_back(
+      ncclComm::Registration{static_cast<char*>(start), bytes, is_window});
   return ncclSuccess;
 }
 
@@ -78,7 +82,8 @@ void check_buffers(const Operation& call, const ncclComm& comm) {
   }
   const std::span<const char> output(static_cast<const char*>(call.out), out);
   for (const std::span<const char> other : grouped_outputs) {
-    if (out > 0 && output.data() < other.data() + other.size() && other.data() < output.data() + out) {
+    if (out > 0 && output.data() < other.data() + other.size() &&
+        other.data() < output.data() + out) {
       violate("two calls of a group write the same memory");
     }
   }
@@ -143,8 +148,10 @@ ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stre
   }
   std::string fault =
       comm.rank == 1 && comm.algorithm == "TREE" && call.count > 8 ? setting("DOUBLE_FAULT") : "";
-  if (protocol == "LL128" && !setting("DOUBLE_UNSAFE_LINKS").empty() && call.out_bytes(comm) > 0) fault = "wrong";
-  return submit(comm, stream, Exchange{call, comm, fault}, call_time_us(call, comm, is_capturing(stream)));
+  if (protocol == "LL128" && !setting("DOUBLE_UNSAFE_LINKS").empty() && call.out_bytes(comm) > 0)
+    fault = "wrong";
+  return submit(comm, stream, Exchange{call, comm, fault},
+                call_time_us(call, comm, is_capturing(stream)));
 }
 
 }  // namespace
@@ -160,11 +167,13 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   std::strcpy(id->internal, "nccl-double-XXXXXX");
   return close(mkstemp(id->internal)) == 0 ? ncclSuccess : ncclSystemError;
 }
-ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank, ncclConfig_t* config) {
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
+                                    ncclConfig_t* config) {
   *comm = new ncclComm{{id.internal, ranks}, ranks, rank};
   ++communicators;
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
-  if (config != nullptr && config->maxCTAs > 0) (*comm)->channels = std::min(config->maxCTAs, (*comm)->channels);
+  if (config != nullptr && config->maxCTAs > 0)
+    (*comm)->channels = std::min(config->maxCTAs, (*comm)->channels);
   (*comm)->has_collnet = wants_collnet(config) && !setting("DOUBLE_SWITCH").empty();
   start_tuner(**comm);
   log_tuning_table(**comm);
@@ -211,7 +220,8 @@ ncclResult_t ncclCommDeregister(ncclComm* const comm, void* handle) {
 using ncclWindow_t = void*;
 #endif
 extern "C" {
-ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* start, size_t bytes, ncclWindow_t* window, int flags) {
+ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* start, size_t bytes,
+                                    ncclWindow_t* window, int flags) {
   if (nccl_version() < 22700) violate("this version has no windows");
   const bool is_symmetric = flags == 1 && setting("NCCL_HOSTID").empty();
   return add_registration(*comm, start, bytes, is_symmetric, reinterpret_cast<void**>(window));

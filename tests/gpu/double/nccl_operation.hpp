@@ -52,7 +52,8 @@ using namespace collscope;
 
 inline Datatype datatype_of(ncclDataType_t type) {
   using enum Datatype;
-  return std::array{int8, uint8, int32, uint32, int64, uint64, float16, float32, float64, bfloat16, float8_e4m3, float8_e5m2}
+  return std::array{int8,    uint8,   int32,   uint32,   int64,       uint64,
+                    float16, float32, float64, bfloat16, float8_e4m3, float8_e5m2}
       .at(type);
 }
 

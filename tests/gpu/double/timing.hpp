@@ -22,8 +22,8 @@ inline bool is_registered(const Operation& call, const ncclComm& comm, bool as_w
   return holds(call.in) && holds(call.out);
 }
 
-/// A call takes 10 us, or half with $DOUBLE_QUICK as its protocol or its number of channels, and 6 us
-/// in registered buffers. Before 2.27, a live graph adds 7 us to the communicator's other calls.
+/// A call takes 10 us, or half with $DOUBLE_QUICK as its protocol or its number of channels, and 6
+/// us in registered buffers. Before 2.27, a live graph adds 7 us to the communicator's other calls.
 inline int call_time_us(const Operation& call, const ncclComm& comm, bool is_captured) {
   const std::string quick = setting("DOUBLE_QUICK", "none");
   const bool is_quick = comm.protocol == quick || std::to_string(comm.channels) == quick;

@@ -10,6 +10,7 @@ void start_tuner(ncclComm& comm);
 /// Logs the table of a new communicator.
 void log_tuning_table(const ncclComm& comm);
 /// Returns the protocol, or nothing for a forced choice that it cannot serve.
-std::optional<std::string> choose_and_log(const Operation& call, const ncclComm& comm, bool is_in_windows);
+std::optional<std::string> choose_and_log(const Operation& call, const ncclComm& comm,
+                                          bool is_in_windows);
 
 }  // namespace gpu_double
