@@ -197,7 +197,8 @@ std::vector<SummaryColumn> listed_columns() {
       make_column("outliers", "How many of the samples are outliers.",
                   [](E e) { return only_if(e.has_samples, e.outliers); }),
       make_column("oversubscribed",
-                  "True if a node had more ranks than processors, or more ranks than GPUs.",
+                  "True if a node had more ranks than processors or GPUs, or fewer than two cores "
+                  "for each rank on a GPU.",
                   &Row::oversubscribed),
       axis_column("pattern", Inapplicable::empty),
       axis_column("stride"),

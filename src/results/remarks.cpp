@@ -175,7 +175,8 @@ Sentences caveats_of(const Summary& summary) {
   }
   if (any([](const Row& row) { return row.estimate && row.oversubscribed; })) {
     caveats.emplace_back(
-        "Oversubscribed: with more ranks than cores or GPUs, results are checked but times mean "
+        "Oversubscribed: with too few cores or GPUs for the ranks, results are checked but times "
+        "mean "
         "little.");
   }
   if (any([](const Row& row) { return row.estimate && row.simulated; })) {

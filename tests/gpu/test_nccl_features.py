@@ -1,5 +1,6 @@
 """Windows, groups, 8-bit floats, alltoallv, nccl-tests' timing and the tuner, on the double."""
 
+import ctypes
 import json
 import re
 import shutil
@@ -9,10 +10,12 @@ import pytest
 
 from devices import DEVICE, SMALL, double, first_log, reasons
 from peer_files import imported, nccl
-from programs import COLLSCOPE, EIGHT, QUICK, collscope, execute, measure
+from programs import BUILD, COLLSCOPE, EIGHT, QUICK, collscope, execute, measure
 from tunings import invent_times, read_table
 
 pytestmark = pytest.mark.one_core
+
+PLUG_IN = BUILD / "lib/libcollscope-nccl-tuner.so"
 
 
 def test_symmetric_windows_are_observed_and_refused_where_they_cannot_serve():
@@ -129,10 +132,27 @@ def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged_or_its_rule_u
     assert observed_by_default(*sourced, out="damaged") == untuned
 
 
+@pytest.mark.parametrize(("ring_cost", "is_followed"), [(50, True), (10 * 1024, False)])
+def test_the_plug_in_takes_no_ring_that_nccl_rates_as_lossy(ring_cost, is_followed, monkeypatch):
+    Path("nccl.conf").write_text("collscope-nccl 2\nallreduce 16 0 0 99 ring ll 4\nend\n")
+    monkeypatch.setenv("COLLSCOPE_NCCL_RULES", "nccl.conf")
+    word = ctypes.c_size_t
+    _, start, choose, stop = (word * 4).in_dll(ctypes.CDLL(PLUG_IN), "ncclTunerPlugin_v4")
+
+    def call(function, *arguments):
+        ctypes.CFUNCTYPE(ctypes.c_int, *[word] * len(arguments))(function)(*arguments)
+
+    context, channels = word(), ctypes.c_int()
+    costs = (ctypes.c_float * 21)(10, -1, -1, ring_cost, *[-1] * 17)
+    call(start, 16, 2, 0, ctypes.addressof(context))
+    call(choose, context, 4, 8, 1, ctypes.addressof(costs), 7, 3, 0, ctypes.addressof(channels))
+    call(stop, context)
+    assert (costs[3], channels.value) == ((0, 4) if is_followed else (ring_cost, 0))
+
+
 def test_rules_of_version_1_are_still_followed():
     Path("nccl.conf").write_text("collscope-nccl 1\nallreduce 2 0 4096 4096 tree any\nend\n")
-    plug_in = COLLSCOPE.parent.parent / "lib/libcollscope-nccl-tuner.so"
-    seen = observed_by_default(out="a", NCCL_TUNER_PLUGIN=plug_in, COLLSCOPE_NCCL_RULES="nccl.conf")
+    seen = observed_by_default(out="a", NCCL_TUNER_PLUGIN=PLUG_IN, COLLSCOPE_NCCL_RULES="nccl.conf")
     assert seen[1:3] == ["tree+simple", "ring+simple"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from cluster import on_cluster
 from devices import DEVICE, SMALL, double, first_log, reasons
 from programs import MPIRUN, QUICK, RUNNER, collscope, execute, launches, library, measure, summary
 from skips import expected
@@ -117,6 +118,19 @@ def test_a_job_asks_for_cores_for_its_device_ranks_and_srun_leaves_them_unbound(
     assert "#SBATCH --mincpus=16\n" in collscope("submit", "--dry-run", *flags, env=account).stdout
     assert "--mincpus" not in collscope("submit", "--dry-run", *flags[:-1], env=account).stdout
     assert "--cpu-bind=none" in collscope("plan", *flags).stdout
+
+
+@pytest.mark.stock
+def test_slurm_gives_a_device_job_its_cores():
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip(expected("this needs two cores"))
+    flags = " ".join([*QUICK, *DEVICE, "--nodes=2", "--sizes=4K", "--algorithms=nccl/default"])
+    script = f"""
+        collscope submit --site slurm {flags} --out out
+        collscope show out --follow
+        scontrol show job | grep NumCPUs"""
+    assert "NumNodes=2 NumCPUs=8 " in on_cluster(script, **double())
+    assert [row["status"] for row in summary()] == ["ok"]
 
 
 @one_core

@@ -117,6 +117,11 @@ def test_the_tests_of_one_nccl_log_do_not_run_into_each_other():
     assert "cannot be of gather" in read(nccl({8: 10}, 2023), "--collectives=gather", expect=2)[1]
 
 
+def test_8_bit_floats_are_read_by_nccl_tests_names():
+    (row, _), _ = read(nccl({64: 10}).replace("16     float", "64    f8e5m2"))
+    assert (row["datatype"], row["count"]) == ("float8_e5m2", 64)
+
+
 def test_repeated_runs_are_launches_and_copies_are_not():
     for name, factor in (("default", 2), ("ring", 1)):
         tables = [osu({size: factor * (us + i) for size, us in TIMES.items()}) for i in range(6)]

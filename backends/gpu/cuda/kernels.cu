@@ -50,6 +50,31 @@ struct alignas(bytes_per_thread) Pack {
   T elements[size];
 };
 
+// The GPU converts two 8-bit floats in one instruction, and conversions would otherwise be the
+// limit.
+template <Op op, class T>
+__device__ void combine_packs(Pack<T>& a, const Pack<T>& b) {
+  if constexpr (is_narrow_float<T> && sizeof(T) == 1) {
+    using Pair =
+        std::conditional_t<std::is_same_v<T, __nv_fp8_e4m3>, __nv_fp8x2_e4m3, __nv_fp8x2_e5m2>;
+    const auto pair_at = [](const T* first) {
+      Pair pair;
+      memcpy(&pair.__x, first, sizeof pair);
+      return static_cast<float2>(pair);
+    };
+    for (int e = 0; e < Pack<T>::size; e += 2) {
+      const float2 x = pair_at(&a.elements[e]);
+      const float2 y = pair_at(&b.elements[e]);
+      const Pair result(float2{combined<op>(x.x, y.x), combined<op>(x.y, y.y)});
+      memcpy(static_cast<void*>(&a.elements[e]), &result.__x, sizeof result);
+    }
+  } else {
+    for (int e = 0; e < Pack<T>::size; ++e) {
+      a.elements[e] = combined<op>(a.elements[e], b.elements[e]);
+    }
+  }
+}
+
 // Packs serve the middle, if the three are equally far from alignment, and single elements the
 // ends.
 template <class T, Op op>
@@ -67,9 +92,7 @@ __global__ void reduce(KernelArguments k) {
   for (Count i = first_index(); i < packs; i += index_stride()) {
     Pack<T> a = reinterpret_cast<const Pack<T>*>(left + head)[i];
     const Pack<T> b = reinterpret_cast<const Pack<T>*>(right + head)[i];
-    for (int e = 0; e < Pack<T>::size; ++e) {
-      a.elements[e] = combined<op>(a.elements[e], b.elements[e]);
-    }
+    combine_packs<op>(a, b);
     reinterpret_cast<Pack<T>*>(to + head)[i] = a;
   }
   const Count packed = packs * Pack<T>::size;
