@@ -180,7 +180,8 @@ std::vector<CaseChange> find_changes(const ComparedRun& before, const ComparedRu
   if (std::ranges::none_of(changes, [](const auto& it) { return it.before && it.after; })) {
     throw InputError(fmt::format(
         "{} and {} have no measured case in common; cases match by collective, size, ranks, "
-        "datatype and algorithm, and by library and settings where a run has several",
+        "datatype, pattern of counts and algorithm, and by library and settings where a run has "
+        "several",
         before.directory.path().string(), after.directory.path().string()));
   }
   std::vector<CaseChange*> tested;

@@ -58,6 +58,16 @@ bool is_flattered(const CaseChange& pair) {
   return only_enqueues(is) || (is.starts_with("mean over ranks") && !was.starts_with("mean"));
 }
 
+// nccl-tests' options -m and -G are settings of an import, and parameters of a measured case.
+bool lacks_parameter(const results::Row& imported, const results::Row& other) {
+  const auto lacks = [&](const char* setting, const char* parameter) {
+    return std::ranges::count(imported.which.settings, setting, &Settings::value_type::first) > 0 &&
+           other.which.algorithm.find(parameter) == std::string::npos;
+  };
+  return imported.is_imported() && !other.is_imported() &&
+         (lacks("aggregated", ":group=") || lacks("graph", ":graph=1"));
+}
+
 std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRun& after,
                                      const std::vector<CaseChange>& changes) {
   std::vector<std::string> sentences;
@@ -74,6 +84,15 @@ std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRu
     sentences.emplace_back(
         "Only one run is timed as in nccl-tests, with rotating buffers, the host's clock and the "
         "mean over ranks. Measure with --sync nccl-tests, or give --strict.");
+  }
+  if (std::ranges::any_of(changes, [](const CaseChange& pair) {
+        return pair.ratio && (lacks_parameter(*pair.before, *pair.after) ||
+                              lacks_parameter(*pair.after, *pair.before));
+      })) {
+    sentences.emplace_back(
+        "nccl-tests ran with -m or -G, and collscope's case did not. Import the log with "
+        "--algorithms "
+        "nccl/default:group=N or nccl/default:graph=1, and measure that name.");
   }
   for (const ComparedRun* run : {&before, &after}) {
     if (run->manifest.raised_launches.empty()) continue;

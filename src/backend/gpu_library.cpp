@@ -59,19 +59,21 @@ Observation observe_nccl(const measure::FingerprintContext& context, const Case&
   measure::Team& team = context.team;
   const std::unique_ptr<Implementation> subject = gpu.implementation(which);
   if (subject->refuses(call) || !measure::fits_in_memory(context, call)) return {};
-  const measure::Workspace workspace(call, call.split.seat_of(team.rank(), call.ranks).rank, 0,
-                                     context.space);
+  // It must outlive the call, which may register its buffers.
+  std::optional<measure::Workspace> workspace;
   std::unique_ptr<Prepared> prepared;
   std::optional<std::string> failure;
   try {
     prepared = subject->prepare(call);
-  } catch (const std::runtime_error& error) {
+    workspace.emplace(call, call.split.seat_of(team.rank(), call.ranks).rank,
+                      prepared->scratch_bytes(), context.space);
+  } catch (const std::exception& error) {
     failure = error.what();
   }
-  if (team.first_complaint(failure)) return {};
+  if (team.first_complaint(failure) || !workspace) return {};
   gpu.logged_choice(which);  // that of the set-up
   const Engagement engaged(*subject);
-  if (measure::take_samples(team, *prepared, workspace.buffers(), 1, 1).error) return {};
+  if (measure::take_samples(team, *prepared, workspace->buffers(), 1, 1).error) return {};
   const std::string seen = gpu.logged_choice(which);
   // The channels change with every size, so they are shown only where they are in question.
   const bool shows_channels =

@@ -18,7 +18,8 @@ Count read_pair_bytes(const std::string& word, double scale) {
   constexpr Count alignment = 16;
   const double bytes = support::parse_real(word) * scale;
   if (!(bytes >= 0 && bytes <= static_cast<double>(support::max_count))) {
-    throw InputError(fmt::format("{} is no possible number of bytes", word));
+    throw InputError(fmt::format("{}{} is no possible number of bytes", word,
+                                 scale == 1 ? "" : fmt::format(" times {}", scale)));
   }
   return static_cast<Count>(bytes) / alignment * alignment;
 }
@@ -31,7 +32,7 @@ std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double sc
     if (line.empty() || line.starts_with('#')) continue;
     support::at_place(fmt::format("{}:{}", file.string(), number), [&] {
       if (line.find_first_of(",;") != std::string::npos) {
-        throw InputError("part the numbers by blanks, with no commas or semicolons");
+        throw InputError("separate the numbers by spaces, with no commas or semicolons");
       }
       std::vector<Count>& row = rows.emplace_back();
       std::istringstream words(line);
@@ -47,6 +48,12 @@ std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double sc
         fmt::format("{} has {} of {}; it needs a row and a column for each rank", file.string(),
                     support::plural(std::ssize(rows), "row"),
                     support::plural(rows.empty() ? 0 : std::ssize(rows.front()), "number")));
+  }
+  if (std::ranges::all_of(rows, [](const auto& row) { return std::ranges::max(row) == 0; })) {
+    throw InputError(
+        fmt::format("every number in {} rounds down to 0, as a multiple of 16 bytes; give bytes, "
+                    "or add a larger :scale=",
+                    file.string()));
   }
   return rows;
 }
@@ -65,6 +72,7 @@ std::string with_matrix_read(const std::string& pattern, const fs::path& directo
   const double scale = scale_at < pattern.size()
                            ? support::parse_real(pattern.substr(scale_at + scale_key.size()))
                            : 1;
+  if (file.empty()) throw InputError("name the matrix's file: matrix:traffic.txt");
   if (!(scale > 0)) throw InputError("the matrix's scale must be above zero");
   std::string name = file.stem().string() + (scale == 1 ? "" : fmt::format("*{}", scale));
   std::ranges::replace_if(

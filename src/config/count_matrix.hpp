@@ -1,4 +1,4 @@
-// The traffic matrix of nccl-tests' alltoallv_perf: a square table of bytes, parted by blanks.
+// The traffic matrix of nccl-tests' alltoallv_perf: a square table of bytes, separated by spaces.
 #pragma once
 
 #include <string>

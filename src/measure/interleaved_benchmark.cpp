@@ -19,6 +19,8 @@ Refusal allocate_buffers(CallSetup& setup, const std::vector<CandidateRun>& runs
   const Call& call = setup.call;
   Count scratch_bytes = 0;
   for (const CandidateRun& run : runs) scratch_bytes = std::max(scratch_bytes, run.scratch_bytes());
+  // NCCL maps the whole allocation behind a window, and expects one length on all ranks.
+  if (context.space.needs_buffers_at_start()) context.team.max({&scratch_bytes, 1});
   Refusal failure;
   try {
     setup.workspace =

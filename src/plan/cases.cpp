@@ -32,6 +32,14 @@ std::vector<Call> multiply(const std::vector<Call>& calls, const Axis& axis,
   return product;
 }
 
+// nccl-tests rounds each block down to a multiple of 16 bytes. Where nothing would be left, the
+// count stays.
+Count aligned_for(Sync sync, const Call& call, Count count) {
+  if (sync != Sync::nccl_tests || !has_blocks(call.collective)) return count;
+  const Count unit = Count{call.ranks} * 16 / size_bytes(call.datatype);
+  return count < unit ? count : count / unit * unit;
+}
+
 std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
                            site::JobShape shape) {
   // The first axis varies slowest. Whether an axis applies may depend on those before it.
@@ -66,7 +74,8 @@ std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
     }
     std::set<Count> counts;
     for (const Count size : e.sizes_bytes)
-      counts.insert(counts.end(), count_for(call, size, e.size_is_block));
+      counts.insert(counts.end(),
+                    aligned_for(e.method.sync, call, count_for(call, size, e.size_is_block)));
     for (const Count count : counts) sized.emplace_back(call).count = count;
     support::require_case_limit(sized.size());
   }
@@ -223,7 +232,11 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
       throw InputError(fmt::format("{}: a matrix is for alltoallv; add --collectives alltoallv",
                                    e.place_of("patterns")));
     }
-    if (e.places.contains("sizes")) {
+    if (e.values(&Call::in_place) == std::vector{true}) {
+      throw InputError(
+          fmt::format("{}: a matrix has no in-place form; add false", e.place_of("in_place")));
+    }
+    if (e.places.contains("sizes") && std::ranges::all_of(e.values(&Call::pattern), is_matrix)) {
       expansion.warnings.emplace_back(
           "a matrix gives its own size; scale it with matrix:FILE:scale=2");
     }

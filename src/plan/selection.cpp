@@ -10,6 +10,7 @@
 
 #include "formats/exchange/algorithm_files.hpp"
 #include "model/algorithm_id.hpp"
+#include "model/nccl_names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -111,8 +112,15 @@ std::vector<Selected> sweep_parameters(const std::vector<CatalogueEntry>& candid
   std::vector<Selected> selected;
   for (const CatalogueEntry& candidate : candidates) {
     for (const Assignment& combination : combinations_of(candidate, given)) {
+      Assignment shown = combination;
+      // Otherwise a sweep through the usual values would not hold the baseline.
+      if (candidate.selected.name == nccl_default) {
+        const Arguments values(candidate.parameters, combination);
+        const Arguments usual(candidate.parameters, {});
+        std::erase_if(shown, [&](const auto& it) { return values[it.first] == usual[it.first]; });
+      }
       selected.emplace_back(candidate.selected).name +=
-          Arguments(candidate.parameters, combination).suffix();
+          Arguments(candidate.parameters, shown).suffix();
     }
   }
   return selected;

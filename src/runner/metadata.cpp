@@ -102,7 +102,8 @@ Json read_back_settings(backend::Bootstrap& bootstrap, const std::vector<Applied
       if (read.state >= verdict.state) verdict = read;
     }
     all[name] = {{"value", value}, {"state", name_of(verdict.state)}, {"variables", each}};
-    const std::string& library = bootstrap.catalogue().library;
+    const bool is_nccls = !variables.empty() && variables.begin()->first.starts_with("NCCL_");
+    const std::string library = is_nccls ? "NCCL" : bootstrap.catalogue().library;
     if (verdict.state == State::rejected) {
       into.rejection = fmt::format("{}={}: {}", name, value, verdict.detail);
     }

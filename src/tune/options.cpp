@@ -26,9 +26,9 @@ TuningOptions parse_tuning_options(const support::Json& json) {
 void require_tunable_setting(const std::string& name) {
   if (!rules::forces_an_algorithm(name)) return;
   throw InputError(fmt::format(
-      "the setting {} would force an algorithm on calls that were never checked; give mpi/* "
+      "the setting {} would force an algorithm on calls that were never checked; give {}/* "
       "algorithms to --algorithms instead",
-      name));
+      name, name.starts_with("NCCL_") ? "nccl" : "mpi"));
 }
 
 bool is_baseline(const Case& which) {

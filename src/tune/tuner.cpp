@@ -101,7 +101,7 @@ class Tuner {
     std::map<std::string, std::map<Collective, std::set<std::string>>> by_reason;
     for (const auto& [id, reason] : manifest_.skipped) {
       const Case& which = manifest_.cases[id];
-      if (AlgorithmId(which.algorithm).family == "mpi" &&
+      if (abilities_of(which.algorithm).is_forced &&
           refuse_deployment(which, catalogue_, options_) == reason) {
         by_reason[reason][which.call.collective].insert(which.algorithm);
       }

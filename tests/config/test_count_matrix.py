@@ -50,6 +50,8 @@ def test_a_matrix_beside_its_experiment_is_read_once_however_it_was_saved():
         ("0 nan\n16 0\n", [], "m.txt:1"),
         ("0 1,024\n16 0\n", [], "no commas"),
         ("to0 to1\n0 16\n16 0\n", [], "m.txt:1"),
+        ("1 2\n3 4\n", [], "every number in m.txt rounds down to 0"),
+        ("0 16\n16 0\n", [*FLAGS, "--in-place=true"], "a matrix has no in-place form"),
         ("16\n", [], "has 1 row, and so cannot serve 2 ranks"),
         ("0 16\n16 0\n", ["--collectives=allgatherv"], "add --collectives alltoallv"),
     ],

@@ -11,7 +11,7 @@ import pytest
 from devices import DEVICE, SMALL, double, first_log, reasons
 from peer_files import imported, nccl
 from programs import BUILD, COLLSCOPE, EIGHT, QUICK, collscope, execute, measure
-from tunings import invent_times, read_table
+from tunings import invent_times, read_table, under_tuning, write_table
 
 pytestmark = pytest.mark.one_core
 
@@ -34,6 +34,15 @@ def test_windows_that_nccl_does_not_use_are_a_fallback_and_old_versions_have_non
     assert measure(*flags, env=double(COLLSCOPE_SHARE_GPU=1))[0]["fell_back"]
     shutil.rmtree("out")
     assert "from version 2.27" in measure(*flags, env=double(DOUBLE_NCCL=22605))[0]["reason"]
+
+
+@pytest.mark.parametrize("version", [22707, 22809])
+def test_groups_in_windows_are_observed_in_buffers_of_their_own(version):
+    flags = ["--memory=device", "--ranks=2", "--sizes=64,1M"]
+    rows = measure(
+        *flags, "--algorithms=nccl/default:symmetric=1:group=1,3", env=double(DOUBLE_NCCL=version)
+    )
+    assert [(row["status"], row["observed"]) for row in rows] == [("ok", "nccl/symmetric+ll")] * 4
 
 
 def test_the_calls_of_a_group_have_buffers_of_their_own_and_share_its_time():
@@ -85,6 +94,13 @@ def test_the_timing_of_nccl_tests_is_the_mean_of_the_hosts_clocks(more, mean_us)
     assert measure(*flags, env=double(DOUBLE_HOST_CLOCK=1))[0]["median_us"] == mean_us
 
 
+def test_the_timing_of_nccl_tests_rounds_blocks_as_it_does():
+    flags = ["--memory=device", "--ranks=3", "--sizes=12,1K", "--sync=nccl-tests", "--json"]
+    flags += ["--collectives=allreduce,allgather,reduce_scatter", "--algorithms=nccl/default"]
+    sizes = [row["bytes"] for row in json.loads(collscope("plan", *flags).stdout)]
+    assert sizes == [12, 1024, 12, 3 * 336, 12, 3 * 336]
+
+
 def test_only_a_run_timed_as_nccl_tests_is_one_series_with_its_output():
     Path("nccl.txt").write_text(nccl({4096: 10}).replace("7gpu1", "7gpu0") * 6)
     imported("nccl.txt", out="theirs")
@@ -100,6 +116,37 @@ def test_only_a_run_timed_as_nccl_tests_is_one_series_with_its_output():
     assert "the methods differ" in remarks["batch"]
     assert "--sync" not in remarks["nccl-tests"]
     assert "the methods differ" not in remarks["nccl-tests"]
+
+
+def test_a_log_of_grouped_calls_is_not_judged_against_single_ones():
+    log = (
+        nccl({4096: 10}).replace("7gpu1", "7gpu0").replace(" iters: 20", " iters: 20 agg iters: 4")
+    )
+    Path("nccl.txt").write_text(log * 6)
+    names = "--algorithms=nccl/default:group=1,4"
+    rows = measure(*DEVICE, "--ranks=4", "--sizes=4K", "--sync=nccl-tests", names, env=double())
+    assert [row["algorithm"] for row in rows] == ["nccl/default", "nccl/default:group=4"]
+    imported("nccl.txt", out="plain")
+    imported("nccl.txt", "--algorithms=nccl/default:group=4", out="named")
+    assert "ran with -m" in collscope("compare", "plain", "out", expect=None).stdout
+    named = collscope("compare", "named", "out", expect=None)
+    assert named.returncode in (1, 4)
+    assert "ran with -m" not in named.stdout
+
+
+def test_no_tuning_forces_an_algorithm_on_every_call():
+    flags = [*SMALL, "--settings=NCCL_PROTO=LL128"]
+    assert "give nccl/* algorithms" in collscope("tune", *flags, env=double(), expect=2).stderr
+    head = "$ NCCL_ALGO=Tree mpirun -n 4 ./all_reduce_perf\n"
+    Path("plain.txt").write_text(nccl({4096: 20}) * 3)
+    Path("tree.txt").write_text((head + nccl({4096: 10})) * 3)
+    imported("plain.txt", "tree.txt")
+    collscope("tune", "--from=out", expect=None)
+    assert not any("NCCL_ALGO=" in it.read_text() for it in Path().glob("out/tuning/env.sh"))
+    write_table([], settings={"NCCL_ALGO": "Tree"}, variables={"NCCL_ALGO": "Tree"})
+    done = under_tuning("env")
+    assert "NCCL_ALGO" not in done.stdout
+    assert "NCCL_ALGO=Tree is left out" in done.stderr
 
 
 def observed_by_default(*prefix, out, **variables):
@@ -127,12 +174,16 @@ def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged_or_its_rule_u
     for version in (22203, 22403, 22809, 23007):
         assert observed_by_default(*sourced, out=version, DOUBLE_NCCL=version) == tuned
     assert observed_by_default(*sourced, out="unsafe", DOUBLE_UNSAFE_LINKS=1) == untuned
+    for prefix in (sourced, [COLLSCOPE, "exec", "--tuning=out", "--"]):
+        done = execute(*prefix, "true", env={"NCCL_TUNER_PLUGIN": "ofi"})
+        assert "collscope's replaces ofi" in done.stderr
+        assert "replaces" not in execute(*prefix, "true").stderr
     rules = Path("out/tuning/nccl.conf")
     rules.write_text(rules.read_text().removesuffix("end\n"))
     assert observed_by_default(*sourced, out="damaged") == untuned
 
 
-@pytest.mark.parametrize(("ring_cost", "is_followed"), [(50, True), (10 * 1024, False)])
+@pytest.mark.parametrize(("ring_cost", "is_followed"), [(50, True), (2 * 1024, False)])
 def test_the_plug_in_takes_no_ring_that_nccl_rates_as_lossy(ring_cost, is_followed, monkeypatch):
     Path("nccl.conf").write_text("collscope-nccl 2\nallreduce 16 0 0 99 ring ll 4\nend\n")
     monkeypatch.setenv("COLLSCOPE_NCCL_RULES", "nccl.conf")

@@ -28,13 +28,13 @@ def test_a_waiting_rank_leaves_its_core_to_the_proxy_thread():
 @one_core
 def test_registered_buffers_are_aligned_and_speed_up_only_their_own_case():
     rows = measure(*SMALL, "--algorithms=nccl/default:registered=0,1", env=double())
-    assert medians(rows) == {"default:registered=0": 10, "default:registered=1": 6}
+    assert medians(rows) == {"default": 10, "default:registered=1": 6}
 
 
 @one_core
 def test_a_live_graph_does_not_slow_the_plain_case():
     rows = measure(*SMALL, "--algorithms=nccl/default:graph=0,1", env=double(DOUBLE_NCCL=22605))
-    assert medians(rows) == {"default:graph=0": 10, "default:graph=1": 11}
+    assert medians(rows) == {"default": 10, "default:graph=1": 11}
 
 
 @one_core
@@ -55,6 +55,15 @@ def test_ll128_is_skipped_where_nccl_finds_it_unsafe(more):
     assert "ll128 is unsafe here" in rows[1]["reason"]
     shutil.rmtree("out")
     assert reasons(measure(*flags, env=double())) == set()
+
+
+@one_core
+def test_a_communicator_that_fails_on_one_rank_fails_on_all():
+    flags = [*DEVICE, "--sizes=4K", "--ranks=4", "--groups=2", "--timeout=20s"]
+    (row,) = measure(
+        *flags, "--algorithms=nccl/ring+ll128", env=double(DOUBLE_FAULT="start"), expect=1
+    )
+    assert (row["status"], "in set-up: NCCL:" in row["reason"]) == ("error", True)
 
 
 @one_core

@@ -48,6 +48,7 @@ collscope() {{
   case "$*" in
     run*"--memory device"*) more=({" ".join(QUICK)} --sizes=8,64K) ;;
     run* | submit*) more=({" ".join(QUICK)} --sizes=8,2M) ;;
+    tune*"--memory device"*) more=(--launches=3 --iterations=1 --sizes=8) ;;
     tune*) more=(--launches=3 --iterations=1 --sizes=8 --algorithms=default,shm/flat) ;;
     replay*--summary* | replay*--from*) ;;
     replay*) more=(--launches=1) ;;

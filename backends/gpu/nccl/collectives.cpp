@@ -181,6 +181,9 @@ class NcclCollective final : public OnNccl {
         communicator().context().version < first_with_float8) {
       return "NCCL reduces 8-bit floats from version 2.24 on; ref/*@nccl does with any";
     }
+    if (is_float8(call.datatype) && call.op == Op::avg && call.ranks == 1) {
+      return "NCCL reduces 8-bit floats to an average only on several ranks";
+    }
     if (Refusal reason = refuse_windows(call)) return reason;
     if (call.stride > 1) return "NCCL takes contiguous buffers";
     if (call.collective == Collective::reduce_scatter &&
@@ -200,6 +203,10 @@ class NcclCollective final : public OnNccl {
         context.request.team.any(context.device.generation() < 9)) {
       throw Unsupported(
           "NCCL reduces 8-bit floats only on an H100 or later; ref/*@nccl does on any GPU");
+    }
+    // NCCL 2.27 never reuses the addresses of a window, so a sweep would run out of them.
+    if (!communicator().kind().window_owner.empty() && context.version < NCCL_VERSION(2, 28, 0)) {
+      communicator().abort();
     }
     const Engagement engaged(*this);
     try {

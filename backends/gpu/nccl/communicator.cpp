@@ -11,6 +11,8 @@
 namespace collscope::gpu {
 namespace {
 
+constexpr const char* cannot_run_it = "this machine cannot run it for this datatype and op; ";
+
 std::string describe_failure(ncclResult_t result) {
   const std::string_view detail = ncclGetLastError(nullptr);
   return fmt::format("NCCL: {}{}{}", ncclGetErrorString(result), detail.empty() ? "" : ": ",
@@ -64,7 +66,13 @@ void NcclCommunicator::connect() {
   const ncclUniqueId id = share_id(team, kind_.split, seat_, 0);
   const ncclResult_t result = ncclCommInitRankConfig(&comm_, ranks_, id, seat_.rank, &config);
   if (result != ncclSuccess) comm_ = nullptr;
-  check(result);
+  const std::optional<std::string> failure = team.first_complaint(
+      result != ncclSuccess ? std::optional(describe_failure(result)) : std::nullopt);
+  if (failure) {
+    abort();
+    if (team.any(is_refusal(result))) throw Unsupported(cannot_run_it + *failure);
+    throw std::runtime_error(*failure);
+  }
   if (context_.log != nullptr) usable_choices_ = parse_tuning_table(context_.log->take());
 }
 
@@ -140,13 +148,15 @@ ncclComm_t NcclCommunicator::get() const {
   return comm_;
 }
 
+bool NcclCommunicator::is_refusal(ncclResult_t result) const {
+  return result == ncclInvalidUsage && !kind_.choice.algorithm.empty();
+}
+
 void NcclCommunicator::check(ncclResult_t result) {
   if (result == ncclSuccess) return;
   const std::string message = describe_failure(result);
   abort();
-  if (result == ncclInvalidUsage && !kind_.choice.algorithm.empty()) {
-    throw Unsupported("this machine cannot run it for this datatype and op; " + message);
-  }
+  if (is_refusal(result)) throw Unsupported(cannot_run_it + message);
   throw std::runtime_error(message);
 }
 

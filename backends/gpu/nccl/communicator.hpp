@@ -16,6 +16,8 @@ struct CommunicatorKind {
   Split split{};
   bool graph = false;
   Registration registration = Registration::none;
+  /// With windows, the algorithm's name. NCCL cannot tell two windows on the same buffer apart.
+  std::string window_owner{};
 
   auto operator<=>(const CommunicatorKind&) const = default;
 };
@@ -24,7 +26,7 @@ struct CommunicatorKind {
 class Attachment {
  public:
   virtual ~Attachment() = default;
-  /// Registrations need no undoing here, since an abort frees them.
+  /// Registrations are only forgotten here, since undoing them could wait for a call that hangs.
   virtual void detach() noexcept = 0;
 };
 
@@ -36,7 +38,7 @@ class NcclCommunicator {
   NcclCommunicator& operator=(const NcclCommunicator&) = delete;
 
   /// Collective over the whole team, with the choice shown. If any rank has lost its communicator,
-  /// all make new ones.
+  /// all make new ones. If that fails on any rank, all throw.
   void connect();
   /// Puts the forced choice into the environment, where NCCL looks for it when a communicator is
   /// made and again in each call; and takes it out.
@@ -46,6 +48,8 @@ class NcclCommunicator {
   /// gives the reason if NCCL would not use the forced protocol by itself. Collective over the
   /// whole team, with the choice shown.
   Refusal refuse_unsafe_protocol(Collective collective);
+  /// Frees it without waiting for any peer.
+  void abort() noexcept;
   /// Throws if it has been aborted.
   ncclComm_t get() const;
   int rank() const { return seat_.rank; }
@@ -65,8 +69,8 @@ class NcclCommunicator {
 
  private:
   bool needs_collnet() const;
+  bool is_refusal(ncclResult_t result) const;
   UsableChoices ask_for_allowed_choices();
-  void abort() noexcept;
 
   NcclContext& context_;
   CommunicatorKind kind_;

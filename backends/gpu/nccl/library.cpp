@@ -61,7 +61,8 @@ CommunicatorKind kind_for(const Case& which) {
   return {nccl_choice_of(which.algorithm), which.call.split, id.number("graph", 0) == 1,
           id.number("symmetric", 0) == 1    ? Registration::symmetric
           : id.number("registered", 0) == 1 ? Registration::local
-                                            : Registration::none};
+                                            : Registration::none,
+          id.number("symmetric", 0) == 1 ? which.algorithm : ""};
 }
 
 // NCCL 2.19 logs no call, so its table must tell. It shows where NCCL has put ring in the place of

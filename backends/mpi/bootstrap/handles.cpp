@@ -57,7 +57,7 @@ Refusal refuse_reduction(const Call& call) {
   if (call.op == Op::avg) return "MPI has no avg; it is for nccl/*, and ref/* in device memory";
   const int bytes = size_bytes(call.datatype);
   if (!is_integer(call.datatype) && bytes < 4 && reduces(call.collective)) {
-    return fmt::format("MPI cannot reduce {}-bit floats; nccl/* and ref/* can", 8 * bytes);
+    return fmt::format("MPI cannot reduce {}-bit floats; nccl/*, ref/* and shm/* can", 8 * bytes);
   }
   return std::nullopt;
 }

@@ -164,6 +164,13 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
   }
 
   std::string exports;
+  if (const auto tuner = variables.find("NCCL_TUNER_PLUGIN"); tuner != variables.end()) {
+    exports = fmt::format(
+        R"(  [ "${{NCCL_TUNER_PLUGIN:-}}" = "" ] || [ "$NCCL_TUNER_PLUGIN" = {} ] ||
+    printf '%s\n' "collscope: warning: NCCL takes one tuner, so collscope's replaces $NCCL_TUNER_PLUGIN" >&2
+)",
+        shell_quote(tuner->second));
+  }
   for (const auto& [name, value] : variables) {
     exports += fmt::format("  export {}={}\n", shell_quote(name), shell_quote(value));
   }

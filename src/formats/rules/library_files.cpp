@@ -44,7 +44,8 @@ Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const s
 
 bool forces_an_algorithm(const std::string& variable) {
   return std::ranges::any_of(
-      std::array{"OMPI_MCA_coll_tuned_*_algorithm", "MPIR_CVAR_*_ALGORITHM", "I_MPI_ADJUST_*"},
+      std::array{"OMPI_MCA_coll_tuned_*_algorithm", "MPIR_CVAR_*_ALGORITHM", "I_MPI_ADJUST_*",
+                 "NCCL_ALGO", "NCCL_PROTO"},
       [&](const char* pattern) { return support::glob_matches(pattern, variable); });
 }
 

@@ -11,6 +11,7 @@
 #include <spdlog/spdlog.h>
 
 #include "formats/rules/decision_table.hpp"
+#include "formats/rules/library_files.hpp"
 #include "host/environment.hpp"
 #include "host/process.hpp"
 #include "host/symbol_table.hpp"
@@ -87,6 +88,23 @@ int wait_for(pid_t child, const sigset_t& signals) {
   }
 }
 
+// An older table may hold a variable that forces an algorithm on every call.
+void add_nccl_variable(const std::string& name, const std::string& value, Variables& variables) {
+  const bool speaks = launched_rank().value_or("0") == "0";
+  if (rules::forces_an_algorithm(name)) {
+    if (speaks)
+      spdlog::warn(
+          "{}={} is left out: it would force an algorithm on calls that were never checked", name,
+          value);
+    return;
+  }
+  const std::string own = host::environment_variable(name.c_str()).value_or(value);
+  if (name == "NCCL_TUNER_PLUGIN" && own != value && speaks) {
+    spdlog::warn("NCCL takes one tuner, so collscope's replaces {}", own);
+  }
+  variables[name] = value;
+}
+
 }  // namespace
 
 void exec_with_tuning(const ExecOptions& options) {
@@ -106,7 +124,7 @@ void exec_with_tuning(const ExecOptions& options) {
     const rules::DecisionTable table = rules::read_decision_table(directory);
     // The interposer sets MPI's variables, once it knows the library. NCCL may run without MPI.
     for (const auto& [name, value] : rules::environment_of(table, directory)) {
-      if (name.find("NCCL_") != std::string::npos) variables[name] = value;
+      if (name.find("NCCL_") != std::string::npos) add_nccl_variable(name, value, variables);
     }
   } catch (const std::runtime_error& error) {
     // Ranks must find out together, and so leave it to the interposer.

@@ -20,7 +20,8 @@ constexpr int warning_level = 2;
 constexpr float unavailable = -1;
 // NCCL multiplies the cost of a ring by 1024 where that would lose too many digits of 8-bit floats.
 // A tuner is not told the datatype, so no rule may choose what costs this many times the least.
-constexpr float lossy_factor = 1000;
+// That holds even where the ring was 16 times as cheap as all else.
+constexpr float lossy_factor = 64;
 constexpr TunerRule any_choice{.algorithm = collscope::nccl_algorithms.size(),
                                .protocol = collscope::nccl_protocols.size()};
 

@@ -1,6 +1,7 @@
 // Runs every check of scripts/gpu-check, whatever fails, and writes one result file.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <CLI/CLI.hpp>
 #include <collscope/error.hpp>
@@ -21,10 +22,10 @@ using support::Json;
 struct Check {
   const char* name;
   Findings (*run)(const Options& options);
-  int limit_s;
+  int share_s;
 };
 
-// The limits add up to less than eight minutes.
+// The shares add up to less than eight minutes. What a check leaves of its own goes to the next.
 constexpr std::array checks{Check{"kernels", check_kernels, 20},
                             Check{"bandwidth", check_bandwidth, 15},
                             Check{"one-rank", check_one_rank, 35},
@@ -49,7 +50,7 @@ Json result_of(const Check& check, const Options& options) {
   }
 }
 
-Json run_apart(const Check& check, const Options& options) {
+Json run_apart(const Check& check, const Options& options, int limit_s) {
   const fs::path scratch = options.scratch / check.name;
   fs::create_directories(scratch);
   host::Command command{
@@ -57,8 +58,6 @@ Json run_apart(const Check& check, const Options& options) {
   if (options.is_quick) command.arguments.emplace_back("--quick");
   if (!options.nccl_tests.empty()) command.arguments.push_back(options.nccl_tests);
   const auto start = std::chrono::steady_clock::now();
-  // A quick run is for tests, whose machine may be busy.
-  const int limit_s = options.is_quick ? 600 : check.limit_s;
   const host::Captured run = host::run_and_capture(command, std::chrono::seconds(limit_s));
   const std::optional<std::string> text = support::read_file(scratch / "result.json");
   Json result{
@@ -103,10 +102,14 @@ int run_all(const std::vector<std::string>& chosen, const Options& options, cons
               {"kernel", system.kernel},           {"checks", Json::array()}};
   support::replace_file(out, support::to_text(report, 1));
   int exit_code = support::exit_done;
+  int left_s = 0;
   for (const Check& check : checks) {
+    // A quick run is for tests, whose machine may be busy.
+    left_s += options.is_quick ? 600 : check.share_s;
     if (!chosen.empty() && std::ranges::count(chosen, check.name) == 0) continue;
     if (check.run == compare_with_nccl_tests && options.nccl_tests.empty()) continue;
-    Json result = run_apart(check, options);
+    Json result = run_apart(check, options, left_s);
+    left_s -= static_cast<int>(std::ceil(result["seconds"].get<double>()));
     if (result["status"] != "passed") add_logs(result, options.scratch / check.name);
     if (result["status"] == "failed") exit_code = support::exit_failed;
     if (result["status"] == "not run" && exit_code == support::exit_done)

@@ -35,7 +35,7 @@ class NcclCases {
 
   Json run(Words flags, Words variables = {}) {
     flags.insert(flags.end(), {"--memory=device", fmt::format("--ranks={}", ranks_), "--launches=1",
-                               "--iterations=1", "--timeout=40s"});
+                               "--iterations=1", "--timeout=20s"});
     if (ranks_ > 1) variables.emplace_back("COLLSCOPE_SHARE_GPU=1");
     Json rows = measure_rows(options_, flags, variables);
     for (const Json& row : rows) {
@@ -115,9 +115,10 @@ Findings check_two_ranks(const Options& options) {
 Findings check_log(const Options& options) {
   NcclCases cases(options, 2);
   for (const Json& row :
-       cases.run({"--sizes=64,1M", "--algorithms=nccl/default,nccl/ring+*,nccl/tree+*"})) {
+       cases.run({"--sizes=64,1M",
+                  "--algorithms=nccl/default,nccl/default:group=3,nccl/ring+*,nccl/tree+*"})) {
     const std::string name = text_in(row, "algorithm");
-    cases.expect_observed(row, name == "nccl/default" ? "nccl/*+*" : name);
+    cases.expect_observed(row, name.starts_with("nccl/default") ? "nccl/*+*" : name);
   }
   return cases.findings();
 }

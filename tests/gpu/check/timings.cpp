@@ -23,7 +23,7 @@ void add_nccl_tests_times(const std::string& program, TimesBySize& times_us) {
   const host::Captured run =
       host::run_and_capture({{},
                              {program, "-b", "1M", "-e", "256M", "-f", "4", "-g", "1", "-n", "20",
-                              "-w", "20", "-N", "5", "-c", "0"}});
+                              "-w", "20", "-N", "5"}});
   if (run.status != 0) throw std::runtime_error(program + " failed: " + run.output + run.errors);
   for (const std::string& line : support::split(run.output, '\n')) {
     std::istringstream words(line);

@@ -58,6 +58,10 @@ bool wants_collnet([[maybe_unused]] const ncclConfig_t* config) {
 ncclResult_t add_registration(ncclComm& comm, void* start, size_t bytes, bool is_window,
                               void** handle) {
   require_device_memory(start, bytes);
+  if (is_window &&
+      std::ranges::count(comm.registrations, start, &ncclComm::Registration::start) > 0) {
+    violate("two windows have one address");
+  }
   *handle = &comm.registrations.emplace_back(
       ncclComm::Registration{static_cast<char*>(start), bytes, is_window});
   return ncclSuccess;
@@ -136,7 +140,8 @@ ncclResult_t collective(const Operation& call, ncclComm& comm, cudaStream_t stre
   if (call.is("AlltoAll|Gather|Scatter") && nccl_version() < 22800) {
     violate("this version has no " + call.name);
   }
-  if (call.type >= 10 && (nccl_version() < 22400 || setting("DOUBLE_GENERATION", "9") == "8")) {
+  if (call.type >= 10 && ((call.op == ncclAvg && comm.ranks == 1) || nccl_version() < 22400 ||
+                          setting("DOUBLE_GENERATION", "9") == "8")) {
     return ncclInvalidArgument;
   }
   check_buffers(call, comm);
@@ -169,6 +174,7 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
                                     ncclConfig_t* config) {
+  if (setting("DOUBLE_FAULT") == "start" && device == 3) return ncclSystemError;
   *comm = new ncclComm{{id.internal, ranks}, ranks, rank};
   ++communicators;
   if ((*comm)->algorithm.find('_') != std::string::npos) violate("NCCL_ALGO has an unknown name");
