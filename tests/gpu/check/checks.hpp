@@ -40,7 +40,7 @@ Findings compare_with_nccl_tests(const Options& options);
 Findings time_shared_memory(const Options& options);
 
 /// The rows of `collscope run FLAGS...`, with `variables` added to its environment. Each call has a
-/// new run directory. Throws MachineError where collscope exits with 3.
+/// new run directory. Throws MachineError where collscope stops before it has measured anything.
 support::Json measure_rows(const Options& options, const std::vector<std::string>& flags,
                            const std::vector<std::string>& variables = {});
 /// `nccl/ring+ll, allreduce of 64 bytes of float32 on 2 ranks`.

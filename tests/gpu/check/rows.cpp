@@ -16,13 +16,15 @@ support::Json measure_rows(const Options& options, const std::vector<std::string
                          fmt::format("--out={}/run-{}", options.scratch.string(), earlier)}};
   command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
   const host::Captured run = host::run_and_capture(command, std::chrono::minutes(8));
-  if (run.status == support::exit_stopped) {
+  // A run whose budget is spent still has the rows of its earlier launches.
+  const bool has_times = run.output.find(R"("status":"ok")") != std::string::npos;
+  if (run.status == support::exit_stopped && !has_times) {
     const std::size_t start = run.errors.rfind("error: ");
     throw MachineError(start == std::string::npos
                            ? run.errors
                            : support::split(run.errors.substr(start), '\n').front());
   }
-  if (run.status > support::exit_failed) throw std::runtime_error(run.errors);
+  if (run.status > support::exit_failed && !has_times) throw std::runtime_error(run.errors);
   support::Json rows = support::Json::parse(run.output);
   if (rows.empty()) throw std::runtime_error("collscope measured nothing");
   return rows;
