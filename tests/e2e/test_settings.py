@@ -77,7 +77,7 @@ def test_a_setting_without_effect_is_pointed_out():
     settings = "--settings=transport=shm;UCX_RNDV_THRESH=8k;NCCL_BUFFSIZE=4096"
     table = collscope("run", *QUICK, *SMALL, settings, "--out=out").stdout
     assert "UCX_RNDV_THRESH had no effect" in table
-    assert "NCCL_BUFFSIZE was passed to Open MPI" in table
+    assert "NCCL_BUFFSIZE was passed to NCCL" in table
     assert launches()[0]["environment"]["NCCL_BUFFSIZE"] == "4096"
 
 
