@@ -6,29 +6,28 @@
 #include <fmt/ranges.h>
 
 #include "analysis/system.hpp"
+#include "results/source_names.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 
 namespace collscope::analysis {
 namespace {
 
-// The words with which an import of nccl-tests describes its times.
-constexpr const char* nccl_tests_statistic = "mean of back-to-back calls";
-
 bool is_timed_as_nccl_tests(const results::Summary& run, const results::Row& row) {
   if (!row.is_imported()) return run.method.sync == Sync::nccl_tests;
-  return row.provenance.statistic == nccl_tests_statistic &&
+  return row.provenance.statistic == results::nccl_tests_statistic &&
          support::glob_matches("[nr]ccl-tests*", row.provenance.tool);
 }
 
 std::set<std::string> sources_of(const results::Summary& run) {
   std::set<std::string> sources;
   for (const results::Row& row : run.rows) {
-    sources.insert(
-        is_timed_as_nccl_tests(run, row) ? fmt::format("nccl-tests' {}", nccl_tests_statistic)
-        : row.is_imported() ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
-        : row.simulated     ? "simulated"
-                            : "measured by collscope");
+    sources.insert(is_timed_as_nccl_tests(run, row)
+                       ? fmt::format("nccl-tests' {}", results::nccl_tests_statistic)
+                   : row.is_imported()
+                       ? fmt::format("{}'s {}", row.provenance.tool, row.provenance.statistic)
+                   : row.simulated ? "simulated"
+                                   : "measured by collscope");
   }
   return sources;
 }
@@ -91,8 +90,7 @@ std::vector<std::string> blind_spots(const ComparedRun& before, const ComparedRu
       })) {
     sentences.emplace_back(
         "nccl-tests ran with -m or -G, and collscope's case did not. Import the log with "
-        "--algorithms "
-        "nccl/default:group=N or nccl/default:graph=1, and measure that name.");
+        "--algorithms nccl/default:group=N or nccl/default:graph=1, and measure that name.");
   }
   for (const ComparedRun* run : {&before, &after}) {
     if (run->manifest.raised_launches.empty()) continue;

@@ -6,6 +6,9 @@
 
 namespace collscope::results {
 
+/// The statistic of a run imported from nccl-tests. Manifests store it, and `compare` goes by it.
+inline constexpr const char* nccl_tests_statistic = "mean of back-to-back calls";
+
 /// Whether the source means the library's own choice by this name.
 bool is_sources_default(std::string_view name);
 

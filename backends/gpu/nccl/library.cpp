@@ -34,7 +34,7 @@ ConfigurationFiles apply_configuration_files() {
   return files;
 }
 
-// It runs before CUDA and NCCL start their threads, after which the environment must stay in place.
+// It runs before NCCL starts its threads, after which the environment must stay in place.
 ConfigurationFiles prepare_environment(const backend::GpuRequest& request) {
   if (request.shares) {
     setenv("NCCL_HOSTID", fmt::format("rank-{}", request.team.rank()).c_str(), 1);

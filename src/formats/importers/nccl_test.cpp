@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "host/environment.hpp"
+#include "results/source_names.hpp"
 #include "support/text.hpp"
 
 namespace collscope::importers {
@@ -20,7 +21,7 @@ ImportedLaunch launch_without_times(const NcclTest& test, int ranks, const Sourc
       .file = file.path,
       .provenance = {versioned(is_rccl ? "rccl-tests" : "nccl-tests", test.version),
                      test.has_host_times ? "host's mean time to enqueue a call"
-                                         : "mean of back-to-back calls"},
+                                         : results::nccl_tests_statistic},
       .nodes = test.nodes,
       .started = test.started,
       .gpu = test.gpu};
