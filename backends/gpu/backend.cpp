@@ -46,9 +46,8 @@ class NcclBackend final : public backend::Backend {
     return gpu_->implementation(which);
   }
 
-  std::vector<Observation> observe(measure::FingerprintContext context,
-                                   const std::vector<Case>& cases,
-                                   const std::vector<std::string>& /*avoided*/) override {
+  std::vector<Observation> observe(const measure::FingerprintContext& context,
+                                   const std::vector<Case>& cases) override {
     std::vector<Observation> seen;
     seen.reserve(cases.size());
     for (const Case& which : cases) seen.push_back(backend::observe_nccl(context, which, *gpu_));

@@ -117,11 +117,10 @@ CriticalPath busiest_rank(const CallProfile& profile) {
   const auto longest = std::ranges::max_element(profile.ranks, {}, time_ns);
   CriticalPath path{CriticalPath::Basis::one_rank};
   for (const Stage& stage : busiest->stages) {
-    path.links.push_back({static_cast<int>(busiest - profile.ranks.begin()), stage});
+    path.links.push_back({busiest->rank, stage});
   }
   if (const double rest_ns = time_ns(*longest) - time_ns(*busiest); rest_ns >= least_stage_ns) {
-    path.links.push_back({static_cast<int>(longest - profile.ranks.begin()),
-                          {"other ranks", 0, 0, Activity::other, 0, rest_ns}});
+    path.links.push_back({longest->rank, {"other ranks", 0, 0, Activity::other, 0, rest_ns}});
   }
   return path;
 }

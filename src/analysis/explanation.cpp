@@ -4,6 +4,7 @@
 
 #include "formats/exchange/algorithm_files.hpp"
 #include "model/algorithm_id.hpp"
+#include "plan/call_cost.hpp"
 
 namespace collscope::analysis {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // The overlapping executor waits for a message in a later step than the one that starts it.
 std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& profile,
                                          const results::RankLocations& ranks) {
-  if (!abilities_of(which.algorithm).has_schedules ||
+  if (!abilities_of(which.algorithm).has_schedules || profile.ranks.size() < ranks.nodes.size() ||
       AlgorithmId(which.algorithm).executor == "overlap") {
     return std::nullopt;
   }
@@ -22,6 +23,14 @@ std::optional<StageGraph> stage_graph_of(const Case& which, const CallProfile& p
     // The run has outlived its algorithm's file. The path's basis says that it is not followed.
     return std::nullopt;
   }
+}
+
+// Counting walks every message of every rank, which `collscope traffic` does on request.
+bool has_too_many_messages(const Case& which) {
+  constexpr int most_ranks = 4096;
+  constexpr double most_messages = 1 << 23;
+  const int ranks = which.call.world_ranks();
+  return ranks > most_ranks || ranks * plan::work_of(which, 1).messages > most_messages;
 }
 
 void add_phases(Explanation& it, results::Breakdown& breakdown, const results::RankLocations& ranks,
@@ -55,6 +64,8 @@ std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<i
     it.hosts = locations[launch].hosts;
     if (it.breakdown) add_phases(it, *it.breakdown, locations[launch], run.summary.method.sync);
     if (networks == nullptr) continue;
+    it.has_uncounted_traffic = has_too_many_messages(row.which);
+    if (it.has_uncounted_traffic) continue;
     const topology::Network& network = networks->of_launch(run.directory, launch, ranks);
     if (network.groups().domains.size() == 1) continue;
     const CaseMessages messages = CaseMessages::of(run.directory, row.which, known);

@@ -21,6 +21,8 @@ struct Explanation {
   /// Between groups, where the case has several and its messages are known.
   std::optional<Count> global_bytes{};
   topology::LinkLoad busiest_link{};
+  /// It has so many messages that they were not counted.
+  bool has_uncounted_traffic = false;
 };
 
 /// Explains those of the cases that have a time, and counts their traffic unless `networks` is

@@ -78,8 +78,14 @@ int round_of(const results::LaunchDirectory& launch) {
 void add_launch(const results::LaunchDirectory& launch, SystemDescription& system) {
   const std::string text = support::read_file(launch.metadata()).value_or("");
   support::at_place(launch.metadata().string(), [&] { support::require_shallow(text); });
-  const auto metadata = nlohmann::json::parse(text, nullptr, false);
-  if (metadata.is_object()) add_properties("", metadata, system);
+  auto metadata = nlohmann::json::parse(text, nullptr, false);
+  if (!metadata.is_object()) return;
+  const nlohmann::json columns = metadata.value("rank_columns", nlohmann::json::object());
+  metadata.erase("rank_columns");
+  add_properties("", metadata, system);
+  for (const auto& [name, column] : columns.items()) {
+    if (column.contains("values")) add_properties(name, column["values"], system);
+  }
 }
 
 // The scheduler's variables describe the job, which may well be another.

@@ -65,7 +65,7 @@ Backend& Backends::serving(const Case& which) {
 Implementation& Backends::implementation(const Case& which) {
   const Call& call = which.call;
   std::unique_ptr<Implementation>& known =
-      made_[{call.collective, which.algorithm, which.settings, call.split, call.memory}];
+      made_[{call.collective, which.algorithm, which.settings, call.split, call.memory, call.mode}];
   if (known) return *known;
   known = or_refusing([&] { return serving(which).implementation(which); });
   if (host::environment_variable(voting_variable) && call.memory == Memory::host &&

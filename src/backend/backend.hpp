@@ -17,10 +17,9 @@ class Backend {
   virtual std::unique_ptr<Implementation> implementation(const Case& which) = 0;
 
   /// What really runs for each of some cases, which have one call and one set of settings.
-  /// `avoided` lists algorithms that must not be run, each as `COLLECTIVE NAME`. Collective.
-  virtual std::vector<Observation> observe(measure::FingerprintContext /*context*/,
-                                           const std::vector<Case>& cases,
-                                           const std::vector<std::string>& /*avoided*/) {
+  /// Collective.
+  virtual std::vector<Observation> observe(const measure::FingerprintContext& /*context*/,
+                                           const std::vector<Case>& cases) {
     return std::vector<Observation>(cases.size());
   }
 };
@@ -63,7 +62,7 @@ class Backends {
   Bootstrap& bootstrap_;
   GpuLibrary* gpu_;
   std::map<std::string_view, std::unique_ptr<Backend>> open_;
-  std::map<std::tuple<Collective, std::string, Settings, Split, Memory>,
+  std::map<std::tuple<Collective, std::string, Settings, Split, Memory, Mode>,
            std::unique_ptr<Implementation>>
       made_;
 };

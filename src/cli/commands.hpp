@@ -116,7 +116,7 @@ int report_command(const DrawOptions& options);
 /// The interpreter that draws. Throws MachineError.
 fs::path find_python();
 
-int doctor_command(const std::string& site, results::Display display);
+int doctor_command(const driver::RunOptions& options, bool rehearses, results::Display display);
 
 struct InitOptions {
   std::string name;

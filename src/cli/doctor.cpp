@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "driver/rehearsal.hpp"
 #include "site/doctor/finding.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
@@ -30,15 +31,23 @@ site::Finding examine_python() {
   }
 }
 
-}  // namespace
-
-int doctor_command(const std::string& site, results::Display display) {
+site::Findings examine_all(const std::string& site) {
   const config::SiteConfig config = site::choose_site_config(site);
   // The machine first, before our own launches load it.
   const site::Findings machine = site::examine_machine();
   site::Findings findings = site::examine_libraries(config);
   findings.insert(findings.end(), machine.begin(), machine.end());
   findings.push_back(examine_python());
+  return findings;
+}
+
+}  // namespace
+
+int doctor_command(const driver::RunOptions& options, bool rehearses, results::Display display) {
+  const site::Findings findings =
+      rehearses ? driver::rehearse(options, [](const std::string& script) { print(script); })
+                : examine_all(options.site);
+  if (options.dry_run) return support::exit_done;
 
   constexpr std::array level_names{"ok", "warning", "problem"};
   results::Table table{{"level", "subject", "finding", "remedy"}};

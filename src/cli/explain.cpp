@@ -40,6 +40,15 @@ std::string caveats_on(const std::vector<Explanation>& cases, const Method& meth
   if (any([](const Explanation& it) { return it.row->oversubscribed; })) {
     text += "Oversubscribed: ranks waited for processors, so the times mean little.\n";
   }
+  if (any([](const Explanation& it) {
+        return it.breakdown && it.breakdown->profile.ranks.size() < it.hosts.size();
+      })) {
+    text +=
+        "Large launches keep the phases of a sample of ranks, and of those that stand out most.\n";
+  }
+  if (any([](const Explanation& it) { return it.has_uncounted_traffic; })) {
+    text += "The traffic of large cases is not counted here; `collscope traffic` does that.\n";
+  }
   if (!networks.knows_groups()) {
     text += "The run recorded no switches, so each node counts as a group; see --topology.\n";
   }

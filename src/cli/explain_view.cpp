@@ -107,14 +107,14 @@ struct Spread {
 
 std::string render_spreads(const Explanation& it, const CallProfile& profile, bool by_step) {
   std::vector<Spread> spreads;
-  for (int rank = 0; rank < std::ssize(profile.ranks); ++rank) {
-    const std::vector<Stage>& stages = profile.ranks[rank].stages;
+  for (const RankProfile& rank : profile.ranks) {
+    const std::vector<Stage>& stages = rank.stages;
     for (const Stage& stage : by_step ? stages : results::without_steps(stages)) {
       auto spread = std::ranges::find_if(
           spreads, [&](const Spread& s) { return results::is_same_stage(s.stage, stage); });
       if (spread == spreads.end()) spread = spreads.insert(spread, {stage});
       spread->stage.bytes = std::max(spread->stage.bytes, stage.bytes);
-      spread->times.emplace_back(stage.time_ns, rank);
+      spread->times.emplace_back(stage.time_ns, rank.rank);
     }
   }
   std::ranges::stable_sort(spreads, {}, [](const Spread& s) { return s.stage.step; });

@@ -53,7 +53,7 @@ site::SiteAnswers ask_for_site(const InitOptions& init, const driver::JobOptions
                        : init.base;
   }
   const config::SiteConfig base = config::load_site_config(answers.base);
-  const bool has_queue = base.common.launcher == "srun";
+  const bool has_queue = base.common.launcher == "srun" || !base.scheduler.empty();
   std::vector<std::string> names;
   for (const config::Partition& partition :
        base.partitions.empty() ? partitions.all : base.partitions) {

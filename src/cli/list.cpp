@@ -44,7 +44,10 @@ Listing listing_of(const plan::Selected& selected, const Catalogue& catalogue) {
       return {selected.name, shm_choice_of(selected.name).between + " between the nodes"};
     }
     if (entry == nullptr) return {selected.name, selected.file};
-    return {selected.name, entry->summary, defaults_of(entry->parameters)};
+    const char* modes = !entry->is_nonblocking ? ""
+                        : entry->is_blocking   ? " (also nonblocking)"
+                                               : " (nonblocking)";
+    return {selected.name, entry->summary + modes, defaults_of(entry->parameters)};
   }
   const Algorithm& algorithm = choose_algorithm(selected.collective, selected.name).algorithm;
   return {selected.name,

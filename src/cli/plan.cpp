@@ -23,6 +23,11 @@ results::Table planned_cases(const plan::Plan& plan, const site::Site& site) {
   std::erase(known, "simulated");
   table.drop_columns(
       [&](std::size_t column) { return std::ranges::count(known, table.columns[column]) == 0; });
+  table.columns.emplace_back("forecast_us");
+  for (std::size_t id = 0; id < table.rows.size(); ++id) {
+    table.rows[id].push_back(
+        results::cell_if(plan.forecast_ns[id] > 0, plan.forecast_ns[id] / 1e3));
+  }
   return table;
 }
 
@@ -55,6 +60,7 @@ std::string describe_plan(const driver::PreparedRun& prepared) {
   const auto& [site, plan, run] = prepared;
   std::string launches;
   double total_ns = 0;
+  double node_ns = 0;
   Count count = 0;
   int number = 0;
   int rounds = 1;
@@ -62,6 +68,7 @@ std::string describe_plan(const driver::PreparedRun& prepared) {
     rounds = std::max(rounds, plan.launches_of(batch));
     const double time_ns = plan::estimate_launch_ns(plan, batch);
     total_ns += time_ns * plan.launches_of(batch);
+    node_ns += time_ns * plan.launches_of(batch) * site.nodes_for(batch.footprint());
     count += plan.launches_of(batch);
     launches += fmt::format(
         "  {}: {}{}, {} of buffer memory per rank, about {}\n    {}\n", describe(batch, site),
@@ -76,9 +83,10 @@ std::string describe_plan(const driver::PreparedRun& prepared) {
   for (const site::Library& library : site.libraries)
     libraries.push_back(library.catalogue.library);
   std::string text =
-      fmt::format("{}, on {}: {} in {}, estimated time {}\n", plan.experiment.name,
+      fmt::format("{}, on {}: {} in {}, estimated time {} ({})\n", plan.experiment.name,
                   fmt::join(libraries, " and "), support::plural(std::ssize(plan.cases), "case"),
-                  support::plural(count, "launch"), support::format_time(total_ns));
+                  support::plural(count, "launch"), support::format_time(total_ns),
+                  plan::format_node_hours(node_ns));
   for (const Collective collective : plan.experiment.collectives) {
     text += describe_collective(plan, collective);
   }
@@ -86,6 +94,13 @@ std::string describe_plan(const driver::PreparedRun& prepared) {
   for (const auto& [id, reason] : plan.skipped) ++skips[reason];
   for (const auto& [reason, cases] : skips) {
     text += fmt::format("\nSkipping {}: {}\n", support::plural(cases, "case"), reason);
+  }
+  if (!plan.likely_hopeless.empty()) {
+    std::set<std::string> names;
+    for (const int id : plan.likely_hopeless) names.insert(plan.cases[id].algorithm);
+    text += fmt::format(
+        "\nThe estimate leaves out {} that will probably be skipped as hopeless, of {}\n",
+        support::plural(std::ssize(plan.likely_hopeless), "case"), fmt::join(names, ", "));
   }
   return text + fmt::format("\nThe launches of round 1 of {}:\n{}", rounds, launches);
 }

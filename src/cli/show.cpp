@@ -41,7 +41,7 @@ std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) 
 
 int show_command(const fs::path& directory, bool follow, results::Display display) {
   const std::vector<driver::SubmittedJob> jobs =
-      (follow ? driver::wait_for_jobs : driver::jobs_of)(results::RunDirectory(directory));
+      (follow ? driver::wait_for_jobs : driver::jobs_of)(results::RunDirectory(directory), nullptr);
   const auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
   warn(results::check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.

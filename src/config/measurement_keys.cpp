@@ -74,6 +74,16 @@ std::vector<KeyDefinition> measurement_keys() {
                  "Adds an untimed launch that finds out [which algorithm the library "
                  "ran](libraries.md#what-really-ran).",
                  &Method::observe),
+      {"measure.traffic_ranks", "iterations", "512",
+       "The most ranks at which the untimed launch [counts messages by "
+       "peer](libraries.md#large-launches), which connects every pair of ranks.",
+       [](const Json& v, E& e) {
+         e.method.traffic_ranks = static_cast<int>(read_integer(v, 1, support::max_ranks));
+       },
+       [](const E& e) {
+         const int ranks = e.method.traffic_ranks;
+         return ranks == Method{}.traffic_ranks ? Json() : Json(ranks);
+       }},
       {"measure.cache",
        "string",
        "`hot`",

@@ -24,6 +24,7 @@ const RawPrefix* prefix_of(const std::string& name) {
       {"OMPI_MCA_", {LibraryFamily::openmpi}},
       {"MPIR_CVAR_", {LibraryFamily::mpich, LibraryFamily::craympich, LibraryFamily::intelmpi}},
       {"I_MPI_", {LibraryFamily::intelmpi}},
+      {"MVP_", {LibraryFamily::mpich}},
       {"MPICH_", {LibraryFamily::craympich}},
       {"UCX_", {}},
       {"FI_", {}},
@@ -36,8 +37,9 @@ const RawPrefix* prefix_of(const std::string& name) {
 
 // Whether the catalogue lists every variable with this name's prefix.
 bool is_authority(const Catalogue& catalogue, const RawPrefix& raw) {
+  const auto first = catalogue.variables.lower_bound(std::string(raw.prefix));
   return !raw.families.empty() && raw.families.front() == catalogue.family &&
-         !catalogue.variables.empty();
+         first != catalogue.variables.end() && first->first.starts_with(raw.prefix);
 }
 
 std::string raw_name(const std::string& name, const RawPrefix& raw) {

@@ -70,6 +70,23 @@ void read_with_ancestors(const fs::path& file, std::vector<fs::path> chain, Site
   read_site_keys(document, fs::absolute(file).parent_path(), config);
 }
 
+void require_complete_descriptions(const SiteConfig& config) {
+  const auto require = [](bool holds, const std::string& place, const char* what) {
+    if (!holds) throw InputError(fmt::format("{} needs {}; see docs/launchers.md", place, what));
+  };
+  for (const LauncherConfig& it : config.launchers) {
+    const auto counts = [](const std::string& text) { return text.find("{ranks") != text.npos; };
+    require(std::ranges::any_of(it.arguments, counts), "launchers." + it.name,
+            R"("arguments" that say how many {ranks} to start)");
+  }
+  for (const SchedulerConfig& it : config.schedulers) {
+    require(!it.job_variable.empty(), "schedulers." + it.name, R"(a "job_variable")");
+    require(it.submit.empty() || (!it.job_id.empty() && !it.status.empty() && !it.state.empty()),
+            "schedulers." + it.name, R"("job_id", "status" and "state" beside "submit")");
+  }
+  config.chosen_scheduler();
+}
+
 }  // namespace
 
 Partition SiteConfig::chosen_partition() const {
@@ -85,10 +102,22 @@ NodeShape SiteConfig::node_shape() const {
   return own;
 }
 
+const SchedulerConfig& SiteConfig::chosen_scheduler() const {
+  std::vector<std::string> names;
+  for (const SchedulerConfig& it : schedulers) {
+    if (it.name == (scheduler.empty() ? "slurm" : scheduler)) return it;
+    names.push_back(it.name);
+  }
+  throw InputError(
+      fmt::format("unknown scheduler \"{}\"; {}", scheduler, support::suggest(scheduler, names)));
+}
+
 SiteConfig load_site_config(const std::string& name_or_path) {
   SiteConfig config;
   const fs::path file = find_site_file(name_or_path, {});
+  read_site_keys(load_document(host::shared_path("configs/launching.json")), {}, config);
   read_with_ancestors(file, {}, config);
+  support::at_place(file.string(), [&] { require_complete_descriptions(config); });
   config.source = is_path(name_or_path) ? fs::absolute(file).string() : name_or_path;
   return config;
 }

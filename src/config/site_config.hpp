@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/launching.hpp"
 #include "support/files.hpp"
 
 namespace collscope::config {
@@ -30,14 +31,14 @@ struct Partition : JobLimits {
   NodeShape shape{};
   /// A job that names no QoS gets the first that admits it.
   std::vector<JobLimits> qos{};
-  std::vector<std::string> sbatch_flags{};
+  std::vector<std::string> submit_flags{};
 };
 
 /// How to reach one MPI library. The site's own values serve all, and a library's come on top.
 struct LibraryConfig {
   std::string name;
   std::string runner{};
-  /// `srun`, `mpirun` or `mpiexec`, or a path.
+  /// The name of a described launcher, or of a program, or a path.
   std::string launcher{};
   /// For `srun --mpi`.
   std::string plugin{};
@@ -57,18 +58,26 @@ struct SiteConfig {
   std::vector<LibraryConfig> libraries{};
   NodeShape shape{};
 
+  /// Those that are shipped, and the site's own.
+  std::vector<LauncherConfig> launchers{};
+  std::vector<SchedulerConfig> schedulers{};
+  /// Empty for SLURM.
+  std::string scheduler{};
   std::string account{};
   bool needs_account = false;
   std::string partition{};
   std::string qos{};
   std::vector<Partition> partitions{};
-  std::vector<std::string> sbatch_flags{};
+  std::vector<std::string> submit_flags{};
   /// From a switch path such as `top.s0` to a list of hosts.
   std::map<std::string, std::string> network{};
 
   /// The chosen one; with only its name, if the site file does not describe it.
   Partition chosen_partition() const;
   NodeShape node_shape() const;
+  /// Throws InputError if none of that name is described.
+  const SchedulerConfig& chosen_scheduler() const;
+  bool uses_slurm() const { return scheduler.empty() || scheduler == "slurm"; }
 };
 
 /// A path, or a name: the user's own directory is searched first, then the shipped site files.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "config/command_template.hpp"
 #include "config/value.hpp"
 #include "host/environment.hpp"
 #include "support/host_list.hpp"
@@ -50,20 +51,26 @@ class SiteReader {
       : document_(document), directory_(std::move(directory)) {}
 
   void read(SiteConfig& p) {
-    Keys keys{{"$schema", ignore},
-              {"inherits", ignore},
-              {"description", ignore},
-              {"version", ignore},
-              {"name", text(p.name)},
-              {"untested", flag(p.untested)},
-              {"account", text(p.account)},
-              {"needs_account", flag(p.needs_account)},
-              {"partition", text(p.partition)},
-              {"qos", text(p.qos)},
-              {"sbatch_flags", list(p.sbatch_flags)},
-              {"network", table(p.network, support::expand_host_list)},
-              {"libraries", named(p.libraries, &SiteReader::library_keys)},
-              {"partitions", named(p.partitions, &SiteReader::partition_keys)}};
+    Keys keys{
+        {"$schema", ignore},
+        {"inherits", ignore},
+        {"description", ignore},
+        {"version", ignore},
+        {"name", text(p.name)},
+        {"untested", flag(p.untested)},
+        {"account", text(p.account)},
+        {"needs_account", flag(p.needs_account)},
+        {"partition", text(p.partition)},
+        {"qos", text(p.qos)},
+        {"sbatch_flags", list(p.submit_flags)},
+        {"submit_flags", list(p.submit_flags)},
+        {"scheduler",
+         [&](const support::Json& it) { p.scheduler = support::to_lower(expanded_text(it)); }},
+        {"launchers", named(p.launchers, &SiteReader::launcher_keys)},
+        {"schedulers", named(p.schedulers, &SiteReader::scheduler_keys)},
+        {"network", table(p.network, support::expand_host_list)},
+        {"libraries", named(p.libraries, &SiteReader::library_keys)},
+        {"partitions", named(p.partitions, &SiteReader::partition_keys)}};
     keys.merge(launch_keys(p.common));
     keys.merge(shape_keys(p.shape));
     read_object(document_.root, keys);
@@ -147,6 +154,60 @@ class SiteReader {
             {"modules", list(l.modules)},
             {"environment", table(l.environment)}};
   }
+  static Read templates(std::vector<std::string>& field, const char* names) {
+    return [&field, names](const support::Json& value) {
+      // Cut into words, one text would keep a flag whose value is left out.
+      list(field)(value.is_string() ? support::Json::array({value}) : value);
+      for (const std::string& pattern : field) check_template(pattern, support::split(names, ' '));
+    };
+  }
+
+  static Read expression(std::string& field) {
+    return [&](const support::Json& value) {
+      field = expanded_text(value);
+      try {
+        search_lines(field, "");
+      } catch (const std::runtime_error& error) {
+        throw InputError(fmt::format("it is no regular expression: {}", error.what()));
+      }
+    };
+  }
+
+  Keys launcher_keys(LauncherConfig& l) {
+    return {{"description", ignore},
+            {"untested", flag(l.untested)},
+            {"program", program(l.program)},
+            {"needs_allocation", flag(l.needs_allocation)},
+            {"recognised_by", list(l.recognised_by)},
+            {"arguments", templates(l.arguments, launcher_fields)},
+            {"environment", templates(l.environment, launcher_fields)},
+            {"bindings", table(l.bindings)},
+            {"binding_variables", list(l.binding_variables)}};
+  }
+
+  Keys scheduler_keys(SchedulerConfig& s) {
+    return {{"description", ignore},
+            {"untested", flag(s.untested)},
+            {"job_variable", text(s.job_variable)},
+            {"host_file_variable", text(s.host_file_variable)},
+            {"list_hosts", list(s.list_hosts)},
+            {"directive", text(s.directive)},
+            {"extension", text(s.extension)},
+            {"options", templates(s.options, job_fields)},
+            {"after",
+             [&](const support::Json& value) {
+               s.after = expanded_text(value);
+               check_template(s.after, {"job"});
+             }},
+            {"submit", templates(s.submit, command_fields)},
+            {"test", templates(s.test, command_fields)},
+            {"status", templates(s.status, command_fields)},
+            {"job_id", expression(s.job_id)},
+            {"state", expression(s.state)},
+            {"forgotten", expression(s.forgotten)},
+            {"states", table(s.states)}};
+  }
+
   Keys library_keys(LibraryConfig& l) {
     Keys keys = launch_keys(l);
     keys["runner"] = program(l.runner);
@@ -173,7 +234,8 @@ class SiteReader {
   }
   Keys partition_keys(Partition& p) {
     Keys keys{{"qos", named(p.qos, &SiteReader::limit_keys)},
-              {"sbatch_flags", list(p.sbatch_flags)}};
+              {"submit_flags", list(p.submit_flags)},
+              {"sbatch_flags", list(p.submit_flags)}};
     keys.merge(limit_keys(p));
     keys.merge(shape_keys(p.shape));
     return keys;

@@ -1,8 +1,5 @@
 #include "driver/by_hand.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 #include <set>
 
@@ -10,9 +7,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "driver/run_lock.hpp"
 #include "host/environment.hpp"
 #include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
+#include "plan/forecast.hpp"
 #include "results/history.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
@@ -166,7 +165,7 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
   const Placement computing = world.among(helpers.computing_ranks(world));
   const std::vector<site::JobShape> asked = plan::job_shapes_of(experiment, computing.ranks());
   const site::JobShape shape = choose_shape(asked, computing);
-  const plan::Plan plan = plan::make_plan(experiment, asked, site);
+  plan::Plan plan = plan::make_plan(experiment, asked, site);
   results::LaunchOrder order{
       0, world.ranks(), {}, settings_of_launch(experiment, library.catalogue)};
   for (const Case& which : plan.cases) {
@@ -174,8 +173,7 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
   }
   if (!run.has_manifest()) run.create(plan::manifest_of(plan, site));
 
-  const support::File lock(run.path() / "launches" / "lock", O_WRONLY | O_CREAT);
-  flock(lock.descriptor(), LOCK_EX);
+  const ManifestLock lock(run);
   results::Manifest manifest = run.read_measured_manifest("add launches to");
   const results::LibraryIdentity identity = plan::identity_of(library);
   require_same_run(manifest, std::move(experiment), identity, run);
@@ -184,6 +182,7 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
   if (manifest.cases.size() > known) run.write_manifest(manifest);
 
   const results::History history = results::read_history(run, manifest);
+  std::vector<int> positions;
   for (const plan::Batch& batch : plan.batches) {
     if (site::JobShape::of(plan.cases[batch.cases.front()].call) != shape ||
         batch.observes != observes)
@@ -192,13 +191,26 @@ results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, con
       const results::CaseHistory& past = history.cases[ids[position]];
       if (observes && past.is_settled()) continue;
       order.cases.push_back(ids[position]);
+      positions.push_back(position);
       // Launches of other libraries and settings count their own rounds, so that they pair up.
       if (!observes && !past.rounds.empty()) {
         order.round = std::max(order.round, past.rounds.rbegin()->first);
       }
     }
   }
-  if (!observes) ++order.round;
+  if (!observes) {
+    ++order.round;
+    // The plan numbers its cases by itself.
+    results::History own = history;
+    own.cases.clear();
+    for (const int id : ids) own.cases.push_back(history.cases[id]);
+    plan::refine_forecasts(plan, own);
+    order.advice = plan::advice_for(plan, own, positions);
+  }
+  if (const std::optional<site::Allocation> job = site::current_slurm_job()) {
+    order.job_id = job->id;
+    order.job_nodes = job->node_list;
+  }
   order.helpers = helpers;
   order.gpu_library = history.gpu_library;
   results::LaunchDirectory launch = run.add_launch();

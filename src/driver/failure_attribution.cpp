@@ -1,5 +1,7 @@
 #include "driver/failure_attribution.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include <collscope/error.hpp>
@@ -9,6 +11,7 @@
 #include "model/helper_ranks.hpp"
 #include "site/launch_output.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope::driver {
 namespace {
@@ -40,24 +43,36 @@ void record_failure(const EndedLaunch& launch, int id, const Ending& ending) {
                launch.directory.log().string());
 }
 
+// A process that meets `ulimit -v` reports only what it could not allocate.
+std::string hint_at_address_limit(const std::string& output) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
+      !support::glob_matches("*@(alloc|mmap)*", output, true)) {
+    return "";
+  }
+  return fmt::format("; `ulimit -v` limits each process to {}, so raise that or take fewer ranks",
+                     support::format_rough_size(static_cast<double>(limit.rlim_cur)));
+}
+
+}  // namespace
+
 // One bad combination of settings must not cost the others their allocation.
-void fail_to_start(const EndedLaunch& launch, const Ending& ending) {
+void give_up_starting(const EndedLaunch& launch, const Ending& ending) {
   const plan::Batch& batch = launch.batch;
   const auto is_measured = [&](int id) { return !launch.history.cases[id].rounds.empty(); };
-  if (batch.settings.empty() || std::ranges::any_of(batch.cases, is_measured)) {
-    throw MachineError(fmt::format("a launch did not start ({}); {}",
-                                   ending.reason.substr(0, ending.reason.find(':')),
-                                   quote_output(launch.directory)));
-  }
   const std::string output = support::read_file(launch.directory.log(), 0, 1 << 16).value_or("");
+  if ((batch.settings.empty() && !batch.has_own_variables) ||
+      std::ranges::any_of(batch.cases, is_measured)) {
+    throw MachineError(fmt::format("a launch did not start ({}){}; {}",
+                                   ending.reason.substr(0, ending.reason.find(':')),
+                                   hint_at_address_limit(output), quote_output(launch.directory)));
+  }
   const Outcome outcome{Status::error,
                         fmt::format("the library does not start with these settings: {}",
                                     fmt::join(site::telling_lines(output, 3), " "))};
   for (const int id : launch.cases) results::commit_failure(launch.directory, id, outcome);
   spdlog::warn("{}; see {}", outcome.reason, launch.directory.log().string());
 }
-
-}  // namespace
 
 LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
   const results::LaunchReader& reader = launch.reader;
@@ -77,19 +92,12 @@ LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
     }
     return LaunchOutcome::progress;
   }
-  if (launch.batch.observes && ending.kind != Kind::killed) {
-    spdlog::warn(
-        "the untimed pass failed, so {} unverified; see {}",
-        support::plural(std::ssize(launch.cases) - static_cast<Count>(done), "case") + " will stay",
-        launch.directory.log().string());
-    return LaunchOutcome::given_up;
+  if (!reader.header() && ending.kind != Kind::killed && ending.kind != Kind::hung) {
+    return LaunchOutcome::not_started;
   }
+  if (launch.batch.observes && ending.kind != Kind::killed) return LaunchOutcome::not_observed;
   if (const std::optional<int> culprit = reader.running_case(); culprit && !launch.batch.observes) {
     record_failure(launch, *culprit, ending);
-    return LaunchOutcome::progress;
-  }
-  if (!reader.header() && ending.kind != Kind::killed && ending.kind != Kind::hung) {
-    fail_to_start(launch, ending);
     return LaunchOutcome::progress;
   }
   spdlog::warn("a launch ended between cases ({}); going on in a new one", ending.reason);

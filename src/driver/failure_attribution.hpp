@@ -22,11 +22,17 @@ enum class LaunchOutcome {
   /// It committed or settled something.
   progress,
   fruitless,
-  /// An untimed pass failed, and its remaining cases stay unverified.
-  given_up,
+  /// It failed before its ranks had all met.
+  not_started,
+  /// An untimed pass failed at one of its calls.
+  not_observed,
 };
 
 /// Throws MachineError, or InputError before anything is measured, where going on is pointless.
 LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending);
+
+/// For a launch that has failed to start too often. If its settings or variables can be the cause,
+/// its cases become errors. Otherwise it throws MachineError.
+void give_up_starting(const EndedLaunch& launch, const Ending& ending);
 
 }  // namespace collscope::driver

@@ -32,7 +32,7 @@ PendingWork::Remainder PendingWork::remainder(const plan::Batch& batch,
     left.launches = std::max(left.launches, launches);
     left.case_launches += batch.observes ? 0 : launches;
     left.time_ns +=
-        static_cast<double>(launches) * plan::estimate_case_ns(batch, plan_.cases[id], method);
+        static_cast<double>(launches) * plan::estimate_case_ns(plan_, batch, id, method);
   }
   left.time_ns += static_cast<double>(left.launches) * batch.start_up_ns;
   return left;

@@ -69,7 +69,7 @@ void warn_of_doubtful_jobs(const plan::Plan& plan, const site::Site& site, const
   };
   const int gpus = config.node_shape().gpus_per_node;
   if (ranks_on_gpus > gpus && std::ranges::none_of(job.flags, asks_for_gpus) &&
-      std::ranges::none_of(config.sbatch_flags, asks_for_gpus)) {
+      std::ranges::none_of(config.submit_flags, asks_for_gpus)) {
     spdlog::warn(
         "device cases put {} on a node, and the jobs ask for {}; choose another --partition, or "
         "fewer ranks",
@@ -108,7 +108,7 @@ void check_foreign_settings(const config::Experiment& experiment, const site::Si
       continue;
     }
     try {
-      const Catalogue catalogue = site::load_library(other).catalogue;
+      const Catalogue catalogue = site::load_library(other, site.config).catalogue;
       config::check_raw_settings(experiment.settings, {&catalogue});
     } catch (const MachineError&) {
       continue;  // it does not run here, and was not asked for
@@ -135,9 +135,23 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent,
 
   if (site.config.untested) {
     spdlog::warn(
-        "site {} is written from public facts and untested there; check it with `collscope doctor` "
-        "in a small allocation",
+        "site {} is written from public facts and untested there; check it with `collscope doctor "
+        "--rehearse`",
         site.config.name);
+  }
+  for (const site::Library& library : site.libraries) {
+    const config::LauncherConfig& launcher = library.launcher.description;
+    if (!launcher.untested || site.config.untested) continue;
+    spdlog::warn(
+        "the launcher {} is described from its manual, and untested; check it with `collscope "
+        "doctor --rehearse`",
+        launcher.name);
+  }
+  if (site.is_queue && site.config.chosen_scheduler().untested && !site.config.untested) {
+    spdlog::warn(
+        "the scheduler {} is described from its manual, and untested; check it with `collscope "
+        "doctor --rehearse`",
+        site.config.scheduler);
   }
   for (const std::string& warning : plan.warnings) spdlog::warn("{}", warning);
   warn_of_shortages(plan, site);
@@ -181,11 +195,12 @@ std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
                                         const std::vector<BatchScript>& scripts,
                                         const JobOptions& job, const std::function<void()>& store) {
   for (const site::Library& library : prepared.site.libraries) library.require_launcher();
-  test_scripts(scripts);
+  const config::SchedulerConfig& scheduler = prepared.site.config.chosen_scheduler();
+  test_scripts(scripts, scheduler);
   store();
   if (scripts.empty()) return {};
   try {
-    return submit_scripts(scripts, job, prepared.run);
+    return submit_scripts(scripts, scheduler, job, prepared.run);
   } catch (const support::FullDiskError& error) {
     throw MachineError(fmt::format("{}\n`collscope resume {} --submit` then queues what is left",
                                    error.what(),

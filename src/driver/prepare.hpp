@@ -32,14 +32,15 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent,
                         const config::Experiment& experiment,
                         const std::function<plan::Plan(const site::Site&)>& plan_for);
 
-/// Throws unless every library can be launched from here, and the SLURM job has enough nodes.
+/// Throws unless every library can be launched from here, and the job has enough nodes.
 void require_capacity(const PreparedRun& prepared);
 
 /// Writes the batch scripts for the work that `history` lacks. Throws InputError.
 std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared,
                                          const results::History& history,
                                          const RunOptions& options);
-/// Has SLURM test the scripts, calls `store` to write the run's manifest, and then submits them.
+/// Has the scheduler test the scripts, calls `store` to write the run's manifest, and then submits
+/// them.
 std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
                                         const std::vector<BatchScript>& scripts,
                                         const JobOptions& job, const std::function<void()>& store);

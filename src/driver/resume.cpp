@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "driver/pending_work.hpp"
+#include "plan/forecast.hpp"
 #include "results/sample_export.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -66,7 +67,7 @@ std::set<std::string> drop_too_large(plan::Plan& plan, const site::Site& site,
 }
 
 void drop_queued(plan::Plan& plan, const site::Site& site, const results::RunDirectory& run) {
-  for (const SubmittedJob& job : jobs_of(run)) {
+  for (const SubmittedJob& job : jobs_of(run, &site.config)) {
     const auto is_its_work = [&](const plan::Batch& batch) {
       return site.nodes_for(batch.job_shape) == job.nodes;
     };
@@ -132,7 +133,8 @@ void resume_tuning(PreparedRun& prepared, const ResumeOptions& resume, const Job
   }
   if (is_tuned(prepared.run)) return;
   if (!resume.submit) return require_capacity(prepared);
-  if (job.dependency.empty() && any_active(jobs_of(prepared.run))) prepared.plan.batches.clear();
+  if (job.dependency.empty() && any_active(jobs_of(prepared.run, &prepared.site.config)))
+    prepared.plan.batches.clear();
 }
 
 }  // namespace
@@ -162,6 +164,7 @@ Resumption plan_resumption(const results::RunDirectory& run, results::Manifest m
     plan.experiment.budget_ns =
         support::at_place("--budget", [&] { return support::parse_time_ns(options.job.budget); });
   }
+  plan::refine_forecasts(plan, left.history);
   if (plan.is_adaptive) {
     resume_tuning(left.prepared, resume, options.job);
     return left;

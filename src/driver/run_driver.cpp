@@ -1,6 +1,7 @@
 #include "driver/run_driver.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <collscope/error.hpp>
 
@@ -58,32 +59,71 @@ class RunDriver {
   std::vector<int> due(const plan::Batch& batch, int round) const {
     std::vector<int> cases = pending_.lacking(batch, round);
     const std::set<int> suspects = with_suspects_ ? std::set<int>{} : pending_.suspects();
-    std::erase_if(cases, [&](int id) { return suspects.contains(id); });
+    std::erase_if(cases, [&](int id) {
+      return suspects.contains(id) || (batch.observes && unobservable_.contains(id));
+    });
     return cases;
   }
 
   void complete(plan::Batch& batch, int round) {
-    if (batch.observes && abandoned_.contains(&batch)) return;
     constexpr int most_fruitless_launches = 3;
     int fruitless = 0;
+    failed_starts_ = 0;
     for (std::vector<int> cases; !(cases = due(batch, round)).empty();) {
       throw_if_told_to_stop();
       const results::LaunchDirectory directory = run_.add_launch();
       const LaunchOutcome outcome = launch(batch, round, cases, directory);
-      if (outcome == LaunchOutcome::given_up) {
-        abandoned_.insert(&batch);
-        return;
-      }
-      fruitless = outcome == LaunchOutcome::fruitless ? fruitless + 1 : 0;
-      if (fruitless == most_fruitless_launches) {
+      if (outcome != LaunchOutcome::not_started) failed_starts_ = 0;
+      if (outcome == LaunchOutcome::progress) fruitless = 0;
+      if (outcome != LaunchOutcome::fruitless) continue;
+      if (++fruitless == most_fruitless_launches) {
         throw MachineError(fmt::format("{} launches in a row ended with nothing measured; {}",
                                        fruitless, quote_output(directory)));
       }
+      pause(batch, fruitless);
     }
+  }
+
+  // A busy controller or a node that is still clearing up the last step refuses a launch that it
+  // takes a little later. Returns false once that has become unlikely.
+  bool back_off(const plan::Batch& batch, const results::LaunchDirectory& directory) {
+    const int most_tries = batch.simulated ? 1 : site_.job ? 6 : 3;
+    if (++failed_starts_ >= most_tries) return false;
+    spdlog::warn("a launch did not start, and is tried again ({} of {}); see {}",
+                 failed_starts_ + 1, most_tries, directory.log().string());
+    pause(batch, failed_starts_);
+    return true;
+  }
+
+  // The first pause is half as long as a start, and each is twice the last.
+  void pause(const plan::Batch& batch, int failures) {
+    const double pause_ns = std::min(std::ldexp(batch.start_up_ns, failures - 2), 60e9);
+    const Clock::time_point end = Clock::now() + nanoseconds(static_cast<std::int64_t>(pause_ns));
+    while (Clock::now() < end) {
+      signals_.wait(std::chrono::milliseconds(50));
+      throw_if_told_to_stop();
+    }
+  }
+
+  // The pass goes on without the call at which it failed, unless it fails again and again.
+  void leave_unobserved(const EndedLaunch& launch) {
+    constexpr int most_failed_passes = 3;
+    const std::optional<int> culprit = launch.reader.running_case();
+    const bool gives_up = !culprit || ++failed_passes_[&launch.batch] == most_failed_passes;
+    Count lost = 0;
+    for (const int id : launch.cases) {
+      if (launch.reader.observations().contains(id)) continue;
+      if (!gives_up && plan_.cases[id].call != plan_.cases[*culprit].call) continue;
+      unobservable_.insert(id);
+      ++lost;
+    }
+    spdlog::warn("the untimed pass failed, so {} will stay unverified; see {}",
+                 support::plural(lost, "case"), launch.directory.log().string());
   }
 
   LaunchOutcome launch(plan::Batch& batch, int round, const std::vector<int>& cases,
                        const results::LaunchDirectory& directory) {
+    plan::refine_forecasts(plan_, history_);
     directory.write_order(order_for(batch, round, cases));
     progress_.start_launch(
         !plan_.purpose.empty() ? plan_.purpose + ", " + describe(batch, site_)
@@ -96,8 +136,12 @@ class RunDriver {
     const Ending ending = watch(batch, cases.size(), directory, reader);
     progress_.clear();
     if (ending.kind == Ending::Kind::without_gpu) return leave_out_gpus(ending.reason);
-    const LaunchOutcome outcome =
-        settle_launch({plan_, history_, batch, cases, directory, reader}, ending);
+    const EndedLaunch ended{plan_, history_, batch, cases, directory, reader};
+    const LaunchOutcome outcome = settle_launch(ended, ending);
+    if (outcome == LaunchOutcome::not_started && !back_off(batch, directory)) {
+      batch.observes ? leave_unobserved(ended) : give_up_starting(ended, ending);
+    }
+    if (outcome == LaunchOutcome::not_observed) leave_unobserved(ended);
     history_.add(directory);
     return outcome;
   }
@@ -117,6 +161,11 @@ class RunDriver {
                                batch.settings};
     order.gpu_library = history_.gpu_library;
     order.helpers = batch.helpers;
+    if (site_.job) {
+      order.job_id = site_.job->id;
+      order.job_nodes = site_.job->node_list;
+    }
+    if (!batch.observes) order.advice = plan::advice_for(plan_, history_, cases);
     if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
     if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
@@ -140,8 +189,8 @@ class RunDriver {
             batch.start_up_ns, static_cast<double>(nanoseconds(Clock::now() - start).count()));
       }
       for (; noted < reader.records().size(); ++noted) {
-        progress_.advance(plan::estimate_case_ns(
-            batch, plan_.cases.at(reader.records()[noted].case_id), method_));
+        progress_.advance(
+            plan::estimate_case_ns(plan_, batch, reader.records()[noted].case_id, method_));
       }
       progress_.refresh();
       // A launch that has only to exit is worth the wait, whatever the budget.
@@ -151,8 +200,13 @@ class RunDriver {
     const nanoseconds timeout(method_.timeout_ns);
     const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.job_shape) / 2);
     const nanoseconds exit(static_cast<std::int64_t>(1e9 + 2 * batch.start_up_ns));
+    // Up to two calls lie between signs of life, and the forecast may be half the real time.
+    const auto allowance = [&](int id) {
+      return nanoseconds(static_cast<std::int64_t>(std::min(4 * plan_.forecast_ns.at(id), 1e17)));
+    };
     return watch_launch(plan::launch_command(site_, batch, directory), directory, reader,
-                        {std::max(timeout, start_up), timeout, cases, exit}, signals_, look);
+                        {std::max(timeout, start_up), timeout, cases, exit, allowance}, signals_,
+                        look);
   }
 
   PendingWork::Remainder remainder(const Method& method) const {
@@ -190,8 +244,10 @@ class RunDriver {
   Clock::time_point start_ = Clock::now();
   bool with_suspects_ = false;
   std::optional<std::string> missing_gpu_;
-  // Untimed passes that failed, and are not tried again.
-  std::set<const plan::Batch*> abandoned_;
+  // Of the batch in hand, in a row.
+  int failed_starts_ = 0;
+  std::map<const plan::Batch*, int> failed_passes_;
+  std::set<int> unobservable_;
 };
 
 }  // namespace

@@ -46,8 +46,8 @@ Ending diagnose(const results::LaunchDirectory& launch, int status) {
 }  // namespace
 
 Ending watch_launch(const host::Command& command, const results::LaunchDirectory& launch,
-                    results::LaunchReader& reader, Timeouts timeouts, host::StopSignals& signals,
-                    const std::function<void()>& look) {
+                    results::LaunchReader& reader, const Timeouts& timeouts,
+                    host::StopSignals& signals, const std::function<void()>& look) {
   using Clock = std::chrono::steady_clock;
   // Rare enough not to disturb ranks that have every core.
   constexpr std::chrono::milliseconds look_interval{250};
@@ -58,10 +58,12 @@ Ending watch_launch(const host::Command& command, const results::LaunchDirectory
     if (reader.read_more()) sign_of_life = Clock::now();
     look();
     if (status) return diagnose(launch, *status);
+    const std::optional<int> running = reader.running_case();
+    const std::chrono::nanoseconds progress =
+        timeouts.progress + (running ? timeouts.allowance(*running) : std::chrono::nanoseconds{});
     const std::chrono::nanoseconds allowed = !reader.header() ? timeouts.start_up
-                                             : reader.cases_done() < timeouts.cases
-                                                 ? timeouts.progress
-                                                 : timeouts.exit;
+                                             : reader.cases_done() < timeouts.cases ? progress
+                                                                                    : timeouts.exit;
     if (Clock::now() - sign_of_life <= allowed) continue;
     process.terminate();
     reader.read_more();

@@ -32,13 +32,15 @@ struct Timeouts {
   /// After this many cases, until it has ended. Some libraries hang in MPI_Finalize.
   std::size_t cases;
   std::chrono::nanoseconds exit;
+  /// What a case is given beyond `progress`, since its calls are expected to take that long.
+  std::function<std::chrono::nanoseconds(int id)> allowance;
 };
 
 /// `reader` follows the launch's index, and `look` is called after each look at it. If that throws,
 /// the launch is ended. No process is left either way.
 Ending watch_launch(const host::Command& command, const results::LaunchDirectory& launch,
-                    results::LaunchReader& reader, Timeouts timeouts, host::StopSignals& signals,
-                    const std::function<void()>& look);
+                    results::LaunchReader& reader, const Timeouts& timeouts,
+                    host::StopSignals& signals, const std::function<void()>& look);
 
 /// The start of what the launch printed, for a message.
 std::string quote_output(const results::LaunchDirectory& launch);

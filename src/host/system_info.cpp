@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "host/environment.hpp"
 #include "host/kernel_file.hpp"
 #include "support/text.hpp"
 
@@ -77,6 +78,16 @@ std::string utc_now(const char* format) {
   std::array<char, 64> text{};
   std::strftime(text.data(), text.size(), format, gmtime_r(&now, &parts));
   return text.data();
+}
+
+std::string switch_path_of(const std::string& host, const fs::path& root) {
+  // Without a topology plug-in, SLURM gives only the host's name.
+  std::string path = environment_variable("SLURM_TOPOLOGY_ADDR").value_or("");
+  if (path.find('.') != std::string::npos) return path;
+  // x1402c3s5b0n1: the cabinet, chassis, slot, board and node.
+  const std::string xname = support::read_file(root / "etc/cray/xname").value_or("");
+  if (!support::glob_matches("x+([0-9])c[0-9]*", xname, true)) return path;
+  return "top." + xname.substr(0, xname.find('c')) + "." + host.substr(0, host.find('.'));
 }
 
 }  // namespace collscope::host

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "support/files.hpp"
+
 namespace collscope::host {
 
 struct SystemInfo {
@@ -22,5 +24,9 @@ std::int64_t free_memory_bytes();
 
 /// The present in UTC, in a format of strftime(3).
 std::string utc_now(const char* format = "%Y-%m-%dT%H:%M:%SZ");
+
+/// `top.s0.n1`, from SLURM or else from the cabinet in an HPE Cray node's `xname`, which is its
+/// dragonfly group. Empty if neither says. `root` holds /etc.
+std::string switch_path_of(const std::string& host, const fs::path& root = "/");
 
 }  // namespace collscope::host

@@ -22,6 +22,8 @@ constexpr std::int64_t timed_per_warm_up = 10;
 // A call this long refills the caches early on, and loses little by finding them cold.
 constexpr std::int64_t self_warming_call_ns = 5'000'000;
 
+constexpr double long_call_ns = 200'000;
+
 // Stands in on the ranks of a group that sits a call out.
 class Idle final : public Prepared {
  public:
@@ -121,15 +123,24 @@ void CandidateRun::time_overlap() {
 
 void CandidateRun::check_before_timing() {
   const Engagement engaged = engage();
-  const CheckedCall result =
-      check_first_calls(team(), *prepared_, *setup_->workspace, setup_->next_seed());
+  const CheckedCall result = (needs_late_ranks() ? check_first_calls : check_one_call)(
+      team(), *prepared_, *setup_->workspace, setup_->next_seed());
   outcome_.first_call_ns = result.time_ns;
   if (result.status != Status::ok) {
     commit(result.status, "before timing: " + result.reason);
   }
 }
 
+// The calls with late ranks expose an algorithm that returns too early, which it would do in any
+// launch. Where they are a large part of a case's time, its first launch makes them for all.
+bool CandidateRun::needs_late_ranks() const {
+  return !candidate_.advice.is_checked || method().is_batched() ||
+         candidate_.advice.forecast_ns < long_call_ns ||
+         setup_->call.collective == Collective::barrier;
+}
+
 void CandidateRun::check_after_timing() {
+  if (!needs_late_ranks()) return;
   const Engagement engaged = engage();
   const int batch = method().calls_per_sample();
   const CheckedCall result =
@@ -226,8 +237,10 @@ void CandidateRun::warm_up() {
 }
 
 bool CandidateRun::time_next_block() {
-  const std::int64_t timed = stats::next_block_samples(
-      {method().precision, method().time_per_case_ns, method().iterations}, sampling_);
+  const std::int64_t timed =
+      stats::next_block_samples({std::max(method().precision, candidate_.advice.precision),
+                                 method().time_per_case_ns, method().iterations},
+                                sampling_);
   if (timed == 0) return false;
   take_block(warms_itself() ? 0 : 1 + timed / timed_per_warm_up, timed);
   if (is_running()) count_latest_block();

@@ -54,6 +54,7 @@ class CandidateRun {
   Engagement engage();
   Refusal memory_shortage(Count scratch_bytes) const;
   CallCheck new_check();
+  bool needs_late_ranks() const;
   bool warms_itself() const;
   void take_block(std::int64_t warm_up, std::int64_t timed);
   void count_latest_block();

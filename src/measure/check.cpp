@@ -80,6 +80,11 @@ CheckedCall check_series(Team& team, Prepared& prepared, const Workspace& worksp
 
 }  // namespace
 
+CheckedCall check_one_call(Team& team, Prepared& prepared, const Workspace& workspace,
+                           std::uint64_t seed) {
+  return check_call(team, prepared, workspace, seed, LateRanks::none);
+}
+
 // The second call has the inputs of the first, which catches one that skips a repeated request.
 CheckedCall check_first_calls(Team& team, Prepared& prepared, const Workspace& workspace,
                               std::uint64_t seed) {

@@ -32,4 +32,8 @@ struct BatchedCalls {
 CheckedCall check_last_calls(Team& team, Prepared& prepared, const Workspace& workspace,
                              std::uint64_t seed, BatchedCalls batched);
 
+/// Makes one call, and looks at all of its result, its input and the guards. Collective.
+CheckedCall check_one_call(Team& team, Prepared& prepared, const Workspace& workspace,
+                           std::uint64_t seed);
+
 }  // namespace collscope::measure

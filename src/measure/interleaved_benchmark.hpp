@@ -15,6 +15,7 @@ struct Candidate {
   int case_id;
   std::string name;
   Implementation* implementation;
+  CaseAdvice advice{};
 };
 
 /// Receives the progress and the results of a benchmark, on every rank.

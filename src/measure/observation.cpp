@@ -7,8 +7,10 @@
 #include <fmt/ranges.h>
 
 #include "measure/sampler.hpp"
-#include "measure/workspace.hpp"
+#include "measure/sum_order.hpp"
+#include "model/algorithm_id.hpp"
 #include "model/algorithm_name.hpp"
+#include "support/random.hpp"
 
 namespace collscope::measure {
 namespace {
@@ -37,16 +39,35 @@ bool fell_back_to_substitute(const Fingerprint& fingerprint,
 
 struct Reading {
   Fingerprint::Verdict verdict = Fingerprint::Verdict::none;
-  bool has_traffic = false;
+  /// The call was seen to send messages, or to add in some order.
+  bool is_seen = false;
   std::uint64_t digest = 0;
   std::optional<std::vector<Flow>> sent{};
+  std::vector<SumProbe> sums{};
+  std::string fingerprint{};
 };
+
+// An algorithm is taken to have run if the sums follow its order. If they follow only another's,
+// the library has fallen back.
+Observation identify_by_order(const FingerprintTarget& subject, const std::vector<SumProbe>& sums,
+                              const Call& call) {
+  std::vector<std::string> names;
+  bool is_known = false;
+  for (const auto& [name, order] : subject.known_orders) {
+    is_known = is_known || name == subject.name;
+    if (!follows(order, sums, call)) continue;
+    names.insert(name == subject.name ? names.begin() : names.end(), name);
+  }
+  if (!is_known || names.empty()) return {};
+  return {fmt::format("{}", fmt::join(names, "|")), names.front() != subject.name};
+}
 
 class Fingerprinter {
  public:
   Fingerprinter(const FingerprintContext& context, const Call& call)
       : team_(context.team),
         meter_(context.meter),
+        heartbeat_(context.heartbeat),
         call_(call),
         workspace_(call, call.split.seat_of(team_.rank(), call.ranks).rank, 0, context.space) {}
 
@@ -59,13 +80,18 @@ class Fingerprinter {
       reading.verdict =
           digest_of(*target.strict) ? Fingerprint::Verdict::applied : Fingerprint::Verdict::refused;
     }
-    if (meter_ == nullptr) return reading;
     // Hierarchical components make their communicators during the first call.
-    if (target.name == default_algorithm) digest_of(*target.implementation);
-    reading.digest = digest_of(*target.implementation).value_or(0);
-    reading.has_traffic = team_.any(reading.digest != 0);
-    reading.sent = meter_->flows(call_);
-    if (team_.any(!reading.sent) || !reading.has_traffic) reading.sent.reset();
+    if (target.name == default_algorithm || abilities_of(target.name).is_component) {
+      digest_of(*target.implementation);
+    }
+    const std::optional<std::uint64_t> digest = digest_of(*target.implementation);
+    if (!digest) return reading;
+    reading.fingerprint = unseen_fingerprint;
+    if (meter_ != nullptr) {
+      read_traffic(*digest, reading);
+    } else if (shows_sum_order(call_)) {
+      read_sums(*target.implementation, reading);
+    }
     return reading;
   }
 
@@ -75,7 +101,7 @@ class Fingerprinter {
     std::vector<std::int64_t> differs;
     for (const FingerprintTarget& reference : references) {
       const Reading& other = read(reference);
-      differs.push_back(own.has_traffic && other.has_traffic && own.digest == other.digest ? 0 : 1);
+      differs.push_back(own.is_seen && other.is_seen && own.digest == other.digest ? 0 : 1);
     }
     team_.max(differs);
     Fingerprint fingerprint{target.name, target.substitute, own.verdict};
@@ -86,8 +112,33 @@ class Fingerprinter {
   }
 
  private:
+  void read_traffic(std::uint64_t digest, Reading& reading) {
+    reading.digest = digest;
+    reading.is_seen = team_.any(digest != 0);
+    if (!reading.is_seen) return;
+    reading.sent = meter_->flows(call_);
+    if (team_.any(!reading.sent)) reading.sent.reset();
+    // Forty bits from each rank add up without overflow.
+    auto sum =
+        static_cast<std::int64_t>(support::mix(meter_->lasting_digest(), team_.rank()) >> 24U);
+    team_.sum({&sum, 1});
+    reading.fingerprint = fmt::format("traffic {:x}", sum);
+  }
+
+  void read_sums(Implementation& implementation, Reading& reading) {
+    reading.sums = probe_sum_order(team_, workspace_, [&] { digest_of(implementation); });
+    for (const SumProbe& probe : reading.sums) {
+      for (const std::int64_t ranks : probe.subtree_ranks) {
+        reading.digest = support::mix(reading.digest, ranks);
+      }
+    }
+    reading.is_seen = true;
+    reading.fingerprint = fmt::format("sums {:x}", reading.digest);
+  }
+
   // Returns nothing if the call failed on any rank.
   std::optional<std::uint64_t> digest_of(Implementation& implementation) {
+    heartbeat_();
     std::optional<std::uint64_t> digest;
     try {
       const std::unique_ptr<Prepared> prepared = implementation.prepare(call_);
@@ -103,6 +154,7 @@ class Fingerprinter {
 
   Team& team_;
   TrafficMeter* meter_;
+  std::function<void()> heartbeat_;
   Call call_;
   Workspace workspace_;
   std::map<const Implementation*, Reading> readings_;
@@ -151,13 +203,23 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
   std::vector<Observation> observations;
   for (const FingerprintTarget& subject : subjects) {
     Observation seen = identify_algorithm(fingerprinter.fingerprint(subject, references), known);
+    const Reading& reading = fingerprinter.read(subject);
     // Traffic that no algorithm makes without the parameters shows that they took effect.
     const bool has_parameters = subject.name != without_parameters(subject.name);
-    if (seen.algorithm.empty() && has_parameters && subject.substitute.empty() &&
-        fingerprinter.read(subject).has_traffic) {
+    if (seen.algorithm.empty() && has_parameters && subject.substitute.empty() && reading.is_seen) {
       seen.algorithm = subject.name;
     }
-    seen.sent = fingerprinter.read(subject).sent;
+    // A component that declines a call leaves it to one of the references. So it has run if it is
+    // like none of them, even if it sends no message where they do.
+    const bool can_tell = std::ranges::any_of(
+        references, [&](const FingerprintTarget& it) { return fingerprinter.read(it).is_seen; });
+    if (abilities_of(subject.name).is_component && can_tell && !reading.fingerprint.empty() &&
+        !seen.algorithm.starts_with(subject.name)) {
+      seen.algorithm = subject.name + (seen.algorithm.empty() ? "" : "|" + seen.algorithm);
+    }
+    if (!subject.known_orders.empty()) seen = identify_by_order(subject, reading.sums, call);
+    seen.sent = reading.sent;
+    seen.fingerprint = reading.fingerprint;
     observations.push_back(std::move(seen));
   }
   return observations;

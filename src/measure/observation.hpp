@@ -2,12 +2,16 @@
 //
 // Every algorithm that the library can be forced to use makes the call once, and each rank digests
 // what it sent. A case is named after the algorithms whose digests equal its own on all ranks.
+// Where no traffic can be seen, the order of a reduction's additions takes its place.
 #pragma once
+
+#include <functional>
 
 #include <collscope/implementation.hpp>
 
 #include "measure/memory_space.hpp"
 #include "measure/team.hpp"
+#include "model/catalogue.hpp"
 #include "model/outcome.hpp"
 
 namespace collscope::measure {
@@ -19,6 +23,8 @@ class TrafficMeter {
   virtual void start() = 0;
   /// A digest of the peers and sizes since `start`; 0 if nothing was sent.
   virtual std::uint64_t stop() = 0;
+  /// A digest of the same messages that another launch would give too.
+  virtual std::uint64_t lasting_digest() const = 0;
   /// What was sent up to `stop`, in the order of the peers; nothing if they cannot be told.
   virtual std::optional<std::vector<Flow>> flows(const Call& call) const = 0;
   /// Collective, before `flows`.
@@ -34,6 +40,9 @@ struct FingerprintTarget {
   /// What the library's source says runs instead for this call. It is believed only where the
   /// traffic agrees.
   std::string substitute{};
+  /// For an algorithm that is forced for a whole launch, and so has no references beside it: the
+  /// library's algorithms whose orders of addition are known.
+  std::vector<std::pair<std::string, SumOrder>> known_orders{};
 };
 
 /// What one call of a target showed. It is the same on every rank.
@@ -59,6 +68,10 @@ struct FingerprintContext {
   /// This rank's share of the free memory in `space`.
   Count memory_bytes;
   MemorySpace& space;
+  /// Whether an algorithm that is not a subject may make the call, for comparison.
+  std::function<bool(const Case&)> may_compare = [](const Case&) { return true; };
+  /// Called before each call, as a sign of life.
+  std::function<void()> heartbeat = [] {};
 };
 
 /// One observation for each subject. Collective.

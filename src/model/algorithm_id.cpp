@@ -41,6 +41,21 @@ const Abilities* find_abilities(const std::vector<Abilities>& table, std::string
   return found == table.end() ? &none : &*found;
 }
 
+// The preload library frees its communicators at different times on different ranks. That is safe
+// with the first three, while the others' libraries may wait for their peers.
+const Abilities* component_abilities(std::string_view name) {
+  const auto component = [](bool can_be_preloaded) {
+    Abilities abilities = *find_abilities(all_families(), "mpi");
+    abilities.is_component = true;
+    abilities.can_be_preloaded = can_be_preloaded;
+    return abilities;
+  };
+  static const Abilities preloaded = component(true);
+  static const Abilities other = component(false);
+  if (name == "sm" || name == "han" || name == "adapt") return &preloaded;
+  return name == "hcoll" || name == "ucc" || name == "xhc" || name == "acoll" ? &other : nullptr;
+}
+
 struct NameParts {
   std::string_view family, name, executor, parameters;
   const Abilities* abilities;
@@ -62,6 +77,8 @@ NameParts split_name(std::string_view text) {
     name = name.substr(0, at);
     parts.abilities = find_abilities(all_executors(), parts.executor);
   }
+  const Abilities* component = parts.family == "mpi" ? component_abilities(name) : nullptr;
+  if (component != nullptr) parts.abilities = component;
   return parts;
 }
 

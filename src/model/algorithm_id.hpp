@@ -21,6 +21,8 @@ struct Abilities {
   bool has_schedules = false;
   /// It is a library's own algorithm, which the library is forced to take.
   bool is_forced = false;
+  /// It is one of Open MPI's collective components, and not one of `tuned`'s algorithms.
+  bool is_component = false;
   bool can_be_preloaded = false;
   /// It has the nonblocking and persistent modes.
   bool has_split_form = false;

@@ -28,6 +28,8 @@ struct RankProfile {
   /// One call of median length, whose stages follow each other from `timeline_start_ns` on.
   std::vector<Stage> timeline{};
   double timeline_start_ns = 0;
+  /// It differs from the position among a profile's ranks where those are a sample.
+  int rank = 0;
 };
 
 /// From a ping-pong between two ranks.
@@ -47,7 +49,8 @@ struct CallProfile {
   double traced_ns = 0;
   double clock_error_ns = 0;
   Links links{};
-  /// Until it is gathered, only a rank's own.
+  /// In ascending order: all, or a sample of a large launch. Until it is gathered, only a rank's
+  /// own.
   std::vector<RankProfile> ranks{};
 };
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,29 @@ inline const char* name_of(LibraryFamily family) {
   return family_names.at(static_cast<std::size_t>(family));
 }
 
+/// Set in an untimed launch that is too large for each rank's messages to be counted by peer.
+inline constexpr const char* large_launch_variable = "COLLSCOPE_LARGE_LAUNCH";
+
+/// The tree along which an algorithm adds up the ranks' values of one element.
+enum class SumOrder {
+  unknown,
+  /// The first ranks pair up until a power of two is left, and then the distance doubles.
+  butterfly,
+  /// The distance doubles, counted from the root.
+  binomial,
+  /// Each rank adds to the sum of those before it, from any rank on and in either direction.
+  chain,
+};
+
+/// Whether the last bits of a call's result can show the order of its additions.
+bool shows_sum_order(const Call& call);
+/// Whether an untimed launch has any means to tell what a library of this family runs for a call.
+bool can_observe(LibraryFamily family, const Call& call);
+
 struct Catalogue {
   struct Entry {
+    enum class Nodes { any, one, several };
+
     Collective collective;
     /// The full name: `default`, `mpi/ring`.
     std::string name;
@@ -41,6 +63,27 @@ struct Catalogue {
     bool only_by_name = false;
     /// Why no machine can run it. Such an entry is there so that whoever names it is told why.
     std::string refusal{};
+
+    /// The rest is for the `mpi/` family. One name can stand for an algorithm of both modes.
+    bool is_blocking = true;
+    bool is_nonblocking = false;
+    std::vector<std::string> nonblocking_environment{};
+    /// With `several`, some node must also have more than one rank.
+    Nodes nodes = Nodes::any;
+    int least_ranks = 1;
+    /// It is a component that takes calls before the library looks at its rules.
+    bool outranks_rules = false;
+    /// Entries of different collectives that have the same group can be forced in one launch,
+    /// unless one is among the other's `building_blocks`. Empty for one that shares no launch.
+    std::string launch_group{};
+    std::vector<Collective> building_blocks{};
+    SumOrder sum_order = SumOrder::unknown;
+
+    const std::vector<std::string>& environment_for(Mode mode) const {
+      return mode == Mode::nonblocking && is_nonblocking ? nonblocking_environment : environment;
+    }
+    /// Why an `mpi/` algorithm cannot be forced for a call whose ranks lie on so many nodes.
+    std::optional<std::string> refuses(const Call& call, int call_nodes) const;
   };
 
   /// With its version: `Open MPI 4.1.4`.
@@ -65,9 +108,8 @@ struct Catalogue {
   std::string selection_tree;
 
   bool is_simulated() const { return family == LibraryFamily::simgrid; }
-  bool can_be_observed() const {
-    return family == LibraryFamily::openmpi || family == LibraryFamily::mpich;
-  }
+  /// Adds an algorithm of the nonblocking form, to the blocking one of that name if there is one.
+  void add_nonblocking(Entry entry);
   /// By a name with or without parameters; null if there is none.
   const Entry* find(Collective collective, std::string_view name) const;
   /// Whether a setting can differ between the cases of one launch.

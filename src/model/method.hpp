@@ -22,6 +22,20 @@ inline const char* name_of(Sync sync) {
 /// A batch is as long as nccl-tests' default.
 inline constexpr int calls_in_batch = 20;
 
+/// What the run so far says about one case of a launch.
+struct CaseAdvice {
+  /// Of one call; 0 if there is none.
+  double forecast_ns = 0;
+  /// The least time that any algorithm has shown for the same call; 0 if none has one.
+  double best_ns = 0;
+  /// A wildcard chose it and it has no time yet, so it is skipped if it proves hopeless.
+  bool may_skip = false;
+  /// It has passed all checks in an earlier launch.
+  bool is_checked = false;
+  /// Replaces the method's if it is larger.
+  double precision = 0;
+};
+
 struct Method {
   int launches = 6;
   Sync sync = Sync::barrier;
@@ -34,6 +48,8 @@ struct Method {
 
   /// Whether an untimed launch finds out which algorithms the library runs.
   bool observe = true;
+  /// The most ranks at which that launch counts messages by peer, which connects every pair.
+  int traffic_ranks = 512;
   /// The buffers are taken out of the caches before each sample.
   bool cold = false;
   /// Whether a further pass times the parts of each call.

@@ -32,6 +32,8 @@ struct SampleBlock {
   std::int64_t timed = 0;
 };
 
+inline constexpr const char* unseen_fingerprint = "unseen";
+
 /// What the untimed pass saw of a case.
 struct Observation {
   /// By full name; `a|b` where they cannot be told apart; empty where unverified.
@@ -40,6 +42,10 @@ struct Observation {
   bool fell_back = false;
   /// What this rank sent, where that could be seen on all. Only the runner has it.
   std::optional<std::vector<Flow>> sent{};
+  /// A digest of all ranks' messages or else of the order of their sums, which can be compared
+  /// between launches. It is `unseen_fingerprint` if the call showed neither, and empty if the call
+  /// failed or was not made.
+  std::string fingerprint{};
 };
 
 /// The medians of one launch.

@@ -145,6 +145,8 @@ struct PlannedAlgorithm {
   Selected selected;
   const site::Library& library;
   std::string lack{};
+  /// Null unless it is one of the `mpi/` family.
+  const Catalogue::Entry* entry = nullptr;
 };
 
 // Wildcards take what each library has. A name given in full is owed a row in every library.
@@ -176,7 +178,10 @@ std::vector<PlannedAlgorithm> planned_algorithms(const config::Experiment& e,
           std::ranges::none_of(e.algorithms, names_family))
         continue;
       const std::string lack = lack_of(it, library.catalogue);
-      if (lack.empty() || it.is_named) planned.push_back({it, library, lack});
+      const bool is_librarys = AlgorithmId(it.name).family == "mpi";
+      if (lack.empty() || it.is_named)
+        planned.push_back({it, library, lack,
+                           is_librarys ? library.catalogue.find(it.collective, it.name) : nullptr});
     }
   }
   return planned;
@@ -204,7 +209,8 @@ std::vector<site::JobShape> job_shapes_of(const config::Experiment& e, int defau
 }
 
 Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobShape>& shapes,
-                       const std::vector<site::Library>& libraries) {
+                       const site::Site& site) {
+  const std::vector<site::Library>& libraries = site.libraries;
   const std::vector<PlannedAlgorithm> planned =
       support::at_place(e.place_of("algorithms"), [&] { return planned_algorithms(e, libraries); });
   const std::vector<Settings> combinations = support::at_place(e.place_of("settings"), [&] {
@@ -247,8 +253,9 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
     expansion.warnings.emplace_back("strides apply only to collectives that do not reduce");
   }
   const auto add_cases = [&](const Call& call) {
+    const int nodes = site.nodes_for(site::JobShape::of(call));
     for (const Settings& settings : combinations) {
-      for (const auto& [it, library, lack] : planned) {
+      for (const auto& [it, library, lack, entry] : planned) {
         if (it.collective != call.collective) continue;
         if (exchange::is_msccl_file(it.file) &&
             exchange::load_msccl(it.file).program.value().ranks != call.ranks)
@@ -257,6 +264,7 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
         const Case which{call, it.name, it.file, library.name, settings};
         const bool is_simulated = library.catalogue.is_simulated();
         Refusal reason = refuse_circumstances(which, is_simulated, e.method.sync);
+        if (!reason && entry != nullptr) reason = entry->refuses(call, nodes);
         if (reason && !it.is_named) continue;
         if (!lack.empty()) reason = lack;
         if (call.memory == Memory::device && is_simulated) reason = "a simulation has no GPUs";

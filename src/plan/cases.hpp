@@ -23,8 +23,7 @@ struct Expansion {
 
 /// Throws InputError.
 Expansion expand_cases(const config::Experiment& experiment,
-                       const std::vector<site::JobShape>& shapes,
-                       const std::vector<site::Library>& libraries);
+                       const std::vector<site::JobShape>& shapes, const site::Site& site);
 
 /// The elements of the whole vector for a size: rounded down to whole elements and, where blocks
 /// must be equal, to whole blocks; but never down to nothing.

@@ -11,6 +11,7 @@
 #include "host/system_info.hpp"
 #include "model/algorithm_id.hpp"
 #include "plan/forecast.hpp"
+#include "plan/shared_launches.hpp"
 #include "support/random.hpp"
 #include "support/text_file.hpp"
 #include "support/units.hpp"
@@ -28,11 +29,17 @@ class Packer {
 
   void pack() {
     for (int id = 0; id < std::ssize(plan_.cases); ++id) {
+      const Case& which = plan_.cases[id];
+      const Catalogue::Entry* entry = plan_.skipped.contains(id) ? nullptr : entry_of(which);
+      if (entry != nullptr) shared_[which.library].add(*entry, which.call.mode);
+    }
+    for (int id = 0; id < std::ssize(plan_.cases); ++id) {
       if (!plan_.skipped.contains(id)) place(id);
     }
 
     std::ranges::for_each(plan_.batches, [&](Batch& it) { size_symmetric_heap(it); });
     plan_.batches.insert(plan_.batches.end(), observing_.begin(), observing_.end());
+    model_forecasts(plan_, site_);
   }
 
  private:
@@ -43,6 +50,31 @@ class Packer {
           config::resolve_settings(which.settings, site_.library(which.library).catalogue, nodes);
     }
     return entry->second;
+  }
+
+  // Null unless the algorithm may need variables of its own.
+  const Catalogue::Entry* entry_of(const Case& which) const {
+    const Abilities& abilities = abilities_of(which.algorithm);
+    if ((!abilities.is_forced || abilities.needs_device) && !abilities.needs_own_launch)
+      return nullptr;
+    return site_.library(which.library).catalogue.find(which.call.collective, which.algorithm);
+  }
+
+  // The untimed pass has the variables of the timed launch, and those that let it see.
+  void place_in_untimed_pass(int id, Batch prototype) {
+    const Case& which = plan_.cases[id];
+    const Catalogue& catalogue = site_.library(which.library).catalogue;
+    prototype.job_shape = site::JobShape::of(which.call);
+    prototype.helpers = {};
+    prototype.observes = true;
+    const auto add = std::back_inserter(prototype.forcing);
+    std::ranges::copy(catalogue.forcing_environment, add);
+    if (prototype.job_shape.ranks > plan_.experiment.method.traffic_ranks) {
+      prototype.forcing.push_back(fmt::format("{}=1", large_launch_variable));
+    } else {
+      std::ranges::copy(catalogue.observing_environment, add);
+    }
+    batch_like(prototype, false, observing_).cases.push_back(id);
   }
 
   void size_symmetric_heap(Batch& batch) const {
@@ -86,11 +118,11 @@ class Packer {
     const bool is_forced = abilities.is_forced && !abilities.needs_device;
     const bool needs_forcing = is_forced || !settings.of_case.empty();
     const bool is_apart = !catalogue.forcing_changes_default.empty();
-    const Catalogue::Entry* entry = is_forced || abilities.needs_own_launch
-                                        ? catalogue.find(which.call.collective, which.algorithm)
-                                        : nullptr;
-    Batch prototype{*whole, which.library, settings.of_launch,
-                    entry != nullptr ? entry->environment : std::vector<std::string>{}};
+    Batch prototype{*whole, which.library, settings.of_launch};
+    if (const Catalogue::Entry* entry = entry_of(which)) {
+      prototype.forcing = shared_[which.library].environment_of(*entry, which.call.mode);
+      prototype.has_own_variables = is_forced && !prototype.forcing.empty();
+    }
     prototype.memory = which.call.memory;
     prototype.helpers = helpers;
     prototype.simulated = catalogue.is_simulated();
@@ -104,18 +136,12 @@ class Packer {
     }
 
     // The untimed pass needs forcing, so it cannot see a default that forcing changes.
-    const bool is_observable = abilities.observed == Abilities::Observed::by_log ||
-                               (abilities.observed == Abilities::Observed::by_traffic &&
-                                catalogue.can_be_observed() && (is_forced || !is_apart));
-    if (is_observable && plan_.experiment.method.observe && which.call.ranks > 1 &&
-        which.call.mode == Mode::blocking && !is_one_sided(which.call.collective)) {
-      prototype.job_shape = job_shape;
-      prototype.helpers = {};
-      prototype.forcing = catalogue.forcing_environment;
-      std::ranges::copy(catalogue.observing_environment, std::back_inserter(prototype.forcing));
-      prototype.observes = true;
-      batch_like(prototype, false, observing_).cases.push_back(id);
-    }
+    const bool is_observable = abilities.observed == Abilities::Observed::by_log
+                                   ? which.call.ranks > 1 && which.call.mode == Mode::blocking
+                                   : abilities.observed == Abilities::Observed::by_traffic &&
+                                         can_observe(catalogue.family, which.call) &&
+                                         (is_forced || !is_apart);
+    if (is_observable && plan_.experiment.method.observe) place_in_untimed_pass(id, prototype);
   }
 
   Batch& batch_like(const Batch& prototype, bool apart, std::vector<Batch>& batches) {
@@ -133,6 +159,7 @@ class Packer {
   Plan& plan_;
   const site::Site& site_;
   std::vector<Batch> observing_;
+  std::map<std::string, SharedLaunches> shared_;
   std::map<std::tuple<std::string, Settings, bool>, config::ResolvedSettings> resolved_;
   std::map<std::tuple<site::JobShape, std::string, std::vector<AppliedSetting>,
                       std::vector<std::string>, Memory, bool, bool, HelperRanks>,
@@ -144,7 +171,7 @@ class Packer {
 
 Plan make_plan(config::Experiment experiment, const std::vector<site::JobShape>& job_shapes,
                const site::Site& site) {
-  Expansion expansion = expand_cases(experiment, job_shapes, site.libraries);
+  Expansion expansion = expand_cases(experiment, job_shapes, site);
   return make_plan(std::move(experiment), std::move(expansion), site);
 }
 

@@ -1,6 +1,8 @@
 // Packs the cases of an experiment into as few launches as their settings allow.
 #pragma once
 
+#include <set>
+
 #include "model/helper_ranks.hpp"
 #include "plan/cases.hpp"
 #include "results/run_directory.hpp"
@@ -28,6 +30,8 @@ struct Batch {
   HelperRanks helpers{};
   /// It times candidates for a tuning, which pay for the preload library's vote on each call.
   bool votes = false;
+  /// Its algorithms need variables of their own, which the library might not start with.
+  bool has_own_variables = false;
 
   /// What it takes of the real machine.
   site::JobShape footprint() const { return simulated ? site::JobShape{1} : job_shape; }
@@ -51,6 +55,12 @@ struct Plan {
   std::string purpose{};
   /// By id, for the cases that get more launches than the experiment asks for.
   std::map<int, int> raised_launches{};
+
+  /// One call of each case: by the model, and as the run's measurements correct that.
+  std::vector<double> modelled_ns{};
+  std::vector<double> forecast_ns{};
+  /// The cases that the first round will probably skip, and that the estimates leave out.
+  std::set<int> likely_hopeless{};
 
   int launches_of(const Batch& batch) const {
     return batch.observes || batch.simulated || only_round ? 1 : experiment.method.launches;

@@ -76,6 +76,24 @@ void check_ucx_warnings(const std::string& output, const AppliedSetting& setting
   }
 }
 
+// Intel MPI says so, and goes on with its defaults.
+void check_intel_warnings(const std::string& output, const AppliedSetting& setting) {
+  for (const auto& [name, value] : setting.variables) {
+    if (!name.starts_with("I_MPI_")) continue;
+    for (const std::string& line : support::split(output, '\n')) {
+      const bool is_about_it = line.find(name.substr(name.rfind('_') + 1) + "=") != line.npos ||
+                               line.find(name) != line.npos ||
+                               line.find(" " + value + " ") != line.npos;
+      if (is_about_it &&
+          support::glob_matches("*MPI startup():*@(ncorrect|unknown|not supported|nvalid)*", line,
+                                true)) {
+        throw InputError(
+            fmt::format("settings: {}={}: {}; see `impi_info -v {}`", name, value, line, name));
+      }
+    }
+  }
+}
+
 void check_settings(const site::Site& site, const site::Library& library,
                     const std::vector<AppliedSetting>& settings) {
   const std::vector<std::string> environment = config::environment_of(settings);
@@ -94,6 +112,7 @@ void check_settings(const site::Site& site, const site::Library& library,
     if (can_launch(site, library)) {
       check_ucx_warnings(answer.output + answer.errors, setting, *probe);
     }
+    check_intel_warnings(answer.output + answer.errors, setting);
     for (const auto& [name, value] : setting.variables) {
       const ReadBack& read = probe->read_back.at(name);
       if (read.state == ReadBack::State::rejected) {

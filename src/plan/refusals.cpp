@@ -18,8 +18,9 @@ Refusal refuse_mode(const Case& which) {
     return "it overlaps its gets by itself, and has no other mode";
   if (is_one_sided(call.collective) && call.mode == Mode::persistent)
     return "one-sided operations have no persistent form";
-  if (abilities.is_forced) return "the library's algorithms can be forced only for blocking calls";
-  const bool has_it = abilities.has_split_form || is_one_sided(call.collective);
+  // The catalogue says which modes each of the library's algorithms has.
+  const bool has_it =
+      abilities.has_split_form || abilities.is_forced || is_one_sided(call.collective);
   return has_it ? Refusal{} : fmt::format("it has no {} form", name_of(call.mode));
 }
 

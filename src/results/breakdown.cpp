@@ -7,11 +7,11 @@
 namespace collscope::results {
 namespace {
 
-template <class Field>
-double median_over(const std::vector<CallProfile>& launches, Field field) {
+template <class Launch, class Field>
+double median_over(const std::vector<Launch>& launches, Field field) {
   std::vector<double> values;
   values.reserve(launches.size());
-  for (const CallProfile& launch : launches) values.push_back(std::invoke(field, launch));
+  for (const Launch& launch : launches) values.push_back(std::invoke(field, launch));
   return stats::median(std::move(values));
 }
 
@@ -30,14 +30,14 @@ std::optional<LinkSpeed> best_link(const std::vector<CallProfile>& launches,
 }
 
 // A schedule has the same stages in every launch, unless its placement changed.
-RankProfile median_rank(const std::vector<CallProfile>& launches, std::size_t rank) {
-  RankProfile merged = launches.front().ranks[rank];
-  merged.arrival_ns = median_over(launches, [&](auto& p) { return p.ranks[rank].arrival_ns; });
-  merged.off_cpu_ns = median_over(launches, [&](auto& p) { return p.ranks[rank].off_cpu_ns; });
+RankProfile median_rank(const std::vector<const RankProfile*>& launches) {
+  RankProfile merged = *launches.front();
+  merged.arrival_ns = median_over(launches, &RankProfile::arrival_ns);
+  merged.off_cpu_ns = median_over(launches, &RankProfile::off_cpu_ns);
   for (Stage& stage : merged.stages) {
     const auto is_same = [&](const Stage& other) { return is_same_stage(other, stage); };
-    stage.time_ns = median_over(launches, [&](const CallProfile& launch) {
-      const std::vector<Stage>& stages = launch.ranks[rank].stages;
+    stage.time_ns = median_over(launches, [&](const RankProfile* launch) {
+      const std::vector<Stage>& stages = launch->stages;
       const auto same = std::ranges::find_if(stages, is_same);
       return same != stages.end() ? same->time_ns : 0.0;
     });
@@ -45,7 +45,7 @@ RankProfile median_rank(const std::vector<CallProfile>& launches, std::size_t ra
   // Medians taken stage by stage do not add up, so they only divide the median of the sums.
   const double sum_ns = total_ns(merged.stages);
   const double whole_ns =
-      median_over(launches, [&](auto& p) { return total_ns(p.ranks[rank].stages); });
+      median_over(launches, [](const RankProfile* it) { return total_ns(it->stages); });
   for (Stage& stage : merged.stages) stage.time_ns *= sum_ns > 0 ? whole_ns / sum_ns : 0;
   return merged;
 }
@@ -78,8 +78,14 @@ std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& whi
   breakdown.overhead = median_over(launches, [](const CallProfile& launch) {
     return launch.untraced_ns > 0 ? launch.traced_ns / launch.untraced_ns - 1 : 0;
   });
-  for (std::size_t rank = 0; rank < launches.front().ranks.size(); ++rank) {
-    breakdown.profile.ranks.push_back(median_rank(launches, rank));
+  std::map<int, std::vector<const RankProfile*>> by_rank;
+  for (const CallProfile& launch : launches) {
+    for (const RankProfile& rank : launch.ranks) by_rank[rank.rank].push_back(&rank);
+  }
+  // A rank that stood out in only a few launches was not slow in the typical one.
+  for (const auto& [rank, of_launches] : by_rank) {
+    if (2 * of_launches.size() > launches.size())
+      breakdown.profile.ranks.push_back(median_rank(of_launches));
   }
   breakdown.typical = std::move(launches.front());
   return breakdown;
@@ -113,16 +119,15 @@ Table phases_table(bool with_steps) {
 void add_phase_rows(Table& table, const Row& row, const Breakdown& breakdown) {
   const bool with_steps = table.columns.back() == "step_bytes";
   const std::vector<Cell> which = case_cells(row);
-  std::int64_t number = 0;
   for (const RankProfile& rank : breakdown.profile.ranks) {
     for (const Stage& stage : with_steps ? rank.stages : without_steps(rank.stages)) {
       std::vector<Cell>& cells = table.rows.emplace_back(which);
-      cells.insert(cells.end(), {number, stage.phase, std::string(name_of(stage.activity)),
-                                 stage.time_ns / 1e3, rank.arrival_ns / 1e3, breakdown.overhead});
+      cells.insert(cells.end(),
+                   {Count{rank.rank}, stage.phase, std::string(name_of(stage.activity)),
+                    stage.time_ns / 1e3, rank.arrival_ns / 1e3, breakdown.overhead});
       if (with_steps)
         cells.insert(cells.end(), {Count{stage.step}, Count{stage.last_step}, stage.bytes});
     }
-    ++number;
   }
 }
 

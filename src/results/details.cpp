@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <set>
 
 #include <fmt/ranges.h>
 
@@ -61,7 +63,8 @@ auto read_detail(const RunDirectory& run, const DetailPlace& place, int ranks, R
     const support::Json json = support::Json::parse(
         support::read_file(run.launch(place.launch).details(), place.offset_bytes, place.bytes)
             .value_or(""));
-    if (std::ssize(json.at("ranks")) != ranks) return std::nullopt;
+    if (json.at("ranks").empty() || json.value("of_ranks", std::ssize(json["ranks"])) != ranks)
+      return std::nullopt;
     return read(json);
   } catch (const MachineError&) {
     throw;
@@ -72,9 +75,36 @@ auto read_detail(const RunDirectory& run, const DetailPlace& place, int ranks, R
 
 }  // namespace
 
+RankDelays delays_of(const RankProfile& rank) {
+  double work_ns = 0;
+  for (const Stage& stage : rank.stages) {
+    if (stage.activity != Activity::communication) work_ns += stage.time_ns;
+  }
+  return {rank.arrival_ns, work_ns, rank.off_cpu_ns};
+}
+
+std::vector<int> sample_of_ranks(const std::vector<RankDelays>& all) {
+  constexpr int evenly_spread = 256;
+  constexpr int worst_of_each_kind = 16;
+  const int stride = static_cast<int>(all.size()) / evenly_spread;
+  std::set<int> sample;
+  // The offset keeps the stride from always meeting the same place within a node.
+  for (int i = 0; i < evenly_spread; ++i) sample.insert(i * stride + i % stride);
+  std::vector<int> ranks(all.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  for (std::size_t kind = 0; kind < RankDelays().size(); ++kind) {
+    const auto worst = ranks.begin() + worst_of_each_kind;
+    std::ranges::nth_element(ranks, worst, std::greater{},
+                             [&](int rank) { return all[rank].at(kind); });
+    sample.insert(ranks.begin(), worst);
+  }
+  return {sample.begin(), sample.end()};
+}
+
 std::string to_text(const RankProfile& rank) {
   std::vector<std::string> phases;
-  support::Json json{{"arrival_ns", to_tenths(rank.arrival_ns)},
+  support::Json json{{"rank", rank.rank},
+                     {"arrival_ns", to_tenths(rank.arrival_ns)},
                      {"off_cpu_ns", to_tenths(rank.off_cpu_ns)},
                      {"stages", stages_to_json(rank.stages, phases)},
                      {"timeline_start_ns", rank.timeline_start_ns},
@@ -94,9 +124,11 @@ std::string to_text(const std::vector<Flow>& flows) {
   return runs.dump();
 }
 
-std::string profile_line(int case_id, const CallProfile& profile,
-                         const std::vector<std::string>& ranks) {
+std::string profile_line(int case_id, const CallProfile& profile, std::vector<std::string> ranks) {
+  const std::size_t all_ranks = ranks.size();
+  std::erase(ranks, "");
   return line_with_ranks({{"profile", case_id},
+                          {"of_ranks", all_ranks},
                           {"untraced_ns", profile.untraced_ns},
                           {"traced_ns", profile.traced_ns},
                           {"clock_error_ns", profile.clock_error_ns},
@@ -111,17 +143,20 @@ std::string traffic_line(int case_id, const std::vector<std::string>& ranks) {
 
 std::optional<CallProfile> read_profile(const RunDirectory& run, const DetailPlace& place,
                                         int ranks) {
-  return read_detail(run, place, ranks, [](const support::Json& json) {
+  return read_detail(run, place, ranks, [=](const support::Json& json) {
     CallProfile profile{
         json.at("untraced_ns"),
         json.at("traced_ns"),
         json.at("clock_error_ns"),
         {link_from_json(json.at("within_node")), link_from_json(json.at("between_nodes"))}};
     for (const support::Json& rank : json.at("ranks")) {
+      const int next = profile.ranks.empty() ? 0 : profile.ranks.back().rank + 1;
+      const int number = rank.value("rank", next);
+      if (number < next || number >= ranks) throw InputError("a rank is out of order");
       profile.ranks.push_back({rank.at("arrival_ns"), rank.at("off_cpu_ns"),
                                stages_from_json(rank.at("stages"), rank.at("phases")),
                                stages_from_json(rank.at("timeline"), rank.at("phases")),
-                               rank.at("timeline_start_ns")});
+                               rank.at("timeline_start_ns"), number});
     }
     return profile;
   });

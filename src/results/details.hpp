@@ -3,6 +3,8 @@
 // holds them all.
 #pragma once
 
+#include <array>
+
 #include "model/call_profile.hpp"
 #include "model/flow.hpp"
 #include "results/run_directory.hpp"
@@ -16,13 +18,22 @@ struct DetailPlace {
   std::int64_t bytes = 0;
 };
 
+/// Beyond this many ranks, a profile holds only a sample of them.
+inline constexpr int most_profiled_ranks = 1024;
+
+/// The three ways in which a rank can stand out: its arrival, its own work, and its time off its
+/// processor.
+using RankDelays = std::array<double, 3>;
+RankDelays delays_of(const RankProfile& rank);
+/// Some ranks that are the same in every launch and those that stand out most, in ascending order.
+std::vector<int> sample_of_ranks(const std::vector<RankDelays>& all);
+
 std::string to_text(const RankProfile& rank);
 /// `flows` are one rank's, in the order of their peers.
 std::string to_text(const std::vector<Flow>& flows);
 
-/// The profile's own `ranks` are ignored.
-std::string profile_line(int case_id, const CallProfile& profile,
-                         const std::vector<std::string>& ranks);
+/// The profile's own `ranks` are ignored. The text of a rank outside the sample is empty.
+std::string profile_line(int case_id, const CallProfile& profile, std::vector<std::string> ranks);
 std::string traffic_line(int case_id, const std::vector<std::string>& ranks);
 
 /// Both give nothing if the line is missing or damaged, or has another number of ranks.

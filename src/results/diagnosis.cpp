@@ -80,11 +80,11 @@ std::vector<SlowRank> find_slow_ranks(const CallProfile& profile, bool oversubsc
   const std::vector<double> slow = excess_work_ns(profile);
   const std::vector<double> away = beyond_usual(profile, &RankProfile::off_cpu_ns);
   std::vector<SlowRank> found;
-  for (int rank = 0; rank < std::ssize(profile.ranks); ++rank) {
+  for (std::size_t i = 0; i < profile.ranks.size(); ++i) {
+    const int rank = profile.ranks[i].rank;
     const std::array causes{
-        SlowRank{rank, Cause::arrives_late, late[rank]},
-        SlowRank{rank, Cause::works_slowly, slow[rank]},
-        SlowRank{rank, Cause::is_off_its_processor, oversubscribed ? 0 : away[rank]}};
+        SlowRank{rank, Cause::arrives_late, late[i]}, SlowRank{rank, Cause::works_slowly, slow[i]},
+        SlowRank{rank, Cause::is_off_its_processor, oversubscribed ? 0 : away[i]}};
     const SlowRank worst = *std::ranges::max_element(causes, {}, &SlowRank::delay_ns);
     if (worst.delay_ns > threshold_ns) found.push_back(worst);
   }

@@ -49,6 +49,26 @@ std::future<LaunchReader> start_reading(const LaunchDirectory& launch) {
                     read_index, launch);
 }
 
+// Where algorithms are forced for a whole launch, no launch has the default beside them. It is
+// named after those that added in the same order in theirs.
+void name_defaults_across_launches(const Manifest& manifest, History& history) {
+  using Key = std::tuple<Call, std::string, Settings, std::string>;
+  std::map<Key, std::string> names;
+  for (const bool names_default : {false, true}) {
+    for (std::size_t id = 0; id < manifest.cases.size(); ++id) {
+      const Case& which = manifest.cases[id];
+      std::optional<Observation>& seen = history.cases[id].observation;
+      if (!seen || seen->fell_back || !seen->fingerprint.starts_with("sums") ||
+          (which.algorithm == default_algorithm) != names_default) {
+        continue;
+      }
+      std::string& alike = names[{which.call, which.library, which.settings, seen->fingerprint}];
+      if (!names_default) alike += (alike.empty() ? "" : "|") + which.algorithm;
+      if (names_default && seen->algorithm.empty()) seen->algorithm = alike;
+    }
+  }
+}
+
 using Records = std::vector<const Record*>;
 
 // OMB, IMB and nccl-tests print hundredths of a microsecond. The first releases of nccl-tests print
@@ -153,6 +173,7 @@ History read_history(const RunDirectory& run, const Manifest& manifest) {
       readers.push_back(start_reading(launches[readers.size()]));
     history.add(launches[i], readers[i].get());
   }
+  name_defaults_across_launches(manifest, history);
   history.timer_steps_ns = find_timer_steps_ns(run, manifest, history);
   return history;
 }

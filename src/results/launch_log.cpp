@@ -165,8 +165,8 @@ void append_after_death(const LaunchDirectory& launch, const std::string& line) 
 }  // namespace
 
 LaunchWriter::LaunchWriter(const LaunchDirectory& launch, const LaunchHeader& header)
-    : index_(launch.index(), append_flags | O_EXCL),
-      samples_(launch.samples(), append_flags),
+    : index_(launch.index(), append_flags),
+      samples_(launch.samples(), append_flags | O_EXCL),
       details_path_(launch.details()) {
   index_.write(support::to_text({{"round", header.round},
                                  {"nodes", header.nodes},
@@ -174,10 +174,21 @@ LaunchWriter::LaunchWriter(const LaunchDirectory& launch, const LaunchHeader& he
                                  {"allocation", header.allocation},
                                  {"notes", header.notes},
                                  {"gpu_library", header.gpu_library}}));
+  show_progress();
 }
 
 void LaunchWriter::begin(int case_id) {
   index_.write(fmt::format("{{\"begin\":{}}}\n", case_id));
+  show_progress();
+}
+
+// A network file system keeps what is written in this node's cache until the file is closed, and
+// the watchdog may be on another node.
+void LaunchWriter::show_progress() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - shown_ < std::chrono::milliseconds(500)) return;
+  shown_ = now;
+  support::check_close(index_, details_path_.parent_path());
 }
 
 void LaunchWriter::commit(int case_id, const Outcome& outcome,
@@ -218,6 +229,7 @@ void LaunchWriter::observe(int case_id, const Observation& observation,
   support::Json json{{"observation", case_id},
                      {"observed", observation.algorithm},
                      {"fell_back", observation.fell_back}};
+  if (!observation.fingerprint.empty()) json["fingerprint"] = observation.fingerprint;
   if (!traffic_line.empty()) {
     const DetailPlace place = add_detail(traffic_line);
     json["traffic"] = {place.offset_bytes, place.bytes};
@@ -283,7 +295,8 @@ void LaunchReader::read_line(std::string_view line) {
                json.value("notes", std::vector<std::string>{}),
                json.value("gpu_library", "")};
   } else if (json.contains("observation")) {
-    observations_[json["observation"]] = {json.at("observed"), json.at("fell_back")};
+    observations_[json["observation"]] = {json.at("observed"), json.at("fell_back"), std::nullopt,
+                                          json.value("fingerprint", "")};
     if (json.contains("traffic")) {
       traffic_[json["observation"]] = place_from(json["traffic"], launch_.number());
     }

@@ -2,6 +2,7 @@
 // them readable: samples are written first, and the index line that points at them is the commit.
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "model/outcome.hpp"
@@ -84,6 +85,7 @@ class LaunchWriter {
 
  private:
   DetailPlace add_detail(const std::string& line);
+  void show_progress();
 
   support::File index_;
   support::File samples_;
@@ -92,6 +94,7 @@ class LaunchWriter {
   std::optional<support::File> details_;  // made when first needed
   std::int64_t detail_bytes_ = 0;
   std::map<int, DetailPlace> profiles_;
+  std::chrono::steady_clock::time_point shown_{};
 };
 
 /// Both are for a launch that is not running. The first commits the fate of a case.

@@ -1,8 +1,11 @@
 #include "results/run_directory.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <charconv>
 
+#include "results/rank_table.hpp"
 #include "support/units.hpp"
 
 namespace collscope::results {
@@ -35,6 +38,8 @@ int LaunchDirectory::number() const {
 
 void LaunchDirectory::write_order(const LaunchOrder& order) const {
   support::replace_file(path_ / "order.json", to_json(order));
+  // A network file system would remember a look for an index that is not there yet.
+  support::File(index(), O_WRONLY | O_CREAT).flush();
 }
 
 LaunchOrder LaunchDirectory::read_order() const {
@@ -45,12 +50,11 @@ RankLocations LaunchDirectory::read_rank_locations(int ranks) const {
   return support::read_json_file(metadata(), [=](const std::string& text) {
     const auto json = nlohmann::json::parse(text);
     RankLocations found;
-    for (const auto& rank : json.at("ranks")) {
-      found.nodes.push_back(rank.at("node"));
-      found.hosts.push_back(rank.at("host"));
-      found.switch_paths.push_back(rank.at("switch_path").is_null() ? "" : rank["switch_path"]);
+    for (const auto& node : rank_property(json, "node", ranks)) found.nodes.push_back(node);
+    for (const auto& host : rank_property(json, "host", ranks)) found.hosts.push_back(host);
+    for (const auto& path : rank_property(json, "switch_path", ranks)) {
+      found.switch_paths.push_back(path.is_null() ? "" : path);
     }
-    if (std::ssize(found.hosts) != ranks) throw InputError("it is damaged: some ranks are missing");
     if (json.contains("platform")) json["platform"].at("torus").get_to(found.torus_sides);
     std::int64_t nodes = 1;
     for (const int side : found.torus_sides) {

@@ -10,6 +10,7 @@
 
 #include "model/applied_setting.hpp"
 #include "model/helper_ranks.hpp"
+#include "model/method.hpp"
 #include "support/json_file.hpp"
 
 namespace collscope::results {
@@ -83,6 +84,11 @@ struct LaunchOrder {
   std::string gpu_library{};
   /// These helper ranks are counted in `ranks`.
   HelperRanks helpers{};
+  /// For each of `cases`; empty where there is none.
+  std::vector<CaseAdvice> advice{};
+  /// The batch job that the launch is part of, and its nodes; empty outside one.
+  std::string job_id{};
+  std::string job_nodes{};
 };
 
 std::string to_json(const LaunchOrder& order);
@@ -110,6 +116,7 @@ class LaunchDirectory {
   fs::path details() const { return path_ / "details.jsonl"; }
   fs::path log() const { return path_ / "log.txt"; }
 
+  /// Also makes the empty index.
   void write_order(const LaunchOrder& order) const;
   LaunchOrder read_order() const;
   /// Throws InputError, also if the launch has another number of ranks.

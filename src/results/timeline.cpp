@@ -40,8 +40,8 @@ bool Timeline::add(const std::string& title, const CallProfile& profile,
                    const std::vector<std::string>& hosts) {
   constexpr std::size_t most_bytes = 128 << 20;
   if (events_.size() > most_bytes) return false;
-  for (int rank = 0; rank < std::ssize(profile.ranks); ++rank) {
-    add_rank(title, profile.ranks[rank], track_of(hosts.at(rank), rank), first_thread_id + rank);
+  for (const RankProfile& it : profile.ranks) {
+    add_rank(title, it, track_of(hosts.at(it.rank), it.rank), first_thread_id + it.rank);
   }
   start_ns_ = end_ns_ += (end_ns_ - start_ns_) / 10 + 1;
   return true;

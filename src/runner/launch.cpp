@@ -12,6 +12,8 @@
 #include "measure/link_probe.hpp"
 #include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
+#include "model/hopeless.hpp"
+#include "plan/call_cost.hpp"
 #include "runner/agreement.hpp"
 #include "runner/gpus.hpp"
 #include "runner/launch_recorder.hpp"
@@ -69,6 +71,7 @@ class Launch {
     method_ = experiment.method;
     if (team_.is_simulated() && method_.iterations == 0) method_.iterations = 1;
     if (work_.order.time_per_case_ns > 0) method_.time_per_case_ns = work_.order.time_per_case_ns;
+    hopeless_.emplace(experiment.method);
     take_gpus_if_needed(experiment);
     backends_.emplace(bootstrap, gpus_.library.get());
     agree_on(team_, [&] {
@@ -76,8 +79,11 @@ class Launch {
         const Case& which = work_.manifest.cases[i];
         require_job_shape(bootstrap_, site::JobShape::of(which.call));
         if (can_run(which)) {
-          candidates_[which.call].push_back(
-              {work_.order.cases[i], which.algorithm, &backends_->implementation(which)});
+          candidates_[which.call].push_back({work_.order.cases[i], which.algorithm,
+                                             &backends_->implementation(which),
+                                             work_.order.advice[i]});
+          forecasts_[work_.order.cases[i]] = {which.algorithm + to_string(which.settings),
+                                              work_.order.advice[i]};
         }
       }
     });
@@ -90,6 +96,8 @@ class Launch {
                            static_cast<double>(sharers));
     LaunchMetadata metadata = gather_metadata(bootstrap, work_, gpus_.library.get());
     if (gpus_.crowding) metadata.header.notes.push_back(*gpus_.crowding);
+    // Where ranks share processors, their times say nothing of what is hopeless.
+    may_skip_ = !team_.any(metadata.header.oversubscribed);
     rejection_ = team_.first_complaint(metadata.rejection);
     agree_on(team_, [&] {
       if (team_.rank() != 0) return;
@@ -163,7 +171,8 @@ class Launch {
     for (const auto& [call, candidates] : candidates_) {
       const measure::FingerprintContext memory = memory_for(call);
       if (call.background.is_busy()) bootstrap_.disturb(call.background);
-      for (std::vector<measure::Candidate> left = candidates; !left.empty();) {
+      for (std::vector<measure::Candidate> left = without_hopeless(call, candidates);
+           !left.empty();) {
         MemorySpace* space = left.front().implementation->space();
         const auto others = std::stable_partition(
             left.begin(), left.end(),
@@ -175,7 +184,43 @@ class Launch {
         left.erase(left.begin(), others);
       }
       if (call.background.is_busy()) bootstrap_.disturb({});
+      for (const auto& [id, least_ns] : std::exchange(log_.least_call_ns, {})) {
+        hopeless_->note(call, forecasts_.at(id), least_ns);
+      }
     }
+  }
+
+  // Commits those that it leaves out.
+  std::vector<measure::Candidate> without_hopeless(const Call& call,
+                                                   const std::vector<measure::Candidate>& all) {
+    if (!may_skip_) return all;
+    std::vector<HopelessFilter::Forecast> forecasts;
+    forecasts.reserve(all.size());
+    for (const measure::Candidate& it : all) forecasts.push_back(forecasts_.at(it.case_id));
+    const std::vector<Refusal> reasons = hopeless_->judge(call, forecasts);
+    std::vector<measure::Candidate> kept;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      // A case that cannot run at all has a better reason to give.
+      if (reasons[i] && !all[i].implementation->refuses(call)) {
+        log_.commit(all[i].case_id, {Status::skipped, reasons[i].value_or("")}, {});
+      } else {
+        kept.push_back(all[i]);
+      }
+    }
+    return kept;
+  }
+
+  // A large launch runs only what was asked for. Any other also runs the library's other
+  // algorithms, except those that have failed or would take very long.
+  bool may_compare(const Case& reference) const {
+    constexpr double longest_ns = 1e9;
+    const std::string name =
+        fmt::format("{} {}", name_of(reference.call.collective), reference.algorithm);
+    if (team_.size() > method_.traffic_ranks || std::ranges::count(work_.order.avoided, name) > 0)
+      return false;
+    const int nodes = bootstrap_.placement().nodes();
+    const double usual_ns = plan::model_call_ns({reference.call, default_algorithm}, nodes);
+    return plan::model_call_ns(reference, nodes) < std::max(longest_ns, 10 * usual_ns);
   }
 
   // Cases whose traffic is compared are observed together. One whose library logs goes alone.
@@ -193,8 +238,11 @@ class Launch {
       std::vector<Case> cases;
       for (const std::size_t i : positions) cases.push_back(work_.manifest.cases[i]);
       const Call& call = cases.front().call;
+      measure::FingerprintContext context = memory_for(call);
+      context.may_compare = [this](const Case& it) { return may_compare(it); };
+      context.heartbeat = [this, id = work_.order.cases[positions.front()]] { log_.begin(id); };
       const std::vector<Observation> seen =
-          backends_->serving(cases.front()).observe(memory_for(call), cases, work_.order.avoided);
+          backends_->serving(cases.front()).observe(context, cases);
       for (std::size_t k = 0; k < positions.size(); ++k) {
         log_.observe(work_.order.cases[positions[k]], call, seen[k]);
       }
@@ -209,6 +257,9 @@ class Launch {
   Gpus gpus_;
   std::optional<backend::Backends> backends_;
   std::map<Call, std::vector<measure::Candidate>> candidates_;
+  std::map<int, HopelessFilter::Forecast> forecasts_;
+  std::optional<HopelessFilter> hopeless_;
+  bool may_skip_ = false;
   Count memory_bytes_ = 0;
   std::optional<std::string> rejection_;
   LaunchRecorder log_;

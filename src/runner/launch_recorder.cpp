@@ -1,8 +1,11 @@
 #include "runner/launch_recorder.hpp"
 
+#include <algorithm>
+
 #include <collscope/error.hpp>
 
 #include "runner/agreement.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope::runner {
 
@@ -12,15 +15,33 @@ void LaunchRecorder::begin(int case_id) {
 
 void LaunchRecorder::commit(int case_id, const Outcome& outcome,
                             const std::vector<std::int64_t>& samples_ns) {
+  if (outcome.status == Status::ok && !samples_ns.empty()) {
+    least_call_ns[case_id] =
+        static_cast<double>(std::ranges::min(samples_ns)) / outcome.calls_per_sample;
+  }
   has_failure = has_failure || is_failure(outcome.status);
   write([&](results::LaunchWriter& to) { to.commit(case_id, outcome, samples_ns); });
+}
+
+bool LaunchRecorder::is_in_sample(const RankProfile& own) {
+  if (team_.size() <= results::most_profiled_ranks) return true;
+  std::vector<results::RankDelays> all;
+  for (const std::string& text : team_.gather(support::Json(results::delays_of(own)).dump())) {
+    all.push_back(support::Json::parse(text));
+  }
+  const support::Json sample = support::Json::parse(
+      team_.broadcast(all.empty() ? "" : support::Json(results::sample_of_ranks(all)).dump(), 0));
+  return std::ranges::binary_search(sample.get<std::vector<int>>(), team_.rank());
 }
 
 void LaunchRecorder::profile(int case_id, const CallProfile& own) {
   CallProfile profile = own;
   profile.links = links;
   if (round_ > 1) profile.ranks.front().timeline.clear();  // only the first is shown
-  const std::vector<std::string> ranks = team_.gather(results::to_text(profile.ranks.front()));
+  RankProfile& rank = profile.ranks.front();
+  rank.rank = team_.rank();
+  const std::vector<std::string> ranks =
+      team_.gather(is_in_sample(rank) ? results::to_text(rank) : "");
   write([&](results::LaunchWriter& to) {
     to.add_profile(case_id, results::profile_line(case_id, profile, ranks));
   });

@@ -28,8 +28,13 @@ class LaunchRecorder final : public measure::BenchmarkLog {
   Links links;
   std::optional<std::string> write_error;
   bool has_failure = false;
+  /// The quickest call of each case that is `ok`, by id. It is the same on every rank.
+  std::map<int, double> least_call_ns;
 
  private:
+  /// Collective.
+  bool is_in_sample(const RankProfile& own);
+
   measure::Team& team_;
   int round_;
 };

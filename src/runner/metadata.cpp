@@ -6,6 +6,7 @@
 #include "host/cpus.hpp"
 #include "host/environment.hpp"
 #include "host/system_info.hpp"
+#include "results/rank_table.hpp"
 #include "site/site.hpp"
 #include "support/build_info.hpp"
 #include "support/json_file.hpp"
@@ -28,7 +29,7 @@ Json describe_rank(backend::Bootstrap& bootstrap, backend::GpuLibrary* gpu) {
   return {{"rank", rank},
           {"node", node},
           {"host", system.host},
-          {"switch_path", host::environment_variable("SLURM_TOPOLOGY_ADDR").value_or("")},
+          {"switch_path", host::switch_path_of(system.host)},
           {"cpu", system.cpu_model},
           {"memory_bytes", system.memory_bytes},
           {"binding", host::format_cpu_list(cpus.threads)},
@@ -140,38 +141,40 @@ LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& 
   std::vector<std::string> modules =
       support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':');
   std::erase(modules, "");
-  const std::optional<site::SlurmJob> job = site::current_slurm_job();
+  const results::LaunchOrder& order = work.order;
   results::LaunchHeader& header = metadata.header;
   header.round = work.order.round;
   header.nodes = placement.nodes();
   if (gpu != nullptr) header.gpu_library = gpu->library();
   header.oversubscribed = !simulated && (work.is_crowded || is_oversubscribed(ranks, placement));
-  header.allocation = job ? fmt::format("job {} on {}", job->id, job->node_list)
+  header.allocation = !order.job_id.empty()
+                          ? fmt::format("job {} on {}", order.job_id, order.job_nodes)
                           : ranks[0]["host"].get<std::string>();
   if (work.order.time_per_case_ns > 0 && work.manifest.tuning.is_null()) {
     header.notes.emplace_back("The budget cut the time of cases short");
   }
-  Json json{{"started", host::utc_now()},
-            {"seed", work.manifest.seed},
-            {"job", job ? Json{{"id", job->id}, {"node_list", job->node_list}} : Json()},
-            {"library", bootstrap.catalogue().library},
-            {"nccl", gpu != nullptr ? describe_nccl(*gpu) : Json()},
-            {"collscope",
-             {{"version", build_info::version},
-              {"revision", build_info::revision},
-              {"compiler", build_info::compiler},
-              {"flags", build_info::flags}}},
-            {"nodes", header.nodes},
-            {"oversubscribed", header.oversubscribed},
-            {"ranks_set_aside", work.order.ranks - placement.ranks()},
-            {"modules", modules},
-            {"environment", host::recordable_environment()},
-            {"settings", settings},
-            {"ranks", ranks},
-            {"library_variables", variables}};
+  Json json{
+      {"started", host::utc_now()},
+      {"seed", work.manifest.seed},
+      {"job",
+       order.job_id.empty() ? Json() : Json{{"id", order.job_id}, {"node_list", order.job_nodes}}},
+      {"library", bootstrap.catalogue().library},
+      {"nccl", gpu != nullptr ? describe_nccl(*gpu) : Json()},
+      {"collscope",
+       {{"version", build_info::version},
+        {"revision", build_info::revision},
+        {"compiler", build_info::compiler},
+        {"flags", build_info::flags}}},
+      {"nodes", header.nodes},
+      {"oversubscribed", header.oversubscribed},
+      {"ranks_set_aside", work.order.ranks - placement.ranks()},
+      {"modules", modules},
+      {"environment", host::recordable_environment()},
+      {"settings", settings},
+      {"library_variables", variables}};
   if (simulated)
     json["platform"] = {{"xml", simulated->platform_xml}, {"torus", simulated->torus_sides}};
-  metadata.json = support::to_text(json, 2);
+  metadata.json = results::metadata_text(std::move(json), ranks);
   return metadata;
 }
 

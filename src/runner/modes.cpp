@@ -120,6 +120,11 @@ Purpose prepare_by_hand(const driver::ExperimentArguments& arguments) {
     if (std::ranges::count(experiment.values(&Call::memory), Memory::device) > 0) {
       setenv(device_launch_variable, "1", 1);
     }
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+      const std::string ranks = host::environment_variable(name).value_or("1");
+      if (support::parse_integer(ranks) > experiment.method.traffic_ranks)
+        setenv(large_launch_variable, "1", 1);
+    }
     const auto may_force = [](const std::string& pattern) {
       return pattern.find_first_of("mM*?[") == 0;
     };

@@ -28,8 +28,10 @@ void check_shm_name(Collective collective, const std::string& name) {
 Refusal refuse_preloading(Collective collective, const std::string& name) {
   const Abilities& abilities = abilities_of(name);
   if (!abilities.can_be_preloaded) {
-    return "the preload library runs only the built-in ref/* and shm/*, and MSCCL programs";
+    return "the preload library runs only the built-in ref/* and shm/*, MSCCL programs, and Open "
+           "MPI's sm, han and adapt";
   }
+  if (abilities.is_component) return std::nullopt;
   try {
     abilities.has_schedules ? void(choose_algorithm(collective, name))
                             : check_shm_name(collective, name);
@@ -40,7 +42,8 @@ Refusal refuse_preloading(Collective collective, const std::string& name) {
 }
 
 bool gives_same_bits(Collective collective, const std::string& name) {
-  if (collective != Collective::allreduce) return true;
+  // Those of Open MPI's components that can be preloaded hand out one result for each element.
+  if (collective != Collective::allreduce || abilities_of(name).is_component) return true;
   const std::string schedule =
       AlgorithmId(name).family == "shm" ? shm_choice_of(name).between : name;
   return schedule.empty() || choose_algorithm(collective, schedule).algorithm.same_bits;

@@ -7,145 +7,132 @@
 
 #include <fmt/format.h>
 
+#include "config/command_template.hpp"
 #include "host/environment.hpp"
 #include "model/simulation.hpp"
+#include "support/text.hpp"
 
 namespace collscope::site {
 namespace {
 
-class CommandWriter {
- public:
-  CommandWriter(const Site& site, const Library& library, const LaunchRequest& request)
-      : site_(site),
-        library_(library),
-        request_(request),
-        ranks_(std::to_string(request.shape.ranks)),
-        per_node_(site.ranks_per_node(request.shape)),
-        oversubscribed_(site.oversubscribes(request.shape)) {}
+// Open MPI 5 took another runtime, whose variables have another prefix.
+bool is_read_by(const std::string& variable, const Catalogue& catalogue) {
+  const bool is_older = support::glob_matches("Open MPI [1-4].*", catalogue.library);
+  return !variable.starts_with(is_older ? "PRTE_MCA_" : "OMPI_MCA_");
+}
 
-  host::Command write() {
-    const Launcher& launcher = library_.launcher;
-    command_.environment = library_.environment;
-    std::ranges::copy(request_.environment, std::back_inserter(command_.environment));
-    if (request_.uses_gpus)
-      command_.environment.push_back(fmt::format("{}=1", device_launch_variable));
-    if (oversubscribed_ && library_.catalogue.family == LibraryFamily::openmpi) {
-      command_.environment.emplace_back("OMPI_MCA_mpi_yield_when_idle=1");
-    }
-    add({launcher.path.empty() ? launcher.name : launcher.path.string()});
-    if (launcher.kind == Launcher::Kind::open_mpi) add_open_mpi_flags();
-    if (launcher.kind == Launcher::Kind::hydra) add_hydra_flags();
-    if (launcher.kind == Launcher::Kind::srun) add_srun_flags();
-    add(launcher.flags);
-    launcher.kind == Launcher::Kind::simulator ? describe_simulation()
-                                               : add({library_.runner.string()});
-    add(request_.arguments);
-    return command_;
+// Empty where the user's environment already tells the launcher.
+std::string binding_for(const Site& site, const Library& library, const LaunchRequest& request) {
+  if (!request.binding.empty()) return request.binding;
+  const config::LauncherConfig& launcher = library.launcher.description;
+  for (const std::string& variable : launcher.binding_variables) {
+    if (is_read_by(variable, library.catalogue) && host::environment_variable(variable.c_str()))
+      return "";
   }
-
- private:
-  void add(const std::vector<std::string>& words) {
-    command_.arguments.insert(command_.arguments.end(), words.begin(), words.end());
+  std::string described = site.config.node_shape().binding;
+  const bool is_one_core =
+      described.empty() || described == "core" || described.starts_with("map_cpu");
+  if (site.oversubscribes(request.shape) || (request.uses_gpus && is_one_core)) return "none";
+  // A form with a colon is the scheduler's launcher's own, which a library's mpirun would refuse.
+  if (!described.empty() &&
+      (launcher.needs_allocation || described.find(':') == std::string::npos)) {
+    return described;
   }
+  return site.may_bind || launcher.needs_allocation ? "core" : "none";
+}
 
-  // Empty where the user's environment already tells the launcher, through `variable`.
-  std::string binding(const char* variable) const {
-    if (!request_.binding.empty()) return request_.binding;
-    if (host::environment_variable(variable)) return "";
-    const bool is_srun = library_.launcher.kind == Launcher::Kind::srun;
-    std::string described = site_.config.node_shape().binding;
-    const bool is_one_core =
-        described.empty() || described == "core" || described.starts_with("map_cpu");
-    if (oversubscribed_ || (request_.uses_gpus && is_one_core)) return "none";
-    if (!described.empty() && (is_srun || described.find(':') == std::string::npos)) {
-      return described;
-    }
-    return site_.may_bind || is_srun ? "core" : "none";
+std::string in_words_of(const config::LauncherConfig& launcher, const std::string& binding) {
+  if (launcher.bindings.contains(binding)) return launcher.bindings.at(binding);
+  if (launcher.bindings.empty() || binding.empty() || binding.find(':') != std::string::npos)
+    return binding;
+  throw InputError(fmt::format(
+      R"({} has no binding to a {}; choose another, or add it to that launcher's "bindings" in the site)",
+      launcher.name, binding));
+}
+
+// Those that a launcher would have to be told to pass to other nodes.
+std::vector<std::string> variables_to_pass(const Site& site,
+                                           const std::vector<std::string>& environment) {
+  if (site.nodes == 1 && !site.job) return {};
+  std::set<std::string> names;
+  for (const auto& [name, value] : host::recordable_environment()) names.insert(name);
+  for (const std::string& variable : environment) {
+    const std::string name = variable.substr(0, variable.find('='));
+    names.insert(name);
+    if (name == variable) names.erase(name);  // a module unsets it
   }
+  std::erase_if(names, [](const std::string& name) {
+    return name.starts_with("OMPI_") || name.starts_with("SLURM_") || name.starts_with('_');
+  });
+  return {names.begin(), names.end()};
+}
 
-  void describe_simulation() {
-    command_.environment.push_back(fmt::format("{}={}", simulated_ranks_variable, ranks_));
-    command_.environment.push_back(fmt::format("{}={}", simulated_ranks_per_node_variable,
-                                               std::max(request_.shape.ranks_per_node, 1)));
-  }
-
-  void add_open_mpi_flags() {
-    if (geteuid() == 0) add({"--allow-run-as-root"});
-    add({"-n", ranks_});
-    if (per_node_ > 0) add({"--map-by", fmt::format("ppr:{}:node", per_node_)});
-    if (oversubscribed_) add({"--oversubscribe"});
-    const bool is_older = library_.catalogue.library.starts_with("Open MPI 4");
-    const std::string to = binding(is_older ? "OMPI_MCA_hwloc_base_binding_policy"
-                                            : "PRTE_MCA_hwloc_default_binding_policy");
-    if (!to.empty()) {
-      add({"--bind-to", oversubscribed_ && to != "none" ? to + ":overload-allowed" : to});
-    }
-    // mpirun takes a job's tasks as its slots, and `salloc -N 4` asks for one on each node.
-    if (site_.job) {
-      command_.environment.push_back(
-          "SLURM_TASKS_PER_NODE=" +
-          host::environment_variable("SLURM_JOB_CPUS_PER_NODE").value_or(""));
-    }
-    // It passes OMPI_* to other nodes by itself, and nothing else.
-    if (site_.nodes == 1 && !site_.job) return;
-    std::set<std::string> names;
-    for (const auto& [name, value] : host::recordable_environment()) names.insert(name);
-    for (const std::string& variable : command_.environment) {
-      const std::string name = variable.substr(0, variable.find('='));
-      names.insert(name);
-      if (name == variable) names.erase(name);  // a module unsets it
-    }
-    for (const std::string& name : names) {
-      if (!name.starts_with("OMPI_") && !name.starts_with("SLURM_") && !name.starts_with('_')) {
-        add({"-x", name});
-      }
-    }
-  }
-
-  void add_hydra_flags() {
-    add({"-n", ranks_});
-    if (per_node_ > 0) add({"-ppn", std::to_string(per_node_)});
-    if (library_.catalogue.family == LibraryFamily::intelmpi) {
-      const std::string to = binding("I_MPI_PIN_DOMAIN");
-      if (!to.empty()) {
-        command_.environment.push_back(to == "none" ? "I_MPI_PIN=0" : "I_MPI_PIN_DOMAIN=" + to);
-      }
-    } else if (const std::string to = binding("HYDRA_BINDING"); !to.empty()) {
-      add({"-bind-to", to});
-    }
-  }
-
-  void add_srun_flags() {
-    if (!library_.launcher.plugin.empty()) add({"--mpi=" + library_.launcher.plugin});
-    if (per_node_ > 0) {
-      add({fmt::format("--nodes={}", site_.nodes_for(request_.shape)),
-           fmt::format("--ntasks-per-node={}", per_node_)});
-    }
-    add({"--ntasks=" + ranks_, "--kill-on-bad-exit=1", "--export=ALL"});
-    if (oversubscribed_) add({"--overcommit"});
-    // An interactive shell is itself a step, which would keep ours waiting.
-    if (host::environment_variable("SLURM_STEP_ID")) add({"--overlap"});
-    const std::map<std::string, std::string> spellings{
-        {"core", "cores"}, {"socket", "sockets"}, {"numa", "ldoms"}};
-    if (const std::string to = binding("SLURM_CPU_BIND"); !to.empty()) {
-      add({"--cpu-bind=" + (spellings.contains(to) ? spellings.at(to) : to)});
-    }
-  }
-
-  const Site& site_;
-  const Library& library_;
-  const LaunchRequest& request_;
-  std::string ranks_;
-  int per_node_;
-  bool oversubscribed_;
-  host::Command command_;
-};
+config::TemplateValues values_for(const Site& site, const Library& library,
+                                  const LaunchRequest& request,
+                                  const std::vector<std::string>& environment) {
+  using config::template_condition, config::template_number, config::template_text;
+  const int per_node = site.ranks_per_node(request.shape);
+  const int nodes = per_node > 0 ? site.nodes_for(request.shape) : 0;
+  const std::string binding = binding_for(site, library, request);
+  // srun inherits the job's number in most versions, and not in 22.05 and 23.02. A launch with more
+  // ranks than the job's tasks has to take fewer.
+  const int asked = site.job ? site.job->cpus_per_task : 0;
+  const int cpus_per_rank = std::min(asked, std::max(site.job_cpus / std::max(per_node, 1), 1));
+  return {{"ranks", template_number(request.shape.ranks)},
+          {"nodes", template_number(nodes)},
+          {"ranks_per_node", template_number(per_node)},
+          {"cpus_per_rank", template_number(cpus_per_rank)},
+          {"job_cpus",
+           template_text(
+               site.job ? host::environment_variable("SLURM_JOB_CPUS_PER_NODE").value_or("") : "")},
+          {"binding", template_text(in_words_of(library.launcher.description, binding))},
+          {"plugin", template_text(library.launcher.plugin)},
+          {"variable", variables_to_pass(site, environment)},
+          {"bound", template_condition(!binding.empty() && binding != "none")},
+          {"even", template_condition(nodes * per_node == request.shape.ranks)},
+          {"gpus", template_condition(request.uses_gpus)},
+          {"oversubscribed", template_condition(site.oversubscribes(request.shape))},
+          {"root", template_condition(geteuid() == 0)},
+          // An interactive shell is itself a step, which would keep ours waiting.
+          {"in_step", template_condition(host::environment_variable("SLURM_STEP_ID").has_value())}};
+}
 
 }  // namespace
 
 host::Command launcher_command(const Site& site, const Library& library,
                                const LaunchRequest& request) {
-  return CommandWriter(site, library, request).write();
+  const Launcher& launcher = library.launcher;
+  const std::string& program = launcher.description.program;
+  host::Command command{library.environment,
+                        {!launcher.path.empty() ? launcher.path.string()
+                         : program.empty()      ? launcher.name
+                                                : program}};
+  const auto append = [](std::vector<std::string>& to, const std::vector<std::string>& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
+  append(command.environment, request.environment);
+  if (request.uses_gpus) append(command.environment, {fmt::format("{}=1", device_launch_variable)});
+  if (site.oversubscribes(request.shape)) {
+    const LibraryFamily family = library.catalogue.family;
+    if (family == LibraryFamily::openmpi)
+      append(command.environment, {"OMPI_MCA_mpi_yield_when_idle=1"});
+    if (family == LibraryFamily::intelmpi)
+      append(command.environment, {"I_MPI_THREAD_YIELD=2", "I_MPI_SPIN_COUNT=1"});
+  }
+  if (library.catalogue.is_simulated()) {
+    append(command.environment,
+           {fmt::format("{}={}", simulated_ranks_variable, request.shape.ranks),
+            fmt::format("{}={}", simulated_ranks_per_node_variable,
+                        std::max(request.shape.ranks_per_node, 1))});
+  } else {
+    const config::TemplateValues values = values_for(site, library, request, command.environment);
+    append(command.environment, config::fill_lines(launcher.description.environment, values));
+    append(command.arguments, config::fill_words(launcher.description.arguments, values));
+    append(command.arguments, launcher.flags);
+    append(command.arguments, {library.runner.string()});
+  }
+  append(command.arguments, request.arguments);
+  return command;
 }
 
 std::string describe_command(const Library& library, host::Command command) {

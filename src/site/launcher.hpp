@@ -1,4 +1,4 @@
-// The command line of each kind of launcher.
+// Builds a launcher's command line from its description.
 #pragma once
 
 #include "site/site.hpp"

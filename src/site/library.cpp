@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 
 #include "host/environment.hpp"
+#include "site/find_launcher.hpp"
 #include "site/runner_protocol.hpp"
-#include "site/slurm.hpp"
 #include "support/build_info.hpp"
 #include "support/text.hpp"
 
@@ -90,66 +90,6 @@ std::vector<std::string> load_modules(const std::vector<std::string>& modules) {
   return changes;
 }
 
-void choose_plugin(Launcher& srun, LibraryFamily family) {
-  const bool is_like_mpich = family == LibraryFamily::mpich || family == LibraryFamily::intelmpi;
-  if (srun.plugin.empty() && family == LibraryFamily::openmpi) srun.plugin = "pmix";
-  if (srun.plugin.empty() && is_like_mpich) srun.plugin = "pmi2";
-  if (srun.plugin == "default") srun.plugin.clear();
-  if (srun.plugin.empty() || srun.path.empty()) return;
-  const auto plugins = query_mpi_plugins(srun.path);
-  if (plugins && std::ranges::count(*plugins, srun.plugin) == 0) {
-    srun.mismatch = fmt::format(
-        R"(srun has no {} plug-in, only {}; give the site another "plugin", or "launcher": "mpirun")",
-        srun.plugin, fmt::join(*plugins, ", "));
-  }
-}
-
-void check_kind(Launcher& launcher, const Library& library) {
-  const host::Captured answer = host::run_and_capture(
-      {library.environment, {launcher.path.string(), "--version"}}, std::chrono::seconds(20));
-  const auto says = [&](const char* words) {
-    return answer.output.find(words) != std::string::npos;
-  };
-  const bool is_open_mpi = says("Open MPI") || says("OpenRTE");
-  const bool is_hydra = says("HYDRA") || says("Intel(R) MPI");
-  if (is_open_mpi || is_hydra) {
-    launcher.kind = is_open_mpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra;
-  }
-  const LibraryFamily family = library.catalogue.family;
-  const bool is_foreign = family == LibraryFamily::openmpi ? is_hydra : is_open_mpi;
-  if (family == LibraryFamily::other || !is_foreign) return;
-  launcher.mismatch = fmt::format(
-      "{} is {}'s launcher, and {} is built with {}, whose ranks would each run alone; use {}",
-      launcher.path.string(), is_open_mpi ? "Open MPI" : "MPICH",
-      library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
-}
-
-Launcher find_launcher(const config::LibraryConfig& config, const Library& library) {
-  if (library.catalogue.is_simulated()) {
-    return {Launcher::Kind::simulator, library.runner.filename(), library.runner};
-  }
-  const LibraryFamily family = library.catalogue.family;
-  Launcher launcher{
-      family == LibraryFamily::openmpi ? Launcher::Kind::open_mpi : Launcher::Kind::hydra,
-      host::environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher), "", config.plugin,
-      config.launcher_flags};
-  if (launcher.name.empty()) launcher.name = family == LibraryFamily::craympich ? "srun" : "mpirun";
-  // The library's own, since PATH may hold another library's first.
-  if (launcher.name == "mpirun" || launcher.name == "mpiexec") {
-    launcher.path = host::find_program(library.catalogue.launcher).value_or("");
-  }
-  if (launcher.path.empty()) {
-    launcher.path = host::find_program(launcher.name, library.environment).value_or("");
-  }
-  if (fs::path(launcher.name).filename() == "srun") {
-    launcher.kind = Launcher::Kind::srun;
-    choose_plugin(launcher, family);
-  } else if (!launcher.path.empty()) {
-    check_kind(launcher, library);
-  }
-  return launcher;
-}
-
 }  // namespace
 
 host::Command Library::alone(std::vector<std::string> arguments) const {
@@ -190,7 +130,7 @@ std::vector<config::LibraryConfig> available_libraries(const config::SiteConfig&
   return all;
 }
 
-Library load_library(const config::LibraryConfig& config) {
+Library load_library(const config::LibraryConfig& config, const config::SiteConfig& site) {
   Library library{config.name, config.runner, load_modules(config.modules)};
   for (const auto& [name, value] : config.environment) {
     library.environment.push_back(fmt::format("{}={}", name, value));
@@ -204,7 +144,7 @@ Library load_library(const config::LibraryConfig& config) {
                     library.runner.string(), answer.status, support::trim(answer.errors)));
   }
   library.catalogue = *catalogue;
-  library.launcher = find_launcher(config, library);
+  find_launcher(config, site, library);
   return library;
 }
 

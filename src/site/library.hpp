@@ -16,10 +16,8 @@ class ModuleError : public MachineError {
 };
 
 struct Launcher {
-  /// Which flags it takes.
-  enum class Kind { open_mpi, hydra, srun, simulator };
-
-  Kind kind = Kind::open_mpi;
+  /// Which flags it takes. A simulator starts its ranks by itself, and has none.
+  config::LauncherConfig description{};
   /// As it was asked for.
   std::string name = "mpirun";
   /// Empty if it was not found.
@@ -48,6 +46,6 @@ struct Library {
 std::vector<config::LibraryConfig> available_libraries(const config::SiteConfig& config);
 
 /// Loads its modules, and asks its runner and its launcher what they are. Throws MachineError.
-Library load_library(const config::LibraryConfig& config);
+Library load_library(const config::LibraryConfig& config, const config::SiteConfig& site);
 
 }  // namespace collscope::site

@@ -9,7 +9,9 @@ namespace collscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, default_value, meaning, least, most)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, type, scope, choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, parameters,
-                                   environment, only_by_name, refusal)
+                                   environment, only_by_name, refusal, is_blocking, is_nonblocking,
+                                   nonblocking_environment, nodes, least_ranks, outranks_rules,
+                                   launch_group, building_blocks, sum_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
                                    variables, forcing_environment, observing_environment,
                                    forcing_changes_default, selection_tree)

@@ -23,8 +23,8 @@ int divided_up(std::int64_t total, std::int64_t parts) {
 // The nodes that mpirun will find by itself.
 int nodes_in_host_files() {
   std::set<std::string> hosts;
-  for (const char* name : {"PBS_NODEFILE", "LSB_DJOB_HOSTFILE", "OMPI_MCA_orte_default_hostfile",
-                           "PRTE_MCA_prte_default_hostfile", "HYDRA_HOST_FILE"}) {
+  for (const char* name :
+       {"OMPI_MCA_orte_default_hostfile", "PRTE_MCA_prte_default_hostfile", "HYDRA_HOST_FILE"}) {
     const std::string file =
         support::read_file(host::environment_variable(name).value_or("")).value_or("");
     for (const std::string& line : support::split(file, '\n')) {
@@ -56,7 +56,7 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
     spdlog::warn("site {} prefers {}, which has no runner here; using {}", config.name,
                  config.libraries.front().name, available.front().name);
   }
-  if (wanted.empty()) return {load_library(available.front())};
+  if (wanted.empty()) return {load_library(available.front(), config)};
   std::vector<std::string> names;
   names.reserve(available.size());
   for (const config::LibraryConfig& library : available) names.push_back(library.name);
@@ -75,15 +75,21 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
           name, support::suggest(name, names)));
     }
     if (std::ranges::count(libraries, *found, &Library::name) > 0) continue;
-    libraries.push_back(load_library(available[found - names.begin()]));
+    libraries.push_back(load_library(available[found - names.begin()], config));
   }
   return libraries;
 }
 
-void measure_job(Site& site, SlurmJob job) {
+void measure_job(Site& site, Allocation job) {
   const int described = site.config.node_shape().cores_per_node;
-  const int threads = described > 0 ? 1 : query_threads_per_core(job);
+  const int threads = described > 0 || job.cpus.front() == 0 ? 1 : query_threads_per_core(job);
+  // Each task then needs that many of the job's processors.
+  if (job.cpus_per_task > 1 && job.tasks_per_node == 0) {
+    job.tasks_per_node = std::max(std::ranges::min(job.cpus) / job.cpus_per_task, 1);
+  }
+  site.job_cpus = std::ranges::min(job.cpus);
   for (int& cpus : job.cpus) {
+    if (cpus == 0) cpus = std::max(site.cores, job.tasks_per_node);
     cpus = described > 0 ? std::min(cpus, described) : std::max(cpus / threads, 1);
   }
   site.nodes = static_cast<int>(job.cpus.size());
@@ -95,7 +101,7 @@ void measure_job(Site& site, SlurmJob job) {
 // What the site file does not say of its partition, SLURM may.
 void measure_queue(Site& site) {
   config::SiteConfig& config = site.config;
-  if (config.node_shape().cores_per_node == 0) {
+  if (config.node_shape().cores_per_node == 0 && config.uses_slurm()) {
     const SlurmPartitions found = query_partitions();
     const auto known = std::ranges::find(
         found.all, config.partition.empty() ? found.default_name : config.partition,
@@ -151,9 +157,9 @@ void Site::require_launchable() const {
   const auto simulates = [](const Library& library) { return library.catalogue.is_simulated(); };
   if (!is_queue || std::ranges::all_of(libraries, simulates)) return;
   throw MachineError(fmt::format(
-      "site {} launches with srun, and this is not an allocation; run this inside salloc, or use "
+      "site {} launches with {}, and this is not an allocation; run this inside {}, or use "
       "`collscope submit` (to finish a run, `collscope resume --submit`)",
-      config.name));
+      config.name, libraries.front().launcher.name, config.uses_slurm() ? "salloc" : "a job"));
 }
 
 config::SiteConfig choose_site_config(const std::string& flag, const char* fallback) {
@@ -174,10 +180,10 @@ Site detect_site(config::SiteConfig config, const std::vector<std::string>& libr
   site.may_bind = cpus.cores == cpus.machine_cores;
   site.nodes = nodes_in_host_files();
   site.total_cores = std::int64_t{site.cores} * site.nodes;
-  const std::optional<SlurmJob> job = current_slurm_job();
+  const std::optional<Allocation> job = current_allocation(site.config);
   if (job && !for_queue) {
     measure_job(site, *job);
-  } else if (for_queue || site.libraries.front().launcher.kind == Launcher::Kind::srun) {
+  } else if (for_queue || site.libraries.front().launcher.description.needs_allocation) {
     measure_queue(site);
   }
   return site;

@@ -32,7 +32,9 @@ struct Site {
   int nodes = 1;
   /// False where binding ranks to cores would take them outside this process's own binding.
   bool may_bind = true;
-  std::optional<SlurmJob> job;
+  std::optional<Allocation> job;
+  /// The processors that the job has on its smallest node, as its scheduler counts them, or 0.
+  int job_cpus = 0;
   /// The figures above describe the partition that jobs are to be sent to, and not this machine.
   bool is_queue = false;
 

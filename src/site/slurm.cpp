@@ -37,14 +37,15 @@ int gpus_in(const std::string& resources) {
 
 }  // namespace
 
-std::optional<SlurmJob> current_slurm_job() {
+std::optional<Allocation> current_slurm_job() {
   const auto variable = [](const char* name) {
     return host::environment_variable(name).value_or("");
   };
   const std::string cpus = variable("SLURM_JOB_CPUS_PER_NODE");
   if (variable("SLURM_JOB_ID").empty() || cpus.empty()) return std::nullopt;
-  return SlurmJob{variable("SLURM_JOB_ID"), variable("SLURM_JOB_NODELIST"), parse_cpu_counts(cpus),
-                  leading_number(variable("SLURM_NTASKS_PER_NODE"))};
+  return Allocation{variable("SLURM_JOB_ID"), variable("SLURM_JOB_NODELIST"),
+                    parse_cpu_counts(cpus), leading_number(variable("SLURM_NTASKS_PER_NODE")),
+                    leading_number(variable("SLURM_CPUS_PER_TASK"))};
 }
 
 std::vector<int> parse_cpu_counts(const std::string& text) {
@@ -121,7 +122,7 @@ SlurmPartitions query_partitions() {
   return found;
 }
 
-int query_threads_per_core(const SlurmJob& job) {
+int query_threads_per_core(const Allocation& job) {
   const auto lines = ask_slurm({"sinfo", "--noheader", "--nodes=" + job.node_list, "--format=%Z"});
   return lines && !lines->empty() ? std::max(leading_number(lines->front()), 1) : 1;
 }

@@ -6,20 +6,11 @@
 #include <vector>
 
 #include "config/site_config.hpp"
+#include "site/allocation.hpp"
 
 namespace collscope::site {
 
-/// The allocation that this process is in.
-struct SlurmJob {
-  std::string id;
-  std::string node_list;
-  /// For each node. With hyper-threading these are threads.
-  std::vector<int> cpus;
-  /// 0 if the job did not ask for a number.
-  int tasks_per_node = 0;
-};
-
-std::optional<SlurmJob> current_slurm_job();
+std::optional<Allocation> current_slurm_job();
 
 /// `4(x2),2` is 4, 4, 2. Throws InputError.
 std::vector<int> parse_cpu_counts(const std::string& text);
@@ -38,7 +29,7 @@ struct SlurmPartitions {
 };
 /// Empty without SLURM.
 SlurmPartitions query_partitions();
-int query_threads_per_core(const SlurmJob& job);
+int query_threads_per_core(const Allocation& job);
 /// Those of `srun --mpi`; nothing if srun does not say.
 std::optional<std::vector<std::string>> query_mpi_plugins(const fs::path& srun);
 

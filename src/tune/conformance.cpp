@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "support/text.hpp"
+#include "tune/trial_runs.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -152,7 +153,6 @@ bool is_under_a_preload_rule(const rules::Rule& rule, const rules::DecisionTable
 }  // namespace
 
 bool fits_site(const rules::Series& series, const site::Site& site) {
-  constexpr int most_crowded_ranks = 16;
   return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
          (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
 }

@@ -44,7 +44,9 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
     return "rules are for blocking collectives";
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
-  if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi")) {
+  // A rules file cannot choose a component, but the preload library can hand calls to one.
+  if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi") &&
+      !abilities_of(name).is_component) {
     return rules::refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory},
                                  name, options.commutative);
   }

@@ -10,14 +10,13 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/options.hpp"
-#include "tune/publish.hpp"
 
 namespace collscope::tune {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
-// For each case, the messages that it sent or what NCCL logged for it. The text is empty if the
-// call failed or could not be seen, and the case is missing if its launch died first.
+// For each case, its Observation's fingerprint or what NCCL logged for it. A case is missing if its
+// launch died first.
 using Fingerprints = std::map<Case, std::string>;
 
 class RuleValidator {
@@ -44,8 +43,8 @@ class RuleValidator {
         forced.insert({case_of(call), case_of(call, rule_at(call))});
       }
     }
-    Fingerprints expected = observe(forced, environment_for(table_.rules, false), "plain");
-    loaded_ = observe(plain, environment_for(table_.rules, true), "loaded");
+    Fingerprints expected = observe(forced, variables_without_file(), "plain");
+    loaded_ = observe(plain, variables_for_rules(context_, table_.rules), "loaded");
     for (rules::Rule* rule : rules_) require_observations(*rule, expected);
     for (rules::Rule* rule : rules_) {
       if (rule->objection.empty()) compare(*rule, expected);
@@ -106,49 +105,43 @@ class RuleValidator {
       if (units > 0) probes.push_back(with_units(units, ranks));
     }
     for (const int other : {ranks - 1, ranks + 1}) {
-      const site::JobShape shape{other, 0};
-      if (other > 1 && call.memory == Memory::host && site_.nodes_for(shape) <= site_.nodes) {
+      // A job that is full has no core for one more rank.
+      const bool fits =
+          !site_.oversubscribes({other, 0}) || (!site_.job && other <= most_crowded_ranks);
+      if (other > 1 && call.memory == Memory::host && fits) {
         probes.push_back(with_units(low, other));
       }
     }
     return probes;
   }
 
-  Variables environment_for(const std::vector<rules::Rule>& rules, bool with_files) {
-    const rules::LibraryFiles files = rules::write_library_files(rules, catalogue_);
-    if (!with_files) return files.variables;
-    rules::DecisionTable trial;
-    const fs::path directory = free_path(context_.directory, "files");
-    add_files(trial, files, directory);
-    return rules::environment_of(trial, directory);
+  // What the rules need beside their file. Intel MPI's variables are the rules themselves.
+  Variables variables_without_file() const {
+    if (catalogue_.family == LibraryFamily::intelmpi) return {};
+    return rules::write_library_files(table_.rules, catalogue_).variables;
   }
 
   Fingerprints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
     variables[proving_variable] = name == "plain" ? "plain" : "loaded";
     // Otherwise MPICH's own shared memory hides the traffic.
     if (catalogue_.family == LibraryFamily::mpich) variables["MPIR_CVAR_NOLOCAL"] = "1";
-    const auto [run, history] =
-        launch_trial(context_, {cases.begin(), cases.end()}, variables, name.c_str());
+    const results::History history =
+        launch_trial(context_, {cases.begin(), cases.end()}, variables, name.c_str()).second;
     Fingerprints fingerprints;
     std::size_t id = 0;
     for (const Case& which : cases) {
       const results::CaseHistory& known = history.cases[id++];
       if (!known.observation) continue;
-      std::string& fingerprint = fingerprints[which];
-      if (which.call.memory == Memory::device) fingerprint = known.observation->algorithm;
-      if (!known.traffic) continue;
-      for (const Flow& it : results::read_flows(run, *known.traffic, which.call.ranks)
-                                .value_or(std::vector<Flow>{})) {
-        fingerprint += fmt::format("{}>{}:{}x{} ", it.from, it.to, it.bytes, it.messages);
-      }
+      const Observation& seen = *known.observation;
+      fingerprints[which] = which.call.memory == Memory::device ? seen.algorithm : seen.fingerprint;
     }
     return fingerprints;
   }
 
   // At another rank count, only a launch that died with the file and not without it counts.
   void require_observations(rules::Rule& rule, const Fingerprints& expected) const {
-    if (rule.series.memory == Memory::host && !catalogue_.can_be_observed()) return;
     for (const Call& call : probes_.at(&rule)) {
+      if (call.memory == Memory::host && !can_observe(catalogue_.family, call)) continue;
       const bool has_plain = expected.contains(case_of(call, rule_at(call)));
       const bool has_loaded = loaded_.contains(case_of(call));
       if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
@@ -169,7 +162,7 @@ class RuleValidator {
       // A probe inside a neighbouring rule is judged with that rule. Traffic at other rank counts
       // need not be visible.
       if (covering != nullptr && covering != &rule) continue;
-      if (wanted.empty()) {
+      if (wanted.empty() || wanted == unseen_fingerprint) {
         is_seen = is_seen && call.ranks != rule.series.ranks;
       } else if (got != wanted) {
         rule.objection =
@@ -192,15 +185,16 @@ class RuleValidator {
       std::set<const rules::Rule*> poisoned;
       for (std::size_t i = 0; i < rules_.size(); ++i) {
         copy.push_back(*rules_[i]);
-        if (i % 2 != parity || rules_[i]->validation != rules::RuleValidation::consistent ||
-            rules_[i]->series.memory == Memory::device) {
+        if (i % 2 != parity || rules_[i]->validation == rules::RuleValidation::obeyed ||
+            !rules_[i]->objection.empty() || rules_[i]->series.memory == Memory::device) {
           continue;
         }
         copy.back().algorithm = rules::poisoned_algorithm;
         poisoned.insert(rules_[i]);
       }
       if (poisoned.empty()) continue;
-      const Fingerprints fingerprints = observe(cases, environment_for(copy, true), "poisoned");
+      const Fingerprints fingerprints =
+          observe(cases, variables_for_rules(context_, copy), "poisoned");
       for (rules::Rule* rule : rules_) {
         const auto was_seen = [&](const Call& call) {
           return fingerprints.contains(case_of(call));
@@ -234,7 +228,8 @@ class RuleValidator {
     for (const Case& which : outside) {
       const Call& call = which.call;
       const bool spans_nodes = site_.nodes_for(site::JobShape::of(call)) > 1;
-      if (!spans_nodes && !untouched[which].empty() && untouched[which] == expected[which])
+      if (!spans_nodes && untouched[which].starts_with("traffic") &&
+          untouched[which] == expected[which])
         continue;
       for (const Call& it : measured_calls({call.collective, call.ranks})) {
         if (rule_at(it) == nullptr) suspects.insert(case_of(it));
@@ -247,7 +242,8 @@ class RuleValidator {
     constexpr int launches = 4;
     const results::History before = launch_trial(context_, cases, {}, "timed", launches).second;
     const results::History after =
-        launch_trial(context_, cases, environment_for(table_.rules, true), "timed", launches)
+        launch_trial(context_, cases, variables_for_rules(context_, table_.rules), "timed",
+                     launches)
             .second;
     const auto times_of = [](const results::CaseHistory& known) {
       std::vector<double> times;

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "tune/publish.hpp"
+
 namespace collscope::tune {
 
 fs::path free_path(const fs::path& directory, const std::string& name) {
@@ -11,6 +13,15 @@ fs::path free_path(const fs::path& directory, const std::string& name) {
     const fs::path path = directory / fmt::format("{}-{}", name, number);
     if (!fs::exists(path)) return fs::absolute(path);
   }
+}
+
+std::map<std::string, std::string> variables_for_rules(const ValidationContext& context,
+                                                       const std::vector<rules::Rule>& rules) {
+  rules::DecisionTable trial;
+  const fs::path directory = free_path(context.directory, "files");
+  add_files(trial, rules::write_library_files(rules, context.site.libraries.front().catalogue),
+            directory);
+  return rules::environment_of(trial, directory);
 }
 
 std::pair<results::RunDirectory, results::History> launch_trial(

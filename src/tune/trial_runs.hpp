@@ -3,10 +3,14 @@
 
 #include <functional>
 
+#include "formats/rules/decision_table.hpp"
 #include "plan/plan.hpp"
 #include "results/history.hpp"
 
 namespace collscope::tune {
+
+/// So many ranks can still be checked on fewer cores.
+inline constexpr int most_crowded_ranks = 16;
 
 struct ValidationContext {
   const site::Site& site;
@@ -20,6 +24,11 @@ struct ValidationContext {
 
 /// The first absolute path `directory/NAME-NUMBER` that is free.
 fs::path free_path(const fs::path& directory, const std::string& name);
+
+/// Writes the library's files for some rules beside the trial runs, and gives the variables that
+/// put them in force.
+std::map<std::string, std::string> variables_for_rules(const ValidationContext& context,
+                                                       const std::vector<rules::Rule>& rules);
 
 /// Runs `cases` with `variables` set; with no timed launches, as an untimed pass. The history is in
 /// the order of `cases`.

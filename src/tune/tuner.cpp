@@ -16,6 +16,7 @@
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"
 #include "tune/publish.hpp"
+#include "tune/reach_of_rules.hpp"
 #include "tune/search.hpp"
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
@@ -68,6 +69,8 @@ class Tuner {
         site_, manifest_, proof, [&](const plan::Plan& plan, const results::RunDirectory& trial) {
           execute(plan, trial, 1);
         }};
+    beyond_rules_ = cases_beyond_rules(context, table_.settings);
+    manifest_.skipped.insert(beyond_rules_.begin(), beyond_rules_.end());
     choose_valid_rules(
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
@@ -102,7 +105,8 @@ class Tuner {
     for (const auto& [id, reason] : manifest_.skipped) {
       const Case& which = manifest_.cases[id];
       if (abilities_of(which.algorithm).is_forced &&
-          refuse_deployment(which, catalogue_, options_) == reason) {
+          (beyond_rules_.contains(id) ||
+           refuse_deployment(which, catalogue_, options_) == reason)) {
         by_reason[reason][which.call.collective].insert(which.algorithm);
       }
     }
@@ -273,6 +277,7 @@ class Tuner {
   plan::Plan plan_;
   rules::DecisionTable table_;
   std::set<int> observed_;
+  std::map<int, std::string> beyond_rules_;
   std::set<AlgorithmKey> nonconforming_;
 };
 

@@ -28,8 +28,7 @@ std::map<AlgorithmKey, int> failures_of(const TuningData& data) {
 bool can_be_observed(const Case& which, LibraryFamily family) {
   if (is_baseline(which)) return false;
   return AlgorithmId(which.algorithm).family == "nccl" ||
-         (AlgorithmId(which.algorithm).family == "mpi" &&
-          (family == LibraryFamily::openmpi || family == LibraryFamily::mpich));
+         (AlgorithmId(which.algorithm).family == "mpi" && can_observe(family, which.call));
 }
 
 // Only winners are observed, so a case whose observation is not yet due is assumed to run as named.
@@ -87,7 +86,7 @@ std::size_t add_candidate(SearchSpace& space, const Case& which) {
   const std::string& name = which.algorithm;
   const std::size_t position = position_of(name);
   if (position < space.candidates.size()) return position;
-  const bool is_forced = abilities_of(name).is_forced;
+  const bool is_forced = abilities_of(name).is_forced && !abilities_of(name).is_component;
   const std::size_t parent =
       position_of(name.substr(0, name.find_first_of(is_forced ? ":" : ":+")));
   space.candidates.push_back({name, is_forced ? rules::Layer::library : rules::Layer::preload,

@@ -15,6 +15,7 @@
 #include "schedule/registry.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
+#include "tune/reach_of_rules.hpp"
 #include "tune/tuning_round.hpp"
 #include "workload/demands.hpp"
 
@@ -124,7 +125,7 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
         names_ranks
             ? plan::job_shapes_of(own, 0)
             : std::vector<site::JobShape>{{call.ranks, is_even ? call.ranks / demand.nodes : 0}},
-        site.libraries);
+        site);
     for (int id = 0; id < std::ssize(part.cases); ++id) {
       if (!part.skipped.contains(id) && known.insert(part.cases[id]).second) {
         all.cases.push_back(part.cases[id]);
@@ -137,19 +138,19 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
   return all;
 }
 
-// From Open MPI 5.0 on, `han` takes calls that span nodes before the rules are consulted, so
-// switching it off is tried as a setting.
-void add_han_setting(config::Experiment& experiment, const std::vector<Case>& cases,
-                     const site::Site& site) {
-  const char* variable = "OMPI_MCA_coll_han_priority";
-  const Catalogue& catalogue = site.libraries.front().catalogue;
-  const auto spans_nodes = [&](const Case& it) {
-    return site.nodes_for(site::JobShape::of(it.call)) > 1;
-  };
-  if (catalogue.variables.contains(variable) && !catalogue.library.starts_with("Open MPI 4") &&
-      std::ranges::count(experiment.settings, variable, &config::SettingAxis::name) == 0 &&
-      std::ranges::any_of(cases, spans_nodes)) {
-    experiment.settings.push_back({variable, {library_default, "0"}});
+// A component such as hcoll, or han from Open MPI 5.0 on, takes calls before the rules are
+// consulted, so switching it off is tried as a setting.
+void add_component_settings(config::Experiment& experiment, const std::vector<Case>& cases,
+                            const site::Site& site) {
+  for (const Catalogue::Entry& entry : site.libraries.front().catalogue.entries) {
+    if (!entry.outranks_rules) continue;
+    const std::string variable =
+        fmt::format("OMPI_MCA_coll_{}_priority", AlgorithmId(entry.name).name);
+    const auto takes = [&](const Case& it) { return takes_before_rules(entry, it.call, site); };
+    if (std::ranges::count(experiment.settings, variable, &config::SettingAxis::name) == 0 &&
+        std::ranges::any_of(cases, takes)) {
+      experiment.settings.push_back({variable, {library_default, "0"}});
+    }
   }
 }
 
@@ -160,11 +161,10 @@ plan::Plan make_tuning_plan(config::Experiment experiment,
                             const site::Site& site, const TuningOptions& options) {
   const auto expand = [&] {
     return demands ? expand_demands(experiment, *demands, site)
-                   : plan::expand_cases(experiment,
-                                        plan::job_shapes_of(experiment, site.default_ranks()),
-                                        site.libraries);
+                   : plan::expand_cases(
+                         experiment, plan::job_shapes_of(experiment, site.default_ranks()), site);
   };
-  add_han_setting(experiment, expand().cases, site);
+  add_component_settings(experiment, expand().cases, site);
   const plan::Expansion plain = expand();
   const std::set<Case> given(plain.cases.begin(), plain.cases.end());
   plan::Expansion expansion{{}, {}, plain.warnings};

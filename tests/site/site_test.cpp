@@ -19,7 +19,7 @@ TEST(Slurm, TimesAndCpuCountsReadAsSlurmWritesThem) {
 
 TEST(Site, RankCountsTakeTheFewestNodesOfAJob) {
   Site site;
-  site.job = SlurmJob{"1", "n[1-4]", {8, 8, 8, 8}};
+  site.job = Allocation{"1", "n[1-4]", {8, 8, 8, 8}};
   site.nodes = 4;
   site.cores = 8;
   site.total_cores = 32;

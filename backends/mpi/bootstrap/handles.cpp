@@ -126,7 +126,10 @@ Communicator::Communicator(MPI_Comm comm) : comm_(comm) {
 }
 
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL) MPI_Comm_free(&comm_);
+  // The preload library can outlive MPI.
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  if (comm_ != MPI_COMM_NULL && has_ended == 0) MPI_Comm_free(&comm_);
 }
 
 }  // namespace collscope::mpi

@@ -30,10 +30,12 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
     const char* name;
     const char* before_version;
   };
-  constexpr std::array<Signature, 5> signatures{{
+  constexpr std::array<Signature, 6> signatures{{
       {LibraryFamily::openmpi, "Open MPI", "Open MPI v"},
       {LibraryFamily::intelmpi, "Intel MPI", "Intel(R) MPI Library"},
       {LibraryFamily::craympich, "Cray MPICH", "CRAY MPICH version"},
+      // From 3.0 on, it has MPICH's variables and selection tree. MVAPICH2 has neither.
+      {LibraryFamily::mpich, "MVAPICH", "MVAPICH Version:"},
       {LibraryFamily::mpich, "MPICH", "MPICH Version:"},
       {LibraryFamily::simgrid, "SimGrid", "SMPI Version"},
   }};
@@ -47,7 +49,7 @@ Catalogue identify_library(decltype(&MPI_Get_library_version) get_version) {
     break;
   }
   catalogue.build = fmt::format("{:016x}", support::hash_of(text));
-  catalogue.device = after(text, "MPICH Device:", "\n");
+  catalogue.device = after(text, "PICH Device:", "\n");
   catalogue.launcher = COLLSCOPE_MPIRUN;
   return catalogue;
 }

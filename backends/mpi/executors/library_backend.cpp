@@ -28,7 +28,7 @@ bool links_another_mpi(const std::string& file) {
 
 Choice choice_of(const Case& which) {
   const AlgorithmId id(which.algorithm);
-  Choice choice{which.call.collective, id.name, {}};
+  Choice choice{which.call.collective, id.name, {}, which.call.mode == Mode::nonblocking};
   for (const auto& [parameter, value] : id.parameters()) {
     choice.parameters[parameter] = static_cast<int>(support::parse_size_bytes(value));
   }
@@ -71,27 +71,33 @@ class LibraryBackend final : public backend::Backend {
   }
 
   // The cases' traffic is compared with that of every algorithm that could be behind them.
-  std::vector<Observation> observe(measure::FingerprintContext context,
-                                   const std::vector<Case>& cases,
-                                   const std::vector<std::string>& avoided) override {
+  std::vector<Observation> observe(const measure::FingerprintContext& given,
+                                   const std::vector<Case>& cases) override {
     if (!meter_) meter_ = make_meter();
+    measure::FingerprintContext context = given;
     context.meter = meter_->get();
     targeted_.clear();
     std::vector<FingerprintTarget> subjects;
     subjects.reserve(cases.size());
     for (const Case& which : cases) subjects.push_back(target(which));
+
     std::vector<FingerprintTarget> references;
-    const bool compares = context.meter != nullptr && !host::environment_variable(proving_variable);
     Case reference = cases.front();
+    const bool compares = (context.meter != nullptr || shows_sum_order(reference.call)) &&
+                          !host::environment_variable(proving_variable);
     for (const Catalogue::Entry& entry : catalogue_.entries) {
       reference.algorithm = entry.name;
-      if (compares && entry.collective == reference.call.collective &&
-          AlgorithmId(entry.name).family == "mpi" && !entry.only_by_name &&
-          vendor_.is_reference(choice_of(reference)) &&
-          std::ranges::count(avoided,
-                             fmt::format("{} {}", name_of(entry.collective), entry.name)) == 0) {
-        references.push_back(target(reference));
+      // An algorithm that is forced for the whole launch would only be compared with itself.
+      if (!compares || entry.collective != reference.call.collective ||
+          AlgorithmId(entry.name).family != "mpi" || entry.only_by_name ||
+          !entry.environment_for(reference.call.mode).empty() ||
+          !vendor_.is_reference(choice_of(reference))) {
+        continue;
       }
+      const bool is_asked_for = std::ranges::any_of(subjects, [&](const FingerprintTarget& it) {
+        return without_parameters(it.name) == entry.name || it.substitute == entry.name;
+      });
+      if (is_asked_for || context.may_compare(reference)) references.push_back(target(reference));
     }
     return measure::observe(context, reference.call, subjects, references);
   }
@@ -106,6 +112,11 @@ class LibraryBackend final : public backend::Backend {
     FingerprintTarget target{which.algorithm, keep(false, [&] { return implementation(which); })};
     if (!abilities_of(which.algorithm).is_forced) return target;
     target.strict = keep(true, [&] { return make_forced(which, true); });
+    for (const Catalogue::Entry& entry : catalogue_.entries) {
+      if (entry.collective == which.call.collective && entry.sum_order != SumOrder::unknown) {
+        target.known_orders.emplace_back(entry.name, entry.sum_order);
+      }
+    }
     const Engagement under_its_settings(*target.implementation);
     const std::string substitute = vendor_.substitute(choice_of(which), which.call);
     if (!substitute.empty()) target.substitute = "mpi/" + substitute;
@@ -127,7 +138,7 @@ class LibraryBackend final : public backend::Backend {
                            MPI_STATUS_IGNORE));
     const bool is_blind = team.any(!meter || (meter->stop() == 0 && node.size() > 1));
     if (is_blind || !meter) return nullptr;
-    meter->learn_peers();
+    if (!host::environment_variable(large_launch_variable)) meter->learn_peers();
     return meter;
   }
 
@@ -137,9 +148,10 @@ class LibraryBackend final : public backend::Backend {
     if (entry == nullptr) {
       throw Unsupported("the library on the compute nodes does not have this algorithm");
     }
-    if (!std::ranges::all_of(entry->environment, is_in_environment)) {
+    const std::vector<std::string>& environment = entry->environment_for(which.call.mode);
+    if (!std::ranges::all_of(environment, is_in_environment)) {
       throw Unsupported(fmt::format("it needs a launch of its own with {}; use `collscope run`",
-                                    fmt::join(entry->environment, " ")));
+                                    fmt::join(environment, " ")));
     }
     const Choice choice = choice_of(which);
     CvarWrites writes = writes_for(which.settings);
@@ -147,8 +159,10 @@ class LibraryBackend final : public backend::Backend {
     if (strict && !vendor_.forbid_fallback(choice, writes)) return nullptr;
     return std::make_unique<NativeCollective>(
         bootstrap_.channel(writes, which.call.split), nullptr,
-        [this, choice](const Call& call) -> Refusal {
+        [this, choice, entry](const Call& call) -> Refusal {
           if (call.ranks == 1) return "with one rank, the library has no algorithm to choose";
+          const Placement group = placement_of_group(bootstrap_.placement(), call, 0);
+          if (Refusal reason = entry->refuses(call, group.nodes())) return reason;
           return vendor_.refuses(choice, call);
         });
   }
@@ -158,7 +172,7 @@ class LibraryBackend final : public backend::Backend {
     for (const auto& [name, value] : settings) {
       if (!catalogue_.varies_within_launch(name) || value == library_default) continue;
       const Variable& variable = catalogue_.variables.at(name);
-      all.writes.emplace_back(name.substr(vendor_.environment_prefix().size()),
+      all.writes.emplace_back(vendor_.control_variable(name),
                               static_cast<int>(std::stoll(
                                   variable.expected_reading(value).value_or(value), nullptr, 0)));
       all.at_creation = all.at_creation || variable.scope == Scope::communicator;

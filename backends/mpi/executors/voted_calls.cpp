@@ -39,7 +39,9 @@ class Voting final : public Implementation {
       : algorithm_(std::move(algorithm)), uses_node_(uses_node), bootstrap_(bootstrap) {}
 
   Refusal refuses(const Call& call) const override { return algorithm_->refuses(call); }
-  bool runs_as_named() const override { return true; }
+  bool runs_as_named() const override { return algorithm_->runs_as_named(); }
+  void enter() override { algorithm_->enter(); }
+  void leave() noexcept override { algorithm_->leave(); }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
@@ -71,7 +73,7 @@ class Voting final : public Implementation {
 
 std::unique_ptr<Implementation> MpiBootstrap::as_preloaded(
     std::unique_ptr<Implementation> algorithm, const Case& which) {
-  const bool uses_node = !abilities_of(which.algorithm).has_schedules;
+  const bool uses_node = AlgorithmId(which.algorithm).family == "shm";
   return std::make_unique<Voting>(std::move(algorithm), uses_node, *this);
 }
 

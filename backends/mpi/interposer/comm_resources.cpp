@@ -1,6 +1,7 @@
 #include "mpi/interposer/comm_resources.hpp"
 
 #include "model/shm_names.hpp"
+#include "mpi/executors/native_call.hpp"
 #include "schedule/registry.hpp"
 #include "shm/node_call.hpp"
 
@@ -12,6 +13,17 @@ constexpr std::int64_t most_kept = 32;
 constexpr std::size_t most_idle = 16;
 // The lower tags are those of the ranks' team, and of poll_library.
 constexpr int first_tag = 2;
+
+LibraryFunctions library_functions(const shim::Hooks& hooks) {
+  LibraryFunctions functions;
+  for (const CollectiveTraits& it : collective_traits) {
+    if (!it.has_schedules) continue;
+    std::string name(name_of(it.collective));
+    name[0] = static_cast<char>(std::toupper(name[0]));
+    functions[it.collective] = hooks.target(name.c_str());
+  }
+  return functions;
+}
 
 }  // namespace
 
@@ -34,6 +46,13 @@ shm::Node* CommResources::open_node(bool wants_shared_memory) {
   }
 }
 
+void CommResources::open_component(const std::string& name, MPI_Comm comm,
+                                   const LibraryFunctions& functions) {
+  functions_ = &functions;
+  components_[name] = std::make_shared<mpi::Channel>(
+      std::make_unique<const mpi::Communicator>(Split{}, mpi::preferring_component(name), comm));
+}
+
 // There is room for a call at every root, in several sizes.
 PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& call,
                                              std::uint64_t fingerprint) {
@@ -53,6 +72,10 @@ PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& c
 
 std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
   try {
+    if (!live.component.empty()) {
+      mpi::NativeCollective native(components_.at(live.component), functions_->at(call.collective));
+      return native.refuses(call) ? nullptr : native.prepare(call);
+    }
     if (!live.uses_shared_memory) {
       const ChosenAlgorithm chosen = choose_algorithm(call.collective, live.rule.algorithm);
       if (chosen.refuses(call)) return nullptr;
@@ -69,6 +92,7 @@ std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Cal
 
 ResourcePool::ResourcePool(const AppWorld& world, const shim::Hooks& hooks)
     : world_(world),
+      functions_(library_functions(hooks)),
       allreduce_(reinterpret_cast<decltype(allreduce_)>(hooks.target("Allreduce"))),
       allgather_(reinterpret_cast<decltype(allgather_)>(hooks.target("Allgather"))) {}
 
@@ -87,7 +111,7 @@ std::unique_ptr<CommResources> ResourcePool::take_idle(const std::vector<int>& m
 
 // Ranks forget idle resources at different times, so they first find out whether all have the same.
 ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& members,
-                                       bool wants_shared_memory, bool takes_loan) {
+                                       const ResourceNeeds& needs, bool takes_loan) {
   std::unique_ptr<CommResources> idle = take_idle(members);
   const std::int64_t idle_id = idle ? idle->id() : 0;
   const std::array<std::int64_t, 4> own{
@@ -102,10 +126,11 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
   }
   if (idle && highest_id == -lowest_id_negated) return {std::move(idle), may_keep};
   drop(std::move(idle));
-  return {std::make_unique<CommResources>(new_id, members, open_group(comm, members),
-                                          world_.placement_of(members), wants_shared_memory,
-                                          allreduce_),
-          may_keep};
+  auto fresh = std::make_unique<CommResources>(new_id, members, open_group(comm, members),
+                                               world_.placement_of(members), needs.shared_memory,
+                                               allreduce_);
+  for (const std::string& name : needs.components) fresh->open_component(name, comm, functions_);
+  return {std::move(fresh), may_keep};
 }
 
 // Each rank picks a tag by itself, so threads that set up at once cannot get in each other's way.

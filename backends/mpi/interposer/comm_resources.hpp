@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "mpi/bootstrap/channel.hpp"
 #include "mpi/bootstrap/peer_group.hpp"
 #include "mpi/executors/call_vote.hpp"
 #include "mpi/interposer/live_rules.hpp"
@@ -13,6 +14,15 @@
 #include "shm/node_group.hpp"
 
 namespace collscope::interposer {
+
+/// What the rules for some ranks need, beyond messages.
+struct ResourceNeeds {
+  bool shared_memory = false;
+  std::set<std::string> components{};
+};
+
+/// The library's own, since the names in the program lead back to us.
+using LibraryFunctions = std::map<Collective, void*>;
 
 struct PreparedCall {
   Call call{.ranks = 0};
@@ -27,6 +37,9 @@ class CommResources {
   /// nodes, there is shared memory only with `wants_shared_memory`.
   CommResources(std::int64_t id, std::vector<int> members, mpi::PeerGroup group,
                 Placement placement, bool wants_shared_memory, mpi::CallVote::Allreduce allreduce);
+
+  /// Collective. Makes a communicator on which one of Open MPI's components comes first.
+  void open_component(const std::string& name, MPI_Comm comm, const LibraryFunctions& functions);
 
   int tag() const { return group_.to(group_.rank()).tag; }
   std::int64_t id() const { return id_; }
@@ -54,6 +67,8 @@ class CommResources {
   shm::NodeGroup node_group_;
   shm::Node* node_;
   mpi::CallVote vote_;
+  const LibraryFunctions* functions_ = nullptr;
+  std::map<std::string, std::shared_ptr<mpi::Channel>> components_;
   std::unordered_map<std::uint64_t, PreparedCall> prepared_;
   std::array<PreparedCall*, 64> recent_{};
 };
@@ -72,7 +87,7 @@ class ResourcePool {
   ResourcePool(const AppWorld& world, const shim::Hooks& hooks);
 
   /// Collective on `comm`. Without `takes_loan`, there are no resources that may not be kept.
-  Grant take(MPI_Comm comm, const std::vector<int>& members, bool wants_shared_memory,
+  Grant take(MPI_Comm comm, const std::vector<int>& members, const ResourceNeeds& needs,
              bool takes_loan);
   void give_back(std::unique_ptr<CommResources> resources);
 
@@ -82,6 +97,7 @@ class ResourcePool {
   void drop(std::unique_ptr<CommResources> resources);
 
   const AppWorld& world_;
+  LibraryFunctions functions_;
   decltype(MPI_Allreduce)* allreduce_;
   decltype(MPI_Allgather)* allgather_;
   std::atomic<std::int64_t> requests_{};

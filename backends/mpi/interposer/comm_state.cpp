@@ -26,7 +26,8 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
     rules.example = nodes;
     if (series.nodes != 0 && series.nodes != nodes) continue;
     rules.rules.push_back(&live);
-    wants_shared_memory_ = wants_shared_memory_ || live.uses_shared_memory;
+    needs_.shared_memory = needs_.shared_memory || live.uses_shared_memory;
+    if (!live.component.empty()) needs_.components.insert(live.component);
   }
 }
 
@@ -42,8 +43,7 @@ void CommState::acquire_early() {
 
 CommResources* CommState::ask_pool(Collective collective, bool rounds_off) {
   if (rounds_off || !must_borrow_) {
-    auto [resources, may_keep] =
-        replacer_.pool.take(comm_, members_, wants_shared_memory_, rounds_off);
+    auto [resources, may_keep] = replacer_.pool.take(comm_, members_, needs_, rounds_off);
     resources_ = std::move(resources);
     must_borrow_ = !may_keep || is_freed_;
   }

@@ -78,7 +78,7 @@ class CommState {
   int size_ = 0;
   std::vector<int> members_;
   std::array<Rules, collective_traits.size()> rules_;
-  bool wants_shared_memory_ = false;
+  ResourceNeeds needs_;
   bool must_borrow_ = false;
   bool is_freed_ = false;
   std::unique_ptr<CommResources> resources_;

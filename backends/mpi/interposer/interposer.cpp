@@ -55,6 +55,8 @@ void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table)
     live.rule = rule;
     live.has_same_bits = gives_same_bits(rule.series.collective, rule.algorithm);
     live.uses_shared_memory = AlgorithmId(rule.algorithm).family == "shm";
+    if (abilities_of(rule.algorithm).is_component)
+      live.component = AlgorithmId(rule.algorithm).name;
   }
 }
 

@@ -75,12 +75,12 @@ ReadBack RealBootstrap::read_back(const std::string& name, const std::string& va
   }
   const auto variable = catalogue().variables.find(name);
   if (variable == catalogue().variables.end()) return {};
-  const std::optional<std::string> held =
-      vendor.variables()->read(name.substr(vendor.environment_prefix().size()));
+  const std::optional<std::string> held = vendor.variables()->read(vendor.control_variable(name));
   if (!held) return {State::unused, "its component is not in use"};
-  // MPICH's tool interface can hold a text's default, whatever the library itself uses.
-  if (catalogue().family == LibraryFamily::mpich && variable->second.type == Variable::Type::text &&
-      *held != value) {
+  // The tool interface of MPICH and its descendants can hold a text's default, whatever the library
+  // itself uses.
+  if (catalogue().family != LibraryFamily::openmpi &&
+      variable->second.type == Variable::Type::text && *held != value) {
     return {};
   }
   if (*held == value + ",monitoring") return {State::confirmed, *held};  // in the untimed pass

@@ -26,7 +26,9 @@ void restart_with(const std::map<std::string, std::string>& needed) {
 std::unique_ptr<MpiVendor> make_vendor(const Catalogue& identity) {
   if (identity.family == LibraryFamily::openmpi) return make_open_mpi_vendor();
   if (identity.family == LibraryFamily::mpich) return make_mpich_vendor(identity.device);
-  return make_other_vendor();
+  if (identity.family == LibraryFamily::intelmpi) return make_intel_mpi_vendor();
+  if (identity.family == LibraryFamily::craympich) return make_cray_mpich_vendor();
+  return std::make_unique<MpiVendor>();
 }
 
 // Owns MPI itself.

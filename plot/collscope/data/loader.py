@@ -14,6 +14,7 @@ import pandas as pd
 from collscope import program
 from collscope.data.columns import CASE, SUMMARY_COLUMNS, with_setting_columns
 from collscope.data.csv_files import read_csv
+from collscope.data.rank_columns import ranks_of
 from collscope.data.samples import launch_files, read_samples
 from collscope.errors import InputError
 
@@ -76,7 +77,7 @@ class Results:
                 except (ValueError, TypeError):
                     warnings.warn(f"{path} is damaged, and is left out", stacklevel=2)
                     continue
-                ranks = launch.pop("ranks", None) or [{}]
+                ranks = launch.pop("ranks", None) or ranks_of(launch.pop("rank_columns", {}))
                 # These are thousands, so they stay one dictionary.
                 variables = {"library_variables": launch.pop("library_variables", {})}
                 shared = {"run": str(run), "launch": number, **_flattened(launch)}

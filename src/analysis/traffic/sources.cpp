@@ -67,7 +67,9 @@ class PlannedCases {
     const auto [known, is_new] = by_ranks_.try_emplace(ranks);
     std::vector<std::vector<Entry>>& all = known->second;
     if (!is_new) return all;
-    for (const Case& which : plan::expand_cases(experiment_, {{ranks}}, {site::Library{}}).cases) {
+    site::Site anywhere;
+    anywhere.libraries.emplace_back();
+    for (const Case& which : plan::expand_cases(experiment_, {{ranks}}, anywhere).cases) {
       CaseMessages messages = CaseMessages::of(which);
       if (const Refusal why =
               messages.schedule ? messages.schedule->refuses(which.call) : Refusal{}) {

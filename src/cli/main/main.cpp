@@ -31,18 +31,19 @@ void add_queue_options(CLI::App& command, driver::JobOptions& job) {
 
 // Those that mean nothing without --submit.
 constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
-                                 "--chain",   "--sbatch-flag", "--dry-run"};
+                                 "--chain",   "--submit-flag", "--dry-run"};
 
 void add_job_options(CLI::App& command, driver::RunOptions& run) {
   add_queue_options(command, run.job);
   for (CLI::Option* option :
        {command.add_option("--time", run.job.time, "Limit each job's time (default: as estimated)"),
         command.add_option("--dependency,--after", run.job.dependency,
-                           "Wait for this job id or sbatch dependency"),
+                           "Wait for this job id or the scheduler's dependency"),
         command.add_flag("--chain", run.job.chain, "Run the jobs one after another"),
         command
-            .add_option("--sbatch-flag", run.job.flags,
-                        "Pass sbatch a flag, as in --sbatch-flag=--reservation=r; repeatable")
+            .add_option(
+                "--submit-flag,--sbatch-flag", run.job.flags,
+                "Pass the scheduler a flag, as in --submit-flag=--reservation=r; repeatable")
             ->allow_extra_args(false),
         command.add_flag("--dry-run", run.dry_run, "Print the scripts, and submit nothing")}) {
     option->group("Batch jobs");
@@ -56,7 +57,7 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
   CLI::App& plan = add_command(app, "plan", "Show the cases, launches and cost, and run nothing",
                                "collscope plan configs/experiments/allreduce.json --ranks 64");
   CLI::App& submit =
-      add_command(app, "submit", "Measure in SLURM batch jobs, one for each node count",
+      add_command(app, "submit", "Measure in batch jobs, one for each node count",
                   "collscope submit survey.json --nodes 2:64:x2 --site lumi --account project_1");
   for (CLI::App* command : {&run, &plan, &submit}) {
     command->add_option("--out", o.run.out, out_help);
@@ -150,7 +151,19 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
                   "collscope doctor --site site.json");
   add_site_option(doctor, o.run.site);
   driver::add_display_options(doctor, o.display, nullptr);
-  doctor.callback([&] { o.exit_code = doctor_command(o.run.site, o.display); });
+  CLI::Option* rehearse = doctor.add_flag("--rehearse")->description("Try an experiment's libraries, settings and families in a short job on two nodes");
+  const std::size_t own_options = doctor.get_options().size();
+  doctor.add_option("--out", o.run.out, out_help);
+  add_job_options(doctor, o.run);
+  driver::add_experiment_options(doctor, o.run.experiment);
+  const std::vector<CLI::Option*> options = doctor.get_options();
+  doctor.callback([&o, rehearse, options, own_options] {
+    for (const CLI::Option* option : std::span(options).subspan(own_options)) {
+      if (option->count() == 0 || rehearse->count() > 0) continue;
+      throw InputError(option->get_name() + " is for a rehearsal; add --rehearse");
+    }
+    o.exit_code = doctor_command(o.run, rehearse->count() > 0, o.display);
+  });
 
   CLI::App& init = add_command(app, "init", "Write a site for this machine, and a first experiment",
                                "collscope init --yes --partition compute --account physics");

@@ -7,7 +7,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "config/command_template.hpp"
 #include "driver/pending_work.hpp"
+#include "plan/forecast.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -129,7 +131,7 @@ Admission admit(const config::SiteConfig& config, int nodes, TimeNeed time) {
       objections.push_back(objection("QoS", qos, nodes, time.least_ns));
       if (objections.back().empty()) return {qos.name, capped(time.wanted_ns, qos)};
     }
-    // A QoS that the site file does not describe is left for SLURM to judge.
+    // A QoS that the site file does not describe is left for the scheduler to judge.
     if (objections.empty()) return {config.qos, time.wanted_ns};
   }
   throw InputError(fmt::format(
@@ -139,24 +141,25 @@ Admission admit(const config::SiteConfig& config, int nodes, TimeNeed time) {
       support::format_time(static_cast<double>(time.least_ns)), fmt::join(objections, "; ")));
 }
 
-// sbatch reads these lines itself, and no shell does; but a line break would start a command.
-std::string directive(const std::string& flag) {
+// The scheduler reads these lines itself, and no shell does; but a line break would start a
+// command.
+std::string directive(const std::string& mark, const std::string& flag) {
   if (!flag.starts_with('-') ||
       std::ranges::any_of(flag, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
     throw InputError(
-        fmt::format("{} is not a flag for sbatch; write it on one line, as --NAME=VALUE",
+        fmt::format("{} is not a flag for the scheduler; write it on one line, as --NAME=VALUE",
                     support::shell_quote(flag)));
   }
   const auto end_of_name = flag.find_first_of("= ");
   if (end_of_name == std::string::npos ||
       flag.find_first_of(" \"'#\\", end_of_name + 1) == std::string::npos) {
-    return "#SBATCH " + flag + "\n";
+    return fmt::format("{} {}\n", mark, flag);
   }
   std::string quoted;
   for (const char c : flag.substr(end_of_name + 1)) {
     quoted += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
   }
-  return fmt::format("#SBATCH {}\"{}\"\n", flag.substr(0, end_of_name + 1), quoted);
+  return fmt::format("{} {}\"{}\"\n", mark, flag.substr(0, end_of_name + 1), quoted);
 }
 
 // A flag such as `-C ib` is two words on a command line.
@@ -173,35 +176,54 @@ std::vector<std::string> arguments_for(const std::vector<std::string>& flags) {
   return arguments;
 }
 
+std::string option_to_wait_for(const std::string& id, const config::SchedulerConfig& scheduler) {
+  if (scheduler.after.empty()) {
+    throw InputError(fmt::format(
+        R"({} is described without "after", so its jobs cannot wait for another)", scheduler.name));
+  }
+  return config::fill_lines({scheduler.after}, {{"job", {id}}}).at(0);
+}
+
+// `log` is empty if the scheduler must not be given its name.
 std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
-                                   const config::SiteConfig& config, const JobOptions& options) {
+                                   const config::SiteConfig& config, const JobOptions& options,
+                                   const std::string& log) {
+  using config::template_number, config::template_text;
   const Admission admission =
       admit(config, job.nodes, time_need(job, plan.experiment, options.time));
-  std::vector<std::string> flags{
-      fmt::format("--job-name=collscope-{}-{}", plan::plain_name(plan.experiment), job.nodes),
-      fmt::format("--nodes={}", job.nodes), fmt::format("--ntasks-per-node={}", job.tasks_per_node),
-      "--time=" + site::format_slurm_time(admission.time_ns),
-      fmt::format("--signal=B:USR1@{}",
-                  std::clamp<std::int64_t>(admission.time_ns / second_ns / 4, 1, 60))};
-  const auto add = [&](const char* name, const std::string& value) {
-    if (!value.empty() && value != "0") flags.push_back(fmt::format("--{}={}", name, value));
-  };
-  add("account", config.account);
-  add("partition", config.partition);
-  add("qos", admission.qos);
-  add("gpus-per-node", std::to_string(config.node_shape().gpus_per_node));
-  add("mincpus", std::to_string(job.cpus_per_node));
-  const bool is_job_id = options.dependency.find_first_not_of("0123456789") == std::string::npos;
-  add("dependency", is_job_id && !options.dependency.empty() ? "afterany:" + options.dependency
-                                                             : options.dependency);
+  const std::int64_t seconds = admission.time_ns / second_ns;
+  const bool is_job_id = support::glob_matches("+([0-9])?(.*)", options.dependency, true);
+  std::vector<std::string> flags = config::fill_lines(
+      config.chosen_scheduler().options,
+      {{"name", {fmt::format("collscope-{}-{}", plan::plain_name(plan.experiment), job.nodes)}},
+       {"nodes", template_number(job.nodes)},
+       {"ranks", template_number(Count{job.nodes} * job.tasks_per_node)},
+       {"ranks_per_node", template_number(job.tasks_per_node)},
+       {"cpus_per_node", template_number(std::max(job.tasks_per_node, job.cpus_per_node))},
+       {"least_cpus", template_number(job.cpus_per_node)},
+       {"gpus_per_node", template_number(config.node_shape().gpus_per_node)},
+       {"time", {site::format_slurm_time(admission.time_ns)}},
+       {"minutes", template_number(std::max<std::int64_t>((seconds + 59) / 60, 1))},
+       {"warning_seconds", template_number(std::clamp<std::int64_t>(seconds / 4, 1, 60))},
+       {"account", template_text(config.account)},
+       {"partition", template_text(config.partition)},
+       {"qos", template_text(admission.qos)},
+       {"dependency", template_text(is_job_id ? "" : options.dependency)},
+       {"log", template_text(log)}});
+  if (is_job_id) flags.push_back(option_to_wait_for(options.dependency, config.chosen_scheduler()));
   for (const auto& more :
-       {config.sbatch_flags, config.chosen_partition().sbatch_flags, options.flags}) {
+       {config.submit_flags, config.chosen_partition().submit_flags, options.flags}) {
     flags.insert(flags.end(), more.begin(), more.end());
   }
   return flags;
 }
 
 }  // namespace
+
+std::vector<std::string> arguments_to_wait_for(const std::string& id,
+                                               const config::SchedulerConfig& scheduler) {
+  return arguments_for({option_to_wait_for(id, scheduler)});
+}
 
 config::SiteConfig JobOptions::applied_to(config::SiteConfig config) const {
   if (!account.empty()) config.account = account;
@@ -221,6 +243,13 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
                                              const results::RunDirectory& run,
                                              const JobOptions& options) {
   const config::SiteConfig& config = site.config;
+  const config::SchedulerConfig& scheduler = config.chosen_scheduler();
+  if (scheduler.submit.empty()) {
+    throw InputError(fmt::format(
+        R"({} is described without "submit"; use `collscope run` inside a job, or add that to the site)",
+        scheduler.name));
+  }
+  if (options.chain) option_to_wait_for("0", scheduler);
   std::vector<BatchScript> scripts;
   for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
     // SLURM expands % and \ in the whole path of the log, the directory included.
@@ -228,13 +257,20 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
     const bool has_plain_path =
         fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
         std::string::npos;
-    std::vector<std::string> flags = flags_for(job, plan, config, options);
-    flags.push_back(has_plain_path ? "--output=" + log + "-%j.log" : "--output=/dev/null");
+    const std::vector<std::string> flags =
+        flags_for(job, plan, config, options, has_plain_path ? log : "");
     std::string text = fmt::format(
-        "{}{}: {}, estimated at {}.\n", batch_script_start, support::plural(nodes, "node"),
-        support::plural(job.launches, "launch"), support::format_time(job.estimate_ns));
-    for (const std::string& flag : flags) text += directive(flag);
-    if (!has_plain_path) text += "exec >>" + log + "-\"$SLURM_JOB_ID\".log 2>&1\n";
+        "{}{}: {}, estimated at {} ({}).\n", batch_script_start, support::plural(nodes, "node"),
+        support::plural(job.launches, "launch"), support::format_time(job.estimate_ns),
+        plan::format_node_hours(nodes * job.estimate_ns));
+    for (const std::string& flag : flags)
+      text += directive(scheduler.directive.starts_with('#') ? scheduler.directive : "#", flag);
+    if (std::ranges::none_of(flags,
+                             [&](const std::string& it) { return it.find(log) != it.npos; })) {
+      text += fmt::format("exec >>{}\"$(printenv {})\".log 2>&1\n",
+                          support::shell_quote((fs::absolute(run.path()) / log).string() + "-"),
+                          support::shell_quote(scheduler.job_variable));
+    }
     host::Command command{
         {}, {host::program_directory() / "collscope", "resume", fs::absolute(run.path())}};
     if (!plan.is_adaptive) {
@@ -249,7 +285,7 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
         "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
         "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
         host::to_shell_text(command));
-    scripts.push_back({nodes, std::move(text), arguments_for(flags)});
+    scripts.push_back({nodes, std::move(text), arguments_for(flags), nodes * job.estimate_ns});
   }
   return scripts;
 }

@@ -1,4 +1,4 @@
-// Turns a plan into SLURM batch jobs: one for each node count.
+// Turns a plan into batch jobs: one for each node count.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -13,7 +13,7 @@ struct JobOptions {
   std::string qos{};
   /// As `30 min`, or in SLURM's form. Empty takes it from the plan's estimate.
   std::string time{};
-  /// A job id to wait for, or anything that `sbatch --dependency` takes.
+  /// A job id to wait for, or any dependency that the scheduler takes.
   std::string dependency{};
   /// Each job waits for the one before, so that they do not share the network.
   bool chain = false;
@@ -31,13 +31,19 @@ inline constexpr const char* batch_script_start = "#!/bin/bash\n# collscope on "
 struct BatchScript {
   int nodes = 0;
   std::string text;
-  /// The flags of its #SBATCH lines, for sbatch's command line. SBATCH_* variables override those
-  /// lines, and only the command line overrides the variables.
+  /// The options of its directives, for the command line. SLURM's SBATCH_* variables override the
+  /// directives, and only the command line overrides the variables.
   std::vector<std::string> arguments{};
+  /// Its estimated time on all its nodes together.
+  double node_ns = 0;
 
   /// `4-nodes`, for its files.
   std::string name() const;
 };
+
+/// The words that make a job wait for another's end. Throws InputError if the scheduler has none.
+std::vector<std::string> arguments_to_wait_for(const std::string& id,
+                                               const config::SchedulerConfig& scheduler);
 
 /// For the work that `history` lacks. The scripts are submitted from within `run`. Throws
 /// InputError for a job that the site's limits do not admit.

@@ -8,6 +8,7 @@
 #include "formats/importers/import.hpp"
 #include "host/system_info.hpp"
 #include "results/launch_log.hpp"
+#include "results/rank_table.hpp"
 #include "results/source_names.hpp"
 #include "support/json_file.hpp"
 #include "support/output_file.hpp"
@@ -46,7 +47,7 @@ struct CaseOrder {
   }
 };
 
-std::string metadata_text(const ImportedLaunch& launch) {
+std::string imported_metadata(const ImportedLaunch& launch) {
   support::Json ranks = support::Json::array();
   for (const std::string& host : launch.hosts) {
     ranks.push_back({{"rank", ranks.size()}, {"host", host}});
@@ -59,13 +60,13 @@ std::string metadata_text(const ImportedLaunch& launch) {
   for (const auto& [name, value] : launch.distinctions) {
     if (name == "note" || name == "torus") source[name] = value;
   }
-  return support::to_text(
+  return results::metadata_text(
       {{"started", launch.started},
        {"source", source},
        {"library", launch.library},
        {"nodes", launch.nodes > 0 ? support::Json(launch.nodes) : support::Json()},
-       {"environment", launch.environment},
-       {"ranks", ranks}});
+       {"environment", launch.environment}},
+      ranks);
 }
 
 // A tool may print a case several times in one launch.
@@ -113,7 +114,7 @@ void write_launches(const ImportResult& imported, const results::RunDirectory& r
     for (const auto& [id, times] : by_id) round = std::max(round, rounds[id] + 1);
     const results::LaunchDirectory directory = run.launch(++number);
     fs::create_directory(directory.path());
-    write_new_file(directory.metadata(), metadata_text(launch));
+    write_new_file(directory.metadata(), imported_metadata(launch));
     results::LaunchHeader header{round, launch.nodes, false,
                                  launch.hosts.empty() ? "" : launch.started};
     if (number == 1 && imported.account.left_out() > 0) {

@@ -67,7 +67,10 @@ std::optional<Precondition> library_precondition(const DecisionTable& table) {
   if (table.family == LibraryFamily::openmpi)
     return reports("ompi_info --version", "s/^Open MPI v//p", version);
   if (table.family == LibraryFamily::mpich)
-    return reports("mpichversion", "s/^MPICH Version:[[:space:]]*//p", version);
+    return reports("mpichversion",
+                   table.library.starts_with("MVAPICH") ? "s/^MVAPICH Version:[[:space:]]*//p"
+                                                        : "s/^MPICH Version:[[:space:]]*//p",
+                   version);
   if (table.family != LibraryFamily::intelmpi) return std::nullopt;
   // Its launcher and its library agree only on the first two numbers.
   return reports("mpiexec.hydra --version", R"(s/^Intel(R) MPI.*Version \([0-9]*\.[0-9]*\).*/\1/p)",

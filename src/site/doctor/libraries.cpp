@@ -49,9 +49,9 @@ void try_launch(const Site& site, Findings& findings) {
   }
   const std::string launcher = library.launcher.path.string();
   if (site.is_queue) {
-    return findings.push_back({subject, Level::warning,
-                               launcher + " is not tried outside an allocation",
-                               "run `collscope doctor` inside salloc too"});
+    return findings.push_back(
+        {subject, Level::warning, launcher + " is not tried outside an allocation",
+         "run `collscope doctor --rehearse`, or `collscope doctor` inside a job"});
   }
   const host::Captured answer =
       host::run_and_capture(launcher_command(site, library, {{2}, "", {}, {"--probe"}}));
@@ -95,9 +95,10 @@ bool is_for_another_layer(const std::string& name) {
 }
 
 void examine_environment(const std::vector<Catalogue>& catalogues, Findings& findings) {
-  constexpr std::array prefixes{"OMPI_MCA_",     "MPIR_CVAR_",     "MPICH_",    "I_MPI_", "UCX_",
-                                "UCC_",          "HCOLL_",         "FI_",       "PSM2_",  "NCCL_",
-                                "HYDRA_BINDING", "SLURM_CPU_BIND", "LD_PRELOAD"};
+  constexpr std::array prefixes{"OMPI_MCA_",      "MPIR_CVAR_", "MPICH_", "I_MPI_",
+                                "UCX_",           "UCC_",       "HCOLL_", "FI_",
+                                "PSM2_",          "NCCL_",      "MVP_",   "HYDRA_BINDING",
+                                "SLURM_CPU_BIND", "LD_PRELOAD"};
   std::vector<const Catalogue*> authorities;
   authorities.reserve(catalogues.size());
   for (const Catalogue& catalogue : catalogues) authorities.push_back(&catalogue);
@@ -139,13 +140,16 @@ Findings examine_libraries(const config::SiteConfig& config) {
         findings.push_back({library.name, Level::ok, catalogue.library});
         continue;
       }
+      const bool shows_traffic =
+          can_observe(catalogue.family, {.collective = Collective::bcast, .ranks = 2});
       const auto forced = std::ranges::count_if(
           catalogue.entries,
           [](const Catalogue::Entry& entry) { return AlgorithmId(entry.name).family == "mpi"; });
-      findings.push_back({library.name, Level::ok,
-                          fmt::format("{}, with {} to force{}", catalogue.library,
-                                      support::plural(forced, "algorithm"),
-                                      catalogue.can_be_observed() ? "" : ", all unverified")});
+      findings.push_back(
+          {library.name, Level::ok,
+           fmt::format("{}, with {} to force{}", catalogue.library,
+                       support::plural(forced, "algorithm"),
+                       shows_traffic ? "" : ", of which only reductions can be verified")});
       if (!catalogue.forcing_changes_default.empty()) {
         findings.push_back({library.name, Level::warning,
                             catalogue.forcing_changes_default +

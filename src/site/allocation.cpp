@@ -1,0 +1,67 @@
+#include "site/allocation.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "host/environment.hpp"
+#include "host/process.hpp"
+#include "site/slurm.hpp"
+#include "support/host_list.hpp"
+#include "support/text.hpp"
+
+namespace collscope::site {
+namespace {
+
+std::optional<Allocation> allocation_under(const config::SchedulerConfig& scheduler) {
+  if (scheduler.name == "slurm") return current_slurm_job();
+  const std::string id = host::environment_variable(scheduler.job_variable.c_str()).value_or("");
+  if (id.empty()) return std::nullopt;
+  const std::string file =
+      host::environment_variable(scheduler.host_file_variable.c_str()).value_or("");
+  std::vector<std::string> slots = support::split(support::read_file(file).value_or(""), '\n');
+  std::erase(slots, "");
+  if (!slots.empty()) return allocation_of_slots(id, std::move(slots));
+
+  std::vector<std::string> command = scheduler.list_hosts;
+  const std::optional<fs::path> program =
+      command.empty() ? std::nullopt : host::find_program(command[0]);
+  if (!program) return std::nullopt;
+  command[0] = program->string();
+  const host::Captured answer = host::run_and_capture({{}, command});
+  slots = support::expand_host_list(support::trim(answer.output));
+  if (answer.status != 0 || slots.empty()) return std::nullopt;
+  Allocation job = allocation_of_slots(id, std::move(slots));
+  job.tasks_per_node = 0;  // such a list names each host once
+  return job;
+}
+
+}  // namespace
+
+Allocation allocation_of_slots(std::string id, std::vector<std::string> slots) {
+  std::map<std::string, int> counts;
+  std::vector<std::string> hosts;
+  for (std::string& host : slots) {
+    if (++counts[host] == 1) hosts.push_back(std::move(host));
+  }
+  const auto has_one_slot = [&](const std::string& host) { return counts.at(host) == 1; };
+  if (hosts.size() > 1 && has_one_slot(hosts[0]) &&
+      std::ranges::count_if(hosts, has_one_slot) == 1) {
+    counts.erase(hosts[0]);
+    hosts.erase(hosts.begin());
+  }
+  return {std::move(id), fmt::format("{}", fmt::join(hosts, ",")), std::vector<int>(hosts.size()),
+          std::ranges::min_element(counts, {}, [](const auto& it) { return it.second; })->second};
+}
+
+std::optional<Allocation> current_allocation(const config::SiteConfig& config) {
+  std::optional<Allocation> job = allocation_under(config.chosen_scheduler());
+  if (!job) job = current_slurm_job();
+  for (const config::SchedulerConfig& scheduler : config.schedulers) {
+    if (!job) job = allocation_under(scheduler);
+  }
+  return job;
+}
+
+}  // namespace collscope::site

@@ -1,0 +1,27 @@
+// The batch job that this process is in, under any scheduler.
+#pragma once
+
+#include <optional>
+
+#include "config/site_config.hpp"
+
+namespace collscope::site {
+
+struct Allocation {
+  std::string id;
+  std::string node_list;
+  /// For each node; 0 where the scheduler does not say. With hyper-threading these are threads.
+  std::vector<int> cpus;
+  /// These two are 0 if the job did not ask for a number.
+  int tasks_per_node = 0;
+  int cpus_per_task = 0;
+};
+
+/// Asks the site's scheduler, then SLURM, and then the others that are described.
+std::optional<Allocation> current_allocation(const config::SiteConfig& config);
+
+/// From a list with a line for each slot. A first host with one slot, where all others have more,
+/// is the node that only runs the job's script.
+Allocation allocation_of_slots(std::string id, std::vector<std::string> slots);
+
+}  // namespace collscope::site

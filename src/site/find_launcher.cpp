@@ -1,0 +1,140 @@
+#include "site/find_launcher.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "host/environment.hpp"
+#include "site/slurm.hpp"
+#include "support/text.hpp"
+
+namespace collscope::site {
+namespace {
+
+using Descriptions = std::vector<config::LauncherConfig>;
+
+void choose_plugin(Launcher& srun, LibraryFamily family) {
+  const bool is_like_mpich = family == LibraryFamily::mpich || family == LibraryFamily::intelmpi;
+  if (srun.plugin.empty() && family == LibraryFamily::openmpi) srun.plugin = "pmix";
+  if (srun.plugin.empty() && is_like_mpich) srun.plugin = "pmi2";
+  if (srun.plugin == "default") srun.plugin.clear();
+  if (srun.plugin.empty() || srun.path.empty()) return;
+  const auto plugins = query_mpi_plugins(srun.path);
+  if (plugins && std::ranges::count(*plugins, srun.plugin) == 0) {
+    srun.mismatch = fmt::format(
+        R"(srun has no {} plug-in, only {}; give the site another "plugin", or "launcher": "mpirun")",
+        srun.plugin, fmt::join(*plugins, ", "));
+  }
+}
+
+// Without SLURM's PMI library, each of Intel MPI's ranks would run alone.
+void add_pmi_library(Library& library) {
+  constexpr const char* variable = "I_MPI_PMI_LIBRARY";
+  Launcher& srun = library.launcher;
+  const auto sets_it = [&](const std::string& it) { return it.starts_with(variable); };
+  if (library.catalogue.family != LibraryFamily::intelmpi || srun.plugin != "pmi2" ||
+      srun.path.empty() || host::environment_variable(variable) ||
+      std::ranges::any_of(library.environment, sets_it)) {
+    return;
+  }
+  const fs::path prefix = fs::weakly_canonical(srun.path).parent_path().parent_path();
+  for (const char* directory : {"lib64", "lib", "lib64/slurm", "lib/x86_64-linux-gnu"}) {
+    const fs::path file = prefix / directory / "libpmi2.so.0";
+    if (!fs::exists(file)) continue;
+    library.environment.push_back(fmt::format("{}={}", variable, file.string()));
+    return;
+  }
+  srun.mismatch = fmt::format(
+      R"(Intel MPI needs SLURM's libpmi2 under srun, and {} has none; set {}, or give the site "launcher": "mpirun")",
+      prefix.string(), variable);
+}
+
+const config::LauncherConfig* described_as(const std::string& name, const Descriptions& all) {
+  const auto found = std::ranges::find(all, name, &config::LauncherConfig::name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+// `mpirun` and `mpiexec` are the names of many launchers, so those have to be asked.
+const config::LauncherConfig* recognise(const Library& library, const Descriptions& all) {
+  const Launcher& launcher = library.launcher;
+  const fs::path file = fs::path(launcher.name).filename();
+  for (const config::LauncherConfig& it : all) {
+    if (fs::path(it.program).filename() == file && file != "mpirun" && file != "mpiexec")
+      return &it;
+  }
+  if (launcher.path.empty()) return nullptr;
+  const host::Captured answer = host::run_and_capture(
+      {library.environment, {launcher.path.string(), "--version"}}, std::chrono::seconds(20));
+  const std::string text = fs::weakly_canonical(launcher.path).string() + "\n" + answer.output;
+  for (const config::LauncherConfig& it : all) {
+    const auto matches = [&](const std::string& pattern) {
+      return support::glob_matches(pattern, text);
+    };
+    if (std::ranges::any_of(it.recognised_by, matches)) return &it;
+  }
+  return nullptr;
+}
+
+void note_foreign_launcher(Library& library) {
+  Launcher& launcher = library.launcher;
+  const bool is_open_mpi = launcher.description.name == "open_mpi";
+  const LibraryFamily family = library.catalogue.family;
+  const bool is_foreign =
+      family == LibraryFamily::openmpi ? launcher.description.name.ends_with("hydra") : is_open_mpi;
+  if (family == LibraryFamily::other || !is_foreign) return;
+  launcher.mismatch = fmt::format(
+      "{} is {}'s launcher, and {} is built with {}, whose ranks would each run alone; use {}",
+      launcher.path.string(), is_open_mpi ? "Open MPI" : "MPICH",
+      library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
+}
+
+}  // namespace
+
+void find_launcher(const config::LibraryConfig& config, const config::SiteConfig& site,
+                   Library& library) {
+  Launcher& launcher = library.launcher;
+  if (library.catalogue.is_simulated()) {
+    launcher = {{}, library.runner.filename(), library.runner};
+    return;
+  }
+  const LibraryFamily family = library.catalogue.family;
+  launcher = {{},
+              host::environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher),
+              "",
+              config.plugin,
+              config.launcher_flags};
+  if (launcher.name.empty()) launcher.name = family == LibraryFamily::craympich ? "srun" : "mpirun";
+  const config::LauncherConfig* description = described_as(launcher.name, site.launchers);
+  const std::string program = description != nullptr ? description->program : launcher.name;
+  // The library's own, since PATH may hold another library's first.
+  if (program.empty() ||
+      (description == nullptr && (program == "mpirun" || program == "mpiexec"))) {
+    launcher.path = host::find_program(library.catalogue.launcher).value_or("");
+  }
+  if (launcher.path.empty()) {
+    launcher.path =
+        host::find_program(program.empty() ? "mpirun" : program, library.environment).value_or("");
+  }
+
+  if (description == nullptr) description = recognise(library, site.launchers);
+  // A wrapper script says nothing, and is taken to pass its flags to the library's own launcher.
+  if (description == nullptr) {
+    description = described_as(family == LibraryFamily::openmpi    ? "open_mpi"
+                               : family == LibraryFamily::intelmpi ? "intel_hydra"
+                                                                   : "hydra",
+                               site.launchers);
+  }
+  if (description == nullptr) {
+    throw InputError(
+        fmt::format(R"(site {} describes no launcher for {}; add one to its "launchers")",
+                    site.name, launcher.name));
+  }
+  launcher.description = *description;
+  note_foreign_launcher(library);
+  if (description->name != "srun") return;
+  choose_plugin(launcher, family);
+  add_pmi_library(library);
+}
+
+}  // namespace collscope::site

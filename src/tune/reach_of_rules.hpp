@@ -1,0 +1,18 @@
+// Finds out before the search where Open MPI would not consult its rules.
+#pragma once
+
+#include "tune/trial_runs.hpp"
+
+namespace collscope::tune {
+
+/// Whether a component's priority lets it take this call from `tuned`.
+bool takes_before_rules(const Catalogue::Entry& component, const Call& call,
+                        const site::Site& site);
+
+/// The manifest's cases that no rule could ask for under these settings, by id, with the reason.
+/// A component that comes first may still decline a call, so each doubtful kind of call is made
+/// with a file that names an algorithm that does not exist. It fails if the file is consulted.
+std::map<int, std::string> cases_beyond_rules(const ValidationContext& context,
+                                              const Settings& settings);
+
+}  // namespace collscope::tune
