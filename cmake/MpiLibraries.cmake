@@ -50,6 +50,9 @@ endfunction()
 # Open MPI's, MPICH's and Intel's wrappers all print their flags for -show.
 function(ask_wrapper wrapper includes_result link_result)
   execute_process(COMMAND ${wrapper} -show OUTPUT_VARIABLE shown RESULT_VARIABLE failed ERROR_QUIET)
+  # Intel's wrapper from PyPI does not know where it was installed.
+  get_filename_component(prefix ${wrapper}/../.. ABSOLUTE)
+  string(REPLACE I_MPI_SUBSTITUTE_INSTALLDIR ${prefix} shown "${shown}")
   if(failed)
     message(FATAL_ERROR "`${wrapper} -show` fails; give COLLSCOPE_MPI the path of an mpicc")
   endif()

@@ -66,7 +66,7 @@ foreach(name faulty_mpi faulty_rule spy functions)
   target_link_libraries(${name} PRIVATE mpi::${default_mpi})
 endforeach()
 target_include_directories(functions PRIVATE ../include)
-foreach(name vendor no_cross_memory pretend_cuda late_full_disk)
+foreach(name vendor slow_calls network_file_system no_cross_memory pretend_cuda late_full_disk)
   add_library(${name} MODULE e2e/libraries/${name}.c)
 endforeach()
 foreach(name ${mpi_libraries})
@@ -97,6 +97,9 @@ add_subdirectory(preload)
 
 add_executable(large_run bench/large_run.cpp)
 target_link_libraries(large_run PRIVATE results)
+
+add_executable(stand_in_launcher scale/stand_in_launcher.cpp)
+target_link_libraries(stand_in_launcher PRIVATE plan rules)
 
 add_executable(compare_rates bench/compare_rates.cpp)
 target_include_directories(compare_rates PRIVATE .)

@@ -1,4 +1,4 @@
-"""Runs shell scripts on the four nodes of scripts/cluster."""
+"""Runs shell scripts on the nodes of scripts/cluster: four, unless the variable NODES says otherwise."""
 
 import pytest
 

@@ -49,7 +49,7 @@ void add_phases(Explanation& it, results::Breakdown& breakdown, const results::R
 std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<int>& ids,
                                        Networks* networks) {
   std::vector<Explanation> cases;
-  std::map<int, results::RankLocations> locations;
+  const auto locations = std::make_shared<std::map<int, results::RankLocations>>();
   for (const int id : ids) {
     const results::Row& row = run.summary.rows[id];
     if (!row.estimate) continue;
@@ -58,11 +58,17 @@ std::vector<Explanation> explain_cases(const LoadedRun& run, const std::vector<i
     it.breakdown = results::read_breakdown(run.directory, row.which, known);
     const int launch = it.breakdown ? it.breakdown->launch : known.rounds.begin()->second.launch;
     const int ranks = row.which.call.world_ranks();
-    if (!locations.contains(launch)) {
-      locations[launch] = run.directory.launch(launch).read_rank_locations(ranks);
+    const auto locations_of = [&](int number) -> const results::RankLocations& {
+      if (!locations->contains(number))
+        (*locations)[number] = run.directory.launch(number).read_rank_locations(ranks);
+      return locations->at(number);
+    };
+    it.locations = locations;
+    it.hosts = locations_of(launch).hosts;
+    if (it.breakdown) {
+      it.timeline_hosts = locations_of(it.breakdown->timeline_launch).hosts;
+      add_phases(it, *it.breakdown, locations_of(launch), run.summary.method.sync);
     }
-    it.hosts = locations[launch].hosts;
-    if (it.breakdown) add_phases(it, *it.breakdown, locations[launch], run.summary.method.sync);
     if (networks == nullptr) continue;
     it.has_uncounted_traffic = has_too_many_messages(row.which);
     if (it.has_uncounted_traffic) continue;

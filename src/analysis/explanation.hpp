@@ -1,6 +1,9 @@
 // Where the time of a measured case goes: its critical path, slow ranks, lower bound and traffic.
 #pragma once
 
+#include <memory>
+#include <span>
+
 #include "analysis/critical_path.hpp"
 #include "analysis/loaded_run.hpp"
 #include "analysis/traffic/networks.hpp"
@@ -12,7 +15,10 @@ namespace collscope::analysis {
 struct Explanation {
   const results::Row* row;
   /// By rank.
-  std::vector<std::string> hosts{};
+  std::span<const std::string> hosts{};
+  std::span<const std::string> timeline_hosts{};
+  /// The cases of one call to `explain_cases` share what those two point into.
+  std::shared_ptr<std::map<int, results::RankLocations>> locations{};
   /// These four need a run with phases.
   std::optional<results::Breakdown> breakdown{};
   CriticalPath path{};

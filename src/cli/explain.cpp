@@ -68,7 +68,8 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
   int left_out = 0;
   for (const Explanation& it : cases) {
     if (it.breakdown) {
-      ++(timeline.add(title_of(*it.row), it.breakdown->profile, it.hosts) ? added : left_out);
+      ++(timeline.add(title_of(*it.row), it.breakdown->profile, it.timeline_hosts) ? added
+                                                                                   : left_out);
     }
   }
   if (added == 0) return;

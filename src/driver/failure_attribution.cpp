@@ -92,9 +92,7 @@ LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending) {
     }
     return LaunchOutcome::progress;
   }
-  if (!reader.header() && ending.kind != Kind::killed && ending.kind != Kind::hung) {
-    return LaunchOutcome::not_started;
-  }
+  if (!reader.header() && ending.kind != Kind::hung) return LaunchOutcome::not_started;
   if (launch.batch.observes && ending.kind != Kind::killed) return LaunchOutcome::not_observed;
   if (const std::optional<int> culprit = reader.running_case(); culprit && !launch.batch.observes) {
     record_failure(launch, *culprit, ending);

@@ -131,6 +131,9 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent,
   site::Site site = site_for(options, experiment, intent);
   check_foreign_settings(experiment, site);
   plan::Plan plan = plan_for(site);
+  // A launcher's description may lack what a batch asks of it.
+  for (const plan::Batch& batch : plan.batches)
+    plan::launch_command(site, batch, results::LaunchDirectory("."));
   plan::check_with_runners(plan, site);
 
   if (site.config.untested) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -121,7 +122,19 @@ void CandidateRun::time_overlap() {
   outcome_.overlap = result.times;
 }
 
+bool CandidateRun::is_known_to_be_long() const {
+  return !needs_late_ranks() && candidate_.advice.forecast_ns > self_warming_call_ns &&
+         method().sync == Sync::barrier && !method().cold;
+}
+
 void CandidateRun::check_before_timing() {
+  if (is_known_to_be_long()) {
+    // The first call is the block's warm-up, which is checked as every sample is.
+    take_block(1, 1);
+    if (!is_running()) return;
+    outcome_.first_call_ns = samples_ns_.front();
+    return count_latest_block();
+  }
   const Engagement engaged = engage();
   const CheckedCall result = (needs_late_ranks() ? check_first_calls : check_one_call)(
       team(), *prepared_, *setup_->workspace, setup_->next_seed());
@@ -199,7 +212,7 @@ void CandidateRun::profile() {
 
 bool CandidateRun::warms_itself() const {
   if (team().is_simulated()) return true;
-  if (samples_ns_.empty()) return false;
+  if (samples_ns_.empty()) return is_known_to_be_long();
   // Nothing is gained by warming a cache that takes this long to empty again.
   const std::int64_t time_ns = method().cold ? sampling_.sample_cost_ns : samples_ns_.back();
   return time_ns > self_warming_call_ns * method().calls_per_sample();
@@ -219,6 +232,7 @@ void CandidateRun::count_latest_block() {
 }
 
 void CandidateRun::warm_up() {
+  if (is_known_to_be_long()) return;
   take_block(1, 0);
   if (!is_running()) return;
   // The first agreed starts are missed, until the ranks have learnt how long agreeing takes.
@@ -236,11 +250,18 @@ void CandidateRun::warm_up() {
   }
 }
 
+// The samples that a precision takes fall with its square, and the time cap falls with them.
+stats::StoppingRule CandidateRun::stopping_rule() const {
+  constexpr double least_share_of_cap = 1.0 / 3;
+  const double precision = std::max(method().precision, candidate_.advice.precision);
+  const double share = std::max(std::pow(method().precision / precision, 2), least_share_of_cap);
+  return {precision,
+          static_cast<std::int64_t>(share * static_cast<double>(method().time_per_case_ns)),
+          method().iterations};
+}
+
 bool CandidateRun::time_next_block() {
-  const std::int64_t timed =
-      stats::next_block_samples({std::max(method().precision, candidate_.advice.precision),
-                                 method().time_per_case_ns, method().iterations},
-                                sampling_);
+  const std::int64_t timed = stats::next_block_samples(stopping_rule(), sampling_);
   if (timed == 0) return false;
   take_block(warms_itself() ? 0 : 1 + timed / timed_per_warm_up, timed);
   if (is_running()) count_latest_block();

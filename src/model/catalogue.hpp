@@ -102,6 +102,9 @@ struct Catalogue {
   std::vector<std::string> forcing_environment;
   /// What the untimed pass needs besides. Given it from the start, a runner need not restart.
   std::vector<std::string> observing_environment;
+  /// What makes a launch on the machine that gave this catalogue start sooner, and changes nothing
+  /// else.
+  std::vector<std::string> local_environment;
   /// Why forcing would change the library's own choice; empty if it would not.
   std::string forcing_changes_default;
   /// MPICH's built-in choices, as the JSON text that its library holds; otherwise empty.

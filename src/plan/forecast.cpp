@@ -76,18 +76,11 @@ std::pair<const Value&, double> nearest(const std::map<Count, Value>& values, Co
   return {found->second, distance(found)};
 }
 
-// More samples in one launch cannot narrow an interval that comes from the differences between
-// launches. At this precision, a launch's own error widens it by about 5%.
+// More samples in later launches cannot narrow an interval that the first two have already widened.
+// The later ones are left out, since their own shortened sampling would feed back into this.
 double useful_precision(const std::vector<double>& times_ns) {
   if (times_ns.size() < 2) return 0;
-  double sum = 0;
-  double squares = 0;
-  for (const double time_ns : times_ns) {
-    sum += std::log(time_ns);
-    squares += std::log(time_ns) * std::log(time_ns);
-  }
-  const auto count = static_cast<double>(times_ns.size());
-  return std::min(0.6 * std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1)), 0.2);
+  return std::min(std::abs(std::log(times_ns[0] / times_ns[1])) / 2, 0.2);
 }
 
 }  // namespace

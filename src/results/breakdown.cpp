@@ -66,10 +66,10 @@ std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& whi
   if (launches.empty()) return std::nullopt;
   std::ranges::sort(by_length);
   const auto [traced_ns, position, number] = by_length[(by_length.size() - 1) / 2];
-  // The first launch lends the merged profile its timelines.
-  std::swap(launches.front(), launches[position]);
   Breakdown breakdown;
   breakdown.launch = number;
+  breakdown.timeline_launch = std::get<int>(
+      *std::ranges::find(by_length, 0U, [](const auto& it) { return std::get<1>(it); }));
   breakdown.profile = {
       median_over(launches, &CallProfile::untraced_ns),
       median_over(launches, &CallProfile::traced_ns),
@@ -87,7 +87,7 @@ std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& whi
     if (2 * of_launches.size() > launches.size())
       breakdown.profile.ranks.push_back(median_rank(of_launches));
   }
-  breakdown.typical = std::move(launches.front());
+  breakdown.typical = std::move(launches[position]);
   return breakdown;
 }
 

@@ -10,11 +10,13 @@ inline constexpr const char* case_csv_start =
     "collective,algorithm,ranks,nodes,datatype,op,root,in_place,memory,library,mode,settings,";
 
 struct Breakdown {
-  /// Times are medians over the launches, and links the best. The timelines are those of `launch`.
+  /// Times are medians over the launches, and links the best. The timelines are those of
+  /// `timeline_launch`, the first, since later ones store none.
   CallProfile profile;
   /// The launch of median length. Only within one launch do the ranks' times fit each other.
   CallProfile typical;
   int launch = 0;
+  int timeline_launch = 0;
   /// Traced over untraced time, less 1.
   double overhead = 0;
 };

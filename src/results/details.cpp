@@ -84,8 +84,8 @@ RankDelays delays_of(const RankProfile& rank) {
 }
 
 std::vector<int> sample_of_ranks(const std::vector<RankDelays>& all) {
-  constexpr int evenly_spread = 256;
-  constexpr int worst_of_each_kind = 16;
+  constexpr int evenly_spread = 64;
+  constexpr int worst_of_each_kind = 8;
   const int stride = static_cast<int>(all.size()) / evenly_spread;
   std::set<int> sample;
   // The offset keeps the stride from always meeting the same place within a node.

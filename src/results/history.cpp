@@ -50,7 +50,7 @@ std::future<LaunchReader> start_reading(const LaunchDirectory& launch) {
 }
 
 // Where algorithms are forced for a whole launch, no launch has the default beside them. It is
-// named after those that added in the same order in theirs.
+// named after those that added in the same order in theirs. So may algorithms that the run lacks.
 void name_defaults_across_launches(const Manifest& manifest, History& history) {
   using Key = std::tuple<Call, std::string, Settings, std::string>;
   std::map<Key, std::string> names;
@@ -64,7 +64,8 @@ void name_defaults_across_launches(const Manifest& manifest, History& history) {
       }
       std::string& alike = names[{which.call, which.library, which.settings, seen->fingerprint}];
       if (!names_default) alike += (alike.empty() ? "" : "|") + which.algorithm;
-      if (names_default && seen->algorithm.empty()) seen->algorithm = alike;
+      if (names_default && seen->algorithm.empty() && !alike.empty())
+        seen->algorithm = alike + "|other";
     }
   }
 }

@@ -37,11 +37,11 @@ constexpr std::string_view timeline_start = "{\"displayTimeUnit\":\"ns\",\"trace
 }  // namespace
 
 bool Timeline::add(const std::string& title, const CallProfile& profile,
-                   const std::vector<std::string>& hosts) {
+                   std::span<const std::string> hosts) {
   constexpr std::size_t most_bytes = 128 << 20;
   if (events_.size() > most_bytes) return false;
   for (const RankProfile& it : profile.ranks) {
-    add_rank(title, it, track_of(hosts.at(it.rank), it.rank), first_thread_id + it.rank);
+    add_rank(title, it, track_of(hosts[it.rank], it.rank), first_thread_id + it.rank);
   }
   start_ns_ = end_ns_ += (end_ns_ - start_ns_) / 10 + 1;
   return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "model/call_profile.hpp"
 #include "support/files.hpp"
@@ -13,7 +14,7 @@ class Timeline {
  public:
   /// `hosts` has one for each rank. False, with nothing added, once a viewer would be overwhelmed.
   bool add(const std::string& title, const CallProfile& profile,
-           const std::vector<std::string>& hosts);
+           std::span<const std::string> hosts);
   std::string text() const;
 
  private:

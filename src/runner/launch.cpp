@@ -210,17 +210,22 @@ class Launch {
     return kept;
   }
 
-  // A large launch runs only what was asked for. Any other also runs the library's other
-  // algorithms, except those that have failed or would take very long.
+  // Beside what was asked for, the untimed pass runs the library's other algorithms, except those
+  // that have failed or would take very long. A large launch also leaves out those in which one
+  // rank has far more peers or rounds than in the default.
   bool may_compare(const Case& reference) const {
     constexpr double longest_ns = 1e9;
     const std::string name =
         fmt::format("{} {}", name_of(reference.call.collective), reference.algorithm);
-    if (team_.size() > method_.traffic_ranks || std::ranges::count(work_.order.avoided, name) > 0)
-      return false;
+    const Case usual{reference.call, default_algorithm};
     const int nodes = bootstrap_.placement().nodes();
-    const double usual_ns = plan::model_call_ns({reference.call, default_algorithm}, nodes);
-    return plan::model_call_ns(reference, nodes) < std::max(longest_ns, 10 * usual_ns);
+    if (std::ranges::count(work_.order.avoided, name) > 0 ||
+        (team_.size() > method_.traffic_ranks &&
+         plan::work_of(reference, nodes).messages > 8 * plan::work_of(usual, nodes).messages)) {
+      return false;
+    }
+    return plan::model_call_ns(reference, nodes) <
+           std::max(longest_ns, 10 * plan::model_call_ns(usual, nodes));
   }
 
   // Cases whose traffic is compared are observed together. One whose library logs goes alone.

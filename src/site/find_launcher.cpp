@@ -50,6 +50,17 @@ void add_pmi_library(Library& library) {
       prefix.string(), variable);
 }
 
+// Intel's mpirun is a script that runs whichever mpiexec.hydra is on PATH, which may be MPICH's.
+void put_first_on_path(Library& library) {
+  const fs::path own = library.launcher.path.parent_path() / "mpiexec.hydra";
+  if (!fs::exists(own) || host::find_program("mpiexec.hydra", library.environment) == own) return;
+  std::string path = host::environment_variable("PATH").value_or("");
+  for (const std::string& variable : library.environment) {
+    if (variable.starts_with("PATH=")) path = variable.substr(variable.find('=') + 1);
+  }
+  library.environment.push_back(fmt::format("PATH={}:{}", own.parent_path().string(), path));
+}
+
 const config::LauncherConfig* described_as(const std::string& name, const Descriptions& all) {
   const auto found = std::ranges::find(all, name, &config::LauncherConfig::name);
   return found == all.end() ? nullptr : &*found;
@@ -116,6 +127,8 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
     launcher.path =
         host::find_program(program.empty() ? "mpirun" : program, library.environment).value_or("");
   }
+
+  if (family == LibraryFamily::intelmpi) put_first_on_path(library);
 
   if (description == nullptr) description = recognise(library, site.launchers);
   // A wrapper script says nothing, and is taken to pass its flags to the library's own launcher.

@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue::Entry, collective, name, summary, 
                                    launch_group, building_blocks, sum_order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalogue, library, build, family, device, launcher, entries,
                                    variables, forcing_environment, observing_environment,
-                                   forcing_changes_default, selection_tree)
+                                   local_environment, forcing_changes_default, selection_tree)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, state, detail)
 
 }  // namespace collscope

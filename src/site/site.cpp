@@ -185,6 +185,15 @@ Site detect_site(config::SiteConfig config, const std::vector<std::string>& libr
     measure_job(site, *job);
   } else if (for_queue || site.libraries.front().launcher.description.needs_allocation) {
     measure_queue(site);
+  } else if (site.nodes == 1) {
+    for (Library& library : site.libraries) {
+      const auto is_usual = [](const std::string& flag) {
+        return flag.find("mca") == flag.npos && flag.find("host") == flag.npos && flag != "-H";
+      };
+      if (!std::ranges::all_of(library.launcher.flags, is_usual)) continue;
+      std::ranges::copy(library.catalogue.local_environment,
+                        std::back_inserter(library.environment));
+    }
   }
   return site;
 }

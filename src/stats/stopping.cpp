@@ -34,6 +34,9 @@ std::int64_t next_block_samples(const StoppingRule& rule, const SamplingState& s
     return std::min({share, rule.iterations - taken, most});
   }
   if (taken >= fewest_samples && state.spent_ns >= rule.time_cap_ns) return 0;
+  // Each block costs new data and a thorough check, so a case that is over its time takes the
+  // samples that it still owes in one.
+  if (state.spent_ns >= rule.time_cap_ns) return std::min(fewest_samples - taken, most);
   if (state.blocks >= fewest_blocks && is_precise(state.sorted_samples, rule.precision)) return 0;
   const std::int64_t affordable = rule.time_cap_ns / blocks_per_cap / cost_ns;
   const std::int64_t wanted = std::max(largest_first_block, taken / 2);

@@ -72,6 +72,13 @@ void publish(rules::DecisionTable& table, const Catalogue& catalogue, const fs::
     table.add_note(catalogue.forcing_changes_default +
                    " here; the new file replaces any other, outside its rules too");
   }
+  const auto is_intels = [](const auto& it) { return it.first.starts_with("I_MPI_ADJUST_"); };
+  if (std::ranges::any_of(files.variables, is_intels)) {
+    table.add_note(
+        "Intel MPI applies its rules to communicators of every size, and gives up its own tuned "
+        "choice "
+        "for the other calls of their collectives");
+  }
   for (const auto& [name, text] :
        rules::write_env_scripts(table, files, fs::absolute(directory).lexically_normal())) {
     support::replace_file(directory / name, text);

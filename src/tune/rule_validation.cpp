@@ -50,7 +50,8 @@ class RuleValidator {
       if (rule->objection.empty()) compare(*rule, expected);
     }
     if (catalogue_.family == LibraryFamily::openmpi) poison_the_undecided(plain);
-    if (catalogue_.family == LibraryFamily::mpich) guard_other_sizes(expected);
+    if (catalogue_.family == LibraryFamily::mpich || catalogue_.family == LibraryFamily::intelmpi)
+      guard_other_sizes(expected);
   }
 
  private:
@@ -108,17 +109,22 @@ class RuleValidator {
       // A job that is full has no core for one more rank.
       const bool fits =
           !site_.oversubscribes({other, 0}) || (!site_.job && other <= most_crowded_ranks);
-      if (other > 1 && call.memory == Memory::host && fits) {
+      const bool is_fenced = catalogue_.family != LibraryFamily::intelmpi;
+      if (other > 1 && call.memory == Memory::host && fits && is_fenced) {
         probes.push_back(with_units(low, other));
       }
     }
     return probes;
   }
 
-  // What the rules need beside their file. Intel MPI's variables are the rules themselves.
+  // What the rules need beside their file. Intel MPI's variables are the rules themselves, and give
+  // the calls outside them preset 0.
   Variables variables_without_file() const {
-    if (catalogue_.family == LibraryFamily::intelmpi) return {};
-    return rules::write_library_files(table_.rules, catalogue_).variables;
+    Variables variables = rules::write_library_files(table_.rules, catalogue_).variables;
+    for (auto& [name, value] : variables) {
+      if (name.starts_with("I_MPI_ADJUST_")) value = "0";
+    }
+    return variables;
   }
 
   Fingerprints observe(const std::set<Case>& cases, Variables variables, const std::string& name) {
@@ -213,8 +219,8 @@ class RuleValidator {
     }
   }
 
-  // MPICH consults its file only if the device's own collective is off. That affects all sizes, so
-  // those outside the rules must be shown not to suffer.
+  // MPICH consults its file only if the device's own collective is off, and Intel MPI drops its
+  // own tuning. That affects all sizes, so those outside the rules must be shown not to suffer.
   void guard_other_sizes(Fingerprints& expected) {
     std::set<Case> outside;
     for (const auto& [which, fingerprint] : expected) {
@@ -233,6 +239,12 @@ class RuleValidator {
         continue;
       for (const Call& it : measured_calls({call.collective, call.ranks})) {
         if (rule_at(it) == nullptr) suspects.insert(case_of(it));
+      }
+    }
+    for (const rules::Rule* rule :
+         catalogue_.family == LibraryFamily::intelmpi ? rules_ : decltype(rules_){}) {
+      for (const Call& it : measured_calls(rule->series)) {
+        if (it.memory == Memory::host && rule_at(it) == nullptr) suspects.insert(case_of(it));
       }
     }
     if (!suspects.empty()) reject_if_slower({suspects.begin(), suspects.end()});
@@ -262,8 +274,11 @@ class RuleValidator {
       }
       for (rules::Rule* rule : rules_) {
         if (rule->series.collective != call.collective) continue;
-        rule->objection = fmt::format("it needs MPICH's device collective off, which slows {}",
-                                      support::format_size(call.bytes()));
+        rule->objection =
+            fmt::format("it needs {} off, which slows {}",
+                        catalogue_.family == LibraryFamily::mpich ? "MPICH's device collective"
+                                                                  : "Intel MPI's own tuning",
+                        support::format_size(call.bytes()));
       }
     }
   }

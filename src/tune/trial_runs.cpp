@@ -40,8 +40,10 @@ std::pair<results::RunDirectory, results::History> launch_trial(
   std::erase_if(plan.batches,
                 [&](const plan::Batch& it) { return it.observes == (timed_launches > 0); });
   for (plan::Batch& batch : plan.batches) {
+    // The last value counts, and that must be the one that forces the batch's own algorithms.
     for (const auto& [variable, value] : variables) {
-      batch.forcing.push_back(fmt::format("{}={}", variable, value));
+      batch.forcing.insert(batch.has_own_variables ? batch.forcing.begin() : batch.forcing.end(),
+                           fmt::format("{}={}", variable, value));
     }
   }
   const results::RunDirectory run(free_path(context.directory, name));

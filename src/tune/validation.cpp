@@ -3,6 +3,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "formats/rules/library_files.hpp"
 #include "model/algorithm_name.hpp"
 #include "support/text.hpp"
 #include "tune/rule_validation.hpp"
@@ -48,6 +49,8 @@ void choose_valid_rules(rules::DecisionTable& table, const ConformanceSetup& set
   int choices_left = most_choices;
   while (true) {
     if (choices_left-- > 0) choose(nonconforming);
+    rules::object_to_further_rank_counts(table);
+    table.set_aside_objected_rules();
     const std::vector<rules::Rule> failed = take_nonconforming_rules(table, setup);
     for (const rules::Rule& rule : failed) nonconforming.insert(key_of(rule));
     all_failed.insert(all_failed.end(), failed.begin(), failed.end());

@@ -26,6 +26,7 @@ from node_speed import kernels, limits, overlap, shared_memory
 from offloading import congestion, hiding
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
+from scale import scale
 from tuning import applications, preload, search, slow_link
 
 
@@ -85,20 +86,34 @@ def executor(_options: argparse.Namespace) -> None:
 
 
 def survey_time(_options: argparse.Namespace) -> None:
-    print("A survey against one mpirun per case with PICO's iteration counts. Target: at most 0.2.")
-    listed = output_of(COLLSCOPE, "list", "--collectives=allreduce", "--algorithms=mpi/*", "--json")
+    print(
+        "A survey against one mpirun per case with PICO's iteration counts. Target: 6 times as fast."
+    )
+    planned = output_of(COLLSCOPE, "plan", "--ranks=2", "--sizes=8", "--algorithms=mpi/*", "--json")
+    names = [row["algorithm"] for row in json.loads(planned)]
+    # The first are tuned's, in the order of their numbers.
+    tuned = [
+        "--mca",
+        "coll_tuned_use_dynamic_rules",
+        "1",
+        "--mca",
+        "coll_tuned_allreduce_algorithm",
+    ]
+    forcings = [[*tuned, str(number)] for number, _ in enumerate(["default", *names])]
+    if "mpi/sm" in names:
+        forcings[1 + names.index("mpi/sm")] = ["--mca", "coll_sm_priority", "100"]
 
     def one_launch_per_case() -> None:
-        for choice in range(1 + len(json.loads(listed))):
-            forcing = ["--mca", "coll_tuned_use_dynamic_rules", "1"]
-            forcing += ["--mca", "coll_tuned_allreduce_algorithm", str(choice)]
+        for forcing in forcings:
             for size in SIZES:
                 count = 20000 if size // 4 <= 512 else 2000 if size // 4 <= 2**20 else 200
                 output_of(*TWO_RANKS, *forcing, BUILD / "tests/bare_loop", f"{size}:{count}")
 
     peer = seconds_of(one_launch_per_case)
     ours = median(seconds_of(lambda: survey("default,mpi/*")) for _ in range(3))
-    print(f"  one launch per case {peer:.1f} s, collscope {ours:.1f} s, ratio {ours / peer:.3f}")
+    print(
+        f"  one launch per case {peer:.1f} s, collscope {ours:.1f} s, {peer / ours:.1f} times as fast"
+    )
 
 
 def reference(_options: argparse.Namespace) -> None:
@@ -136,7 +151,7 @@ def compare_rates(_options: argparse.Namespace) -> None:
 
 def main() -> None:
     every = [harness, checking, executor, survey_time, reference, verifier]
-    every += [phases, a_a, traffic, rank_order, simulation, large_run]
+    every += [phases, a_a, traffic, rank_order, simulation, large_run, scale]
     every += [shared_memory, limits, kernels, overlap]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
     every += [hiding, congestion, growth, compare_rates]

@@ -147,3 +147,13 @@ def test_damaged_details_lose_only_the_phases():
 )
 def test_contradictions_are_refused(flags, message):
     assert message in collscope("plan", *TWO, *flags, expect=2).stderr
+
+
+def test_the_timeline_has_its_steps_whichever_launch_is_the_typical_one():
+    names = "--algorithms=ref/ring,ref/rabenseifner,ref/bine_latency"
+    flags = ["--ranks=2", "--sizes=64,4K", "--phases", "--launches=3", "--iterations=3"]
+    collscope("run", *flags, names, "--out=out")
+    collscope("explain", "out")
+    events = json.loads(Path("out/timeline.json").read_text())["traceEvents"]
+    kinds = "".join(event["cat"][0] for event in events if "cat" in event)
+    assert kinds.count("cpa") == 12

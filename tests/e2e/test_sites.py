@@ -28,10 +28,21 @@ def test_one_experiment_serves_every_shipped_site(path):
     schema = json.loads((ROOT / "configs/schema/site.schema.json").read_text())
     jsonschema.validate(json.loads(path.read_text()), schema)
     Path("e.json").write_text('{"nodes": [1, 4], "ranks_per_node": 2}')
+    if path.stem == "flux":
+        assert "flux run -n 8" in collscope("plan", "e.json", "--site=flux").stdout
+        return
     one, four = scripts("e.json", f"--site={path.stem}", "--account=mine")
+    if path.stem in ("pbs", "pals", "lsf", "jsrun"):
+        assert "#PBS -A mine\n" in four or "#BSUB -P mine\n" in four
+        return
     assert "#SBATCH --nodes=1\n#SBATCH --ntasks-per-node=2\n" in one
     assert "#SBATCH --account=mine\n" in four
     assert "--exclusive" in four
+
+
+def test_the_shipped_launchers_and_schedulers_follow_the_schema():
+    schema = json.loads((ROOT / "configs/schema/site.schema.json").read_text())
+    jsonschema.validate(json.loads((ROOT / "configs/launching.json").read_text()), schema)
 
 
 def test_limits_choose_the_qos_or_refuse_the_job():

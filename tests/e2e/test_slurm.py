@@ -79,7 +79,7 @@ def test_signals_stop_jobs_in_order_and_another_allocation_finishes():
           --iterations 5 --out out
         for how in "--batch --signal=USR1" ""; do
           launch=$(printf out/launches/%04d $(($(ls out/launches | wc -l) + 2)))
-          await "test -e $launch/index.jsonl"
+          await "test -s $launch/index.jsonl"
           scancel $how $(squeue -h -o %i)
           status collscope show out --follow
           collscope resume out --submit
@@ -193,3 +193,26 @@ def test_a_crash_and_a_hang_under_srun_cost_only_their_cases():
     assert "exit 1" in text
     assert [row["status"] for row in summary()] == ["ok", "crashed", "timeout"]
     assert "Segmentation fault" in summary()[1]["reason"]
+
+
+def test_a_rehearsal_is_a_two_minute_job_on_two_nodes():
+    flags = "--site slurm --nodes 4 --ranks-per-node 2 --libraries openmpi"
+    text = on_cluster(f"""
+        status collscope doctor --rehearse {flags} --out out
+        status collscope doctor --rehearse {flags} --partition small --out refused""")
+    assert "exit 0" in text
+    assert "default, mpi/*, mpi/han, ref/*, shm/* gave right results on 4 ranks on 2 nodes" in text
+    assert "--time=00:02:00" in Path("out/jobs/2-nodes.sbatch").read_text()
+    assert "would refuse the job of 4 nodes" in text
+    assert not Path("refused").exists()
+
+
+def test_a_job_s_processors_for_each_task_reach_its_steps():
+    flags = "--site slurm --sizes 8 --algorithms default --observe=false"
+    text = on_cluster(f"""salloc -N2 --exclusive -c2 bash -ec '
+        collscope plan {flags}
+        collscope plan {flags} --nodes 2 --ranks-per-node 4'""")
+    assert (
+        "--ntasks-per-node=2 --ntasks=4 --kill-on-bad-exit=1 --export=ALL --cpus-per-task=2" in text
+    )
+    assert "--ntasks=8 --kill-on-bad-exit=1 --export=ALL --cpus-per-task=1" in text

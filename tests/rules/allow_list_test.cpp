@@ -68,9 +68,23 @@ TEST(StoredTable, IntelsVariablesAndSettingsLoseWhatIsUnsafe) {
                      {"I_MPI_FABRICS", "shm"}};
   const SafeEnvironment safe = safe_environment_of(table, "nowhere");
   EXPECT_THAT(safe.variables,
-              testing::ElementsAre(testing::Pair("I_MPI_ADJUST_ALLREDUCE", "2:64-128@4-4"),
+              testing::ElementsAre(testing::Pair("I_MPI_ADJUST_ALLREDUCE", "0:0-63;2:64-128;0"),
                                    testing::Pair("I_MPI_FABRICS", "shm")));
   EXPECT_THAT(safe.warnings, testing::Contains(testing::HasSubstr("is left out")).Times(3));
+}
+
+TEST(StoredTable, IntelsRulesAreConfinedToTheirSizesAndOneRankCount) {
+  DecisionTable table;
+  table.family = LibraryFamily::intelmpi;
+  table.rules = {{{Collective::allreduce, 8}, Layer::library, 0, 63, "mpi/rabenseifner"}};
+  table.variables = {{"I_MPI_ADJUST_ALLREDUCE", "2:0-63@8-8"}};
+  const auto confined = ElementsAre(testing::Pair("I_MPI_ADJUST_ALLREDUCE", "2:0-63;0"));
+  EXPECT_THAT(safe_environment_of(table, "nowhere").variables, confined);
+  table.rules.push_back(
+      {{Collective::allreduce, 4}, Layer::library, 0, 99, "mpi/recursive_doubling"});
+  const SafeEnvironment safe = safe_environment_of(table, "nowhere");
+  EXPECT_THAT(safe.variables, confined);
+  EXPECT_THAT(safe.warnings, testing::Contains(testing::HasSubstr("one rank count")));
 }
 
 TEST(StoredTable, MpichsTreeIsPatchedAgainWithoutAnUnsafeRule) {

@@ -1,4 +1,5 @@
 #include "driver/pending_work.hpp"
+#include "host/system_info.hpp"
 #include "site/doctor/finding.hpp"
 #include "site/launch_output.hpp"
 #include "support.hpp"
@@ -28,6 +29,20 @@ TEST(Site, RankCountsTakeTheFewestNodesOfAJob) {
   EXPECT_TRUE(site.oversubscribes({33}));
   site.job->tasks_per_node = 2;
   EXPECT_EQ(site.nodes_for({6}), 3);
+}
+
+TEST(Site, TheNodeThatOnlyRunsTheScriptIsNotCounted) {
+  const Allocation job = allocation_of_slots("1", {"batch3", "a", "a", "b", "b"});
+  EXPECT_EQ(std::tuple(job.node_list, job.tasks_per_node), std::tuple("a,b", 2));
+  EXPECT_EQ(allocation_of_slots("1", {"a", "b"}).node_list, "a,b");
+}
+
+TEST(Site, ACrayNodeSCabinetIsItsGroup) {
+  const TemporaryDirectory root;
+  EXPECT_EQ(host::switch_path_of("nid1", root.path()), "");
+  fs::create_directories(root.path() / "etc/cray");
+  support::replace_file(root.path() / "etc/cray/xname", "x1402c3s5b0n1\n");
+  EXPECT_EQ(host::switch_path_of("nid1.lumi", root.path()), "top.x1402.nid1");
 }
 
 TEST(Budget, CasesShareWhatTheLaunchesLeave) {

@@ -136,9 +136,7 @@ def test_intel_mpi_gets_variables():
     measure(*flags, "--algorithms=default,mpi/rabenseifner", env=variables)
     invent_times(made_up)
     collscope("tune", "--from=out", "--site=site.json", env=variables)
-    assert "I_MPI_ADJUST_ALLREDUCE=2:0-4096@2-2" in Path("out/tuning/env.sh").read_text().replace(
-        "'", ""
-    )
+    assert "ALLREDUCE='2:0-4096;0'" in Path("out/tuning/env.sh").read_text()
     (rule,) = read_table()["rules"]
     assert (rule["obedience"], rule["checked"]) == ("unverified", True)
 

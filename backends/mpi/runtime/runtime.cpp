@@ -9,6 +9,7 @@
 #include "mpi/onesided/offloads.hpp"
 #include "mpi/runtime/cuda_awareness.hpp"
 #include "mpi/runtime/real_bootstrap.hpp"
+#include "mpi/vendors/open_mpi_start.hpp"
 
 namespace collscope::mpi {
 namespace {
@@ -81,7 +82,9 @@ class MpiRuntime final : public backend::Runtime {
   }
 
   std::unique_ptr<backend::Bootstrap> start(Purpose purpose) const override {
-    auto session = std::make_shared<Session>(identify(), purpose);
+    const Catalogue identity = identify();
+    if (identity.library.starts_with("Open MPI 4")) register_transports_early();
+    auto session = std::make_shared<Session>(identity, purpose);
     return std::make_unique<RealBootstrap>(std::move(session), std::make_unique<MpiTeam>());
   }
 

@@ -151,7 +151,10 @@ void add_doctor_and_init(CLI::App& app, Options& o) {
                   "collscope doctor --site site.json");
   add_site_option(doctor, o.run.site);
   driver::add_display_options(doctor, o.display, nullptr);
-  CLI::Option* rehearse = doctor.add_flag("--rehearse")->description("Try an experiment's libraries, settings and families in a short job on two nodes");
+  CLI::Option* rehearse =
+      doctor.add_flag("--rehearse")
+          ->description(
+              "Try an experiment's libraries, settings and families in a short job on two nodes");
   const std::size_t own_options = doctor.get_options().size();
   doctor.add_option("--out", o.run.out, out_help);
   add_job_options(doctor, o.run);

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "formats/rules/writers.hpp"
 #include "support/text.hpp"
@@ -45,20 +44,43 @@ Refusal refuse_in_intel_variables(Collective collective, const std::string& name
   return not_on_the_list;
 }
 
-// A variable is `ALGORITHM:FROM-TO@RANKS-RANKS;...`.
+// A variable is a list of terms, of which the first that fits counts. The manual lets a term give
+// both sizes and ranks, but the order of sums shows what 2021.18 does with them:
+// - Only the upper end of a range counts, and the last term also takes every call that none fits.
+// - Once any term names ranks, the sizes of all terms are ignored.
+// So the terms name only sizes, and hold for every communicator. Preset 0 fills the gaps. It is a
+// general choice, and not the tuned one that the library makes when the variable is not set.
 void write_intel_variables(const RulesByCollective& grouped, LibraryFiles& files) {
+  constexpr Count most_bytes = std::numeric_limits<int>::max();
   for (const auto& [collective, by_ranks] : grouped) {
-    std::vector<std::string> terms;
-    for (const auto& [ranks, rules] : by_ranks) {
-      for (const Rule& rule : rules) {
-        terms.push_back(
-            fmt::format("{0}:{1}-{2}@{3}-{3}", intel_number_of(collective, rule.algorithm).value(),
-                        rule.from_bytes,
-                        std::min<Count>(rule.to_bytes, std::numeric_limits<int>::max()), ranks));
-      }
+    const std::vector<Rule>& rules = by_ranks.rbegin()->second;
+    std::string terms;
+    Count next = 0;
+    for (const Rule& rule : rules) {
+      if (rule.from_bytes > most_bytes) break;
+      if (rule.from_bytes > next) terms += fmt::format("0:{}-{};", next, rule.from_bytes - 1);
+      next = std::min(rule.to_bytes, most_bytes) + 1;
+      terms += fmt::format("{}:{}-{};", intel_number_of(collective, rule.algorithm).value(),
+                           rule.from_bytes, next - 1);
     }
-    files.variables["I_MPI_ADJUST_" + support::to_upper(name_of(collective))] =
-        fmt::format("{}", fmt::join(terms, ";"));
+    files.variables["I_MPI_ADJUST_" + support::to_upper(name_of(collective))] = terms + "0";
+  }
+}
+
+void object_to_further_rank_counts(DecisionTable& table) {
+  if (table.family != LibraryFamily::intelmpi) return;
+  const auto is_for_intel = [](const Rule& it) {
+    return it.layer == Layer::library && it.series.memory == Memory::host && it.objection.empty();
+  };
+  std::map<Collective, int> most_ranks;
+  for (const Rule& rule : table.rules) {
+    int& most = most_ranks[rule.series.collective];
+    if (is_for_intel(rule)) most = std::max(most, rule.series.ranks);
+  }
+  for (Rule& rule : table.rules) {
+    if (!is_for_intel(rule) || rule.series.ranks == most_ranks.at(rule.series.collective)) continue;
+    rule.objection =
+        "Intel MPI's variables hold the sizes of one rank count; tune this one by itself";
   }
 }
 

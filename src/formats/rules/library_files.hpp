@@ -24,6 +24,10 @@ inline constexpr const char* mpich_file = "mpich.json";
 Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
                        bool commutative);
 
+/// For Intel MPI, gives an objection to the rules of each collective that are not for its largest
+/// rank count.
+void object_to_further_rank_counts(DecisionTable& table);
+
 /// Whether a variable names one of a library's algorithms for a collective, whatever the call.
 bool forces_an_algorithm(const std::string& variable);
 

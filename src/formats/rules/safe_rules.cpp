@@ -64,6 +64,9 @@ std::vector<std::string> leave_out_unsafe_rules(DecisionTable& table, const Cata
   });
   for (Rule& rule : table.rules) {
     rule.objection = refuse_stored_rule(rule, catalogue, table.commutative).value_or("");
+  }
+  object_to_further_rank_counts(table);
+  for (const Rule& rule : table.rules) {
     if (rule.objection.empty()) continue;
     sentences.push_back(fmt::format("{} is left out: {}", describe(rule), rule.objection));
   }
@@ -93,6 +96,12 @@ SafeEnvironment safe_environment_of(DecisionTable table, const fs::path& directo
   }
   const Catalogue catalogue = recover_catalogue(table, directory);
   safe.warnings = leave_out_unsafe_rules(table, catalogue);
+  if (table.family == LibraryFamily::intelmpi && safe.warnings.empty() &&
+      !std::ranges::includes(table.variables,
+                             write_library_files(table.rules, catalogue).variables)) {
+    safe.warnings.emplace_back(
+        "its variables would let Intel MPI apply a rule to every size, so they are written anew");
+  }
   if (safe.warnings.empty()) return safe;
   safe.warnings.push_back(
       fmt::format("`collscope tune --recheck {}` mends the table and its env.sh",

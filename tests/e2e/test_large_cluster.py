@@ -1,0 +1,52 @@
+"""Real SLURM on 32 nodes, with a launcher that now and then fails to start its step."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cluster import on_cluster
+from programs import launches, summary
+from tunings import read_table
+
+pytestmark = pytest.mark.one_core
+
+# Every launch with one of these numbers asks for a node that its job lacks.
+SRUN = """#!/bin/bash
+case " $* " in *" --launch "*/launches/000[24]" "*) exec {srun} --nodelist=absent "$@";; esac
+exec {srun} "$@"
+"""
+
+
+def test_submit_resume_and_tune_on_32_nodes():
+    Path("srun").write_text(SRUN.format(srun=shutil.which("srun")))
+    Path("srun").chmod(0o755)
+    Path("site.json").write_text('{"inherits": "slurm", "launcher": "./srun"}')
+    flags = "--site site.json --nodes 32 --collectives allreduce --sizes 4K --iterations 2"
+    text = on_cluster(
+        f"""
+        collscope submit {flags} --algorithms default,mpi/ring,ref/bine_latency --launches 2 --out out
+        await "test -s out/launches/0003/index.jsonl"
+        scancel --batch --signal=USR1 $(squeue -h -o %i)
+        status collscope show out --follow
+        collscope resume out --submit
+        status collscope show out --follow
+        collscope tune --submit {flags} --algorithms mpi/rabenseifner --launches 3 --out tuned
+        status collscope show tuned --follow""",
+        NODES=32,
+    )
+    assert [it for it in text.splitlines() if it.startswith("exit")] == [
+        "exit 3",
+        "exit 0",
+        "exit 0",
+    ]
+    assert {(row["status"], row["nodes"], row["launches"]) for row in summary()} == {
+        ("ok", "32", "2")
+    }
+    assert summary()[1]["observed"] == "mpi/ring"
+    assert launches()[-1]["ranks"][31]["switch_path"] == "top.s1.n32"
+    assert read_table("tuned")["standing"] == "confirmed"
+    for run in ["out", "tuned"]:
+        first = json.loads(Path(run, "jobs/submitted.jsonl").read_text().splitlines()[0])
+        assert "did not start, and is tried again (2 of 6)" in Path(run, first["log"]).read_text()
