@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -250,18 +249,9 @@ void CandidateRun::warm_up() {
   }
 }
 
-// The samples that a precision takes fall with its square, and the time cap falls with them.
-stats::StoppingRule CandidateRun::stopping_rule() const {
-  constexpr double least_share_of_cap = 1.0 / 3;
-  const double precision = std::max(method().precision, candidate_.advice.precision);
-  const double share = std::max(std::pow(method().precision / precision, 2), least_share_of_cap);
-  return {precision,
-          static_cast<std::int64_t>(share * static_cast<double>(method().time_per_case_ns)),
-          method().iterations};
-}
-
 bool CandidateRun::time_next_block() {
-  const std::int64_t timed = stats::next_block_samples(stopping_rule(), sampling_);
+  const std::int64_t timed = stats::next_block_samples(
+      {method().precision, method().time_per_case_ns, method().iterations}, sampling_);
   if (timed == 0) return false;
   take_block(warms_itself() ? 0 : 1 + timed / timed_per_warm_up, timed);
   if (is_running()) count_latest_block();

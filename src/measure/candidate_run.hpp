@@ -56,7 +56,6 @@ class CandidateRun {
   CallCheck new_check();
   bool needs_late_ranks() const;
   bool is_known_to_be_long() const;
-  stats::StoppingRule stopping_rule() const;
   bool warms_itself() const;
   void take_block(std::int64_t warm_up, std::int64_t timed);
   void count_latest_block();

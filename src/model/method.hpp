@@ -32,8 +32,6 @@ struct CaseAdvice {
   bool may_skip = false;
   /// It has passed all checks in an earlier launch.
   bool is_checked = false;
-  /// Replaces the method's if it is larger.
-  double precision = 0;
 };
 
 struct Method {

@@ -76,13 +76,6 @@ std::pair<const Value&, double> nearest(const std::map<Count, Value>& values, Co
   return {found->second, distance(found)};
 }
 
-// More samples in later launches cannot narrow an interval that the first two have already widened.
-// The later ones are left out, since their own shortened sampling would feed back into this.
-double useful_precision(const std::vector<double>& times_ns) {
-  if (times_ns.size() < 2) return 0;
-  return std::min(std::abs(std::log(times_ns[0] / times_ns[1])) / 2, 0.2);
-}
-
 }  // namespace
 
 void model_forecasts(Plan& plan, const site::Site& site) {
@@ -133,15 +126,11 @@ std::vector<CaseAdvice> advice_for(const Plan& plan, const results::History& his
     best = std::min(best, plan.forecast_ns[id]);
   }
   const std::set<std::string> names = names_in_full(plan.experiment);
-  // Whoever asks for more than the usual precision gets it in every launch, and so does a tuning.
-  const bool may_relax =
-      plan.experiment.method.precision >= Method{}.precision && !plan.is_adaptive;
   std::vector<CaseAdvice> advice;
   for (const int id : ids) {
-    const std::vector<double> times_ns = launch_medians_ns(history.cases[id]);
+    const bool is_measured = !history.cases[id].rounds.empty();
     advice.push_back({plan.forecast_ns[id], best_ns[plan.cases[id].call],
-                      times_ns.empty() && is_from_wildcard(plan.cases[id], names),
-                      !times_ns.empty(), may_relax ? useful_precision(times_ns) : 0});
+                      !is_measured && is_from_wildcard(plan.cases[id], names), is_measured});
   }
   return advice;
 }

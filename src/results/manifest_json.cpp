@@ -151,9 +151,8 @@ std::string to_json(const LaunchOrder& order) {
   if (!order.helpers.is_empty())
     json["aside"] = {order.helpers.role, order.helpers.ranks_per_node, order.helpers.nodes};
   if (!order.avoided.empty()) json["avoided"] = order.avoided;
-  for (const auto& [forecast_ns, best_ns, may_skip, is_checked, precision] : order.advice) {
-    json["advice"].push_back(
-        {std::ceil(forecast_ns), std::ceil(best_ns), may_skip, is_checked, precision});
+  for (const auto& [forecast_ns, best_ns, may_skip, is_checked] : order.advice) {
+    json["advice"].push_back({std::ceil(forecast_ns), std::ceil(best_ns), may_skip, is_checked});
   }
   if (!order.job_id.empty()) json["job"] = {{"id", order.job_id}, {"node_list", order.job_nodes}};
   return support::to_text(json);
@@ -170,7 +169,7 @@ LaunchOrder parse_order(const std::string& text) {
   if (const auto it = json.find("aside"); it != json.end())
     order.helpers = {it->at(0), it->at(1), it->at(2)};
   for (const support::Json& it : json.value("advice", support::Json::array())) {
-    order.advice.push_back({it.at(0), it.at(1), it.at(2), it.at(3), it.at(4)});
+    order.advice.push_back({it.at(0), it.at(1), it.at(2), it.at(3)});
   }
   order.advice.resize(order.cases.size());
   if (const auto job = json.find("job"); job != json.end()) {
