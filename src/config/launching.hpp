@@ -37,6 +37,8 @@ struct SchedulerConfig {
   std::string job_variable{};
   std::string host_file_variable{};
   std::vector<std::string> list_hosts{};
+  /// The file's first line is a node that only runs the job's script.
+  bool lists_launch_node = false;
 
   /// What starts a script's lines of options, and the end of its file name.
   std::string directive{};

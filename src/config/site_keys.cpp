@@ -190,6 +190,7 @@ class SiteReader {
             {"untested", flag(s.untested)},
             {"job_variable", text(s.job_variable)},
             {"host_file_variable", text(s.host_file_variable)},
+            {"lists_launch_node", flag(s.lists_launch_node)},
             {"list_hosts", list(s.list_hosts)},
             {"directive", text(s.directive)},
             {"extension", text(s.extension)},

@@ -57,12 +57,13 @@ std::string hint_at_address_limit(const std::string& output) {
 }  // namespace
 
 // One bad combination of settings must not cost the others their allocation.
-void give_up_starting(const EndedLaunch& launch, const Ending& ending) {
+void give_up_starting(const EndedLaunch& launch, const Ending& ending,
+                      const std::function<bool()>& starts_without_settings) {
   const plan::Batch& batch = launch.batch;
   const auto is_measured = [&](int id) { return !launch.history.cases[id].rounds.empty(); };
   const std::string output = support::read_file(launch.directory.log(), 0, 1 << 16).value_or("");
   if ((batch.settings.empty() && !batch.has_own_variables) ||
-      std::ranges::any_of(batch.cases, is_measured)) {
+      std::ranges::any_of(batch.cases, is_measured) || !starts_without_settings()) {
     throw MachineError(fmt::format("a launch did not start ({}){}; {}",
                                    ending.reason.substr(0, ending.reason.find(':')),
                                    hint_at_address_limit(output), quote_output(launch.directory)));

@@ -31,8 +31,9 @@ enum class LaunchOutcome {
 /// Throws MachineError, or InputError before anything is measured, where going on is pointless.
 LaunchOutcome settle_launch(const EndedLaunch& launch, const Ending& ending);
 
-/// For a launch that has failed to start too often. If its settings or variables can be the cause,
+/// For a launch that has failed to start too often. If its settings or variables are the cause,
 /// its cases become errors. Otherwise it throws MachineError.
-void give_up_starting(const EndedLaunch& launch, const Ending& ending);
+void give_up_starting(const EndedLaunch& launch, const Ending& ending,
+                      const std::function<bool()>& starts_without_settings);
 
 }  // namespace collscope::driver

@@ -10,6 +10,7 @@
 #include "driver/progress.hpp"
 #include "driver/run_lock.hpp"
 #include "plan/forecast.hpp"
+#include "site/runner_protocol.hpp"
 #include "support/random.hpp"
 #include "support/units.hpp"
 
@@ -95,6 +96,32 @@ class RunDriver {
     return true;
   }
 
+  // If not, the launcher or the scheduler is at fault, and no case must be blamed.
+  bool starts_without_settings(const plan::Batch& batch) const {
+    const host::Command command = site::launcher_command(site_, site_.library(batch.library),
+                                                         {batch.job_shape, "", {}, {"--probe"}});
+    return batch.simulated ||
+           site::parse_probe(host::run_and_capture(command, longest_start(batch)).output)
+               .has_value();
+  }
+
+  // A large job can take minutes to start, whatever the timeout of a case.
+  std::chrono::seconds longest_start(const plan::Batch& batch) const {
+    return std::chrono::seconds(120 + site_.nodes_for(batch.job_shape) / 2);
+  }
+
+  // Up to two calls lie between signs of life, and the forecast may be half the real time. The
+  // untimed pass names only the first case of a call.
+  nanoseconds allowance_for(const plan::Batch& batch, int id) const {
+    double call_ns = plan_.forecast_ns.at(id);
+    for (const int other : batch.observes ? batch.cases : std::vector<int>{}) {
+      if (plan_.cases[other].call == plan_.cases[id].call && !history_.cases[other].is_settled()) {
+        call_ns = std::max(call_ns, plan_.forecast_ns[other]);
+      }
+    }
+    return nanoseconds(static_cast<std::int64_t>(std::min(4 * call_ns, 1e17)));
+  }
+
   // The first pause is half as long as a start, and each is twice the last.
   void pause(const plan::Batch& batch, int failures) {
     const double pause_ns = std::min(std::ldexp(batch.start_up_ns, failures - 2), 60e9);
@@ -139,7 +166,9 @@ class RunDriver {
     const EndedLaunch ended{plan_, history_, batch, cases, directory, reader};
     const LaunchOutcome outcome = settle_launch(ended, ending);
     if (outcome == LaunchOutcome::not_started && !back_off(batch, directory)) {
-      batch.observes ? leave_unobserved(ended) : give_up_starting(ended, ending);
+      batch.observes
+          ? leave_unobserved(ended)
+          : give_up_starting(ended, ending, [&] { return starts_without_settings(batch); });
     }
     if (outcome == LaunchOutcome::not_observed) leave_unobserved(ended);
     history_.add(directory);
@@ -196,14 +225,10 @@ class RunDriver {
       // A launch that has only to exit is worth the wait, whatever the budget.
       if (reader.cases_done() < cases || signals_.received()) throw_if_told_to_stop();
     };
-    // A large job can take minutes to start, whatever the timeout of a case.
     const nanoseconds timeout(method_.timeout_ns);
-    const nanoseconds start_up = std::chrono::seconds(120 + site_.nodes_for(batch.job_shape) / 2);
+    const nanoseconds start_up = longest_start(batch);
     const nanoseconds exit(static_cast<std::int64_t>(1e9 + 2 * batch.start_up_ns));
-    // Up to two calls lie between signs of life, and the forecast may be half the real time.
-    const auto allowance = [&](int id) {
-      return nanoseconds(static_cast<std::int64_t>(std::min(4 * plan_.forecast_ns.at(id), 1e17)));
-    };
+    const auto allowance = [&](int id) { return allowance_for(batch, id); };
     return watch_launch(plan::launch_command(site_, batch, directory), directory, reader,
                         {std::max(timeout, start_up), timeout, cases, exit, allowance}, signals_,
                         look);

@@ -58,7 +58,8 @@ Observation identify_by_order(const FingerprintTarget& subject, const std::vecto
     if (!follows(order, sums, call)) continue;
     names.insert(name == subject.name ? names.begin() : names.end(), name);
   }
-  if (!is_known || names.empty()) return {};
+  if (!is_known || sums.empty()) return {};
+  if (names.empty()) return {"other", true};
   return {fmt::format("{}", fmt::join(names, "|")), names.front() != subject.name};
 }
 
@@ -93,6 +94,11 @@ class Fingerprinter {
       read_sums(*target.implementation, reading);
     }
     return reading;
+  }
+
+  bool are_alike(const FingerprintTarget& a, const FingerprintTarget& b) {
+    const std::uint64_t digest = read(a).digest;
+    return !team_.any(digest != read(b).digest);
   }
 
   Fingerprint fingerprint(const FingerprintTarget& target,
@@ -216,6 +222,14 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
     if (abilities_of(subject.name).is_component && can_tell && !reading.fingerprint.empty() &&
         !seen.algorithm.starts_with(subject.name)) {
       seen.algorithm = subject.name + (seen.algorithm.empty() ? "" : "|" + seen.algorithm);
+    }
+    if (subject.without_components != nullptr && abilities_of(seen.algorithm).is_component &&
+        fingerprinter.are_alike(subject, {"", subject.without_components})) {
+      seen.algorithm.clear();
+    }
+    // A library's hierarchical collectives, which are no references, can add in the same order.
+    if (subject.name == default_algorithm && !reading.sums.empty() && !seen.algorithm.empty()) {
+      seen.algorithm += "|other";
     }
     if (!subject.known_orders.empty()) seen = identify_by_order(subject, reading.sums, call);
     seen.sent = reading.sent;

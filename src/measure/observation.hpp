@@ -43,6 +43,8 @@ struct FingerprintTarget {
   /// For an algorithm that is forced for a whole launch, and so has no references beside it: the
   /// library's algorithms whose orders of addition are known.
   std::vector<std::pair<std::string, SumOrder>> known_orders{};
+  /// Where a component may be behind it: what the library runs if the component declines the call.
+  Implementation* without_components = nullptr;
 };
 
 /// What one call of a target showed. It is the same on every rank.

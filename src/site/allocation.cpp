@@ -22,6 +22,7 @@ std::optional<Allocation> allocation_under(const config::SchedulerConfig& schedu
       host::environment_variable(scheduler.host_file_variable.c_str()).value_or("");
   std::vector<std::string> slots = support::split(support::read_file(file).value_or(""), '\n');
   std::erase(slots, "");
+  if (scheduler.lists_launch_node && !slots.empty()) slots.erase(slots.begin());
   if (!slots.empty()) return allocation_of_slots(id, std::move(slots));
 
   std::vector<std::string> command = scheduler.list_hosts;
@@ -45,14 +46,15 @@ Allocation allocation_of_slots(std::string id, std::vector<std::string> slots) {
   for (std::string& host : slots) {
     if (++counts[host] == 1) hosts.push_back(std::move(host));
   }
-  const auto has_one_slot = [&](const std::string& host) { return counts.at(host) == 1; };
-  if (hosts.size() > 1 && has_one_slot(hosts[0]) &&
-      std::ranges::count_if(hosts, has_one_slot) == 1) {
-    counts.erase(hosts[0]);
-    hosts.erase(hosts.begin());
-  }
-  return {std::move(id), fmt::format("{}", fmt::join(hosts, ",")), std::vector<int>(hosts.size()),
-          std::ranges::min_element(counts, {}, [](const auto& it) { return it.second; })->second};
+  Allocation job{std::move(id), fmt::format("{}", fmt::join(hosts, ",")), {}, counts.at(hosts[0])};
+  job.cpus.resize(hosts.size());
+  // On unequal nodes, the slots are all that the job has, and the launcher places the ranks.
+  if (std::ranges::all_of(counts, [&](const auto& it) { return it.second == job.tasks_per_node; }))
+    return job;
+  job.tasks_per_node = 0;
+  std::ranges::transform(hosts, job.cpus.begin(),
+                         [&](const std::string& it) { return counts.at(it); });
+  return job;
 }
 
 std::optional<Allocation> current_allocation(const config::SiteConfig& config) {

@@ -20,8 +20,7 @@ struct Allocation {
 /// Asks the site's scheduler, then SLURM, and then the others that are described.
 std::optional<Allocation> current_allocation(const config::SiteConfig& config);
 
-/// From a list with a line for each slot. A first host with one slot, where all others have more,
-/// is the node that only runs the job's script.
+/// From a list with a line for each slot.
 Allocation allocation_of_slots(std::string id, std::vector<std::string> slots);
 
 }  // namespace collscope::site

@@ -152,6 +152,25 @@ bool is_under_a_preload_rule(const rules::Rule& rule, const rules::DecisionTable
 
 }  // namespace
 
+// Intel MPI applies a rule to communicators of every size, of which three is a small awkward one.
+void check_on_three_ranks(rules::DecisionTable& table, const ConformanceSetup& setup,
+                          const rules::DecisionTable& library_only) {
+  constexpr int ranks = 3;
+  std::map<rules::Rule*, rules::Rule> copies;
+  std::vector<rules::Rule*> checked;
+  for (rules::Rule& rule : table.rules) {
+    if (rule.layer != rules::Layer::library || !rule.is_checked || rule.series.ranks == ranks)
+      continue;
+    checked.push_back(&(copies[&rule] = rule));
+    checked.back()->series.ranks = ranks;
+  }
+  ConformanceCheck(table, setup, {ranks}).passes(checked, library_only);
+  for (const auto& [rule, copy] : copies) {
+    rule->objection = copy.objection;
+    rule->is_checked = copy.is_checked;
+  }
+}
+
 bool fits_site(const rules::Series& series, const site::Site& site) {
   return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
          (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
@@ -182,6 +201,7 @@ void check_conformance(rules::DecisionTable& table, const ConformanceSetup& setu
     // A faulty rule of the library would be blamed on the preload rule that passes calls to it.
     if (check.passes(groups.hidden, library_only)) check.passes(groups.visible, whole);
   }
+  if (table.family == LibraryFamily::intelmpi) check_on_three_ranks(table, setup, library_only);
 }
 
 }  // namespace collscope::tune

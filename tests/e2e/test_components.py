@@ -7,7 +7,7 @@ import pytest
 
 from cluster import on_cluster
 from programs import COLLSCOPE, QUICK, collscope, launches, library, measure, summary, version_of
-from tunings import read_table, rule, write_table
+from tunings import application, case, launch, read_table, rule, under_tuning, write_table
 
 CRAY = "MPI VERSION    : CRAY MPICH version 8.1.25.17 (ANL base 3.4a2)"
 
@@ -103,6 +103,16 @@ def test_the_preload_library_hands_calls_to_a_component():
     flags = ["--ranks=2", "--sizes=1K,8K", "--algorithms=default", *QUICK, "--out=out"]
     collscope("exec", "--tuning=tuning", "--", COLLSCOPE, "run", *flags)
     assert [bool(row["observed"]) for row in summary()] == [False, True]
+
+
+def test_programs_keep_their_messages_and_results_under_a_component():
+    names = {"allreduce": "mpi/sm", "bcast": "mpi/sm", "barrier": "mpi/sm", "reduce": "mpi/adapt"}
+    write_table([rule(it, 2, name, layer="preload") for it, name in names.items()])
+    done = under_tuning(*launch("openmpi", 2), case("pending_receive", "openmpi"))
+    assert "1 call by mpi/sm" in done.stderr
+    for name in ["exit_handler", "finalize_callback", "free_callback"]:
+        under_tuning(*launch("openmpi", 2), case(name, "openmpi"))
+    under_tuning(*launch("openmpi", 2), application("openmpi"), "types", "ops", "inter")
 
 
 def test_no_rule_is_sought_where_a_component_would_hide_it():

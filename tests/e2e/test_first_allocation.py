@@ -125,3 +125,9 @@ def test_a_rehearsal_finds_a_broken_function():
     text = collscope("doctor", "--rehearse", *flags, expect=3).stdout
     assert "problem  openmpi: plugin/crashes" in text
     assert "add --rehearse" in collscope("doctor", "--sizes=8", expect=2).stderr
+
+
+def test_a_launcher_that_is_down_is_not_taken_for_a_bad_setting():
+    flags = [*SMALL, "--settings=binding=none", "--out=out"]
+    collscope("run", *flags, env=failing_launcher("[1-9]"), expect=3)
+    assert summary()[0]["status"] == "pending"

@@ -8,6 +8,8 @@ namespace {
 Catalogue::Entry forced(Collective collective, const char* variable,
                         std::vector<Collective> building_blocks = {}) {
   return {.collective = collective,
+          .name = "",
+          .summary = "",
           .environment = {variable},
           .launch_group = "all",
           .building_blocks = std::move(building_blocks)};

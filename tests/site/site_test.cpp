@@ -31,10 +31,12 @@ TEST(Site, RankCountsTakeTheFewestNodesOfAJob) {
   EXPECT_EQ(site.nodes_for({6}), 3);
 }
 
-TEST(Site, TheNodeThatOnlyRunsTheScriptIsNotCounted) {
-  const Allocation job = allocation_of_slots("1", {"batch3", "a", "a", "b", "b"});
-  EXPECT_EQ(std::tuple(job.node_list, job.tasks_per_node), std::tuple("a,b", 2));
-  EXPECT_EQ(allocation_of_slots("1", {"a", "b"}).node_list, "a,b");
+TEST(Site, AHostFileGivesEqualNodesTheirTasksAndUnequalOnesTheirSlots) {
+  const Allocation equal = allocation_of_slots("1", {"a", "a", "b", "b"});
+  EXPECT_EQ(std::tuple(equal.node_list, equal.tasks_per_node), std::tuple("a,b", 2));
+  const Allocation unequal = allocation_of_slots("1", {"a", "b", "b"});
+  EXPECT_THAT(unequal.cpus, ElementsAre(1, 2));
+  EXPECT_EQ(unequal.tasks_per_node, 0);
 }
 
 TEST(Site, ACrayNodeSCabinetIsItsGroup) {

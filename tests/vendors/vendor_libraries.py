@@ -48,6 +48,13 @@ def test_the_order_of_intel_s_sums_shows_what_ran():
     assert seen[4096, "mpi/reduce_bcast"] == ("", None)
 
 
+def test_intel_s_algorithms_add_as_their_models_say_at_any_rank_count_and_root():
+    names = "mpi/recursive_doubling,mpi/rabenseifner,mpi/ring,mpi/shumilin_ring,mpi/binomial*"
+    flags = ["--ranks=4,6,7,11", "--roots=0,3", "--collectives=allreduce,reduce", "--sizes=4K,256K"]
+    rows = measure(*INTEL, *flags, f"--algorithms={names}")
+    assert [row for row in rows if row["observed"].split("|")[0] != row["algorithm"]] == []
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

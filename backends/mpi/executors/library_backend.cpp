@@ -110,6 +110,13 @@ class LibraryBackend final : public backend::Backend {
       return known.get();
     };
     FingerprintTarget target{which.algorithm, keep(false, [&] { return implementation(which); })};
+    if (catalogue_.family == LibraryFamily::openmpi) {
+      const CvarWrites plain{.hints = preferring_component("tuned,libnbc")};
+      std::unique_ptr<Implementation>& known = targeted_[{"", false}];
+      if (!known)
+        known = std::make_unique<NativeCollective>(bootstrap_.channel(plain, which.call.split));
+      target.without_components = known.get();
+    }
     if (!abilities_of(which.algorithm).is_forced) return target;
     target.strict = keep(true, [&] { return make_forced(which, true); });
     for (const Catalogue::Entry& entry : catalogue_.entries) {
@@ -163,6 +170,10 @@ class LibraryBackend final : public backend::Backend {
           if (call.ranks == 1) return "with one rank, the library has no algorithm to choose";
           const Placement group = placement_of_group(bootstrap_.placement(), call, 0);
           if (Refusal reason = entry->refuses(call, group.nodes())) return reason;
+          if (entry->nodes == Catalogue::Entry::Nodes::several &&
+              group.fewest_members() * group.nodes() != group.ranks()) {
+            return "it needs the same number of ranks on every node";
+          }
           return vendor_.refuses(choice, call);
         });
   }

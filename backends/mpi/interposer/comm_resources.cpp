@@ -14,6 +14,20 @@ constexpr std::size_t most_idle = 16;
 // The lower tags are those of the ranks' team, and of poll_library.
 constexpr int first_tag = 2;
 
+// With any other placement, han can deliver the blocks of a gather or scatter in the wrong order.
+bool is_in_equal_blocks(const Placement& placement) {
+  for (int rank = 0; rank < placement.ranks(); ++rank) {
+    if (placement.node_of(rank) != rank / placement.fewest_members()) return false;
+  }
+  return true;
+}
+
+bool allows_threads() {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
+}
+
 LibraryFunctions library_functions(const shim::Hooks& hooks) {
   LibraryFunctions functions;
   for (const CollectiveTraits& it : collective_traits) {
@@ -48,9 +62,15 @@ shm::Node* CommResources::open_node(bool wants_shared_memory) {
 
 void CommResources::open_component(const std::string& name, MPI_Comm comm,
                                    const LibraryFunctions& functions) {
+  if (name == "han" && !is_in_equal_blocks(placement_)) return;
   functions_ = &functions;
-  components_[name] = std::make_shared<mpi::Channel>(
-      std::make_unique<const mpi::Communicator>(Split{}, mpi::preferring_component(name), comm));
+  // Making a communicator from a group sends messages on its parent, which the program's own
+  // receives could take. A split does not, and nor does it copy the program's attributes.
+  MPI_Comm same_ranks = MPI_COMM_NULL;
+  mpi::check_mpi(MPI_Comm_split(comm, 0, group_.rank(), &same_ranks));
+  const mpi::Communicator parent(same_ranks);
+  components_[name] = std::make_shared<mpi::Channel>(std::make_unique<const mpi::Communicator>(
+      Split{}, mpi::preferring_component(name), parent.get()));
 }
 
 // There is room for a call at every root, in several sizes.
@@ -73,6 +93,7 @@ PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& c
 std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
   try {
     if (!live.component.empty()) {
+      if (!components_.contains(live.component)) return nullptr;
       mpi::NativeCollective native(components_.at(live.component), functions_->at(call.collective));
       return native.refuses(call) ? nullptr : native.prepare(call);
     }
@@ -93,6 +114,7 @@ std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Cal
 ResourcePool::ResourcePool(const AppWorld& world, const shim::Hooks& hooks)
     : world_(world),
       functions_(library_functions(hooks)),
+      allows_threads_(allows_threads()),
       allreduce_(reinterpret_cast<decltype(allreduce_)>(hooks.target("Allreduce"))),
       allgather_(reinterpret_cast<decltype(allgather_)>(hooks.target("Allgather"))) {}
 
@@ -114,11 +136,12 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
                                        const ResourceNeeds& needs, bool takes_loan) {
   std::unique_ptr<CommResources> idle = take_idle(members);
   const std::int64_t idle_id = idle ? idle->id() : 0;
-  const std::array<std::int64_t, 4> own{
-      idle_id, -idle_id, ++requests_ * world_.team.size() + world_.team.rank(), ++out_};
-  std::array<std::int64_t, 4> most{};
+  const std::array<std::int64_t, 5> own{idle_id, -idle_id,
+                                        ++requests_ * world_.team.size() + world_.team.rank(),
+                                        ++out_, allows_threads_ ? 1 : 0};
+  std::array<std::int64_t, 5> most{};
   mpi::check_mpi(allreduce_(own.data(), most.data(), own.size(), MPI_INT64_T, MPI_MAX, comm));
-  const auto [highest_id, lowest_id_negated, new_id, most_out] = most;
+  const auto [highest_id, lowest_id_negated, new_id, most_out, any_threads] = most;
   const bool may_keep = most_out <= most_kept;
   if (!may_keep && !takes_loan) {
     give_back(std::move(idle));
@@ -129,7 +152,10 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
   auto fresh = std::make_unique<CommResources>(new_id, members, open_group(comm, members),
                                                world_.placement_of(members), needs.shared_memory,
                                                allreduce_);
-  for (const std::string& name : needs.components) fresh->open_component(name, comm, functions_);
+  // Open MPI 4.1 can deadlock when threads make communicators at once.
+  for (const std::string& name : needs.components) {
+    if (any_threads == 0) fresh->open_component(name, comm, functions_);
+  }
   return {std::move(fresh), may_keep};
 }
 

@@ -98,6 +98,7 @@ class ResourcePool {
 
   const AppWorld& world_;
   LibraryFunctions functions_;
+  bool allows_threads_;
   decltype(MPI_Allreduce)* allreduce_;
   decltype(MPI_Allgather)* allgather_;
   std::atomic<std::int64_t> requests_{};
