@@ -21,6 +21,8 @@ struct Listing {
   std::string name;
   std::string summary;
   std::string parameters{};
+  // The calls in which a library's algorithm can be forced.
+  std::string modes{};
   // The rest is known for reference algorithms only.
   results::Cell keeps_rank_order{};
   results::Cell same_bits{};
@@ -37,6 +39,12 @@ std::string defaults_of(const std::vector<Parameter>& parameters) {
   return fmt::format("{}", fmt::join(defaults, " "));
 }
 
+const char* modes_of(const Catalogue::Entry& entry) {
+  if (AlgorithmId(entry.name).family != "mpi") return "";
+  if (!entry.is_nonblocking) return "blocking";
+  return entry.is_blocking ? "blocking nonblocking" : "nonblocking";
+}
+
 Listing listing_of(const plan::Selected& selected, const Catalogue& catalogue) {
   if (!abilities_of(selected.name).has_schedules) {
     const Catalogue::Entry* entry = catalogue.find(selected.collective, selected.name);
@@ -44,15 +52,13 @@ Listing listing_of(const plan::Selected& selected, const Catalogue& catalogue) {
       return {selected.name, shm_choice_of(selected.name).between + " between the nodes"};
     }
     if (entry == nullptr) return {selected.name, selected.file};
-    const char* modes = !entry->is_nonblocking ? ""
-                        : entry->is_blocking   ? " (also nonblocking)"
-                                               : " (nonblocking)";
-    return {selected.name, entry->summary + modes, defaults_of(entry->parameters)};
+    return {selected.name, entry->summary, defaults_of(entry->parameters), modes_of(*entry)};
   }
   const Algorithm& algorithm = choose_algorithm(selected.collective, selected.name).algorithm;
   return {selected.name,
           algorithm.summary,
           defaults_of(algorithm.parameters),
+          "",
           reduces(algorithm.collective) ? algorithm.keeps_rank_order : results::Cell{},
           algorithm.collective == Collective::allreduce ? algorithm.same_bits : results::Cell{},
           algorithm.rounds.text(),
@@ -67,10 +73,10 @@ results::Cell yes_or_no(const results::Cell& cell) {
 // For a person: only the columns that say something about this collective.
 std::string render_section(Collective collective, const std::vector<Listing>& listings,
                            bool costs) {
-  results::Table table{
-      {"algorithm", "parameters", "rank order", "same bits", "rounds", "bytes", "what it is"}};
+  results::Table table{{"algorithm", "parameters", "modes", "rank order", "same bits", "rounds",
+                        "bytes", "what it is"}};
   for (const Listing& it : listings) {
-    table.rows.push_back({it.name, it.parameters, yes_or_no(it.keeps_rank_order),
+    table.rows.push_back({it.name, it.parameters, it.modes, yes_or_no(it.keeps_rank_order),
                           yes_or_no(it.same_bits), costs ? it.rounds : "", costs ? it.bytes : "",
                           it.summary});
   }
@@ -116,7 +122,7 @@ int list_command(const AlgorithmFilter& filter, const std::string& site, results
   std::string text = fmt::format("libraries: {}\ndatatypes:{}\nops:{}\n", fmt::join(names, " "),
                                  names_in(all_datatypes), names_in(all_ops));
   results::Table table{{"collective", "algorithm", "parameters", "keeps_rank_order", "same_bits",
-                        "rounds", "bytes", "summary", "library"}};
+                        "rounds", "bytes", "summary", "library", "modes"}};
   names =
       filter.libraries.empty() ? std::vector<std::string>{} : support::split(filter.libraries, ',');
   for (const site::Library& library : site::detect_site(config, names).libraries) {
@@ -132,7 +138,7 @@ int list_command(const AlgorithmFilter& filter, const std::string& site, results
       for (const Listing& it : listings) {
         table.rows.push_back({std::string(name_of(collective)), it.name, it.parameters,
                               it.keeps_rank_order, it.same_bits, it.rounds, it.bytes, it.summary,
-                              library.catalogue.library});
+                              library.catalogue.library, it.modes});
       }
     }
   }

@@ -60,7 +60,8 @@ TEST(CriticalPath, AnEagerSendDoesNotWaitForItsReceiver) {
 TEST(CriticalPath, WithoutMessagesTheRankWithMostWorkStandsInForIt) {
   const Stage waiting{"call", 0, 0, Activity::communication, 0, 100};
   const Stage working{"call", 0, 0, Activity::reduction, 0, 70};
-  const CriticalPath path = busiest_rank({.ranks = {{.stages = {waiting}}, {.stages = {working}}}});
+  const CriticalPath path =
+      busiest_rank({.ranks = {{.stages = {waiting}}, {.stages = {working}, .rank = 1}}});
   ASSERT_THAT(ranks_and_times(path), ElementsAre("1:70", "0:30"));
   EXPECT_EQ(path.links.back().stage.phase, "other ranks");
   EXPECT_EQ(path.basis, CriticalPath::Basis::one_rank);

@@ -59,8 +59,11 @@ def test_every_algorithm_of_the_library(name, ranks):
     )
     flags = [f"--libraries={name}", f"--collectives={EIGHT},{REST}", "--algorithms=default,mpi/*"]
     listed = collscope("list", *flags, "--json")
+    # On one node, a wildcard leaves out han.
     assert {(row["collective"], row["algorithm"]) for row in rows} == {
-        (row["collective"], row["algorithm"]) for row in json.loads(listed.stdout)
+        (row["collective"], row["algorithm"])
+        for row in json.loads(listed.stdout)
+        if row["modes"] != "nonblocking" and row["algorithm"] != "mpi/han"
     }
     # MPICH 4.0.2 itself crashes in its default reduce, in place at a root other than 0.
     known = ("MPICH 4.0.2", "reduce", "default", "crashed")

@@ -133,11 +133,11 @@ def test_mpich_choices_have_the_numbers_that_its_environment_gives_them():
     listed = json.loads(
         collscope("list", "--libraries=mpich", "--algorithms=mpi/*", "--json").stdout
     )
-    last = {row["collective"]: row["summary"].split(" = ") for row in listed}
-    assert len(last) == 16
+    last = dict(row["summary"].split(" = ") for row in listed)
+    assert len(last) == 2 * 16  # blocking and nonblocking
     assert not [r for r in listed if (r["collective"], r["algorithm"]) == ("allreduce", "mpi/smp")]
     # A launch reads each back as a number, and refuses any but the one that we would write.
-    settings = json.dumps(dict(last.values()))
+    settings = json.dumps(last)
     collscope("plan", "--libraries=mpich", "--algorithms=default", "--settings", settings)
 
 

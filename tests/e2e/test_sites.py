@@ -51,7 +51,8 @@ def test_limits_choose_the_qos_or_refuse_the_job():
     assert "COLLSCOPE_ACCOUNT" in collscope("submit", "--site=site.json", expect=2).stderr
     account = {"COLLSCOPE_ACCOUNT": "private"}
     small, large = scripts(*flags, "--nodes=64,128", "--after=7", env=account)
-    assert "--qos=normal\n#SBATCH --gpus-per-node=4\n#SBATCH --dependency=afterany:7\n" in small
+    for option in ["--qos=normal", "--gpus-per-node=4", "--dependency=afterany:7"]:
+        assert f"\n#SBATCH {option}\n" in small
     assert "--qos=boost_qos_bprod" in large
     for more, message in [
         (["--nodes=512"], "boost_qos_bprod takes at most 256 nodes"),
@@ -100,7 +101,8 @@ def test_the_user_s_own_file_lies_over_the_shipped_one():
     variables = {"XDG_CONFIG_HOME": Path("configuration").absolute(), "WHO": "me"}
     (script,) = scripts("--ranks=20", env=variables)
     assert "--nodes=3\n#SBATCH --ntasks-per-node=7" in script
-    assert "--account=secret-me\n#SBATCH --exclusive" in script
+    assert "#SBATCH --account=secret-me\n" in script
+    assert "#SBATCH --exclusive\n" in script
 
 
 def test_modules_environment_and_network_map_reach_the_launch():

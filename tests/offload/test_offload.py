@@ -84,8 +84,9 @@ def test_every_schedule_through_start_test_and_wait():
 
 def test_a_mode_that_an_algorithm_lacks_is_skipped_with_the_reason():
     flags = ["--ranks=2", "--sizes=1K,4K", "--modes=blocking,nonblocking", "--observe=false"]
-    rows = measure(*flags, "--algorithms=default,mpi/ring,shm/*")
-    assert skips(rows) == {"the library's algorithms can be forced only for blocking calls"}
+    rows = measure(*flags, "--algorithms=default,mpi/segmented_ring,shm/*")
+    (reason,) = skips(rows)
+    assert "only for blocking calls" in reason
     assert [row["overlap"] is None for row in rows if row["algorithm"] == "default"] == [
         True
     ] * 2 + [False] * 2

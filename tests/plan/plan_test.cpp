@@ -18,6 +18,9 @@ site::Site four_cores() {
     }
   }
   catalogue.forcing_environment = {"FORCE=1"};
+  const auto launchers = config::load_site_config("local").launchers;
+  site.libraries[0].launcher.description =
+      *std::ranges::find(launchers, "open_mpi", &config::LauncherConfig::name);
   return site;
 }
 

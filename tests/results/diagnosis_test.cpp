@@ -10,7 +10,9 @@ using Cause = SlowRank::Cause;
 CallProfile four_even_ranks() {
   const RankProfile rank{.stages = {{"up", 1, 1, Activity::communication, 64, 80'000},
                                     {"up", 1, 1, Activity::reduction, 64, 20'000}}};
-  return {.traced_ns = 100'000, .ranks = std::vector(4, rank)};
+  CallProfile profile{.traced_ns = 100'000, .ranks = std::vector(4, rank)};
+  for (int i = 0; i < 4; ++i) profile.ranks[i].rank = i;
+  return profile;
 }
 
 auto only(int rank, Cause cause) {
