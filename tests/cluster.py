@@ -1,5 +1,10 @@
 """Runs shell scripts on the nodes of scripts/cluster: four, unless the variable NODES says otherwise."""
 
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
 from programs import COLLSCOPE, ROOT, execute, lacks_privilege
@@ -13,10 +18,23 @@ await() {{ for _ in $(seq 1200); do eval "$1" && return; sleep 0.1; done; return
 status() {{ "$@" && echo "exit 0" || echo "exit $?"; }}
 """
 
+_STAND_INS = TemporaryDirectory(prefix="no-slurm-")
+
+
+def keep_clients_inside():
+    """Outside the cluster SLURM's clients would look for a controller, so they fail at once there."""
+    for name in filter(shutil.which, ["srun", "sbatch", "squeue", "sinfo", "scontrol", "sacct"]):
+        path = Path(_STAND_INS.name, name)
+        path.write_text(f"#!/bin/sh\necho '{name}: error: no controller here' >&2\nexit 1\n")
+        path.chmod(0o755)
+    os.environ["PATH"] = f"{_STAND_INS.name}:{os.environ['PATH']}"
+
 
 def on_cluster(script, **variables):
     """What the script prints on the head node. It must leave no runner behind."""
     script = PRELUDE + script + "\n! pgrep -a collscope-run"
+    path = str(variables.get("PATH", os.environ["PATH"]))
+    variables["PATH"] = path.replace(f"{_STAND_INS.name}:", "")
     done = execute(ROOT / "scripts/cluster", "bash", "-c", script, env=variables, expect=None)
     if done.returncode == 77:
         pytest.skip(expected(done.stderr, when=lacks_privilege("--net", "--mount")))

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+import cluster
 import sanitizers
 import sharing
 import skips
@@ -11,6 +12,7 @@ def pytest_configure(config):
     # Before collection, which already starts the programs.
     sanitizers.start_collecting()
     sharing.start()
+    cluster.keep_clients_inside()
 
 
 def _reject_unexpected_skip(report):

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
 
 #include "driver/failure_attribution.hpp"
 #include "driver/pending_work.hpp"

@@ -78,7 +78,7 @@ TEST(StoredTable, IntelsRulesAreConfinedToTheirSizesAndOneRankCount) {
   table.family = LibraryFamily::intelmpi;
   table.rules = {{{Collective::allreduce, 8}, Layer::library, 0, 63, "mpi/rabenseifner"}};
   table.variables = {{"I_MPI_ADJUST_ALLREDUCE", "2:0-63@8-8"}};
-  const auto confined = ElementsAre(testing::Pair("I_MPI_ADJUST_ALLREDUCE", "2:0-63;0"));
+  const auto confined = testing::ElementsAre(testing::Pair("I_MPI_ADJUST_ALLREDUCE", "2:0-63;0"));
   EXPECT_THAT(safe_environment_of(table, "nowhere").variables, confined);
   table.rules.push_back(
       {{Collective::allreduce, 4}, Layer::library, 0, 99, "mpi/recursive_doubling"});
