@@ -1,4 +1,4 @@
-"""Runs shell scripts on the nodes of scripts/cluster: four, unless the variable NODES says otherwise."""
+"""Runs shell scripts on the nodes of scripts/cluster: four, unless NODES says otherwise."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ _STAND_INS = TemporaryDirectory(prefix="no-slurm-")
 
 
 def keep_clients_inside():
-    """Outside the cluster SLURM's clients would look for a controller, so they fail at once there."""
+    """Outside the cluster SLURM's clients would look for a controller, so stand-ins fail."""
     for name in filter(shutil.which, ["srun", "sbatch", "squeue", "sinfo", "scontrol", "sacct"]):
         path = Path(_STAND_INS.name, name)
         path.write_text(f"#!/bin/sh\necho '{name}: error: no controller here' >&2\nexit 1\n")

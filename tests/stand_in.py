@@ -7,7 +7,7 @@ RANKS = 32768
 LATE_RANK = 20001
 
 
-def allocation(build, per_node=128):
+def allocation(build: Path, per_node: int = 128) -> tuple[list[str], dict[str, str]]:
     """Writes its site file here. Returns an experiment's flags, and the variables of its job."""
     nodes = RANKS // per_node
     launcher = {

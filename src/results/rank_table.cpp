@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include <collscope/error.hpp>
+#include <fmt/format.h>
 
 #include "support/units.hpp"
 
@@ -20,12 +21,17 @@ struct ValueRun {
   std::int64_t times = 1;
 };
 
-// Joins each run to the one before it, wherever `absorbs` can.
-template <class Absorbs>
-std::vector<ValueRun> joined(const std::vector<ValueRun>& runs, Absorbs absorbs) {
+// Drops each run that `continues` the one before it, and adds one to that one's `count`.
+template <class Continues>
+std::vector<ValueRun> joined(const std::vector<ValueRun>& runs, std::int64_t ValueRun::*count,
+                             Continues continues) {
   std::vector<ValueRun> fewer;
   for (const ValueRun& run : runs) {
-    if (fewer.empty() || !absorbs(fewer.back(), run)) fewer.push_back(run);
+    if (!fewer.empty() && continues(fewer.back(), run)) {
+      ++(fewer.back().*count);
+    } else {
+      fewer.push_back(run);
+    }
   }
   return fewer;
 }
@@ -39,13 +45,13 @@ support::Json encode_column(const std::vector<support::Json>& of_ranks) {
     if (is_new) column["values"].push_back(value);
     runs.push_back({entry->second});
   }
-  runs = joined(runs,
-                [](ValueRun& a, const ValueRun& b) { return a.first == b.first && ++a.each > 0; });
-  runs = joined(runs, [](ValueRun& a, const ValueRun& b) {
-    return a.first + a.values == b.first && a.each == b.each && ++a.values > 0;
+  runs = joined(runs, &ValueRun::each,
+                [](const ValueRun& a, const ValueRun& b) { return a.first == b.first; });
+  runs = joined(runs, &ValueRun::values, [](const ValueRun& a, const ValueRun& b) {
+    return a.first + a.values == b.first && a.each == b.each;
   });
-  runs = joined(runs, [](ValueRun& a, const ValueRun& b) {
-    return a.first == b.first && a.values == b.values && a.each == b.each && ++a.times > 0;
+  runs = joined(runs, &ValueRun::times, [](const ValueRun& a, const ValueRun& b) {
+    return a.first == b.first && a.values == b.values && a.each == b.each;
   });
   for (const auto& [first, values, each, times] : runs) {
     column["runs"].push_back({first, values, each, times});
@@ -70,7 +76,8 @@ support::Json encode_ranks(const support::Json& ranks) {
     };
     for (const auto& [name, value] : ranks[rank].items()) {
       if (value.is_object()) {
-        for (const auto& [part, inner] : value.items()) set(name + "." + part, inner);
+        for (const auto& [part, inner] : value.items())
+          set(fmt::format("{}.{}", name, part), inner);
       } else if (name != "rank") {
         set(name, name == "switch_path" ? without_host(value, ranks[rank].at("host")) : value);
       }

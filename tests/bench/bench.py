@@ -86,9 +86,7 @@ def executor(_options: argparse.Namespace) -> None:
 
 
 def survey_time(_options: argparse.Namespace) -> None:
-    print(
-        "A survey against one mpirun per case with PICO's iteration counts. Target: 6 times as fast."
-    )
+    print("A survey against one mpirun per case with PICO's iteration counts. Target: 6x faster.")
     planned = output_of(COLLSCOPE, "plan", "--ranks=2", "--sizes=8", "--algorithms=mpi/*", "--json")
     names = [row["algorithm"] for row in json.loads(planned)]
     # The first are tuned's, in the order of their numbers.
@@ -111,9 +109,7 @@ def survey_time(_options: argparse.Namespace) -> None:
 
     peer = seconds_of(one_launch_per_case)
     ours = median(seconds_of(lambda: survey("default,mpi/*")) for _ in range(3))
-    print(
-        f"  one launch per case {peer:.1f} s, collscope {ours:.1f} s, {peer / ours:.1f} times as fast"
-    )
+    print(f"  one launch per case {peer:.1f} s, collscope {ours:.1f} s, {peer / ours:.1f}x faster")
 
 
 def reference(_options: argparse.Namespace) -> None:

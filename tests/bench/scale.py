@@ -14,13 +14,11 @@ def scale(_options: argparse.Namespace) -> None:
         flags, job = allocation(BUILD)
         os.environ.update(job)
         eight = "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter"
-        print(
-            f"  plan of 8 collectives  {usage_of(COLLSCOPE, 'plan', *flags, '--collectives', eight)}"
-        )
+        usage = usage_of(COLLSCOPE, "plan", *flags, "--collectives", eight)
+        print(f"  plan of 8 collectives  {usage}")
         output_of(COLLSCOPE, "run", *flags, "--phases", "--out=run")
-        print(
-            f"  a run of {len(Path('run/summary.csv').read_text().splitlines()) - 1} cases with phases"
-        )
+        cases = len(Path("run/summary.csv").read_text().splitlines()) - 1
+        print(f"  a run of {cases} cases with phases")
         for command in ("show", "explain", "report"):
             print(f"  {command:22} {usage_of(COLLSCOPE, command, 'run')}")
         tuning = ["--collectives=allreduce,bcast,reduce", "--no-preload", "--out=tuned"]

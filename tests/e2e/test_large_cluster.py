@@ -26,7 +26,8 @@ def test_submit_resume_and_tune_on_32_nodes():
     flags = "--site site.json --nodes 32 --collectives allreduce --sizes 4K --iterations 2"
     text = on_cluster(
         f"""
-        collscope submit {flags} --algorithms default,mpi/ring,ref/bine_latency --launches 2 --out out
+        collscope submit {flags} --launches 2 --out out \
+            --algorithms default,mpi/ring,ref/bine_latency
         await "test -s out/launches/0003/index.jsonl"
         scancel --batch --signal=USR1 $(squeue -h -o %i)
         status collscope show out --follow

@@ -3,6 +3,7 @@
 //
 //   stand_in_launcher RANKS RANKS_PER_NODE RUNNER ARGUMENTS...
 #include <cmath>
+#include <cstdio>
 #include <fstream>
 #include <sstream>
 
@@ -146,10 +147,13 @@ void pass_conformance(const fs::path& folder) {
 }  // namespace
 }  // namespace collscope
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() < 5) return 1;
   if (words[3] == "--conformance") collscope::pass_conformance(words[4]);
   if (words[3] == "--launch")
     collscope::write_launch(collscope::results::LaunchDirectory(words[4]), std::stoi(words[1]));
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
 }

@@ -1,4 +1,4 @@
-"""The commands on the records of 32,768 ranks. `scripts/bench scale` gives their time and memory."""
+"""The commands on the records of 32,768 ranks. `scripts/bench scale` gives their costs."""
 
 import json
 from pathlib import Path

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -104,7 +103,8 @@ def test_mvapich_is_seen_to_follow_its_file():
     collscope("tune", "--from=out", "--out=tuned")
     (rule,) = json.loads(next(Path("tuned").rglob("table.json")).read_text())["rules"]
     assert rule["obedience"] in ("obeyed", "consistent")
-    script = f". {next(Path('tuned').glob('**/env.sh'))}; printenv MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"
+    variables = next(Path("tuned").rglob("env.sh"))
+    script = f". {variables}; printenv MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE"
     assert "mpich.json" in execute("sh", "-c", script, env=with_its_programs("mvapich")).stdout
 
 
@@ -134,8 +134,7 @@ def test_mpich_3_4_follows_the_variables_that_cray_s_library_gets():
 
 
 def test_intel_starts_as_one_job_under_srun():
-    prefix = Path(shutil.which("srun") or "").parents[1]
-    if not list(prefix.glob("lib*/**/libpmi2.so.0")):
+    if not list(Path("/usr").glob("lib*/**/libpmi2.so.0")):
         pytest.skip("SLURM's libpmi2 is not installed")
     flags = f"--site slurm --libraries intelmpi --nodes 2 --sizes 64 {' '.join(QUICK)}"
     on_cluster(
