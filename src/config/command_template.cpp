@@ -85,6 +85,9 @@ std::vector<std::string> template_condition(bool holds) {
 }
 
 void check_template(const std::string& pattern, const std::vector<std::string>& names) {
+  if (pattern.find("\u00a0") != std::string::npos) {
+    throw InputError("it has a no-break space, as text from a web page may; type a plain space");
+  }
   substitute(pattern, [&](const Placeholder& it) {
     if (std::ranges::count(names, it.name) > 0) return "";
     throw InputError(

@@ -78,9 +78,25 @@ void require_complete_descriptions(const SiteConfig& config) {
     const auto counts = [](const std::string& text) { return text.find("{ranks") != text.npos; };
     require(std::ranges::any_of(it.arguments, counts), "launchers." + it.name,
             R"("arguments" that say how many {ranks} to start)");
+    // The flag would stay where its value is empty.
+    const auto are_parted = [](const std::string& flag, const std::string& value) {
+      return support::glob_matches("-+([!= {])", flag, true) &&
+             support::glob_matches("{+([a-z_])}", value, true) && value != "{ranks}";
+    };
+    require(std::ranges::adjacent_find(it.arguments, are_parted) == it.arguments.end(),
+            "launchers." + it.name, R"(a flag and its field in one template, as in "-N {nodes}")");
+    const auto sets = [](const std::string& text) { return text.find('=') != text.npos; };
+    require(std::ranges::all_of(it.environment, sets), "launchers." + it.name,
+            R"(its "environment" as NAME=value)");
+    for (const auto& binding : it.bindings) {
+      require(support::glob_matches("@(core|socket|numa|none)", binding.first, true),
+              "launchers." + it.name, R"(core, socket, numa or none as the keys of "bindings")");
+    }
   }
   for (const SchedulerConfig& it : config.schedulers) {
     require(!it.job_variable.empty(), "schedulers." + it.name, R"(a "job_variable")");
+    require(it.name == "slurm" || !it.host_file_variable.empty() || !it.list_hosts.empty(),
+            "schedulers." + it.name, R"(a "host_file_variable" or "list_hosts")");
     require(it.submit.empty() || (!it.job_id.empty() && !it.status.empty() && !it.state.empty()),
             "schedulers." + it.name, R"("job_id", "status" and "state" beside "submit")");
   }

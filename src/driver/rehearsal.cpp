@@ -159,6 +159,15 @@ site::Findings rehearse(RunOptions options, const std::function<void(const std::
                                     plan::format_node_hours(node_ns))});
   }
 
+  const auto spans_nodes = [](const Case& it) {
+    return it.call.ranks_per_node > 0 && it.call.world_ranks() > it.call.ranks_per_node;
+  };
+  if (!site.is_queue && site.nodes == 1 && std::ranges::any_of(prepared.plan.cases, spans_nodes)) {
+    findings.push_back({"experiment", Level::warning,
+                        "it needs several nodes, and the rehearsal has only one",
+                        "rehearse on two nodes, or on a site with a queue"});
+  }
+
   prepared.plan = plan_rehearsal(prepared.plan, site);
   if (options.out.empty())
     prepared.run = results::RunDirectory(plan::default_output_directory(prepared.plan.experiment));

@@ -97,6 +97,17 @@ config::TemplateValues values_for(const Site& site, const Library& library,
           {"in_step", template_condition(host::environment_variable("SLURM_STEP_ID").has_value())}};
 }
 
+void require_rank_count(const config::LauncherConfig& launcher,
+                        const config::TemplateValues& values) {
+  const auto gives_count = [&](const std::string& it) {
+    return it.find("{ranks") != it.npos && !config::fill_words({it}, values).empty();
+  };
+  if (std::ranges::any_of(launcher.arguments, gives_count)) return;
+  throw InputError(fmt::format(
+      R"(launchers.{} would get no rank count, since a template is left out if one of its fields is empty; give {{ranks}} a template of its own, as in "-n {{ranks}}")",
+      launcher.name));
+}
+
 }  // namespace
 
 host::Command launcher_command(const Site& site, const Library& library,
@@ -126,6 +137,7 @@ host::Command launcher_command(const Site& site, const Library& library,
                         std::max(request.shape.ranks_per_node, 1))});
   } else {
     const config::TemplateValues values = values_for(site, library, request, command.environment);
+    require_rank_count(launcher.description, values);
     append(command.environment, config::fill_lines(launcher.description.environment, values));
     append(command.arguments, config::fill_words(launcher.description.arguments, values));
     append(command.arguments, launcher.flags);

@@ -103,12 +103,14 @@ void measure_job(Site& site, Allocation job) {
 // What the site file does not say of its partition, SLURM may.
 void measure_queue(Site& site) {
   config::SiteConfig& config = site.config;
-  if (config.node_shape().cores_per_node == 0 && config.uses_slurm()) {
+  site.guesses_cores = config.node_shape().cores_per_node == 0;
+  if (site.guesses_cores && config.uses_slurm()) {
     const SlurmPartitions found = query_partitions();
     const auto known = std::ranges::find(
         found.all, config.partition.empty() ? found.default_name : config.partition,
         &config::Partition::name);
-    if (known != found.all.end()) site.cores = known->shape.cores_per_node;
+    site.guesses_cores = known == found.all.end();
+    if (!site.guesses_cores) site.cores = known->shape.cores_per_node;
   }
   site.is_queue = true;
   site.may_bind = true;
@@ -145,6 +147,7 @@ int Site::ranks_per_node(JobShape shape) const {
 }
 
 bool Site::oversubscribes(JobShape shape) const {
+  if (guesses_cores) return false;
   const int per_node = ranks_per_node(shape);
   return per_node > 0 ? per_node > cores : shape.ranks > total_cores;
 }

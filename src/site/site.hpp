@@ -37,6 +37,8 @@ struct Site {
   int job_cpus = 0;
   /// The figures above describe the partition that jobs are to be sent to, and not this machine.
   bool is_queue = false;
+  /// Nothing describes the queue's nodes, so `cores` are this machine's.
+  bool guesses_cores = false;
 
   /// For a rank count that the experiment leaves to the site: the nodes that its run has had so
   /// far.

@@ -61,6 +61,26 @@ def test_a_user_s_own_launcher_runs_and_its_values_stay_whole():
     assert Path("words").read_text().splitlines()[:4] == ["--count", "2", "--note", "two words"]
 
 
+def test_a_template_that_would_take_the_rank_count_with_it_is_refused():
+    mine = {"program": "go", "arguments": ["-n {ranks} -N {ranks_per_node}"]}
+    Path("site.json").write_text(json.dumps({"launcher": "mine", "launchers": {"mine": mine}}))
+    done = collscope("plan", *SMALL, "--ranks=2", "--site=site.json", expect=2)
+    assert "would get no rank count" in done.stderr
+
+
+def test_a_job_is_not_sized_by_the_cores_of_the_login_node():
+    flags = ["submit", "--dry-run", "--site=pbs", *SMALL]
+    done = collscope(*flags, "--nodes=2", "--ranks-per-node=1000")
+    assert "select=2:ncpus=1000:mpiprocs=1000" in done.stdout
+    assert "oversubscribed" not in done.stderr
+    assert 'give the site "cores_per_node"' in collscope(*flags, "--ranks=2000", expect=2).stderr
+
+
+def test_a_rehearsal_on_one_node_says_that_it_does_not_cover_several():
+    done = collscope("doctor", "--rehearse", *SMALL, "--nodes=4")
+    assert "the rehearsal has only one" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("site", "message"),
     [
@@ -68,6 +88,12 @@ def test_a_user_s_own_launcher_runs_and_its_values_stay_whole():
         ({"launchers": {"srun": {"arguments": ["-n {rank}"]}}}, "unknown field {rank}; did you"),
         ({"launchers": {"srun": {"arguments": ["-n {ranks"]}}}, "no closing brace"),
         ({"launchers": {"mine": {"program": "go"}}}, "how many {ranks}"),
+        ({"launchers": {"srun": {"arguments": ["-n\u00a0{ranks}"]}}}, "no-break space"),
+        ({"launchers": {"srun": {"arguments": ["-n {ranks}", "-N", "{nodes}"]}}}, "one template"),
+        ({"launchers": {"srun": {"environment": ["FOO"]}}}, "as NAME=value"),
+        ({"launchers": {"srun": {"bindings": {"cores": "core"}}}}, "core, socket, numa or none"),
+        ({"schedulers": {"mine": {"job_variable": "JOB"}}}, '"host_file_variable" or'),
+        ({"inherits": "pbs", "qos": "high"}, 'no option for the qos "high"'),
         ({"schedulers": {"pbs": {"options": ["-q {queue}"]}}}, "unknown field {queue}"),
         ({"schedulers": {"pbs": {"state": "(open"}}}, "no regular expression"),
         ({"scheduler": "psb"}, "unknown scheduler"),

@@ -67,8 +67,9 @@ std::map<int, Job> jobs_for(const plan::Plan& plan, const site::Site& site,
     const int nodes = plan.is_adaptive ? most_nodes : site.nodes_for(batch.job_shape);
     Job& job = jobs.try_emplace(nodes, Job{nodes}).first->second;
     // More ranks than cores share those that the job has.
-    job.tasks_per_node =
-        std::max(job.tasks_per_node, std::min(site.ranks_per_node(batch.job_shape), site.cores));
+    job.tasks_per_node = std::max(job.tasks_per_node, site.oversubscribes(batch.job_shape)
+                                                          ? site.cores
+                                                          : site.ranks_per_node(batch.job_shape));
     if (plan.cases[batch.cases.front()].call.ranks_per_node == 0)
       job.rank_counts.insert(batch.job_shape.ranks);
     if (batch.memory == Memory::device) {
@@ -135,8 +136,8 @@ Admission admit(const config::SiteConfig& config, int nodes, TimeNeed time) {
     if (objections.empty()) return {config.qos, time.wanted_ns};
   }
   throw InputError(fmt::format(
-      "{} does not admit a job of {} for {}: {}; choose another --partition or --qos, "
-      "fewer nodes, or a --budget",
+      "{} does not admit a job of {} for {}: {}; change the nodes, the --time or the --budget, "
+      "or choose another --partition or --qos",
       config.name, support::plural(nodes, "node"),
       support::format_time(static_cast<double>(time.least_ns)), fmt::join(objections, "; ")));
 }
@@ -218,6 +219,30 @@ std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
   return flags;
 }
 
+void require_options_for_choices(const config::SiteConfig& config) {
+  const config::SchedulerConfig& scheduler = config.chosen_scheduler();
+  for (const auto& [field, value] : {std::pair{"account", config.account},
+                                     {"partition", config.partition},
+                                     {"qos", config.qos}}) {
+    const std::string options = fmt::to_string(fmt::join(scheduler.options, "\n"));
+    if (value.empty() || options.find(fmt::format("{{{}}}", field)) != options.npos) continue;
+    throw InputError(fmt::format(
+        R"({} has no option for the {} "{}"; leave it out, or add one to its "options" in the site)",
+        scheduler.name, field, value));
+  }
+}
+
+// SLURM says how many cores its nodes have whenever a job can really be submitted.
+void require_known_nodes(const plan::Plan& plan, const site::Site& site) {
+  if (!site.guesses_cores || site.config.uses_slurm()) return;
+  for (const plan::Batch& batch : plan.batches) {
+    if (batch.job_shape.ranks_per_node > 0 || site.nodes_for(batch.job_shape) == 1) continue;
+    throw InputError(fmt::format(
+        R"(it is not known how many nodes {} need; give the site "cores_per_node", or use --nodes and --ranks-per-node)",
+        site::describe(batch.job_shape)));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> arguments_to_wait_for(const std::string& id,
@@ -250,6 +275,8 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
         scheduler.name));
   }
   if (options.chain) option_to_wait_for("0", scheduler);
+  require_options_for_choices(config);
+  require_known_nodes(plan, site);
   std::vector<BatchScript> scripts;
   for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
     // SLURM expands % and \ in the whole path of the log, the directory included.
@@ -282,7 +309,7 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
     if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
     command.arguments.push_back("--site=" + config.source);
     text += fmt::format(
-        "\n# collscope loads the site's modules, and stops in order at the warning signal.\n"
+        "\n# collscope loads the site's modules, and stops in order at a signal.\n"
         "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
         host::to_shell_text(command));
     scripts.push_back({nodes, std::move(text), arguments_for(flags), nodes * job.estimate_ns});
