@@ -74,7 +74,11 @@ def test_every_algorithm_of_the_library(name, ranks):
     assert unexpected(rows, *([] if ranks == 2 else ["mpi/two_proc"])) == []
     assert len({(row["collective"], row["algorithm"]) for row in rows}) >= 16 + 50
     timed = [row for row in rows if row["status"] == "ok" and row["count"] > 1]
-    assert all(row["observed"] for row in timed if row["algorithm"] not in ("default", "mpi/smp"))
+    unseen = {(row["collective"], row["algorithm"]) for row in timed if not row["observed"]}
+    # UCC cannot be told from the default where the library has no algorithm to compare it with.
+    comparable = {row["collective"] for row in timed if row["observed"]}
+    unseen = {it for it in unseen if it[1] != "mpi/ucc" or it[0] in comparable}
+    assert {it for it in unseen if it[1] not in ("default", "mpi/smp")} == set()
 
 
 def test_reference_algorithms_on_mpich():

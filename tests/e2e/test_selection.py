@@ -42,7 +42,10 @@ def test_open_mpi_fallbacks_of_reductions_and_bcast_are_named():
             assert name.split("|")[0] == key[1]
     assert seen["allreduce", "mpi/ring", 4] == "mpi/ring"
     assert seen["bcast", "mpi/binomial", 1024] == "mpi/binomial|mpi/binary_tree"
-    assert [launch["round"] for launch in launches()] == [1, 0]
+    # UCC, where it is installed, is switched on for launches of its own.
+    assert [launch["round"] for launch in launches()] == (
+        [1, 1, 0, 0] if any(row["algorithm"] == "mpi/ucc" for row in rows) else [1, 0]
+    )
     table = collscope("show", "out", "--all").stdout
     assert "mpi/ring (ran recursive_doubling)" in table
     assert "the library ran mpi/linear" in table
@@ -55,6 +58,8 @@ def test_open_mpi_fallbacks_by_rank_count_and_in_place_are_named():
         name = row["algorithm"]
         if name == "mpi/two_proc":
             assert "exactly two ranks" in row["reason"]
+        elif name == "mpi/ucc":
+            assert row["observed"].startswith(name)
         elif row["collective"] == "alltoall":
             assert (row["observed"] == "mpi/basic_inplace") == row["in_place"] == row["fell_back"]
         else:
@@ -63,7 +68,7 @@ def test_open_mpi_fallbacks_by_rank_count_and_in_place_are_named():
             assert row["fell_back"] == (name in substitute)
     # The library lets only the environment force allgatherv, yet one launch serves them all.
     assert observed(rows)["allgatherv", "mpi/bruck", 100] != "mpi/ring"
-    assert len(launches()) == 2
+    assert len(launches()) == (4 if any(row["algorithm"] == "mpi/ucc" for row in rows) else 2)
 
 
 def test_the_default_is_named_at_four_and_eight_ranks():
