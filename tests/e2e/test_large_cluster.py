@@ -1,7 +1,6 @@
 """Real SLURM on 32 nodes, with a launcher that now and then fails to start its step."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,13 +13,13 @@ pytestmark = pytest.mark.one_core
 
 # Every launch with one of these numbers asks for a node that its job lacks.
 SRUN = """#!/bin/bash
-case " $* " in *" --launch "*/launches/000[24]" "*) exec {srun} --nodelist=absent "$@";; esac
-exec {srun} "$@"
+case " $* " in *" --launch "*/launches/000[24]" "*) exec srun --nodelist=absent "$@";; esac
+exec srun "$@"
 """
 
 
 def test_submit_resume_and_tune_on_32_nodes():
-    Path("srun").write_text(SRUN.format(srun=shutil.which("srun")))
+    Path("srun").write_text(SRUN)
     Path("srun").chmod(0o755)
     Path("site.json").write_text('{"inherits": "slurm", "launcher": "./srun"}')
     flags = "--site site.json --nodes 32 --collectives allreduce --sizes 4K --iterations 2"
