@@ -7,7 +7,6 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "driver/run_driver.hpp"
-#include "plan/forecast.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
 
@@ -53,15 +52,13 @@ int queue_and_report(const driver::PreparedRun& prepared, const results::History
   }
   const fs::path& directory = prepared.run.path();
   results::Table table{{"job", "nodes", "log"}};
-  double node_ns = 0;
-  for (const driver::BatchScript& script : scripts) node_ns += script.node_ns;
   for (const driver::SubmittedJob& job :
        driver::queue_scripts(prepared, scripts, options.job, store)) {
     table.rows.push_back({job.id, std::int64_t{job.nodes}, (directory / job.log).string()});
   }
   if (scripts.empty()) return support::exit_done;
   print(render(table, display.format));
-  spdlog::info("the jobs are estimated at {}", plan::format_node_hours(node_ns));
+  spdlog::info("the jobs are estimated at {}", driver::node_hours_of(scripts));
   spdlog::info("next: collscope show {} --follow", support::shell_quote(directory.string()));
   return support::exit_done;
 }

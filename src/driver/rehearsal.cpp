@@ -151,12 +151,10 @@ site::Findings rehearse(RunOptions options, const std::function<void(const std::
     const auto scripts =
         prepare_scripts(prepared, results::History(manifest_of(prepared.plan, site)), options);
     if (!options.dry_run) test_scripts(scripts, site.config.chosen_scheduler());
-    double node_ns = 0;
-    for (const BatchScript& script : scripts) node_ns += script.node_ns;
-    findings.push_back({"experiment", Level::ok,
-                        fmt::format("{} within the queue's limits, estimated at {}",
-                                    support::plural(std::ssize(scripts), "job"),
-                                    plan::format_node_hours(node_ns))});
+    findings.push_back(
+        {"experiment", Level::ok,
+         fmt::format("{} within the queue's limits, estimated at {}",
+                     support::plural(std::ssize(scripts), "job"), node_hours_of(scripts))});
   }
 
   const auto spans_nodes = [](const Case& it) {

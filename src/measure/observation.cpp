@@ -206,6 +206,8 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
   known.reserve(references.size());
   for (const FingerprintTarget& reference : references)
     known.push_back(fingerprinter.fingerprint(reference, references));
+  const bool can_tell = std::ranges::any_of(
+      references, [&](const FingerprintTarget& it) { return fingerprinter.read(it).is_seen; });
   std::vector<Observation> observations;
   for (const FingerprintTarget& subject : subjects) {
     Observation seen = identify_algorithm(fingerprinter.fingerprint(subject, references), known);
@@ -217,8 +219,6 @@ std::vector<Observation> observe(const FingerprintContext& context, const Call& 
     }
     // A component that declines a call leaves it to one of the references. So it has run if it is
     // like none of them, even if it sends no message where they do.
-    const bool can_tell = std::ranges::any_of(
-        references, [&](const FingerprintTarget& it) { return fingerprinter.read(it).is_seen; });
     if (abilities_of(subject.name).is_component && can_tell && !reading.fingerprint.empty() &&
         !seen.algorithm.starts_with(subject.name)) {
       seen.algorithm = subject.name + (seen.algorithm.empty() ? "" : "|" + seen.algorithm);

@@ -76,8 +76,7 @@ void publish(rules::DecisionTable& table, const Catalogue& catalogue, const fs::
   if (std::ranges::any_of(files.variables, is_intels)) {
     table.add_note(
         "Intel MPI applies its rules to communicators of every size, and gives up its own tuned "
-        "choice "
-        "for the other calls of their collectives");
+        "choice for the other calls of their collectives");
   }
   for (const auto& [name, text] :
        rules::write_env_scripts(table, files, fs::absolute(directory).lexically_normal())) {

@@ -23,7 +23,7 @@ std::map<Call, DoubtfulCalls> find_doubtful_calls(const ValidationContext& conte
   for (const Catalogue::Entry& entry : catalogue.entries) {
     if (!entry.outranks_rules) continue;
     const std::string component = AlgorithmId(entry.name).name;
-    const Settings::value_type off{fmt::format("OMPI_MCA_coll_{}_priority", component), "0"};
+    const Settings::value_type off{priority_variable(entry), "0"};
     if (std::ranges::count(settings, off) > 0) continue;
     for (int id = 0; id < std::ssize(context.manifest.cases); ++id) {
       const Case& which = context.manifest.cases[id];
@@ -42,6 +42,10 @@ std::map<Call, DoubtfulCalls> find_doubtful_calls(const ValidationContext& conte
 }
 
 }  // namespace
+
+std::string priority_variable(const Catalogue::Entry& component) {
+  return fmt::format("OMPI_MCA_coll_{}_priority", AlgorithmId(component.name).name);
+}
 
 bool takes_before_rules(const Catalogue::Entry& component, const Call& call,
                         const site::Site& site) {

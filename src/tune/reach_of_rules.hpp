@@ -5,6 +5,9 @@
 
 namespace collscope::tune {
 
+/// The variable that switches a component off when it is 0.
+std::string priority_variable(const Catalogue::Entry& component);
+
 /// Whether a component's priority lets it take this call from `tuned`.
 bool takes_before_rules(const Catalogue::Entry& component, const Call& call,
                         const site::Site& site);

@@ -144,8 +144,7 @@ void add_component_settings(config::Experiment& experiment, const std::vector<Ca
                             const site::Site& site) {
   for (const Catalogue::Entry& entry : site.libraries.front().catalogue.entries) {
     if (!entry.outranks_rules) continue;
-    const std::string variable =
-        fmt::format("OMPI_MCA_coll_{}_priority", AlgorithmId(entry.name).name);
+    const std::string variable = priority_variable(entry);
     const auto takes = [&](const Case& it) { return takes_before_rules(entry, it.call, site); };
     if (std::ranges::count(experiment.settings, variable, &config::SettingAxis::name) == 0 &&
         std::ranges::any_of(cases, takes)) {

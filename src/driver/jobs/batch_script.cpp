@@ -221,10 +221,10 @@ std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
 
 void require_options_for_choices(const config::SiteConfig& config) {
   const config::SchedulerConfig& scheduler = config.chosen_scheduler();
+  const std::string options = fmt::to_string(fmt::join(scheduler.options, "\n"));
   for (const auto& [field, value] : {std::pair{"account", config.account},
                                      {"partition", config.partition},
                                      {"qos", config.qos}}) {
-    const std::string options = fmt::to_string(fmt::join(scheduler.options, "\n"));
     if (value.empty() || options.find(fmt::format("{{{}}}", field)) != options.npos) continue;
     throw InputError(fmt::format(
         R"({} has no option for the {} "{}"; leave it out, or add one to its "options" in the site)",
@@ -244,6 +244,12 @@ void require_known_nodes(const plan::Plan& plan, const site::Site& site) {
 }
 
 }  // namespace
+
+std::string node_hours_of(const std::vector<BatchScript>& scripts) {
+  double node_ns = 0;
+  for (const BatchScript& script : scripts) node_ns += script.node_ns;
+  return plan::format_node_hours(node_ns);
+}
 
 std::vector<std::string> arguments_to_wait_for(const std::string& id,
                                                const config::SchedulerConfig& scheduler) {

@@ -41,6 +41,9 @@ struct BatchScript {
   std::string name() const;
 };
 
+/// The estimate for all of them together, as `3.1 node-hours`.
+std::string node_hours_of(const std::vector<BatchScript>& scripts);
+
 /// The words that make a job wait for another's end. Throws InputError if the scheduler has none.
 std::vector<std::string> arguments_to_wait_for(const std::string& id,
                                                const config::SchedulerConfig& scheduler);
