@@ -11,9 +11,14 @@ from tunings import read_table
 
 pytestmark = pytest.mark.one_core
 
-# Every launch with one of these numbers asks for a node that its job lacks.
+# Some launches ask for a node that their job lacks. A tuning's first is one of them, since the
+# measured times decide whether it has a second. The run's fifth waits, so that it cannot end before
+# it is told to stop.
 SRUN = """#!/bin/bash
-case " $* " in *" --launch "*/launches/000[24]" "*) exec srun --nodelist=absent "$@";; esac
+case " $* " in
+  *out/launches/000[24]" "* | *tuned/launches/0001" "*) exec srun --nodelist=absent "$@";;
+  *out/launches/0005" "*) until [ -e "$(dirname "$0")/stopped" ]; do sleep 0.1; done;;
+esac
 exec srun "$@"
 """
 
@@ -27,9 +32,10 @@ def test_submit_resume_and_tune_on_32_nodes():
         f"""
         collscope submit {flags} --launches 2 --out out \
             --algorithms default,mpi/ring,ref/bine_latency
-        await "test -s out/launches/0003/index.jsonl"
+        await "test -d out/launches/0005"
         scancel --batch --signal=USR1 $(squeue -h -o %i)
         status collscope show out --follow
+        touch stopped
         collscope resume out --submit
         status collscope show out --follow
         collscope tune --submit {flags} --algorithms mpi/rabenseifner --launches 3 --out tuned
