@@ -131,6 +131,11 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
   if (family == LibraryFamily::intelmpi) put_first_on_path(library);
 
   if (description == nullptr) description = recognise(library, site.launchers);
+  if (description == nullptr && launcher.path.empty() && program.find('/') == program.npos &&
+      program != "mpirun" && program != "mpiexec") {
+    launcher.known_names = {"mpirun"};
+    for (const config::LauncherConfig& it : site.launchers) launcher.known_names.push_back(it.name);
+  }
   // A wrapper script says nothing, and is taken to pass its flags to the library's own launcher.
   if (description == nullptr) {
     description = described_as(family == LibraryFamily::openmpi    ? "open_mpi"

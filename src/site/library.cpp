@@ -106,6 +106,11 @@ host::Command Library::alone(std::vector<std::string> arguments) const {
 void Library::require_launcher() const {
   if (!launcher.mismatch.empty()) throw InputError(launcher.mismatch);
   if (!launcher.path.empty()) return;
+  if (!launcher.known_names.empty()) {
+    throw MachineError(fmt::format(
+        R"(cannot find "{}" for {}: it is no program on PATH and no launcher of the site; {})",
+        launcher.name, catalogue.library, support::suggest(launcher.name, launcher.known_names)));
+  }
   throw MachineError(fmt::format(
       "cannot find {} for {}; put it on PATH, or its path in COLLSCOPE_MPIRUN or the site",
       launcher.name, catalogue.library));

@@ -26,6 +26,8 @@ struct Launcher {
   std::vector<std::string> flags{};
   /// Why it cannot start this library's runner; empty if it can.
   std::string mismatch{};
+  /// If its name is neither a program nor one that the site describes, those that it does describe.
+  std::vector<std::string> known_names{};
 };
 
 struct Library {

@@ -111,6 +111,13 @@ def test_a_bad_description_or_request_queues_nothing(site, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("sruun", "srun"), ("mpirn", "mpirun")])
+def test_a_misspelt_launcher_gets_a_suggestion(typed, meant):
+    Path("site.json").write_text(json.dumps({"launcher": typed}))
+    done = collscope("run", *SMALL, "--site=site.json", "--out=out", expect=3)
+    assert f'did you mean "{meant}"?' in done.stderr
+
+
 # Each runs its job at once, from another directory, and then says what the real one would.
 SCHEDULERS = {
     "pbs": {
