@@ -44,6 +44,12 @@ struct Call {
   /// A rank's input and output buffers together.
   Count buffer_bytes(int rank) const;
   Problem problem() const;
+  /// What the calls of a sweep over sizes have in common.
+  Call without_size() const {
+    Call call = *this;
+    call.count = 0;
+    return call;
+  }
   auto operator<=>(const Call&) const = default;
 };
 

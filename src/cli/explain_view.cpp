@@ -165,9 +165,9 @@ std::string render_digest(const std::vector<Explanation>& cases) {
   std::vector<Cases> sections;
   std::map<Case, std::size_t> position;
   for (const Explanation& it : cases) {
-    Case without_size = it.row->which;
-    without_size.call.count = 0;
-    const auto [entry, is_new] = position.try_emplace(without_size, sections.size());
+    Case sweep = it.row->which;
+    sweep.call = sweep.call.without_size();
+    const auto [entry, is_new] = position.try_emplace(sweep, sections.size());
     (is_new ? sections.emplace_back() : sections[entry->second]).push_back(&it);
   }
   std::string text;

@@ -19,11 +19,6 @@ constexpr double modelled_factor = 100;
 // A small call's time is mostly latency and noise, and says little about a far larger one's.
 constexpr double most_growth = 16;
 
-Call without_size(Call call) {
-  call.count = 0;
-  return call;
-}
-
 }  // namespace
 
 HopelessFilter::HopelessFilter(const Method& method, double caution)
@@ -33,7 +28,7 @@ HopelessFilter::HopelessFilter(const Method& method, double caution)
 std::vector<Refusal> HopelessFilter::judge(const Call& call,
                                            const std::vector<Forecast>& candidates) {
   const auto anchor_of = [&](const Forecast& it) -> const Anchor* {
-    const auto found = anchors_.find({without_size(call), it.key});
+    const auto found = anchors_.find({call.without_size(), it.key});
     return found == anchors_.end() ? nullptr : &found->second;
   };
   const auto expected_ns = [&](const Forecast& it, double growth_limit) {
@@ -69,7 +64,7 @@ std::vector<Refusal> HopelessFilter::judge(const Call& call,
 
 void HopelessFilter::note(const Call& call, const Forecast& candidate, double least_ns) {
   if (candidate.advice.forecast_ns <= 0) return;
-  anchors_[{without_size(call), candidate.key}] = {least_ns, candidate.advice.forecast_ns};
+  anchors_[{call.without_size(), candidate.key}] = {least_ns, candidate.advice.forecast_ns};
 }
 
 }  // namespace collscope

@@ -145,9 +145,8 @@ std::string render_exceptions(const char* title, const std::vector<std::string>&
 std::string render_overview(const Summary& summary, bool every_algorithm) {
   std::map<Call, std::map<Count, Rows>> sections;
   for (const Row& row : summary.rows) {
-    Call without_size = row.which.call;
+    Call without_size = row.which.call.without_size();
     if (row.simulated) without_size.ranks_per_node = std::max(without_size.ranks_per_node, 1);
-    without_size.count = 0;
     sections[without_size][row.which.call.count].push_back(&row);
   }
   std::string text = headline_of(summary) + "\n";

@@ -66,13 +66,16 @@ const config::LauncherConfig* described_as(const std::string& name, const Descri
   return found == all.end() ? nullptr : &*found;
 }
 
-// `mpirun` and `mpiexec` are the names of many launchers, so those have to be asked.
+bool names_many_launchers(const std::string& program) {
+  return program == "mpirun" || program == "mpiexec";
+}
+
+// A launcher that its name does not tell has to be asked.
 const config::LauncherConfig* recognise(const Library& library, const Descriptions& all) {
   const Launcher& launcher = library.launcher;
   const fs::path file = fs::path(launcher.name).filename();
   for (const config::LauncherConfig& it : all) {
-    if (fs::path(it.program).filename() == file && file != "mpirun" && file != "mpiexec")
-      return &it;
+    if (fs::path(it.program).filename() == file && !names_many_launchers(file)) return &it;
   }
   if (launcher.path.empty()) return nullptr;
   const host::Captured answer = host::run_and_capture(
@@ -119,8 +122,7 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
   const config::LauncherConfig* description = described_as(launcher.name, site.launchers);
   const std::string program = description != nullptr ? description->program : launcher.name;
   // The library's own, since PATH may hold another library's first.
-  if (program.empty() ||
-      (description == nullptr && (program == "mpirun" || program == "mpiexec"))) {
+  if (program.empty() || (description == nullptr && names_many_launchers(program))) {
     launcher.path = host::find_program(library.catalogue.launcher).value_or("");
   }
   if (launcher.path.empty()) {
@@ -132,7 +134,7 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
 
   if (description == nullptr) description = recognise(library, site.launchers);
   if (description == nullptr && launcher.path.empty() && program.find('/') == program.npos &&
-      program != "mpirun" && program != "mpiexec") {
+      !names_many_launchers(program)) {
     launcher.known_names = {"mpirun"};
     for (const config::LauncherConfig& it : site.launchers) launcher.known_names.push_back(it.name);
   }

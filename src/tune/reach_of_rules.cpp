@@ -33,9 +33,8 @@ std::map<Call, DoubtfulCalls> find_doubtful_calls(const ValidationContext& conte
           !takes_before_rules(entry, which.call, context.site)) {
         continue;
       }
-      Call call = which.call;
-      call.count = 0;
-      doubtful.try_emplace(call, DoubtfulCalls{component}).first->second.ids.push_back(id);
+      doubtful.try_emplace(which.call.without_size(), DoubtfulCalls{component})
+          .first->second.ids.push_back(id);
     }
   }
   return doubtful;
