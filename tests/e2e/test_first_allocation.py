@@ -1,12 +1,14 @@
 """What a real allocation does to a run: slow algorithms, failed starts and network file systems."""
 
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
+from collscope import load
 from programs import (
     COLLSCOPE,
     IS_SANITIZED,
@@ -51,13 +53,23 @@ def test_a_start_that_always_fails_stops_the_run_and_blames_no_case():
 
 @pytest.mark.parametrize("is_named", [False, True])
 def test_an_algorithm_that_is_hopeless_at_one_size_is_skipped_at_the_next(is_named):
-    slow = {"LD_PRELOAD": library("slow_calls"), "SLOW_BCAST_US": 30_000}
+    slow = {"LD_PRELOAD": library("slow_calls"), "SLOW_BCAST_US": 300_000}
     flags = ["--ranks=2", "--collectives=bcast", "--sizes=64KiB,1MiB", "--observe=false"]
     names = f"ref/linear,{'mpi/binomial' if is_named else 'mpi/binomia?'}"
-    *others, last = measure(*flags, f"--algorithms={names}", env=slow)
+    # The delay is far above what a busy machine adds to the least of three samples.
+    flags += [f"--algorithms={names}", "--launches=1", "--iterations=3", "--out=out"]
+    *others, last = json.loads(collscope("run", *flags, "--json", env=slow).stdout)
     assert {row["status"] for row in others} == {"ok"}
     assert last["status"] == ("ok" if is_named else "skipped")
-    assert is_named or "hopeless: a call is forecast at 4" in last["reason"]
+    if is_named:
+        return
+    least_ns = load("out").samples(algorithm="mpi/binomial", bytes=64 << 10)["time_ns"].min()
+    number, unit = re.search(
+        r"hopeless: a call is forecast at (\S+) (m?s)", last["reason"]
+    ).groups()
+    forecast_ns = float(number) * {"ms": 1e6, "s": 1e9}[unit]
+    # The model's latency keeps the growth just below that of the bytes.
+    assert 15 < forecast_ns / least_ns < 16
 
 
 def test_later_launches_know_what_the_first_measured():
