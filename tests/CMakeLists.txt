@@ -78,7 +78,7 @@ endforeach()
 add_library(broken_algorithms MODULE e2e/libraries/broken_algorithms.cpp)
 target_link_libraries(broken_algorithms PRIVATE collscope_library)
 
-foreach(name bare_loop check_effect executor_overhead node_limits passing_through known_overlaps)
+foreach(name bare_loop check_effect executor_overhead kernel_speed true_limits passing_through known_overlaps)
   add_executable(${name} bench/${name}.cpp)
   target_link_libraries(${name} PRIVATE mpi_runtime_${default_mpi} portable_backends)
 endforeach()

@@ -7,6 +7,9 @@ from pathlib import Path
 from programs import BUILD, EIGHT, MPIRUN, collscope, launcher_of, version_of
 
 NINE = [*EIGHT.split(","), "barrier"]
+PRIVATE_COUNTS = ["alltoallv", "gatherv", "scatterv"]
+SPLIT = [*NINE, "scan", "exscan", "reduce_scatter_block"]
+SPLIT.remove("reduce_scatter")
 REFERENCE = {
     "allreduce": "ref/bine_bandwidth",
     "allgather": "ref/bruck",

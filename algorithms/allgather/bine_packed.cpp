@@ -22,6 +22,7 @@ const Registration registration{{
     .summary = "Bine, each step's blocks packed into one message",
     .rounds = lg(p) + extra(p),
     .bytes = n * (p - 1) / p,
+    .variant = Collective::allgatherv,
     .build = build,
 }};
 

@@ -15,7 +15,10 @@ void build(const Builder& b, const Arguments& arguments) {
   const int size = b.size();
   const int r = b.rank();
   const Count radix = arguments["radix"];
-  const Blocks held = b.blocks(b.scratch(b.output().count));
+  const Blocks out = b.blocks(b.output());
+  std::vector<Count> lengths(size);
+  for (int k = 0; k < size; ++k) lengths[k] = out[wrap(r + k, size)].count;
+  const Blocks held(b.scratch(b.output().count), lengths);
   b.copy(held[0], b.input());
   for (Count have = 1; have < size; have *= radix) {
     StepBuilder step = b.step();
@@ -25,7 +28,6 @@ void build(const Builder& b, const Arguments& arguments) {
           .recv(wrap(r + distance, size), held.run(static_cast<int>(distance), blocks));
     }
   }
-  const Blocks out = b.blocks(b.output());
   b.step()
       .copy(out.run(r, size - r), held.run(0, size - r))
       .copy(out.run(0, r), held.run(size - r, r));
@@ -38,6 +40,7 @@ const Registration registration{{
     .rounds = log(parameter("radix"), p),
     .bytes = n * (p - 1) / p,
     .parameters = {radix_parameter(2)},
+    .variant = Collective::allgatherv,
     .build = build,
 }};
 

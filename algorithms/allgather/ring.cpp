@@ -22,6 +22,7 @@ const Registration registration{{
     .rounds = (p - 1) * segments(n / p),
     .bytes = n * (p - 1) / p,
     .parameters = {segment_parameter("0")},
+    .variant = Collective::allgatherv,
     .build = build,
 }};
 

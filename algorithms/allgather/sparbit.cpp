@@ -31,6 +31,7 @@ const Registration registration{{
     .summary = "a distance-halving binomial tree for every block",
     .rounds = lg(p),
     .bytes = n * (p - 1) / p,
+    .variant = Collective::allgatherv,
     .build = build,
 }};
 

@@ -17,8 +17,8 @@ using namespace cost;
 void swap_with_last_rank(const Builder& b) {
   const int last = b.size() - 1;
   if (b.rank() == last) return direct_alltoall(b, shifted_turns(b), last);
-  const Range own = apart_from_output(b, b.blocks(b.input())[last]);
-  b.step().send(last, own).recv(last, b.blocks(b.output())[last]);
+  const Range own = apart_from_output(b, b.sent_blocks(b.input())[last]);
+  b.step().send(last, own).recv(last, b.received_blocks(b.output())[last]);
 }
 
 void build(const Builder& b, const Arguments& /*arguments*/) {
@@ -50,6 +50,7 @@ const Registration registration{{
     .summary = "relays blocks through the Bine butterfly",
     .rounds = lg(p) + extra(p),
     .bytes = n * lg(p) / 2,
+    .variant = Collective::alltoallv,
     .build = build,
 }};
 

@@ -1,7 +1,8 @@
 // Bruck's alltoall with radix k. Write the distance that a block must still travel in base k: each
 // step moves all blocks by one digit of it.
 //
-// Source: Bruck, Ho, Kipnis, Upfal and Weathersby, IEEE TPDS 1997.
+// Source: Bruck, Ho, Kipnis, Upfal and Weathersby, IEEE TPDS 1997. For uneven blocks this is TuNA
+// (arXiv 2411.02581) with the counts known beforehand, and so without its exchange of lengths.
 #include <collscope/algorithm.hpp>
 #include <collscope/patterns/alltoall.hpp>
 
@@ -36,6 +37,7 @@ const Registration registration{{
     .rounds = log(parameter("radix"), p),
     .bytes = n * log(parameter("radix"), p) * (parameter("radix") - 1) / parameter("radix"),
     .parameters = {radix_parameter(2)},
+    .variant = Collective::alltoallv,
     .build = build,
 }};
 

@@ -14,15 +14,6 @@ namespace {
 
 using namespace cost;
 
-std::vector<std::vector<int>> groups_of(const Placement& placement, Count nodes_per_group) {
-  std::vector<std::vector<int>> groups;
-  for (int node = 0; node < placement.nodes(); ++node) {
-    if (node % nodes_per_group == 0) groups.emplace_back();
-    std::ranges::copy(placement.members(node), std::back_inserter(groups.back()));
-  }
-  return groups;
-}
-
 void build(const Builder& b, const Arguments& arguments) {
   const std::vector<std::vector<int>> groups = groups_of(b.placement(), arguments["group"]);
   const int rows = static_cast<int>(groups.size());
@@ -52,9 +43,10 @@ const Registration registration{{
     .rounds = ceil(ceil(nodes / parameter("group")) * parameter("group") * p / nodes /
                    parameter("window")),
     .bytes = n * (p - 1) / p,
-    .parameters = {{"group", Parameter::Kind::integer, "1", "consecutive nodes in a group", 1},
-                   window_parameter(4)},
+    .parameters = {group_parameter(), window_parameter(4)},
     .uses_placement = true,
+    .variant = Collective::alltoallv,
+    .uses_own_counts = true,
     .build = build,
 }};
 

@@ -20,6 +20,8 @@ const Registration registration{{
     .summary = "one peer at a time",
     .rounds = p - 1,
     .bytes = n * (p - 1) / p,
+    .variant = Collective::alltoallv,
+    .uses_own_counts = true,
     .build = build,
 }};
 

@@ -19,6 +19,8 @@ const Registration registration{{
     .rounds = ceil((p - 1) / parameter("window")),
     .bytes = n * (p - 1) / p,
     .parameters = {window_parameter(4)},
+    .variant = Collective::alltoallv,
+    .uses_own_counts = true,
     .build = build,
 }};
 

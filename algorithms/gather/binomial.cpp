@@ -20,6 +20,7 @@ const Registration registration{{
     .summary = "binomial tree",
     .rounds = lg(p),
     .bytes = n * (p - 1) / p,
+    .variant = Collective::gatherv,
     .build = build,
 }};
 

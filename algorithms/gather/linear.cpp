@@ -17,6 +17,8 @@ const Registration registration{{
     .summary = "one message between the root and every rank",
     .rounds = 1,
     .bytes = n * (p - 1) / p,
+    .variant = Collective::gatherv,
+    .uses_own_counts = true,
     .build = build,
 }};
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include <collscope/patterns/tree_flows.hpp>
 
@@ -9,7 +10,13 @@ namespace {
 void gather_below_root(const Builder& b, const Tree& tree, Range own) {
   const std::vector<int> members = tree.subtree(b.rank());
   const int size = static_cast<int>(members.size());
-  const Blocks held(size == 1 ? own : b.scratch(size * own.count), size);
+  const Blocks all = b.blocks({Buffer::output, 0, b.problem().count});
+  std::vector<Count> lengths(size);
+  std::ranges::transform(members, lengths.begin(), [&](int member) {
+    return all[(member + b.problem().root) % b.size()].count;
+  });
+  const Blocks held(size == 1 ? own : b.scratch(std::reduce(lengths.begin(), lengths.end())),
+                    lengths);
   const auto place_of = [&](int rank) {
     return static_cast<int>(std::ranges::find(members, rank) - members.begin());
   };

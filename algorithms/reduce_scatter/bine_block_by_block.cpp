@@ -22,6 +22,7 @@ const Registration registration{{
     .summary = "Bine, one message per block",
     .rounds = lg(p) + extra(p),
     .bytes = n * (p - 1) / p,
+    .variant = Collective::reduce_scatter_block,
     .build = build,
 }};
 

@@ -21,6 +21,7 @@ const Registration registration{{
     .summary = "halves the vector at distances p/2, p/4, ...",
     .rounds = lg(p) + extra(p),
     .bytes = n * (p - 1) / p + 2 * n * extra(p),
+    .variant = Collective::reduce_scatter_block,
     .build = build,
 }};
 

@@ -23,6 +23,7 @@ const Registration registration{{
     .rounds = (p - 1) * segments(n / p),
     .bytes = n * (p - 1) / p,
     .parameters = {segment_parameter("0")},
+    .variant = Collective::reduce_scatter_block,
     .build = build,
 }};
 

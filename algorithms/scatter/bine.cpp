@@ -21,6 +21,7 @@ const Registration registration{{
     .summary = "Bine tree",
     .rounds = lg(p) + extra(p),
     .bytes = n * (p - 1) / p,
+    .variant = Collective::scatterv,
     .build = build,
 }};
 

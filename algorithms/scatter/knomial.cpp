@@ -18,6 +18,7 @@ const Registration registration{{
     .rounds = log(parameter("radix"), p),
     .bytes = n * (p - 1) / p,
     .parameters = {radix_parameter(4)},
+    .variant = Collective::scatterv,
     .build = build,
 }};
 

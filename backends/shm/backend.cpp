@@ -13,12 +13,12 @@ class SharedMemory final : public Implementation {
   SharedMemory(backend::Bootstrap& bootstrap, ShmChoice choice)
       : bootstrap_(bootstrap), choice_(std::move(choice)) {}
 
-  Refusal refuses(const Call& call) const override { return refuse_on_node(call, choice_.form); }
+  Refusal refuses(const Call& call) const override { return refuse_on_node(call, choice_); }
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     executor::Peers& peers = bootstrap_.peers(call.split);
     return peers.attribute<NodeGroup>().prepare(
-        call, choice_, peers,
+        call, call.problem(), choice_, peers,
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank()));
   }
 

@@ -36,7 +36,7 @@ void flat_allreduce(const NodeTask& t, NodeBuffers b) {
       node, t.bytes, t.piece, 1,
       [&](const Epoch& epoch, Count at, Count size) { stage_piece(node, epoch, b.in + at, size); },
       [&](const Epoch& epoch, Count at, Count size) {
-        const bool is_input_lost = t.in_place && t.rank > 1;
+        const bool is_input_lost = b.in == b.out && t.rank > 1;
         const auto part = [&](int rank) {
           return rank == t.rank && !is_input_lost ? b.in + at : node.receive(epoch, rank);
         };
@@ -80,6 +80,29 @@ void flat_reduce_scatter(const NodeTask& t, NodeBuffers b) {
       });
 }
 
+// Each rank reduces the operands up to its own, or up to the one before.
+template <bool is_inclusive>
+void flat_scan(const NodeTask& t, NodeBuffers b) {
+  Node& node = t.node;
+  const int operands = is_inclusive ? t.rank + 1 : t.rank;
+  const bool is_input_lost = is_inclusive && b.in == b.out && t.rank > 1;
+  in_epochs(
+      node, t.bytes, t.piece, 1,
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (t.rank + 1 < t.ranks || is_input_lost) stage_piece(node, epoch, b.in + at, size);
+      },
+      [&](const Epoch& epoch, Count at, Count size) {
+        if (operands == 0) return;
+        const auto part = [&](int rank) {
+          return rank == t.rank && !is_input_lost ? b.in + at : node.receive(epoch, rank);
+        };
+        const std::byte* so_far = part(0);
+        if (operands == 1) t.deliver(b.out + at, so_far, size);
+        for (int rank = 1; rank < operands; ++rank, so_far = b.out + at)
+          t.combine(b.out + at, so_far, part(rank), size);
+      });
+}
+
 void flat_bcast(const NodeTask& t, NodeBuffers b) {
   Node& node = t.node;
   in_epochs(
@@ -99,13 +122,16 @@ void flat_gather(const NodeTask& t, NodeBuffers b) {
   in_epochs(
       node, t.longest_block, t.piece, 1,
       [&](const Epoch& epoch, Count at, Count size) {
-        if (to_all || t.rank != t.root) stage_piece(node, epoch, b.in + at, size);
-        if (receives) t.deliver(b.out + t.starts[t.rank] + at, b.in + at, size);
+        const Count length = t.part_of(t.rank, at, size);
+        if (length == 0) return;
+        if (to_all || t.rank != t.root) stage_piece(node, epoch, b.in + at, length);
+        if (receives) t.deliver(b.out + t.starts[t.rank] + at, b.in + at, length);
       },
       [&](const Epoch& epoch, Count at, Count size) {
         for (int distance = 1; receives && distance < t.ranks; ++distance) {
           const int other = t.after(distance);
-          t.deliver(b.out + t.starts[other] + at, node.receive(epoch, other), size);
+          if (const Count length = t.part_of(other, at, size); length > 0)
+            t.deliver(b.out + t.starts[other] + at, node.receive(epoch, other, 0, length), length);
         }
       });
 }
@@ -153,15 +179,17 @@ void flat_barrier(const NodeTask& task, NodeBuffers /*buffers*/) {
 
 NodeRoutine flat_routine(Collective collective) {
   using enum Collective;
-  return look_up<NodeRoutine>(collective, {{allreduce, flat_allreduce},
-                                           {allgather, flat_gather<true>},
-                                           {alltoall, flat_alltoall},
-                                           {bcast, flat_bcast},
-                                           {gather, flat_gather<false>},
-                                           {reduce, flat_reduce},
-                                           {reduce_scatter, flat_reduce_scatter},
-                                           {scatter, flat_scatter},
-                                           {barrier, flat_barrier}});
+  return look_up<NodeRoutine>(base_of(collective), {{allreduce, flat_allreduce},
+                                                    {allgather, flat_gather<true>},
+                                                    {alltoall, flat_alltoall},
+                                                    {bcast, flat_bcast},
+                                                    {gather, flat_gather<false>},
+                                                    {reduce, flat_reduce},
+                                                    {reduce_scatter, flat_reduce_scatter},
+                                                    {scatter, flat_scatter},
+                                                    {scan, flat_scan<true>},
+                                                    {exscan, flat_scan<false>},
+                                                    {barrier, flat_barrier}});
 }
 
 }  // namespace collscope::shm

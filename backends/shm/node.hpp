@@ -32,7 +32,7 @@ struct Epoch {
 };
 
 /// Thrown in an epoch of a proposed call if some rank makes another call, or none. The node is
-/// as it was before the proposal, and no other rank's data has been read or written.
+/// ready for the next call, and no other rank's data has been read or written.
 struct CallsDiffer {};
 
 class Node {
@@ -41,6 +41,7 @@ class Node {
   static constexpr std::uint64_t cells = 64;
   /// Three open epochs, and the cells that one skips at the ring's end, must fit the ring.
   static constexpr Count most_epoch_bytes = cell_bytes * cells / 4;
+  static constexpr Count inline_bytes = cache_line_bytes - 2 * sizeof(std::uint64_t);
   /// This is a whole number of pages, up to pages of 64 KiB.
   static constexpr Count outbox_bytes = cell_bytes * cells + (64 << 10);
 
@@ -113,8 +114,12 @@ class Node {
                                        : &outboxes_[rank].ring[epoch.first % cells * cell_bytes];
   }
 
+  /// The room beside the stamp. An epoch whose payload is longer can use it for something else.
+  std::byte* beside_stamp(const Epoch& epoch, int rank) const {
+    return header(epoch, rank).data.data();
+  }
+
  private:
-  static constexpr Count inline_bytes = cache_line_bytes - 2 * sizeof(std::uint64_t);
   static constexpr std::uint64_t retired = std::uint64_t{1} << 63U;
   static constexpr Count most_early_bytes = cell_bytes;
   // Processors fetch lines in pairs, and some have lines twice as long.

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "shm/posted_call.hpp"
 #include "shm/routines.hpp"
 #include "shm/tuning.hpp"
 
@@ -12,9 +13,12 @@ void alone(const NodeTask& task, NodeBuffers buffers) {
   task.deliver(buffers.out, buffers.in, task.bytes);
 }
 
+void nothing(const NodeTask& /*task*/, NodeBuffers /*buffers*/) {}
+
 NodeRoutine routine_for(const Problem& problem, ShmForm form) {
-  const bool is_empty = problem.count == 0 && problem.collective != Collective::barrier;
-  if (problem.ranks == 1 || is_empty) return alone;
+  if (problem.ranks == 1) return problem.collective == Collective::exscan ? nothing : alone;
+  if (has_private_counts(problem.collective)) return private_counts_routine(problem.collective);
+  if (problem.count == 0 && problem.collective != Collective::barrier) return nothing;
   if (form == ShmForm::tree) return tree_routine(problem.collective);
   if (form == ShmForm::partitioned) return partitioned_routine(problem.collective);
   if (form == ShmForm::single_copy) return single_copy_routine(problem.collective);
@@ -29,7 +33,6 @@ NodeTask task_for(Node& node, const Problem& problem, cpu::ReduceKernel kernel,
                 .ranks = node.size(),
                 .root = problem.root,
                 .fan = choice.fan,
-                .in_place = problem.in_place,
                 .bytes = problem.count * element,
                 .kernel = kernel,
                 .element_shift = std::countr_zero(static_cast<unsigned>(element)),
@@ -40,6 +43,7 @@ NodeTask task_for(Node& node, const Problem& problem, cpu::ReduceKernel kernel,
     task.longest_block = std::max(task.longest_block, blocks[rank].count * element);
   }
   task.starts.push_back(task.bytes);
+  if (has_private_counts(problem.collective)) task.own = OwnBlocks::of(problem, node.rank());
   const auto rounded = [&](Count bytes) {
     const Count unit = bytes >= cache_line_bytes ? cache_line_bytes : element;
     return std::max(bytes / unit * unit, element);
@@ -77,11 +81,12 @@ class NodeCall final : public Prepared {
 
 }  // namespace
 
-Refusal refuse_on_node(const Call& call, ShmForm form) {
+Refusal refuse_on_node(const Call& call, const ShmChoice& choice) {
   if (call.memory == Memory::device) return "shm/* takes host memory";
   if (call.stride > 1) return "shm/* takes contiguous buffers";
   if (call.op == Op::avg) return "avg is for nccl/*, and ref/* in device memory";
-  if (form == ShmForm::single_copy && !can_copy_once(call.problem())) {
+  if (call.mode != Mode::blocking) return refuse_posting(call, choice);
+  if (choice.form == ShmForm::single_copy && !can_copy_once(call.problem())) {
     return "in place, the output would overwrite what other ranks still read; take shm/flat";
   }
   return std::nullopt;
@@ -92,7 +97,8 @@ std::unique_ptr<Prepared> prepare_on_node(Node& node, const Problem& problem, Da
   const Refusal& forbidden = node.cross_memory().refusal();
   if (choice.form == ShmForm::single_copy && forbidden) throw Unsupported(*forbidden);
   ShmChoice settled = choice;
-  if (choice.form == ShmForm::automatic) settled.form = best_form(problem, !forbidden);
+  if (choice.form == ShmForm::automatic || choice.form == ShmForm::lanes)
+    settled.form = best_form(problem, !forbidden);
   return std::make_unique<NodeCall>(node, problem, cpu::reduce_kernel(datatype, op), settled);
 }
 

@@ -3,6 +3,7 @@
 
 #include "executor/peers.hpp"
 #include "model/shm_names.hpp"
+#include "shm/mailbox.hpp"
 #include "shm/node.hpp"
 #include "shm/region.hpp"
 
@@ -13,13 +14,15 @@ class NodeGroup {
  public:
   /// Collective the first time. Throws Unsupported on every rank of the group.
   Node& node(const executor::Peers& group, const Placement& placement);
-  /// Sets the node up if need be. The group must outlive the result.
-  std::unique_ptr<Prepared> prepare(const Call& call, const ShmChoice& choice,
-                                    const executor::Peers& group, const Placement& placement);
+  /// Sets the node up if need be. The group must outlive the result. `problem` gives the counts.
+  std::unique_ptr<Prepared> prepare(const Call& call, const Problem& problem,
+                                    const ShmChoice& choice, const executor::Peers& group,
+                                    const Placement& placement);
 
  private:
   std::unique_ptr<ShmRegion> region_;
   std::unique_ptr<Node> node_;
+  std::unique_ptr<Mailbox> mailbox_;
   // This comes from any node, since all nodes must serve a case or none.
   Refusal single_copy_refusal_;
 };

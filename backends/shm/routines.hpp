@@ -7,6 +7,7 @@
 #include "cpu/copy.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "shm/node.hpp"
+#include "shm/own_blocks.hpp"
 
 namespace collscope::shm {
 
@@ -17,12 +18,13 @@ struct NodeTask {
   int ranks = 0;
   int root = 0;
   int fan = 0;
-  bool in_place = false;
   /// The length of the whole vector.
   Count bytes = 0;
   /// Where each rank's block starts, and then the end.
   std::vector<Count> starts{};
   Count longest_block = 0;
+  /// Where counts are private, these take the place of the two above.
+  OwnBlocks own{};
   /// The bytes that a rank stages in one epoch.
   Count piece = 0;
   /// The bytes that it stages of each block, in an epoch that has a part of every block.
@@ -63,6 +65,7 @@ NodeRoutine flat_routine(Collective collective);
 NodeRoutine tree_routine(Collective collective);
 NodeRoutine partitioned_routine(Collective collective);
 NodeRoutine single_copy_routine(Collective collective);
+NodeRoutine private_counts_routine(Collective collective);
 
 /// The scratch that single-copy reductions need.
 inline constexpr Count single_copy_scratch_bytes = 512 << 10;

@@ -88,9 +88,10 @@ template <bool is_personal>
 void direct_exchange(const NodeTask& t, NodeBuffers b) {
   PeerBuffers peers(t, b);
   const Count offset = is_personal ? t.starts[t.rank] : 0;
-  t.deliver(b.out + t.starts[t.rank], b.in + offset, t.longest_block);
+  t.deliver(b.out + t.starts[t.rank], b.in + offset, own_block(t));
   for (int distance = 1; distance < t.ranks; ++distance) {
-    peers.pull(b.out + t.starts[t.after(distance)], t.after(distance), offset, t.longest_block);
+    const int other = t.after(distance);
+    peers.pull(b.out + t.starts[other], other, offset, t.part_of(other, 0, t.bytes));
   }
   peers.end(true);
 }
@@ -143,14 +144,14 @@ void direct_reduce(const NodeTask& t, NodeBuffers b) {
 
 NodeRoutine single_copy_routine(Collective collective) {
   using enum Collective;
-  return look_up<NodeRoutine>(collective, {{allreduce, direct_allreduce},
-                                           {allgather, direct_exchange<false>},
-                                           {alltoall, direct_exchange<true>},
-                                           {bcast, direct_bcast},
-                                           {gather, direct_gather},
-                                           {reduce, direct_reduce},
-                                           {reduce_scatter, direct_reduce_scatter},
-                                           {scatter, direct_scatter}});
+  return look_up<NodeRoutine>(base_of(collective), {{allreduce, direct_allreduce},
+                                                    {allgather, direct_exchange<false>},
+                                                    {alltoall, direct_exchange<true>},
+                                                    {bcast, direct_bcast},
+                                                    {gather, direct_gather},
+                                                    {reduce, direct_reduce},
+                                                    {reduce_scatter, direct_reduce_scatter},
+                                                    {scatter, direct_scatter}});
 }
 
 }  // namespace collscope::shm

@@ -7,7 +7,7 @@ namespace collscope::shm {
 
 bool can_copy_once(const Problem& problem) {
   return !problem.in_place || (problem.collective != Collective::alltoall &&
-                               problem.collective != Collective::reduce_scatter);
+                               base_of(problem.collective) != Collective::reduce_scatter);
 }
 
 // The bounds for two ranks are measured. Those for more follow from counting the lines that a rank
@@ -22,6 +22,11 @@ ShmForm best_form(const Problem& problem, bool has_cross_memory) {
     case Collective::reduce:
       return bytes * problem.ranks > 16 << 10 && block >= cache_line_bytes ? ShmForm::partitioned
                                                                            : for_short;
+    case Collective::scan:
+    case Collective::exscan:
+      return problem.ranks > 4 && bytes * problem.ranks > 64 << 10 && block >= cache_line_bytes
+                 ? ShmForm::partitioned
+                 : ShmForm::flat;
     case Collective::barrier:
       return for_short;
     case Collective::gather:
@@ -37,8 +42,8 @@ ShmForm best_form(const Problem& problem, bool has_cross_memory) {
 // Where data flows one way, the reader idles for the first piece, so that is shorter.
 Count usual_piece_bytes(const Problem& problem, ShmForm form) {
   const bool flows_one_way =
-      form == ShmForm::tree ||
-      (form == ShmForm::flat && has_root(problem.collective) && !has_blocks(problem.collective));
+      form == ShmForm::tree || (form == ShmForm::flat && !has_blocks(problem.collective) &&
+                                problem.collective != Collective::allreduce);
   return flows_one_way ? 32 << 10 : Node::most_epoch_bytes;
 }
 
@@ -50,9 +55,9 @@ bool should_stream(const Problem& problem) {
   return problem.count * problem.element_bytes * vectors >= cpu::last_cache_bytes();
 }
 
-std::string usual_between(const Call& call) {
-  const bool is_short = call.bytes() <= 16 << 10;
-  switch (call.collective) {
+std::string usual_between(Collective collective, Count bytes) {
+  const bool is_short = bytes <= 16 << 10;
+  switch (collective) {
     case Collective::allreduce:
       // With bine_latency, the nodes' sums could differ in their last bits.
       return is_short ? "ref/recursive_doubling" : "ref/bine_bandwidth";
@@ -62,7 +67,14 @@ std::string usual_between(const Call& call) {
     case Collective::allgather:
     case Collective::reduce_scatter:
       return "ref/bine_packed";
+    case Collective::allgatherv:
+    case Collective::reduce_scatter_block:
+      return "ref/circulant";
+    case Collective::scan:
+    case Collective::exscan:
+      return is_short ? "ref/recursive_doubling" : "ref/chain";
     case Collective::alltoall:
+    case Collective::alltoallv:
       return is_short ? "ref/bruck" : "ref/pairwise";
     case Collective::barrier:
       return "ref/dissemination";

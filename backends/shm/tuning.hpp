@@ -12,6 +12,6 @@ Count usual_piece_bytes(const Problem& problem, ShmForm form);
 bool should_stream(const Problem& problem);
 
 /// The `ref/` algorithm between the nodes, where the name gives none.
-std::string usual_between(const Call& call);
+std::string usual_between(Collective collective, Count bytes);
 
 }  // namespace collscope::shm

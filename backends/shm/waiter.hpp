@@ -31,6 +31,17 @@ class Waiter {
     }
   }
 
+  /// Waits in the same way until `holds` returns true.
+  template <class Condition>
+  void until(Condition holds) {
+    for (;; yield()) {
+      for (int spin = spins_; spin > 0; --spin) {
+        if (holds()) return;
+        relax();
+      }
+    }
+  }
+
   /// Waits in the same way until `word` is `value`, and then returns true. Returns false once
   /// `gives_up` holds, which is asked only between runs of spins.
   template <class GivesUp>

@@ -30,6 +30,12 @@ struct Algorithm {
   bool same_bits = false;
   /// The schedule depends on which ranks share a node, and is proved for several placements.
   bool uses_placement = false;
+  /// A second collective that `build` serves under the same name, such as alltoallv beside
+  /// alltoall. Its cost is declared for equal blocks.
+  std::optional<Collective> variant{};
+  /// Of private counts, a rank's schedule depends only on those that MPI gives that rank. It is
+  /// proved with the others hidden, and only such an algorithm can serve an application's calls.
+  bool uses_own_counts = false;
   /// Says why a problem cannot be served; may be left out.
   std::function<std::optional<std::string>(const Problem&, const Arguments&)> restriction{};
   /// Must be a pure function, since every rank calls it on its own.

@@ -62,6 +62,9 @@ class Builder {
   Range working_copy() const;
   /// Cuts a whole vector into one block per rank of the problem.
   Blocks blocks(Range whole) const { return problem().blocks(whole); }
+  /// Cuts the input of an alltoall or alltoallv into a block for each rank, or its output.
+  Blocks sent_blocks(Range whole) const;
+  Blocks received_blocks(Range whole) const;
   /// The elements in a segment of `bytes`: at least one, and no limit for 0.
   Count segment_count(Count bytes) const;
 

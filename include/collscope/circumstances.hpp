@@ -15,6 +15,9 @@ std::string_view name_of(Mode mode);
 /// Throws InputError.
 Mode parse_mode(std::string_view text);
 
+/// The name of a collective's function in MPI, without `MPI_`: `Bcast`, `Ibcast` or `Bcast_init`.
+std::string mpi_function_name(Collective collective, Mode mode);
+
 /// Traffic among further ranks.
 struct Background {
   /// With `quiet` the ranks are there and send nothing, which is what the others are compared with.

@@ -90,8 +90,9 @@ struct CollectiveTraits {
   bool reduces;
   bool has_in_place_form;
   BlockLengths blocks;
-  /// Schedules can be written and proved for it, and shared memory implements it.
-  bool has_schedules;
+  /// MPI tells a rank only the lengths of the blocks that it sends or receives itself, so the ranks
+  /// do not all know the size of a call.
+  bool has_private_counts;
   /// NCCL, its benchmarks and MSCCL have it.
   bool is_in_nccl;
   /// The collective that it is a variant of, which does the same when all blocks are equal.
@@ -110,26 +111,26 @@ inline constexpr auto collective_traits = [] {
   constexpr bool no = false;
   // clang-format off
   return std::array{
-    //                                    root      in place    schedules
+    //                                    root      in place    private counts
     //                               kind      reduces   blocks      NCCL base
-    Row{C::allreduce, "allreduce",   mpi, no,  yes, yes, none,  yes, yes, C::allreduce},
-    Row{C::allgather, "allgather",   mpi, no,  no,  yes, equal, yes, yes, C::allgather},
-    Row{C::alltoall, "alltoall",     mpi, no,  no,  yes, equal, yes, yes, C::alltoall},
-    Row{C::bcast, "bcast",           mpi, yes, no,  no,  none,  yes, yes, C::bcast},
-    Row{C::gather, "gather",         mpi, yes, no,  yes, equal, yes, yes, C::gather},
-    Row{C::reduce, "reduce",         mpi, yes, yes, yes, none,  yes, yes, C::reduce},
+    Row{C::allreduce, "allreduce",   mpi, no,  yes, yes, none,  no,  yes, C::allreduce},
+    Row{C::allgather, "allgather",   mpi, no,  no,  yes, equal, no,  yes, C::allgather},
+    Row{C::alltoall, "alltoall",     mpi, no,  no,  yes, equal, no,  yes, C::alltoall},
+    Row{C::bcast, "bcast",           mpi, yes, no,  no,  none,  no,  yes, C::bcast},
+    Row{C::gather, "gather",         mpi, yes, no,  yes, equal, no,  yes, C::gather},
+    Row{C::reduce, "reduce",         mpi, yes, yes, yes, none,  no,  yes, C::reduce},
     Row{C::reduce_scatter, "reduce_scatter",
-                                     mpi, no,  yes, yes, given, yes, yes, C::reduce_scatter},
-    Row{C::scatter, "scatter",       mpi, yes, no,  yes, equal, yes, yes, C::scatter},
-    Row{C::barrier, "barrier",       mpi, no,  no,  no,  none,  yes, no,  C::barrier},
+                                     mpi, no,  yes, yes, given, no,  yes, C::reduce_scatter},
+    Row{C::scatter, "scatter",       mpi, yes, no,  yes, equal, no,  yes, C::scatter},
+    Row{C::barrier, "barrier",       mpi, no,  no,  no,  none,  no,  no,  C::barrier},
     Row{C::scan, "scan",             mpi, no,  yes, yes, none,  no,  no,  C::scan},
     Row{C::exscan, "exscan",         mpi, no,  yes, yes, none,  no,  no,  C::exscan},
     Row{C::reduce_scatter_block, "reduce_scatter_block",
                                      mpi, no,  yes, yes, equal, no,  no,  C::reduce_scatter},
     Row{C::allgatherv, "allgatherv", mpi, no,  no,  yes, given, no,  no,  C::allgather},
-    Row{C::alltoallv, "alltoallv",   mpi, no,  no,  yes, given, no,  no,  C::alltoall},
-    Row{C::gatherv, "gatherv",       mpi, yes, no,  yes, given, no,  no,  C::gather},
-    Row{C::scatterv, "scatterv",     mpi, yes, no,  yes, given, no,  no,  C::scatter},
+    Row{C::alltoallv, "alltoallv",   mpi, no,  no,  yes, given, yes, no,  C::alltoall},
+    Row{C::gatherv, "gatherv",       mpi, yes, no,  yes, given, yes, no,  C::gather},
+    Row{C::scatterv, "scatterv",     mpi, yes, no,  yes, given, yes, no,  C::scatter},
     Row{C::put, "put",               rma, no,  no,  no,  none,  no,  no,  C::put},
     Row{C::get, "get",               rma, no,  no,  no,  none,  no,  no,  C::get},
     Row{C::accumulate, "accumulate", rma, no,  yes, no,  none,  no,  no,  C::accumulate},
@@ -221,6 +222,12 @@ constexpr bool has_equal_blocks(Collective collective) {
 }
 constexpr bool has_block_counts(Collective collective) {
   return traits_of(collective).blocks == BlockLengths::given;
+}
+constexpr bool has_private_counts(Collective collective) {
+  return traits_of(collective).has_private_counts;
+}
+constexpr bool is_scan(Collective collective) {
+  return collective == Collective::scan || collective == Collective::exscan;
 }
 constexpr Collective base_of(Collective collective) {
   return traits_of(collective).base.value;

@@ -4,6 +4,7 @@
 #include <compare>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <collscope/collective.hpp>
@@ -14,10 +15,14 @@ namespace collscope {
 struct CountMatrix {
   std::string name;
   std::vector<std::vector<Count>> bytes;
+  /// The file and line of its last row, for messages. It is empty for a stored matrix.
+  std::string place{};
 
   /// The most that one of the first `ranks` ranks sends to them, or receives from them.
   Count busiest_bytes(int ranks) const;
-  auto operator<=>(const CountMatrix&) const = default;
+  auto operator<=>(const CountMatrix& other) const {
+    return std::tie(name, bytes) <=> std::tie(other.name, other.bytes);
+  }
 };
 
 struct CountPattern {

@@ -24,6 +24,10 @@ struct Problem {
   bool rotates_blocks = true;
   /// If it is not empty, rank s of an alltoallv instead sends rank d `pair_counts[s][d]` elements.
   std::vector<std::vector<Count>> pair_counts{};
+  /// If these are not empty, they are all that is known of an alltoallv: what one rank sends to
+  /// each, and receives from each. Only that rank can work with the problem.
+  std::vector<Count> sent_counts{};
+  std::vector<Count> received_counts{};
 
   /// Cuts a range of `count` elements into one block per rank.
   Blocks blocks(Range whole) const;
@@ -42,6 +46,15 @@ Layout layout_of(const Problem& problem, int rank);
 
 /// The part of `sender`'s input that an alltoall sends to `receiver`. `blocks` is the problem's.
 Range block_sent(const Problem& problem, const Blocks& blocks, int sender, int receiver);
+
+/// Its length alone.
+Count pair_count(const Problem& problem, const Blocks& blocks, int sender, int receiver);
+/// Cuts `whole` into the blocks that `rank` sends in an alltoall, or into those that it receives.
+Blocks sent_blocks(const Problem& problem, int rank, Range whole);
+Blocks received_blocks(const Problem& problem, int rank, Range whole);
+
+/// The problem without the private counts that MPI does not give this rank.
+Problem as_known_to(const Problem& problem, int rank);
 
 /// Which ranks share a node. Nodes are numbered in the order of their lowest ranks.
 class Placement {

@@ -38,7 +38,7 @@ std::map<std::string, std::string> method_words(const results::Summary& run) {
   if (std::ranges::any_of(run.rows, &results::Row::is_imported)) return words;
   const Method& method = run.method;
   words["sync"] = sync_names.at(static_cast<std::size_t>(method.sync));
-  words["the cache"] = method.cold ? "cold" : "hot";
+  words["the cache"] = name_of(method.cache);
   words["skew"] = to_string(method.skew);
   words["the number of iterations"] =
       method.iterations > 0 ? std::to_string(method.iterations) : "adaptive";

@@ -16,9 +16,9 @@ const char* validation_of(const rules::Rule& rule) {
 Table rule_records(const rules::DecisionTable& table, const std::vector<rules::Rule>& rules) {
   Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm",
                  "layer", "speedup", "ci_low", "ci_high", "launches", "standing", "obedience",
-                 "objection"}};
+                 "objection", "mode"}};
   for (const rules::Rule& rule : rules) {
-    const auto& [collective, ranks, nodes, memory] = rule.series;
+    const auto& [collective, ranks, nodes, memory, mode] = rule.series;
     const std::optional<stats::Interval>& interval = rule.gain.interval;
     records.rows.push_back(
         {std::string(name_of(collective)), Count{ranks}, Count{nodes}, std::string(name_of(memory)),
@@ -28,7 +28,7 @@ Table rule_records(const rules::DecisionTable& table, const std::vector<rules::R
          Count{rule.gain.launches},
          rule.objection.empty() ? rules::standing_names.at(static_cast<std::size_t>(table.standing))
                                 : "rejected",
-         validation_of(rule), rule.objection});
+         validation_of(rule), rule.objection, std::string(name_of(mode))});
   }
   return records;
 }
@@ -42,7 +42,7 @@ std::string rule_section(const std::string& title, const std::vector<rules::Rule
   Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
   for (const rules::Rule& rule : rules) {
     if (layer && rule.layer != *layer) continue;
-    table.rows.push_back({std::string(name_of(rule.series.collective)), Count{rule.series.ranks},
+    table.rows.push_back({rules::function_name(rule.series), Count{rule.series.ranks},
                           cell_if(rule.series.nodes > 0, Count{rule.series.nodes}),
                           rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
                           rule.objection.empty() ? validation_of(rule) : "", rule.objection});

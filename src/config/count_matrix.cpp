@@ -24,13 +24,15 @@ Count read_pair_bytes(const std::string& word, double scale) {
   return static_cast<Count>(bytes) / alignment * alignment;
 }
 
-std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double scale) {
-  std::vector<std::vector<Count>> rows;
+CountMatrix read_matrix(const std::string& name, const fs::path& file, double scale) {
+  CountMatrix matrix{name, {}, file.string() + ":1"};
+  std::vector<std::vector<Count>>& rows = matrix.bytes;
   int number = 0;
   for (const std::string& line : support::split(support::read_text_file(file), '\n')) {
     ++number;
     if (line.empty() || line.starts_with('#')) continue;
-    support::at_place(fmt::format("{}:{}", file.string(), number), [&] {
+    matrix.place = fmt::format("{}:{}", file.string(), number);
+    support::at_place(matrix.place, [&] {
       if (line.find_first_of(",;") != std::string::npos) {
         throw InputError("separate the numbers by spaces, with no commas or semicolons");
       }
@@ -45,8 +47,8 @@ std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double sc
   }
   if (rows.empty() || rows.size() != rows.front().size()) {
     throw InputError(
-        fmt::format("{} has {} of {}; it needs a row and a column for each rank", file.string(),
-                    support::plural(std::ssize(rows), "row"),
+        fmt::format("{}: the matrix has {} of {}; it needs a row and a column for each rank",
+                    matrix.place, support::plural(std::ssize(rows), "row"),
                     support::plural(rows.empty() ? 0 : std::ssize(rows.front()), "number")));
   }
   if (std::ranges::all_of(rows, [](const auto& row) { return std::ranges::max(row) == 0; })) {
@@ -55,7 +57,7 @@ std::vector<std::vector<Count>> read_matrix_rows(const fs::path& file, double sc
                     "or add a larger :scale=",
                     file.string()));
   }
-  return rows;
+  return matrix;
 }
 
 }  // namespace
@@ -78,7 +80,7 @@ std::string with_matrix_read(const std::string& pattern, const fs::path& directo
   std::ranges::replace_if(
       name, [](char c) { return c == ',' || c == ':' || c == '='; }, '-');
   const fs::path path = fs::exists(directory / file) ? directory / file : file;
-  return to_string(CountPattern::of({name, read_matrix_rows(path, scale)}));
+  return to_string(CountPattern::of(read_matrix(name, path, scale)));
 }
 
 }  // namespace collscope::config

@@ -75,10 +75,10 @@ void check_combinations(const Experiment& e) {
     throw InputError(
         fmt::format("{}: give either ranks, or nodes and ranks_per_node", e.place_of("ranks")));
   }
-  if (e.method.cold && e.method.is_batched()) {
+  if (e.method.cache != Cache::hot && e.method.is_batched()) {
     throw InputError(
-        fmt::format("{}: only the first call of a batch would be cold; use barrier or window sync",
-                    e.place_of("measure.cache")));
+        fmt::format("{}: only the first call of a batch would be {}; use barrier or window sync",
+                    e.place_of("measure.cache"), name_of(e.method.cache)));
   }
   if (e.method.skew.delay_ns > 0 && e.method.is_batched()) {
     throw InputError(fmt::format(

@@ -87,12 +87,15 @@ std::vector<KeyDefinition> measurement_keys() {
       {"measure.cache",
        "string",
        "`hot`",
-       "`cold` flushes the buffers from the caches before each sample.",
+       "Before each sample, `written` [rewrites the inputs](method.md#starts-caches-and-skew) as "
+       "an "
+       "application does, and `cold` flushes the buffers from the caches. `tune` takes `written`.",
        [](const Json& v, E& e) {
-         e.method.cold = support::parse_choice(scalar_text(v), {"hot", "cold"}) == 1;
+         e.method.cache = static_cast<Cache>(
+             support::parse_choice(scalar_text(v), {cache_names.begin(), cache_names.end()}));
        },
-       [](const E& e) { return Json(e.method.cold ? "cold" : "hot"); },
-       {"hot", "cold"}},
+       [](const E& e) { return Json(name_of(e.method.cache)); },
+       {cache_names.begin(), cache_names.end()}},
       {"measure.skew", "skew", "none",
        "[Delays some ranks](method.md#starts-caches-and-skew) before each sample: `random:200us`, "
        "`linear:1ms`, or `3:50us` for rank 3.",

@@ -29,8 +29,9 @@ CallCheck::CallCheck(Team& team, const Workspace& workspace, Prepared& prepared,
       is_one_sided_(is_one_sided(workspace.call().collective)) {
   if (seat_.is_idle) return;
   arm();
-  if (kind == Kind::repeated && !is_simulated_ && ShortCheck::serves(workspace.call())) {
-    short_.emplace(workspace, *expected_, loses_input());
+  if ((kind == Kind::repeated || kind == Kind::rewritten) && !is_simulated_ &&
+      ShortCheck::serves(workspace.call())) {
+    short_.emplace(workspace, *expected_, renews_all_input());
   }
 }
 
@@ -43,7 +44,7 @@ bool CallCheck::needs_priming(const Call& call) {
 
 // A simulation has no caches to keep warm, so it uses no stamps and renews all of the input.
 Expectation CallCheck::expect() const {
-  const bool has_stamps = (kind_ == Kind::repeated || kind_ == Kind::primed) && !is_simulated_;
+  const bool has_stamps = kind_ != Kind::once && kind_ != Kind::overwrite_first && !is_simulated_;
   return workspace_.expect(ExactData(workspace_.call(), seed_, has_stamps),
                            prepared_.output_shift());
 }
@@ -118,7 +119,7 @@ void CallCheck::change_input() {
   }
   ++expected_->turn.stamps;
   if (short_) return short_->next_turn();
-  workspace_.renew_input(*expected_, loses_input() ? PatternPart::all : PatternPart::stamps);
+  workspace_.renew_input(*expected_, renews_all_input() ? PatternPart::all : PatternPart::stamps);
 }
 
 std::optional<std::string> CallCheck::fault() const {

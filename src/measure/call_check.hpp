@@ -17,6 +17,8 @@ class CallCheck {
     /// long result and writing the stamps move cache lines between cores, and that call moves them
     /// back. So only the stamps of its result are read, and only the leads change after it.
     primed,
+    /// Like `repeated`, but all of the input is written again, so that no other core still has it.
+    rewritten,
     /// For one call. Everything is looked at, and then the input is overwritten.
     once,
     /// For one call. The input is overwritten first, to catch a send that is still reading it.
@@ -46,6 +48,7 @@ class CallCheck {
   template <class Action>
   void touch_buffers(Action action);
   bool loses_input() const;
+  bool renews_all_input() const { return kind_ == Kind::rewritten || loses_input(); }
   void inspect(int calls, bool is_last);
   void change_input();
   Expectation expect() const;

@@ -123,7 +123,7 @@ void CandidateRun::time_overlap() {
 
 bool CandidateRun::is_known_to_be_long() const {
   return !needs_late_ranks() && candidate_.advice.forecast_ns > self_warming_call_ns &&
-         method().sync == Sync::barrier && !method().cold;
+         method().sync == Sync::barrier && method().cache != Cache::cold;
 }
 
 void CandidateRun::check_before_timing() {
@@ -164,12 +164,13 @@ void CandidateRun::check_after_timing() {
   }
 }
 
-// Each block of calls has new data. A batch primes itself, and a cold call must not be primed.
+// Each block of calls has new data. A batch primes itself, and only a hot call may be primed.
 CallCheck CandidateRun::new_check() {
-  const bool primes = !method().is_batched() && !method().cold && !warms_itself() &&
+  using enum CallCheck::Kind;
+  const bool primes = !method().is_batched() && method().cache == Cache::hot && !warms_itself() &&
                       CallCheck::needs_priming(setup_->call);
-  return {team(), *setup_->workspace, *prepared_, setup_->next_seed(),
-          primes ? CallCheck::Kind::primed : CallCheck::Kind::repeated};
+  const CallCheck::Kind unprimed = method().cache == Cache::written ? rewritten : repeated;
+  return {team(), *setup_->workspace, *prepared_, setup_->next_seed(), primes ? primed : unprimed};
 }
 
 void CandidateRun::take_block(std::int64_t warm_up, std::int64_t timed) {
@@ -213,7 +214,8 @@ bool CandidateRun::warms_itself() const {
   if (team().is_simulated()) return true;
   if (samples_ns_.empty()) return is_known_to_be_long();
   // Nothing is gained by warming a cache that takes this long to empty again.
-  const std::int64_t time_ns = method().cold ? sampling_.sample_cost_ns : samples_ns_.back();
+  const std::int64_t time_ns =
+      method().cache == Cache::cold ? sampling_.sample_cost_ns : samples_ns_.back();
   return time_ns > self_warming_call_ns * method().calls_per_sample();
 }
 

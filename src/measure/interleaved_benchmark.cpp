@@ -25,7 +25,7 @@ Refusal allocate_buffers(CallSetup& setup, const std::vector<CandidateRun>& runs
   try {
     setup.workspace =
         std::make_unique<Workspace>(call, setup.seat.rank, scratch_bytes, context.space);
-    const bool is_cold = context.method.cold && !context.team.is_simulated();
+    const bool is_cold = context.method.cache == Cache::cold && !context.team.is_simulated();
     setup.start = std::make_unique<StartSync>(
         context.team, context.method, context.clock,
         is_cold ? make_evictor(*setup.workspace, call.memory, context.space) : nullptr);

@@ -12,12 +12,12 @@ bool ShortCheck::serves(const Call& call) {
          call.collective != Collective::spmm;
 }
 
-ShortCheck::ShortCheck(const Workspace& workspace, const Expectation& expected, bool loses_input)
+ShortCheck::ShortCheck(const Workspace& workspace, const Expectation& expected, bool renews_input)
     : element_bytes_(size_bytes(workspace.call().datatype)) {
   std::byte* input = workspace.start_of(expected.input.range);
   const PatternView input_pattern = workspace.view_of(expected.input, expected.turn);
-  if (loses_input) {
-    lost_input_ = copy_of(input, input_pattern);
+  if (renews_input) {
+    whole_input_ = copy_of(input, input_pattern);
   } else {
     follow_stamps(input, input_pattern);
   }
@@ -54,7 +54,7 @@ void ShortCheck::next_turn() {
     stamp.index = (stamp.index + 1) % PatternView::stamp_count;
     std::memcpy(stamp.place, stamp.values + stamp.index * element_bytes_, element_bytes_);
   }
-  if (lost_input_) std::ranges::copy(lost_input_->bytes, lost_input_->place);
+  if (whole_input_) std::ranges::copy(whole_input_->bytes, whole_input_->place);
 }
 
 }  // namespace collscope::measure

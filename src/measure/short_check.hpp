@@ -15,9 +15,9 @@ class ShortCheck {
   static constexpr Count longest_bytes = 4096;
   static bool serves(const Call& call);
 
-  /// The workspace is armed with `expected`, and both outlive this. `loses_input` says that a call
-  /// leaves its result in the place of its input.
-  ShortCheck(const Workspace& workspace, const Expectation& expected, bool loses_input);
+  /// The workspace is armed with `expected`, and both outlive this. `renews_input` says that all
+  /// of the input is written for each turn.
+  ShortCheck(const Workspace& workspace, const Expectation& expected, bool renews_input);
   ShortCheck(const ShortCheck&) = delete;
   ShortCheck& operator=(const ShortCheck&) = delete;
 
@@ -43,7 +43,7 @@ class ShortCheck {
   Count element_bytes_;
   std::vector<Stamp> stamps_;
   std::vector<Copy> outputs_;
-  std::optional<Copy> lost_input_;
+  std::optional<Copy> whole_input_;
 };
 
 }  // namespace collscope::measure

@@ -106,6 +106,7 @@ const std::vector<Abilities>& all_families() {
       {.name = "shm",
        .backend = "shm",
        .can_be_preloaded = true,
+       .has_split_form = true,
        .if_absent = "a simulation has no shared memory"},
       {.name = "nccl",
        .backend = "nccl",

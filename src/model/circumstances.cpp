@@ -19,6 +19,12 @@ std::string_view name_of(Mode mode) {
   return mode_names.at(static_cast<std::size_t>(mode));
 }
 
+std::string mpi_function_name(Collective collective, Mode mode) {
+  std::string name = (mode == Mode::nonblocking ? "i" : "") + std::string(name_of(collective));
+  name[0] = static_cast<char>(std::toupper(name[0]));
+  return mode == Mode::persistent ? name + "_init" : name;
+}
+
 Mode parse_mode(std::string_view text) {
   std::string word(text);
   std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });

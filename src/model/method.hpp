@@ -19,6 +19,17 @@ inline const char* name_of(Sync sync) {
   return sync_names.at(static_cast<std::size_t>(sync));
 }
 
+/// Where a call finds its buffers.
+enum class Cache {
+  hot,      ///< as the same call left them
+  cold,     ///< out of the caches
+  written,  ///< with the input just written by its rank, as in an application
+};
+inline constexpr std::array cache_names{"hot", "cold", "written"};
+inline const char* name_of(Cache cache) {
+  return cache_names.at(static_cast<std::size_t>(cache));
+}
+
 /// A batch is as long as nccl-tests' default.
 inline constexpr int calls_in_batch = 20;
 
@@ -48,8 +59,7 @@ struct Method {
   bool observe = true;
   /// The most ranks at which that launch counts messages by peer, which connects every pair.
   int traffic_ranks = 512;
-  /// The buffers are taken out of the caches before each sample.
-  bool cold = false;
+  Cache cache = Cache::hot;
   /// Whether a further pass times the parts of each call.
   bool phases = false;
   Skew skew{};

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 
 #include <collscope/problem.hpp>
 
@@ -14,10 +15,23 @@ Layout apart(Count input_count, Count output_count) {
           output_count};
 }
 
+Count total_of(const std::vector<Count>& counts) {
+  return std::reduce(counts.begin(), counts.end());
+}
+
 Layout layout_of_pairs(const std::vector<std::vector<Count>>& counts, int rank) {
   Count received = 0;
   for (const std::vector<Count>& row : counts) received += row[rank];
-  return apart(std::reduce(counts[rank].begin(), counts[rank].end()), received);
+  return apart(total_of(counts[rank]), received);
+}
+
+std::vector<Count> counts_of(const Problem& problem, int rank, bool are_sent) {
+  if (!problem.sent_counts.empty()) return are_sent ? problem.sent_counts : problem.received_counts;
+  const Blocks blocks = problem.blocks({Buffer::input, 0, problem.count});
+  std::vector<Count> counts(problem.ranks);
+  for (int peer = 0; peer < problem.ranks; ++peer)
+    counts[peer] = pair_count(problem, blocks, are_sent ? rank : peer, are_sent ? peer : rank);
+  return counts;
 }
 
 }  // namespace
@@ -43,8 +57,10 @@ Layout layout_of(const Problem& problem, int rank) {
       return in_place ? Layout{out, out, 0, n} : apart(n, idle_end ? 0 : n);
     case Collective::alltoallv:
       if (!problem.pair_counts.empty()) return layout_of_pairs(problem.pair_counts, rank);
-      return in_place ? Layout{out, out, 0, n}
-                      : apart(n, problem.rotates_blocks ? n : own.count * problem.ranks);
+      if (in_place) return {out, out, 0, n};
+      if (!problem.sent_counts.empty())
+        return apart(total_of(problem.sent_counts), total_of(problem.received_counts));
+      return apart(n, problem.rotates_blocks ? n : own.count * problem.ranks);
     case Collective::allgatherv:
     case Collective::gatherv:
     case Collective::allgather:
@@ -83,6 +99,42 @@ Range block_sent(const Problem& problem, const Blocks& blocks, int sender, int r
   Range sent = blocks[block];
   sent.offset += (block < sender ? problem.count : 0) - blocks[sender].offset;
   return sent;
+}
+
+Count pair_count(const Problem& problem, const Blocks& blocks, int sender, int receiver) {
+  if (!problem.pair_counts.empty()) return problem.pair_counts[sender][receiver];
+  if (!problem.sent_counts.empty()) throw std::logic_error("other ranks' counts are not known");
+  return blocks[problem.rotates_blocks ? (sender + receiver) % problem.ranks : receiver].count;
+}
+
+Blocks sent_blocks(const Problem& problem, int rank, Range whole) {
+  if (has_equal_blocks(problem.collective)) return problem.blocks(whole);
+  return {whole, counts_of(problem, rank, true)};
+}
+
+Blocks received_blocks(const Problem& problem, int rank, Range whole) {
+  if (has_equal_blocks(problem.collective)) return problem.blocks(whole);
+  return {whole, counts_of(problem, rank, false)};
+}
+
+Problem as_known_to(const Problem& problem, int rank) {
+  const bool is_root = has_root(problem.collective) && rank == problem.root;
+  if (!has_private_counts(problem.collective) || is_root) return problem;
+  Problem known{.collective = problem.collective,
+                .ranks = problem.ranks,
+                .element_bytes = problem.element_bytes,
+                .root = problem.root,
+                .in_place = problem.in_place};
+  if (has_root(problem.collective)) {
+    known.block_counts.resize(problem.ranks);
+    known.count = known.block_counts[rank] =
+        problem.blocks({Buffer::input, 0, problem.count})[rank].count;
+  } else {
+    known.sent_counts = counts_of(problem, rank, true);
+    known.received_counts = counts_of(problem, rank, false);
+    known.count = total_of(known.sent_counts);
+  }
+  return known;
 }
 
 Placement::Placement(const std::vector<int>& label_of_rank) {

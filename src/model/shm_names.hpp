@@ -6,7 +6,7 @@
 
 namespace collscope {
 
-enum class ShmForm { automatic, flat, tree, partitioned, single_copy };
+enum class ShmForm { automatic, flat, tree, partitioned, single_copy, lanes };
 
 struct ShmChoice {
   ShmForm form = ShmForm::automatic;
@@ -21,6 +21,15 @@ struct ShmChoice {
 /// Of a name that the catalogue has. Throws InputError.
 ShmChoice shm_choice_of(std::string_view name);
 
+bool has_form(Collective collective, ShmForm form);
 std::vector<Catalogue::Entry> shm_entries();
+
+/// The collective whose reference algorithms run between the nodes.
+constexpr Collective collective_between(Collective collective) {
+  return is_scan(collective) ? Collective::exscan : collective;
+}
+
+/// Why a form has no nonblocking and persistent modes for a collective.
+std::optional<std::string> refuse_split_form(Collective collective, const ShmChoice& choice);
 
 }  // namespace collscope

@@ -64,7 +64,7 @@ std::vector<Call> calls_of(const config::Experiment& e, Collective collective,
       if (std::ssize(matrix->bytes) < call.ranks) {
         throw InputError(fmt::format(
             "{}: {} has {}, and so cannot serve {}; add rows and columns, or give --ranks {}",
-            e.place_of("patterns"), label_of(call.pattern),
+            matrix->place.empty() ? e.place_of("patterns") : matrix->place, label_of(call.pattern),
             support::plural(std::ssize(matrix->bytes), "row"), support::plural(call.ranks, "rank"),
             matrix->bytes.size()));
       }

@@ -49,7 +49,9 @@ Sentences exceptions_of(const Summary& summary, bool (*applies)(const Row&)) {
 void add_method(const Summary& summary, Sentences& caveats) {
   const Method& method = summary.method;
   const bool has_caches = !std::ranges::all_of(summary.rows, &Row::simulated);
-  if (method.cold && has_caches) caveats.emplace_back("Caches were cold.");
+  if (method.cache == Cache::cold && has_caches) caveats.emplace_back("Caches were cold.");
+  if (method.cache == Cache::written && has_caches)
+    caveats.emplace_back("Inputs were written before each call.");
   if (method.skew.delay_ns > 0) {
     caveats.push_back(fmt::format("Starts were skewed ({}), and the times include the wait.",
                                   to_string(method.skew)));

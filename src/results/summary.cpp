@@ -115,7 +115,8 @@ Method method_of(const Manifest& manifest) try {
           .sync = static_cast<Sync>(support::parse_choice(measure.value("sync", "barrier"),
                                                           {sync_names.begin(), sync_names.end()})),
           .iterations = measure.value("iterations", std::int64_t{0}),
-          .cold = measure.value("cache", "hot") == "cold",
+          .cache = static_cast<Cache>(support::parse_choice(
+              measure.value("cache", "hot"), {cache_names.begin(), cache_names.end()})),
           .phases = measure.value("phases", false),
           .skew = parse_skew(measure.value("skew", "none"))};
 } catch (const support::Json::exception& error) {

@@ -108,6 +108,14 @@ Range Builder::working_copy() const {
   return work;
 }
 
+Blocks Builder::sent_blocks(Range whole) const {
+  return collscope::sent_blocks(problem(), callers_rank(rank_), whole);
+}
+
+Blocks Builder::received_blocks(Range whole) const {
+  return collscope::received_blocks(problem(), callers_rank(rank_), whole);
+}
+
 Count Builder::segment_count(Count bytes) const {
   if (bytes == 0) return std::numeric_limits<Count>::max() / 2;
   return std::max<Count>(1, bytes / problem().element_bytes);

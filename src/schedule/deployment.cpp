@@ -25,16 +25,28 @@ void check_shm_name(Collective collective, const std::string& name) {
 
 }  // namespace
 
-Refusal refuse_preloading(Collective collective, const std::string& name) {
+Refusal refuse_preloading(Collective collective, Mode mode, const std::string& name) {
   const Abilities& abilities = abilities_of(name);
   if (!abilities.can_be_preloaded) {
     return "the preload library runs only the built-in ref/* and shm/*, MSCCL programs, and Open "
            "MPI's sm, han and adapt";
   }
-  if (abilities.is_component) return std::nullopt;
+  if (mode != Mode::blocking && abilities.name != "shm") {
+    return "it would stall while the program waits in other MPI calls, so only shm/* can replace "
+           "nonblocking and persistent calls";
+  }
+  if (abilities.is_component) {
+    const bool is_variant = base_of(collective) != collective || is_scan(collective);
+    return is_variant ? Refusal("the preload library gives components no such calls") : Refusal();
+  }
   try {
-    abilities.has_schedules ? void(choose_algorithm(collective, name))
-                            : check_shm_name(collective, name);
+    if (!abilities.has_schedules) {
+      check_shm_name(collective, name);
+      if (mode != Mode::blocking) return refuse_split_form(collective, shm_choice_of(name));
+    } else if (!choose_algorithm(collective, name).algorithm.uses_own_counts &&
+               has_private_counts(collective)) {
+      return "it needs the counts of other ranks, which MPI does not give an application's rank";
+    }
   } catch (const InputError& error) {
     return error.what();
   }

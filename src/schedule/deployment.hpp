@@ -7,7 +7,7 @@
 
 namespace collscope {
 
-Refusal refuse_preloading(Collective collective, const std::string& name);
+Refusal refuse_preloading(Collective collective, Mode mode, const std::string& name);
 
 /// Whether all ranks get the same bits of a floating-point result. The algorithm must be one that
 /// `refuse_preloading` accepts.

@@ -34,11 +34,9 @@ void check_newcomer(const RegisteredAlgorithm& entry) {
     throw InputError(fmt::format("{} names an algorithm \"{}\"; use only a-z, 0-9 and _",
                                  entry.file, algorithm.name));
   }
-  if (!traits_of(algorithm.collective).has_schedules) {
-    throw InputError(fmt::format(
-        "{} registers a schedule for {}, which cannot be proved; write it as an MPI function, and "
-        "name that with :symbol=NAME",
-        entry.file, name_of(algorithm.collective)));
+  if (is_one_sided(algorithm.collective)) {
+    throw InputError(fmt::format("{} registers a schedule for {}, which is no collective",
+                                 entry.file, name_of(algorithm.collective)));
   }
   if (find(algorithm.collective, entry.full_name()) != &entry) {
     throw InputError(fmt::format("{} registers {} for {}, but that name is taken; choose another",
@@ -49,6 +47,9 @@ void check_newcomer(const RegisteredAlgorithm& entry) {
 }  // namespace
 
 Registration::Registration(Algorithm algorithm) {
+  registry().push_back({algorithm, ""});
+  if (!algorithm.variant) return;
+  algorithm.collective = *algorithm.variant;
   registry().push_back({std::move(algorithm), ""});
 }
 

@@ -19,8 +19,9 @@ struct RuleCall {
 // Whether `call` is at least as awkward as `faulty` in every respect. The library would probably
 // fail in it too, and each such failure costs two launches.
 bool shares_fault(const rules::ConformanceCall& call, const rules::ConformanceCall& faulty) {
-  return call.collective == faulty.collective && call.bytes >= faulty.bytes &&
-         (call.bytes == 0) == (faulty.bytes == 0) && call.reduction >= faulty.reduction &&
+  return call.collective == faulty.collective && call.mode == faulty.mode &&
+         call.bytes >= faulty.bytes && (call.bytes == 0) == (faulty.bytes == 0) &&
+         call.reduction >= faulty.reduction &&
          (call.layout == faulty.layout || faulty.layout == rules::TypeLayout::plain) &&
          (call.in_place || !faulty.in_place) && (call.root != 0 || faulty.root == 0) &&
          call.is_between_groups == faulty.is_between_groups;

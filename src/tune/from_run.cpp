@@ -46,7 +46,7 @@ std::vector<Rule> undeployable_winners(const TuningData& data, const rules::Deci
     for (const auto& [id, reason] : undeployable) {
       const Case& which = data.manifest.cases[id];
       if (which.algorithm == rule.algorithm && which.call.collective == rule.series.collective &&
-          which.call.ranks == rule.series.ranks) {
+          which.call.ranks == rule.series.ranks && which.call.mode == rule.series.mode) {
         rule.objection = reason;
       }
     }
@@ -155,7 +155,7 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
   for (const Rule& rule : passed_over) {
     table.rejected.push_back(rule);
     table.add_note(fmt::format("{} was the fastest for {}, but {}", rule.algorithm,
-                               name_of(rule.series.collective), rule.objection));
+                               rules::function_name(rule.series), rule.objection));
   }
   for (const std::string& remark : data.remarks(table.settings)) table.add_note(remark);
   if (options.any_bits) table.notes.emplace_back("Give `collscope exec` --any-bits too");

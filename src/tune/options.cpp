@@ -40,13 +40,18 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
                           const TuningOptions& options) {
   const std::string& name = which.algorithm;
   const Collective collective = which.call.collective;
-  if (which.call.mode != Mode::blocking || is_one_sided(collective))
-    return "rules are for blocking collectives";
+  const Mode mode = which.call.mode;
+  if (is_one_sided(collective)) return "rules are for collectives";
+  if (mode != Mode::blocking && (has_block_counts(collective) || !options.preload)) {
+    return "only the preload library has rules for calls that do not block, and none for uneven "
+           "ones";
+  }
   if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
   // A rules file cannot choose a component, but the preload library can hand calls to one.
   if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi") &&
       !abilities_of(name).is_component) {
+    if (mode != Mode::blocking) return "the library's rules are for blocking calls";
     return rules::refuse_in_file(catalogue, {collective, which.call.ranks, 0, which.call.memory},
                                  name, options.commutative);
   }
@@ -55,7 +60,7 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   if (!which.file.empty() && !exchange::is_msccl_file(which.file))
     return "the preload library loads no shared libraries";
   exchange::load_algorithm_file(which.file);
-  if (Refusal reason = refuse_preloading(collective, name)) return reason;
+  if (Refusal reason = refuse_preloading(collective, mode, name)) return reason;
   if (!options.any_bits && !gives_same_bits(collective, name)) {
     return "ranks may get different last bits from it; see --any-bits";
   }

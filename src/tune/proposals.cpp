@@ -33,6 +33,21 @@ std::vector<std::size_t> cheapest_path(const std::vector<std::vector<double>>& c
   return path;
 }
 
+// The candidate that gains most over all sizes, among those that clearly lose at none. A size at
+// which it has yet to be timed counts as a tie, and the search then times it there.
+std::size_t best_at_all_sizes(const SearchSpace& space, const std::vector<std::size_t>& points,
+                              const std::vector<std::vector<double>>& costs, double margin) {
+  std::vector<double> totals(space.candidates.size());
+  for (std::size_t c = 1; c < totals.size(); ++c) {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const double cost = costs[i][c];
+      if (cost == never && space.points[points[i]].by_candidate[c].is_usable) continue;
+      totals[c] += cost > 4 * std::log1p(margin) ? never : cost;
+    }
+  }
+  return static_cast<std::size_t>(std::ranges::min_element(totals) - totals.begin());
+}
+
 void propose_for(rules::Layer layer, const SearchSpace& space, const Scores& scores, double margin,
                  std::vector<Proposal>& proposals) {
   std::vector<std::size_t> points;
@@ -49,7 +64,10 @@ void propose_for(rules::Layer layer, const SearchSpace& space, const Scores& sco
       row[c] = at_point[c].log_ns - baseline + std::log1p(margin);
     }
   }
-  const std::vector<std::size_t> path = cheapest_path(costs);
+  const std::vector<std::size_t> path =
+      space.has_one_choice(layer)
+          ? std::vector(points.size(), best_at_all_sizes(space, points, costs, margin))
+          : cheapest_path(costs);
   for (std::size_t i = 0; i < path.size(); ++i) {
     if (path[i] == 0) continue;
     if (i == 0 || path[i - 1] != path[i]) proposals.push_back({path[i], points[i]});
@@ -88,6 +106,10 @@ rules::Rule rule_of(const SearchSpace& space, const Scores& scores,
   }
   if (choice_at(space, proposals, layer, last + 1) != 0) {
     rule.to_bytes = space.points[last + 1].bytes - 1;
+  }
+  if (space.has_one_choice(layer)) {
+    rule.from_bytes = 0;
+    rule.to_bytes = rules::any_size;
   }
   double log_gain = 0;
   for (std::size_t p = first; p <= last; ++p) {

@@ -169,8 +169,8 @@ class Search {
       if (other >= space_.points.size() || score(other, 0).launches == 0) continue;
       const int launches = is_costly(p) || score(p, 0).launches == 0 ? 1 : 2;
       const std::size_t c = choice_at(space_, proposals_, layer, other);
-      const auto expected =
-          is_cheap(p) || space_.points[p].is_added ? std::nullopt : forecast(p, c);
+      const bool is_due = is_cheap(p) || space_.points[p].is_added || space_.has_one_choice(layer);
+      const auto expected = is_due ? std::nullopt : forecast(p, c);
       const bool is_hopeless =
           expected && (score(p, 0).launches == 0 ||
                        *expected > score(p, leader(p, layer)).log_ns + 2 * forecast_slack);

@@ -47,6 +47,11 @@ struct SearchSpace {
   Count unit_bytes = 1;
   /// The times are simulated, so a second launch would only repeat the first.
   bool is_exact = false;
+
+  /// The ranks of such a call do not know its size alike, so one choice must serve all sizes.
+  bool has_one_choice(rules::Layer layer) const {
+    return layer == rules::Layer::preload && has_private_counts(series.collective);
+  }
 };
 
 /// The search's estimate of one candidate's time at one size.

@@ -45,6 +45,12 @@ bool may_run_as_named(const TuningData& data, int id) {
                              std::ranges::any_of(support::split(seen.algorithm, '|'), is_it));
 }
 
+// Across nodes, the leaders of `shm/*` work from all ranks' counts.
+bool needs_others_counts(const Case& which, int nodes) {
+  return has_private_counts(which.call.collective) && nodes > 1 &&
+         AlgorithmId(which.algorithm).family == "shm";
+}
+
 void add_time(CandidateTimes& measured, TuningSubject subject, int stored_round, double ns) {
   const std::optional<TuningRound> round = TuningRound::from_stored(stored_round);
   if (!round || round->subject != subject) return;
@@ -58,7 +64,7 @@ void add_time(CandidateTimes& measured, TuningSubject subject, int stored_round,
 // Returns the ids of the cases of each search space.
 std::vector<std::vector<int>> group_cases(const TuningData& data, const Settings& settings) {
   std::vector<std::vector<int>> groups;
-  std::map<std::tuple<Collective, int, int, Memory>, std::size_t> positions;
+  std::map<std::tuple<Collective, int, int, Memory, Mode>, std::size_t> positions;
   for (int id = 0; id < std::ssize(data.manifest.cases); ++id) {
     const Case& which = data.manifest.cases[id];
     if (which.settings != settings || which.call.split != Split{} || which.call.ranks < 2 ||
@@ -67,7 +73,7 @@ std::vector<std::vector<int>> group_cases(const TuningData& data, const Settings
     }
     Call call = which.call;
     const auto [entry, is_new] = positions.try_emplace(
-        {call.collective, call.ranks, call.ranks_per_node, call.memory}, groups.size());
+        {call.collective, call.ranks, call.ranks_per_node, call.memory, call.mode}, groups.size());
     std::vector<int>& group = is_new ? groups.emplace_back() : groups[entry->second];
     const Call& first = is_new ? call : data.manifest.cases[group.front()].call;
     call.count = first.count;
@@ -97,7 +103,8 @@ std::size_t add_candidate(SearchSpace& space, const Case& which) {
 SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
                      const std::map<AlgorithmKey, int>& failures) {
   const Call& call = data.manifest.cases[ids.front()].call;
-  SearchSpace space{{call.collective, call.ranks, 0, call.memory}, {{default_algorithm}}};
+  SearchSpace space{{call.collective, call.ranks, 0, call.memory, call.mode},
+                    {{default_algorithm}}};
   space.unit_bytes =
       Count{size_bytes(call.datatype)} * (has_blocks(call.collective) ? call.ranks : 1);
   space.is_exact = data.family == LibraryFamily::simgrid;
@@ -114,7 +121,8 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
     measured.case_ids = {id};
     const AlgorithmKey key{call.collective, without_parameters(which.algorithm)};
     measured.is_usable = !known.is_settled() && may_run_as_named(data, id) &&
-                         !failures.contains(key) && !data.nonconforming.contains(key);
+                         !failures.contains(key) && !data.nonconforming.contains(key) &&
+                         !needs_others_counts(which, known.nodes);
     for (const auto& [round, record] : known.rounds) {
       add_time(measured, TuningSubject::algorithms, round, std::max(record.median_ns, 1.0));
     }
@@ -127,11 +135,11 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
 // MPI's rules files select by communicator size and not by nodes, so of the spaces with one rank
 // count, only that with the fewest nodes gets library rules.
 bool lacks_library_rules(const SearchSpace& space, const std::vector<SearchSpace>& all) {
-  return space.series.memory == Memory::host &&
+  return space.series.memory == Memory::host && space.series.mode == Mode::blocking &&
          std::ranges::any_of(all, [&](const SearchSpace& other) {
-           return rules::matches(
-                      {other.series.collective, other.series.ranks, 0, other.series.memory},
-                      space.series) &&
+           return rules::matches({other.series.collective, other.series.ranks, 0,
+                                  other.series.memory, other.series.mode},
+                                 space.series) &&
                   other.series.nodes < space.series.nodes;
          });
 }
@@ -255,7 +263,7 @@ std::vector<std::string> TuningData::remarks(const Settings& settings) const {
     };
     if (std::ranges::none_of(space.points, has_default)) {
       remarks.insert(fmt::format("{} on {} has no time for the default, and so no rule",
-                                 name_of(space.series.collective),
+                                 rules::function_name(space.series),
                                  support::plural(space.series.ranks, "rank")));
     }
   }

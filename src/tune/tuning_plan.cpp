@@ -46,7 +46,8 @@ std::vector<Count> values_to_try(const std::string& parameter, const Call& call)
 
 std::vector<std::string> variants_of(const Case& which, const site::Site& site) {
   const auto& [call, name, file, library, settings] = which;
-  if (name.find_first_of(":+") != std::string::npos || !file.empty()) return {};
+  if (name.find_first_of(":+") != std::string::npos || !file.empty() || call.mode != Mode::blocking)
+    return {};
   const Catalogue::Entry* entry = site.library(library).catalogue.find(call.collective, name);
   std::vector<Parameter> parameters;
   if (entry != nullptr) parameters = entry->parameters;
@@ -64,8 +65,8 @@ std::vector<std::string> variants_of(const Case& which, const site::Site& site) 
   const int nodes = site.nodes_for(site::JobShape::of(call));
   for (const RegisteredAlgorithm* it : registered_algorithms()) {
     const Algorithm& between = it->algorithm;
-    if (name == "shm/auto" && nodes > 2 && nodes < call.ranks && it->file.empty() &&
-        between.collective == call.collective && !between.uses_placement) {
+    if ((name == "shm/auto" || name == "shm/lanes") && nodes > 2 && nodes < call.ranks &&
+        it->file.empty() && between.collective == call.collective && !between.uses_placement) {
       names.push_back(name + "+" + between.name);
     }
   }
@@ -117,7 +118,7 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
     own.collectives = {call.collective};
     own.sizes_bytes = sizes_for(demand);
     own.size_is_block = false;
-    for (const char* name : {"datatype", "op", "in_place"}) own.fix(axis_named(name), call);
+    for (const char* name : {"datatype", "op", "in_place", "mode"}) own.fix(axis_named(name), call);
     own.places.erase("algorithms");  // a pattern need not match for every collective
     const bool is_even = demand.nodes > 0 && call.ranks % demand.nodes == 0;
     const plan::Expansion part = plan::expand_cases(
@@ -133,7 +134,7 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
     }
   }
   if (all.cases.empty()) {
-    throw InputError("the workload has no blocking collective on two or more ranks to tune");
+    throw InputError("the workload has no collective on two or more ranks to tune");
   }
   return all;
 }
@@ -208,12 +209,11 @@ config::Experiment for_tuning(config::Experiment experiment) {
                                  e.place_of("measure.launches"), TuningRound::per_stage / 2));
   }
   if (!e.places.contains("name")) e.name = "tuning";
-  if (!e.places.contains("collectives")) {
-    e.collectives.clear();
-    for (const CollectiveTraits& it : collective_traits) {
-      if (it.has_schedules) e.collectives.push_back(it.collective);
-    }
-  }
+  if (!e.places.contains("collectives"))
+    e.collectives.assign(all_collectives.begin(), all_collectives.end());
+  // With unchanged inputs, an algorithm that reads another rank's would find them in its own cache.
+  if (!e.places.contains("measure.cache") && !e.method.is_batched())
+    e.method.cache = Cache::written;
   if (!e.places.contains("algorithms")) e.algorithms.emplace_back("shm/*");
   e.algorithms.emplace_back(default_algorithm);
   if (std::ranges::count(e.values(&Call::memory), Memory::device) > 0)
@@ -221,8 +221,8 @@ config::Experiment for_tuning(config::Experiment experiment) {
   // The quiet background would only cost time.
   e.fix(axis_of(&Call::background), e.values(axis_of(&Call::background)).front());
   for (const Axis& axis : call_axes()) {
-    // Rules tell memories apart, and calls that do not block are refused one by one.
-    if (axis.key == "memory" || axis.key == "modes" || axis.key == "progress_calls") continue;
+    // Rules tell these apart.
+    if (axis.key == "memory" || axis.key == "modes") continue;
     if (!e.axis_values.contains(&axis)) continue;
     keep_first(e.axis_values[&axis], axis.key == "in_place" ? "calls in place" : axis.key);
   }
@@ -246,11 +246,11 @@ std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
     demands = workload::demands_of(*workload, experiment.values(&Call::memory).front());
     const auto left_out =
         std::ranges::count_if(*workload->ranks.front().events, [&](const workload::Event& it) {
-          return !it.is_wait() && !workload::is_tunable(workload->header, it);
+          return !it.is_wait() && (!workload::mode_to_tune(workload->header, it) || !it.op);
         });
     if (left_out > 0) {
       spdlog::warn(
-          "no rule can reach {} of rank 0, which are not tuned: nonblocking or uneven calls, "
+          "no rule can reach {} of rank 0, which are not tuned: nonblocking uneven calls, "
           "messages, or the user's own operators",
           support::plural(left_out, "call"));
     }

@@ -6,17 +6,22 @@
 
 namespace collscope::workload {
 
+std::optional<Mode> mode_to_tune(const WorkloadHeader& header, const Event& event) {
+  if (event.is_wait() || event.is_message) return std::nullopt;
+  if (event.is_blocking || !header.is_recorded()) return Mode::blocking;
+  return has_block_counts(event.collective) ? std::nullopt : std::optional(Mode::nonblocking);
+}
+
 std::vector<Demand> demands_of(const Workload& workload, Memory memory) {
   struct Tally {
     std::map<Call, Count> kinds;
     std::map<Count, Count> calls_by_bytes;
   };
-  std::map<std::tuple<Collective, int, int>, Tally> tallies;
+  std::map<std::tuple<Collective, int, int, Mode>, Tally> tallies;
   for (const auto& [section, events] : workload.ranks) {
     for (const Event& event : *events) {
-      if (event.is_wait() || event.is_message ||
-          (!event.is_blocking && workload.header.is_recorded()))
-        continue;
+      const std::optional<Mode> mode = mode_to_tune(workload.header, event);
+      if (!mode) continue;
       const RankGroup& group = section.groups[event.group];
       if (group.size() < 2 || group.members.front() != section.rank) continue;
       Call call = runnable_call(event, group.size(), memory);
@@ -24,7 +29,8 @@ std::vector<Demand> demands_of(const Workload& workload, Memory memory) {
       if (memory == Memory::host) call.collective = event.collective;
       if (!reduces(call.collective)) call.datatype = Datatype::float32;
       call.count = call.root = 0;
-      Tally& tally = tallies[{call.collective, call.ranks, group.nodes}];
+      call.mode = *mode;
+      Tally& tally = tallies[{call.collective, call.ranks, group.nodes, call.mode}];
       ++tally.kinds[call];
       ++tally.calls_by_bytes[event.bytes];
     }

@@ -18,7 +18,11 @@ struct Demand {
   std::map<Count, Count> calls_by_bytes{};
 };
 
-/// Sums up the calls on at least two ranks, except messages and MPI's nonblocking calls.
+/// The mode of the rules that can reach an event, if any can. A framework's asynchronous
+/// collectives are blocking calls on a thread or stream of their own.
+std::optional<Mode> mode_to_tune(const WorkloadHeader& header, const Event& event);
+
+/// Sums up the calls on at least two ranks that have such a mode.
 std::vector<Demand> demands_of(const Workload& workload, Memory memory);
 
 }  // namespace collscope::workload

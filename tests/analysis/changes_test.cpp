@@ -73,7 +73,7 @@ TEST(Changes, RunsThatCannotBePairedAreRefused) {
 TEST(Comparability, OnlyTheMethodsThatDifferAreNamed) {
   TwoRuns runs({measured_row("a", 1)}, {measured_row("a", 1)});
   EXPECT_TRUE(method_differences(runs.before.summary, runs.after.summary).empty());
-  runs.after.summary.method.cold = true;
+  runs.after.summary.method.cache = Cache::cold;
   EXPECT_THAT(method_differences(runs.before.summary, runs.after.summary),
               ElementsAre(HasSubstr("the cache was hot, and is now cold")));
 }

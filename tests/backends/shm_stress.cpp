@@ -34,14 +34,15 @@ int stress(const std::vector<std::string>& arguments) {
   shm::NodeGroup node_group;
   std::set<std::pair<Collective, std::string>> used;
   std::size_t turn = 0;
-  ShmStress stress(team.rank(), team.size(), [&](Case which) {
+  ShmStress stress(team.rank(), team.size(), placement.nodes() == 1, [&](Case which) {
     const std::vector<std::string>& names = between[which.call.collective];
     const std::string& name = names[turn++ % names.size()];
     which.algorithm.insert(std::min(which.algorithm.find(':'), which.algorithm.size()), name);
     std::unique_ptr<Prepared> prepared;
     std::optional<std::string> reason;
     try {
-      prepared = node_group.prepare(which.call, shm_choice_of(which.algorithm), peers, placement);
+      prepared = node_group.prepare(which.call, which.call.problem(),
+                                    shm_choice_of(which.algorithm), peers, placement);
     } catch (const Unsupported& unsupported) {
       reason = unsupported.what();
     }

@@ -22,7 +22,8 @@ class ShmStress {
   /// Collective. Gives null for a case that cannot be served.
   using Prepare = std::function<std::unique_ptr<Prepared>(const Case&)>;
 
-  ShmStress(int rank, int ranks, const Prepare& prepare) : rank_(rank), ranks_(ranks) {
+  ShmStress(int rank, int ranks, bool has_split_calls, const Prepare& prepare)
+      : rank_(rank), ranks_(ranks), has_split_calls_(has_split_calls) {
     for (const Catalogue::Entry& entry : shm_entries()) {
       for (std::size_t kind = 0; kind < longest_bytes.size(); ++kind) {
         for (int variant = 0; variant < 3; ++variant) add(entry, kind, prepare);
@@ -77,8 +78,15 @@ class ShmStress {
                  size_bytes(call.datatype);
     if (has_equal_blocks(call.collective)) call.count = (call.count + ranks_ - 1) / ranks_ * ranks_;
     if (call.collective == Collective::barrier) call.count = 0;
-    if (call.collective == Collective::reduce_scatter && support::below(next(), 2) == 0)
-      call.pattern = parse_count_pattern("skewed");
+    if (has_block_counts(call.collective)) {
+      call.pattern = {static_cast<CountPattern::Kind>(support::below(next(), 4))};
+      if (!call.problem().rotates_blocks && call.collective == Collective::alltoallv)
+        call.in_place = false;
+    }
+    if (has_split_calls_ && support::below(next(), 4) == 0) {
+      call.mode = Mode::nonblocking;
+      if (shm::refuse_on_node(call, shm_choice_of(entry.name))) call.mode = Mode::blocking;
+    }
     for (const Parameter& parameter : entry.parameters) {
       if (support::below(next(), 2) == 0) continue;
       const Count most =
@@ -86,7 +94,7 @@ class ShmStress {
       which.algorithm +=
           fmt::format(":{}={}", parameter.name, most / 5 + support::below(next(), most - most / 5));
     }
-    if (shm::refuse_on_node(call, shm_choice_of(which.algorithm).form)) return;
+    if (shm::refuse_on_node(call, shm_choice_of(which.algorithm))) return;
     std::unique_ptr<Prepared> prepared = prepare(which);
     if (!prepared) return;
     auto workspace = std::make_unique<measure::Workspace>(call, rank_, prepared->scratch_bytes());
@@ -103,6 +111,7 @@ class ShmStress {
 
   int rank_;
   int ranks_;
+  bool has_split_calls_;
   std::uint64_t draws_ = 0;
   std::array<std::vector<Subject>, longest_bytes.size()> subjects_;
 };

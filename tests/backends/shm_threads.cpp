@@ -96,7 +96,7 @@ int stress_threads(std::int64_t calls, int ranks) {
   const auto act = [&](int rank) {
     ThreadTeam team(point, rank);
     shm::Node node(team, memory.data());
-    ShmStress stress(rank, ranks, [&](const Case& which) {
+    ShmStress stress(rank, ranks, false, [&](const Case& which) {
       const Call& call = which.call;
       const ShmChoice choice = shm_choice_of(which.algorithm);
       // Emulators lack cross-memory attach.

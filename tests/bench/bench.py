@@ -22,7 +22,8 @@ from instruments import (
     usage_of,
     with_interval,
 )
-from node_speed import kernels, limits, overlap, shared_memory
+from many_ranks import circulant, lanes
+from node_speed import kernels, limits, overlap, shared_memory, split_calls
 from offloading import congestion, hiding
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
@@ -78,11 +79,13 @@ def checking(_options: argparse.Namespace) -> None:
 
 
 def executor(_options: argparse.Namespace) -> None:
-    print("The executor against hand-written recursive doubling at 8 B. Target: within 5%.")
-    lines = [output_of(*TWO_RANKS, BUILD / "tests/executor_overhead") for _ in range(20)]
-    by_hand, ours = ([float(line.split()[i]) for line in lines] for i in (0, 1))
-    ratios = with_interval([a / b for a, b in zip(ours, by_hand, strict=True)])
-    print(f"  by hand {median(by_hand):.0f} ns, executor {median(ours):.0f} ns, ratio {ratios}")
+    print("The executor against hand-written MPI. Target: within 5%.")
+    launches = [output_of(*TWO_RANKS, BUILD / "tests/executor_overhead") for _ in range(15)]
+    for lines in zip(*(it.splitlines() for it in launches), strict=True):
+        collective, size, *_ = lines[0].split()
+        by_hand, ours = ([float(line.split()[i]) for line in lines] for i in (2, 3))
+        ratios = with_interval([a / b for a, b in zip(ours, by_hand, strict=True)])
+        print(f"  {collective:10} {size:>6} B  by hand {median(by_hand):6.0f} ns, ratio {ratios}")
 
 
 def survey_time(_options: argparse.Namespace) -> None:
@@ -148,7 +151,7 @@ def compare_rates(_options: argparse.Namespace) -> None:
 def main() -> None:
     every = [harness, checking, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run, scale]
-    every += [shared_memory, limits, kernels, overlap]
+    every += [shared_memory, split_calls, limits, kernels, overlap, circulant, lanes]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
     every += [hiding, congestion, growth, compare_rates]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}

@@ -44,7 +44,7 @@ def test_a_matrix_beside_its_experiment_is_read_once_however_it_was_saved():
     ("text", "more", "words"),
     [
         ("0 16\n16\n", [], "m.txt:2: this row has 1 number, and the first has 2"),
-        ("0 16\n", [], "has 1 row of 2 numbers"),
+        ("0 16\n", [], "m.txt:1: the matrix has 1 row of 2 numbers"),
         ("", [], "has 0 rows"),
         ("0 -16\n16 0\n", [], "m.txt:1: -16 is no possible number of bytes"),
         ("0 nan\n16 0\n", [], "m.txt:1"),
@@ -52,7 +52,7 @@ def test_a_matrix_beside_its_experiment_is_read_once_however_it_was_saved():
         ("to0 to1\n0 16\n16 0\n", [], "m.txt:1"),
         ("1 2\n3 4\n", [], "every number in m.txt rounds down to 0"),
         ("0 16\n16 0\n", [*FLAGS, "--in-place=true"], "a matrix has no in-place form"),
-        ("16\n", [], "has 1 row, and so cannot serve 2 ranks"),
+        ("# one rank\n16\n", [], "m.txt:2: matrix:m has 1 row, and so cannot serve 2 ranks"),
         ("0 16\n16 0\n", ["--collectives=allgatherv"], "add --collectives alltoallv"),
     ],
 )

@@ -29,7 +29,7 @@ def unexpected(rows, *allowed_skips):
 def test_every_reference_algorithm(ranks):
     counts = [0, 1, ranks - 1, 5 * ranks + 3, 20011]
     rows = measure(
-        f"--collectives={EIGHT},barrier",
+        f"--collectives={EIGHT},{REST}",
         "--algorithms=ref/*,composed/*,ref/*:segment=20000"
         + (",ref/*@overlap,ref/*@overlap:segment=9000" if ranks in (2, 6, 7) else ""),
         f"--ranks={ranks}",
@@ -82,7 +82,7 @@ def test_every_algorithm_of_the_library(name, ranks):
 
 
 def test_reference_algorithms_on_mpich():
-    flags = [f"--collectives={EIGHT},barrier", "--algorithms=ref/*,composed/*", "--libraries=mpich"]
+    flags = [f"--collectives={EIGHT},{REST}", "--algorithms=ref/*,composed/*", "--libraries=mpich"]
     assert unexpected(measure(*flags, "--ranks=2", "--sizes=4,80044")) == []
 
 
@@ -109,6 +109,25 @@ def test_count_patterns_and_strides(name, ranks):
     longest = {r["pattern"]: r["block_bytes"] for r in rows if r["collective"] == "gatherv"}
     assert longest["uniform"] < longest["skewed"] < longest["sparse"]
     assert longest["random"] != longest["random:seed=3"]
+
+
+@pytest.mark.parametrize(("name", "ranks"), [("openmpi", 5), ("openmpi", 8), ("mpich", 2)])
+def test_our_algorithms_with_empty_and_very_uneven_blocks(name, ranks):
+    matrix = [[16 * ((3 * s + d) % 4) * 50 ** (s == 1) for d in range(8)] for s in range(8)]
+    Path("m.txt").write_text("\n".join(" ".join(map(str, row)) for row in matrix))
+    rows = measure(
+        "--collectives=allgatherv,alltoallv,gatherv,scatterv,reduce_scatter",
+        "--algorithms=ref/*,shm/*",
+        "--patterns=random,skewed,sparse,matrix:m.txt",
+        f"--libraries={name}",
+        f"--ranks={ranks}",
+        "--roots=1",
+        "--sizes=0,12,300004",
+        "--cache=written",
+    )
+    assert unexpected(rows) == []
+    by_matrix = {row["algorithm"] for row in rows if row["pattern"] == "matrix:m"}
+    assert by_matrix >= {"ref/pairwise", "ref/windowed", "ref/bruck", "ref/bine", "shm/flat"}
 
 
 def test_groups_of_ranks_share_a_launch():

@@ -24,6 +24,11 @@ def test_bine_trees_and_butterflies_at_1000_ranks():
     assert {row["status"] for row in rows} == {"proved"}
 
 
+def test_circulant_graphs_at_1000_ranks():
+    flags = ["--algorithms=ref/circulant", "--collectives=allreduce,bcast"]
+    assert {row["status"] for row in verify("--ranks=1000", *flags)} == {"proved"}
+
+
 def test_other_parameters_are_proved():
     sweeps = "ref/*:radix=3,5,100,ref/*:segment=0,1,3,ref/*:window=1,3,ref/*:group=2,3"
     assert {row["status"] for row in verify("--ranks=1:13,27", "--algorithms", sweeps)} == {

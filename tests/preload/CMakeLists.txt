@@ -1,7 +1,8 @@
 # Programs that know nothing of collscope, and libraries that are loaded beside it.
+file(GLOB random_programs CONFIGURE_DEPENDS random_programs/*.cpp)
 file(GLOB cases CONFIGURE_DEPENDS cases/*.c)
 foreach(mpi ${mpi_libraries})
-  add_executable(random_programs-${mpi} random_programs/main.cpp random_programs/calls.cpp)
+  add_executable(random_programs-${mpi} ${random_programs})
   target_include_directories(random_programs-${mpi} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(random_programs-${mpi} PRIVATE mpi::${mpi} Threads::Threads)
   target_compile_options(random_programs-${mpi} PRIVATE -O1)

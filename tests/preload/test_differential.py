@@ -7,6 +7,7 @@ import json
 import os
 import random
 import re
+from collections import defaultdict
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from programs import BUILD, COLLSCOPE, collscope, execute, library
-from tunings import NINE, launch, rule, write_table
+from tunings import PRIVATE_COUNTS, SPLIT, launch, rule, write_table
 
 PROGRAMS_PER_LAUNCH = 40
 LAUNCHES = int(os.environ.get("COLLSCOPE_PROGRAMS", "400")) // PROGRAMS_PER_LAUNCH
@@ -32,10 +33,12 @@ JOBS = [
 
 @cache
 def algorithms():
-    found = {collective: [] for collective in NINE}
+    found = defaultdict(list)
     for row in json.loads(collscope("list", "--json").stdout):
-        if row["collective"] in found and re.fullmatch(r"(ref|shm)/\w+", row["algorithm"]):
-            found[row["collective"]].append(row["algorithm"])
+        collective, name = row["collective"], row["algorithm"]
+        needs_all_counts = collective in PRIVATE_COUNTS and re.search("bine|bruck|nomial", name)
+        if re.fullmatch(r"(ref|shm)/\w+", name) and not needs_all_counts:
+            found[collective].append(name)
     return found
 
 
@@ -44,11 +47,14 @@ def random_rules(dice, most_ranks):
     for collective, names in algorithms().items():
         for ranks in range(2, most_ranks + 1):
             first, second = sorted(2**power for power in dice.sample(range(3, 18), 2))
-            for low, high in [(0, first), (first + 1, second), (second + 1, None)]:
+            ranges = [(0, first), (first + 1, second), (second + 1, None)]
+            for low, high in [(0, None)] if collective in PRIVATE_COUNTS else ranges:
                 family = dice.choice(["ref/"] * 3 + ["shm/"] * 3 + [None])
                 if family:
                     name = dice.choice(sorted({it for it in names if it.startswith(family)}))
                     yield rule(collective, ranks, name, low, high)
+            for mode in ["nonblocking", "persistent"] if collective in SPLIT else []:
+                yield rule(collective, ranks, "shm/auto", 0, dice.choice([first, None]), mode=mode)
 
 
 def run_programs(name, number, *prefix, env=None):
@@ -84,6 +90,9 @@ def test_a_tuning_changes_no_buffer(number):
     assert tuned.returncode == 0, tuned.stderr
     assert sum(map(int, re.findall(r"(\d+) calls? by", tuned.stderr))) > PROGRAMS_PER_LAUNCH
     assert "arguments" not in tuned.stderr
+    replaced = " ".join(re.findall(r"^  (\w+), .* calls? by", tuned.stderr, re.MULTILINE))
+    assert re.search(r"v\b", replaced)
+    assert nodes > 1 or (re.search(r"\bi", replaced) and "_init" in replaced)
 
 
 def test_one_wrong_byte_is_a_difference():

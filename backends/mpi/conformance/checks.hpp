@@ -42,6 +42,6 @@ enum class Verdict { ok, overwrote_rest, wrong };
 
 bool check_movement(const Check& check);
 Verdict check_reduction(const Check& check);
-bool check_barrier(int late_rank, const Group& world);
+bool check_barrier(const rules::ConformanceCall& call, const Group& world);
 
 }  // namespace collscope::conformance

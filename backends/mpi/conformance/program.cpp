@@ -1,4 +1,4 @@
-// The ranks talk among themselves only through nonblocking collectives, which no rule reaches.
+// The ranks talk among themselves only through nonblocking calls that no rule reaches.
 #include "mpi/conformance/program.hpp"
 
 #include <fcntl.h>
@@ -16,18 +16,23 @@ namespace {
 
 int largest_on_any_rank(int value) {
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
+  std::array located{value, 0};
+  MPI_Iallreduce(MPI_IN_PLACE, located.data(), 1, MPI_2INT, MPI_MAXLOC, MPI_COMM_WORLD, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  return value;
+  return located[0];
 }
 
-std::vector<rules::ConformanceCall> receive_calls(const fs::path& file, int rank) {
-  std::optional<std::string> text = rank == 0 ? support::read_file(file) : "";
+std::vector<rules::ConformanceCall> receive_calls(const fs::path& file, const Group& world) {
+  std::optional<std::string> text = world.rank == 0 ? support::read_file(file) : "";
   if (!text) throw MachineError(fmt::format("cannot read {}", file.string()));
   const int length = largest_on_any_rank(static_cast<int>(text->size()));
   text->resize(length);
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibcast(text->data(), length, MPI_CHAR, 0, MPI_COMM_WORLD, &request);
+  std::vector<int> counts(world.peers);
+  const std::vector<int> offsets(world.peers);
+  counts[0] = length;
+  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_CHAR, text->data(), counts.data(), offsets.data(), MPI_CHAR,
+                  world.comm, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   return rules::parse_conformance_calls(*text);
 }
@@ -56,7 +61,7 @@ Verdict verdict_of(bool is_right) {
 }
 
 Verdict check_call(const rules::ConformanceCall& call, const Group& world, std::uint64_t seed) {
-  if (call.collective == Collective::barrier) return verdict_of(check_barrier(call.root, world));
+  if (call.collective == Collective::barrier) return verdict_of(check_barrier(call, world));
   Group group = call.is_between_groups ? between_halves(world) : world;
   const int width = rules::element_bytes(call, world.peers);
   const auto elements = static_cast<int>(call.bytes / width);
@@ -76,7 +81,7 @@ int make_calls(const fs::path& directory) {
   Group world{MPI_COMM_WORLD};
   MPI_Comm_rank(world.comm, &world.rank);
   MPI_Comm_size(world.comm, &world.peers);
-  const auto calls = receive_calls(directory / rules::conformance_calls_file, world.rank);
+  const auto calls = receive_calls(directory / rules::conformance_calls_file, world);
   const fs::path results = directory / rules::conformance_results_file;
   report(results, "started\n", world.rank);
   // New data in each call exposes a result that is left over from an earlier one.

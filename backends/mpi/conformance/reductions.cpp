@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "mpi/conformance/checks.hpp"
+#include "mpi/conformance/in_mode.hpp"
 #include "mpi/conformance/typed_buffer.hpp"
 #include "support/random.hpp"
 
@@ -31,6 +32,13 @@ void compose_vectors(void* in, void* in_out, int* count, MPI_Datatype* type) {
   }
 }
 
+// How many of the first ranks have a part in this rank's result.
+int operands_of(const Check& check) {
+  const Collective collective = check.call.collective;
+  if (!is_scan(collective)) return check.group.peers;
+  return check.group.rank + (collective == Collective::scan ? 1 : 0);
+}
+
 class Operands {
  public:
   explicit Operands(const Check& check)
@@ -39,7 +47,7 @@ class Operands {
     rank_ = group.first_member + group.rank;
     own_weight_ = weight_of(rank_);
     total_weight_ = weight_of(group.first_peer);
-    for (int peer = 1; peer < group.peers; ++peer) {
+    for (int peer = 1; peer < operands_of(check); ++peer) {
       const std::uint64_t next = weight_of(group.first_peer + peer);
       total_weight_ =
           reduction_ == Reduction::xor_bytes ? total_weight_ ^ next
@@ -113,11 +121,15 @@ void call_reduction(const Check& check, const void* input, void* output, MPI_Dat
   MPI_Comm comm = check.group.comm;
   const Collective collective = check.call.collective;
   if (collective == Collective::allreduce) {
-    MPI_Allreduce(input, output, check.count, type, op, comm);
+    call_in_mode(check.call, MPI_Allreduce, input, output, check.count, type, op, comm);
   } else if (collective == Collective::reduce) {
-    MPI_Reduce(input, output, check.count, type, op, check.call.root, comm);
+    call_in_mode(check.call, MPI_Reduce, input, output, check.count, type, op, check.call.root,
+                 comm);
   } else if (collective == Collective::reduce_scatter_block) {
-    MPI_Reduce_scatter_block(input, output, check.count, type, op, comm);
+    call_in_mode(check.call, MPI_Reduce_scatter_block, input, output, check.count, type, op, comm);
+  } else if (is_scan(collective)) {
+    call_in_mode(check.call, collective == Collective::scan ? MPI_Scan : MPI_Exscan, input, output,
+                 check.count, type, op, comm);
   } else if (collective == Collective::reduce_scatter) {
     std::vector<int> counts(check.group.peers);
     for (int rank = 0; rank < check.group.peers; ++rank) {
@@ -151,6 +163,7 @@ Verdict check_reduction(const Check& check) {
   TypedBuffer output(basic, form, count, in_place ? input_blocks : result_blocks);
   (in_place ? output : input).fill(own);
   call_reduction(check, in_place ? MPI_IN_PLACE : input.data(), output.data(), output.type());
+  if (operands_of(check) == 0) return input.holds(own) ? Verdict::ok : Verdict::wrong;
   const Values expected = [&](Count i) {
     return i < result_count ? operands.result(first + i) : own(i);
   };

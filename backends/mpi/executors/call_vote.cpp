@@ -1,5 +1,6 @@
 #include "mpi/executors/call_vote.hpp"
 
+#include "shm/own_blocks.hpp"
 #include "support/random.hpp"
 
 namespace collscope::mpi {
@@ -12,16 +13,33 @@ std::uint64_t fingerprint_of(const Call& call) {
   return support::mix(kind, call.count);
 }
 
-bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint,
-                   bool uses_node, MPI_Comm comm) {
+Ballot ballot_of(Call call, const Problem& problem, int rank) {
+  // In a scan and in a rooted call, each rank decides for itself whether it works in place.
+  call.in_place = call.in_place && !is_scan(call.collective) && !has_root(call.collective);
+  if (has_private_counts(call.collective)) {
+    call.count = 0;
+    return {fingerprint_of(call), shm::OwnBlocks::of(problem, rank).balance};
+  }
+  Ballot ballot{fingerprint_of(call)};
+  for (const Count count : problem.block_counts)
+    ballot.fingerprint = support::mix(ballot.fingerprint, count);
+  return ballot;
+}
+
+bool CallVote::run(Prepared& prepared, const Buffers& buffers, const Ballot& ballot, bool uses_node,
+                   MPI_Comm comm) {
   if (node_ == nullptr) {
-    const auto value = static_cast<std::int64_t>(fingerprint >> 1U);
-    if (!agree_by_messages(value, value, comm)) return false;
+    // Each rank takes away what the next one adds if it has the same fingerprint.
+    const std::uint64_t share = support::mix(ballot.fingerprint, rank_) -
+                                support::mix(ballot.fingerprint, next_rank_) +
+                                ballot.balance.value_or(0);
+    if (!agree_by_messages(share, comm)) return false;
     prepared.run(buffers);
     return true;
   }
   try {
-    node_->propose(fingerprint);
+    node_->propose(ballot.fingerprint);
+    if (!uses_node && ballot.balance) shm::require_balance(*node_, *ballot.balance);
     if (!uses_node) node_->settle_vote();
     prepared.run(buffers);
     node_->settle_vote();
@@ -33,15 +51,15 @@ bool CallVote::run(Prepared& prepared, const Buffers& buffers, std::uint64_t fin
 
 void CallVote::veto(MPI_Comm comm) {
   if (node_ != nullptr) return node_->abstain();
-  agree_by_messages(0, 1, comm);
+  agree_by_messages(1, comm);
 }
 
-bool CallVote::agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_Comm comm) {
+// The ranks agree if their shares add up to zero.
+bool CallVote::agree_by_messages(std::uint64_t share, MPI_Comm comm) {
   if (has_disagreed_) return false;
-  const std::array own{-lowest, highest};
-  std::array<std::int64_t, 2> all{};
-  check_mpi(allreduce_(own.data(), all.data(), 2, MPI_INT64_T, MPI_MAX, comm));
-  has_disagreed_ = -all[0] != all[1];
+  std::uint64_t sum = 0;
+  check_mpi(allreduce_(&share, &sum, 1, MPI_UINT64_T, MPI_SUM, comm));
+  has_disagreed_ = sum != 0;
   return !has_disagreed_;
 }
 

@@ -7,8 +7,17 @@
 
 namespace collscope::mpi {
 
-/// A hash of all that the ranks must agree on.
+/// A hash of a call's arguments.
 std::uint64_t fingerprint_of(const Call& call);
+
+struct Ballot {
+  /// Of all that the ranks must agree on.
+  std::uint64_t fingerprint = 0;
+  /// Only where counts are private; see shm::OwnBlocks.
+  std::optional<std::uint64_t> balance{};
+};
+/// It reads no count of the problem that MPI does not give this rank.
+Ballot ballot_of(Call call, const Problem& problem, int rank);
 
 class CallVote {
  public:
@@ -16,11 +25,12 @@ class CallVote {
 
   /// `node` holds all the ranks, or is null; then a vote is an allreduce of the library's, on the
   /// communicator that the call is made on.
-  CallVote(shm::Node* node, Allreduce allreduce) : node_(node), allreduce_(allreduce) {}
+  CallVote(shm::Node* node, Allreduce allreduce, int rank, int ranks)
+      : node_(node), allreduce_(allreduce), rank_(rank), next_rank_((rank + 1) % ranks) {}
 
-  /// Runs the call if all ranks give the same fingerprint, and otherwise returns false on all.
+  /// Runs the call if all ranks' ballots agree, and otherwise returns false on all.
   /// `uses_node` says that the call goes through the node's epochs, which then carry the vote.
-  bool run(Prepared& prepared, const Buffers& buffers, std::uint64_t fingerprint, bool uses_node,
+  bool run(Prepared& prepared, const Buffers& buffers, const Ballot& ballot, bool uses_node,
            MPI_Comm comm);
   /// Takes part in a vote that the others may hold, and makes it fail.
   void veto(MPI_Comm comm);
@@ -36,10 +46,12 @@ class CallVote {
   bool has_retired() const { return node_ != nullptr ? node_->has_retired() : has_disagreed_; }
 
  private:
-  bool agree_by_messages(std::int64_t lowest, std::int64_t highest, MPI_Comm comm);
+  bool agree_by_messages(std::uint64_t share, MPI_Comm comm);
 
   shm::Node* node_;
   Allreduce allreduce_;
+  int rank_;
+  int next_rank_;
   // A vote by messages has failed, which all ranks know. The error that follows may leave them out
   // of step, so there are no more votes.
   bool has_disagreed_ = false;

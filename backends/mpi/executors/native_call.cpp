@@ -50,11 +50,9 @@ void* large_count_function([[maybe_unused]] Collective collective) {
 // Returns null where the library lacks it. Open MPI 4 has persistent collectives as an extension.
 void* library_function(const Call& call) {
   if (call.mode == Mode::blocking) return look_up<void*>(call.collective, COLLSCOPE_FUNCTIONS());
-  std::string name(name_of(call.collective));
-  if (call.mode == Mode::nonblocking) return dlsym(RTLD_DEFAULT, ("MPI_I" + name).c_str());
-  name[0] = static_cast<char>(std::toupper(name[0]));
-  void* standard = dlsym(RTLD_DEFAULT, ("MPI_" + name + "_init").c_str());
-  return standard != nullptr ? standard : dlsym(RTLD_DEFAULT, ("MPIX_" + name + "_init").c_str());
+  const std::string name = mpi_function_name(call.collective, call.mode);
+  void* standard = dlsym(RTLD_DEFAULT, ("MPI_" + name).c_str());
+  return standard != nullptr ? standard : dlsym(RTLD_DEFAULT, ("MPIX_" + name).c_str());
 }
 
 Count count_argument(const Call& call) {

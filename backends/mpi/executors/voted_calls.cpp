@@ -1,9 +1,10 @@
-// Our algorithms as the preload library runs them, so that a tuning's gains include the vote's
-// cost.
+// Our algorithms as the preload library runs them, so that a tuning's gains include the cost of
+// the vote or the request.
 
 #include "model/algorithm_id.hpp"
 #include "mpi/bootstrap/mpi_bootstrap.hpp"
 #include "mpi/executors/call_vote.hpp"
+#include "mpi/executors/generalized_request.hpp"
 #include "shm/node_group.hpp"
 
 namespace collscope::mpi {
@@ -11,26 +12,47 @@ namespace {
 
 class VotedCall final : public Prepared {
  public:
-  VotedCall(std::unique_ptr<Prepared> call, std::uint64_t fingerprint, bool uses_node,
-            shm::Node* node, MPI_Comm comm)
-      : call_(std::move(call)),
-        fingerprint_(fingerprint),
-        uses_node_(uses_node),
-        vote_(node, MPI_Allreduce),
-        comm_(comm) {}
+  VotedCall(std::unique_ptr<Prepared> call, Ballot ballot, bool uses_node, CallVote vote,
+            MPI_Comm comm)
+      : call_(std::move(call)), ballot_(ballot), uses_node_(uses_node), vote_(vote), comm_(comm) {}
 
   Count scratch_bytes() const override { return call_->scratch_bytes(); }
   void run(const Buffers& buffers) override {
-    if (!vote_.run(*call_, buffers, fingerprint_, uses_node_, comm_))
+    if (!vote_.run(*call_, buffers, ballot_, uses_node_, comm_))
       throw std::logic_error("the ranks disagree about a call");
   }
 
  private:
   std::unique_ptr<Prepared> call_;
-  std::uint64_t fingerprint_;
+  Ballot ballot_;
   bool uses_node_;
   CallVote vote_;
   MPI_Comm comm_;
+};
+
+// A nonblocking call has no vote, but the application waits for it through a request.
+class RequestedCall final : public SplitCall {
+ public:
+  explicit RequestedCall(std::unique_ptr<Prepared> call) : call_(std::move(call)) {}
+
+  Count scratch_bytes() const override { return call_->scratch_bytes(); }
+  void bind(const Buffers& buffers) override { call_->bind(buffers); }
+  void start(const Buffers& buffers) override {
+    call_->start(buffers);
+    request_.emplace();
+  }
+  void test() override { call_->test(); }
+  void wait() override {
+    call_->wait();
+    MPI_Request handle = request_.value().handle();
+    request_->complete();
+    check_mpi(
+        MPI_Wait(&handle, MPI_STATUS_IGNORE));  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  }
+
+ private:
+  std::unique_ptr<Prepared> call_;
+  std::optional<GeneralizedRequest> request_;
 };
 
 class Voting final : public Implementation {
@@ -45,9 +67,11 @@ class Voting final : public Implementation {
 
   std::unique_ptr<Prepared> prepare(const Call& call) override {
     std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
-    if (call.mode != Mode::blocking) return prepared;
-    return std::make_unique<VotedCall>(std::move(prepared), fingerprint_of(call), uses_node_,
-                                       only_node(call),
+    if (call.mode != Mode::blocking) return std::make_unique<RequestedCall>(std::move(prepared));
+    const int rank = bootstrap_.peers(call.split).rank();
+    return std::make_unique<VotedCall>(std::move(prepared), ballot_of(call, call.problem(), rank),
+                                       uses_node_,
+                                       CallVote(only_node(call), MPI_Allreduce, rank, call.ranks),
                                        bootstrap_.channel({}, call.split)->communicator().get());
   }
 

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+
+#include <collscope/case.hpp>
 
 #include "mpi/interposer/operands.hpp"
 
@@ -40,6 +43,10 @@ struct Operands {
   Count bytes = 0;
 };
 
+inline bool rounds_off(Datatype datatype) {
+  return datatype == Datatype::float32 || datatype == Datatype::float64;
+}
+
 /// No buffer is this long, and the product with any number of ranks still fits a Count.
 inline constexpr Count impossible_bytes = Count{1} << 40U;
 
@@ -49,16 +56,24 @@ std::optional<TypeFacts> checked_facts(const BufferArgument& argument, MPI_Comm 
 /// Whether a buffer that is sent is also received into, as far as the libraries notice.
 bool are_aliased(const Operand& send, const Operand& receive, int rank, int ranks);
 
-/// What MPI says of the arguments of one of the nine collectives that can be replaced.
+/// Whether our kernels have a reduction. MPI defines only the bitwise operators on MPI_BYTE, and
+/// only the others on floating point.
+inline bool has_kernel(MPI_Op handle, MPI_Datatype type, const TypeFacts* predefined) {
+  const std::optional<Op> op = op_of(handle);
+  if (!op || predefined == nullptr) return false;
+  const bool is_bitwise = op == Op::band || op == Op::bor || op == Op::bxor;
+  return is_bitwise ? !rounds_off(*predefined->element) : type != MPI_BYTE;
+}
+
+/// What MPI says of the arguments of a collective with equal blocks, or with none.
 template <Collective collective>
 struct Signature {
   using enum Collective;
-  static constexpr bool is_reduction =
-      collective == allreduce || collective == reduce || collective == reduce_scatter;
+  static constexpr bool is_reduction = reduces(collective);
   static constexpr bool only_root_sends = collective == bcast || collective == scatter;
   static constexpr bool only_root_receives = collective == gather || collective == reduce;
   static constexpr bool sends_blocks =
-      collective == alltoall || collective == scatter || collective == reduce_scatter;
+      collective == alltoall || collective == scatter || base_of(collective) == reduce_scatter;
   static constexpr bool receives_blocks =
       collective == alltoall || collective == gather || collective == allgather;
 
@@ -79,6 +94,7 @@ struct Signature {
     const bool is_root = rank == given.root;
     bool sends = is_root || !only_root_sends;
     bool receives = collective == bcast ? !is_root : is_root || !only_root_receives;
+    if (collective == exscan && rank == 0) receives = given.send.data == MPI_IN_PLACE;
     if (sends && receives) {
       found.in_place = (collective == scatter ? given.receive : given.send).data == MPI_IN_PLACE;
       (collective == scatter ? receives : sends) = !found.in_place;
@@ -96,6 +112,31 @@ struct Signature {
       found.validity = Validity::doubtful;
     }
     return found;
+  }
+
+  /// A reduction must have a kernel.
+  static Call call_of(const CallArguments& given, const Operands& operands, int ranks) {
+    Call call{.collective = collective,
+              .ranks = ranks,
+              .datatype = Datatype::uint8,
+              .root = given.root,
+              .count = operands.bytes};
+    if (is_reduction) {
+      const TypeFacts& facts = *predefined_facts(given.receive.type);
+      call.datatype = *facts.element;
+      call.op = *op_of(given.op);
+      call.count >>= std::countr_zero(static_cast<std::uint64_t>(facts.bytes));
+    }
+    return call;
+  }
+
+  /// Where this rank's input lies, in place or not.
+  static Operand input_of(const Operands& operands, int rank, int ranks) {
+    if (!operands.in_place || collective == scatter) return operands.send;
+    if (collective == gather || collective == allgather) return operands.receive.block(rank, ranks);
+    Operand input = operands.receive;
+    if (base_of(collective) == reduce_scatter) input.count *= ranks;
+    return input;
   }
 
  private:

@@ -24,8 +24,6 @@ std::string explanation_of(Cause cause, Count example) {
       return "the communicator is an intercommunicator";
     case Cause::other_job:
       return "the communicator has ranks of another job";
-    case Cause::uneven_blocks:
-      return "the blocks are uneven";
     case Cause::no_kernel:
       return "collscope has no kernel for the operator and datatype";
     case Cause::other_bits:
@@ -34,6 +32,8 @@ std::string explanation_of(Cause cause, Count example) {
       return "the rule's algorithm cannot serve the call on this machine";
     case Cause::many_communicators:
       return "too many communicators were in use, or this one was being freed";
+    case Cause::not_set_up:
+      return "the communicator had no shared memory yet, and setting that up would block";
     case Cause::arguments:
       return "the arguments look erroneous";
     case Cause::ranks_differ:
@@ -44,9 +44,9 @@ std::string explanation_of(Cause cause, Count example) {
 
 std::string explain_silence(const std::deque<LiveRule>& rules) {
   if (rules.empty()) return "the table has no rules for it";
-  std::set<std::string_view> names;
-  for (const LiveRule& live : rules) names.insert(name_of(live.rule.series.collective));
-  return fmt::format("its rules are for {}, of which the program made no blocking call",
+  std::set<std::string> names;
+  for (const LiveRule& live : rules) names.insert(rules::function_name(live.rule.series));
+  return fmt::format("its rules are for {}, of which the program made no call",
                      fmt::join(names, ", "));
 }
 
@@ -67,16 +67,18 @@ void CallTally::report(measure::Team& team, const std::deque<LiveRule>& rules) c
     const rules::Rule& rule = live.rule;
     if (const Count calls = *next++; calls > 0) {
       replaced +=
-          fmt::format("\n  {}, {}, {}: {} by {}", name_of(rule.series.collective),
+          fmt::format("\n  {}, {}, {}: {} by {}", rules::function_name(rule.series),
                       support::plural(rule.series.ranks, "rank"), rules::describe_sizes(rule),
                       support::plural(calls, "call"), rule.algorithm);
     }
   }
   std::string passed;
-  for (const CollectiveTraits& collective : collective_traits) {
+  for (std::size_t index = 0; index < Function::count; ++index) {
+    const auto [collective, mode] = Function::at(index);
     for (std::size_t cause = 0; cause < causes; ++cause, next += 2) {
       if (next[0] == 0) continue;
-      passed += fmt::format("\n  {}: {} passed through, because {}", collective.name,
+      passed += fmt::format("\n  {}: {} passed through, because {}",
+                            rules::function_name(collective, mode),
                             counts_calls_ ? support::plural(next[0], "call") : "calls",
                             explanation_of(static_cast<Cause>(cause), next[1]));
     }

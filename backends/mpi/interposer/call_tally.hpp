@@ -15,11 +15,11 @@ enum class Cause : std::uint8_t {
   other_size,
   intercommunicator,
   other_job,
-  uneven_blocks,
   no_kernel,
   other_bits,
   unsupported,
   many_communicators,
+  not_set_up,
   arguments,
   ranks_differ,
 };
@@ -31,8 +31,8 @@ class CallTally {
 
   void add_replaced(LiveRule& live) const { add(live.replaced); }
   /// `example` is the number of ranks, nodes or bytes that no rule is for.
-  void add_passed(Collective collective, Cause cause, Count example = 0) {
-    Passed& passed = passed_[index_of(collective)][static_cast<std::size_t>(cause)];
+  void add_passed(Function function, Cause cause, Count example = 0) {
+    Passed& passed = passed_[function.index()][static_cast<std::size_t>(cause)];
     if (add(passed.calls)) passed.example.store(example, std::memory_order_relaxed);
   }
 
@@ -53,7 +53,7 @@ class CallTally {
   }
 
   bool counts_calls_;
-  std::array<std::array<Passed, causes>, collective_traits.size()> passed_{};
+  std::array<std::array<Passed, causes>, Function::count> passed_{};
 };
 
 }  // namespace collscope::interposer

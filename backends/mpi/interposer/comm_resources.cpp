@@ -2,17 +2,20 @@
 
 #include "model/shm_names.hpp"
 #include "mpi/executors/native_call.hpp"
+#include "mpi/interposer/spillway.hpp"
 #include "schedule/registry.hpp"
 #include "shm/node_call.hpp"
+#include "support/random.hpp"
 
 namespace collscope::interposer {
 namespace {
 
-// Together these bound a rank's shared memory to 27 MiB.
+// Together these bound a rank's shared memory to 27 MiB, or with mailboxes to 52 MiB.
 constexpr std::int64_t most_kept = 32;
 constexpr std::size_t most_idle = 16;
-// The lower tags are those of the ranks' team, and of poll_library.
-constexpr int first_tag = 2;
+// The lower tags are those of the ranks' team, of poll_library and of spilled letters.
+constexpr int first_tag = spill_tag + 1;
+constexpr std::uint64_t most_uneven_calls = 64;
 
 // With any other placement, han can deliver the blocks of a gather or scatter in the wrong order.
 bool is_in_equal_blocks(const Placement& placement) {
@@ -30,12 +33,8 @@ bool allows_threads() {
 
 LibraryFunctions library_functions(const shim::Hooks& hooks) {
   LibraryFunctions functions;
-  for (const CollectiveTraits& it : collective_traits) {
-    if (!it.has_schedules) continue;
-    std::string name(name_of(it.collective));
-    name[0] = static_cast<char>(std::toupper(name[0]));
-    functions[it.collective] = hooks.target(name.c_str());
-  }
+  for (const Collective it : all_collectives)
+    functions[it] = hooks.target(mpi_function_name(it, Mode::blocking).c_str());
   return functions;
 }
 
@@ -49,7 +48,7 @@ CommResources::CommResources(std::int64_t id, std::vector<int> members, mpi::Pee
       group_(std::move(group)),
       placement_(std::move(placement)),
       node_(open_node(wants_shared_memory)),
-      vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce) {}
+      vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce, group_.rank(), group_.size()) {}
 
 shm::Node* CommResources::open_node(bool wants_shared_memory) {
   if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
@@ -73,6 +72,17 @@ void CommResources::open_component(const std::string& name, MPI_Comm comm,
       Split{}, mpi::preferring_component(name), parent.get()));
 }
 
+std::shared_ptr<PostOffice> CommResources::open_post_office(Count slot_bytes) {
+  try {
+    return std::shared_ptr<PostOffice>(
+        new PostOffice{{*group_.team_among(placement_.members(0)), slot_bytes},
+                       support::mix(support::mix(id_, 0), ++post_offices_),
+                       members_});
+  } catch (const Unsupported&) {
+    return nullptr;
+  }
+}
+
 // There is room for a call at every root, in several sizes.
 PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& call,
                                              std::uint64_t fingerprint) {
@@ -86,26 +96,51 @@ PreparedCall& CommResources::find_or_prepare(const LiveRule& live, const Call& c
     prepared_.erase(forgotten);
   }
   PreparedCall& known = prepared_[fingerprint];
-  if (known.call != call) known = {call, prepare(live, call)};
+  if (known.call != call) known = prepare(live, call, call.problem());
   return known;
 }
 
-std::unique_ptr<Prepared> CommResources::prepare(const LiveRule& live, const Call& call) {
+const PreparedCall& CommResources::prepared_for(const LiveRule& live, const Call& call,
+                                                const Problem& problem) {
+  const auto counts_of = [](const Problem& it) {
+    return std::tie(it.block_counts, it.sent_counts, it.received_counts);
+  };
+  std::uint64_t hash = mpi::fingerprint_of(call);
+  for (const auto* counts :
+       {&problem.block_counts, &problem.sent_counts, &problem.received_counts}) {
+    for (const Count count : *counts) hash = hash * 31 + count;
+  }
+  auto& [known, prepared] = uneven_[support::below(support::mix(hash, 0), most_uneven_calls)];
+  if (prepared.call != call || counts_of(known) != counts_of(problem)) {
+    prepared = prepare(live, call, problem);
+    known = problem;
+  }
+  return prepared;
+}
+
+PreparedCall CommResources::prepare(const LiveRule& live, const Call& call,
+                                    const Problem& problem) {
+  return {call, implement(live, call, problem), mpi::ballot_of(call, problem, group_.rank())};
+}
+
+std::unique_ptr<Prepared> CommResources::implement(const LiveRule& live, const Call& call,
+                                                   const Problem& problem) {
   try {
     if (!live.component.empty()) {
-      if (!components_.contains(live.component)) return nullptr;
+      if (!components_.contains(live.component) || !problem.block_counts.empty()) return nullptr;
       mpi::NativeCollective native(components_.at(live.component), functions_->at(call.collective));
       return native.refuses(call) ? nullptr : native.prepare(call);
     }
     if (!live.uses_shared_memory) {
       const ChosenAlgorithm chosen = choose_algorithm(call.collective, live.rule.algorithm);
-      if (chosen.refuses(call)) return nullptr;
-      return executor::prepare_schedule(chosen.build(call, placement_, group_.rank()), call, group_,
-                                        {executor::pace_of(live.rule.algorithm)});
+      if (refusal(chosen.algorithm, problem, chosen.arguments)) return nullptr;
+      return executor::prepare_schedule(
+          build_schedule(chosen.algorithm, chosen.arguments, problem, placement_, group_.rank()),
+          call, group_, {executor::pace_of(live.rule.algorithm)});
     }
     const ShmChoice choice = shm_choice_of(live.rule.algorithm);
-    if (node_ == nullptr || shm::refuse_on_node(call, choice.form)) return nullptr;
-    return node_group_.prepare(call, choice, group_, placement_);
+    if (node_ == nullptr || shm::refuse_on_node(call, choice)) return nullptr;
+    return node_group_.prepare(call, problem, choice, group_, placement_);
   } catch (const Unsupported&) {
     return nullptr;
   }
@@ -153,9 +188,12 @@ ResourcePool::Grant ResourcePool::take(MPI_Comm comm, const std::vector<int>& me
                                                world_.placement_of(members), needs.shared_memory,
                                                allreduce_);
   // Open MPI 4.1 can deadlock when threads make communicators at once.
+  is_taking = true;
   for (const std::string& name : needs.components) {
     if (any_threads == 0) fresh->open_component(name, comm, functions_);
   }
+  is_taking = false;
+  if (needs.mailbox) fresh->post_office() = fresh->open_post_office(shm::Mailbox::most_bytes);
   return {std::move(fresh), may_keep};
 }
 

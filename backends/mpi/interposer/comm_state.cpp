@@ -21,14 +21,23 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
   for (LiveRule& live : replacer.rules) {
     if (!is_for_size(live)) continue;
     const rules::Series& series = live.rule.series;
-    Rules& rules = rules_.at(index_of(series.collective));
+    Rules& rules = rules_.at(live.function().index());
     rules.why_none = Cause::other_nodes;
     rules.example = nodes;
-    if (series.nodes != 0 && series.nodes != nodes) continue;
+    const bool needs_one_node = live.uses_shared_memory && (series.mode != Mode::blocking ||
+                                                            has_private_counts(series.collective));
+    if ((series.nodes != 0 && series.nodes != nodes) || (needs_one_node && nodes > 1)) continue;
     rules.rules.push_back(&live);
     needs_.shared_memory = needs_.shared_memory || live.uses_shared_memory;
     if (!live.component.empty()) needs_.components.insert(live.component);
+    needs_.mailbox = needs_.mailbox || series.mode == Mode::nonblocking;
   }
+  // MPI_Reduce_scatter_block falls back on the rules for MPI_Reduce_scatter.
+  const Function equal_blocks{Collective::reduce_scatter_block};
+  const Rules& general = rules_of({Collective::reduce_scatter});
+  if (!has_rules(equal_blocks) &&
+      (!general.rules.empty() || general.why_none == Cause::other_nodes))
+    rules_.at(equal_blocks.index()) = general;
 }
 
 void CommState::drop_rules(Cause cause) {
@@ -37,17 +46,17 @@ void CommState::drop_rules(Cause cause) {
 
 void CommState::acquire_early() {
   const auto* found =
-      std::ranges::find_if(all_collectives, [&](Collective it) { return has_rules(it); });
-  if (found != all_collectives.end()) acquire(*found, false);
+      std::ranges::find_if(rules_, [](const Rules& it) { return !it.rules.empty(); });
+  if (found != rules_.end()) acquire(found->rules.front()->function(), false);
 }
 
-CommResources* CommState::ask_pool(Collective collective, bool rounds_off) {
+CommResources* CommState::ask_pool(Function function, bool rounds_off) {
   if (rounds_off || !must_borrow_) {
     auto [resources, may_keep] = replacer_.pool.take(comm_, members_, needs_, rounds_off);
     resources_ = std::move(resources);
     must_borrow_ = !may_keep || is_freed_;
   }
-  if (!resources_) replacer_.tally.add_passed(collective, Cause::many_communicators);
+  if (!resources_) replacer_.tally.add_passed(function, Cause::many_communicators);
   return resources_.get();
 }
 

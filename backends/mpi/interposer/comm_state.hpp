@@ -8,6 +8,7 @@
 
 #include "mpi/interposer/call_tally.hpp"
 #include "mpi/interposer/comm_resources.hpp"
+#include "mpi/interposer/uneven_arguments.hpp"
 
 namespace collscope::interposer {
 
@@ -28,13 +29,13 @@ class CommState {
   MPI_Comm comm() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
-  bool has_rules(Collective collective) const { return !rules_of(collective).rules.empty(); }
-  void note_lack_of_rules(Collective collective) const {
-    const Rules& rules = rules_of(collective);
-    replacer_.tally.add_passed(collective, rules.why_none, rules.example);
+  bool has_rules(Function function) const { return !rules_of(function).rules.empty(); }
+  void note_lack_of_rules(Function function) const {
+    const Rules& rules = rules_of(function);
+    replacer_.tally.add_passed(function, rules.why_none, rules.example);
   }
-  LiveRule* rule_for(Collective collective, Count bytes) const {
-    for (LiveRule* live : rules_of(collective).rules) {
+  LiveRule* rule_for(Function function, Count bytes) const {
+    for (LiveRule* live : rules_of(function).rules) {
       if (live->rule.covers(bytes)) return live;
     }
     return nullptr;
@@ -45,14 +46,17 @@ class CommState {
   /// Collective, unless there are resources. Null, with the cause noted, if the call is to pass
   /// through. A call that `rounds_off` gets them even beyond the limit, as a loan, because the
   /// library would give other bits than the same call got before.
-  CommResources* acquire(Collective collective, bool rounds_off) {
-    return resources_ ? resources_.get() : ask_pool(collective, rounds_off);
+  CommResources* acquire(Function function, bool rounds_off) {
+    return resources_ ? resources_.get() : ask_pool(function, rounds_off);
   }
   void return_loan() {
     if (must_borrow_) release();
   }
   /// Sets up ahead of the first call, if there are any rules. Collective.
   void acquire_early();
+  /// A nonblocking call must not wait for a set-up, so rules for such calls need an early one.
+  bool has_nonblocking_rules() const { return needs_.mailbox; }
+  UnevenWorkspace& uneven_workspace() { return uneven_workspace_; }
 
   /// Delete callbacks may still make calls, which then borrow.
   void on_free() {
@@ -67,9 +71,9 @@ class CommState {
     Count example = 0;
   };
 
-  const Rules& rules_of(Collective collective) const { return rules_[index_of(collective)]; }
+  const Rules& rules_of(Function function) const { return rules_[function.index()]; }
   void drop_rules(Cause cause);
-  CommResources* ask_pool(Collective collective, bool rounds_off);
+  CommResources* ask_pool(Function function, bool rounds_off);
   void release();
 
   Replacer& replacer_;
@@ -77,8 +81,9 @@ class CommState {
   int rank_ = 0;
   int size_ = 0;
   std::vector<int> members_;
-  std::array<Rules, collective_traits.size()> rules_;
+  std::array<Rules, Function::count> rules_;
   ResourceNeeds needs_;
+  UnevenWorkspace uneven_workspace_;
   bool must_borrow_ = false;
   bool is_freed_ = false;
   std::unique_ptr<CommResources> resources_;

@@ -14,6 +14,7 @@
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
 #include "mpi/interposer/replacements.hpp"
+#include "mpi/interposer/spillway.hpp"
 #include "mpi/interposer/start_watchdog.hpp"
 #include "schedule/deployment.hpp"
 #include "support/exit_code.hpp"
@@ -47,9 +48,13 @@ bool may_be_missing_elsewhere() {
 void adopt_rules(std::deque<LiveRule>& rules, const rules::DecisionTable& table) {
   for (const rules::Rule& rule : table.rules) {
     if (rule.layer != rules::Layer::preload) continue;
-    if (const Refusal reason = refuse_preloading(rule.series.collective, rule.algorithm)) {
+    Refusal reason = refuse_preloading(rule.series.collective, rule.series.mode, rule.algorithm);
+    if (has_private_counts(rule.series.collective) &&
+        !(rule.covers(0) && rule.covers(rules::any_size)))
+      reason = "only for some sizes, which the ranks of such a call do not know alike";
+    if (reason) {
       throw InputError(fmt::format("the table has {} for {}, but {}", rule.algorithm,
-                                   name_of(rule.series.collective), *reason));
+                                   rules::function_name(rule.series), *reason));
     }
     LiveRule& live = rules.emplace_back();
     live.rule = rule;
@@ -138,6 +143,7 @@ class Interposer {
   void finish() {
     if (replacer_) replacer_->tally.report(world_->team, replacer_->rules);
     if (recorder_) recorder_->finish();
+    finish_spilled_letters();
   }
 
   bool agree_on_recording() {

@@ -7,6 +7,21 @@
 
 namespace collscope::interposer {
 
+/// One of MPI's collectives in one of its modes.
+struct Function {
+  static constexpr std::size_t count = 3 * collective_traits.size();
+
+  Collective collective;
+  Mode mode = Mode::blocking;
+
+  static Function at(std::size_t index) {
+    return {collective_traits.at(index / 3).collective, static_cast<Mode>(index % 3)};
+  }
+  constexpr std::size_t index() const {
+    return 3 * index_of(collective) + static_cast<std::size_t>(mode);
+  }
+};
+
 /// A rule of the preload layer.
 struct LiveRule {
   rules::Rule rule;
@@ -16,6 +31,8 @@ struct LiveRule {
   std::string component{};
   /// Calls on this rank; see CallTally.
   std::atomic<Count> replaced{};
+
+  Function function() const { return {rule.series.collective, rule.series.mode}; }
 };
 
 }  // namespace collscope::interposer

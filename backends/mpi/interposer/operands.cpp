@@ -131,18 +131,25 @@ std::optional<Op> op_of(MPI_Op op) {
 }
 
 // The data may be MPI_BOTTOM, which is a null pointer, so the address is computed as a number.
-Operand Operand::block(int index, int blocks) const {
+Operand Operand::part(Piece piece) const {
   MPI_Aint lower = 0;
   MPI_Aint extent = facts.bytes;
   if (!facts.is_dense) MPI_Type_get_extent(type, &lower, &extent);
-  Operand part = *this;
-  part.count = count / blocks;
-  part.data = std::bit_cast<const void*>(std::bit_cast<Count>(data) + index * part.count * extent);
-  return part;
+  return {std::bit_cast<const void*>(std::bit_cast<Count>(data) + piece.displacement * extent),
+          piece.count, type, facts};
+}
+
+Operand Operand::block(int index, int blocks) const {
+  return part({index * (count / blocks), count / blocks});
 }
 
 // Among ranks of one architecture, packed data is the elements' bytes and nothing else.
 void Operand::pack(std::byte* to, MPI_Comm comm) const {
+  for (const Piece& piece : pieces) {
+    part(piece).pack(to, comm);
+    to += piece.count * facts.bytes;
+  }
+  if (!pieces.empty() || count == 0) return;
   if (facts.is_dense) {
     std::memcpy(to, data, bytes());
     return;
@@ -154,6 +161,11 @@ void Operand::pack(std::byte* to, MPI_Comm comm) const {
 }
 
 void Operand::unpack(const std::byte* from, MPI_Comm comm) const {
+  for (const Piece& piece : pieces) {
+    part(piece).unpack(from, comm);
+    from += piece.count * facts.bytes;
+  }
+  if (!pieces.empty() || count == 0) return;
   if (facts.is_dense) {
     std::memcpy(const_cast<void*>(data), from, bytes());
     return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include <collscope/collective.hpp>
 #include <mpi.h>
@@ -26,13 +27,23 @@ TypeFacts facts_of(MPI_Datatype type);
 /// Nothing for a user's operator, and for those that our kernels lack.
 std::optional<Op> op_of(MPI_Op op);
 
+/// A block of an uneven call, in elements of its type.
+struct Piece {
+  Count displacement = 0;
+  Count count = 0;
+};
+
 struct Operand {
   const void* data = nullptr;
   Count count = 0;
   MPI_Datatype type = MPI_DATATYPE_NULL;
   TypeFacts facts{};
+  /// Empty unless the elements lie in blocks that do not follow each other.
+  std::span<const Piece> pieces{};
 
   Count bytes() const { return count * facts.bytes; }
+  bool is_contiguous() const { return facts.is_dense && pieces.empty(); }
+  Operand part(Piece piece) const;
   /// One of `blocks` equal blocks.
   Operand block(int index, int blocks) const;
   /// For at most 2 GiB. `comm` must return its errors.

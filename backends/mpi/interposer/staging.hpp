@@ -22,7 +22,8 @@ struct Ends {
   Count discarded_bytes = 0;
 };
 
-/// The buffers of one call. A rank whose datatype has gaps packs its data.
+/// The buffers of one call. A rank whose datatype has gaps, or whose blocks lie apart, packs its
+/// data.
 class StagedBuffers {
  public:
   /// `self` must return its errors.
@@ -32,8 +33,8 @@ class StagedBuffers {
         buffers_{static_cast<const std::byte*>(ends.input.data),
                  static_cast<std::byte*>(const_cast<void*>(ends.output.data))} {
     const Count input_bytes =
-        !ends.input.facts.is_dense || ends.stages_input ? ends.input.bytes() : 0;
-    const Count output_bytes = !ends.output.facts.is_dense || ends.stages_output
+        !ends.input.is_contiguous() || ends.stages_input ? ends.input.bytes() : 0;
+    const Count output_bytes = !ends.output.is_contiguous() || ends.stages_output
                                    ? ends.output.bytes() + ends.discarded_bytes
                                    : 0;
     if (input_bytes + output_bytes + scratch_bytes > 0)

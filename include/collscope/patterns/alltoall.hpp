@@ -1,6 +1,7 @@
 // The two kinds of alltoall: blocks go straight to their destination, or are relayed in bundles.
 #pragma once
 
+#include <collscope/parameters.hpp>
 #include <collscope/patterns/exchange.hpp>
 
 namespace collscope {
@@ -16,8 +17,13 @@ void direct_alltoall(const Builder& b, const std::vector<Turn>& turns, Count win
 /// Turn k sends to rank + k and receives from rank - k.
 std::vector<Turn> shifted_turns(const Builder& b);
 
+/// The ranks of each group of consecutive nodes, and the parameter `group` that gives their number.
+std::vector<std::vector<int>> groups_of(const Placement& placement, Count nodes_per_group);
+Parameter group_parameter();
+
 /// Relays blocks in a pattern that looks the same from every rank. Ranks are named by their offset
-/// from this one, so what arrives in a hop is what left in it, seen from the sender.
+/// from this one, so what arrives in a hop is what left in it, seen from the sender. Uneven
+/// blocks are relayed by ranks to which MPI does not give their lengths.
 class Relay {
  public:
   struct Hop {

@@ -32,7 +32,8 @@ std::vector<std::pair<TypeLayout, Reduction>> descriptions_of(Collective collect
     return {{simplest, none}, {derived_on_root, none}, {derived_elsewhere, none}, {gaps, none}};
   }
   std::vector<std::pair<TypeLayout, Reduction>> all{
-      {plain, xor_bytes}, {plain, sum_words}, {plain, sum_doubles}, {plain, max_location}};
+      {plain, xor_bytes}, {plain, sum_words}, {plain, sum_doubles}};
+  if (!is_scan(collective)) all.emplace_back(plain, max_location);
   if (has_block_counts(collective)) all.emplace_back(uneven, sum_words);
   if (commutative) return all;
   all.insert(all.end(), {{plain, noncommutative}, {gaps, noncommutative}});
@@ -61,6 +62,7 @@ std::vector<ConformanceCall> kinds_of_call(const Series& series, bool commutativ
     const Reduction reduction = reduces(collective) ? Reduction::sum_words : Reduction::none;
     kinds.push_back({collective, TypeLayout::plain, reduction, false, 0, true});
   }
+  for (ConformanceCall& kind : kinds) kind.mode = series.mode;
   return kinds;
 }
 
@@ -126,7 +128,8 @@ std::vector<ConformanceCall> conformance_calls(const Rule& rule, bool commutativ
 
 std::string describe(const ConformanceCall& call) {
   if (call.collective == Collective::barrier) {
-    return fmt::format("barrier to which rank {} comes late", call.root);
+    return fmt::format("{} to which rank {} comes late", function_name(call.collective, call.mode),
+                       call.root);
   }
   constexpr const char* differing = ", with datatypes that differ between ranks";
   constexpr std::array layouts{"", differing, differing, ", with gaps in a datatype",
@@ -137,7 +140,7 @@ std::string describe(const ConformanceCall& call) {
                                   ", by MPI_SUM of doubles",
                                   ", by MPI_MAXLOC",
                                   ", by an operator that does not commute"};
-  return fmt::format("{} of {}{}{}{}{}{}", name_of(call.collective),
+  return fmt::format("{} of {}{}{}{}{}{}", function_name(call.collective, call.mode),
                      support::format_size(call.bytes), call.in_place ? " in place" : "",
                      has_root(call.collective) ? fmt::format(" at root {}", call.root) : "",
                      call.is_between_groups ? " on an intercommunicator" : "",
@@ -148,11 +151,11 @@ std::string describe(const ConformanceCall& call) {
 std::string to_text(const std::vector<ConformanceCall>& calls) {
   std::string text;
   for (const ConformanceCall& call : calls) {
-    text += fmt::format("{} {} {} {} {} {} {}\n", name_of(call.collective),
+    text += fmt::format("{} {} {} {} {} {} {} {}\n", name_of(call.collective),
                         layout_names.at(static_cast<std::size_t>(call.layout)),
                         reduction_names.at(static_cast<std::size_t>(call.reduction)),
                         call.in_place ? "in_place" : "out_of_place", call.root,
-                        call.is_between_groups ? "inter" : "intra", call.bytes);
+                        call.is_between_groups ? "inter" : "intra", call.bytes, name_of(call.mode));
   }
   return text;
 }
@@ -162,14 +165,14 @@ std::vector<ConformanceCall> parse_conformance_calls(const std::string& text) {
   for (const std::string& line : support::split(text, '\n')) {
     if (line.empty()) continue;
     const std::vector<std::string> words = support::split(line, ' ');
-    if (words.size() != 7) throw InputError(fmt::format("\"{}\" describes no call", line));
+    if (words.size() != 8) throw InputError(fmt::format("\"{}\" describes no call", line));
     calls.push_back({parse_collective(words[0]),
                      static_cast<TypeLayout>(support::parse_choice(words[1], layout_names)),
                      static_cast<Reduction>(support::parse_choice(words[2], reduction_names)),
                      support::parse_choice(words[3], {"out_of_place", "in_place"}) == 1,
                      static_cast<int>(support::parse_integer(words[4])),
                      support::parse_choice(words[5], {"intra", "inter"}) == 1,
-                     support::parse_integer(words[6])});
+                     support::parse_integer(words[6]), parse_mode(words[7])});
   }
   return calls;
 }

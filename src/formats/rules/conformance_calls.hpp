@@ -31,6 +31,7 @@ struct ConformanceCall {
   bool is_between_groups = false;
   /// The size of the whole vector, as in a rule.
   Count bytes = 0;
+  Mode mode = Mode::blocking;
 
   bool operator==(const ConformanceCall&) const = default;
 };
@@ -51,7 +52,7 @@ std::string describe(const ConformanceCall& call);
 inline constexpr const char* conformance_calls_file = "calls.txt";
 inline constexpr const char* conformance_results_file = "results.txt";
 
-/// One line for each call: `bcast derived_on_root none out_of_place 1 intra 8192`.
+/// One line for each call: `bcast derived_on_root none out_of_place 1 intra 8192 blocking`.
 std::string to_text(const std::vector<ConformanceCall>& calls);
 /// Throws InputError.
 std::vector<ConformanceCall> parse_conformance_calls(const std::string& text);

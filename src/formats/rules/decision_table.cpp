@@ -49,6 +49,7 @@ Json rule_to_json(const Rule& rule) {
             {"algorithm", rule.algorithm},
             {"layer", name_among(layer_names, rule.layer)},
             {"gain", gain_to_json(rule.gain)}};
+  if (rule.series.mode != Mode::blocking) json["mode"] = name_of(rule.series.mode);
   if (rule.layer == Layer::library)
     json["obedience"] = name_among(validation_names, rule.validation);
   if (rule.is_checked) json["checked"] = true;
@@ -74,7 +75,8 @@ Rule rule_from_json(const Json& json) {
   Rule rule{{parse_collective(json.at("collective").get<std::string>()),
              static_cast<int>(whole_number(json, "ranks", 1, support::max_ranks)),
              static_cast<int>(whole_number(json, "nodes", 0, support::max_ranks)),
-             parse_memory(json.at("memory").get<std::string>())},
+             parse_memory(json.at("memory").get<std::string>()),
+             parse_mode(json.value("mode", "blocking"))},
             choice_at<Layer>(json, "layer", layer_names),
             whole_number(json, "from_bytes", 0, any_size),
             any_size,
@@ -85,6 +87,8 @@ Rule rule_from_json(const Json& json) {
   parse_algorithm_name(rule.algorithm);
   if (is_one_sided(rule.series.collective))
     throw InputError("it is damaged: a rule is for a one-sided operation");
+  if (rule.layer == Layer::library && rule.series.mode != Mode::blocking)
+    throw InputError("it is damaged: a rule of the library's is not for blocking calls");
   if (json.contains("gain")) rule.gain = gain_from_json(json["gain"]);
   if (json.contains("obedience")) {
     rule.validation = choice_at<RuleValidation>(json, "obedience", validation_names);
@@ -137,7 +141,7 @@ void sort_rules(std::vector<Rule>& rules) {
 
 bool matches(const Series& of_rule, const Series& of_call) {
   return of_rule.collective == of_call.collective && of_rule.ranks == of_call.ranks &&
-         of_rule.memory == of_call.memory &&
+         of_rule.memory == of_call.memory && of_rule.mode == of_call.mode &&
          (of_rule.nodes == 0 || of_call.nodes == 0 || of_rule.nodes == of_call.nodes);
 }
 
@@ -161,6 +165,10 @@ const Rule* DecisionTable::find(const Series& series, Count bytes) const {
   return found;
 }
 
+std::string function_name(Collective collective, Mode mode) {
+  return support::to_lower(mpi_function_name(collective, mode));
+}
+
 std::string describe_sizes(const Rule& rule) {
   if (rule.to_bytes == any_size || rule.series.collective == Collective::barrier) {
     return rule.from_bytes == 0 ? "any" : "from " + support::format_size(rule.from_bytes);
@@ -173,7 +181,7 @@ std::string describe_sizes(const Rule& rule) {
 
 std::string describe(const Rule& rule) {
   const std::string sizes = describe_sizes(rule);
-  return fmt::format("{} for {} on {} ({})", rule.algorithm, name_of(rule.series.collective),
+  return fmt::format("{} for {} on {} ({})", rule.algorithm, function_name(rule.series),
                      support::plural(rule.series.ranks, "rank"),
                      sizes == "any" ? "any size" : sizes);
 }

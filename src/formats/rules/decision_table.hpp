@@ -45,6 +45,7 @@ struct Series {
   /// 0 where unknown, which matches any count.
   int nodes = 0;
   Memory memory = Memory::host;
+  Mode mode = Mode::blocking;
 
   auto operator<=>(const Series&) const = default;
 };
@@ -118,6 +119,11 @@ struct DecisionTable {
 
 void sort_rules(std::vector<Rule>& rules);
 bool matches(const Series& of_rule, const Series& of_call);
+/// As in MPI's names: `bcast`, `ibcast` or `bcast_init`.
+std::string function_name(Collective collective, Mode mode);
+inline std::string function_name(const Series& series) {
+  return function_name(series.collective, series.mode);
+}
 /// For example, `8 B to 64 KiB`.
 std::string describe_sizes(const Rule& rule);
 /// For example, `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.

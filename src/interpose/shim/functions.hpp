@@ -11,7 +11,11 @@
 #define COLLSCOPE_PLAIN_FUNCTIONS(X) \
   X(Finalize, 0) X(Comm_free, 1) X(Comm_disconnect, 1) X(Barrier, 1) X(Ibarrier, 2) \
   X(Wait, 2) X(Waitall, 3) X(Waitany, 4) X(Waitsome, 5) \
-  X(Test, 3) X(Testall, 4) X(Testany, 5) X(Testsome, 5)
+  X(Test, 3) X(Testall, 4) X(Testany, 5) X(Testsome, 5) \
+  X(Start, 1) X(Startall, 2) X(Request_free, 1) X(Request_get_status, 3) \
+  X(Request_get_status_all, 4) X(Request_get_status_any, 5) X(Request_get_status_some, 5) \
+  X(Comm_dup, 2) X(Comm_create, 3) X(Comm_split, 4) X(Comm_split_type, 5) \
+  X(Cart_create, 6) X(Cart_sub, 3)
 
 /// Collectives that have a large-count form too: the blocking and the nonblocking name, each with
 /// its number of arguments, and then a letter for each argument before the communicator. `c` is a
@@ -33,6 +37,13 @@
   X(Alltoallv, 9, Ialltoallv, 10, "-ss--aa-") \
   X(Gatherv, 9, Igatherv, 10, "-c--rr--") \
   X(Scatterv, 9, Iscatterv, 10, "-rr--c--")
+
+/// The persistent forms that can be replaced, besides Barrier_init, with the same letters.
+#define COLLSCOPE_PERSISTENT_COLLECTIVES(X) \
+  X(Bcast_init, 7, "-c--") X(Allreduce_init, 8, "--c--") X(Reduce_init, 9, "--c---") \
+  X(Scan_init, 8, "--c--") X(Exscan_init, 8, "--c--") X(Reduce_scatter_block_init, 8, "--c--") \
+  X(Allgather_init, 9, "-c--c-") X(Alltoall_init, 9, "-c--c-") \
+  X(Gather_init, 10, "-c--c--") X(Scatter_init, 10, "-c--c--")
 
 #define WORDS_0(T)
 #define WORDS_1(T) T a

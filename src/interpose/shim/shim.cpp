@@ -18,8 +18,11 @@
 #define COLLSCOPE_FORMS(blocking, words, nonblocking, more_words, kinds) \
   EACH(blocking, words)                                                  \
   EACH(blocking##_c, words) EACH(nonblocking, more_words) EACH(nonblocking##_c, more_words)
-#define COLLSCOPE_JUMPS \
-  COLLSCOPE_PLAIN_FUNCTIONS(EACH) COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS)
+#define COLLSCOPE_PERSISTENT_FORMS(name, words, kinds) EACH(name, words) EACH(name##_c, words)
+#define COLLSCOPE_JUMPS                          \
+  COLLSCOPE_PLAIN_FUNCTIONS(EACH)                \
+  COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS) \
+  COLLSCOPE_PERSISTENT_COLLECTIVES(COLLSCOPE_PERSISTENT_FORMS) EACH(Barrier_init, 3)
 
 namespace collscope::shim {
 namespace {
@@ -35,11 +38,11 @@ constexpr std::array<const char*, slot_count> slot_names{COLLSCOPE_JUMPS "Init",
 std::array<std::atomic<void*>, slot_count> targets;
 std::array<std::atomic<void*>, slot_count> entries;
 
-void* narrowing_for(std::size_t slot);
+void* substitute_for(std::size_t slot);
 
 [[gnu::noinline]] void* look_up(std::size_t slot) {
   void* function = library_function(slot_names[slot]);
-  if (function == nullptr) function = narrowing_for(slot);
+  if (function == nullptr) function = substitute_for(slot);
   void* tool = tool_function(slot_names[slot]);
   entries[slot].store(tool != nullptr ? tool : function, std::memory_order_relaxed);
   targets[slot].store(function, std::memory_order_release);
@@ -61,7 +64,7 @@ inline void* entry_of(std::size_t slot) {
 }
 
 // The program asked for a large-count form only because we have one, so a tool sees the int form.
-void* narrowing_for(std::size_t slot) {
+void* substitute_for(std::size_t slot) {
 #define AS_CASE(name, words, kinds, is_blocking)                                          \
   if (slot == slot_##name##_c) {                                                          \
     return reinterpret_cast<void*>(+[](WORDS_##words(Word)) {                             \
@@ -70,8 +73,11 @@ void* narrowing_for(std::size_t slot) {
   }
 #define AS_CASES(blocking, words, nonblocking, more_words, kinds) \
   AS_CASE(blocking, words, kinds, true) AS_CASE(nonblocking, more_words, kinds, false)
+#define AS_PERSISTENT_CASE(name, words, kinds) AS_CASE(name, words, kinds, true)
   COLLSCOPE_COUNTED_COLLECTIVES(AS_CASES)
-  return nullptr;
+  COLLSCOPE_PERSISTENT_COLLECTIVES(AS_PERSISTENT_CASE)
+  // Other functions that the library lacks fail. This is an error code in every library.
+  return reinterpret_cast<void*>(+[] { return 16; });
 }
 
 std::size_t slot_named(const char* name) {
@@ -83,7 +89,7 @@ std::size_t slot_named(const char* name) {
 constexpr Hooks hooks{[](const char* name) {
                         const std::size_t slot = slot_named(name);
                         void* function = target_of(slot);
-                        return function != narrowing_for(slot) ? function : nullptr;
+                        return function != substitute_for(slot) ? function : nullptr;
                       },
                       [](const char* name, void* function) {
                         const std::size_t slot = slot_named(name);
@@ -113,6 +119,11 @@ void* start(Slot slot, bool is_profiling_name) {
   DEFINE_AS(PMPI_##name, words, target_of(slot_##name))
 COLLSCOPE_JUMPS
 #undef EACH
+#define AS_EXTENSION(name, words, kinds)               \
+  DEFINE_AS(MPIX_##name, words, entry_of(slot_##name)) \
+  DEFINE_AS(PMPIX_##name, words, target_of(slot_##name))
+COLLSCOPE_PERSISTENT_COLLECTIVES(AS_EXTENSION)
+AS_EXTENSION(Barrier_init, 3, "")
 DEFINE_AS(MPI_Init, 2, start(slot_Init, false))
 DEFINE_AS(PMPI_Init, 2, start(slot_Init, true))
 DEFINE_AS(MPI_Init_thread, 4, start(slot_Init_thread, false))

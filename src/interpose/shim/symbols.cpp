@@ -47,11 +47,14 @@ const void* object_of(const void* address) {
 
 }  // namespace
 
-// Serial stand-ins for MPI have no PMPI_ names.
+// Serial stand-ins for MPI have no PMPI_ names, and Open MPI 4 has persistent collectives as an
+// extension.
 void* library_function(const char* name) {
   if (next_symbol("PMPI_", "Comm_rank") == nullptr) expose_library();
-  void* function = next_symbol("PMPI_", name);
-  return function != nullptr ? function : next_symbol("MPI_", name);
+  for (const char* prefix : {"PMPI_", "MPI_", "PMPIX_"}) {
+    if (void* function = next_symbol(prefix, name)) return function;
+  }
+  return nullptr;
 }
 
 void* tool_function(const char* name) {

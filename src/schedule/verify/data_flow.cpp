@@ -28,28 +28,31 @@ void zip(const std::vector<Content>& as, const std::vector<Content>& bs, Visit v
   }
 }
 
-Count first_input_item(const Problem& problem, int rank) {
-  switch (problem.collective) {
-    case Collective::allgather:
-    case Collective::gather:
-      return rank * (problem.count / problem.ranks);
-    case Collective::alltoall:
-      return rank * problem.count;
-    default:
-      return 0;
-  }
+// Whether an item is a position in the concatenation of all ranks' inputs.
+bool numbers_inputs_in_turn(Collective collective) {
+  const Collective base = base_of(collective);
+  return base == Collective::allgather || base == Collective::gather ||
+         base == Collective::alltoall;
 }
 
 }  // namespace
 
 DataFlow::DataFlow(const Problem& problem, Claims claims)
-    : problem_(problem), claims_(claims), memory_(problem.ranks), expressions_(problem.ranks) {
-  const bool combines = reduces(problem.collective) && problem.ranks > 1;
+    : problem_(problem),
+      claims_(claims),
+      blocks_(problem.blocks({Buffer::input, 0, problem.count})),
+      memory_(problem.ranks),
+      expressions_(problem.ranks) {
+  const bool combines =
+      is_scan(problem.collective) || (reduces(problem.collective) && problem.ranks > 1);
+  Count item = 0;
   for (int rank = 0; rank < problem.ranks; ++rank) {
     const Range input = layout_of(problem, rank).input;
     memory(rank, input.buffer)
-        .write(input.offset,
-               Content{input.count, first_input_item(problem, rank), combines ? rank : finished});
+        .write(input.offset, Content{input.count, item, combines ? rank : finished});
+    first_items_.push_back(item);
+    if (numbers_inputs_in_turn(problem.collective)) item += input.count;
+    if (!problem.pair_counts.empty()) rows_.push_back(sent_blocks(problem, rank, input));
   }
 }
 
@@ -115,7 +118,7 @@ ExpressionId DataFlow::combine(const Content& left, const Content& right, Count 
                            expressions_.describe(left.expression),
                            expressions_.describe(right.expression)));
   }
-  if (!expressions_.has_all_ranks(*id)) return *id;
+  if (!expressions_.has_all_ranks(*id) || is_scan(problem_.collective)) return *id;
   if (claims_.same_bits) note_result({count, left.item, *id});
   return finished;
 }
@@ -133,13 +136,16 @@ void DataFlow::note_result(const Content& result) {
 
 std::vector<Content> DataFlow::expected_output(int rank) const {
   const Range output = layout_of(problem_, rank).output;
-  const Range own = problem_.blocks({Buffer::input, 0, problem_.count})[rank];
+  const Range own = blocks_[rank];
   if (output.empty()) return {};
-  switch (problem_.collective) {
+  switch (base_of(problem_.collective)) {
     case Collective::alltoall: {
-      std::vector<Content> blocks(problem_.ranks);
+      std::vector<Content> blocks;
       for (int source = 0; source < problem_.ranks; ++source) {
-        blocks[source] = {own.count, source * problem_.count + own.offset, finished};
+        const Range sent =
+            rows_.empty() ? block_sent(problem_, blocks_, source, rank) : rows_[source][rank];
+        if (!sent.empty())
+          blocks.push_back({sent.count, first_items_[source] + sent.offset, finished});
       }
       return blocks;
     }
@@ -158,15 +164,39 @@ std::string DataFlow::describe(const Content& content) const {
         "element {} of {}", content.item,
         content.expression == finished ? "all ranks" : expressions_.describe(content.expression));
   }
-  const Count per_rank = first_input_item(problem_, 1);
-  if (per_rank == 0) return fmt::format("element {} of the root", content.item);
-  return fmt::format("element {} of rank {}", content.item % per_rank, content.item / per_rank);
+  if (!numbers_inputs_in_turn(problem_.collective))
+    return fmt::format("element {} of the root", content.item);
+  const auto first = std::ranges::upper_bound(first_items_, content.item) - 1;
+  return fmt::format("element {} of rank {}", content.item - *first, first - first_items_.begin());
+}
+
+// MPI leaves the first rank's output of an exscan undefined. The libraries do not touch it, and
+// programs rely on that.
+std::optional<DataFlow::WrongOutput> DataFlow::check_prefix(int rank, const Range& output) const {
+  const int end = problem_.collective == Collective::scan ? rank + 1 : rank;
+  Count done = 0;
+  for (const Content& held : left_) {
+    const bool is_right = end == 0 && !problem_.in_place
+                              ? held.expression == undefined
+                              : held.expression != undefined && held.item == done &&
+                                    expressions_.has_first_ranks(held.expression, std::max(end, 1));
+    if (!is_right) {
+      return WrongOutput{
+          output.slice(done, held.count),
+          fmt::format("starts with {} instead of {}", describe(held),
+                      end == 0 ? "what it held before"
+                               : fmt::format("element {} of ranks 0-{}", done, end - 1))};
+    }
+    done += held.count;
+  }
+  return std::nullopt;
 }
 
 std::optional<DataFlow::WrongOutput> DataFlow::check_output(int rank) {
   const Range output = layout_of(problem_, rank).output;
   left_.clear();
   memory(rank, output.buffer).read(output.offset, output.count, left_);
+  if (is_scan(problem_.collective)) return check_prefix(rank, output);
   std::optional<WrongOutput> wrong;
   Count done = 0;
   zip(left_, expected_output(rank), [&](const Content& held, const Content& due, Count count) {

@@ -39,10 +39,15 @@ class DataFlow {
   ExpressionId combine(const Content& left, const Content& right, Count count);
   void note_result(const Content& result);
   std::vector<Content> expected_output(int rank) const;
+  std::optional<WrongOutput> check_prefix(int rank, const Range& output) const;
   std::string describe(const Content& content) const;
 
   const Problem& problem_;
   Claims claims_;
+  Blocks blocks_;
+  // The item with which each rank's input starts and, for a matrix of counts, its blocks.
+  std::vector<Count> first_items_;
+  std::vector<Blocks> rows_;
   std::vector<std::array<SymbolicMemory, 3>> memory_;
   Expressions expressions_;
   // For each item, the expression that first completed its reduction.

@@ -51,9 +51,9 @@ int Expressions::shared_rank(ExpressionId left, ExpressionId right) const {
   return -1;
 }
 
-bool Expressions::has_all_ranks(ExpressionId id) const {
-  const RankRun& run = ranks_of(id).front();
-  return run.end - run.first == ranks_;
+bool Expressions::has_first_ranks(ExpressionId id, int end) const {
+  const std::span<const RankRun> runs = ranks_of(id);
+  return runs.size() == 1 && runs[0].first == 0 && runs[0].end == end;
 }
 
 std::string Expressions::describe(ExpressionId id) const {

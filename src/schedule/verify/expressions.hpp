@@ -22,7 +22,9 @@ class Expressions {
   /// The lowest rank that is in both.
   int shared_rank(ExpressionId left, ExpressionId right) const;
 
-  bool has_all_ranks(ExpressionId id) const;
+  bool has_all_ranks(ExpressionId id) const { return has_first_ranks(id, ranks_); }
+  /// Whether it has the ranks below `end`, and no others.
+  bool has_first_ranks(ExpressionId id, int end) const;
   bool is_in_rank_order(ExpressionId id) const { return nodes_[id].in_rank_order; }
   /// For example, `ranks 0-3, 6`.
   std::string describe(ExpressionId id) const;

@@ -14,6 +14,8 @@ namespace {
 // Segments shorter than this do not cut a block evenly enough for a cost formula.
 constexpr Count shortest_costed_segment = 1024;
 
+constexpr int most_ranks_with_matrix = 1024;
+
 struct NamedPlacement {
   std::string name;
   std::vector<int> nodes;
@@ -46,6 +48,36 @@ std::vector<NamedPlacement> placements_for(const Algorithm& algorithm, int ranks
   return all;
 }
 
+// A quarter of these are zero.
+std::vector<Count> irregular_counts(int ranks, std::uint64_t seed) {
+  std::vector<Count> counts(ranks);
+  for (int rank = 0; rank < ranks; ++rank)
+    counts[rank] = static_cast<Count>(support::below(support::mix(seed, rank), 4)) * 3;
+  return counts;
+}
+
+void add_uneven_counts(Problem problem, std::vector<Problem>& problems) {
+  const int ranks = problem.ranks;
+  const auto add = [&](std::vector<Count> counts) {
+    problem.count = std::reduce(counts.begin(), counts.end());
+    problem.block_counts = std::move(counts);
+    problems.push_back(problem);
+  };
+  add(irregular_counts(ranks, ranks));
+  // One rank has nearly everything, and in an alltoallv gets it from all.
+  std::vector<Count> lopsided(ranks);
+  lopsided[0] = 1;
+  lopsided[2 * ranks / 3] = 1000;
+  problem.rotates_blocks = false;
+  add(lopsided);
+  if (problem.collective != Collective::alltoallv || ranks > most_ranks_with_matrix) return;
+  problem.block_counts.clear();
+  problem.count = 9 * Count{ranks};
+  for (int rank = 0; rank < ranks; ++rank)
+    problem.pair_counts.push_back(irregular_counts(ranks, support::mix(ranks, rank)));
+  problems.push_back(problem);
+}
+
 // Problems that differ in their counts alone.
 std::vector<Problem> counts_for(const ChosenAlgorithm& chosen, int ranks) {
   Problem problem = long_trial(chosen, ranks).problem;
@@ -60,14 +92,7 @@ std::vector<Problem> counts_for(const ChosenAlgorithm& chosen, int ranks) {
     problem.count = count;
     problems.push_back(problem);
   }
-  if (collective == Collective::reduce_scatter) {
-    for (int rank = 0; rank < ranks; ++rank) {
-      problem.block_counts.push_back(
-          static_cast<Count>(support::below(support::mix(ranks, rank), 4)) * 3);
-    }
-    problem.count = std::reduce(problem.block_counts.begin(), problem.block_counts.end());
-    problems.push_back(problem);
-  }
+  if (has_block_counts(collective)) add_uneven_counts(problem, problems);
   return problems;
 }
 
@@ -158,7 +183,9 @@ std::vector<Trial> trials_for(const ChosenAlgorithm& chosen, int ranks,
   const auto add = [&](std::size_t count, std::size_t root, std::size_t mode, std::size_t place) {
     Problem problem = counts[count];
     problem.root = all_roots[root];
-    problem.in_place = mode == 1;
+    // An alltoallv in place must receive from each rank as much as it sends there.
+    problem.in_place =
+        mode == 1 && (problem.rotates_blocks || problem.collective != Collective::alltoallv);
     trials.push_back({std::move(problem), placements[place].nodes,
                       algorithm.uses_placement ? placements[place].name : "",
                       bounds_cost && count == 0 && place == 0});
@@ -176,6 +203,7 @@ std::string describe(const Trial& trial) {
   const Problem& problem = trial.problem;
   std::string text = fmt::format("p = {}, count {}", problem.ranks, problem.count);
   if (!problem.block_counts.empty()) text += " in irregular blocks";
+  if (!problem.pair_counts.empty()) text += " at most, by a matrix";
   if (has_root(problem.collective)) text += fmt::format(", root {}", problem.root);
   if (problem.in_place) text += ", in place";
   return trial.placement_name.empty() ? text : text + ", " + trial.placement_name;

@@ -68,8 +68,11 @@ std::vector<Schedule> build_all_ranks(const ChosenAlgorithm& chosen, const Trial
   std::vector<Schedule> schedules;
   for (int rank = 0; rank < trial.problem.ranks; ++rank) {
     try {
-      schedules.push_back(
-          build_schedule(chosen.algorithm, chosen.arguments, trial.problem, placement, rank));
+      const auto build = [&](const Problem& problem) {
+        return build_schedule(chosen.algorithm, chosen.arguments, problem, placement, rank);
+      };
+      schedules.push_back(chosen.algorithm.uses_own_counts ? build(as_known_to(trial.problem, rank))
+                                                           : build(trial.problem));
     } catch (const std::logic_error& error) {
       throw std::logic_error(fmt::format("rank {}, while building: {}", rank, error.what()));
     }

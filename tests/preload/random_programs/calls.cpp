@@ -6,28 +6,21 @@
 #include <sstream>
 
 #include "buffer.hpp"
+#include "elements.hpp"
+#include "requests.hpp"
 
 #if MPI_VERSION >= 4
 #define EITHER_FORM(name, ...) (own_.one_in(2) ? name##_c(__VA_ARGS__) : name(__VA_ARGS__))
 #else
 #define EITHER_FORM(name, ...) name(__VA_ARGS__)
 #endif
+#define IN_ANY_MODE(name, nonblocking, ...)                                                    \
+  in_mode([&] { EITHER_FORM(MPI_##name, __VA_ARGS__); },                                       \
+          [&](MPI_Request* request) { EITHER_FORM(MPI_##nonblocking, __VA_ARGS__, request); }, \
+          [&](MPI_Request* request) { PERSISTENT(name)                                         \
+                                      (__VA_ARGS__, MPI_INFO_NULL, request); })
 
 namespace {
-
-// Small numbers, whose sums and products are exact in any order.
-template <class T>
-void fill(void* data, int count, std::uint64_t seed) {
-  for (int i = 0; i < count; ++i)
-    static_cast<T*>(data)[i] = static_cast<T>(1 + (seed >> i % 61U) % 2 + (i / 61 + seed) % 2);
-}
-
-struct Element {
-  const char* name;
-  MPI_Datatype type;
-  void (*fill)(void*, int, std::uint64_t);
-  bool is_integer;
-};
 
 // Composes the maps x -> a x + b that the halves of a word hold, which does not commute.
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
@@ -41,33 +34,30 @@ void compose(void* left, void* right, int* count, MPI_Datatype* /*type*/) {
 
 class RandomCall {
  public:
-  RandomCall(Dice dice, MPI_Comm comm) : all_(dice), own_(dice), comm_(comm) {
+  RandomCall(Dice dice, MPI_Comm comm, bool must_block) : all_(dice), own_(dice), comm_(comm) {
     MPI_Comm_rank(comm, &rank_);
     MPI_Comm_size(comm, &size_);
     own_ = all_.fork(rank_);
-    const std::array elements{Element{"int", MPI_INT, fill<int>, true},
-                              Element{"double", MPI_DOUBLE, fill<double>, false},
-                              Element{"float", MPI_FLOAT, fill<float>, false},
-                              Element{"long", MPI_LONG, fill<long>, true},
-                              Element{"short", MPI_SHORT, fill<short>, true},
-                              Element{"uint8", MPI_UINT8_T, fill<std::uint8_t>, true}};
-    element_ = all_.pick(elements);
-    // Mostly short, since those are quick; some span several rounds of the shared memory's ring.
-    count_ = all_.below(2 << all_.below(all_.one_in(12) ? 17 : 11));
+    element_ = random_element(all_);
+    count_ = random_count(all_);
     root_ = all_.below(size_);
     in_place_ = all_.one_in(3);
+    mode_ = must_block ? 0 : std::max(all_.below(5) - 2, 0);
   }
 
   std::string make() {
-    constexpr std::array kinds{"bcast",     "gather", "scatter",        "allgather", "alltoall",
-                               "allreduce", "reduce", "reduce_scatter", "barrier"};
+    constexpr std::array kinds{"bcast",    "gather",    "scatter", "allgather",
+                               "alltoall", "allreduce", "reduce",  "reduce_scatter",
+                               "barrier",  "scan",      "exscan"};
     const std::string kind = all_.pick(kinds);
     line_ << kind;
     if (kind == "barrier") {
-      MPI_Barrier(comm_);
+      in_mode([&] { MPI_Barrier(comm_); }, [&](MPI_Request* it) { MPI_Ibarrier(comm_, it); },
+              [&](MPI_Request* it) { PERSISTENT(Barrier)
+                                     (comm_, MPI_INFO_NULL, it); });
     } else if (kind == "bcast") {
       const Buffer data(own_, element_.type, count_, 1, false);
-      EITHER_FORM(MPI_Bcast, data.data(), data.count(), data.type(), root_, comm_);
+      IN_ANY_MODE(Bcast, Ibcast, data.data(), data.count(), data.type(), root_, comm_);
       note(data);
     } else if (kind == "gather" || kind == "scatter") {
       rooted(kind == "gather");
@@ -77,12 +67,28 @@ class RandomCall {
       reduction(kind);
     }
     line_ << " of " << std::dec << count_ << ' ' << element_.name << ", root " << root_ << " of "
-          << size_ << (in_place_ ? ", in place" : "");
+          << size_ << (in_place_ ? ", in place" : "") << ", mode " << mode_;
     return line_.str();
   }
 
  private:
   void note(const Buffer& buffer) { line_ << ' ' << std::hex << buffer.digest(); }
+
+  template <class Blocking, class Nonblocking, class Persistent>
+  void in_mode(Blocking blocking, Nonblocking nonblocking, Persistent persistent) {
+    if (mode_ == 0) return blocking();
+    std::vector<MPI_Request> requests(1);
+    if (mode_ == 1) {
+      nonblocking(requests.data());
+      return complete_in_any_way(own_, requests);
+    }
+    persistent(requests.data());
+    for (int starts = in_place_ ? 1 : 2; starts > 0; --starts) {
+      MPI_Start(requests.data());
+      complete_in_any_way(own_, requests);
+    }
+    MPI_Request_free(requests.data());
+  }
 
   // Arguments that MPI ignores are sometimes null.
   void rooted(bool gathers) {
@@ -94,11 +100,11 @@ class RandomCall {
     MPI_Datatype type = is_ignored ? MPI_DATATYPE_NULL : whole.type();
     void* own = is_root && in_place_ ? MPI_IN_PLACE : part.data();
     if (gathers) {
-      EITHER_FORM(MPI_Gather, own, part.count(), part.type(), all, whole.count(), type, root_,
+      IN_ANY_MODE(Gather, Igather, own, part.count(), part.type(), all, whole.count(), type, root_,
                   comm_);
     } else {
-      EITHER_FORM(MPI_Scatter, all, whole.count(), type, own, part.count(), part.type(), root_,
-                  comm_);
+      IN_ANY_MODE(Scatter, Iscatter, all, whole.count(), type, own, part.count(), part.type(),
+                  root_, comm_);
     }
     note(part);
     note(whole);
@@ -110,10 +116,11 @@ class RandomCall {
     const void* sent = in_place_ ? MPI_IN_PLACE : in.data();
     MPI_Datatype type = in_place_ ? MPI_DATATYPE_NULL : in.type();
     if (is_personal) {
-      EITHER_FORM(MPI_Alltoall, sent, in.count(), type, out.data(), out.count(), out.type(), comm_);
-    } else {
-      EITHER_FORM(MPI_Allgather, sent, in.count(), type, out.data(), out.count(), out.type(),
+      IN_ANY_MODE(Alltoall, Ialltoall, sent, in.count(), type, out.data(), out.count(), out.type(),
                   comm_);
+    } else {
+      IN_ANY_MODE(Allgather, Iallgather, sent, in.count(), type, out.data(), out.count(),
+                  out.type(), comm_);
     }
     note(in);
     note(out);
@@ -133,7 +140,13 @@ class RandomCall {
     element_.fill(in.data(), count_ * blocks, own_.next());
     element_.fill(out.data(), count_ * blocks, own_.next());
     if (kind == "allreduce") {
-      EITHER_FORM(MPI_Allreduce, in_place_ ? MPI_IN_PLACE : in.data(), out.data(), count_,
+      IN_ANY_MODE(Allreduce, Iallreduce, in_place_ ? MPI_IN_PLACE : in.data(), out.data(), count_,
+                  element_.type, op, comm_);
+    } else if (kind == "scan") {
+      IN_ANY_MODE(Scan, Iscan, in_place_ ? MPI_IN_PLACE : in.data(), out.data(), count_,
+                  element_.type, op, comm_);
+    } else if (kind == "exscan") {
+      IN_ANY_MODE(Exscan, Iexscan, in_place_ ? MPI_IN_PLACE : in.data(), out.data(), count_,
                   element_.type, op, comm_);
     } else if (kind == "reduce") {
       reduce(in, out, op);
@@ -152,7 +165,7 @@ class RandomCall {
 #endif
     const bool is_root = rank_ == root_;
     void* result = is_root || own_.one_in(2) ? out.data() : nullptr;
-    EITHER_FORM(MPI_Reduce, is_root && in_place_ ? MPI_IN_PLACE : in.data(), result, count_,
+    IN_ANY_MODE(Reduce, Ireduce, is_root && in_place_ ? MPI_IN_PLACE : in.data(), result, count_,
                 element_.type, op, root_, comm_);
   }
 
@@ -162,9 +175,10 @@ class RandomCall {
     const std::vector<char> before(start, start + bytes_of(count_ * size_));
     std::vector<int> counts(size_, count_);
     if (all_.one_in(2)) {
-      EITHER_FORM(MPI_Reduce_scatter_block, sent, out.data(), count_, element_.type, op, comm_);
+      IN_ANY_MODE(Reduce_scatter_block, Ireduce_scatter_block, sent, out.data(), count_,
+                  element_.type, op, comm_);
     } else {
-      if (all_.one_in(3)) all_.pick(counts) /= 2;
+      for (int& count : counts) count = all_.one_in(3) ? count * all_.below(3) / 2 : count;
       MPI_Reduce_scatter(sent, out.data(), counts.data(), element_.type, op, comm_);
     }
     // The libraries themselves sometimes work in the rest of the buffer, so it is judged apart.
@@ -189,6 +203,8 @@ class RandomCall {
   int count_;
   int root_;
   bool in_place_;
+  // 0 is blocking, 1 nonblocking and 2 persistent.
+  int mode_;
   std::ostringstream line_;
 };
 
@@ -210,11 +226,11 @@ std::vector<int> members_of(MPI_Comm comm) {
 
 }  // namespace
 
-std::string random_call(Dice dice, MPI_Comm comm) {
-  return RandomCall(dice, comm).make();
+std::string random_call(Dice dice, MPI_Comm comm, bool must_block) {
+  return RandomCall(dice, comm, must_block).make();
 }
 
-std::string inexact_sum(Dice dice, MPI_Comm comm) {
+std::string inexact_sum(Dice dice, MPI_Comm comm, bool must_block) {
   // Exit handlers call this too, so these are never destroyed.
   static auto& first_sums = *new std::map<std::pair<std::vector<int>, int>, std::vector<double>>;
   static auto& mutex = *new std::mutex;
@@ -224,9 +240,17 @@ std::string inexact_sum(Dice dice, MPI_Comm comm) {
   std::vector<double> values(count);
   std::vector<double> sums(count);
   for (int i = 0; i < count; ++i) values[i] = 1.0 / (3 + 7 * rank + i);
-  MPI_Allreduce(values.data(), sums.data(), count, MPI_DOUBLE, MPI_SUM, comm);
+  const bool blocks = must_block || dice.one_in(2);
+  if (blocks) {
+    MPI_Allreduce(values.data(), sums.data(), count, MPI_DOUBLE, MPI_SUM, comm);
+  } else {
+    std::vector<MPI_Request> requests(1);
+    MPI_Iallreduce(values.data(), sums.data(), count, MPI_DOUBLE, MPI_SUM, comm, requests.data());
+    complete_in_any_way(dice, requests);
+  }
   const std::vector<int> members = members_of(comm);
   const std::lock_guard lock(mutex);
-  const bool is_same = first_sums.try_emplace({members, count}, sums).first->second == sums;
+  const bool is_same =
+      first_sums.try_emplace({members, blocks ? count : -count}, sums).first->second == sums;
   return "inexact sum of " + std::to_string(count) + (is_same ? ": same bits" : ": other bits");
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "calls.hpp"
+#include "requests.hpp"
 
 namespace {
 
@@ -42,9 +43,13 @@ class Program {
     return lines_;
   }
 
-  void calls(Dice dice, MPI_Comm comm, int count) {
-    for (int call = 0; call < count; ++call)
-      lines_ += (dice.one_in(6) ? inexact_sum : random_call)(dice.fork(), comm) + "\n";
+  void calls(Dice dice, MPI_Comm comm, int count, bool must_block = false) {
+    for (int call = 0; call < count; ++call) {
+      const auto make = dice.one_in(6) ? inexact_sum : random_call;
+      lines_ +=
+          dice.one_in(4) ? uneven_call(dice.fork(), comm) : make(dice.fork(), comm, must_block);
+      lines_ += "\n";
+    }
   }
 
   /// The communicator will make calls on itself as it is freed.
@@ -56,7 +61,8 @@ class Program {
     };
     const auto on_delete = [](MPI_Comm /*comm*/, int /*key*/, void* value, void* /*extra*/) {
       const auto* callback = static_cast<Callback*>(value);
-      callback->program->calls(callback->dice, callback->called, 3);
+      // A request would keep the communicator alive, which the libraries no longer expect.
+      callback->program->calls(callback->dice, callback->called, 3, true);
       delete callback;
       return MPI_SUCCESS;
     };
@@ -89,8 +95,10 @@ class Program {
     const Place place(parent);
     MPI_Comm comm = MPI_COMM_NULL;
     Dice own = dice.fork(place.rank);
-    const int way = dice.below(4);
-    if (way == 0) {
+    const int way = dice.below(5);
+    if (way == 4) {
+      MPI_Comm_dup_with_info(parent, MPI_INFO_NULL, &comm);
+    } else if (way == 0) {
       MPI_Comm_dup(parent, &comm);
     } else if (way == 1) {
       const int periodic = 1;
@@ -153,6 +161,7 @@ class Program {
     calls(dice, comm, 2);
     MPI_Wait(&request, MPI_STATUS_IGNORE);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
     lines_ += "nonblocking sum " + std::to_string(sum) + "\n";
+    lines_ += many_calls_under_way(dice.fork(), comm) + "\n";
   }
 
   void in_threads(Dice dice, MPI_Comm parent) {
@@ -174,7 +183,7 @@ class Program {
     std::array<MPI_Comm, 36> comms{};
     for (MPI_Comm& comm : comms) {
       MPI_Comm_dup(parent, &comm);
-      lines_ += inexact_sum(dice.fork(), comm) + "\n";
+      lines_ += inexact_sum(dice.fork(), comm, false) + "\n";
     }
     calls(dice, comms.back(), 6);
     for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);

@@ -1,19 +1,14 @@
-// What two cores can do at best, in nanoseconds: pass a cache line one way, and each copy a vector.
-// Or the bytes a second that each reduction kernel moves, over those of memcpy.
+// The bytes a second that each reduction kernel moves, over those of memcpy, on both cores at once.
 //
-//   mpirun -n 2 node_limits [SIZE...]
-//   mpirun -n 2 node_limits kernels SIZE
-#include <atomic>
+//   mpirun -n 2 kernel_speed SIZE
 #include <cstring>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "backend/backend.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/guarded_buffer.hpp"
-#include "shm/region.hpp"
 #include "stats/quantiles.hpp"
 #include "support/units.hpp"
 
@@ -21,28 +16,15 @@ namespace collscope {
 namespace {
 
 template <class Action>
-double typical_ns(measure::Team& team, int repeats, Action action) {
+double typical_ns(measure::Team& team, Action action) {
   std::vector<double> times_ns;
   for (int sample = 0; sample < 9; ++sample) {
     team.barrier();
     const std::int64_t start_ns = measure::now_ns();
-    for (int i = 0; i < repeats; ++i) action();
-    times_ns.push_back(static_cast<double>(measure::now_ns() - start_ns) / repeats);
+    action();
+    times_ns.push_back(static_cast<double>(measure::now_ns() - start_ns));
   }
   return stats::median(times_ns);
-}
-
-double line_transfer_ns(measure::Team& team) {
-  const shm::ShmRegion segment(team, 4096);
-  auto& ball = *reinterpret_cast<std::atomic<std::int64_t>*>(segment.data());
-  std::int64_t turn = team.rank();
-  const auto hit = [&] {
-    while (ball.load(std::memory_order_acquire) != turn) {
-    }
-    ball.store(turn + 1, std::memory_order_release);
-    turn += 2;
-  };
-  return typical_ns(team, 2000, hit) / 2;
 }
 
 struct Vectors {
@@ -51,7 +33,6 @@ struct Vectors {
     for (const measure::GuardedBuffer* buffer : {&a, &b, &to})
       std::memset(buffer->data(), 0x3c, bytes);
   }
-  int repeats() const { return static_cast<int>(std::max<Count>(1, (4 << 20) / (bytes + 256))); }
   void copy() const {
     std::memcpy(to.data(), a.data(), bytes);
     asm volatile("" ::: "memory");
@@ -70,8 +51,8 @@ void print_kernels(measure::Team& team, Count bytes) {
       for (const Op op : all_ops) {
         const cpu::ReduceKernel kernel = cpu::reduce_kernel(datatype, op, set);
         if (kernel == nullptr || op == Op::avg) continue;
-        const double copy_ns = typical_ns(team, 1, [&] { v.copy(); });
-        const double time_ns = typical_ns(team, 1, [&] {
+        const double copy_ns = typical_ns(team, [&] { v.copy(); });
+        const double time_ns = typical_ns(team, [&] {
           kernel(v.to.data(), v.a.data(), v.b.data(), bytes / size_bytes(datatype));
         });
         // A reduction moves three vectors, and a copy two.
@@ -91,14 +72,6 @@ int main(int argc, char** argv) {
   using namespace collscope;
   const auto bootstrap = backend::runtime().start(backend::Runtime::Purpose::timing);
   measure::Team& team = bootstrap->team();
-  if (argc == 3 && argv[1] == std::string("kernels")) {
-    print_kernels(team, support::parse_size_bytes(argv[2]));
-    return 0;
-  }
-  std::vector<double> times_ns{line_transfer_ns(team)};
-  for (int i = 1; i < argc; ++i) {
-    const Vectors vectors(support::parse_size_bytes(argv[i]));
-    times_ns.push_back(typical_ns(team, vectors.repeats(), [&] { vectors.copy(); }));
-  }
-  if (team.rank() == 0) fmt::print("{}\n", fmt::join(times_ns, " "));
+  if (argc != 2) return 2;
+  print_kernels(team, support::parse_size_bytes(argv[1]));
 }

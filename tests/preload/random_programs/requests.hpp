@@ -1,0 +1,23 @@
+// Nonblocking and persistent calls, completed in all the ways that MPI has.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <mpi.h>
+
+#include "dice.hpp"
+
+#if MPI_VERSION >= 4
+#define PERSISTENT(name) MPI_##name##_init
+#else
+#include <mpi-ext.h>
+#define PERSISTENT(name) MPIX_##name##_init
+#endif
+
+/// All the requests must be active.
+void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests);
+
+/// Starts many calls before it completes any. Rank 1 then blocks in a receive until rank 0 has
+/// completed them all. Returns a line with their results.
+std::string many_calls_under_way(Dice dice, MPI_Comm comm);
