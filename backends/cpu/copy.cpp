@@ -23,7 +23,28 @@ namespace {
   }
 }
 
+[[gnu::target("avx")]] void copy_line(std::byte* to, const std::byte* from) {
+  const __m256i low = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+  const __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + 32));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), low);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + 32), high);
+  asm volatile("");  // or the compiler would turn the loop into a memcpy
+}
+
+// The first and the last line overlap those between, so that their stores are aligned.
+[[gnu::target("avx")]] void copy_lines(std::byte* to, const std::byte* from, Count bytes) {
+  copy_line(to, from);
+  auto at = static_cast<Count>(64 - reinterpret_cast<std::uintptr_t>(to) % 64);
+  for (; at + 64 < bytes; at += 64) copy_line(to + at, from + at);
+  copy_line(to + bytes - 64, from + bytes - 64);
+}
+
 }  // namespace
+
+void copy_by_vectors(std::byte* to, const std::byte* from, Count bytes) {
+  if (__builtin_cpu_supports("avx")) return copy_lines(to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
 
 void stream_copy(std::byte* to, const std::byte* from, Count bytes) {
   const Count head =
@@ -38,7 +59,15 @@ void finish_streaming() {
   _mm_sfence();
 }
 
+void await_stores() {
+  _mm_mfence();
+}
+
 #else
+
+void copy_by_vectors(std::byte* to, const std::byte* from, Count bytes) {
+  std::memcpy(to, from, bytes);
+}
 
 // Arm cores notice a run of whole lines by themselves.
 void stream_copy(std::byte* to, const std::byte* from, Count bytes) {
@@ -46,6 +75,7 @@ void stream_copy(std::byte* to, const std::byte* from, Count bytes) {
 }
 
 void finish_streaming() {}
+void await_stores() {}
 
 #endif
 

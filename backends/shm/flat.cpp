@@ -7,7 +7,7 @@ namespace collscope::shm {
 namespace {
 
 void stage_piece(Node& node, const Epoch& epoch, const std::byte* from, Count length) {
-  cpu::copy_to_shared(node.claim(epoch), from, length);
+  node.stage(node.claim(epoch), from, length);
   node.publish(epoch);
 }
 
@@ -18,8 +18,7 @@ void stage_blocks(const NodeTask& t, const Epoch& epoch, const std::byte* in, Co
   for (int distance = 1; distance < t.ranks; ++distance) {
     const int block = t.after(distance);
     const Count length = t.part_of(block, at, size);
-    if (length > 0)
-      cpu::copy_to_shared(cells + (distance - 1) * size, in + t.starts[block] + at, length);
+    if (length > 0) t.node.stage(cells + (distance - 1) * size, in + t.starts[block] + at, length);
   }
   t.node.publish(epoch);
 }

@@ -17,9 +17,11 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "shm/cross_memory.hpp"
+#include "shm/stager.hpp"
 #include "shm/waiter.hpp"
 
 namespace collscope::shm {
@@ -52,9 +54,15 @@ class Node {
   int size() const { return size_; }
   CrossMemory& cross_memory() { return cross_memory_; }
 
+  void stage(std::byte* to, const std::byte* from, Count bytes) {
+    staged_bytes_ += bytes;
+    stager_.copy(to, from, bytes);
+  }
+
   /// Makes the epochs that follow depend on every rank's proposing the same `fingerprint`. The
   /// first of them that awaits or closes settles the vote, and may throw CallsDiffer.
   void propose(std::uint64_t fingerprint);
+  bool is_voting() const { return is_voting_; }
   /// Settles the vote, if no epoch has.
   void settle_vote() {
     if (is_voting_) close(open(0));
@@ -106,6 +114,7 @@ class Node {
   void close(const Epoch& epoch) {
     if (is_voting_) count_votes();
     outboxes_[rank_].closed.store(epoch.end, std::memory_order_release);
+    if (staged_bytes_ > 0 && epoch.end == position_) take_back_lines();
   }
 
   /// A few bytes share the stamp's cache line, and so arrive with it.
@@ -121,7 +130,8 @@ class Node {
 
  private:
   static constexpr std::uint64_t retired = std::uint64_t{1} << 63U;
-  static constexpr Count most_early_bytes = cell_bytes;
+  // Fetching more would take the lines from the rank that is still writing them.
+  static constexpr Count most_early_bytes = 1024;
   // Processors fetch lines in pairs, and some have lines twice as long.
   static constexpr std::size_t apart = 2 * cache_line_bytes;
 
@@ -149,6 +159,13 @@ class Node {
   Header& header(const Epoch& epoch, int rank) const {
     return outboxes_[rank].headers[epoch.first % cells];
   }
+  // The next call is likely to stage as much, and need then not wait for the lines' last readers.
+  void take_back_lines() {
+    const Count bytes = std::exchange(staged_bytes_, 0);
+    if (bytes <= inline_bytes || bytes > cell_bytes) return;
+    const std::byte* next = &outboxes_[rank_].ring[position_ % cells * cell_bytes];
+    for (Count at = 0; at < bytes; at += cache_line_bytes) cpu::prefetch_to_write(next + at);
+  }
   void wait_for_cells(const Epoch& epoch);
   void count_votes(const std::byte* wanted = nullptr, Count wanted_bytes = 0);
   void withdraw_epochs();
@@ -164,6 +181,8 @@ class Node {
   std::uint64_t ballot_ = 0;
   std::uint64_t proposed_at_ = 0;
   bool is_voting_ = false;
+  Count staged_bytes_ = 0;
+  Stager stager_;
   Waiter waiter_;
   CrossMemory cross_memory_;
 };

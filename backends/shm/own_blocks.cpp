@@ -30,7 +30,7 @@ OwnBlocks OwnBlocks::of(const Problem& problem, int rank) {
   };
   for (int peer = 0; peer < problem.ranks; ++peer) {
     if (peer == rank) continue;
-    own.longest_sent = std::max(own.longest_sent, own.sent[peer].bytes);
+    own.longest = std::max({own.longest, own.sent[peer].bytes, own.received[peer].bytes});
     own.balance += hash(rank, peer, own.sent[peer].bytes);
     own.balance -= hash(peer, rank, own.received[peer].bytes);
   }

@@ -22,8 +22,8 @@ struct OwnBlocks {
   /// By peer, within this rank's input and within its output.
   std::vector<Block> sent{};
   std::vector<Block> received{};
-  /// The longest that goes to another rank.
-  Count longest_sent = 0;
+  /// The longest that goes to another rank, or comes from one.
+  Count longest = 0;
   /// A hash of each block that is sent, minus one of each that is received. The balances of all
   /// ranks add up to zero if, and almost only if, the two ends of every block agree on its length.
   std::uint64_t balance = 0;

@@ -29,8 +29,7 @@ void contribute(const NodeTask& t, const Slice& slice, const std::byte* in) {
     const int block = t.after(distance);
     const Count length = t.part_of(block, slice.at, slice.size);
     if (length == 0) continue;
-    cpu::copy_to_shared(contribution(t, slice, t.rank, block), in + t.starts[block] + slice.at,
-                        length);
+    t.node.stage(contribution(t, slice, t.rank, block), in + t.starts[block] + slice.at, length);
   }
   t.node.publish(slice.epoch);
 }

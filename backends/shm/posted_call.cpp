@@ -100,7 +100,7 @@ void PostedResult::write(std::byte* output, std::span<const std::byte* const> in
     return;
   }
   for (int rank = first_; rank < end_; ++rank, output += length_)
-    std::memcpy(output, inputs[rank] + offset_, length_);
+    cpu::copy_from_shared(output, inputs[rank] + offset_, length_);
 }
 
 std::unique_ptr<Prepared> prepare_posted(Mailbox& mailbox, const Call& call,

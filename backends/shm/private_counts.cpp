@@ -2,20 +2,24 @@
 //
 // The ranks must go through the same epochs, but none knows the longest block. So the first epoch
 // has a fixed size. Beside the start of each block, it carries each rank's longest block and its
-// balance. Short calls end there, one cache-line transfer deep, like those with equal blocks.
+// balance. Short calls end there, one cache-line transfer deep, like those with equal blocks. The
+// balances are added up only in a vote. Otherwise a rooted call needs only what the root says.
+#include "model/per_collective.hpp"
 #include "shm/routines.hpp"
 
 namespace collscope::shm {
 namespace {
 
 struct Preamble {
-  Count longest_sent;
+  Count longest;
   std::uint64_t balance;
 };
 
 // An epoch has a slot for each peer. In a gatherv one is enough, since only the root receives.
-template <bool gathers>
+template <Collective collective>
 class UnevenExchange {
+  static constexpr bool gathers = collective == Collective::gatherv;
+
  public:
   UnevenExchange(const NodeTask& task, NodeBuffers buffers)
       : t_(task), b_(buffers), slots_(gathers ? 1 : task.ranks - 1) {}
@@ -53,12 +57,14 @@ class UnevenExchange {
   // Moves up to `size` bytes of each block, and returns the longest block between any two ranks.
   Count open(Count size) const {
     Node& node = t_.node;
+    const bool is_voting = node.is_voting();
+    const bool hears_all = is_voting || !has_root(collective) || (gathers && t_.rank == t_.root);
     const Epoch epoch = node.open(std::max(slots_ * size, Node::inline_bytes + 1));
-    Preamble all{t_.own.longest_sent, t_.own.balance};
+    Preamble all{t_.own.longest, t_.own.balance};
     std::byte* cells = node.claim(epoch);
     std::byte* beside = node.beside_stamp(epoch, t_.rank);
-    if (fits_beside_preamble(all.longest_sent)) {
-      stage(beside + sizeof all, 0, std::min(all.longest_sent, size));
+    if (fits_beside_preamble(all.longest)) {
+      stage(beside + sizeof all, 0, std::min(all.longest, size));
     } else {
       stage(cells, 0, size);
     }
@@ -67,17 +73,20 @@ class UnevenExchange {
     copy_own(0, size);
     for (int distance = 1; distance < t_.ranks; ++distance) {
       const int other = t_.after(distance);
+      if (!hears_all && other != t_.root) continue;
       const Count expected = t_.own.received[other].part(0, size);
       node.receive(epoch, other, slot_at(t_.ranks - distance) * size,
                    fits_beside_preamble(expected) ? 0 : expected);
       const Preamble theirs = preamble_of(epoch, other);
-      all = {std::max(all.longest_sent, theirs.longest_sent), all.balance + theirs.balance};
+      all = {std::max(all.longest, theirs.longest), all.balance + theirs.balance};
     }
-    for (int distance = 1; distance < t_.ranks && all.balance == 0; ++distance) {
+    const bool is_balanced = !is_voting || all.balance == 0;
+    for (int distance = 1; distance < t_.ranks && is_balanced; ++distance) {
       const int other = t_.after(distance);
-      const Count longest = preamble_of(epoch, other).longest_sent;
-      const Count slot = slot_at(t_.ranks - distance);
       const OwnBlocks::Block& block = t_.own.received[other];
+      if (block.bytes == 0) continue;
+      const Count longest = preamble_of(epoch, other).longest;
+      const Count slot = slot_at(t_.ranks - distance);
       t_.deliver(b_.out + block.start,
                  fits_beside_preamble(longest)
                      ? node.beside_stamp(epoch, other) + sizeof all + slot * std::min(longest, size)
@@ -85,15 +94,15 @@ class UnevenExchange {
                  block.part(0, size));
     }
     node.close(epoch);
-    if (all.balance != 0) throw CallsDiffer{};
-    return all.longest_sent;
+    if (!is_balanced) throw CallsDiffer{};
+    return all.longest;
   }
 
   void stage(std::byte* cells, Count at, Count size) const {
     for (int distance = 1; distance < t_.ranks; ++distance) {
       const OwnBlocks::Block& block = t_.own.sent[t_.after(distance)];
       if (const Count length = block.part(at, size); length > 0)
-        cpu::copy_to_shared(cells + slot_at(distance) * size, b_.in + block.start + at, length);
+        t_.node.stage(cells + slot_at(distance) * size, b_.in + block.start + at, length);
     }
   }
 
@@ -121,15 +130,18 @@ class UnevenExchange {
   Count slots_;
 };
 
-template <bool gathers>
+template <Collective collective>
 void exchange_unevenly(const NodeTask& task, NodeBuffers buffers) {
-  UnevenExchange<gathers>(task, buffers).run();
+  UnevenExchange<collective>(task, buffers).run();
 }
 
 }  // namespace
 
 NodeRoutine private_counts_routine(Collective collective) {
-  return collective == Collective::gatherv ? exchange_unevenly<true> : exchange_unevenly<false>;
+  using enum Collective;
+  return look_up<NodeRoutine>(collective, {{alltoallv, exchange_unevenly<alltoallv>},
+                                           {gatherv, exchange_unevenly<gatherv>},
+                                           {scatterv, exchange_unevenly<scatterv>}});
 }
 
 }  // namespace collscope::shm

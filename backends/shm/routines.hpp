@@ -47,7 +47,7 @@ struct NodeTask {
   void deliver(std::byte* to, const std::byte* from, Count length) const {
     if (to == from || length == 0) return;
     if (streams) return cpu::stream_copy(to, from, length);
-    std::memcpy(to, from, length);
+    cpu::copy_from_shared(to, from, length);
   }
 };
 

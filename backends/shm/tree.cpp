@@ -42,7 +42,7 @@ void tree_reduce(const NodeTask& t, NodeBuffers b) {
       const std::byte* part = t.node.receive(epoch, heap.rank_at(child));
       if (epoch.bytes > 0) t.combine(sum, so_far, part, epoch.bytes);
     }
-    if (so_far != sum && epoch.bytes > 0) cpu::copy_to_shared(sum, so_far, epoch.bytes);
+    if (so_far != sum && epoch.bytes > 0) t.node.stage(sum, so_far, epoch.bytes);
     if (heap.parent >= 0) t.node.publish(epoch);
   });
 }
@@ -53,7 +53,7 @@ void tree_bcast(const NodeTask& t, NodeBuffers b) {
     const std::byte* piece = heap.parent < 0 ? b.in + at : t.node.receive(epoch, heap.parent);
     if (heap.first_child < heap.end_child) {
       std::byte* cells = t.node.claim(epoch);
-      if (epoch.bytes > 0) cpu::copy_to_shared(cells, piece, epoch.bytes);
+      if (epoch.bytes > 0) t.node.stage(cells, piece, epoch.bytes);
       t.node.publish(epoch);
     }
     if (heap.parent >= 0) t.deliver(b.out + at, piece, epoch.bytes);

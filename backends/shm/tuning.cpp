@@ -18,8 +18,10 @@ ShmForm best_form(const Problem& problem, bool has_cross_memory) {
   const Count block = bytes / problem.ranks;
   const ShmForm for_short = problem.ranks > most_flat_ranks ? ShmForm::tree : ShmForm::flat;
   switch (problem.collective) {
-    case Collective::allreduce:
     case Collective::reduce:
+      if (problem.ranks == 2) return ShmForm::flat;
+      [[fallthrough]];
+    case Collective::allreduce:
       return bytes * problem.ranks > 16 << 10 && block >= cache_line_bytes ? ShmForm::partitioned
                                                                            : for_short;
     case Collective::scan:
@@ -39,12 +41,21 @@ ShmForm best_form(const Problem& problem, bool has_cross_memory) {
   }
 }
 
-// Where data flows one way, the reader idles for the first piece, so that is shorter.
+// Where data flows one way, the reader idles for the first piece, so that is shorter. The ranks
+// must agree on it, so it cannot depend on private counts.
 Count usual_piece_bytes(const Problem& problem, ShmForm form) {
+  const Collective collective = problem.collective;
   const bool flows_one_way =
-      form == ShmForm::tree || (form == ShmForm::flat && !has_blocks(problem.collective) &&
-                                problem.collective != Collective::allreduce);
-  return flows_one_way ? 32 << 10 : Node::most_epoch_bytes;
+      form == ShmForm::tree ||
+      (form == ShmForm::flat && (has_root(collective) || is_scan(collective)));
+  if (!flows_one_way) return Node::most_epoch_bytes;
+  const Count piece =
+      has_private_counts(collective)
+          ? 32 << 10
+          : std::clamp<Count>(problem.count * problem.element_bytes / 8, 8 << 10, 32 << 10);
+  // A scatter's piece is shared out among the other ranks.
+  const int shares = base_of(collective) == Collective::scatter ? problem.ranks - 1 : 1;
+  return std::min(piece * shares, Node::most_epoch_bytes);
 }
 
 // Below this, streaming measured up to 70% slower; above it, up to 40% faster.

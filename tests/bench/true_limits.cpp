@@ -1,19 +1,21 @@
 // Algorithms on two ranks against a true limit: both inputs lie in shared memory, and after a flag
-// each core makes its output straight from them. Inputs are rewritten before each call, and the
-// candidates take turns. Prints the limit's median in nanoseconds, and then each algorithm's.
+// each core makes its output straight from them, with our own kernels. Inputs are rewritten before
+// each call, and the candidates take turns. Prints the limit's median in nanoseconds, and then each
+// algorithm's.
 //
 //   mpirun -n 2 true_limits COLLECTIVES SIZES ALGORITHMS
 #include <atomic>
-#include <cstring>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "backend/backend.hpp"
+#include "cpu/copy.hpp"
 #include "cpu/reduce_kernels.hpp"
 #include "measure/clock.hpp"
 #include "measure/workspace.hpp"
 #include "shm/region.hpp"
+#include "shm/tuning.hpp"
 #include "stats/quantiles.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -29,7 +31,8 @@ class Limit final : public Prepared {
       : rank_(team.rank()),
         part_bytes_((call.bytes() / page_bytes + 2) * page_bytes),
         region_(team, part_bytes_),
-        kernel_(cpu::reduce_kernel(call.datatype, call.op)) {
+        kernel_(cpu::reduce_kernel(call.datatype, call.op)),
+        streams_(shm::should_stream(call.problem())) {
     const Problem problem = call.problem();
     const Blocks blocks = problem.blocks({Buffer::input, 0, call.count});
     const Range output = layout_of(problem, rank_).output;
@@ -61,9 +64,10 @@ class Limit final : public Prepared {
                      std::ssize(sources_[0]) / 4);
     std::byte* to = buffers.output;
     for (const std::span<const std::byte> from : sources_) {
-      std::memcpy(to, from.data(), from.size());
+      (streams_ ? cpu::stream_copy : cpu::copy_from_shared)(to, from.data(), std::ssize(from));
       to += from.size();
     }
+    if (streams_) cpu::finish_streaming();
   }
 
  private:
@@ -75,6 +79,7 @@ class Limit final : public Prepared {
   Count part_bytes_;
   shm::ShmRegion region_;
   cpu::ReduceKernel kernel_;
+  bool streams_;
   std::vector<std::span<const std::byte>> sources_;
   bool reduces_ = false;
   bool waits_ = false;

@@ -61,7 +61,14 @@ def run_programs(name, number, *prefix, env=None):
     mpi, ranks, _ = JOBS[number % len(JOBS)]
     program = [BUILD / f"tests/random_programs-{mpi}", name]
     seeds = [number * PROGRAMS_PER_LAUNCH, PROGRAMS_PER_LAUNCH]
-    command = ["timeout", 120, *prefix, *launch(mpi, ranks), *program, *seeds]
+    command = [
+        "timeout",
+        int(os.environ.get("XT", 120)),
+        *prefix,
+        *launch(mpi, ranks),
+        *program,
+        *seeds,
+    ]
     return execute(*command, env=env, expect=None)
 
 

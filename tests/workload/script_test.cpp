@@ -101,7 +101,7 @@ TEST(Progress, GroupsEnteredInOppositeOrdersAreADeadlock) {
               HasSubstr("rank 0 would wait for ever"));
 }
 
-TEST(Demands, CountEachBlockingCollectiveOnceUnderItsUsualDatatype) {
+TEST(Demands, CountEachModeOfACollectiveOnceUnderItsUsualDatatype) {
   const Events events{{Collective::allreduce, 0, 8, Datatype::int32},
                       allreduce_after(0),
                       allreduce_after(0),
@@ -109,11 +109,12 @@ TEST(Demands, CountEachBlockingCollectiveOnceUnderItsUsualDatatype) {
                       {.collective = Collective::bcast, .bytes = 8, .is_message = true},
                       {Collective::gatherv, 1, 24}};
   const std::vector<Demand> demands = demands_of(two_ranks(events, events), Memory::host);
-  ASSERT_EQ(demands.size(), 2U);
+  ASSERT_EQ(demands.size(), 3U);
   EXPECT_EQ(demands[0].call.datatype, Datatype::float32);
   EXPECT_EQ(demands[0].nodes, 2);
   EXPECT_EQ(demands[0].calls_by_bytes, (std::map<Count, Count>{{8, 1}, {64, 2}}));
-  EXPECT_EQ(demands[1].call.collective, Collective::gatherv);
+  EXPECT_EQ(demands[1].call.mode, Mode::nonblocking);
+  EXPECT_EQ(demands[2].call.collective, Collective::gatherv);
 }
 
 }  // namespace

@@ -132,6 +132,7 @@ std::optional<Op> op_of(MPI_Op op) {
 
 // The data may be MPI_BOTTOM, which is a null pointer, so the address is computed as a number.
 Operand Operand::part(Piece piece) const {
+  if (piece.count == 0 || type == MPI_DATATYPE_NULL) return {};
   MPI_Aint lower = 0;
   MPI_Aint extent = facts.bytes;
   if (!facts.is_dense) MPI_Type_get_extent(type, &lower, &extent);

@@ -110,11 +110,12 @@ class PendingCall {
 };
 
 // MPI may call back into the application under a lock of its own, so no thread ever waits for one
-// that is calling MPI. The mutex guards only `started`, and the flag all that follows it.
+// that is calling MPI. The mutex guards the two members after it, and the flag the rest.
 struct PendingCalls {
   std::atomic<Count> count;
   std::mutex mutex;
   std::list<PendingCall> started;
+  std::vector<MPI_Request> requests;
   std::atomic<bool> is_advancing;
   std::list<PendingCall> adopted;
   unsigned rounds = 0;
@@ -127,6 +128,7 @@ MPI_Request start_pending(const SplitArguments& arguments, int ranks, Begin begi
   MPI_Request request = fresh.back().request();
   const std::lock_guard lock(pending.mutex);
   pending.started.splice(pending.started.end(), fresh);
+  pending.requests.push_back(request);
   ++pending.count;
   return request;
 }
@@ -158,21 +160,29 @@ MPI_Request start_gathered(decltype(MPI_Iallgather)* iallgather, MPI_Comm comm,
                        [&](PendingCall& call) { call.gather(iallgather, comm, ranks); });
 }
 
-bool advance_pending_calls() {
+void advance_pending_calls() {
   // Letters are rarely spilled, and looking for them takes longer than all the rest.
   constexpr unsigned rounds_between_probes = 32;
-  if (pending.count.load(std::memory_order_acquire) == 0) return false;
-  if (pending.is_advancing.exchange(true, std::memory_order_acquire)) return true;
-  if (pending.count.load(std::memory_order_acquire) > std::ssize(pending.adopted)) {
+  if (pending.count == 0 || pending.is_advancing.exchange(true, std::memory_order_acquire)) return;
+  if (pending.count > std::ssize(pending.adopted)) {
     const std::lock_guard lock(pending.mutex);
     pending.adopted.splice(pending.adopted.end(), pending.started);
   }
   if (++pending.rounds % rounds_between_probes == 0) move_spilled_letters();
-  const auto finished = static_cast<Count>(
-      pending.adopted.remove_if([](PendingCall& call) { return call.try_to_finish(); }));
-  const Count left = finished > 0 ? pending.count -= finished : 1;
+  pending.adopted.remove_if([](PendingCall& call) {
+    if (!call.try_to_finish()) return false;
+    const std::lock_guard lock(pending.mutex);
+    pending.requests.erase(std::ranges::find(pending.requests, call.request()));
+    --pending.count;
+    return true;
+  });
   pending.is_advancing.store(false, std::memory_order_release);
-  return left > 0;
+}
+
+bool has_pending_call(std::span<const MPI_Request> requests) {
+  if (pending.count == 0) return false;
+  const std::lock_guard lock(pending.mutex);
+  return std::ranges::find_first_of(requests, pending.requests) != requests.end();
 }
 
 }  // namespace collscope::interposer

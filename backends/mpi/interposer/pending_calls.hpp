@@ -35,8 +35,11 @@ MPI_Request start_posted(const std::shared_ptr<PostOffice>& office,
 MPI_Request start_gathered(decltype(MPI_Iallgather)* iallgather, MPI_Comm comm,
                            const SplitArguments& arguments);
 
-/// Completes the calls whose inputs have all come, and returns whether any are left. Any thread may
-/// call this at any time.
-bool advance_pending_calls();
+// Any thread may call these at any time.
+
+/// Completes the calls whose inputs have all come. Now and then it lets the library make progress.
+void advance_pending_calls();
+/// Whether any of the requests is one of ours that is not complete.
+bool has_pending_call(std::span<const MPI_Request> requests);
 
 }  // namespace collscope::interposer

@@ -63,20 +63,27 @@ auto or_abort(Action action) noexcept {
   }
 }
 
-bool advance() {
-  return or_abort(advance_pending_calls);
+void advance() {
+  or_abort(advance_pending_calls);
 }
 
-// The library cannot complete our calls, so while there are any, a wait is a series of tests.
-// `test` sets its flag if the wait is over.
-template <class Test, class Wait>
-int wait_by_testing(int count, MPI_Request* requests, Test test, Wait wait) {
+// The library cannot complete our calls, so it gets a wait only once that holds none of them. No
+// other rank depends on our advancing, so a wait for other requests goes straight to the library.
+// `test` ends a wait for only some of the requests, by returning its code.
+template <class Wait, class Test>
+int wait_for(int count, MPI_Request* requests, Wait wait, Test test) {
+  if (count <= 0 || requests == nullptr) return wait();
   const StandIns stand_ins(count, requests);
-  while (advance()) {
-    int is_over = 0;
-    if (const int code = test(&is_over); code != MPI_SUCCESS || is_over != 0) return code;
-  }
-  return wait();
+  std::optional<int> code;
+  shm::Waiter({}).until([&] {
+    advance();
+    return !has_pending_call({requests, static_cast<std::size_t>(count)}) || (code = test());
+  });
+  return code ? *code : wait();
+}
+
+std::optional<int> never_over() {
+  return std::nullopt;
 }
 
 decltype(MPI_Test)* next_test = nullptr;
@@ -138,32 +145,33 @@ void intercept_tests(const shim::Hooks& hooks) {
 }
 
 int wait_one(MPI_Request* request, MPI_Status* status) {
-  return wait_by_testing(
-      1, request, [&](int* flag) { return next_test(request, flag, status); },
-      [&] { return next_wait(request, status); });
+  return wait_for(
+      1, request, [&] { return next_wait(request, status); }, never_over);
 }
 
 int wait_all(int count, MPI_Request* requests, MPI_Status* statuses) {
-  return wait_by_testing(
-      count, requests, [&](int* flag) { return TestAll::next(count, requests, flag, statuses); },
-      [&] { return next_waitall(count, requests, statuses); });
+  return wait_for(
+      count, requests, [&] { return next_waitall(count, requests, statuses); }, never_over);
 }
 
 int wait_any(int count, MPI_Request* requests, int* index, MPI_Status* status) {
-  return wait_by_testing(
-      count, requests,
-      [&](int* flag) { return TestAny::next(count, requests, index, flag, status); },
-      [&] { return next_waitany(count, requests, index, status); });
+  const auto test = [&] {
+    int has_one = 0;
+    const int code = TestAny::next(count, requests, index, &has_one, status);
+    return code != MPI_SUCCESS || has_one != 0 ? std::optional(code) : std::nullopt;
+  };
+  return wait_for(
+      count, requests, [&] { return next_waitany(count, requests, index, status); }, test);
 }
 
 int wait_some(int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses) {
-  const auto test = [&](int* flag) {
+  const auto test = [&] {
     const int code = TestSome::next(count, requests, done, indices, statuses);
-    *flag = code == MPI_SUCCESS ? *done : 0;
-    return code;
+    return code != MPI_SUCCESS || *done != 0 ? std::optional(code) : std::nullopt;
   };
-  return wait_by_testing(count, requests, test,
-                         [&] { return next_waitsome(count, requests, done, indices, statuses); });
+  return wait_for(
+      count, requests, [&] { return next_waitsome(count, requests, done, indices, statuses); },
+      test);
 }
 
 int start_one(MPI_Request* request) {

@@ -82,9 +82,10 @@ Findings time_shared_memory(const Options& options) {
   for (int ranks = 2; ranks <= (options.is_quick ? 2 : std::clamp(cores, 2, 16)); ranks *= 2) {
     const Json rows = measure_rows(
         options, {fmt::format("--ranks={}", ranks), "--algorithms=default,shm/*", "--observe=false",
-                  "--collectives=barrier," + eight_collectives, "--time-per-case=4ms",
-                  "--budget=55s", options.is_quick ? "--sizes=64" : "--sizes=64:4M:x4",
-                  options.is_quick ? "--launches=1" : "--launches=6"});
+                  "--collectives=barrier,scan,allgatherv,alltoallv,gatherv," + eight_collectives,
+                  "--cache=written", "--time-per-case=3ms", "--budget=55s",
+                  options.is_quick ? "--sizes=64" : "--sizes=64:2M:x8",
+                  options.is_quick ? "--launches=1" : "--launches=4"});
     std::vector<double> speedups;
     for (const Json& row : rows) {
       if (row.at("status") == "skipped") continue;

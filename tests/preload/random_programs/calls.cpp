@@ -17,8 +17,10 @@
 #define IN_ANY_MODE(name, nonblocking, ...)                                                    \
   in_mode([&] { EITHER_FORM(MPI_##name, __VA_ARGS__); },                                       \
           [&](MPI_Request* request) { EITHER_FORM(MPI_##nonblocking, __VA_ARGS__, request); }, \
-          [&](MPI_Request* request) { PERSISTENT(name)                                         \
-                                      (__VA_ARGS__, MPI_INFO_NULL, request); })
+          [&](MPI_Request* request) {                                                          \
+            PERSISTENT(name)                                                                   \
+            (__VA_ARGS__, MPI_INFO_NULL, request);                                             \
+          })
 
 namespace {
 
@@ -53,8 +55,10 @@ class RandomCall {
     line_ << kind;
     if (kind == "barrier") {
       in_mode([&] { MPI_Barrier(comm_); }, [&](MPI_Request* it) { MPI_Ibarrier(comm_, it); },
-              [&](MPI_Request* it) { PERSISTENT(Barrier)
-                                     (comm_, MPI_INFO_NULL, it); });
+              [&](MPI_Request* it) {
+                PERSISTENT(Barrier)
+                (comm_, MPI_INFO_NULL, it);
+              });
     } else if (kind == "bcast") {
       const Buffer data(own_, element_.type, count_, 1, false);
       IN_ANY_MODE(Bcast, Ibcast, data.data(), data.count(), data.type(), root_, comm_);
@@ -83,9 +87,15 @@ class RandomCall {
       return complete_in_any_way(own_, requests);
     }
     persistent(requests.data());
-    for (int starts = in_place_ ? 1 : 2; starts > 0; --starts) {
+#ifdef MPICH
+    // MPICH 4.0 itself loses data and datatypes when it starts a call again.
+    constexpr int most_starts = 1;
+#else
+    constexpr int most_starts = 2;
+#endif
+    for (int starts = in_place_ ? 1 : most_starts; starts > 0; --starts) {
       MPI_Start(requests.data());
-      complete_in_any_way(own_, requests);
+      complete_in_any_way(own_, requests, true);
     }
     MPI_Request_free(requests.data());
   }

@@ -4,11 +4,16 @@
 #include <numeric>
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the requests start and end in other functions
-void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests) {
+void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests,
+                         [[maybe_unused]] bool are_persistent) {
   const auto count = static_cast<int>(requests.size());
   std::vector<int> indices(count);
   std::vector<MPI_Status> statuses(count);
-  const int way = dice.below(9);
+  int way = dice.below(9);
+#ifdef MPICH
+  // MPICH 4.0 itself reports an error from MPI_Testall on a persistent collective.
+  if (way == 3 && are_persistent) way = 2;
+#endif
   for (int left = count; left > 0;) {
     MPI_Request* last = &requests[left - 1];
     int done = 1;
@@ -25,7 +30,8 @@ void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests) {
       if (done != 0) MPI_Wait(last, MPI_STATUS_IGNORE);
     }
     // A request that looked inactive too early would never be reported.
-    if (done == MPI_UNDEFINED || indices[0] == MPI_UNDEFINED) MPI_Abort(MPI_COMM_WORLD, 1);
+    if (done == MPI_UNDEFINED || (done != 0 && indices[0] == MPI_UNDEFINED))
+      MPI_Abort(MPI_COMM_WORLD, 1);
     left -= way == 2 || way == 3 ? done * left : done;
   }
 }
@@ -62,7 +68,7 @@ std::string many_calls_under_way(Dice dice, MPI_Comm comm) {
     MPI_Startall(static_cast<int>(requests.size()), requests.data());
   }
   if (rank == 1) MPI_Recv(nullptr, 0, MPI_INT, 0, 3, comm, MPI_STATUS_IGNORE);
-  complete_in_any_way(own, requests);
+  complete_in_any_way(own, requests, is_persistent);
   if (rank == 0 && size > 1) MPI_Send(nullptr, 0, MPI_INT, 1, 3, comm);
   std::uint64_t digest = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) {

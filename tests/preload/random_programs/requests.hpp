@@ -16,7 +16,8 @@
 #endif
 
 /// All the requests must be active.
-void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests);
+void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests,
+                         bool are_persistent = false);
 
 /// Starts many calls before it completes any. Rank 1 then blocks in a receive until rank 0 has
 /// completed them all. Returns a line with their results.

@@ -10,10 +10,11 @@ namespace {
 // Blocks that follow each other, lie apart, or come in reverse order. Each is some units long, and
 // the rank describes a unit with a datatype of its own.
 struct UnevenBuffer {
-  UnevenBuffer(Dice& dice, MPI_Datatype element, int unit, const std::vector<int>& units)
+  UnevenBuffer(Dice& dice, MPI_Datatype element, int unit, const std::vector<int>& units,
+               bool is_plain)
       : counts(units.size()),
         displacements(units.size()),
-        buffer(dice, element, unit, 4 * static_cast<int>(units.size()) + 1, false) {
+        buffer(dice, element, unit, 4 * static_cast<int>(units.size()) + 1, is_plain) {
     const int order = dice.below(4);
     for (std::size_t k = 0, at = dice.below(2); k < units.size(); ++k) {
       const std::size_t i = order == 0 ? units.size() - 1 - k : k;
@@ -78,8 +79,15 @@ std::string uneven_call(Dice dice, MPI_Comm comm) {
     sent[peer] = units(rank, peer);
     received[peer] = units(peer, rank);
   }
-  const UnevenBuffer part(own, element.type, unit, is_personal ? sent : std::vector{sent[0]});
-  const UnevenBuffer whole(own, element.type, unit, received);
+#ifdef OPEN_MPI
+  // Open MPI 4.1 itself hangs if the ranks' datatypes in an allgatherv differ in size.
+  const bool is_plain = kind == "allgatherv";
+#else
+  const bool is_plain = false;
+#endif
+  const UnevenBuffer part(own, element.type, unit, is_personal ? sent : std::vector{sent[0]},
+                          is_plain);
+  const UnevenBuffer whole(own, element.type, unit, received, is_plain);
   const bool has_whole = kind.starts_with("all") || rank == root;
   void* one = in_place && has_whole ? MPI_IN_PLACE : part.buffer.data();
   void* all = has_whole || own.one_in(2) ? whole.buffer.data() : nullptr;
