@@ -87,8 +87,7 @@ std::vector<KeyDefinition> measurement_keys() {
       {"measure.cache",
        "string",
        "`hot`",
-       "Before each sample, `written` [rewrites the inputs](method.md#starts-caches-and-skew) as "
-       "an "
+       "Before each sample, `written` [rewrites the inputs](method.md#written-inputs) as an "
        "application does, and `cold` flushes the buffers from the caches. `tune` takes `written`.",
        [](const Json& v, E& e) {
          e.method.cache = static_cast<Cache>(

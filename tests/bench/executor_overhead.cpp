@@ -1,14 +1,15 @@
 // Schedules on two ranks, written by hand and run by the executor, in alternating blocks of one
-// launch. Each line has a collective, a size, and the two median times in nanoseconds.
-#include <cstring>
+// launch. Each line has a collective, a size, and the two typical times in nanoseconds.
+#include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "backend/backend.hpp"
+#include "cpu/reduce_kernels.hpp"
 #include "measure/sampler.hpp"
 #include "measure/workspace.hpp"
 #include "mpi/bootstrap/handles.hpp"
-#include "stats/quantiles.hpp"
 
 namespace collscope {
 namespace {
@@ -61,7 +62,10 @@ class HandWritten final : public Prepared {
   }
 
  private:
-  void add(float* __restrict to, const float* __restrict from) const {
+  // A long vector needs the widest instructions, which a plain loop would not get here.
+  void add(float* to, const float* from) const {
+    auto* bytes = reinterpret_cast<std::byte*>(to);
+    if (count_ > 16) return sum_(bytes, bytes, reinterpret_cast<const std::byte*>(from), count_);
     for (int i = 0; i < count_; ++i) to[i] += from[i];
   }
   void send(const float* from, int count) const {
@@ -79,9 +83,18 @@ class HandWritten final : public Prepared {
   int rank_ = comm_.rank();
   int peer_ = 1 - rank_;
   int count_;
+  cpu::ReduceKernel sum_ = cpu::reduce_kernel(Datatype::float32, Op::sum);
   std::array<int, 2> counts_{};
   std::array<int, 2> starts_{};
 };
+
+// The mean of the middle half. A median would be a whole number of the clock's steps of 10 ns.
+double middle_mean(std::vector<double>& values) {
+  std::ranges::sort(values);
+  const Count quarter = std::ssize(values) / 4;
+  return std::reduce(values.begin() + quarter, values.end() - quarter) /
+         static_cast<double>(std::ssize(values) - 2 * quarter);
+}
 
 template <Collective collective>
 void compare(measure::Team& team, backend::Backends& backends, const char* algorithm) {
@@ -102,8 +115,8 @@ void compare(measure::Team& team, backend::Backends& backends, const char* algor
       own.insert(own.end(), samples.times_ns.begin() + 25, samples.times_ns.end());
     }
     if (team.rank() > 0) continue;
-    fmt::print("{} {} {} {}\n", name_of(collective), call.bytes(), stats::median(times_ns[0]),
-               stats::median(times_ns[1]));
+    fmt::print("{} {} {} {}\n", name_of(collective), call.bytes(), middle_mean(times_ns[0]),
+               middle_mean(times_ns[1]));
   }
 }
 

@@ -69,10 +69,12 @@ def _gains_on(build: Path, library: str) -> dict[str, list[float]]:
     for collective in _COLLECTIVES:
         rivals = {row["algorithm"] for it in SIZES for row in _ranked(first, collective, it)[:2]}
         flags = [f"--algorithms={','.join({'default', _OURS, *rivals})}", "--launches=5"]
+        # Some libraries leave a barrier far apart, which would count against both sides.
+        flags.append("--sync=window")
         fresh = _timed_rows(build, library, *flags_for([collective]), *flags)
         gains[collective] = [
-            next(row["median_us"] for row in rows if row["algorithm"] != _OURS)
-            / next(row["median_us"] for row in rows if row["algorithm"] == _OURS)
+            next(row["speedup"] for row in rows if row["algorithm"] == _OURS)
+            / max(row["speedup"] or 1 for row in rows if row["algorithm"] != _OURS)
             for rows in (_ranked(fresh, collective, size) for size in SIZES)
         ]
         _print_gains(collective, gains[collective])

@@ -63,7 +63,7 @@ def run_programs(name, number, *prefix, env=None):
     seeds = [number * PROGRAMS_PER_LAUNCH, PROGRAMS_PER_LAUNCH]
     command = [
         "timeout",
-        int(os.environ.get("XT", 120)),
+        120,
         *prefix,
         *launch(mpi, ranks),
         *program,

@@ -90,7 +90,7 @@ def test_each_mode_gets_the_rules_that_it_gains_from(mpi):
         gains = which.get("mode", "blocking") != "blocking" or which["collective"] != "bcast"
         return 500 if gains and which["algorithm"] == "shm/flat" else 1000
 
-    flags = ["--collectives=bcast,exscan,scan,allgather,gatherv,allgatherv", f"--libraries={mpi}"]
+    flags = ["--collectives=bcast,exscan,scan,reduce,gatherv,allgatherv", f"--libraries={mpi}"]
     flags += ["--modes=blocking,nonblocking,persistent", "--algorithms=default,shm/flat"]
     rules = tune_with_times(time_of, *flags)
     modes = {}
@@ -99,7 +99,7 @@ def test_each_mode_gets_the_rules_that_it_gains_from(mpi):
     every = ["blocking", "nonblocking", "persistent"]
     assert modes == {
         "bcast": every[1:],
-        **dict.fromkeys(["exscan", "scan", "allgather"], every),
+        **dict.fromkeys(["exscan", "scan", "reduce"], every),
         **dict.fromkeys(["gatherv", "allgatherv"], every[:1]),
     }
     assert all(it["checked"] for it in rules)

@@ -45,6 +45,10 @@ class RandomCall {
     root_ = all_.below(size_);
     in_place_ = all_.one_in(3);
     mode_ = must_block ? 0 : std::max(all_.below(5) - 2, 0);
+#if defined(MPICH) && MPICH_NUMVERSION < 40100000
+    // MPICH 4.0 itself gives wrong results in some persistent calls, and crashes after others.
+    mode_ = std::min(mode_, 1);
+#endif
   }
 
   std::string make() {
@@ -87,13 +91,7 @@ class RandomCall {
       return complete_in_any_way(own_, requests);
     }
     persistent(requests.data());
-#ifdef MPICH
-    // MPICH 4.0 itself loses data and datatypes when it starts a call again.
-    constexpr int most_starts = 1;
-#else
-    constexpr int most_starts = 2;
-#endif
-    for (int starts = in_place_ ? 1 : most_starts; starts > 0; --starts) {
+    for (int starts = in_place_ ? 1 : 2; starts > 0; --starts) {
       MPI_Start(requests.data());
       complete_in_any_way(own_, requests, true);
     }
