@@ -12,9 +12,9 @@ void build(const Builder& b, const Arguments& arguments) {
   const int r = b.rank();
   const bool is_last = r + 1 == b.size();
   const bool is_inclusive = b.problem().collective == Collective::scan;
-  const Range own = is_inclusive ? b.working_copy()
-                    : r == 0     ? b.input()
-                                 : apart_from_output(b, b.input());
+  const Range own = r == 0         ? b.input()
+                    : is_inclusive ? b.working_copy()
+                                   : apart_from_output(b, b.input());
   const Range onward = is_inclusive || r == 0 || is_last ? own : b.scratch(own.count);
   const Count length = b.segment_count(arguments["segment"]);
   for (Count k = 0; (k - 1) * length < own.count; ++k) {
@@ -29,6 +29,7 @@ void build(const Builder& b, const Arguments& arguments) {
       if (!is_last) step.reduce(segment_of(onward, length, k), prefix, segment_of(own, length, k));
     }
   }
+  if (is_inclusive) b.copy(b.output(), own);
 }
 
 const Registration registration{{

@@ -10,13 +10,15 @@ namespace {
 
 using namespace cost;
 
+// The first rank only copies its operand, and does that last, when nobody waits for it.
 void inclusive(const Builder& b) {
-  const Range work = b.working_copy();
+  const Range work = b.rank() == 0 ? b.input() : b.working_copy();
   for (int distance = 1; distance < b.size(); distance *= 2) {
     StepBuilder step = b.step();
     if (b.rank() + distance < b.size()) step.send(b.rank() + distance, work);
     if (b.rank() >= distance) step.recv_reduce(b.rank() - distance, work);
   }
+  b.copy(b.output(), work);
 }
 
 // The output leaves this rank's operand out, so that is added to each message.

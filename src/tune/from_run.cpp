@@ -146,6 +146,11 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
         manifest.imported_by.empty()
             ? config::parse_experiment(manifest.experiment, "manifest.json").method
             : Method{};
+    if (method.cache == Cache::hot && manifest.imported_by.empty() && !identity.simulated) {
+      table.add_note(
+          "The run did not rewrite its inputs, which can flatter an algorithm within a node; "
+          "measure with --cache written");
+    }
     choose_valid_rules(table, {*site, out / "proof", signals, method.timeout_ns, options.any_bits},
                        choose, context ? &*context : nullptr);
   } else {

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import BUILD, COLLSCOPE, collscope, execute, library
+from programs import BUILD, COLLSCOPE, collscope, execute, library, version_of
 from tunings import PRIVATE_COUNTS, SPLIT, launch, rule, write_table
 
 PROGRAMS_PER_LAUNCH = 40
@@ -99,7 +99,8 @@ def test_a_tuning_changes_no_buffer(number):
     assert "arguments" not in tuned.stderr
     replaced = " ".join(re.findall(r"^  (\w+), .* calls? by", tuned.stderr, re.MULTILINE))
     assert re.search(r"v\b", replaced)
-    assert nodes > 1 or (re.search(r"\bi", replaced) and "_init" in replaced)
+    assert nodes > 1 or re.search(r"\bi", replaced)
+    assert nodes > 1 or "_init" in replaced or version_of(mpi).startswith("MPICH 4.0")
 
 
 def test_one_wrong_byte_is_a_difference():

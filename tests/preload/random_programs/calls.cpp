@@ -45,10 +45,7 @@ class RandomCall {
     root_ = all_.below(size_);
     in_place_ = all_.one_in(3);
     mode_ = must_block ? 0 : std::max(all_.below(5) - 2, 0);
-#if defined(MPICH) && MPICH_NUMVERSION < 40100000
-    // MPICH 4.0 itself gives wrong results in some persistent calls, and crashes after others.
-    mode_ = std::min(mode_, 1);
-#endif
+    if (!has_persistent_calls) mode_ = std::min(mode_, 1);
   }
 
   std::string make() {
@@ -93,7 +90,7 @@ class RandomCall {
     persistent(requests.data());
     for (int starts = in_place_ ? 1 : 2; starts > 0; --starts) {
       MPI_Start(requests.data());
-      complete_in_any_way(own_, requests, true);
+      complete_in_any_way(own_, requests);
     }
     MPI_Request_free(requests.data());
   }

@@ -4,16 +4,11 @@
 #include <numeric>
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): the requests start and end in other functions
-void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests,
-                         [[maybe_unused]] bool are_persistent) {
+void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests) {
   const auto count = static_cast<int>(requests.size());
   std::vector<int> indices(count);
   std::vector<MPI_Status> statuses(count);
-  int way = dice.below(9);
-#ifdef MPICH
-  // MPICH 4.0 itself reports an error from MPI_Testall on a persistent collective.
-  if (way == 3 && are_persistent) way = 2;
-#endif
+  const int way = dice.below(9);
   for (int left = count; left > 0;) {
     MPI_Request* last = &requests[left - 1];
     int done = 1;
@@ -41,7 +36,7 @@ std::string many_calls_under_way(Dice dice, MPI_Comm comm) {
   int size = 0;
   MPI_Comm_rank(comm, &rank);
   MPI_Comm_size(comm, &size);
-  const bool is_persistent = dice.one_in(3);
+  const bool is_persistent = dice.one_in(3) && has_persistent_calls;
   std::vector<MPI_Request> requests(1 + dice.below(is_persistent ? 4 : 30));
   std::vector<std::vector<int>> buffers(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -68,7 +63,7 @@ std::string many_calls_under_way(Dice dice, MPI_Comm comm) {
     MPI_Startall(static_cast<int>(requests.size()), requests.data());
   }
   if (rank == 1) MPI_Recv(nullptr, 0, MPI_INT, 0, 3, comm, MPI_STATUS_IGNORE);
-  complete_in_any_way(own, requests, is_persistent);
+  complete_in_any_way(own, requests);
   if (rank == 0 && size > 1) MPI_Send(nullptr, 0, MPI_INT, 1, 3, comm);
   std::uint64_t digest = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) {
