@@ -24,6 +24,7 @@ ip link set v0 up && ip link set v1 up && exec "$@"
 """
 PRIVATE_NETWORK = ["unshare", "--net", "sh", "-c", _NETWORK, "sh"]
 EIGHT = "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter"
+REST = "barrier,scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
 # For tests of results and not of times.
 QUICK = ["--launches=1", "--iterations=1", "--time-per-case=1ns"]
 

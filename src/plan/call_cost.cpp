@@ -88,6 +88,8 @@ CallWork work_of(const Case& which, int nodes) {
   try {
     work = id.abilities().has_schedules ? declared_work(which, id, nodes)
                                         : work_of_kind(id, which.call);
+    // A plug-in's formula may divide by an empty vector's size.
+    if (!std::isfinite(work.rounds + work.bytes)) work = work_of_kind(id, which.call);
   } catch (const InputError&) {
     // The run has outlived its algorithm's file.
     work = work_of_kind(AlgorithmId(default_algorithm), which.call);

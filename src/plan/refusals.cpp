@@ -6,6 +6,7 @@
 
 #include "model/algorithm_id.hpp"
 #include "model/helper_ranks.hpp"
+#include "model/shm_names.hpp"
 
 namespace collscope::plan {
 namespace {
@@ -18,6 +19,8 @@ Refusal refuse_mode(const Case& which) {
     return "it overlaps its gets by itself, and has no other mode";
   if (is_one_sided(call.collective) && call.mode == Mode::persistent)
     return "one-sided operations have no persistent form";
+  if (abilities.name == "shm")
+    return refuse_split_form(call.collective, shm_choice_of(which.algorithm));
   // The catalogue says which modes each of the library's algorithms has.
   const bool has_it =
       abilities.has_split_form || abilities.is_forced || is_one_sided(call.collective);

@@ -78,9 +78,10 @@ Formula parameter(const std::string& name) {
 }
 
 Formula segments(const Formula& bytes) {
-  return binary(
-      "segments(" + bytes.text() + ")", Binding::atom, bytes, parameter("segment"),
-      [](double whole, double segment) { return segment == 0 ? 1 : std::ceil(whole / segment); });
+  return binary("segments(" + bytes.text() + ")", Binding::atom, bytes, parameter("segment"),
+                [](double whole, double segment) {
+                  return segment == 0 || whole == 0 ? 1 : std::ceil(whole / segment);
+                });
 }
 
 }  // namespace collscope::cost

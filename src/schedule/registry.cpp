@@ -88,6 +88,8 @@ void load_algorithms(const std::string& file) {
 
 Refusal ChosenAlgorithm::refuses(const Call& call) const {
   if (call.stride > 1) return "reference schedules take contiguous buffers";
+  if (call.op == Op::avg && is_scan(call.collective))
+    return "avg is over all ranks, so no scan has it";
   return refusal(algorithm, call.problem(), arguments);
 }
 

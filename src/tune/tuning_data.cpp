@@ -258,6 +258,11 @@ std::vector<std::string> TuningData::remarks(const Settings& settings) const {
                       support::plural(space.series.ranks, "rank"),
                       support::plural(space.series.nodes, "node")));
     }
+    if (space.has_one_choice(rules::Layer::preload)) {
+      remarks.insert(
+          "Alltoallv, gatherv and scatterv get a rule only if one algorithm gains overall and "
+          "loses at no size, since their ranks do not know a call's size alike");
+    }
     const auto has_default = [](const SizePoint& point) {
       return !point.by_candidate[0].times_ns.empty();
     };

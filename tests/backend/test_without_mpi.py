@@ -19,6 +19,7 @@ def test_a_runner_without_mpi_runs_schedules_and_shared_memory():
     assert done == {(name, "blocking") for name in names} | {
         ("ref/ring", "nonblocking"),
         ("ref/bine_latency", "nonblocking"),
+        ("shm/flat", "nonblocking"),
     }
     assert {row["ranks"] for row in summary("out")} == {"3"}
 

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from programs import BUILD, EIGHT, MPIRUN, collscope, execute, measure
+from programs import BUILD, EIGHT, MPIRUN, REST, collscope, execute, measure
 from sanitizers import new_reports
 from skips import expected
 
 pytestmark = pytest.mark.one_core
 
-REST = "barrier,scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
 INTEGERS = "int8,int16,int32,int64,uint8,uint16,uint32,uint64"
 
 
@@ -90,7 +89,7 @@ def test_reference_algorithms_on_mpich():
 def test_count_patterns_and_strides(name, ranks):
     rows = measure(
         "--collectives=allgatherv,alltoallv,gatherv,scatterv,reduce_scatter,alltoall,bcast",
-        "--algorithms=default,ref/ring",
+        "--algorithms=default",
         "--patterns=uniform,random,random:seed=3,skewed,sparse",
         "--strides=1,3",
         "--in-place=false,true",

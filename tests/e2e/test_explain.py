@@ -10,6 +10,7 @@ from programs import (
     EIGHT,
     MPIRUN,
     QUICK,
+    REST,
     RUNNER,
     collscope,
     execute,
@@ -62,11 +63,11 @@ def test_every_rank_is_timed_by_phase_activity_and_step(name):
 
 
 def test_every_schedule_is_still_right_after_being_traced():
-    flags = [f"--collectives={EIGHT},barrier", "--algorithms=ref/*", "--in-place=false,true"]
+    flags = [f"--collectives={EIGHT},{REST}", "--algorithms=ref/*", "--in-place=false,true"]
     rows = measure(*flags, "--ranks=6", "--sizes=1000", "--phases")
     traced = {(row["collective"], row["algorithm"]) for row in phases()}
     assert traced == {(row["collective"], row["algorithm"]) for row in rows}
-    assert len(traced) >= 70
+    assert len(traced) >= 105
 
 
 def test_the_timeline_nests_each_rank_s_steps_in_phases_in_calls():

@@ -38,11 +38,20 @@ def test_back_to_back_calls_with_random_delays(ranks):
     assert f"{calls} calls are exact" in execute(*MPIRUN, "-n", ranks, STRESS, calls).stdout
 
 
-@pytest.mark.parametrize("nodes", ["0,0,1,1", "0,1,2", "0,1,0,2,1,0,3"])
-def test_every_schedule_between_even_single_and_uneven_nodes(nodes):
+# No torus has three nodes, and the four scans need consecutive ranks on each node.
+@pytest.mark.parametrize(
+    ("nodes", "schedules"),
+    [
+        ("0,0,1,1", 105),
+        ("0,1,2", 104),
+        ("0,0,0,1,2,2,3", 105),
+        ("0,1,0,1,0,1", 101),
+        ("0,1,0,2,1,0,3", 101),
+    ],
+)
+def test_every_schedule_between_even_single_and_uneven_nodes(nodes, schedules):
     done = execute(*MPIRUN, "-n", nodes.count(",") + 1, STRESS, CALLS or 5000, nodes)
-    # No torus has three nodes.
-    assert f"with {69 if nodes == '0,1,2' else 70} schedules: " in done.stdout
+    assert f"with {schedules} schedules: " in done.stdout
 
 
 def test_on_the_cluster():
@@ -53,8 +62,9 @@ def test_on_the_cluster():
     launch {STRESS} {CALLS or 2000}
     launch {RUNNER} {flags} --algorithms='shm/*,shm/auto+bine*'
     """
-    assert "7 ranks on 4 nodes with 70 schedules" in on_cluster(script)
-    assert {(row["status"], row["nodes"]) for row in summary()} == {("ok", "4")}
+    assert "7 ranks on 4 nodes with 101 schedules" in on_cluster(script)
+    rows = [row for row in summary() if "lanes need equally many ranks" not in row["reason"]]
+    assert {(row["status"], row["nodes"]) for row in rows} == {("ok", "4")}
 
 
 def under_thread_sanitizer(program, *arguments, **options):

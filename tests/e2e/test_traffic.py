@@ -124,3 +124,17 @@ def test_bad_input(flags, message):
     done = collscope("traffic", *flags, expect=2)
     assert message in done.stderr
     assert done.stdout == ""
+
+
+def test_a_matrix_is_counted_as_it_is_sent_and_as_it_is_relayed():
+    Path("m.txt").write_text("0 64 32 16\n16 0 0 64\n160 16 16 16\n0 0 0 0\n")
+    flags = ["--collectives=alltoallv", "--patterns=matrix:m.txt", "--groups=0x2 1x2", "--json"]
+    done = collscope("traffic", *flags, "--algorithms=ref/pairwise,ref/bruck")
+    direct, relayed = json.loads(done.stdout)
+    assert (direct["pattern"], direct["total_bytes"], direct["global_bytes"]) == (
+        "matrix:m",
+        384,
+        288,
+    )
+    # Only blocks for the rank three places on take two hops.
+    assert relayed["total_bytes"] == 384 + 16 + 16 + 16

@@ -15,7 +15,7 @@ def verify(*flags, expect=0):
 def test_every_algorithm_is_proved():
     thorough = os.environ.get("COLLSCOPE_THOROUGH")
     rows = verify("--ranks", "1:64,96,100,127,128,1000" if thorough else "1:33,63,64,100,127,128")
-    assert len(rows) >= 70
+    assert len(rows) >= 105
     assert [row for row in rows if row["status"] != "proved"] == []
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import collscope, measure, shared_data, summary
+from programs import EIGHT, collscope, measure, shared_data, summary
 from tunings import invent_times, read_table, run_tuned
 
 pytestmark = pytest.mark.one_core
@@ -129,7 +129,7 @@ def test_another_rank_count_is_refused():
 def test_every_schedule_is_exported_comes_back_and_runs():
     listed = json.loads(collscope("list", "--algorithms=ref/*", "--json").stdout)
     schedules = [
-        (it["collective"], it["algorithm"]) for it in listed if it["collective"] != "barrier"
+        (it["collective"], it["algorithm"]) for it in listed if it["collective"] in EIGHT.split(",")
     ]
     for collective, name in schedules:
         flags = [f"--collectives={collective}", f"--algorithms={name}", "--sizes=256K"]

@@ -11,6 +11,7 @@ from programs import (
     BUILD,
     EIGHT,
     QUICK,
+    REST,
     by_hand,
     collscope,
     execute,
@@ -51,13 +52,14 @@ def test_every_datatype_and_op():
 
 @pytest.mark.parametrize("executor", ["@nccl", ""])
 def test_every_reference_algorithm_on_the_device(executor):
-    flags = [f"--collectives={EIGHT}", f"--algorithms=ref/*{executor}", "--in-place=false,true"]
+    flags = [f"--collectives={EIGHT},{REST.removeprefix('barrier,')}", "--patterns=random"]
+    flags += [f"--algorithms=ref/*{executor}", "--in-place=false,true"]
     variables = double() if executor else double(LD_PRELOAD=library("cuda_aware"))
     rows = measure(
         *DEVICE, *flags, "--ranks=6", "--sizes=1000", "--roots=1", "--ops=avg", env=variables
     )
-    assert reasons(rows) == set()
-    assert len({(row["collective"], row["algorithm"]) for row in rows}) == 69
+    assert reasons(rows) == {"avg is over all ranks, so no scan has it"}
+    assert len({(row["collective"], row["algorithm"]) for row in rows}) == 104
 
 
 def test_the_library_s_collectives_need_a_cuda_aware_mpi():

@@ -15,6 +15,7 @@ from programs import (
     COLLSCOPE,
     EIGHT,
     QUICK,
+    REST,
     by_hand,
     collscope,
     environment,
@@ -28,6 +29,7 @@ from programs import (
 from tunings import invent_times, launch
 
 NINE = f"--collectives={EIGHT},barrier"
+SIXTEEN = [f"--collectives={EIGHT},{REST}", "--patterns=random"]
 SPLIT = "--modes=nonblocking,persistent"
 
 
@@ -77,9 +79,9 @@ def test_every_schedule_through_start_test_and_wait():
         "--in-place=false,true",
         "--roots=2",
     ]
-    rows = measure(NINE, SPLIT, *flags, "--algorithms=ref/*")
+    rows = measure(*SIXTEEN, SPLIT, *flags, "--algorithms=ref/*")
     assert skips(rows) == set()
-    assert len({(row["collective"], row["algorithm"], row["mode"]) for row in rows}) == 2 * 70
+    assert len({(row["collective"], row["algorithm"], row["mode"]) for row in rows}) == 2 * 105
 
 
 def test_a_mode_that_an_algorithm_lacks_is_skipped_with_the_reason():
@@ -98,9 +100,9 @@ def test_a_mode_that_an_algorithm_lacks_is_skipped_with_the_reason():
 @pytest.mark.parametrize("executor", ["rma", "agent"])
 def test_every_schedule_with_puts_and_signals(executor):
     flags = ["--ranks=2,3,6", "--sizes=4,100K", "--in-place=false,true", "--roots=1"]
-    rows = measure(NINE, *flags, f"--algorithms=ref/*@{executor}")
+    rows = measure(*SIXTEEN, *flags, f"--algorithms=ref/*@{executor}")
     assert skips(rows) == {"a torus with even sides needs an even number of ranks"}
-    assert len({(row["collective"], row["algorithm"], row["ranks"]) for row in rows}) == 3 * 70
+    assert len({(row["collective"], row["algorithm"], row["ranks"]) for row in rows}) == 3 * 105
     assert {it["ranks_set_aside"] for it in launches()} == {int(executor == "agent")}
 
 

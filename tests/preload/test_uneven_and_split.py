@@ -59,6 +59,13 @@ def test_a_rule_that_ranks_could_not_follow_alike_is_not_used(unsafe, words):
     assert "keeps its defaults" in report
 
 
+@both
+def test_a_function_that_the_library_lacks_still_seems_missing(mpi):
+    write_table([rule("barrier", 1, "shm/auto", mode="persistent")], mpi)
+    command = [*launch(mpi, 1), case("optional_functions", mpi)]
+    assert under_tuning(*command).stdout == execute(*command).stdout
+
+
 def tune_with_times(time_of, *flags):
     flags = [*flags, "--ranks=2", "--sizes=64,4K", "--launches=3", "--iterations=2"]
     collscope("run", *flags, "--observe=false", "--out=run")

@@ -46,7 +46,7 @@ USES = {
     "offload": BASE | {"cpu"},
     "mpi": SEAM | {"cpu", "shm", "offload", "conformance"},
     "agent_api": {"support", "model", "mpi"},
-    "interposer": SEAM | {"shm", "mpi", "rules", "workload", "shim"},
+    "interposer": SEAM | {"cpu", "shm", "mpi", "rules", "workload", "shim"},
     "conformance": {"support", "rules"},
     "ucx_meter": set(),
     "gpu": SEAM,

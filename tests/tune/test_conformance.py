@@ -162,7 +162,7 @@ def test_a_launch_that_died_gives_no_rule(variable, text, words):
 )
 def test_the_program_finds_real_faults_off_the_allow_list(collective, algorithm, awkward, results):
     plain = f"plain {'none' if collective == 'bcast' else 'sum_words'} out_of_place"
-    calls = [f"{collective} {it} 0 intra 64\n" for it in [plain, awkward]]
+    calls = [f"{collective} {it} 0 intra 64 blocking\n" for it in [plain, awkward]]
     Path("calls.txt").write_text("".join(calls))
     prefix = "OMPI_MCA_coll_tuned"
     forced = {f"{prefix}_use_dynamic_rules": 1, f"{prefix}_{collective}_algorithm": algorithm}
@@ -171,7 +171,7 @@ def test_the_program_finds_real_faults_off_the_allow_list(collective, algorithm,
 
 
 def test_the_program_finds_a_barrier_that_does_not_wait():
-    Path("calls.txt").write_text("barrier plain none out_of_place 1 intra 0\n" * 20)
+    Path("calls.txt").write_text("barrier plain none out_of_place 1 intra 0 blocking\n" * 20)
     variables = {"LD_PRELOAD": library("faulty_mpi"), "FAULT": "no_barrier"}
     execute(*MPIRUN, "-n", 2, RUNNER, "--conformance", Path.cwd(), env=variables, expect=1)
     assert Path("results.txt").read_text().split()[-1] == "wrong"

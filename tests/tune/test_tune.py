@@ -28,8 +28,9 @@ def test_a_workload_is_tuned_within_a_budget_and_resumed():
     text = collscope("resume", "out", "--budget=0s", env=slowed).stdout
     assert text == collscope("show", "out").stdout
     cases = json.loads(Path("out/manifest.json").read_text())["cases"]
-    assert {(it["collective"], it["datatype"], it["op"]) for it in cases} == {
-        ("allreduce", "float64", "max")
+    assert {(it["collective"], it["datatype"], it["op"], it.get("mode")) for it in cases} == {
+        ("allreduce", "float64", "max", None),
+        ("bcast", "float32", "sum", "nonblocking"),
     }
     table = read_table()
     assert table["standing"] == "confirmed"

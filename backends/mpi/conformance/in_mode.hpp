@@ -16,9 +16,9 @@ void call_in_mode(const rules::ConformanceCall& call, int (*blocking)(Parameters
                   Arguments... arguments) {
   if (call.mode == Mode::blocking) return void(blocking(arguments...));
   const std::string name = mpi_function_name(call.collective, call.mode);
-  void* function = dlsym(RTLD_DEFAULT, ("MPI_" + name).c_str());
-  // Open MPI 4 has persistent collectives as an extension.
-  if (function == nullptr) function = dlsym(RTLD_DEFAULT, ("MPIX_" + name).c_str());
+  // Open MPI 4 has persistent collectives as an extension. The preload library has both names.
+  void* function = dlsym(RTLD_DEFAULT, ("MPIX_" + name).c_str());
+  if (function == nullptr) function = dlsym(RTLD_DEFAULT, ("MPI_" + name).c_str());
   if (function == nullptr) throw MachineError("the library has no MPI_" + name);
   MPI_Request request = MPI_REQUEST_NULL;
   if (call.mode == Mode::nonblocking) {

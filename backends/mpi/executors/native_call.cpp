@@ -51,8 +51,8 @@ void* large_count_function([[maybe_unused]] Collective collective) {
 void* library_function(const Call& call) {
   if (call.mode == Mode::blocking) return look_up<void*>(call.collective, COLLSCOPE_FUNCTIONS());
   const std::string name = mpi_function_name(call.collective, call.mode);
-  void* standard = dlsym(RTLD_DEFAULT, ("MPI_" + name).c_str());
-  return standard != nullptr ? standard : dlsym(RTLD_DEFAULT, ("MPIX_" + name).c_str());
+  void* extension = dlsym(RTLD_DEFAULT, ("MPIX_" + name).c_str());
+  return extension != nullptr ? extension : dlsym(RTLD_DEFAULT, ("MPI_" + name).c_str());
 }
 
 Count count_argument(const Call& call) {

@@ -19,6 +19,7 @@ std::string explanation_of(Cause cause, Count example) {
     case Cause::other_nodes:
       return "no rule for that many ranks is for " + support::plural(example, "node");
     case Cause::other_size:
+      if (example == 0) return "the call is empty, or no rule covers its size";
       return "no rule covers the size, such as " + support::format_size(example);
     case Cause::intercommunicator:
       return "the communicator is an intercommunicator";

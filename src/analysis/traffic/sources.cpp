@@ -22,8 +22,8 @@ class PlannedCases {
  public:
   explicit PlannedCases(std::map<std::string, std::string> flags) {
     flags.erase("ranks_per_node");
-    flags.try_emplace("sizes", "1MiB");
     experiment_ = config::read_experiment(std::nullopt, flags);
+    if (!flags.contains("sizes")) experiment_.sizes_bytes = {1 << 20};
     for (const std::string& pattern : experiment_.algorithms) {
       if (flags.contains("algorithms") &&
           support::glob_matches("@(default|mpi/*|nccl/*)", pattern, true)) {
@@ -39,7 +39,7 @@ class PlannedCases {
   }
 
   static std::vector<std::string> columns() {
-    return {"collective", "algorithm", "ranks", "nodes", "bytes", "datatype", "root"};
+    return {"collective", "algorithm", "ranks", "nodes", "bytes", "datatype", "root", "pattern"};
   }
   int ranks() const { return experiment_.ranks.empty() ? 0 : experiment_.ranks.front(); }
 
@@ -50,10 +50,12 @@ class PlannedCases {
       for (const auto& [which, messages] : entries) {
         const Call& call = which.call;
         std::vector<results::Cell> cells = leading;
-        cells.insert(cells.end(), {std::string(name_of(call.collective)), which.algorithm,
-                                   Count{call.ranks}, Count{network.placement.nodes()},
-                                   call.bytes(), std::string(name_of(call.datatype)),
-                                   results::cell_if(has_root(call.collective), Count{call.root})});
+        cells.insert(
+            cells.end(),
+            {std::string(name_of(call.collective)), which.algorithm, Count{call.ranks},
+             Count{network.placement.nodes()}, call.bytes(), std::string(name_of(call.datatype)),
+             results::cell_if(has_root(call.collective), Count{call.root}),
+             results::cell_if(call.pattern != CountPattern{}, label_of(call.pattern))});
         cases.push_back({std::move(cells), messages, network});
       }
       counter.add_alternatives(cases);

@@ -129,6 +129,7 @@ void add_case_options(CLI::App& command, std::map<std::string, std::string>& fla
                  {"ranks", "Select rank counts, such as 64"},
                  {"datatypes", "Select datatypes, such as float32"},
                  {"roots", "Select roots, such as 0"},
+                 {"patterns", "Select patterns of uneven counts, such as skewed or matrix:FILE"},
                  {"libraries", "Select a run's libraries, such as mpich"},
                  {"settings", "Select a run's settings, such as platform=torus"}}) {
     driver::add_key_option(command, {key, help}, flags)->group("Cases");

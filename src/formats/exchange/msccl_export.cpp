@@ -255,10 +255,11 @@ std::string export_msccl(const ChosenAlgorithm& chosen, const Call& call,
                          const Placement& placement, MscclDialect dialect) {
   using enum Collective;
   const Collective collective = call.collective;
-  if (collective == barrier ||
+  const bool is_in_nccl = traits_of(collective).is_in_nccl;
+  if (!is_in_nccl ||
       (dialect == MscclDialect::msccl && (collective == gather || collective == scatter))) {
     throw InputError(fmt::format("MSCCL's runtime has no {}{}", name_of(collective),
-                                 collective == barrier ? "" : "; see --dialect rccl"));
+                                 is_in_nccl ? "; see --dialect rccl" : ""));
   }
   if (call.in_place && has_root(collective))
     throw InputError("a collective with a root is exported only out of place");

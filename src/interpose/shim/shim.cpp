@@ -19,10 +19,11 @@
   EACH(blocking, words)                                                  \
   EACH(blocking##_c, words) EACH(nonblocking, more_words) EACH(nonblocking##_c, more_words)
 #define COLLSCOPE_PERSISTENT_FORMS(name, words, kinds) EACH(name, words) EACH(name##_c, words)
-#define COLLSCOPE_JUMPS                          \
-  COLLSCOPE_PLAIN_FUNCTIONS(EACH)                \
-  COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS) \
+#define COLLSCOPE_COMMON_JUMPS \
+  COLLSCOPE_PLAIN_FUNCTIONS(EACH) COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS)
+#define COLLSCOPE_PERSISTENT_JUMPS \
   COLLSCOPE_PERSISTENT_COLLECTIVES(COLLSCOPE_PERSISTENT_FORMS) EACH(Barrier_init, 3)
+#define COLLSCOPE_JUMPS COLLSCOPE_COMMON_JUMPS COLLSCOPE_PERSISTENT_JUMPS
 
 namespace collscope::shim {
 namespace {
@@ -37,6 +38,18 @@ constexpr std::array<const char*, slot_count> slot_names{COLLSCOPE_JUMPS "Init",
 // Where the PMPI_ and the MPI_ name of each function lead. Null until the first call.
 std::array<std::atomic<void*>, slot_count> targets;
 std::array<std::atomic<void*>, slot_count> entries;
+
+// A program that looks for a function at run time finds ours even if the library lacks it. This
+// code is an error in every library, and the one that mpi4py gives for a missing function.
+int unavailable() {
+  return static_cast<int>(0xaaaaaaaaU);
+}
+
+// Open MPI 4 has the persistent collectives only as an extension. Having some under their standard
+// names would make a program expect the rest.
+void* if_standard(void* function) {
+  return library_has("Barrier_init") ? function : reinterpret_cast<void*>(unavailable);
+}
 
 void* substitute_for(std::size_t slot);
 
@@ -76,8 +89,7 @@ void* substitute_for(std::size_t slot) {
 #define AS_PERSISTENT_CASE(name, words, kinds) AS_CASE(name, words, kinds, true)
   COLLSCOPE_COUNTED_COLLECTIVES(AS_CASES)
   COLLSCOPE_PERSISTENT_COLLECTIVES(AS_PERSISTENT_CASE)
-  // Other functions that the library lacks fail. This is an error code in every library.
-  return reinterpret_cast<void*>(+[] { return 16; });
+  return reinterpret_cast<void*>(unavailable);
 }
 
 std::size_t slot_named(const char* name) {
@@ -117,7 +129,12 @@ void* start(Slot slot, bool is_profiling_name) {
 #define EACH(name, words)                             \
   DEFINE_AS(MPI_##name, words, entry_of(slot_##name)) \
   DEFINE_AS(PMPI_##name, words, target_of(slot_##name))
-COLLSCOPE_JUMPS
+COLLSCOPE_COMMON_JUMPS
+#undef EACH
+#define EACH(name, words)                                          \
+  DEFINE_AS(MPI_##name, words, if_standard(entry_of(slot_##name))) \
+  DEFINE_AS(PMPI_##name, words, if_standard(target_of(slot_##name)))
+COLLSCOPE_PERSISTENT_JUMPS
 #undef EACH
 #define AS_EXTENSION(name, words, kinds)               \
   DEFINE_AS(MPIX_##name, words, entry_of(slot_##name)) \

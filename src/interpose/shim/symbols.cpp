@@ -57,9 +57,14 @@ void* library_function(const char* name) {
   return nullptr;
 }
 
+bool library_has(const char* name) {
+  return next_symbol("PMPI_", name) != nullptr;
+}
+
 void* tool_function(const char* name) {
   const void* profiled = library_function(name);
   void* function = next_symbol("MPI_", name);
+  if (function == nullptr) function = next_symbol("MPIX_", name);
   return function != nullptr && object_of(function) != object_of(profiled) ? function : nullptr;
 }
 
