@@ -54,6 +54,7 @@ class Node {
   int size() const { return size_; }
   CrossMemory& cross_memory() { return cross_memory_; }
 
+  /// Copies into cells that this rank has claimed.
   void stage(std::byte* to, const std::byte* from, Count bytes) {
     staged_bytes_ += bytes;
     stager_.copy(to, from, bytes);

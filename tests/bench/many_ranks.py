@@ -5,49 +5,49 @@ import json
 
 from instruments import COLLSCOPE, ROOT, output_of, scratch_directory
 
-_RIVALS = {
-    "allreduce": ["bine_bandwidth", "rabenseifner", "ring"],
-    "reduce_scatter": ["bine_packed", "recursive_halving", "ring"],
-    "allgather": ["bine_packed", "recursive_doubling", "ring"],
-    "bcast": ["bine_bandwidth", "scatter_allgather", "chain"],
-    "reduce": ["bine_bandwidth", "binomial_halving", "chain"],
-}
+# At 1000 ranks, SimGrid would need hours for the messages of the allreduce bine_bandwidth.
+_RIVALS = [
+    ("allreduce", [96, 200], ["bine_bandwidth", "rabenseifner", "ring"]),
+    ("allreduce", [1000], ["bine_latency", "rabenseifner", "ring"]),
+    ("reduce_scatter", [96, 200, 1000], ["bine_packed", "recursive_halving"]),
+    ("bcast", [96, 200], ["bine_bandwidth", "binomial_halving", "chain"]),
+]
+
+
+def _simulated_us(collective: str, ranks: int, name: str) -> list[float]:
+    flags = [f"--ranks={ranks}", f"--collectives={collective}", f"--algorithms=ref/{name}"]
+    flags += ["--libraries=simgrid", "--sizes=16K,1M", "--timeout=60min", "--json", "--out=out"]
+    with scratch_directory():
+        return [row["median_us"] for row in json.loads(output_of(COLLSCOPE, "run", *flags))]
 
 
 def circulant(_options: argparse.Namespace) -> None:
-    print("Each algorithm's simulated time over ref/circulant's, at 16 KiB, 256 KiB and 4 MiB.")
-    for ranks in (96, 200, 1000):
-        for collective, rivals in _RIVALS.items():
-            names = ",".join(f"ref/{name}" for name in ["circulant", *rivals])
-            flags = [f"--ranks={ranks}", f"--collectives={collective}", f"--algorithms={names}"]
-            flags += ["--libraries=simgrid", "--sizes=16K,256K,4M", "--json", "--out=out"]
-            with scratch_directory():
-                rows = json.loads(output_of(COLLSCOPE, "run", *flags))
-            ours, *others = (
-                [row["median_us"] for row in rows if row["algorithm"] == name]
-                for name in names.split(",")
-            )
-            cells = (
-                f"{name:>19} " + " ".join(f"{a / b:5.2f}" for a, b in zip(times, ours, strict=True))
-                for name, times in zip(rivals, others, strict=True)
-            )
-            print(f"  {ranks:4} {collective:14}", *cells, flush=True)
+    print("Simulated microseconds on the Dragonfly, at 16 KiB and 1 MiB.")
+    for collective, rank_counts, rivals in _RIVALS:
+        for ranks in rank_counts:
+            for name in ["circulant", *rivals]:
+                times = (f"{us:8.1f}" for us in _simulated_us(collective, ranks, name))
+                print(f"  {collective:14} {ranks:4} {name:17}", *times, flush=True)
 
 
-# Each rank gets an address of its own on its node, and what that address sends is limited.
+# Each rank gets an address of its own on its node, and what that address sends is limited. Open MPI
+# chooses by interface, so each address has one, although all packets leave through eth0.
 _LANES = r"""
 cat > limit <<'END'
+ip route add 10.99.0.0/16 dev eth0
 tc qdisc add dev eth0 root handle 1: htb
 for lane in 0 1 2 3; do
   address=10.99.$lane.$((SLURM_NODEID + 1))
-  ip address add $address/16 dev eth0 label eth0:$lane
+  ip link add lane$lane up type veth peer name idle$lane
+  ip link set idle$lane up
+  ip address add $address/16 dev lane$lane noprefixroute
   tc class add dev eth0 parent 1: classid 1:1$lane htb rate 100mbit burst 32kb quantum 60000
   tc filter add dev eth0 parent 1: protocol ip u32 match ip src $address/32 flowid 1:1$lane
 done
 END
 srun -N4 bash -e limit
 srun --mpi=pmix -O -N4 --ntasks-per-node=4 bash -c '
-  OMPI_MCA_btl_tcp_if_include=eth0:$SLURM_LOCALID exec "$0" "$@"' "$@" >&2
+  OMPI_MCA_btl_tcp_if_include=lane$SLURM_LOCALID exec "$0" "$@"' "$@" >&2
 """
 
 

@@ -8,7 +8,11 @@ void complete_in_any_way(Dice& dice, std::vector<MPI_Request>& requests) {
   const auto count = static_cast<int>(requests.size());
   std::vector<int> indices(count);
   std::vector<MPI_Status> statuses(count);
-  const int way = dice.below(9);
+  int way = dice.below(9);
+#ifdef MPICH
+  // MPICH 4.0 and 5.0 themselves report an error from MPI_Testall on a persistent collective.
+  if (way == 3) way = 2;
+#endif
   for (int left = count; left > 0;) {
     MPI_Request* last = &requests[left - 1];
     int done = 1;

@@ -8,7 +8,7 @@
 
 #include "dice.hpp"
 
-#if MPI_VERSION >= 4
+#if !defined(OPEN_MPI) || OMPI_MAJOR_VERSION >= 5
 #define PERSISTENT(name) MPI_##name##_init
 #else
 #include <mpi-ext.h>
