@@ -5,12 +5,13 @@ import json
 
 from instruments import COLLSCOPE, ROOT, output_of, scratch_directory
 
-# At 1000 ranks, SimGrid would need hours for the messages of the allreduce bine_bandwidth.
+# Where the ranks are no power of two, bine_bandwidth has so many messages in flight that SimGrid
+# needs over five minutes for one case at 200 ranks.
 _RIVALS = [
-    ("allreduce", [96, 200], ["bine_bandwidth", "rabenseifner", "ring"]),
-    ("allreduce", [1000], ["bine_latency", "rabenseifner", "ring"]),
+    ("allreduce", [96], ["bine_bandwidth", "bine_latency", "rabenseifner", "ring"]),
+    ("allreduce", [200, 1000], ["bine_latency", "rabenseifner", "ring"]),
     ("reduce_scatter", [96, 200, 1000], ["bine_packed", "recursive_halving"]),
-    ("bcast", [96, 200], ["bine_bandwidth", "binomial_halving", "chain"]),
+    ("bcast", [96, 200], ["bine_latency", "binomial_halving", "chain"]),
 ]
 
 

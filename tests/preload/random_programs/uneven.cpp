@@ -83,7 +83,8 @@ std::string uneven_call(Dice dice, MPI_Comm comm) {
   // Open MPI 4.1 itself hangs if the ranks' datatypes in an allgatherv differ in size.
   const bool is_plain = kind == "allgatherv";
 #else
-  const bool is_plain = false;
+  // So does MPICH, in the ring that it takes for long messages.
+  const bool is_plain = kind == "allgatherv" && unit > 1000;
 #endif
   const UnevenBuffer part(own, element.type, unit, is_personal ? sent : std::vector{sent[0]},
                           is_plain);
