@@ -108,6 +108,8 @@ target_link_libraries(compare_rates PRIVATE stats collscope_library)
 add_executable(search_replay bench/search_replay.cpp)
 target_include_directories(search_replay PRIVATE .)
 target_link_libraries(search_replay PRIVATE tune)
+add_executable(prediction_replay bench/prediction_replay.cpp)
+target_link_libraries(prediction_replay PRIVATE tune)
 
 if(has_gpu_toolkits)
   add_subdirectory(gpu)

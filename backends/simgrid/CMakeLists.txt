@@ -6,5 +6,5 @@ target_include_directories(smpi SYSTEM INTERFACE ${SMPI_INCLUDE_DIR} ${SMPI_INCL
 target_link_libraries(smpi INTERFACE ${SIMGRID_LIBRARY})
 
 collscope_mpi_module(mpi_simgrid "" smpi)
-collscope_module(simulation STATIC . USES mpi_simgrid)
+collscope_module(simulation STATIC . USES mpi_simgrid results topology)
 collscope_runner(simgrid simulation schedules_backend)

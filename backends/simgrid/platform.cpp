@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -20,6 +21,8 @@ struct Sizing {
   std::string shape{};
 };
 
+constexpr int per_leaf = 16;
+
 int parts_for(int total, int part) {
   return (total + part - 1) / part;
 }
@@ -35,7 +38,6 @@ Sizing size_dragonfly(int hosts) {
 }
 
 Sizing size_fat_tree(int hosts) {
-  constexpr int per_leaf = 16;
   constexpr int uplinks = 4;
   const int leaves = std::max(parts_for(hosts, per_leaf), 2);
   return {leaves * per_leaf, fmt::format("2;{},{};1,{};1,1", per_leaf, leaves, uplinks)};
@@ -56,14 +58,21 @@ Sizing size_torus(int hosts) {
   return {product, fmt::format("{}", fmt::join(sides, ","))};
 }
 
-// Of the one cluster. SimGrid parses the file itself, but does not tell the shape that it built.
-std::string cluster_attribute(const std::string& xml, const std::string& name) {
+// The position and length of an attribute's value in the one cluster. SimGrid parses the file
+// itself, but does not tell the shape that it built.
+std::optional<std::pair<std::size_t, std::size_t>> find_attribute(const std::string& xml, const std::string& name) {
   const auto cluster = xml.find("<cluster");
-  if (cluster == xml.npos || xml.rfind("<cluster") != cluster) return "";
-  const auto at = xml.find(name + "=", cluster);
-  if (at > xml.find('>', cluster) || at == xml.npos) return "";
+  if (cluster == xml.npos || xml.rfind("<cluster") != cluster) return std::nullopt;
+  auto at = xml.find(name + "=", cluster);
+  while (at != xml.npos && std::isspace(static_cast<unsigned char>(xml[at - 1])) == 0) at = xml.find(name + "=", at + 1);
   const auto value = at + name.size() + 2;
-  return value < xml.size() ? xml.substr(value, xml.find(xml[value - 1], value) - value) : "";
+  if (at > xml.find('>', cluster) || at == xml.npos || value >= xml.size()) return std::nullopt;
+  return std::pair(value, xml.find(xml[value - 1], value) - value);
+}
+
+std::string cluster_attribute(const std::string& xml, const std::string& name) {
+  const auto place = find_attribute(xml, name);
+  return place ? xml.substr(place->first, place->second) : "";
 }
 
 void fill_in(std::string& xml, std::string_view placeholder, const std::string& value) {
@@ -84,6 +93,8 @@ Platform::Platform(const std::string& name, int least_hosts)
                         : topology_ == "FAT_TREE" ? size_fat_tree(least_hosts)
                         : topology_ == "TORUS"    ? size_torus(least_hosts)
                                                   : Sizing{least_hosts};
+  if (xml_.find("${hosts}") != xml_.npos) sized_hosts_ = sizing.hosts;
+  fill_in(xml_, "${leaves}", std::to_string(sizing.hosts / per_leaf));
   fill_in(xml_, "${hosts}", fmt::format("0-{}", sizing.hosts - 1));
   fill_in(xml_, "${shape}", sizing.shape);
   for (const std::string& field : support::split(cluster_attribute(xml_, "topo_parameters"), ';')) {
@@ -92,6 +103,27 @@ Platform::Platform(const std::string& name, int least_hosts)
       numbers.push_back(std::max(1, static_cast<int>(std::strtol(number.c_str(), nullptr, 10))));
     }
   }
+}
+
+int Platform::hosts_per_group() const {
+  if (shape_.size() != 4) return 0;
+  return topology_ == "DRAGONFLY" ? shape_[1][0] * shape_[2][0] * shape_[3][0] : shape_[1][0];
+}
+
+bool Platform::configures(std::string_view option) const {
+  if (!option.starts_with("--cfg=")) return false;
+  const std::string_view name = option.substr(6, option.find(':') - 6);
+  // A simulation must stay repeatable, and its ranks must share one copy of the runner.
+  return (name.starts_with("network/") || name.ends_with("-factor")) &&
+         (xml_.find(fmt::format("id=\"{}\"", name)) != xml_.npos || xml_.find(fmt::format("id='{}'", name)) != xml_.npos);
+}
+
+void Platform::set_attribute(const std::string& name, const std::string& value, const char* setting) {
+  const auto place = find_attribute(xml_, name);
+  if (!place) {
+    throw InputError(fmt::format("{} is not one <cluster>, so {} cannot change it; edit the file", file_.string(), setting));
+  }
+  xml_.replace(place->first, place->second, value);
 }
 
 std::vector<int> Platform::torus_sides() const {

@@ -18,7 +18,7 @@
 #include "model/regions.hpp"
 #include "model/simulation.hpp"
 #include "mpi/bootstrap/handles.hpp"
-#include "simgrid/platform.hpp"
+#include "simgrid/machine.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -49,10 +49,12 @@ int count_from(const char* variable) {
 }
 
 // SimGrid allows one engine in a process, and has no way to end it early.
-s4u::Engine& start_engine() {
+s4u::Engine& start_engine(const Platform& platform) {
   std::vector<char*> arguments;
   arguments.reserve(simgrid_options.size() + 1);
-  for (const char* option : simgrid_options) arguments.push_back(strdup(option));
+  for (const char* option : simgrid_options) {
+    if (!platform.configures(option)) arguments.push_back(strdup(option));
+  }
   int count = static_cast<int>(arguments.size());
   arguments.push_back(nullptr);
   smpi_init_options();
@@ -68,11 +70,11 @@ struct Simulation {
     std::ranges::sort(hosts, [](const s4u::Host* a, const s4u::Host* b) {
       return strverscmp(a->get_cname(), b->get_cname()) < 0;
     });
-    if (std::ssize(hosts) < nodes) {
+    if (const int needed = std::ranges::max(machine.hosts) + 1; std::ssize(hosts) < needed) {
       throw InputError(
           fmt::format("{} has {}, and {} need {}; enlarge it, or put more ranks on a node",
                       platform.file().string(), support::plural(std::ssize(hosts), "host"),
-                      support::plural(ranks, "rank"), nodes));
+                      support::plural(ranks, "rank"), needed));
     }
     reduce_bytes_per_ns = rate("reduce_gbs", 10);
     copy_bytes_per_ns = rate("copy_gbs", 20);
@@ -106,9 +108,9 @@ struct Simulation {
   int ranks = count_from(simulated_ranks_variable);
   int ranks_per_node = count_from(simulated_ranks_per_node_variable);
   int nodes = (ranks + ranks_per_node - 1) / ranks_per_node;
-  Platform platform{host::environment_variable(platform_variable).value_or(shipped_platforms[0]),
-                    nodes};
-  s4u::Engine& engine = start_engine();
+  Machine machine = machine_for(nodes, ranks_per_node);
+  const Platform& platform = machine.platform;
+  s4u::Engine& engine = start_engine(platform);
   std::vector<s4u::Host*> hosts;
   double reduce_bytes_per_ns = 0;
   double copy_bytes_per_ns = 0;
@@ -138,7 +140,7 @@ void simulate_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
   SMPI_app_instance_register("collscope", nullptr, it.ranks);
   int exit_code = 0;
   for (int number = 0; number < it.ranks; ++number) {
-    const s4u::ActorPtr actor = s4u::Actor::init("rank", it.hosts[number / it.ranks_per_node]);
+    const s4u::ActorPtr actor = s4u::Actor::init("rank", it.hosts[it.machine.hosts[number / it.ranks_per_node]]);
     actor->set_property("instance_id", "collscope");
     actor->set_property("rank", std::to_string(number));
     actor->start([&] {
@@ -156,7 +158,7 @@ void check_simulation() {
 
 backend::SimulatedHost own_simulated_host() {
   const Simulation& it = simulation();
-  const int node = mpi::rank_in(MPI_COMM_WORLD) / it.ranks_per_node;
+  const int node = it.machine.hosts[mpi::rank_in(MPI_COMM_WORLD) / it.ranks_per_node];
   const std::string& name = it.hosts[node]->get_name();
   const std::string switches = it.platform.switches_above(node);
   return backend::SimulatedHost{name, switches.empty() ? "" : switches + "." + name,

@@ -5,6 +5,9 @@
 #include "driver/resume.hpp"
 #include "formats/traces/load.hpp"
 #include "replay/replay.hpp"
+#include "interpose/launch/trial.hpp"
+#include "tune/deploy.hpp"
+#include "tune/options.hpp"
 
 namespace collscope::cli {
 
@@ -29,10 +32,39 @@ struct TuneOptions {
   bool commutative = false;
   bool any_bits = false;
   bool no_preload = false;
+  bool extrapolate = false;
   bool submit = false;
+  /// Whether a program is to be recorded, tuned for and tried.
+  bool has_program = false;
+  interpose::ExecOptions program;
+  interpose::TrialOptions trial;
 };
 int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
                  results::Display display);
+
+int trial_command(const interpose::ExecOptions& exec, const interpose::TrialOptions& options,
+                  results::Display display);
+/// `tune -- COMMAND`.
+int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning,
+                 driver::RunOptions options, results::Display display);
+
+struct RulesOptions {
+  std::string tuning;
+  /// Some of an experiment's flags, by key.
+  std::map<std::string, std::string> flags;
+  std::string nodes;
+  std::string plot;
+  bool no_preload = false;
+};
+int rules_command(const RulesOptions& options, results::Display display);
+int deploy_command(const tune::DeployOptions& options, bool undoes, const std::string& site);
+
+struct CalibrateOptions {
+  std::vector<std::string> directories;
+  std::string out;
+  std::string library;
+};
+int calibrate_command(const CalibrateOptions& options, results::Display display);
 
 /// What `replay` and `export` take.
 struct WorkloadArguments {
@@ -113,6 +145,8 @@ struct DrawOptions {
 
 int plot_command(DrawOptions options);
 int report_command(const DrawOptions& options);
+/// Draws the map of `collscope rules`.
+int plot_rules(const DrawOptions& options);
 /// The interpreter that draws. Throws MachineError.
 fs::path find_python();
 

@@ -13,10 +13,13 @@
 namespace collscope::cli {
 namespace {
 
-// The module asks this program for every number.
-int run_module(const char* module, const DrawOptions& options, const char* usual_name) {
+void require_runs(const DrawOptions& options) {
   for (const std::string& directory : options.directories)
     results::RunDirectory(directory).read_manifest();
+}
+
+// The module asks this program for every number.
+int run_module(const char* module, const DrawOptions& options, const char* usual_name) {
   const std::optional<std::string> search_path = host::environment_variable("PYTHONPATH");
   const fs::path out =
       options.out.empty() ? fs::path(options.directories[0]) / usual_name : fs::path(options.out);
@@ -54,12 +57,24 @@ fs::path find_python() {
 }
 
 int plot_command(DrawOptions options) {
+  require_runs(options);
   options.flags.insert(options.flags.begin(), "--formats=png,pdf");
   return run_module("collscope", options, "plots");
 }
 
 int report_command(const DrawOptions& options) {
-  return run_module("collscope.report", options, "report.html");
+  const fs::path first = options.directories[0];
+  if (options.directories.size() > 1 || !fs::is_regular_file(first)) {
+    require_runs(options);
+    return run_module("collscope.report", options, "report.html");
+  }
+  DrawOptions of_recording = options;
+  if (options.out.empty()) of_recording.out = fs::path(first).replace_extension(".html");
+  return run_module("collscope.report", of_recording, "");
+}
+
+int plot_rules(const DrawOptions& options) {
+  return run_module("collscope.figures.rule_map", options, "plots");
 }
 
 }  // namespace collscope::cli

@@ -82,14 +82,25 @@ int tune_and_report(const driver::PreparedRun& prepared, results::Display displa
 int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
                  results::Display display) {
   const tune::TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
-                                   !tune.no_preload};
+                                   !tune.no_preload, tune.extrapolate};
+  if (tune.has_program) {
+    if (!tune.from.empty() || !tune.recheck.empty() || !tune.workload.sources.empty() || tune.submit) {
+      throw InputError("a command after -- is recorded and tried here and now; leave out --workload, --from, --recheck and --submit");
+    }
+    return tune_program(tune, tuning, options, display);
+  }
   if (!tune.from.empty()) return tune_from(tune, tuning, options, display);
   if (!tune.recheck.empty()) return recheck(tune, tuning, options, display);
-  const config::Experiment experiment = tune::for_tuning(options.experiment.read());
+  config::Experiment experiment = tune::for_tuning(options.experiment.read());
   std::optional<workload::Workload> workload;
   if (!tune.workload.sources.empty()) {
     workload = traces::load_workload(tune.workload);
     for (const std::string& note : workload->header.notes) spdlog::info("{}", note);
+    if (workload->header.is_recorded()) {
+      const workload::Profile profile = workload::profile_of(*workload);
+      if (!profile.is_worth_tuning()) spdlog::warn("{}", headline_of(profile));
+    }
+    if (!tune.submit) tune::choose_library(experiment, workload->header, options.site);
   }
   const auto [prepared, manifest] = tune::prepare_tuning(options, tune.submit, experiment,
                                                          workload ? &*workload : nullptr, tuning);

@@ -16,7 +16,7 @@ const char* validation_of(const rules::Rule& rule) {
 Table rule_records(const rules::DecisionTable& table, const std::vector<rules::Rule>& rules) {
   Table records{{"collective", "ranks", "nodes", "memory", "from_bytes", "to_bytes", "algorithm",
                  "layer", "speedup", "ci_low", "ci_high", "launches", "standing", "obedience",
-                 "objection", "mode"}};
+                 "objection", "mode", "basis", "most_ranks", "most_nodes"}};
   for (const rules::Rule& rule : rules) {
     const auto& [collective, ranks, nodes, memory, mode] = rule.series;
     const std::optional<stats::Interval>& interval = rule.gain.interval;
@@ -28,7 +28,8 @@ Table rule_records(const rules::DecisionTable& table, const std::vector<rules::R
          Count{rule.gain.launches},
          rule.objection.empty() ? rules::standing_names.at(static_cast<std::size_t>(table.standing))
                                 : "rejected",
-         validation_of(rule), rule.objection, std::string(name_of(mode))});
+         validation_of(rule), rule.objection, std::string(name_of(mode)),
+ rules::basis_names.at(rule.prediction ? 1 : 0), Count{rule.most_ranks()}, Count{rule.most_nodes()}});
   }
   return records;
 }
@@ -37,18 +38,35 @@ std::string describe_gain(const rules::Gain& gain) {
   return results::format_speedup(gain.speedup, gain.interval);
 }
 
-std::string rule_section(const std::string& title, const std::vector<rules::Rule>& rules,
-                         std::optional<rules::Layer> layer = {}) {
+std::string rule_section(const std::string& title, const std::vector<rules::Rule>& rules) {
   Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
   for (const rules::Rule& rule : rules) {
-    if (layer && rule.layer != *layer) continue;
-    table.rows.push_back({rules::function_name(rule.series), Count{rule.series.ranks},
-                          cell_if(rule.series.nodes > 0, Count{rule.series.nodes}),
+    table.rows.push_back({rules::function_name(rule.series), rules::describe_range(rule.series.ranks, rule.most_ranks()),
+ cell_if(rule.series.nodes > 0, rules::describe_range(rule.series.nodes, rule.most_nodes())),
                           rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
                           rule.objection.empty() ? validation_of(rule) : "", rule.objection});
   }
   if (table.rows.empty()) return "";
   return fmt::format("\n{}:\n{}", title, render_compact(table));
+}
+
+std::string describe_predictions(const std::vector<rules::Rule>& predicted) {
+  if (predicted.empty()) return "";
+  int least = predicted.front().series.ranks;
+  int most = 0;
+  int spot_checked = 0;
+  double error = 1;
+  for (const rules::Rule& rule : predicted) {
+    least = std::min(least, rule.series.ranks);
+    most = std::max(most, rule.most_ranks());
+    error = std::max(error, rule.prediction.value().error);
+    if (rule.prediction.value().spot_checked_ranks > 0) ++spot_checked;
+  }
+  return fmt::format(
+      "\nPredicted for other jobs of {} ranks: {}, {} of them spot-checked{}. `collscope rules` shows "
+      "what any job gets.\n",
+      rules::describe_range(least, most), support::plural(std::ssize(predicted), "rule"), spot_checked,
+      error > 1.005 ? fmt::format("; at counts left out, gains were overstated by up to {:.2f}x", error) : "");
 }
 
 }  // namespace
@@ -73,10 +91,14 @@ std::string render(const rules::DecisionTable& table, results::Display display) 
                                               " over all calls; the rules' gains come on top"
                                         : "");
   }
-  text += rule_section("The library does these by itself, with env.sh", table.rules,
-                       rules::Layer::library);
-  text += rule_section("These need the preload library, with `collscope exec`", table.rules,
-                       rules::Layer::preload);
+  std::array<std::vector<rules::Rule>, rules::layer_names.size()> by_layer;
+  std::vector<rules::Rule> predicted;
+  for (const rules::Rule& rule : table.rules)
+    (rule.prediction ? predicted : by_layer.at(static_cast<std::size_t>(rule.layer))).push_back(rule);
+  text += rule_section("The library does these by itself, with env.sh", by_layer[0]);
+  text += rule_section("These need the preload library, with `collscope exec`", by_layer[1]);
+  text += describe_predictions(predicted);
+  if (display.all) text += rule_section("Predicted, with the gain that can be counted on", predicted);
   if (table.rules.empty()) {
     const bool is_exact = table.standing == rules::Standing::simulated;
     text +=

@@ -5,6 +5,8 @@
 #include "formats/traces/load.hpp"
 #include "replay/outcome.hpp"
 #include "support/units.hpp"
+#include "workload/profile.hpp"
+#include "formats/rules/decisions.hpp"
 
 namespace collscope::cli {
 
@@ -36,7 +38,13 @@ Table path_table(const std::vector<Explanation>& cases, bool by_step);
 std::string render(const replay::ReplayReport& report, results::Display display);
 std::string render(const traces::CallSummary& summary, Format format);
 
+std::string render(const workload::Profile& profile, results::Display display);
+/// One sentence on what a tuning could gain.
+std::string headline_of(const workload::Profile& profile);
+
 /// With `display.all`, the rejected rules are added.
 std::string render(const rules::DecisionTable& table, results::Display display);
+/// For each collective, a row of letters for each range of job shapes.
+std::string render_map(const std::vector<rules::Region>& regions);
 
 }  // namespace collscope::cli

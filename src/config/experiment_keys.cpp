@@ -132,6 +132,13 @@ void read_settings(const Json& value, Experiment& e) {
                         std::back_inserter(values));
     }
     SettingAxis axis = read_setting(std::string(support::trim(name)), values);
+    if (axis.name == "placement") {
+      for (std::string& place : axis.values) {
+        std::error_code too_long;
+        if (fs::is_directory(e.directory / place, too_long) || fs::is_directory(place, too_long))
+          place = locate_platform(fs::path(".") / place, e.directory);
+      }
+    }
     if (axis.name == "platform") {
       for (std::string& platform : axis.values) platform = locate_platform(platform, e.directory);
     }

@@ -212,8 +212,8 @@ bool is_platform_file(const std::string& value) {
 }
 
 std::string portable_name(const std::string& text) {
-  const std::vector<std::string> names{"transport", "eager_limit", "single_copy", "rails",
-                                       "binding",   "channels",    "platform"};
+  std::vector<std::string> names{"transport", "eager_limit", "single_copy", "rails", "binding", "channels"};
+  for (const SimulationSetting& it : simulation_settings) names.emplace_back(it.name);
   if (std::ranges::count(names, normal_key(text)) > 0) return normal_key(text);
   throw InputError(fmt::format(
       "unknown setting \"{}\"; {} (a library's own variable needs its whole name: OMPI_MCA_*, "
@@ -232,8 +232,12 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
     } else if (name == "single_copy") {
       values.push_back(one_of(word, {"off", "cma", "xpmem", "knem"},
                               {{"on", "cma"}, {"true", "cma"}, {"false", "off"}, {"none", "off"}}));
-    } else if (name == "platform" && is_platform_file(word)) {
+    } else if (name == "placement" || (name == "platform" && is_platform_file(word))) {
       values.push_back(word);
+    } else if (name == "bandwidth") {
+      values.push_back(fmt::format("{:g}GB/s", support::parse_bytes_per_second(word) / 1e9));
+    } else if (name == "latency") {
+      values.push_back(fmt::format("{}ns", support::parse_time_ns(word)));
     } else if (name == "platform") {
       values.push_back(
           one_of(word, {shipped_platforms.begin(), shipped_platforms.end()},
@@ -245,7 +249,7 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
       const bool is_size = name == "eager_limit";
       for (const std::int64_t number :
            support::parse_values(word, is_size ? support::size_scale : support::integer_scale)) {
-        support::require_within(number, 1, is_size ? 1 << 30 : 64);
+        support::require_within(number, 1, is_size ? 1 << 30 : name == "machine_nodes" ? support::max_ranks : 64);
         values.push_back(is_size ? support::format_size(number) : std::to_string(number));
         std::erase(values.back(), ' ');
       }
@@ -256,13 +260,14 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
 }
 
 Refusal map_portable_setting(AppliedSetting& setting, const SettingContext& context) {
-  if ((setting.name == "platform") != context.catalogue.is_simulated()) {
-    return setting.name == "platform"
-               ? "a real library has no platform; add `default` to the platforms to run it too"
+  const char* simulation_variable = simulation_variable_of(setting.name);
+  if ((simulation_variable != nullptr) != context.catalogue.is_simulated()) {
+    return simulation_variable != nullptr
+               ? fmt::format("a real library has no {}; add `default` to its values to run it too", setting.name)
                : fmt::format("a simulation has no {}", setting.name);
   }
-  if (setting.name == "platform") {
-    setting.variables = {{platform_variable, setting.value}};
+  if (simulation_variable != nullptr) {
+    setting.variables = {{simulation_variable, setting.value}};
     return std::nullopt;
   }
   if (setting.name == "binding") return std::nullopt;  // the launcher's job

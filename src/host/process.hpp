@@ -20,6 +20,7 @@ struct Command {
   std::vector<std::string> arguments;
   /// Empty for this process's.
   fs::path directory{};
+  fs::path input = "/dev/null";
 };
 
 /// As one would type it.

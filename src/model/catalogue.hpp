@@ -21,6 +21,9 @@ inline constexpr const char* voting_variable = "COLLSCOPE_VOTING";
 /// Set in a launch with cases in device memory, which must prepare for them before MPI starts.
 inline constexpr const char* device_launch_variable = "COLLSCOPE_DEVICE_LAUNCH";
 
+/// Set by a tuning's modulefile.
+inline constexpr const char* module_variable = "COLLSCOPE_MODULE";
+
 /// Libraries of one family are controlled in one way.
 enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other };
 inline constexpr std::array family_names{"openmpi",   "mpich",   "intelmpi",

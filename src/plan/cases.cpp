@@ -13,6 +13,7 @@
 #include "plan/selection.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
+#include "model/simulation.hpp"
 
 namespace collscope::plan {
 namespace {
@@ -218,9 +219,9 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
     catalogues.reserve(libraries.size());
     for (const site::Library& library : libraries) catalogues.push_back(&library.catalogue);
     config::check_raw_settings(e.settings, catalogues);
-    if (std::ranges::count(e.settings, "platform", &config::SettingAxis::name) > 0 &&
-        std::ranges::none_of(catalogues, &Catalogue::is_simulated)) {
-      throw InputError(R"(platform is a setting of simulations; add "libraries": "simgrid")");
+    for (const auto& [name, values] : e.settings) {
+      if (simulation_variable_of(name) == nullptr || std::ranges::any_of(catalogues, &Catalogue::is_simulated)) continue;
+      throw InputError(name + R"( is a setting of simulations; add "libraries": "simgrid")");
     }
     return config::combinations_of(e.settings);
   });

@@ -99,6 +99,16 @@ Schedule ChosenAlgorithm::build(const Call& call, const Placement& world, int wo
                         call.split.seat_of(world_rank, call.ranks).rank);
 }
 
+std::optional<std::string> reference_twin(Collective collective, const std::string& name) {
+  const AlgorithmId id(name);
+  if ((id.family != "ref" && id.family != "mpi") || !id.executor.empty()) return std::nullopt;
+  for (const RegisteredAlgorithm* it : registered_algorithms()) {
+    if (it->file.empty() && it->algorithm.collective == collective && it->algorithm.name == id.name)
+      return id.family == "ref" ? name : it->full_name();
+  }
+  return std::nullopt;
+}
+
 ChosenAlgorithm choose_algorithm(Collective collective, std::string_view name) {
   const AlgorithmId id(name);
   std::map<std::string, std::string> parameters = id.parameters();

@@ -48,6 +48,10 @@ struct ChosenAlgorithm {
   Schedule build(const Call& call, const Placement& world, int world_rank) const;
 };
 
+/// The built-in reference algorithm whose schedule an algorithm follows: itself, or for one of a
+/// library's that of the same name.
+std::optional<std::string> reference_twin(Collective collective, const std::string& name);
+
 /// Looks up a name such as `ref/ring:segment=64KiB`, with or without an executor. Throws
 /// InputError.
 ChosenAlgorithm choose_algorithm(Collective collective, std::string_view name);

@@ -173,8 +173,18 @@ config::SiteConfig choose_site_config(const std::string& flag, const char* fallb
   return config::load_site_config(chosen.empty() ? fallback : chosen);
 }
 
+void require_no_tuning_module() {
+  if (const auto name = host::environment_variable(module_variable)) {
+    throw InputError(fmt::format(
+        "a tuning is loaded, which would replace the calls that are to be measured; run `module "
+        "unload {}` first",
+        *name));
+  }
+}
+
 Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,
                  bool for_queue) {
+  require_no_tuning_module();
   const host::Cpus cpus = host::detect_cpus();
   const int described = config.node_shape().cores_per_node;
   Site site;

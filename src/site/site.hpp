@@ -58,6 +58,9 @@ struct Site {
 /// From `--site`, else COLLSCOPE_SITE, else `fallback`. Throws InputError.
 config::SiteConfig choose_site_config(const std::string& flag, const char* fallback = "local");
 
+/// Throws InputError if the modulefile of a deployed tuning is loaded.
+void require_no_tuning_module();
+
 /// With no library named, it loads the default one. `for_queue` describes the partition, even
 /// inside an allocation. Throws InputError for an unknown library, and MachineError.
 Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,

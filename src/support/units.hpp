@@ -28,6 +28,9 @@ std::int64_t parse_size_bytes(std::string_view text);
 /// `250 ms`, `5 s`, `2 h`. The unit is required.
 std::int64_t parse_time_ns(std::string_view text);
 
+/// `12.5 GB/s` or `100 Gbit/s`, with k, M, G or T. The unit is required.
+double parse_bytes_per_second(std::string_view text);
+
 /// The values from `from` up to `to`, each `factor` times the last plus `step`.
 struct Progression {
   std::int64_t from = 0;

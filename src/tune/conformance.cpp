@@ -32,13 +32,19 @@ bool exercises_its_rule(const rules::ConformanceCall& call) {
   return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
 }
 
-site::JobShape shape_for(const rules::Series& series, const site::Site& site) {
+// Nothing if the rule cannot be launched here.
+std::optional<site::JobShape> shape_for(const rules::Rule& rule, const ConformanceSetup& setup) {
+  const rules::Series& series = rule.series;
+  const site::Site& site = setup.site;
+  if (series.memory == Memory::device) return std::nullopt;
+  if (rule.prediction) return shape_within(rule, site);
+  if (!setup.fits_all_rules && !fits_site(series, site)) return std::nullopt;
   const site::JobShape by_site{series.ranks, 0};
   if (series.nodes == 0 || series.nodes > site.nodes || series.ranks % series.nodes != 0 ||
       site.nodes_for(by_site) == series.nodes) {
     return by_site;
   }
-  return {series.ranks, series.ranks / series.nodes};
+  return site::JobShape{series.ranks, series.ranks / series.nodes};
 }
 
 class ConformanceCheck {
@@ -52,8 +58,7 @@ class ConformanceCheck {
   bool passes(const std::vector<rules::Rule*>& rules, const rules::DecisionTable& tuning) {
     std::vector<RuleCall> pending;
     for (rules::Rule* rule : rules) {
-      for (const rules::ConformanceCall& call :
-           rules::conformance_calls(*rule, table_.commutative)) {
+      for (const rules::ConformanceCall& call : calls_of(*rule)) {
         pending.push_back({rule, call});
       }
     }
@@ -85,6 +90,11 @@ class ConformanceCheck {
   }
 
  private:
+  std::vector<rules::ConformanceCall> calls_of(rules::Rule rule) const {
+    rule.series.ranks = shape_.ranks;
+    return rules::conformance_calls(rule, table_.commutative);
+  }
+
   ConformanceResult launch(const rules::DecisionTable& tuning,
                            const std::vector<RuleCall>& wanted) const {
     std::vector<rules::ConformanceCall> calls;
@@ -146,7 +156,7 @@ class ConformanceCheck {
 bool is_under_a_preload_rule(const rules::Rule& rule, const rules::DecisionTable& table) {
   return rule.layer == rules::Layer::library &&
          std::ranges::any_of(table.rules, [&](const rules::Rule& it) {
-           return it.layer == rules::Layer::preload && rules::matches(it.series, rule.series) &&
+           return it.layer == rules::Layer::preload && it.serves(rule.series) &&
                   it.from_bytes <= rule.to_bytes && rule.from_bytes <= it.to_bytes;
          });
 }
@@ -163,18 +173,12 @@ void check_on_three_ranks(rules::DecisionTable& table, const ConformanceSetup& s
     if (rule.layer != rules::Layer::library || !rule.is_checked || rule.series.ranks == ranks)
       continue;
     checked.push_back(&(copies[&rule] = rule));
-    checked.back()->series.ranks = ranks;
   }
   ConformanceCheck(table, setup, {ranks}).passes(checked, library_only);
   for (const auto& [rule, copy] : copies) {
     rule->objection = copy.objection;
     rule->is_checked = copy.is_checked;
   }
-}
-
-bool fits_site(const rules::Series& series, const site::Site& site) {
-  return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
-         (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
 }
 
 void check_conformance(rules::DecisionTable& table, const ConformanceSetup& setup) {
@@ -190,11 +194,9 @@ void check_conformance(rules::DecisionTable& table, const ConformanceSetup& setu
   };
   std::map<site::JobShape, Groups> by_shape;
   for (rules::Rule& rule : table.rules) {
-    if (rule.series.memory == Memory::device ||
-        !(setup.fits_all_rules || fits_site(rule.series, setup.site))) {
-      continue;
-    }
-    Groups& groups = by_shape[shape_for(rule.series, setup.site)];
+    const std::optional<site::JobShape> shape = shape_for(rule, setup);
+    if (!shape) continue;
+    Groups& groups = by_shape[*shape];
     (is_under_a_preload_rule(rule, table) ? groups.hidden : groups.visible).push_back(&rule);
   }
   for (const auto& [shape, groups] : by_shape) {

@@ -8,9 +8,6 @@
 
 namespace collscope::tune {
 
-/// Whether this process can launch that many ranks, on that many nodes.
-bool fits_site(const rules::Series& series, const site::Site& site);
-
 /// Gives each rule that fails an objection, and marks those that pass as checked. The library's own
 /// faults become notes. Rules that cannot be launched here stay as they are. Throws MachineError.
 void check_conformance(rules::DecisionTable& table, const ConformanceSetup& setup);

@@ -12,6 +12,7 @@
 #include "tune/publish.hpp"
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
+#include "tune/prediction.hpp"
 
 namespace collscope::tune {
 
@@ -67,7 +68,6 @@ void choose_rules(rules::DecisionTable& table, TuningData& data, results::Histor
     if (context != nullptr) observe_cases(ids, *context, history);
   }
   table.rules = unconfirmed_rules(data.algorithm_spaces(table.settings), table.margin);
-  rules::sort_rules(table.rules);
 }
 
 void choose_settings(rules::DecisionTable& table, const TuningData& data) {
@@ -140,6 +140,7 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
   const auto choose = [&](const std::set<AlgorithmKey>& nonconforming) {
     data.nonconforming = nonconforming;
     choose_rules(table, data, history, context ? &*context : nullptr);
+    add_predictions(table, data.algorithm_spaces(table.settings), catalogue, options);
   };
   if (site) {
     const Method method =

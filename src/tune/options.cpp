@@ -8,8 +8,9 @@
 
 namespace collscope::tune {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsedSizes, function, ranks, shares)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningOptions, margin, commutative, any_bits,
-                                                preload, grid_cases)
+                                                preload, extrapolate, used_sizes, grid_cases)
 
 support::Json to_json(const TuningOptions& options) {
   return nlohmann::json(options);

@@ -11,6 +11,14 @@
 
 namespace collscope::tune {
 
+/// Where a workload spends its time in one function, on groups of one size.
+struct UsedSizes {
+  std::string function;
+  int ranks = 0;
+  /// Each size, with its share of the time of all the workload's calls.
+  std::vector<std::pair<Count, double>> shares{};
+};
+
 struct TuningOptions {
   double margin = 0.03;
   /// The applications use no operator that does not commute.
@@ -19,6 +27,10 @@ struct TuningOptions {
   bool any_bits = false;
   /// False leaves out `ref/*` and `shm/*`.
   bool preload = true;
+  /// Rules may reach beyond the most ranks that were measured.
+  bool extrapolate = false;
+  /// Empty unless the tuning is for a workload.
+  std::vector<UsedSizes> used_sizes{};
   /// The cases from this id on were added by bisection.
   int grid_cases = 0;
 };

@@ -42,7 +42,7 @@ std::size_t best_at_all_sizes(const SearchSpace& space, const std::vector<std::s
     for (std::size_t i = 0; i < points.size(); ++i) {
       const double cost = costs[i][c];
       if (cost == never && space.points[points[i]].by_candidate[c].is_usable) continue;
-      totals[c] += cost > 4 * std::log1p(margin) ? never : cost;
+      totals[c] += cost > 4 * std::log1p(margin) ? never : cost * space.points[points[i]].time_share.value_or(1);
     }
   }
   return static_cast<std::size_t>(std::ranges::min_element(totals) - totals.begin());
@@ -70,7 +70,8 @@ void propose_for(rules::Layer layer, const SearchSpace& space, const Scores& sco
           : cheapest_path(costs);
   for (std::size_t i = 0; i < path.size(); ++i) {
     if (path[i] == 0) continue;
-    if (i == 0 || path[i - 1] != path[i]) proposals.push_back({path[i], points[i]});
+    const bool breaks = space.points[points[i]].follows_gap && !space.has_one_choice(layer);
+    if (i == 0 || path[i - 1] != path[i] || breaks) proposals.push_back({path[i], points[i]});
     proposals.back().last = points[i];
   }
 }
@@ -100,11 +101,8 @@ rules::Rule rule_of(const SearchSpace& space, const Scores& scores,
   const auto& [candidate, first, last] = proposal;
   const auto& [name, layer, parent] = space.candidates[candidate];
   rules::Rule rule{space.series, layer, space.points[first].bytes, space.points[last].bytes, name};
-  // Below a few elements, size makes no difference.
-  if (first == 0 && rule.from_bytes <= std::max<Count>(64, 2 * space.unit_bytes)) {
-    rule.from_bytes = 0;
-  }
-  if (choice_at(space, proposals, layer, last + 1) != 0) {
+  if (first == 0 && space.is_least_size(rule.from_bytes)) rule.from_bytes = 0;
+  if (choice_at(space, proposals, layer, last + 1) != 0 && !space.points[last + 1].follows_gap) {
     rule.to_bytes = space.points[last + 1].bytes - 1;
   }
   if (space.has_one_choice(layer)) {

@@ -33,7 +33,9 @@ rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& targ
     for (const std::string& sentence : rules::leave_out_unsafe_rules(table, known))
       table.add_note(sentence);
   }
-  const std::map<std::string, std::string> old_files = table.file_variables;
+  std::vector<std::string> old_files;
+  for (const auto& [variable, file] : table.file_variables) old_files.push_back(file);
+  if (table.checksums.contains(rules::open_mpi_json_file)) old_files.emplace_back(rules::open_mpi_json_file);
   rules::remove_library_files(table);
   table.checksums.clear();
 
@@ -44,7 +46,7 @@ rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& targ
       nullptr);
   publish(table, catalogue, target);
   // A copy of the old env.sh must not find the rules that were left out.
-  for (const auto& [variable, file] : old_files) {
+  for (const std::string& file : old_files) {
     if (!table.checksums.contains(file)) fs::remove(target / file);
   }
   return table;

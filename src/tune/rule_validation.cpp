@@ -57,7 +57,7 @@ class RuleValidator {
  private:
   const rules::Rule* rule_at(const Call& call) const {
     const auto found = std::ranges::find_if(rules_, [&](const rules::Rule* it) {
-      return rules::matches(it->series, {call.collective, call.ranks, 0, call.memory}) &&
+      return it->serves({call.collective, call.ranks, 0, call.memory}) &&
              it->covers(call.bytes());
     });
     return found == rules_.end() ? nullptr : *found;
@@ -84,10 +84,19 @@ class RuleValidator {
   }
 
   std::vector<Call> probes_of(const rules::Rule& rule) const {
-    Call call = *measured_calls(rule.series).begin();
+    rules::Series measured = rule.series;
+    site::JobShape shape{rule.series.ranks};
+    if (rule.prediction) {
+      const std::optional<site::JobShape> within = shape_within(rule, site_);
+      if (!within || rule.prediction->from_ranks.empty()) return {};
+      shape = *within;
+      measured = {measured.collective, rule.prediction->from_ranks.front(), 0, measured.memory};
+    }
+    Call call = *measured_calls(measured).begin();
+    if (rule.prediction) call.ranks_per_node = shape.ranks_per_node;
     const Count element = size_bytes(call.datatype);
     const auto with_units = [&](Count units, int ranks) {
-      call.ranks_per_node = ranks == rule.series.ranks ? call.ranks_per_node : 0;
+      call.ranks_per_node = ranks == shape.ranks ? call.ranks_per_node : 0;
       call.ranks = ranks;
       call.root = std::min(call.root, ranks - 1);
       call.count = call.collective == Collective::barrier
@@ -95,16 +104,15 @@ class RuleValidator {
                        : units * (has_blocks(call.collective) ? ranks : 1);
       return call;
     };
-    const int ranks = rule.series.ranks;
+    const int ranks = shape.ranks;
     const Count unit = element * (has_blocks(call.collective) ? ranks : 1);
     const Count low = std::max<Count>((rule.from_bytes + unit - 1) / unit, 1);
-    const Count high = std::max(
-        low,
-        (rule.to_bytes == rules::any_size ? rule.evidence.back().bytes : rule.to_bytes) / unit);
+    const Count high = std::max(low, rule.to_bytes == rules::any_size ? 0 : rule.to_bytes / unit);
     std::vector<Call> probes;
     for (const Count units : {low - 1, low, high, high + 1}) {
       if (units > 0) probes.push_back(with_units(units, ranks));
     }
+    if (rule.prediction) return probes;
     for (const int other : {ranks - 1, ranks + 1}) {
       // A job that is full has no core for one more rank.
       const bool fits =
@@ -150,7 +158,7 @@ class RuleValidator {
       if (call.memory == Memory::host && !can_observe(catalogue_.family, call)) continue;
       const bool has_plain = expected.contains(case_of(call, rule_at(call)));
       const bool has_loaded = loaded_.contains(case_of(call));
-      if (has_plain ? has_loaded : call.ranks != rule.series.ranks) continue;
+      if (has_plain ? has_loaded : !rule.covers_ranks(call.ranks)) continue;
       rule.validation = rules::RuleValidation::unverified;
       rule.objection = fmt::format("the launch that was to prove its file on {} died",
                                    support::plural(call.ranks, "rank"));
@@ -159,7 +167,7 @@ class RuleValidator {
   }
 
   void compare(rules::Rule& rule, Fingerprints& expected) {
-    bool is_seen = true;
+    bool is_seen = !probes_[&rule].empty();
     bool differs_from_default = false;
     for (const Call& call : probes_[&rule]) {
       const rules::Rule* covering = rule_at(call);
@@ -169,7 +177,7 @@ class RuleValidator {
       // need not be visible.
       if (covering != nullptr && covering != &rule) continue;
       if (wanted.empty() || wanted == unseen_fingerprint) {
-        is_seen = is_seen && call.ranks != rule.series.ranks;
+        is_seen = is_seen && !rule.covers_ranks(call.ranks);
       } else if (got != wanted) {
         rule.objection =
             fmt::format("the library did not follow its file at {} on {}",
@@ -192,7 +200,7 @@ class RuleValidator {
       for (std::size_t i = 0; i < rules_.size(); ++i) {
         copy.push_back(*rules_[i]);
         if (i % 2 != parity || rules_[i]->validation == rules::RuleValidation::obeyed ||
-            !rules_[i]->objection.empty() || rules_[i]->series.memory == Memory::device) {
+            !rules_[i]->objection.empty() || probes_[rules_[i]].empty() || rules_[i]->series.memory == Memory::device) {
           continue;
         }
         copy.back().algorithm = rules::poisoned_algorithm;

@@ -26,6 +26,7 @@ constexpr double parent_slack = 0.4;
 // A candidate this close to the leader, in log time, is as good as the leader.
 constexpr double indifference = 0.015;
 constexpr double standard_errors = 1.3;
+constexpr double usual_share = 0.1;
 
 class Search {
  public:
@@ -182,7 +183,9 @@ class Search {
     const std::size_t best = leader(p, layer);
     const Score& lead = score(p, best);
     if (score(p, 0).launches == 0) return;
-    const int most_launches = is_costly(p) ? 2 : 3;
+    // A workload's sizes get launches by their share of its time.
+    const double share = space_.points[p].time_share.value_or(usual_share);
+    const int most_launches = is_costly(p) || share < usual_share / 5 ? 2 : share > 2 * usual_share ? 5 : 3;
     std::vector<std::pair<double, std::size_t>> close;
     for (std::size_t c = 0; c < space_.candidates.size(); ++c) {
       const Score& own = score(p, c);

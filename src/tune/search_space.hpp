@@ -2,6 +2,7 @@
 // tests can fill them from recorded tables.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -35,6 +36,10 @@ struct SizePoint {
   bool is_added = false;
   /// By candidate.
   std::vector<CandidateTimes> by_candidate{};
+  /// For a workload, its share of the time of all calls.
+  std::optional<double> time_share{};
+  /// A workload makes no call for a long way below this size, so no rule reaches across.
+  bool follows_gap = false;
 };
 
 struct SearchSpace {
@@ -48,6 +53,8 @@ struct SearchSpace {
   /// The times are simulated, so a second launch would only repeat the first.
   bool is_exact = false;
 
+  /// Below a few elements, size makes no difference.
+  bool is_least_size(Count bytes) const { return bytes <= std::max<Count>(64, 2 * unit_bytes); }
   /// The ranks of such a call do not know its size alike, so one choice must serve all sizes.
   bool has_one_choice(rules::Layer layer) const {
     return layer == rules::Layer::preload && has_private_counts(series.collective);

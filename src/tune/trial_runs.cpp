@@ -1,12 +1,39 @@
 #include "tune/trial_runs.hpp"
 
+#include <cmath>
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "tune/publish.hpp"
+#include "tune/search.hpp"
 
 namespace collscope::tune {
+
+bool fits_site(const rules::Series& series, const site::Site& site) {
+  return !site.is_queue && series.nodes <= site.nodes && series.memory == Memory::host &&
+         (series.ranks <= most_crowded_ranks || !site.oversubscribes({series.ranks, 0}));
+}
+
+std::optional<site::JobShape> shape_within(const rules::Rule& rule, const site::Site& site) {
+  const double middle = std::sqrt(1.0 * rule.series.ranks * rule.most_ranks());
+  const bool is_simulated = site.libraries.front().catalogue.is_simulated();
+  // In order: a shape that the site chooses by itself, an odd count, and the nearest to the middle.
+  std::optional<std::tuple<bool, bool, double, site::JobShape>> best;
+  for (int ranks = rule.series.ranks; ranks <= rule.most_ranks(); ++ranks) {
+    const auto consider = [&](site::JobShape shape) {
+      const int nodes = is_simulated ? ranks / std::max(shape.ranks_per_node, 1) : site.nodes_for(shape);
+      if (!rule.covers_nodes(nodes) || !(is_simulated || fits_site({.ranks = ranks, .nodes = nodes}, site))) return;
+      const std::tuple cost(shape.ranks_per_node > 0, ranks % 2 == 0, std::abs(ranks - middle), shape);
+      best = std::min(cost, best.value_or(cost));
+    };
+    consider({ranks, 0});
+    for (int nodes = std::max(rule.series.nodes, 1); nodes <= rule.most_nodes(); ++nodes) {
+      if (ranks % nodes == 0) consider({ranks, ranks / nodes});
+    }
+  }
+  return best ? std::optional(std::get<site::JobShape>(*best)) : std::nullopt;
+}
 
 fs::path free_path(const fs::path& directory, const std::string& name) {
   for (int number = 1;; ++number) {
@@ -50,6 +77,19 @@ std::pair<results::RunDirectory, results::History> launch_trial(
   run.create(manifest);
   context.execute(plan, run);
   return {run, results::read_history(run, manifest)};
+}
+
+results::History launch_spot_checks(const ValidationContext& context, std::vector<Case> cases,
+                                    int launches) {
+  ValidationContext timing = context;
+  timing.execute = [&](plan::Plan plan, const results::RunDirectory& run) {
+    plan.purpose = "spot checks of predicted rules";
+    std::int64_t& time_ns = plan.experiment.method.time_per_case_ns;
+    time_ns = std::max<std::int64_t>(time_ns / confirmation_time_divisor, 1);
+    for (plan::Batch& batch : plan.batches) batch.votes = true;
+    context.execute(plan, run);
+  };
+  return launch_trial(timing, std::move(cases), {}, "spot-checks", launches).second;
 }
 
 void observe_cases(const std::set<int>& ids, const ValidationContext& context,

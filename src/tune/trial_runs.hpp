@@ -22,6 +22,13 @@ struct ValidationContext {
   std::function<void(const plan::Plan&, const results::RunDirectory&)> execute;
 };
 
+/// Whether this process can launch that many ranks, on that many nodes.
+bool fits_site(const rules::Series& series, const site::Site& site);
+
+/// A launch that a predicted rule holds for, with an odd rank count near its middle if it has one;
+/// nothing if the site can make none.
+std::optional<site::JobShape> shape_within(const rules::Rule& rule, const site::Site& site);
+
 /// The first absolute path `directory/NAME-NUMBER` that is free.
 fs::path free_path(const fs::path& directory, const std::string& name);
 
@@ -35,6 +42,10 @@ std::map<std::string, std::string> variables_for_rules(const ValidationContext& 
 std::pair<results::RunDirectory, results::History> launch_trial(
     const ValidationContext& context, std::vector<Case> cases,
     const std::map<std::string, std::string>& variables, const char* name, int timed_launches = 0);
+
+/// Times `cases` as a confirming launch of the search would.
+results::History launch_spot_checks(const ValidationContext& context, std::vector<Case> cases,
+                                    int launches);
 
 /// Adds what an untimed pass sees of some of the manifest's cases to their history.
 void observe_cases(const std::set<int>& ids, const ValidationContext& context,

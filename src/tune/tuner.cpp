@@ -20,6 +20,9 @@
 #include "tune/search.hpp"
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
+#include "tune/used_sizes.hpp"
+#include "tune/prediction.hpp"
+#include "tune/spot_checks.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -32,6 +35,9 @@ const char* subject_name(TuningSubject subject) {
 double search_share_of(TuningSubject subject) {
   return subject == TuningSubject::settings ? 0.2 : 0.6;
 }
+
+// Predicted rules take launches of their own, which must not keep the others from being published.
+constexpr double prediction_share = 0.8;
 
 class Tuner {
  public:
@@ -75,7 +81,7 @@ class Tuner {
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
          [&] { require_budget(); }},
-        [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming); },
+        [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming, context); },
         &context);
     note_algorithms_left_out();
     for (const std::string& remark : data().remarks(table_.settings)) table_.add_note(remark);
@@ -88,32 +94,41 @@ class Tuner {
   using Clock = std::chrono::steady_clock;
 
   TuningData data() const {
-    return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_};
+    return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_, options_.used_sizes};
   }
 
-  void choose_rules(const std::set<AlgorithmKey>& nonconforming) {
+  void choose_rules(const std::set<AlgorithmKey>& nonconforming, const ValidationContext& context) {
     nonconforming_ = nonconforming;
     Confirmation result = search_and_confirm(TuningSubject::algorithms);
     table_.rules = std::move(result.accepted);
     table_.rejected = std::move(result.rejected);
     rules::sort_rules(table_.rules);
+    if (left_ns(prediction_share) > 0) {
+      add_predictions(table_, data().algorithm_spaces(table_.settings), catalogue_, options_);
+    } else {
+      table_.add_note("The budget left no time to check predicted rules, so there are none");
+    }
+    if (!options_.used_sizes.empty()) {
+      std::erase_if(table_.rules, [&](const rules::Rule& it) { return !covers_used_size(it, options_.used_sizes); });
+    }
+    spot_check(table_, context);
   }
 
   // Notes the library's algorithms that were not timed because no rule may name them.
   void note_algorithms_left_out() {
-    std::map<std::string, std::map<Collective, std::set<std::string>>> by_reason;
+    std::map<std::string, std::map<std::string, std::set<std::string>>> by_reason;
     for (const auto& [id, reason] : manifest_.skipped) {
       const Case& which = manifest_.cases[id];
       if (abilities_of(which.algorithm).is_forced &&
           (beyond_rules_.contains(id) ||
            refuse_deployment(which, catalogue_, options_) == reason)) {
-        by_reason[reason][which.call.collective].insert(which.algorithm);
+        by_reason[reason][rules::function_name(which.call.collective, which.call.mode)].insert(which.algorithm);
       }
     }
-    for (const auto& [reason, by_collective] : by_reason) {
+    for (const auto& [reason, by_function] : by_reason) {
       std::vector<std::string> groups;
-      for (const auto& [collective, names] : by_collective) {
-        groups.push_back(fmt::format("{} for {}", fmt::join(names, ", "), name_of(collective)));
+      for (const auto& [function, names] : by_function) {
+        groups.push_back(fmt::format("{} for {}", fmt::join(names, ", "), function));
       }
       table_.add_note(fmt::format("Not timed ({}): {}", reason, fmt::join(groups, "; ")));
     }
@@ -177,7 +192,11 @@ class Tuner {
     const std::size_t cases_before = manifest_.cases.size();
     for (const SearchSpace& space : spaces) {
       if (!requests.emplace_back(search_requests(space, options_.margin)).empty()) continue;
-      for (const Count bytes : sizes_to_add(space, options_.margin)) add_size(space, bytes);
+      for (const Count bytes : sizes_to_add(space, options_.margin)) {
+        const std::optional<Count> size =
+            options_.used_sizes.empty() ? bytes : used_size_near(space, bytes, options_.used_sizes);
+        if (size) add_size(space, *size);
+      }
     }
     if (manifest_.cases.size() > cases_before) {
       run_.write_manifest(manifest_);

@@ -9,6 +9,7 @@
 #include "support/text.hpp"
 #include "tune/options.hpp"
 #include "tune/proposals.hpp"
+#include "tune/used_sizes.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -129,6 +130,7 @@ SearchSpace space_of(const TuningData& data, const std::vector<int>& ids,
     space.series.nodes = std::max(space.series.nodes, known.nodes);
   }
   for (auto& [bytes, point] : points) space.points.push_back(std::move(point));
+  weigh_points(space, data.used_sizes);
   return space;
 }
 
@@ -171,26 +173,35 @@ SearchSpace TuningData::settings_space(TuningSubject subject) const {
     ids_by_call.try_emplace(which.call, all.size(), -1)
         .first->second[std::ranges::find(all, which.settings) - all.begin()] = id;
   }
+  std::map<int, double> shares;
+  for (const SearchSpace& it : used_sizes.empty() ? std::vector<SearchSpace>{} : algorithm_spaces(all[0])) {
+    for (const SizePoint& point : it.points) {
+      for (const int id : point.by_candidate[0].case_ids) shares[id] = point.time_share.value_or(0);
+    }
+  }
   SearchSpace space{{}, {}, {SizePoint{}}};
   space.is_exact = family == LibraryFamily::simgrid;
   for (std::size_t c = 0; c < all.size(); ++c) {
     space.candidates.push_back({to_string(all[c])});
     CandidateTimes& measured = space.points[0].by_candidate.emplace_back(CandidateTimes{true});
     std::map<int, std::pair<double, std::size_t>> sums;
+    double total_weight = 0;
     for (const auto& [call, ids] : ids_by_call) {
       if (ids[0] < 0 || history.cases[ids[0]].is_settled()) continue;
       measured.is_usable = measured.is_usable && ids[c] >= 0 && !history.cases[ids[c]].is_settled();
       if (!measured.is_usable) break;
       measured.case_ids.push_back(ids[c]);
+      const double weight = shares.empty() ? 1 : std::max(shares[ids[0]], 1e-9);
+      total_weight += weight;
       for (const auto& [round, record] : history.cases[ids[c]].rounds) {
-        sums[round].first += std::log(std::max(record.median_ns, 1.0));
+        sums[round].first += weight * std::log(std::max(record.median_ns, 1.0));
         ++sums[round].second;
       }
     }
     measured.is_usable = measured.is_usable && !measured.case_ids.empty();
     for (const auto& [round, sum] : sums) {
       if (sum.second != measured.case_ids.size()) continue;
-      add_time(measured, subject, round, std::exp(sum.first / static_cast<double>(sum.second)));
+      add_time(measured, subject, round, std::exp(sum.first / total_weight));
     }
   }
   return space;

@@ -4,6 +4,7 @@
 #include "results/history.hpp"
 #include "tune/search_space.hpp"
 #include "tune/tuning_round.hpp"
+#include "tune/options.hpp"
 
 namespace collscope::tune {
 
@@ -21,6 +22,7 @@ struct TuningData {
   /// The cases that an untimed pass was to observe. One that it did not is unusable, since the
   /// library may have run something else or died in it.
   std::set<int> due_observations{};
+  std::vector<UsedSizes> used_sizes{};
 
   /// The combinations of settings in the manifest's order, except that the one nearest the
   /// library's defaults comes first.
@@ -29,7 +31,8 @@ struct TuningData {
   Settings combination_of(const rules::Rule& rule) const;
 
   /// A space with one size point, whose candidates are the combinations. The time of each is the
-  /// geometric mean of the default algorithm's over all calls, in the rounds of `subject`.
+  /// geometric mean of the default algorithm's over all calls, in the rounds of `subject`. A
+  /// workload's calls are weighted by their time.
   SearchSpace settings_space(TuningSubject subject) const;
 
   /// One space for each series. Where calls differ in something that rules cannot tell apart, only

@@ -1,11 +1,10 @@
 #include "tune/tuning_plan.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include <collscope/error.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "model/algorithm_id.hpp"
@@ -18,6 +17,11 @@
 #include "tune/reach_of_rules.hpp"
 #include "tune/tuning_round.hpp"
 #include "workload/demands.hpp"
+#include "tune/used_sizes.hpp"
+#include "tune/shape_blocks.hpp"
+#include "model/shm_names.hpp"
+#include "tune/validation.hpp"
+#include "model/simulation.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -66,32 +70,11 @@ std::vector<std::string> variants_of(const Case& which, const site::Site& site) 
   for (const RegisteredAlgorithm* it : registered_algorithms()) {
     const Algorithm& between = it->algorithm;
     if ((name == "shm/auto" || name == "shm/lanes") && nodes > 2 && nodes < call.ranks &&
-        it->file.empty() && between.collective == call.collective && !between.uses_placement) {
+        it->file.empty() && between.collective == collective_between(call.collective) && !between.uses_placement) {
       names.push_back(name + "+" + between.name);
     }
   }
   return names;
-}
-
-// Returns the smallest and largest size that the application uses and powers of two between them,
-// with no step above a factor of eight.
-std::vector<Count> sizes_for(const workload::Demand& demand) {
-  std::set<Count> used;
-  for (const auto& [bytes, calls] : demand.calls_by_bytes) {
-    if (bytes > 0) used.insert(bytes);
-  }
-  if (used.empty()) return {0};
-  const Count unit = Count{size_bytes(demand.call.datatype)} *
-                     (has_blocks(demand.call.collective) ? demand.call.ranks : 1);
-  const Count largest = (*used.rbegin() + unit - 1) / unit * unit;
-  std::vector<Count> sizes{*used.begin()};
-  for (const Count bytes : used) {
-    const auto floor = static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
-    while (sizes.back() * 8 < floor) sizes.push_back(sizes.back() * 8);
-    if (floor >= 2 * sizes.back() && 2 * floor <= largest) sizes.push_back(floor);
-  }
-  sizes.push_back(largest);
-  return sizes;
 }
 
 plan::Expansion expand_demands(const config::Experiment& experiment,
@@ -110,13 +93,9 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
   std::set<Case> known;
   for (const workload::Demand& demand : demands) {
     const Call& call = demand.call;
-    if (experiment.places.contains("collectives") &&
-        std::ranges::count(experiment.collectives, call.collective) == 0) {
-      continue;
-    }
     config::Experiment own = experiment;
     own.collectives = {call.collective};
-    own.sizes_bytes = sizes_for(demand);
+    own.sizes_bytes = sizes_to_measure(demand);
     own.size_is_block = false;
     for (const char* name : {"datatype", "op", "in_place", "mode"}) own.fix(axis_named(name), call);
     own.places.erase("algorithms");  // a pattern need not match for every collective
@@ -208,6 +187,12 @@ config::Experiment for_tuning(config::Experiment experiment) {
     throw InputError(fmt::format("{}: a tuning takes fewer than {} launches",
                                  e.place_of("measure.launches"), TuningRound::per_stage / 2));
   }
+  for (const auto& [counts, noun] : {std::pair(&e.ranks, "rank"), std::pair(&e.nodes, "node")}) {
+    const std::size_t given = counts->size();
+    *counts = counts_to_measure(std::move(*counts));
+    if (counts->size() == given) continue;
+    spdlog::info("of {} {} counts, measuring {} and predicting the rest", given, noun, fmt::join(*counts, ", "));
+  }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives"))
     e.collectives.assign(all_collectives.begin(), all_collectives.end());
@@ -228,7 +213,7 @@ config::Experiment for_tuning(config::Experiment experiment) {
   }
   for (auto& [name, values] : e.settings) {
     require_tunable_setting(name);
-    if (name == "platform") keep_first(values, "platforms");
+    if (simulation_variable_of(name) != nullptr) keep_first(values, "simulated machines");
     if (values.size() > 1 && std::ranges::count(values, library_default) == 0) {
       values.insert(values.begin(), library_default);
     }
@@ -238,12 +223,28 @@ config::Experiment for_tuning(config::Experiment experiment) {
   return experiment;
 }
 
+void choose_library(config::Experiment& experiment, const workload::WorkloadHeader& header,
+                    const std::string& site) {
+  if (!experiment.libraries.empty() || !header.is_recorded()) return;
+  const std::optional<site::Site> found = site_with(header.library, site::choose_site_config(site));
+  if (found && found->libraries.front().catalogue.library == header.library) {
+    experiment.libraries = {found->libraries.front().name};
+  } else {
+    spdlog::warn("the program ran on {}, which has no runner here, so the tuning is for another library", header.library);
+  }
+}
+
 std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
     const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
     const workload::Workload* workload, TuningOptions tuning) {
   std::optional<std::vector<workload::Demand>> demands;
   if (workload != nullptr) {
     demands = workload::demands_of(*workload, experiment.values(&Call::memory).front());
+    std::erase_if(*demands, [&](const workload::Demand& it) {
+      return std::ranges::count(experiment.collectives, it.call.collective) == 0;
+    });
+    drop_minor_sizes(*demands);
+    tuning.used_sizes = used_sizes_of(*demands);
     const auto left_out =
         std::ranges::count_if(*workload->ranks.front().events, [&](const workload::Event& it) {
           return !it.is_wait() && (!workload::mode_to_tune(workload->header, it) || !it.op);

@@ -11,6 +11,10 @@ namespace collscope::tune {
 /// InputError.
 config::Experiment for_tuning(config::Experiment experiment);
 
+/// Unless the experiment names a library, chooses the site's one that a recorded program ran on.
+void choose_library(config::Experiment& experiment, const workload::WorkloadHeader& header,
+                    const std::string& site);
+
 /// Plans a tuning of the experiment, or of the workload's calls if that is not null, and gives the
 /// manifest to create its directory with. It writes nothing.
 std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(

@@ -10,12 +10,12 @@
 namespace collscope::workload {
 
 struct Demand {
-  /// It has the most frequent datatype, operator and in-place mode among the calls, and no count.
+  /// It has the datatype, operator and in-place mode that take most time, and no count.
   Call call;
   /// 0 where unknown.
   int nodes = 0;
-  /// Each call is counted on its group's first rank.
-  std::map<Count, Count> calls_by_bytes{};
+  /// The time that a tuning could shorten, summed over the calls and their ranks.
+  std::map<Count, double> ns_by_bytes{};
 };
 
 /// The mode of the rules that can reach an event, if any can. A framework's asynchronous

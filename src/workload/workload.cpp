@@ -53,6 +53,8 @@ class WorkloadReader {
       section_ = {static_cast<int>(within(line, "rank", header.ranks - 1)),
                   static_cast<int>(within(line, "node", support::max_ranks)),
                   within(line, "tail_ns")};
+      if (line.contains("messages_ns")) section_->messages_ns = within(line, "messages_ns");
+      section_->left_out_ns = within(line, "left_out_ns");
       calls_ = 0;
     } else if (!section_) {
       throw InputError("a rank's line must come first");
@@ -152,8 +154,11 @@ std::string header_line(const WorkloadHeader& header) {
                            {"notes", header.notes}});
 }
 
-std::string rank_line(int rank, int node, std::int64_t tail_ns) {
-  return support::to_text({{"rank", rank}, {"node", node}, {"tail_ns", tail_ns}});
+std::string rank_line(const RankSection& section) {
+  support::Json line{{"rank", section.rank}, {"node", section.node}, {"tail_ns", section.tail_ns}};
+  if (section.messages_ns) line["messages_ns"] = *section.messages_ns;
+  if (section.left_out_ns > 0) line["left_out_ns"] = section.left_out_ns;
+  return support::to_text(line);
 }
 
 std::string group_line(const RankGroup& group) {
@@ -184,7 +189,7 @@ std::string closing_line() {
 void write_workload(std::ostream& out, const Workload& workload) {
   out << header_line(workload.header);
   for (const auto& [section, events] : workload.ranks) {
-    out << rank_line(section.rank, section.node, section.tail_ns);
+    out << rank_line(section);
     for (const RankGroup& group : section.groups) out << group_line(group);
     for (const Event& event : *events) out << event_line(event);
   }

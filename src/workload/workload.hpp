@@ -76,6 +76,10 @@ struct RankSection {
   /// The computation after its last event.
   std::int64_t tail_ns = 0;
   std::vector<RankGroup> groups{};
+  /// Of the time between its events: that in point-to-point calls, if it was recorded, and that in
+  /// collectives which have no event.
+  std::optional<std::int64_t> messages_ns{};
+  std::int64_t left_out_ns = 0;
 };
 
 using Events = std::deque<Event>;
@@ -99,7 +103,7 @@ bool is_tunable(const WorkloadHeader& header, const Event& event);
 
 /// The lines of a file, in the order in which they come.
 std::string header_line(const WorkloadHeader& header);
-std::string rank_line(int rank, int node, std::int64_t tail_ns);
+std::string rank_line(const RankSection& section);
 std::string group_line(const RankGroup& group);
 std::string event_line(const Event& event);
 std::string closing_line();

@@ -25,6 +25,7 @@ from instruments import (
 from many_ranks import circulant, lanes
 from node_speed import kernels, limits, overlap, shared_memory, split_calls
 from offloading import congestion, hiding
+from predicting import calibration, prediction
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
 from scale import scale
@@ -153,7 +154,7 @@ def main() -> None:
     every += [phases, a_a, traffic, rank_order, simulation, large_run, scale]
     every += [shared_memory, split_calls, limits, kernels, overlap, circulant, lanes]
     every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
-    every += [hiding, congestion, growth, compare_rates]
+    every += [hiding, congestion, growth, compare_rates, prediction, calibration]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

@@ -30,13 +30,14 @@ USES = {
     "driver": RUN,
     "analysis": RUN | {"topology", "parsing"},
     "replay": RUN | {"rules", "workload"},
-    "tune": RUN | {"driver", "rules", "workload"},
+    "tune": RUN | {"driver", "rules", "workload", "shim"},
+    "calibrate": BASE | {"results"},
     "shim": set(),
     "nccl_tuner": {"model"},
     "launch": BASE | {"shim", "rules", "workload"},
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
-    | {"traces", "replay", "shim", "launch"},
+    | {"traces", "replay", "shim", "launch", "calibrate"},
     "executor": {"model", "schedule", "measure", "cpu"},
     "backend": BASE | {"measure", "executor"},
     "runner": RUN | {"driver", "measure", "backend", "cpu", "rules", "workload", "replay"},
@@ -50,7 +51,7 @@ USES = {
     "conformance": {"support", "rules"},
     "ucx_meter": set(),
     "gpu": SEAM,
-    "simgrid": SEAM | {"cpu", "mpi"},
+    "simgrid": SEAM | {"cpu", "mpi", "results", "topology"},
 }
 
 

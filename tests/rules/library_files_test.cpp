@@ -87,7 +87,7 @@ TEST(NcclFiles, HaveALineForEachDeviceRuleThatTheyCanExpress) {
        {series, Layer::library, 201, 300, "nccl/default:channels=2"}},
       library_with(LibraryFamily::openmpi));
   EXPECT_THAT(files.contents.at("nccl.conf"),
-              AllOf(testing::StartsWith("collscope-nccl 2\n"),
+              AllOf(testing::StartsWith("collscope-nccl 3\n"),
                     testing::EndsWith("\nbcast 4 0 0 9 ring ll 0\n"
                                       "reduce_scatter 8 2 0 99 collnet_direct simple 4\n"
                                       "reduce_scatter 8 2 100 200 ring any 0\n"

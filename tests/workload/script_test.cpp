@@ -112,7 +112,8 @@ TEST(Demands, CountEachModeOfACollectiveOnceUnderItsUsualDatatype) {
   ASSERT_EQ(demands.size(), 3U);
   EXPECT_EQ(demands[0].call.datatype, Datatype::float32);
   EXPECT_EQ(demands[0].nodes, 2);
-  EXPECT_EQ(demands[0].calls_by_bytes, (std::map<Count, Count>{{8, 1}, {64, 2}}));
+  EXPECT_EQ(demands[0].ns_by_bytes.size(), 2U);
+  EXPECT_GT(demands[0].ns_by_bytes.at(64), demands[0].ns_by_bytes.at(8));
   EXPECT_EQ(demands[1].call.mode, Mode::nonblocking);
   EXPECT_EQ(demands[2].call.collective, Collective::gatherv);
 }

@@ -54,12 +54,12 @@ TEST(WorkloadFile, SurvivesARoundTrip) {
 
 TEST(WorkloadFile, AMistakeIsNamedWithItsLine) {
   const std::string header = header_line({"", "", "", 2});
-  const std::string rank = header + rank_line(0, 0, 0);
+  const std::string rank = header + rank_line({0});
   const std::string group = rank + group_line({{0, 1}});
   const std::vector<std::pair<std::string, const char*>> mistakes{
       {"{}", "line 1: this is no workload"},
       {header + event_line({}), "line 2: a rank's line must come first"},
-      {header + rank_line(1, 0, 0), "line 2: rank 0 should come here"},
+      {header + rank_line({1}), "line 2: rank 0 should come here"},
       {rank + event_line({}), "line 3: the rank has no group yet"},
       {rank + group_line({{1}}), "line 3: a rank must be in each of its groups"},
       {group + event_line({.group = 1}), "line 4: group is 1"},
@@ -70,7 +70,7 @@ TEST(WorkloadFile, AMistakeIsNamedWithItsLine) {
       {group + R"({"call":"bca)", "line 4: it is cut short or damaged"},
       {group, "line 3: the closing line is missing"},
       {group + closing_line(), "line 4: the header has 2 ranks, and the file describes 1"},
-      {group + rank_line(1, 0, 0) + closing_line() + header, "line 6: there is more after"}};
+      {group + rank_line({1}) + closing_line() + header, "line 6: there is more after"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT(rejection([&] { workload_from(mistake.first); }), HasSubstr(mistake.second));
   }

@@ -69,7 +69,7 @@ void CallTally::report(measure::Team& team, const std::deque<LiveRule>& rules) c
     if (const Count calls = *next++; calls > 0) {
       replaced +=
           fmt::format("\n  {}, {}, {}: {} by {}", rules::function_name(rule.series),
-                      support::plural(rule.series.ranks, "rank"), rules::describe_sizes(rule),
+                      rules::describe_ranks(rule), rules::describe_sizes(rule),
                       support::plural(calls, "call"), rule.algorithm);
     }
   }

@@ -1,6 +1,7 @@
 #include "mpi/interposer/comm_state.hpp"
 
 #include <algorithm>
+#include "formats/rules/decisions.hpp"
 
 namespace collscope::interposer {
 
@@ -10,7 +11,7 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
   MPI_Comm_rank(comm, &rank_);
   MPI_Comm_size(comm, &size_);
   drop_rules(is_inter != 0 ? Cause::intercommunicator : Cause::other_ranks);
-  const auto is_for_size = [&](const LiveRule& live) { return live.rule.series.ranks == size_; };
+  const auto is_for_size = [&](const LiveRule& live) { return live.rule.covers_ranks(size_); };
   if (is_inter != 0 || std::ranges::none_of(replacer.rules, is_for_size)) return;
   members_ = replacer.world.members_of(comm);
   if (members_.empty()) {
@@ -24,9 +25,7 @@ CommState::CommState(Replacer& replacer, MPI_Comm comm) : replacer_(replacer), c
     Rules& rules = rules_.at(live.function().index());
     rules.why_none = Cause::other_nodes;
     rules.example = nodes;
-    const bool needs_one_node = live.uses_shared_memory && (series.mode != Mode::blocking ||
-                                                            has_private_counts(series.collective));
-    if ((series.nodes != 0 && series.nodes != nodes) || (needs_one_node && nodes > 1)) continue;
+    if (!live.rule.covers_nodes(nodes) || !rules::can_span(live.rule, nodes)) continue;
     rules.rules.push_back(&live);
     needs_.shared_memory = needs_.shared_memory || live.uses_shared_memory;
     if (!live.component.empty()) needs_.components.insert(live.component);

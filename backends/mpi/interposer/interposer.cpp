@@ -141,7 +141,7 @@ class Interposer {
   }
 
   void finish() {
-    if (replacer_) replacer_->tally.report(world_->team, replacer_->rules);
+    if (replacer_ && !is_quiet_) replacer_->tally.report(world_->team, replacer_->rules);
     if (recorder_) recorder_->finish();
     finish_spilled_letters();
   }
@@ -184,13 +184,15 @@ class Interposer {
   }
 
   void replace_if_safe() {
-    std::array<std::int64_t, 3> on_any_rank{
+    std::array<std::int64_t, 4> on_any_rank{
         may_use_gpus() && !is_on(shim::host_buffers_variable) ? 1 : 0,
-        is_on(shim::any_bits_variable) ? 0 : 1, is_on(shim::report_variable) ? 1 : 0};
+        is_on(shim::any_bits_variable) ? 0 : 1, is_on(shim::report_variable) ? 1 : 0,
+ host::environment_variable(module_variable) ? 0 : 1};
     world_->team.max(on_any_rank);
-    const auto [has_gpus, wants_same_bits, reports] = on_any_rank;
+    const auto [has_gpus, wants_same_bits, reports, was_asked_for] = on_any_rank;
+    is_quiet_ = was_asked_for == 0 && reports == 0;
     if (has_gpus != 0 && !rules_.empty()) {
-      if (world_->team.rank() != 0) return;
+      if (world_->team.rank() != 0 || is_quiet_) return;
       return tell_user(
           "warning: this program could pass GPU buffers to MPI, so ref/* and shm/* stay off; add "
           "--host-buffers if it never does");
@@ -208,6 +210,8 @@ class Interposer {
   std::string checksum_;
   std::optional<std::string> complaint_;
   bool has_set_variables_ = false;
+  /// A module serves all of a site's jobs, so it is no news that one of them gains nothing.
+  bool is_quiet_ = false;
   std::optional<AppWorld> world_;
   std::unique_ptr<Replacer> replacer_;
   std::unique_ptr<Recorder> recorder_;

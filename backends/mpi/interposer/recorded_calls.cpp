@@ -4,6 +4,7 @@
 #include "measure/clock.hpp"
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
+#include "interpose/shim/functions.hpp"
 
 namespace collscope::interposer {
 namespace {
@@ -128,7 +129,7 @@ struct Recorded<collective, describe> {
     if (code != MPI_SUCCESS || is_nested) return code;
     const int group = recorder->group_of(comm);
     if (group < 0) {
-      recorder->add_left_out();
+      recorder->add_left_out(end_ns - start_ns);
       return code;
     }
     Event event = describe({mpi::rank_in(comm), mpi::ranks_in(comm)}, arguments...);
@@ -151,10 +152,36 @@ struct Recorded<collective, describe> {
   }
 };
 
+// `add` gets the time of a call that has no event.
+template <auto add, class Call>
+int summing_time(Call call) noexcept {
+  if (std::exchange(is_inside_call, true)) return call();
+  const std::int64_t start_ns = measure::now_ns();
+  const int code = call();
+  (recorder->*add)(measure::now_ns() - start_ns);
+  is_inside_call = false;
+  return code;
+}
+
+// Their arguments do not matter, so they are passed on as the shim's words.
+void sum_other_calls(const shim::Hooks& hooks) {
+  using shim::Word;
+#define SUM_INTO(add, name, words)                                          \
+  static int (*next_##name)(WORDS_##words(Word)) = nullptr;                 \
+  intercept(hooks, #name, next_##name, +[](WORDS_##words(Word)) {           \
+    return summing_time<&Recorder::add>([&] { return next_##name(WORDS_##words()); }); \
+  });
+#define AS_MESSAGE(name, words) SUM_INTO(add_message_time, name, words)
+#define AS_LEFT_OUT(name, words) SUM_INTO(add_left_out, name, words)
+  COLLSCOPE_MESSAGE_FUNCTIONS(AS_MESSAGE)
+  COLLSCOPE_OTHER_COLLECTIVES(AS_LEFT_OUT)
+}
+
 // A request that a call has set to null has ended.
 template <class Call>
 int noting_completions(int count, MPI_Request* requests, Call call) noexcept {
-  if (!recorder->awaits_requests() || is_inside_call || count <= 0) return call();
+  if (is_inside_call || count <= 0) return call();
+  if (!recorder->awaits_requests()) return summing_time<&Recorder::add_message_time>(call);
   std::vector<MPI_Request> ended(requests, requests + count);
   const std::int64_t start_ns = measure::now_ns();
   const int code = call();
@@ -224,6 +251,7 @@ std::unique_ptr<Recorder> start_recording(const shim::Hooks& hooks, AppWorld& wo
   Completing<0, int*, int*, MPI_Status*>::attach_many(hooks, "Testany");
   Completing<1, int*, int*, MPI_Status*>::attach_many(hooks, "Waitsome");
   Completing<2, int*, int*, MPI_Status*>::attach_many(hooks, "Testsome");
+  sum_other_calls(hooks);
   return owned;
 }
 

@@ -68,14 +68,15 @@ int Recorder::add_group(MPI_Comm comm) {
 void Recorder::spool(workload::Event event, std::int64_t start_ns, std::int64_t end_ns) {
   event.gap_ns = std::max<std::int64_t>(start_ns - last_end_ns_, 0);
   event.time_ns = end_ns - start_ns;
-  last_end_ns_ = std::max(last_end_ns_, end_ns);
   if (!spool_ || std::fwrite(&event, sizeof event, 1, spool_.get()) != 1) has_lost_events_ = true;
+  // The time that recording takes is no part of the program's.
+  last_end_ns_ = measure::now_ns();
 }
 
 void Recorder::add_call(workload::Event call, std::int64_t start_ns, std::int64_t end_ns,
                         const MPI_Request* request) {
   const std::lock_guard lock(mutex_);
-  if (calls_ >= most_calls_) return add_left_out();
+  if (calls_ >= most_calls_) return add_left_out(end_ns - start_ns);
   call.is_blocking = request == nullptr;
   spool(call, start_ns, end_ns);
   if (request != nullptr) requests_[*request] = calls_;
@@ -91,6 +92,8 @@ void Recorder::add_completions(const std::vector<MPI_Request>& requests, std::in
       spool({.awaited = entry.mapped()}, std::exchange(start_ns, end_ns), end_ns);
     }
   }
+  // What no collective has taken was for point-to-point calls.
+  messages_ns_ += end_ns - start_ns;
   open_requests_ = requests_.size();
 }
 
@@ -116,7 +119,7 @@ void Recorder::finish() {
   std::int64_t most_left_out = left_out_;
   team.max({&most_left_out, 1});
   std::string own =
-      workload::rank_line(team.rank(), world_.placement.value().node_of(team.rank()), tail_ns);
+      workload::rank_line({team.rank(), world_.placement.value().node_of(team.rank()), tail_ns, {}, messages_ns_.load(), left_out_ns_});
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;
   for (const std::vector<int>* members : groups) {
@@ -145,7 +148,8 @@ void Recorder::finish() {
   workload::WorkloadHeader header{program_invocation_short_name, "record", library_, team.size()};
   if (most_left_out > 0) {
     header.notes.push_back(
-        fmt::format("up to {} a rank are left out: on intercommunicators, or beyond --most-calls",
+        fmt::format("up to {} a rank are left out: alltoallw, neighbourhood collectives, those on "
+"intercommunicators, or those beyond --most-calls",
                     support::plural(most_left_out, "call")));
   }
   write(workload::header_line(header));

@@ -21,7 +21,11 @@ class Recorder {
   /// `request` is null for a blocking call.
   void add_call(workload::Event call, std::int64_t start_ns, std::int64_t end_ns,
                 const MPI_Request* request);
-  void add_left_out() { ++left_out_; }
+  void add_left_out(std::int64_t time_ns) {
+    ++left_out_;
+    left_out_ns_ += time_ns;
+  }
+  void add_message_time(std::int64_t time_ns) { messages_ns_ += time_ns; }
 
   bool awaits_requests() const { return open_requests_ > 0; }
   /// A wait or a test has ended these requests, some of which may be of collectives.
@@ -42,6 +46,8 @@ class Recorder {
   std::string library_;
   Count most_calls_;
   std::atomic<Count> left_out_{};
+  std::atomic<std::int64_t> left_out_ns_{};
+  std::atomic<std::int64_t> messages_ns_{};
   std::atomic<std::size_t> open_requests_{};
 
   std::mutex mutex_;  // for all below
@@ -54,7 +60,7 @@ class Recorder {
   bool has_lost_events_ = false;
 };
 
-/// Intercepts all collectives, and the calls that complete nonblocking ones.
+/// Intercepts all collectives, the calls that complete nonblocking ones, and point-to-point calls.
 std::unique_ptr<Recorder> start_recording(const shim::Hooks& hooks, AppWorld& world,
                                           const fs::path& file, const std::string& library);
 

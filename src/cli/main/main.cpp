@@ -6,12 +6,10 @@
 #include "support/build_info.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
+#include <set>
 
 namespace collscope::cli {
 namespace {
-
-constexpr const char* out_help = "Write into this new directory (default: results/NAME-DATE-TIME)";
-constexpr const char* any_bits_help = "Allow an allreduce whose last bits may differ between ranks";
 
 void add_filter_options(CLI::App& command, AlgorithmFilter& filter) {
   command.add_option("--collectives", filter.collectives, "Select collectives (default: all)");
@@ -25,27 +23,6 @@ void add_queue_options(CLI::App& command, driver::JobOptions& job) {
         command.add_option("--partition", job.partition,
                            "Use this partition (default: the site's)"),
         command.add_option("--qos", job.qos, "Use this QoS (default: the first that fits)")}) {
-    option->group("Batch jobs");
-  }
-}
-
-// Those that mean nothing without --submit.
-constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
-                                 "--chain",   "--submit-flag", "--dry-run"};
-
-void add_job_options(CLI::App& command, driver::RunOptions& run) {
-  add_queue_options(command, run.job);
-  for (CLI::Option* option :
-       {command.add_option("--time", run.job.time, "Limit each job's time (default: as estimated)"),
-        command.add_option("--dependency,--after", run.job.dependency,
-                           "Wait for this job id or the scheduler's dependency"),
-        command.add_flag("--chain", run.job.chain, "Run the jobs one after another"),
-        command
-            .add_option(
-                "--submit-flag,--sbatch-flag", run.job.flags,
-                "Pass the scheduler a flag, as in --submit-flag=--reservation=r; repeatable")
-            ->allow_extra_args(false),
-        command.add_flag("--dry-run", run.dry_run, "Print the scripts, and submit nothing")}) {
     option->group("Batch jobs");
   }
 }
@@ -92,57 +69,6 @@ void add_resume(CLI::App& app, Options& o) {
   add_job_options(resume, o.run);
   for (const char* name : batch_flags) resume.get_option(name)->needs(submit);
   resume.callback([&] { o.exit_code = resume_command(o.directory, o.resume, o.run, o.display); });
-}
-
-void add_tune(CLI::App& app, Options& o) {
-  CLI::App& tune = add_command(app, "tune", "Search, confirm, and write rules into DIR/tuning",
-                               "collscope tune --ranks 64 --budget 10min --out tuned");
-  tune.add_option("--out", o.run.out, out_help);
-  tune.add_option("--margin", o.tune.margin, "Keep the default below this gain (default: 3%)");
-  CLI::Option* workload = tune.add_option_function<std::string>(
-      "--workload",
-      [&](const std::string& source) {
-        o.tune.workload.sources.assign(source.empty() ? 0 : 1, source);
-      },
-      "Tune the calls of a recording, trace or model");
-  CLI::Option* submit = tune.add_flag("--submit", o.tune.submit, "Run in a batch job");
-  CLI::Option* from =
-      tune.add_option("--from", o.tune.from, "Only derive unconfirmed rules from this run")
-          ->excludes(workload, submit);
-  tune.add_option("--recheck", o.tune.recheck, "Only recheck this tuning and rewrite its files")
-      ->excludes(workload, submit, from);
-  tune.add_flag("--no-preload", o.tune.no_preload, "Use only what the library can run by itself");
-  tune.add_flag("--commutative", o.tune.commutative,
-                "Allow Open MPI algorithms that need a commutative operator");
-  tune.add_flag("--any-bits", o.tune.any_bits, any_bits_help);
-  add_shape_options(tune, o.tune.workload, workload);
-  add_site_option(tune, o.run.site);
-  driver::add_display_options(tune, o.display, "Also show the rules that were set aside, and why");
-  driver::add_experiment_options(tune, o.run.experiment);
-  add_job_options(tune, o.run);
-  for (const char* name : batch_flags) tune.get_option(name)->needs(submit);
-  tune.callback([&] { o.exit_code = tune_command(o.tune, o.run, o.display); });
-}
-
-void add_exec_and_record(CLI::App& app, Options& o) {
-  CLI::App& exec = add_command(app, "exec", "Run an unmodified application with a tuning",
-                               "collscope exec --tuning tuned -- mpirun -n 64 ./program");
-  exec.add_option("--tuning", o.exec.tuning, "Apply this result of `collscope tune`")->required();
-  exec.add_flag("--report", o.exec.report, "Print what was replaced, when MPI ends");
-  exec.add_flag("--any-bits", o.exec.any_bits, any_bits_help);
-  exec.add_flag("--host-buffers", o.exec.host_buffers, "Promise that MPI never gets GPU memory");
-  exec.callback([&] { interpose::exec_with_tuning(o.exec); });
-
-  CLI::App& record = add_command(app, "record", "Capture an application's collectives",
-                                 "collscope record --out app.jsonl -- mpirun -n 64 ./program");
-  record.add_option("--out", o.exec.out, "Write the workload into this new file")->required();
-  record
-      .add_option("--most-calls", o.exec.most_calls, "Limit the calls per rank (default: 1000000)")
-      ->check(CLI::PositiveNumber);
-  record.callback([&] { o.exit_code = interpose::record_application(o.exec); });
-  for (CLI::App* command : {&exec, &record}) {
-    command->add_option("command", o.exec.command, "The application's command line, after --");
-  }
 }
 
 void add_doctor_and_init(CLI::App& app, Options& o) {
@@ -243,15 +169,15 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Options options;
   // The application's words are not ours to parse: CLI11 would split `[a,b]`.
-  if (argc > 1 && (argv[1] == std::string_view("exec") || argv[1] == std::string_view("record"))) {
+  if (argc > 1 && std::set<std::string_view>{"exec", "record", "trial", "tune"}.contains(argv[1])) {
     char** dashes = std::find(argv, argv + argc, std::string_view("--"));
     options.exec.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+    options.tune.has_program = dashes != argv + argc;
     argc = static_cast<int>(dashes - argv);
   }
   add_run_plan_and_submit(app, options);
   add_resume(app, options);
-  add_tune(app, options);
-  add_exec_and_record(app, options);
+  add_tuning_commands(app, options);
   add_workload_commands(app, options);
   add_result_commands(app, options);
   add_list_and_verify(app, options);
@@ -275,6 +201,24 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+void add_job_options(CLI::App& command, driver::RunOptions& run) {
+  add_queue_options(command, run.job);
+  for (CLI::Option* option :
+       {command.add_option("--time", run.job.time, "Limit each job's time (default: as estimated)"),
+        command.add_option("--dependency,--after", run.job.dependency,
+                           "Wait for this job id or the scheduler's dependency"),
+        command.add_flag("--chain", run.job.chain, "Run the jobs one after another"),
+        command
+            .add_option(
+                "--submit-flag,--sbatch-flag", run.job.flags,
+                "Pass the scheduler a flag, as in --submit-flag=--reservation=r; repeatable")
+            ->allow_extra_args(false),
+        command.add_flag("--dry-run", run.dry_run, "Print the scripts, and submit nothing")}) {
+    option->group("Batch jobs");
+  }
+}
+
 }  // namespace collscope::cli
 
 int main(int argc, char** argv) {

@@ -12,6 +12,9 @@ struct Options {
   driver::RunOptions run;
   driver::ResumeOptions resume;
   TuneOptions tune;
+  RulesOptions rules;
+  tune::DeployOptions deploy;
+  CalibrateOptions calibrate;
   interpose::ExecOptions exec;
   WorkloadArguments workload;
   InitOptions init;
@@ -36,6 +39,10 @@ struct Options {
 
 inline constexpr const char* every_algorithm_help = "Show every algorithm, not just the best";
 
+inline constexpr const char* out_help = "Write into this new directory (default: results/NAME-DATE-TIME)";
+/// Those that mean nothing without --submit.
+inline constexpr std::array batch_flags{"--account", "--qos", "--time", "--after", "--chain", "--submit-flag", "--dry-run"};
+
 inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
                              const char* example) {
   return *app.add_subcommand(name, purpose)->footer(std::string("Example:\n  ") + example);
@@ -46,6 +53,8 @@ inline void add_site_option(CLI::App& command, std::string& site) {
                      "Use this site, by name or file (default: $COLLSCOPE_SITE, or as detected)");
 }
 
+void add_job_options(CLI::App& command, driver::RunOptions& run);
+void add_tuning_commands(CLI::App& app, Options& options);
 void add_result_commands(CLI::App& app, Options& options);
 void add_workload_commands(CLI::App& app, Options& options);
 void add_shape_options(CLI::App& command, traces::WorkloadOptions& shape, CLI::Option* workload);

@@ -87,7 +87,7 @@ void add_report(CLI::App& app, Options& o) {
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
   report.add_option("--out", o.draw.out, "Write this file (default: report.html in the first run)");
-  report.add_option("directories", o.draw.directories, "Run directories")->required();
+  report.add_option("directories", o.draw.directories, "Run directories, or a recording")->required();
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
 
@@ -152,9 +152,9 @@ void add_network_options(CLI::App& command, analysis::NetworkOptions& network) {
 
 void add_explain_and_traffic(CLI::App& app, Options& o) {
   CLI::App& explain =
-      add_command(app, "explain", "Say where a case's time goes, and who is slow",
+      add_command(app, "explain", "Say where a case's or a program's time goes, and who is slow",
                   "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
-  explain.add_option("directory", o.explain.directory, "A run directory, best with --phases")
+  explain.add_option("directory", o.explain.directory, "A run directory, best with --phases, or a recording")
       ->required();
   explain.add_flag("--steps", o.explain.steps, "Show each step; in CSV or JSON, by rank");
   explain.add_flag("--path", o.explain.path, "Show only the critical path; with --steps, by rank");
@@ -162,7 +162,7 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
       .add_option("--timeline", o.explain.timeline,
                   "Write the timeline here (default: DIR/timeline.json)")
       ->excludes("--path");
-  driver::add_display_options(explain, o.display, nullptr);
+  driver::add_display_options(explain, o.display, "For a recording, list all calls");
   add_case_options(explain, o.explain.flags);
   add_network_options(explain, o.explain.network);
   explain.callback([&] { o.exit_code = explain_command(o.explain, o.display); });

@@ -16,7 +16,7 @@
 
 namespace collscope::rules {
 
-inline constexpr int table_format_version = 1;
+inline constexpr int table_format_version = 2;
 inline constexpr Count any_size = std::numeric_limits<Count>::max();
 
 /// What applies a rule to an application's calls.
@@ -37,6 +37,10 @@ enum class RuleValidation {
   obeyed,
 };
 inline constexpr std::array validation_names{"unverified", "consistent", "obeyed"};
+
+/// Whether calls like this one were timed.
+enum class Basis { measured, predicted };
+inline constexpr std::array basis_names{"measured", "predicted"};
 
 /// Calls that differ only in size, as far as rules can tell.
 struct Series {
@@ -67,6 +71,18 @@ struct Evidence {
   bool is_fresh = false;
 };
 
+/// What a rule for unmeasured rank counts adds. Its series gives the fewest ranks and nodes.
+struct Prediction {
+  int most_ranks = 0;
+  int most_nodes = 0;
+  /// The measured rank counts that it comes from.
+  std::vector<int> from_ranks{};
+  /// The factor by which predictions overstated the gain at measured counts that were left out.
+  double error = 1;
+  /// The rank count at which its evidence was timed; 0 if it has none.
+  int spot_checked_ranks = 0;
+};
+
 struct Rule {
   Series series;
   Layer layer = Layer::library;
@@ -82,7 +98,22 @@ struct Rule {
   /// The conformance program has passed under it.
   bool is_checked = false;
 
+  std::optional<Prediction> prediction{};
+  /// The sizes that were confirmed, if the rule reaches further by prediction.
+  std::optional<std::pair<Count, Count>> measured_bytes{};
+
+  int most_ranks() const { return prediction ? prediction->most_ranks : series.ranks; }
+  int most_nodes() const { return prediction ? prediction->most_nodes : series.nodes; }
   bool covers(Count bytes) const { return from_bytes <= bytes && bytes <= to_bytes; }
+  bool covers_ranks(int ranks) const { return series.ranks <= ranks && ranks <= most_ranks(); }
+  bool covers_nodes(int nodes) const {
+    return series.nodes == 0 || nodes == 0 || (series.nodes <= nodes && nodes <= most_nodes());
+  }
+  /// Whether it is for such calls, at any of their sizes.
+  bool serves(const Series& call) const {
+    return series.collective == call.collective && series.memory == call.memory &&
+           series.mode == call.mode && covers_ranks(call.ranks) && covers_nodes(call.nodes);
+  }
 };
 
 struct DecisionTable {
@@ -124,6 +155,10 @@ std::string function_name(Collective collective, Mode mode);
 inline std::string function_name(const Series& series) {
   return function_name(series.collective, series.mode);
 }
+/// For example, `4` or `5-7`.
+std::string describe_range(int least, int most);
+/// For example, `4 ranks` or `5-7 ranks`.
+std::string describe_ranks(const Rule& rule);
 /// For example, `8 B to 64 KiB`.
 std::string describe_sizes(const Rule& rule);
 /// For example, `mpi/binomial for bcast on 4 ranks (8 B to 64 KiB)`.
@@ -133,6 +168,8 @@ std::string program_file_of(const Rule& rule);
 /// Registers the MSCCL programs of all rules. Throws InputError.
 void load_programs(const DecisionTable& table, const fs::path& directory);
 std::string checksum_of(std::string_view content);
+
+// The file; see table_file.cpp.
 
 std::string to_json(const DecisionTable& table);
 /// Throws InputError.

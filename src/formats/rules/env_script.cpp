@@ -15,7 +15,9 @@ namespace {
 using support::shell_quote;
 
 // What the POSIX utility `cksum` prints first: a CRC of the bytes, followed by their number.
-std::uint32_t posix_checksum(std::string bytes) {
+std::uint32_t posix_checksum(const LibraryFiles& files) {
+  std::string bytes;
+  for (const auto& [name, content] : files.contents) bytes += content;
   for (std::size_t length = bytes.size(); length > 0; length >>= 8U) {
     bytes += static_cast<char>(length & 0xffU);
   }
@@ -92,9 +94,6 @@ void add_file_preconditions(const std::string& check, const fs::path& directory,
                    directory.string())});
 }
 
-// Open MPI 4 reads the first, and Open MPI 5 the second.
-constexpr std::array agent_variables{"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"};
-
 // Any agent of the user's runs after ours.
 std::string export_agents(const std::string& agent) {
   std::string text;
@@ -127,6 +126,22 @@ esac
 
 }  // namespace
 
+std::string checking_agent(const LibraryFiles& files, const fs::path& directory) {
+  return fmt::format("/bin/sh {} {}", (directory / check_script_file).string(), posix_checksum(files));
+}
+
+std::string write_library_check(const DecisionTable& table, const LibraryFiles& files,
+                                const fs::path& directory) {
+  std::string text = "# Fails unless this tuning fits the MPI library that is loaded.\n";
+  const bool is_for_mpi = !table.settings.empty() ||
+      std::ranges::any_of(table.rules, [](const Rule& it) { return it.series.memory == Memory::host; });
+  if (const auto library = library_precondition(table); library && is_for_mpi) {
+    text += fmt::format("{} || {{\n  printf '%s\\n' {} >&2\n  exit 2\n}}\n", library->test,
+                        shell_quote("collscope: " + library->complaint));
+  }
+  return files.contents.empty() ? text : text + checking_agent(files, directory) + "\n";
+}
+
 std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
                                                      const LibraryFiles& files,
                                                      const fs::path& directory) {
@@ -147,15 +162,13 @@ std::map<std::string, std::string> write_env_scripts(const DecisionTable& table,
   }
   std::string agents;
   if (!files.contents.empty()) {
-    std::string all_bytes;
-    for (const auto& [name, content] : files.contents) all_bytes += content;
-    const std::uint32_t checksum = posix_checksum(all_bytes);
+    const std::uint32_t checksum = posix_checksum(files);
     const std::string script = directory / check_script_file;
     scripts[check_script_file] = check_script(files);
     add_file_preconditions(fmt::format("/bin/sh {} {}", shell_quote(script), checksum), directory,
                            preconditions);
     if (files.contents.contains(open_mpi_file)) {
-      agents = export_agents(fmt::format("/bin/sh {} {}", script, checksum));
+      agents = export_agents(checking_agent(files, directory));
     }
     // mpirun splits an agent at spaces, and passes it through a remote shell in double quotes.
     if (!agents.empty() && script.find_first_of(" \t\n\"$`\\") != std::string::npos) {

@@ -1,5 +1,6 @@
 #include "formats/rules/library_files.hpp"
 
+#include <set>
 #include <algorithm>
 
 #include "formats/rules/writers.hpp"
@@ -8,11 +9,22 @@
 
 namespace collscope::rules {
 
-RulesByCollective group_library_rules(const std::vector<Rule>& rules) {
+RulesByCollective group_library_rules(std::vector<Rule> rules) {
+  std::erase_if(rules, [](const Rule& it) {
+    return it.layer != Layer::library || it.series.memory == Memory::device;
+  });
+  std::ranges::stable_sort(rules, {}, &Rule::from_bytes);
+  std::map<Collective, std::set<int>> borders;
+  for (const Rule& rule : rules)
+    borders[rule.series.collective].insert({rule.series.ranks, rule.most_ranks() + 1});
   RulesByCollective grouped;
   for (const Rule& rule : rules) {
-    if (rule.layer != Layer::library || rule.series.memory == Memory::device) continue;
-    grouped[rule.series.collective][rule.series.ranks].push_back(rule);
+    for (auto border = borders[rule.series.collective].find(rule.series.ranks);
+         *border <= rule.most_ranks(); ++border) {
+      Rule& part = grouped[rule.series.collective][*border].emplace_back(rule);
+      part.series.ranks = *border;
+      if (part.prediction) part.prediction->most_ranks = *std::next(border) - 1;
+    }
   }
   return grouped;
 }
@@ -40,6 +52,21 @@ Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const s
     default:
       return catalogue.library + " reads no rules";
   }
+}
+
+Refusal refuse_in_file(const Catalogue& catalogue, const Rule& rule, bool commutative) {
+  Series series = rule.series;
+  if (rule.most_ranks() > series.ranks && series.memory == Memory::host) {
+    if (catalogue.family == LibraryFamily::mpich && series.collective == Collective::alltoall)
+      return "MPICH selects an alltoall by one block, so its sizes hold for one rank count";
+    // A restriction to powers of two shows at an odd count.
+    series.ranks |= 1;
+  }
+  if (rule.prediction && series.memory == Memory::host &&
+      catalogue.family == LibraryFamily::intelmpi) {
+    return "Intel MPI's variables cannot name rank counts";
+  }
+  return refuse_in_file(catalogue, series, rule.algorithm, commutative);
 }
 
 bool forces_an_algorithm(const std::string& variable) {

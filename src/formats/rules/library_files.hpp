@@ -16,6 +16,7 @@ struct LibraryFiles {
 };
 
 inline constexpr const char* open_mpi_file = "openmpi.rules";
+inline constexpr const char* open_mpi_json_file = "openmpi.json";
 inline constexpr const char* mpich_file = "mpich.json";
 
 /// Why the library's file cannot ask for an algorithm, or must not. A library applies a rule to
@@ -23,6 +24,8 @@ inline constexpr const char* mpich_file = "mpich.json";
 /// promises that the applications use no operator that does not commute.
 Refusal refuse_in_file(const Catalogue& catalogue, const Series& series, const std::string& name,
                        bool commutative);
+/// The same for all the rank counts of a rule.
+Refusal refuse_in_file(const Catalogue& catalogue, const Rule& rule, bool commutative);
 
 /// For Intel MPI, gives an objection to the rules of each collective that are not for its largest
 /// rank count.

@@ -129,7 +129,7 @@ Refusal refuse_in_mpich_file(const Catalogue& catalogue, const Series& series,
                              const std::string& name) {
   if (catalogue.selection_tree.empty()) return "MPICH's own selection tree was not found to patch";
   if (allow_list_entry(series.collective, name) == nullptr) return not_on_the_list;
-  // A rule is for one rank count, so this needs no test in the tree.
+  // A rule for a range of rank counts is refused too, so this needs no test in the tree.
   if ((series.collective == Collective::allgather || series.collective == Collective::allgatherv) &&
       is_among(name, "recursive_doubling") &&
       !std::has_single_bit(static_cast<unsigned>(series.ranks))) {
@@ -161,7 +161,7 @@ void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalog
     intra = Json::object();
     for (const auto& [ranks, rules] : by_ranks) {
       intra[fmt::format("comm_size<{}", ranks)] = original;
-      intra[fmt::format("comm_size<={}", ranks)] = size_branches(rules, catalogue, original);
+      intra[fmt::format("comm_size<={}", rules.front().most_ranks())] = size_branches(rules, catalogue, original);
     }
     intra["comm_size=any"] = original;
     // The rules were measured with this setting. Without it, the device's own collectives take

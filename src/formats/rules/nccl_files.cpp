@@ -11,14 +11,15 @@ namespace {
 
 std::string plugin_line(const Rule& rule, const NcclChoice& choice) {
   const auto or_any = [](const std::string& name) { return name.empty() ? "any" : name; };
-  return fmt::format("{} {} {} {} {} {} {} {}\n", name_of(rule.series.collective),
+  return fmt::format("{} {} {} {} {} {} {} {} {} {}\n", name_of(rule.series.collective),
                      rule.series.ranks, rule.series.nodes, rule.from_bytes, rule.to_bytes,
-                     or_any(choice.algorithm), or_any(choice.protocol), choice.channels);
+                     or_any(choice.algorithm), or_any(choice.protocol), choice.channels, rule.most_ranks(), rule.most_nodes());
 }
 
 // Its readers take a name that they do not know for ring or simple, so it cannot say "any".
 std::string csv_line(const Rule& rule, const NcclChoice& choice) {
   const Series& series = rule.series;
+  if (rule.prediction) return "";  // It has no ranges of ranks either.
   if (choice.protocol.empty()) {
     return fmt::format("# left out, since it names no protocol: {} for {} of {} to {} bytes\n",
                        rule.algorithm, name_of(series.collective), rule.from_bytes, rule.to_bytes);
@@ -53,8 +54,8 @@ void write_nccl_files(const std::vector<Rule>& rules, LibraryFiles& files) {
   }
   if (for_plugin.empty()) return;
   files.contents["nccl.conf"] =
-      "collscope-nccl 2\n"
-      "# collective ranks nodes from-bytes to-bytes algorithm protocol channels\n" +
+      "collscope-nccl 3\n"
+      "# collective ranks nodes from-bytes to-bytes algorithm protocol channels most-ranks most-nodes\n" +
       for_plugin + "end\n";
   files.contents["nccl-tuner.csv"] =
       "# collective,from-bytes,to-bytes,algorithm,protocol,channels,nodes,ranks\n" + csv;

@@ -1,4 +1,5 @@
-// The dynamic rules of Open MPI's `tuned`, in the plain form, which every version reads.
+// The dynamic rules of Open MPI's `tuned`, in the plain form that every version reads, and in
+// the JSON form of Open MPI 6.
 #include <algorithm>
 #include <sstream>
 
@@ -8,6 +9,7 @@
 #include "formats/rules/writers.hpp"
 #include "model/algorithm_id.hpp"
 #include "support/text.hpp"
+#include "support/json_file.hpp"
 
 namespace collscope::rules {
 namespace {
@@ -92,15 +94,20 @@ StoredLines parse_open_mpi_file(const std::string& text) {
   return lines;
 }
 
-std::string line_for(const Rule& rule, const Catalogue& catalogue) {
-  if (rule.algorithm == poisoned_algorithm) return fmt::format("{} 99 0 0\n", rule.from_bytes);
+StoredLine stored_line_of(const Rule& rule, const Catalogue& catalogue) {
+  if (rule.algorithm == poisoned_algorithm) return {99};
   const Catalogue::Entry& entry = *catalogue.find(rule.series.collective, rule.algorithm);
   // The file's 0 is not the variable's default, so what was measured is spelt out.
   const Arguments arguments(entry.parameters, AlgorithmId(rule.algorithm).parameters());
   const auto value_of = [&](const char* name) { return arguments.has(name) ? arguments[name] : 0; };
-  return fmt::format("{} {} {} {}  # {}\n", rule.from_bytes,
-                     entry.summary.substr(entry.summary.rfind(' ') + 1), value_of("fanout"),
-                     value_of("segment"), AlgorithmId(entry.name).name);
+  return {std::stoi(entry.summary.substr(entry.summary.rfind(' ') + 1)), value_of("fanout"),
+          value_of("segment")};
+}
+
+std::string line_for(const Rule& rule, const Catalogue& catalogue) {
+  const auto [algorithm, fanout, segment_bytes] = stored_line_of(rule, catalogue);
+  return fmt::format("{} {} {} {}  # {}\n", rule.from_bytes, algorithm, fanout, segment_bytes,
+                     AlgorithmId(rule.algorithm).name);
 }
 
 // A rule holds until the next, so algorithm 0, the library's own choice, fills the gaps.
@@ -115,6 +122,29 @@ std::string block_for(int ranks, const std::vector<Rule>& rules, const Catalogue
   if (next != any_size) lines.push_back(fmt::format("{} 0 0 0\n", next));
   return fmt::format("{} {}  # from {}\n{}", ranks, lines.size(), support::plural(ranks, "rank"),
                      fmt::join(lines, ""));
+}
+
+// The keys are those that coll_tuned_dynamic_file.c reads. Its published schema lacks `seg_size`,
+// and has other names for the two reduce_scatters.
+std::string json_form(const RulesByCollective& grouped, const Catalogue& catalogue) {
+  support::Json json{{"rule_file_version", 3}, {"module", "tuned"}};
+  for (const auto& [collective, by_ranks] : grouped) {
+    for (const auto& [ranks, rules] : by_ranks) {
+      support::Json block{{"comm_size_min", ranks}, {"comm_size_max", rules.front().most_ranks()}};
+      if (rules.front().most_nodes() == 1) block["comm_rank_distribution"] = "single-node";
+      for (const Rule& rule : rules) {
+        const auto [algorithm, fanout, segment_bytes] = stored_line_of(rule, catalogue);
+        support::Json line{{"msg_size_min", rule.from_bytes}};
+        if (rule.to_bytes != any_size) line["msg_size_max"] = rule.to_bytes;
+        line["alg"] = algorithm;
+        if (fanout != 0) line["faninout"] = fanout;
+        if (segment_bytes != 0) line["seg_size"] = segment_bytes;
+        block["rules"].push_back(line);
+      }
+      json["collectives"][std::string(name_of(collective))].push_back(block);
+    }
+  }
+  return support::to_text(json, 1);
 }
 
 }  // namespace
@@ -177,12 +207,13 @@ void write_open_mpi_file(const RulesByCollective& grouped, const Catalogue& cata
     // A block holds for all larger communicators, and the first for all smaller ones too.
     std::map<int, std::vector<Rule>> blocks = by_ranks;
     blocks.try_emplace(1);
-    for (const auto& [ranks, rules] : by_ranks) blocks.try_emplace(ranks + 1);
+    for (const auto& [ranks, rules] : by_ranks) blocks.try_emplace(rules.front().most_ranks() + 1);
     text += fmt::format("\n{}  # {}\n{}  # communicator sizes\n", rule_id_of(collective),
                         name_of(collective), blocks.size());
     for (const auto& [ranks, rules] : blocks) text += block_for(ranks, rules, catalogue);
   }
   files.contents[open_mpi_file] = text;
+  files.contents[open_mpi_json_file] = json_form(grouped, catalogue);
   files.variables["OMPI_MCA_coll_tuned_use_dynamic_rules"] = "1";
   files.file_variables["OMPI_MCA_coll_tuned_dynamic_rules_filename"] = open_mpi_file;
 }

@@ -14,7 +14,7 @@ namespace {
 
 Refusal refuse_stored_rule(const Rule& rule, const Catalogue& catalogue, bool commutative) {
   if (rule.layer != Layer::library || rule.series.memory == Memory::device) return std::nullopt;
-  if (Refusal reason = refuse_in_file(catalogue, rule.series, rule.algorithm, commutative)) {
+  if (Refusal reason = refuse_in_file(catalogue, rule, commutative)) {
     return reason;
   }
   if (rule.to_bytes == any_size && rule.series.collective != Collective::barrier) {
@@ -76,6 +76,7 @@ std::vector<std::string> leave_out_unsafe_rules(DecisionTable& table, const Cata
 
 void remove_library_files(DecisionTable& table) {
   for (const auto& [variable, file] : table.file_variables) table.checksums.erase(file);
+  table.checksums.erase(open_mpi_json_file);
   table.file_variables.clear();
   std::erase_if(table.variables, [&](const auto& variable) {
     const std::string& name = variable.first;

@@ -8,10 +8,11 @@
 
 namespace collscope::rules {
 
-/// By collective, and then by rank count.
+/// By collective, and then by the fewest ranks. Rules are cut so that those of one entry have the
+/// same range of ranks, and no two ranges overlap.
 using RulesByCollective = std::map<Collective, std::map<int, std::vector<Rule>>>;
 
-RulesByCollective group_library_rules(const std::vector<Rule>& rules);
+RulesByCollective group_library_rules(std::vector<Rule> rules);
 /// Whether an `mpi/` algorithm, with any parameters, is among names that are separated by spaces.
 bool is_among(const std::string& algorithm, const char* names);
 

@@ -34,17 +34,6 @@ std::optional<std::string> launched_rank() {
   return std::nullopt;
 }
 
-fs::path program_of(const std::vector<std::string>& command) {
-  if (command.empty())
-    throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
-  const std::optional<fs::path> program = host::find_program(command.front());
-  if (!program) {
-    throw InputError(fmt::format("cannot find the program {}; check its path",
-                                 support::shell_quote(command.front())));
-  }
-  return *program;
-}
-
 // No preloaded library comes between such a program and its MPI, so none can give the reason.
 void warn_of_static_mpi(const std::vector<std::string>& command) {
   if (launched_rank().value_or("0") != "0") return;
@@ -106,6 +95,17 @@ void add_nccl_variable(const std::string& name, const std::string& value, Variab
 }
 
 }  // namespace
+
+fs::path program_of(const std::vector<std::string>& command) {
+  if (command.empty())
+    throw InputError("give the command after --, as in: -- mpirun -n 2 ./program");
+  const std::optional<fs::path> program = host::find_program(command.front());
+  if (!program) {
+    throw InputError(fmt::format("cannot find the program {}; check its path",
+                                 support::shell_quote(command.front())));
+  }
+  return *program;
+}
 
 void exec_with_tuning(const ExecOptions& options) {
   const fs::path program = program_of(options.command);
@@ -178,7 +178,7 @@ int record_application(const ExecOptions& options) {
     return status != 0 ? status : support::exit_stopped;
   }
   if (fs::exists(file)) {
-    spdlog::info("next: collscope tune --workload {} --out tuned",
+    spdlog::info("next: collscope explain {}, which says what a tuning could gain",
                  support::shell_quote(options.out));
     return status;
   }

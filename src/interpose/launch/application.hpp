@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "support/files.hpp"
+
 namespace collscope::interpose {
 
 struct ExecOptions {
@@ -16,6 +18,9 @@ struct ExecOptions {
   std::string out;
   std::int64_t most_calls = 1'000'000;
 };
+
+/// The file of a command's first word. Throws InputError.
+fs::path program_of(const std::vector<std::string>& command);
 
 /// The command takes this process's place, so this returns only by throwing.
 [[noreturn]] void exec_with_tuning(const ExecOptions& options);

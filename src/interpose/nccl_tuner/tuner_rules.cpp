@@ -30,7 +30,7 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
     std::string first;
     if (!(words >> first) || first[0] == '#') continue;
     if (version == 0) {
-      if (first.ends_with("collscope-nccl") && words >> version && (version == 1 || version == 2))
+      if (first.ends_with("collscope-nccl") && words >> version && version >= 1 && version <= 3)
         continue;
       break;
     }
@@ -42,6 +42,9 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
     std::string protocol;
     words >> its_ranks >> its_nodes >> rule.from_bytes >> rule.to_bytes >> algorithm >> protocol;
     if (version > 1) words >> rule.channels;
+    std::size_t most_ranks = its_ranks;
+    std::size_t most_nodes = its_nodes;
+    if (version > 2) words >> most_ranks >> most_nodes;
     rule.algorithm = position_of(nccl_algorithms, algorithm);
     rule.protocol = position_of(nccl_protocols, protocol);
     if (!words || rule.collective == std::ssize(collective_names) || rule.channels < 0 ||
@@ -50,7 +53,8 @@ std::optional<TunerRules> read_tuner_rules(std::istream& file, std::size_t ranks
         (rule.protocol == std::ssize(nccl_protocols) && protocol != "any")) {
       break;
     }
-    if (its_ranks == ranks && (its_nodes == 0 || its_nodes == nodes)) rules.push_back(rule);
+    const bool fits_nodes = its_nodes == 0 || (its_nodes <= nodes && nodes <= most_nodes);
+    if (its_ranks <= ranks && ranks <= most_ranks && fits_nodes) rules.push_back(rule);
   }
   return std::nullopt;
 }

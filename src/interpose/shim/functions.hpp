@@ -17,6 +17,16 @@
   X(Comm_dup, 2) X(Comm_create, 3) X(Comm_split, 4) X(Comm_split_type, 5) \
   X(Cart_create, 6) X(Cart_sub, 3)
 
+/// Those whose time a recording only sums up: point-to-point calls, and collectives that it has no
+/// event for.
+#define COLLSCOPE_MESSAGE_FUNCTIONS(X) \
+  X(Send, 6) X(Bsend, 6) X(Rsend, 6) X(Ssend, 6) X(Recv, 7) X(Mrecv, 5) \
+  X(Isend, 7) X(Issend, 7) X(Irecv, 7) X(Sendrecv, 12) X(Sendrecv_replace, 9) \
+  X(Probe, 4) X(Iprobe, 5) X(Mprobe, 5) X(Improbe, 6)
+#define COLLSCOPE_OTHER_COLLECTIVES(X) \
+  X(Alltoallw, 9) X(Neighbor_allgather, 7) X(Neighbor_allgatherv, 8) \
+  X(Neighbor_alltoall, 7) X(Neighbor_alltoallv, 9) X(Neighbor_alltoallw, 9)
+
 /// Collectives that have a large-count form too: the blocking and the nonblocking name, each with
 /// its number of arguments, and then a letter for each argument before the communicator. `c` is a
 /// count and `a` an array of counts or displacements. `r` is such an array that only the root reads,
@@ -56,6 +66,7 @@
 #define WORDS_8(T) WORDS_7(T), T h
 #define WORDS_9(T) WORDS_8(T), T i
 #define WORDS_10(T) WORDS_9(T), T j
+#define WORDS_12(T) WORDS_10(T), T k, T l
 // clang-format on
 
 namespace collscope::shim {

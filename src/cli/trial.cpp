@@ -1,0 +1,149 @@
+// `trial`, and `tune -- COMMAND`, which ends with one.
+#include <collscope/error.hpp>
+#include <spdlog/spdlog.h>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/views.hpp"
+#include "results/ratio_text.hpp"
+#include "support/text.hpp"
+#include "tune/tuner.hpp"
+#include "tune/tuning_plan.hpp"
+
+namespace collscope::cli {
+namespace {
+
+constexpr const char* recording_file = "recording.jsonl";
+
+// Without a trial, there is only a verdict.
+Table trial_table(const interpose::Trial* trial, const char* verdict = "") {
+  Table table{{"speedup", "speedup_low", "speedup_high", "verdict", "pairs", "default_s", "tuned_s"}};
+  if (trial == nullptr) {
+    table.rows.push_back({Cell{}, Cell{}, Cell{}, verdict, Count{0}, Cell{}, Cell{}});
+    return table;
+  }
+  const std::optional<stats::Interval>& interval = trial->comparison.interval;
+  table.rows.push_back({trial->comparison.speedup, interval ? Cell{interval->low} : Cell{},
+                        interval ? Cell{interval->high} : Cell{}, std::string(name_of(trial->comparison.verdict)),
+                        std::ssize(trial->tuned_ns), stats::median(trial->default_ns) / 1e9,
+                        stats::median(trial->tuned_ns) / 1e9});
+  return table;
+}
+
+std::string describe_trial(const interpose::Trial& trial) {
+  constexpr std::array verdicts{"The program is faster with the tuning",
+                                "The program is slower with the tuning, so do not use it",
+                                "The tuning changes the program's time by less than 3%",
+                                "These runs do not show whether the tuning helps; more --pairs would tell"};
+  return fmt::format("{}{}.\n  speed-up {}{}, from {} of runs: {} by default, {} tuned\n",
+                     trial.report.empty() ? "" : trial.report + "\n",
+                     verdicts.at(static_cast<std::size_t>(trial.comparison.verdict)),
+                     results::format_speedup(trial.comparison.speedup, trial.comparison.interval),
+                     trial.comparison.interval ? " with 95% confidence" : "",
+                     support::plural(std::ssize(trial.tuned_ns), "pair"),
+                     format_time(stats::median(trial.default_ns)), format_time(stats::median(trial.tuned_ns)));
+}
+
+int report_failure(const interpose::ProgramFailure& failure) {
+  spdlog::error("{}", failure.what());
+  return failure.was_tuned ? support::exit_failed : support::exit_bad_input;
+}
+
+// A run directory has to start empty, so the recording waits beside it.
+class PendingRecording {
+ public:
+  explicit PendingRecording(const fs::path& run) : run_(run) {
+    fs::create_directories(run.parent_path());
+    std::string name = run.string() + ".recording-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr)
+      throw InputError(fmt::format("cannot write into {}; give another --out", run.parent_path().string()));
+    folder_ = name;
+  }
+  ~PendingRecording() { move_in(); }
+  PendingRecording(const PendingRecording&) = delete;
+  PendingRecording& operator=(const PendingRecording&) = delete;
+
+  const fs::path& folder() const { return folder_; }
+  /// A recording may have cost hours, so it is kept even if nothing else is done.
+  void move_in() noexcept {
+    std::error_code error;
+    if (fs::exists(folder_ / recording_file, error)) {
+      fs::create_directories(run_, error);
+      for (const auto& entry : fs::directory_iterator(folder_, error))
+        fs::rename(entry.path(), run_ / entry.path().filename(), error);
+    }
+    if (!fs::exists(folder_ / recording_file, error)) fs::remove_all(folder_, error);
+  }
+
+ private:
+  fs::path run_;
+  fs::path folder_;
+};
+
+int end_without_trial(const char* verdict, const std::string& reason, results::Display display) {
+  print(display.is_text() ? "\n" + reason + "\n" : render(trial_table(nullptr, verdict), display.format));
+  return support::exit_done;
+}
+
+}  // namespace
+
+int trial_command(const interpose::ExecOptions& exec, const interpose::TrialOptions& options,
+                  results::Display display) {
+  site::require_no_tuning_module();
+  if (!options.logs.empty()) results::RunDirectory(options.logs).require_unused();
+  try {
+    const interpose::Trial trial = interpose::run_trial(exec, options);
+    print(display.is_text() ? describe_trial(trial) : render(trial_table(&trial), display.format));
+    if (!options.logs.empty()) support::replace_file(options.logs / "trial.csv", render(trial_table(&trial), Format::csv));
+    const stats::Verdict verdict = trial.comparison.verdict;
+    if (verdict == stats::Verdict::inconclusive) return support::exit_undecided;
+    return verdict == stats::Verdict::slower ? support::exit_failed : support::exit_done;
+  } catch (const interpose::ProgramFailure& failure) {
+    return report_failure(failure);
+  }
+}
+
+int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning,
+                 driver::RunOptions options, results::Display display) {
+  site::require_no_tuning_module();
+  config::Experiment experiment = tune::for_tuning(options.experiment.read());
+  if (options.out.empty()) options.out = plan::default_output_directory(experiment);
+  const results::RunDirectory run(fs::weakly_canonical(fs::absolute(options.out) / "x").parent_path());
+  run.require_unused();
+  PendingRecording recording(run.path());
+  spdlog::info("recording the program");
+  try {
+    interpose::record_for_trial(arguments.program.command, recording.folder() / recording_file, recording.folder() / "recording.log");
+  } catch (const interpose::ProgramFailure& failure) {
+    return report_failure(failure);
+  }
+  std::optional<workload::Workload> workload = traces::load_workload({{recording.folder() / recording_file}});
+  const workload::Profile profile = workload::profile_of(*workload);
+  if (display.is_text()) print(render(profile, results::Display{}));
+  if (!profile.is_worth_tuning(tuning.margin)) {
+    return end_without_trial("little_to_gain", fmt::format("Nothing is tuned, since no tuning could gain {:g}%. The recording is in {}.",
+        100 * tuning.margin, options.out), display);
+  }
+  tune::choose_library(experiment, workload->header, options.site);
+  const auto [prepared, manifest] = tune::prepare_tuning(options, false, experiment, &*workload, tuning);
+  workload.reset();
+  driver::require_capacity(prepared);
+  run.create(manifest);
+  recording.move_in();
+  std::optional<rules::DecisionTable> table;
+  {
+    host::StopSignals signals;
+    table = tune::finish_tuning(prepared, signals);
+    results::write_summary_csv(run, results::summarise(run));
+  }
+  if (!table) return support::exit_stopped;
+  if (display.is_text()) print("\n" + render(*table, display) + "\n");
+  if (table->rules.empty() && !table->settings_gain)
+    return end_without_trial("no_rules", "There is nothing to try.", display);
+  interpose::ExecOptions exec = arguments.program;
+  exec.tuning = options.out;
+  exec.any_bits = tuning.any_bits;
+  return trial_command(exec, {arguments.trial.pairs, run.path() / "trial"}, display);
+}
+
+}  // namespace collscope::cli
