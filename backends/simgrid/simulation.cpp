@@ -63,6 +63,13 @@ s4u::Engine& start_engine(const Platform& platform) {
   return *engine;
 }
 
+// A GB/s is a byte in a nanosecond.
+struct LocalRate {
+  double cached_gbs = 0;
+  double uncached_gbs = 0;
+  double cache_bytes = 0;
+};
+
 struct Simulation {
   Simulation() {
     load_platform();
@@ -76,8 +83,8 @@ struct Simulation {
                       platform.file().string(), support::plural(std::ssize(hosts), "host"),
                       support::plural(ranks, "rank"), needed));
     }
-    reduce_bytes_per_ns = rate("reduce_gbs", 10);
-    copy_bytes_per_ns = rate("copy_gbs", 20);
+    reduction = local_rate("reduce_gbs", 10);
+    copy = local_rate("copy_gbs", 20);
   }
 
   void load_platform() {
@@ -95,13 +102,18 @@ struct Simulation {
     }
   }
 
-  double rate(const char* property, double usual) const {
+  LocalRate local_rate(const std::string& property, double usual_gbs) const {
+    const double cached_gbs = number(property, usual_gbs);
+    return {cached_gbs, number("uncached_" + property, cached_gbs), number("cache_mib", 4) * (1 << 20)};
+  }
+
+  double number(const std::string& property, double usual) const {
     const char* text = hosts.front()->get_property(property);
     if (text == nullptr) return usual;
     char* end = nullptr;
     const double value = std::strtod(text, &end);
     if (value > 0 && *end == '\0') return value;
-    throw InputError(fmt::format("{}: {} is \"{}\"; give a plain number of GB/s above 0",
+    throw InputError(fmt::format("{}: {} is \"{}\"; give a plain number above 0",
                                  platform.file().string(), property, text));
   }
 
@@ -112,8 +124,8 @@ struct Simulation {
   const Platform& platform = machine.platform;
   s4u::Engine& engine = start_engine(platform);
   std::vector<s4u::Host*> hosts;
-  double reduce_bytes_per_ns = 0;
-  double copy_bytes_per_ns = 0;
+  LocalRate reduction{};
+  LocalRate copy{};
   Meeting meeting{ranks};
   std::vector<Tracer*> tracers = std::vector<Tracer*>(ranks);
 };
@@ -123,8 +135,9 @@ Simulation& simulation() {
   return *only;
 }
 
-void charge(Count bytes, double bytes_per_ns) {
-  s4u::this_actor::sleep_for(std::ceil(static_cast<double>(bytes) / bytes_per_ns) * 1e-9);
+void charge(Count count_of_bytes, const LocalRate& rate) {
+  const auto bytes = static_cast<double>(count_of_bytes);
+  s4u::this_actor::sleep_for(std::ceil(bytes / (bytes > rate.cache_bytes ? rate.uncached_gbs : rate.cached_gbs)) * 1e-9);
 }
 
 }  // namespace
@@ -175,11 +188,11 @@ void end_simulation(int exit_code) {
 }
 
 void charge_reduction(Count bytes) {
-  charge(bytes, simulation().reduce_bytes_per_ns);
+  charge(bytes, simulation().reduction);
 }
 
 void charge_copy(Count bytes) {
-  charge(bytes, simulation().copy_bytes_per_ns);
+  charge(bytes, simulation().copy);
 }
 
 }  // namespace collscope::simulation

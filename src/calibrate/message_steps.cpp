@@ -48,9 +48,9 @@ void add_local_work(const Step& step, int element_bytes, MessageStep& messages, 
   const bool only_receives = messages.messages == 0;
   for (const Operation& it : step.operations) {
     const Count bytes = it.count * element_bytes;
-    if (it.kind == Operation::Kind::copy) call.copied_bytes += static_cast<double>(bytes);
+    if (it.kind == Operation::Kind::copy) ++call.copies[bytes];
     if (it.kind == Operation::Kind::reduce || it.kind == Operation::Kind::recv_reduce)
-      call.reduced_bytes += static_cast<double>(bytes);
+      ++call.reductions[bytes];
     if (!only_receives || !it.is_transfer()) continue;
     messages.messages = 1;
     messages.bytes += bytes;

@@ -26,8 +26,9 @@ struct MessageStep {
 struct CallSteps {
   /// How often each step occurs.
   std::map<MessageStep, int> steps{};
-  double reduced_bytes = 0;
-  double copied_bytes = 0;
+  /// How often it reduces, and copies, so many bytes at once.
+  std::map<Count, int> reductions{};
+  std::map<Count, int> copies{};
   int ranks_per_node = 1;
 };
 

@@ -57,8 +57,10 @@ double fit_costs(NetworkModel& model, const std::vector<Sample>& samples) {
 
 Terms NetworkModel::amounts_of(const CallSteps& call) const {
   Terms amounts{};
-  amounts[reduced_byte] = call.reduced_bytes;
-  amounts[copied_byte] = call.copied_bytes;
+  for (const auto& [term, work] : {std::pair(reduced_byte, &call.reductions), std::pair(copied_byte, &call.copies)}) {
+    for (const auto& [bytes, times] : *work)
+      amounts[term + (bytes > cache_bytes ? 1 : 0)] += times * static_cast<double>(bytes);
+  }
   for (const auto& [step, times] : call.steps) {
     const std::size_t protocol = std::ranges::lower_bound(thresholds_bytes, step.largest_bytes) - thresholds_bytes.begin();
     const double bytes = times * static_cast<double>(step.bytes);
@@ -101,6 +103,7 @@ NetworkModel fit_network(const std::vector<Sample>& samples) {
     for (Count bytes = 256; bytes <= 16 << 20; bytes *= 4) {
       for (std::size_t i = 0; i + 1 < protocols; ++i)
         try_changed([&](NetworkModel& it) { it.thresholds_bytes.at(i) = bytes; });
+      if (bytes >= 64 << 10) try_changed([&](NetworkModel& it) { it.cache_bytes = bytes; });
     }
   }
   return best;
@@ -133,6 +136,9 @@ std::string to_platform(const NetworkModel& model) {
            loopback_bw="{node_bw:.4g}GBps" loopback_lat="{node_lat:.1f}ns">
     <prop id="reduce_gbs" value="{reduce:.4g}"/>
     <prop id="copy_gbs" value="{copy:.4g}"/>
+    <prop id="cache_mib" value="{cache:g}"/>
+    <prop id="uncached_reduce_gbs" value="{slow_reduce:.4g}"/>
+    <prop id="uncached_copy_gbs" value="{slow_copy:.4g}"/>
   </cluster>
 </platform>
 )",
@@ -140,7 +146,7 @@ std::string to_platform(const NetworkModel& model) {
                      fmt::arg("bandwidths", factors(link_byte, true)), fmt::arg("overhead", ns[message_overhead] / 1e9),
                      fmt::arg("per_leaf", nodes_per_leaf), fmt::arg("uplinks", model.uplinks), fmt::arg("bw", 1 / ns[link_byte]),
                      fmt::arg("lat", ns[link_latency]), fmt::arg("node_bw", 1 / ns[node_byte]), fmt::arg("node_lat", ns[node_latency]),
-                     fmt::arg("reduce", 1 / ns[reduced_byte]), fmt::arg("copy", 1 / ns[copied_byte]));
+                     fmt::arg("reduce", 1 / ns[reduced_byte]), fmt::arg("copy", 1 / ns[copied_byte]), fmt::arg("cache", static_cast<double>(model.cache_bytes) / (1 << 20)), fmt::arg("slow_reduce", 1 / ns[reduced_byte + 1]), fmt::arg("slow_copy", 1 / ns[copied_byte + 1]));
 }
 
 }  // namespace collscope::calibrate

@@ -18,10 +18,11 @@ enum Term : std::size_t {
   link_latency = 0,
   link_byte = link_latency + protocols,
   message_overhead = link_byte + protocols,
+  /// Each is followed by the same beyond the cache.
   reduced_byte,
-  copied_byte,
+  copied_byte = reduced_byte + 2,
   /// These two are within a node, for the first protocol. The others scale as the links' do.
-  node_latency,
+  node_latency = copied_byte + 2,
   node_byte,
   term_count,
 };
@@ -30,9 +31,11 @@ using Terms = std::array<double, term_count>;
 struct NetworkModel {
   /// A message above the first takes the second protocol, and one above the second the third.
   std::array<Count, protocols - 1> thresholds_bytes{4 << 10, 256 << 10};
+  /// Local work on more bytes than this has rates of its own.
+  Count cache_bytes = 4 << 20;
   /// Of each switch.
   int uplinks = nodes_per_leaf;
-  Terms costs_ns{500, 500, 500, 0.1, 0.1, 0.1, 200, 0.1, 0.05, 300, 0.1};
+  Terms costs_ns{500, 500, 500, 0.1, 0.1, 0.1, 200, 0.1, 0.1, 0.05, 0.05, 300, 0.1};
 
   /// How often a call pays each cost.
   Terms amounts_of(const CallSteps& call) const;

@@ -37,10 +37,9 @@ std::string describe_model(const calibrate::NetworkModel& model) {
     table.rows.push_back({i + 1 < protocols ? "up to " + support::format_size(model.thresholds_bytes.at(i)) : "larger",
                           format_time(ns.at(link_latency + i)), fmt::format("{:.3g} GB/s", 1 / ns.at(link_byte + i))});
   }
-  return fmt::format("{}  Each message costs its sender {}. Reductions run at {:.3g} GB/s, and copies at {:.3g} GB/s.\n"
-                     "  A switch has {} nodes and {}.\n",
-                     render(table, Format::text), format_time(ns[message_overhead]), 1 / ns[reduced_byte],
-                     1 / ns[copied_byte], nodes_per_leaf, support::plural(model.uplinks, "uplink"));
+  return fmt::format("{}  Each message costs its sender {}. A switch has {} nodes and {}.\n"
+ "  Reductions run at {:.3g} GB/s and copies at {:.3g} GB/s; beyond {}, at {:.3g} and {:.3g} GB/s.\n",
+                     render(table, Format::text), format_time(ns[message_overhead]), nodes_per_leaf, support::plural(model.uplinks, "uplink"), 1 / ns[reduced_byte], 1 / ns[copied_byte], support::format_size(model.cache_bytes), 1 / ns[reduced_byte + 1], 1 / ns[copied_byte + 1]);
 }
 
 std::string describe_errors(const calibrate::Calibration& result) {

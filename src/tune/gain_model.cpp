@@ -121,7 +121,7 @@ std::optional<double> predict_gain(const MeasuredGains& fewer, const MeasuredGai
                                    Count bytes) {
   const std::optional<double> first = fewer.gain(algorithm, bytes);
   const std::optional<double> second = more.gain(algorithm, bytes);
-  if (!first || !second || std::min(*first, *second) <= 0 ||
+  if (!first || !second ||
       !runs_as_named(algorithm, target, bytes)) {
     return std::nullopt;
   }

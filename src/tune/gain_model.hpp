@@ -41,7 +41,7 @@ bool runs_as_named(const std::string& algorithm, const rules::Series& series, Co
 
 /// The logarithm of the gain that can be counted on for `target`, from two measured shapes with
 /// fewer and more ranks. If it lies outside them, the gain is extrapolated from the nearer. There
-/// is none unless the algorithm beat the default at both.
+/// is none unless the algorithm was timed at both.
 std::optional<double> predict_gain(const MeasuredGains& fewer, const MeasuredGains& more,
                                    const std::string& algorithm, const rules::Series& target,
                                    Count bytes);
