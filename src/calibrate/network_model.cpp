@@ -89,7 +89,7 @@ NetworkModel fit_network(const std::vector<Sample>& samples) {
   const auto try_changed = [&](const auto& change) {
     NetworkModel model = best;
     change(model);
-    if (model.thresholds_bytes[0] >= model.thresholds_bytes[1]) return;
+    if (std::ranges::adjacent_find(model.thresholds_bytes, std::greater_equal{}) != model.thresholds_bytes.end()) return;
     model.costs_ns = NetworkModel{}.costs_ns;
     // A change has to earn its place, or samples that cannot tell would choose at random.
     if (const double loss = fit_costs(model, samples); loss < 0.995 * least_loss) {
@@ -100,7 +100,7 @@ NetworkModel fit_network(const std::vector<Sample>& samples) {
   for (int sweep = 0; sweep < 2; ++sweep) {
     for (int uplinks = nodes_per_leaf; uplinks >= 1; uplinks /= 2)
       try_changed([&](NetworkModel& it) { it.uplinks = uplinks; });
-    for (Count bytes = 256; bytes <= 16 << 20; bytes *= 4) {
+    for (Count bytes = 256; bytes <= 64 << 20; bytes *= 4) {
       for (std::size_t i = 0; i + 1 < protocols; ++i)
         try_changed([&](NetworkModel& it) { it.thresholds_bytes.at(i) = bytes; });
       if (bytes >= 64 << 10) try_changed([&](NetworkModel& it) { it.cache_bytes = bytes; });

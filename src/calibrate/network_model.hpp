@@ -1,5 +1,5 @@
 // The model that is fitted: LogGP (Alexandrov and others, SPAA 1995) with a latency and a bandwidth
-// for each of three ranges of message sizes, as in SMPI (Degomme and others, IEEE TPDS 28(8), 2017),
+// for each of four ranges of message sizes, as in SMPI (Degomme and others, IEEE TPDS 28(8), 2017),
 // on a two-level fat tree. It has the terms that SimGrid charges for, so that a fit takes no
 // simulations.
 #pragma once
@@ -11,7 +11,7 @@
 
 namespace collscope::calibrate {
 
-inline constexpr std::size_t protocols = 3;
+inline constexpr std::size_t protocols = 4;
 
 /// The positions of the costs. Each protocol has its own latency and its own time for a byte.
 enum Term : std::size_t {
@@ -29,13 +29,13 @@ enum Term : std::size_t {
 using Terms = std::array<double, term_count>;
 
 struct NetworkModel {
-  /// A message above the first takes the second protocol, and one above the second the third.
-  std::array<Count, protocols - 1> thresholds_bytes{4 << 10, 256 << 10};
+  /// A message above a threshold takes the next protocol.
+  std::array<Count, protocols - 1> thresholds_bytes{4 << 10, 256 << 10, 16 << 20};
   /// Local work on more bytes than this has rates of its own.
   Count cache_bytes = 4 << 20;
   /// Of each switch.
   int uplinks = nodes_per_leaf;
-  Terms costs_ns{500, 500, 500, 0.1, 0.1, 0.1, 200, 0.1, 0.1, 0.05, 0.05, 300, 0.1};
+  Terms costs_ns{500, 500, 500, 500, 0.1, 0.1, 0.1, 0.1, 200, 0.1, 0.1, 0.05, 0.05, 300, 0.1};
 
   /// How often a call pays each cost.
   Terms amounts_of(const CallSteps& call) const;
