@@ -74,7 +74,7 @@ int report_command(const DrawOptions& options) {
 }
 
 int plot_rules(const DrawOptions& options) {
-  return run_module("collscope.figures.rule_map", options, "plots");
+  return run_module("collscope.rules", options, "plots");
 }
 
 }  // namespace collscope::cli

@@ -9,6 +9,7 @@ namespace collscope::cli {
 namespace {
 
 constexpr std::size_t most_calls_shown = 10;
+constexpr double least_share_shown = 0.001;
 
 std::string function_of(const workload::ProfiledCalls& calls) {
   return rules::function_name(calls.collective, calls.is_blocking ? Mode::blocking : Mode::nonblocking);
@@ -24,9 +25,9 @@ std::string sizes_of(const workload::ProfiledCalls& calls) {
 }
 
 Table call_records(const workload::Profile& profile) {
-  Table table{{"collective", "ranks", "from_bytes", "to_bytes", "calls", "waiting_s", "transfer_s", "transfer_share"}};
+  Table table{{"collective", "ranks", "sizes", "from_bytes", "to_bytes", "calls", "waiting_s", "transfer_s", "transfer_share"}};
   for (const workload::ProfiledCalls& it : profile.calls) {
-    table.rows.push_back({function_of(it), Count{it.ranks}, it.from_bytes, it.to_bytes, it.calls,
+    table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it), it.from_bytes, it.to_bytes, it.calls,
                           it.waiting_ns / 1e9, it.transfer_ns / 1e9, it.transfer_ns / profile.run_ns});
   }
   return table;
@@ -45,7 +46,9 @@ std::string as_json(const workload::Profile& profile) {
        {"transfer_share", share(profile.transfer_ns)},
        {"left_out_share", share(profile.left_out_ns)},
        {"point_to_point_share", profile.messages_ns ? support::Json(share(*profile.messages_ns)) : support::Json()},
+       {"rest_share", share(profile.rest_ns())},
        {"best_speedup", profile.best_speedup},
+       {"is_worth_tuning", profile.is_worth_tuning()},
        {"notes", profile.header.notes},
        {"calls", support::Json::parse(render(call_records(profile), Format::json))}},
       1);
@@ -59,7 +62,7 @@ std::string parts_of_run(const workload::Profile& profile) {
   if (profile.left_out_ns > 0) add("collectives: left out of the recording", profile.left_out_ns);
   if (profile.messages_ns) add("point-to-point calls", *profile.messages_ns);
   add(profile.messages_ns ? "computation and the rest" : "the rest, with point-to-point calls",
-      std::max(profile.run_ns - profile.collective_ns() - profile.messages_ns.value_or(0), 0.0));
+      profile.rest_ns());
   return render(table, Format::text);
 }
 
@@ -82,7 +85,8 @@ std::string render(const workload::Profile& profile, results::Display display) {
                                  profile.header.library, format_time(profile.run_ns), parts_of_run(profile));
   Table table{{"call", "ranks", "sizes", "calls", "waiting", "transfer", "share"}};
   for (const workload::ProfiledCalls& it : profile.calls) {
-    if (table.rows.size() == most_calls_shown && !display.all) break;
+    const bool is_minor = !table.rows.empty() && it.transfer_ns + it.waiting_ns < least_share_shown * profile.run_ns;
+    if (!display.all && (table.rows.size() == most_calls_shown || is_minor)) continue;
     table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it), Count{std::llround(std::ceil(it.calls - 0.01))},
                           format_time(it.waiting_ns), format_time(it.transfer_ns), percent(it.transfer_ns, profile)});
   }

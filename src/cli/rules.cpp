@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/views.hpp"
 #include "support/text.hpp"
+#include "results/ratio_text.hpp"
 
 namespace collscope::cli {
 namespace {
@@ -18,6 +19,14 @@ void add_decision(std::vector<Cell>& row, const rules::Decision& decision) {
   }
   row.insert(row.end(), {rule->algorithm, rules::basis_names.at(static_cast<std::size_t>(decision.basis)),
                          rules::layer_names.at(static_cast<std::size_t>(rule->layer)), rule->gain.speedup});
+}
+
+std::string render_decisions(Table table, Format format) {
+  if (format != Format::text) return render(table, format);
+  for (std::vector<Cell>& row : table.rows) {
+    if (const auto* speedup = std::get_if<double>(&row.back())) row.back() = results::format_speedup(*speedup);
+  }
+  return render_compact(std::move(table));
 }
 
 Table region_table(const std::vector<rules::Region>& regions) {
@@ -104,7 +113,7 @@ int rules_command(const RulesOptions& options, results::Display display) {
         return (column == 1 && !is_asked("modes")) || (column == 2 && !is_asked("memory"));
       });
     }
-    print(display.is_text() ? render_compact(answers) : render(answers, display.format));
+    print(render_decisions(answers, display.format));
     return support::exit_done;
   }
   if (!options.plot.empty()) {
@@ -122,7 +131,7 @@ int rules_command(const RulesOptions& options, results::Display display) {
            lacks("modes", asked.values(&Call::mode), it.series.mode) ||
            lacks("memory", asked.values(&Call::memory), it.series.memory);
   });
-  print(display.is_text() && !display.all ? render_map(regions) : render(region_table(regions), display.format));
+  print(display.is_text() && !display.all ? render_map(regions) : render_decisions(region_table(regions), display.format));
   return support::exit_done;
 }
 

@@ -121,7 +121,7 @@ int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning
   const workload::Profile profile = workload::profile_of(*workload);
   if (display.is_text()) print(render(profile, results::Display{}));
   if (!profile.is_worth_tuning(tuning.margin)) {
-    return end_without_trial("little_to_gain", fmt::format("Nothing is tuned, since no tuning could gain {:g}%. The recording is in {}.",
+    return end_without_trial("little_to_gain", fmt::format("Nothing is tuned, since a gain of {:g}% is out of reach; --margin 0 tunes all the same. The recording is in {}.",
         100 * tuning.margin, options.out), display);
   }
   tune::choose_library(experiment, workload->header, options.site);

@@ -104,7 +104,8 @@ std::optional<double> MeasuredGains::gain(const std::string& algorithm, Count by
 }
 
 double cautious_between(double first, double second, double way) {
-  return std::lerp(first, second, way) - std::abs(first - second) * std::sqrt(way * (1 - way));
+  const double doubt = std::abs(first - second) * std::sqrt(way * (1 - way));
+  return std::max(std::lerp(first, second, way) - doubt, std::min(first, second));
 }
 
 bool runs_as_named(const std::string& algorithm, const rules::Series& series, Count bytes) {

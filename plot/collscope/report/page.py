@@ -15,6 +15,7 @@ from collscope import program
 from collscope.data.loader import Results
 from collscope.files import require_replaceable, write_file
 from collscope.report.data import page_data
+from collscope.report.profile import profile_page
 
 _SCRIPTS = ["common.js", "chart.js", "figures.js", "table.js"]
 _MOST_OPEN = 6
@@ -39,7 +40,10 @@ placeholder="words, such as: allreduce &quot;1 MiB&quot; -default"></label>
 def write_report(directories: Sequence[Path], out: Path) -> Path:
     path = out / "report.html" if out.is_dir() else out
     require_replaceable(path, _is_report)
-    page = _page(Results(directories, refresh=True))
+    if directories[0].is_file():
+        page = _document(*profile_page(directories[0]))
+    else:
+        page = _page(Results(directories, refresh=True))
     path.parent.mkdir(parents=True, exist_ok=True)
     # Reading a large run takes long enough for a file to appear.
     require_replaceable(path, _is_report)
@@ -53,15 +57,27 @@ def _is_report(path: Path) -> bool:
     return head.startswith(b"<!DOCTYPE html>\n") and _TITLE_END.encode() in head
 
 
+def _document(title: str, body: str, script: str = "") -> str:
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    policy += f"script-src 'sha256-{digest}'"
+    return f"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<link rel="icon" href="data:,"><title>{title}{_TITLE_END}
+<style>{(files("collscope.report") / "report.css").read_text("utf-8")}</style></head>
+<body>{body}
+<script>{script}</script></body></html>
+"""
+
+
 def _page(results: Results) -> str:
     runs = results.runs
     manifests = [json.loads((run / "manifest.json").read_bytes()) for run in runs]
     title = escape(", ".join(dict.fromkeys(manifest["name"] for manifest in manifests)))
     assets = files("collscope.report")
     script = "".join((assets / name).read_text("utf-8") for name in _SCRIPTS)
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
-    policy += f"script-src 'sha256-{digest}'"
     data = json.dumps(page_data(results.summary), separators=(",", ":")).replace("<", "\\u003c")
 
     def section(name: str, heading: str, parts: list[str]) -> str:
@@ -71,13 +87,7 @@ def _page(results: Results) -> str:
         body = "".join(label + part for label, part in zip(labels, parts, strict=True))
         return f'<section id="{name}"><h2>{heading}</h2>\n{body}</section>'
 
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<link rel="icon" href="data:,"><title>{title}{_TITLE_END}
-<style>{(assets / "report.css").read_text("utf-8")}</style></head>
-<body><header><h1>{title}</h1>
+    body = f"""<header><h1>{title}</h1>
 <nav><a href="#findings">Findings</a> <a href="#figures">Figures</a> <a href="#cases">Cases</a>
 <a href="#system">System</a> <a href="#repeat">Repeat</a></nav></header><main>
 {section("findings", "Findings", [_findings(run) for run in runs])}
@@ -85,9 +95,8 @@ def _page(results: Results) -> str:
 {section("system", "System", [_system(*pair) for pair in zip(runs, manifests, strict=True)])}
 {section("repeat", "Repeat the run", [f"<pre>{escape(_repeat(it))}</pre>" for it in manifests])}
 </main><div id="tip" role="tooltip" hidden></div>
-<script id="data" type="application/json">{data}</script>
-<script>{script}</script></body></html>
-"""
+<script id="data" type="application/json">{data}</script>"""
+    return _document(title, body, script)
 
 
 def _findings(run: Path) -> str:
