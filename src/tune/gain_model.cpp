@@ -13,6 +13,8 @@ namespace {
 
 // The default is taken to be the algorithm whose time it matches within this, in log time.
 constexpr double same_algorithm = 0.1;
+// Up to this logarithm, a gain that both neighbours have is counted on in full.
+constexpr double sure_gain = 0.1;
 
 double log_of(Count value) {
   return std::log(static_cast<double>(std::max<Count>(value, 1)));
@@ -105,7 +107,7 @@ std::optional<double> MeasuredGains::gain(const std::string& algorithm, Count by
 
 double cautious_between(double first, double second, double way) {
   const double doubt = std::abs(first - second) * std::sqrt(way * (1 - way));
-  return std::max(std::lerp(first, second, way) - doubt, std::min(first, second));
+  return std::max(std::lerp(first, second, way) - doubt, std::min({first, second, sure_gain}));
 }
 
 bool runs_as_named(const std::string& algorithm, const rules::Series& series, Count bytes) {
@@ -154,7 +156,7 @@ double held_out_error(const std::vector<const MeasuredGains*>& shapes) {
           best = std::max(best, {*predicted, curve.at(point.bytes)});
         }
       }
-      if (best.first > 0) excesses.push_back(std::max(best.first - best.second, 0.0));
+      if (best.first > sure_gain) excesses.push_back(std::max(best.first - best.second, 0.0));
     }
   }
   return excesses.empty() ? 0 : stats::median(excesses);

@@ -7,7 +7,7 @@
 //   extra steps off a power of two.
 // - The doubt between the neighbours. The gain is taken to wander from one to the other like a
 //   Brownian bridge, whose deviation at the fraction w of the way is sqrt(w (1 - w)) of their
-//   difference. That never takes it below the lesser of the two.
+//   difference.
 #pragma once
 
 #include <optional>

@@ -54,6 +54,9 @@ class IdealRank {
       open_.erase(call);
       has_moved = true;
     }
+    // A program may free a request, or end it in a call that is not recorded.
+    for (; has_ended() && !open_.empty(); open_.erase(open_.begin()))
+      leave(open_.begin()->second, *open_.begin()->second.event, 0, take);
     return has_moved;
   }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
+from applications import applications, cluster_applications
 from explaining import a_a, phases, rank_order, simulation, traffic
 from growth import growth
 from instruments import (
@@ -29,7 +30,7 @@ from predicting import calibration, prediction
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
 from scale import scale
-from tuning import applications, preload, search, slow_link
+from tuning import preload, search, site_module, slow_link
 
 
 def harness(options: argparse.Namespace) -> None:
@@ -153,7 +154,8 @@ def main() -> None:
     every = [harness, checking, executor, survey_time, reference, verifier]
     every += [phases, a_a, traffic, rank_order, simulation, large_run, scale]
     every += [shared_memory, split_calls, limits, kernels, overlap, circulant, lanes]
-    every += [search, preload, slow_link, applications, large_traces, estimate, training, goal]
+    every += [search, preload, slow_link, site_module, applications, cluster_applications]
+    every += [large_traces, estimate, training, goal]
     every += [hiding, congestion, growth, compare_rates, prediction, calibration]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -4,27 +4,23 @@ import argparse
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from instruments import (
     BUILD,
     COLLSCOPE,
-    MPIRUN,
     ROOT,
     SIZES,
     TWO_RANKS,
     Word,
     output_of,
     scratch_directory,
-    seconds_of,
     with_interval,
 )
 
 EIGHT = "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter"
 EXEC: list[Word] = [COLLSCOPE, "exec", "--tuning=tuned", "--"]
-MELT = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
 BARE_LOOP = BUILD / "tests/bare_loop"
 
 
@@ -92,53 +88,27 @@ def slow_link(_options: argparse.Namespace) -> None:
             print(f"  {size} in the plain program: {with_interval(gains)}")
 
 
-def melt_is_right(output: str) -> bool:
-    """The last line of thermodynamics, against that of one rank without collscope."""
-    ours, serial = (
-        re.findall(r"^ +250 (.*)", it, re.MULTILINE)[0].split() for it in (output, output_of(*MELT))
-    )
-    return all(abs(float(a) - float(b)) < 1e-5 for a, b in zip(ours, serial, strict=True))
-
-
-def hpcc_is_right(_output: str) -> bool:
-    text = Path("hpccoutf.txt").read_text()
-    Path("hpccoutf.txt").unlink()
-    return "Success=1" in text and "FAILED" not in text and "MPIRandomAccess_Errors=0" in text
-
-
-def applications(_options: argparse.Namespace) -> None:
-    print("Debian's LAMMPS and HPC Challenge, recorded, tuned, and run under `exec`.")
-    if not (shutil.which("lmp") and shutil.which("hpcc")):
-        print("  skipped; install lammps, lammps-examples and hpcc")
-        return
-    example = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    for program, is_right in [(MELT, melt_is_right), (["hpcc"], hpcc_is_right)]:
-        for ranks in (2, 3, 4):
-            crowded = ["--oversubscribe", "--mca", "mpi_yield_when_idle", "1"] if ranks > 2 else []
-            command = [*MPIRUN, *crowded, "-n", str(ranks), *program]
-            with scratch_directory():
-                grid = re.sub(r"\d+( +Ps)\n\d+", rf"1\1\n{ranks}", example)
-                Path("hpccinf.txt").write_text(grid)
-                is_right(output_of(COLLSCOPE, "record", "--out=app", "--", *command))
-                output_of(
-                    COLLSCOPE, "tune", "--workload=app", "--algorithms=shm/auto", "--out=tuned"
-                )
-                done = subprocess.run(
-                    [*EXEC[:-1], "--report", "--", *command],
-                    check=True,
-                    capture_output=True,
-                    text=True,
-                )
-                verdict = "passes" if is_right(done.stdout) else "FAILS"
-                calls = sum(map(int, re.findall(r"(\d+) calls? by", done.stderr)))
-                gain = gain_of(command) if ranks == 2 else "not timed"
-                print(
-                    f"  {program[0]}, {ranks} ranks: {verdict}; {calls} calls replaced; gain {gain}"
-                )
-
-
-def gain_of(command: list[str]) -> str:
-    def seconds(*prefix: Word) -> float:
-        return seconds_of(lambda: output_of(*prefix, *command))
-
-    return with_interval([seconds() / seconds(*EXEC) for _ in range(9)])
+def site_module(_options: argparse.Namespace) -> None:
+    print("Rules from 4, 8 and 16 ranks of the test cluster, as a module, in jobs of 6 and 12.")
+    script = f"""
+        salloc -N4 -n16 {COLLSCOPE} tune --ranks 4,8,16 --collectives allreduce --sizes 8:256K:x32 \\
+          --algorithms 'mpi/*,shm/auto' --out tuned
+        {COLLSCOPE} deploy tuned --modulefiles modules
+        {COLLSCOPE} rules tuned
+        . /usr/share/modules/init/bash
+        module use modules
+        loop="{BARE_LOOP} 8:100 8192:50 131072:20"
+        for pair in 1 2 3 4 5 6 7 8 9; do
+          for name in plain tuned; do (
+            [ $name = plain ] || module load collscope-tuning
+            srun --mpi=pmix -n 6 $loop >> $name-6
+            salloc -n 12 mpirun --allow-run-as-root $loop >> $name-12
+          ) done
+        done"""
+    with scratch_directory():
+        print(output_of(ROOT / "scripts/cluster", "bash", "-ec", script))
+        for ranks in (6, 12):
+            plain, tuned = (loop_times(Path(f"{it}-{ranks}").read_text()) for it in ["plain", "tuned"])
+            for i, size in enumerate(["8 B", "8 KiB", "128 KiB"]):
+                gains = [a / b for a, b in zip(plain[i::3], tuned[i::3], strict=True)]
+                print(f"  {ranks} ranks, {size}: {with_interval(gains)}")

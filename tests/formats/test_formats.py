@@ -86,7 +86,7 @@ def test_a_newer_version_is_refused_before_its_new_keys(file, key, command):
     text = Path(file).read_text()
     Path(file).write_text(re.sub(rf'"{key}": ?1', f'"new": 0, "{key}": 99', text, count=1))
     message = collscope(*command.split(), expect=2).stderr
-    assert re.search(f"{file}.*version 99, and this collscope reads up to 1; upgrade", message)
+    assert re.search(f"{file}.*version 99, and this collscope reads up to [12]; upgrade", message)
 
 
 def test_python_refuses_a_newer_run_too():

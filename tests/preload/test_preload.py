@@ -77,7 +77,7 @@ def test_fortran_callers_are_covered(mpi, module):
     ("change", "cause"),
     [
         ({"library": "Open MPI 3.1.6"}, "was tuned for Open MPI 3.1.6"),
-        ({"format": 2}, "upgrade"),
+        ({"format": 99}, "upgrade"),
         ({"variables": {"LD_AUDIT": "x"}}, "no library's variable"),
         ({"file_variables": {"OMPI_MCA_f": "f"}, "checksums": {"f": "0"}}, "is missing"),
         ({"rules": [rule("allreduce", 2, "ref/nothing")]}, "ref/nothing"),

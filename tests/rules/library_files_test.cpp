@@ -88,10 +88,10 @@ TEST(NcclFiles, HaveALineForEachDeviceRuleThatTheyCanExpress) {
       library_with(LibraryFamily::openmpi));
   EXPECT_THAT(files.contents.at("nccl.conf"),
               AllOf(testing::StartsWith("collscope-nccl 3\n"),
-                    testing::EndsWith("\nbcast 4 0 0 9 ring ll 0\n"
-                                      "reduce_scatter 8 2 0 99 collnet_direct simple 4\n"
-                                      "reduce_scatter 8 2 100 200 ring any 0\n"
-                                      "reduce_scatter 8 2 201 300 any any 2\nend\n")));
+                    testing::EndsWith("\nbcast 4 0 0 9 ring ll 0 4 0\n"
+                                      "reduce_scatter 8 2 0 99 collnet_direct simple 4 8 2\n"
+                                      "reduce_scatter 8 2 100 200 ring any 0 8 2\n"
+                                      "reduce_scatter 8 2 201 300 any any 2 8 2\nend\n")));
   EXPECT_THAT(files.contents.at("nccl-tuner.csv"),
               testing::HasSubstr("\nbroadcast,0,9,ring,ll,-1,-1,4\n"
                                  "reducescatter,0,99,collnet_direct,simple,4,2,8\n# left out"));

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mpi/bootstrap/handles.hpp"
-#include "shm/node.hpp"
+#include "shm/group_vote.hpp"
 
 namespace collscope::mpi {
 
@@ -15,18 +15,26 @@ struct Ballot {
   std::uint64_t fingerprint = 0;
   /// Only where counts are private; see shm::OwnBlocks.
   std::optional<std::uint64_t> balance{};
+
+  /// An allreduce that is short enough to travel with a vote across nodes, in place of its call.
+  struct Passenger {
+    cpu::ReduceKernel kernel;
+    Count count;
+    Count bytes;
+    bool in_place;
+  };
+  std::optional<Passenger> passenger{};
 };
 /// It reads no count of the problem that MPI does not give this rank.
-Ballot ballot_of(Call call, const Problem& problem, int rank);
+Ballot ballot_of(Call call, const Problem& problem, int rank, std::string_view algorithm);
 
 class CallVote {
  public:
   using Allreduce = decltype(&MPI_Allreduce);
 
-  /// `node` holds all the ranks, or is null; then a vote is an allreduce of the library's, on the
-  /// communicator that the call is made on.
-  CallVote(shm::Node* node, Allreduce allreduce, int rank, int ranks)
-      : node_(node), allreduce_(allreduce), rank_(rank), next_rank_((rank + 1) % ranks) {}
+  /// `node` holds the ranks of this rank's node. If it is null, a vote is an allreduce of the
+  /// library's, on the communicator that the call is made on.
+  CallVote(shm::Node* node, const executor::Peers& group, const Placement& placement, Allreduce allreduce);
 
   /// Runs the call if all ranks' ballots agree, and otherwise returns false on all.
   /// `uses_node` says that the call goes through the node's epochs, which then carry the vote.
@@ -46,9 +54,12 @@ class CallVote {
   bool has_retired() const { return node_ != nullptr ? node_->has_retired() : has_disagreed_; }
 
  private:
-  bool agree_by_messages(std::uint64_t share, MPI_Comm comm);
+  bool agree_by_messages(shm::GroupVote::Letter& letter, const Ballot::Passenger* passenger, MPI_Comm comm);
+  bool run_across_nodes(Prepared& prepared, const Buffers& buffers, const Ballot& ballot, MPI_Comm comm);
 
+  // At most one of these two is set.
   shm::Node* node_;
+  std::unique_ptr<shm::GroupVote> across_nodes_;
   Allreduce allreduce_;
   int rank_;
   int next_rank_;

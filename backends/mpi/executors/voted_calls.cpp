@@ -14,7 +14,7 @@ class VotedCall final : public Prepared {
  public:
   VotedCall(std::unique_ptr<Prepared> call, Ballot ballot, bool uses_node, CallVote vote,
             MPI_Comm comm)
-      : call_(std::move(call)), ballot_(ballot), uses_node_(uses_node), vote_(vote), comm_(comm) {}
+      : call_(std::move(call)), ballot_(ballot), uses_node_(uses_node), vote_(std::move(vote)), comm_(comm) {}
 
   Count scratch_bytes() const override { return call_->scratch_bytes(); }
   void run(const Buffers& buffers) override {
@@ -57,8 +57,8 @@ class RequestedCall final : public SplitCall {
 
 class Voting final : public Implementation {
  public:
-  Voting(std::unique_ptr<Implementation> algorithm, bool uses_node, MpiBootstrap& bootstrap)
-      : algorithm_(std::move(algorithm)), uses_node_(uses_node), bootstrap_(bootstrap) {}
+  Voting(std::unique_ptr<Implementation> algorithm, std::string name, MpiBootstrap& bootstrap)
+      : algorithm_(std::move(algorithm)), name_(std::move(name)), uses_node_(AlgorithmId(name_).family == "shm"), bootstrap_(bootstrap) {}
 
   Refusal refuses(const Call& call) const override { return algorithm_->refuses(call); }
   bool runs_as_named() const override { return algorithm_->runs_as_named(); }
@@ -69,26 +69,28 @@ class Voting final : public Implementation {
     std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
     if (call.mode != Mode::blocking) return std::make_unique<RequestedCall>(std::move(prepared));
     const int rank = bootstrap_.peers(call.split).rank();
-    return std::make_unique<VotedCall>(std::move(prepared), ballot_of(call, call.problem(), rank),
+    return std::make_unique<VotedCall>(std::move(prepared), ballot_of(call, call.problem(), rank, name_),
                                        uses_node_,
-                                       CallVote(only_node(call), MPI_Allreduce, rank, call.ranks),
+                                       vote_for(call),
                                        bootstrap_.channel({}, call.split)->communicator().get());
   }
 
  private:
-  shm::Node* only_node(const Call& call) {
+  // Across nodes, the preload library has shared memory only if some rule needs it.
+  CallVote vote_for(const Call& call) {
     const Placement placement =
         placement_of_group(bootstrap_.placement(), call, bootstrap_.team().rank());
     executor::Peers& peers = bootstrap_.peers(call.split);
     try {
-      return placement.nodes() == 1 ? &peers.attribute<shm::NodeGroup>().node(peers, placement)
-                                    : nullptr;
+      const bool has_node = placement.nodes() == 1 || uses_node_;
+      return {has_node ? &peers.attribute<shm::NodeGroup>().node(peers, placement) : nullptr, peers, placement, MPI_Allreduce};
     } catch (const Unsupported&) {
-      return nullptr;
+      return {nullptr, peers, placement, MPI_Allreduce};
     }
   }
 
   std::unique_ptr<Implementation> algorithm_;
+  std::string name_;
   bool uses_node_;
   MpiBootstrap& bootstrap_;
 };
@@ -97,8 +99,7 @@ class Voting final : public Implementation {
 
 std::unique_ptr<Implementation> MpiBootstrap::as_preloaded(
     std::unique_ptr<Implementation> algorithm, const Case& which) {
-  const bool uses_node = AlgorithmId(which.algorithm).family == "shm";
-  return std::make_unique<Voting>(std::move(algorithm), uses_node, *this);
+  return std::make_unique<Voting>(std::move(algorithm), which.algorithm, *this);
 }
 
 }  // namespace collscope::mpi

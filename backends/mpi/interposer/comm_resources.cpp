@@ -48,7 +48,7 @@ CommResources::CommResources(std::int64_t id, std::vector<int> members, mpi::Pee
       group_(std::move(group)),
       placement_(std::move(placement)),
       node_(open_node(wants_shared_memory)),
-      vote_(placement_.nodes() == 1 ? node_ : nullptr, allreduce, group_.rank(), group_.size()) {}
+      vote_(node_, group_, placement_, allreduce) {}
 
 shm::Node* CommResources::open_node(bool wants_shared_memory) {
   if (placement_.nodes() > 1 && !wants_shared_memory) return nullptr;
@@ -120,7 +120,7 @@ const PreparedCall& CommResources::prepared_for(const LiveRule& live, const Call
 
 PreparedCall CommResources::prepare(const LiveRule& live, const Call& call,
                                     const Problem& problem) {
-  return {call, implement(live, call, problem), mpi::ballot_of(call, problem, group_.rank())};
+  return {call, implement(live, call, problem), mpi::ballot_of(call, problem, group_.rank(), live.rule.algorithm)};
 }
 
 std::unique_ptr<Prepared> CommResources::implement(const LiveRule& live, const Call& call,
