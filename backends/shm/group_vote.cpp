@@ -14,7 +14,8 @@ std::byte* bytes_of(GroupVote::Letter& letter) {
 
 }  // namespace
 
-GroupVote::GroupVote(Node& node, const executor::Peers& group, const Placement& placement) : node_(node) {
+GroupVote::GroupVote(Node& node, const executor::Peers& group, const Placement& placement)
+    : node_(node) {
   if (node.rank() == 0) plan_rounds(placement, placement.node_of(group.rank()));
   transport_ = group.transport(messages_, Mode::blocking);
 }
@@ -23,7 +24,10 @@ GroupVote::GroupVote(Node& node, const executor::Peers& group, const Placement& 
 void GroupVote::plan_rounds(const Placement& placement, int own_node) {
   const auto message = [&](int node, bool is_send) {
     const int number = static_cast<int>(messages_.size());
-    messages_.push_back({.bytes = letter_bytes, .peer = placement.members(node)[0], .number = number, .is_send = is_send});
+    messages_.push_back({.bytes = letter_bytes,
+                         .peer = placement.members(node)[0],
+                         .number = number,
+                         .is_send = is_send});
     return number;
   };
   using enum Round::From;
@@ -37,7 +41,8 @@ void GroupVote::plan_rounds(const Placement& placement, int own_node) {
   if (has_extra) rounds_.push_back({.received = message(own_node + core, false), .from = later});
   for (int distance = 1; distance < core; distance *= 2) {
     const int peer = own_node ^ distance;
-    rounds_.push_back({message(peer, false), message(peer, true), peer < own_node ? earlier : later});
+    rounds_.push_back(
+        {message(peer, false), message(peer, true), peer < own_node ? earlier : later});
   }
   if (has_extra) rounds_.push_back({.sent = message(own_node + core, true)});
 }
@@ -47,7 +52,9 @@ void GroupVote::add_up(Letter& letter, cpu::ReduceKernel kernel, Count count) {
   const auto add_other = [&](bool comes_first) {
     letter.share += other.share;
     std::byte* own = letter.data.data();
-    if (kernel != nullptr) kernel(own, comes_first ? other.data.data() : own, comes_first ? own : other.data.data(), count);
+    if (kernel != nullptr)
+      kernel(own, comes_first ? other.data.data() : own, comes_first ? own : other.data.data(),
+             count);
   };
   const auto post = [&](const Epoch& epoch) {
     std::memcpy(node_.claim(epoch), &letter, letter_bytes);
@@ -67,7 +74,8 @@ void GroupVote::add_up(Letter& letter, cpu::ReduceKernel kernel, Count count) {
     } else if (sent < 0) {
       transport_->receive(messages_[received], bytes_of(from == Round::From::all ? letter : other));
     } else {
-      transport_->send_receive(messages_[sent], bytes_of(letter), messages_[received], bytes_of(other));
+      transport_->send_receive(messages_[sent], bytes_of(letter), messages_[received],
+                               bytes_of(other));
     }
     if (from != Round::From::all) add_other(from == Round::From::earlier);
   }

@@ -26,7 +26,10 @@ topology::Network network_of_run(const fs::path& directory) {
     if (ranks > std::ssize(largest.nodes)) largest = launch.read_rank_locations(ranks);
   }
   if (largest.nodes.empty() || std::ranges::count(largest.switch_paths, "") > 0) {
-    throw InputError(fmt::format("{} does not say which switches its nodes were under; give the groups, as in \"placement=8x2 9x7\"", directory.string()));
+    throw InputError(
+        fmt::format("{} does not say which switches its nodes were under; give the groups, as in "
+                    "\"placement=8x2 9x7\"",
+                    directory.string()));
   }
   const Placement placement(largest.nodes);
   std::vector<std::string> hosts;
@@ -35,13 +38,15 @@ topology::Network network_of_run(const fs::path& directory) {
     const int rank = placement.members(node).front();
     addresses[hosts.emplace_back(largest.hosts[rank])] = largest.switch_paths[rank];
   }
-  return topology::place_ranks(placement, hosts, topology::topology_of_addresses(addresses, directory));
+  return topology::place_ranks(placement, hosts,
+                               topology::topology_of_addresses(addresses, directory));
 }
 
 // A smaller job has the first nodes of the real one.
 std::vector<int> groups_of_nodes(const std::string& placement, int nodes, int ranks_per_node) {
   const topology::Network network = support::at_place("placement", [&] {
-    return placement.starts_with('/') ? network_of_run(placement) : topology::network_of_groups(placement, ranks_per_node);
+    return placement.starts_with('/') ? network_of_run(placement)
+                                      : topology::network_of_groups(placement, ranks_per_node);
   });
   std::vector<int> groups = network.groups().domain_of_node;
   if (std::ssize(groups) < nodes) {
@@ -56,7 +61,9 @@ std::vector<int> groups_of_nodes(const std::string& placement, int nodes, int ra
 std::vector<int> scatter_over(const Platform& platform, const std::vector<int>& groups) {
   const int width = platform.hosts_per_group();
   if (width == 0) {
-    throw InputError(fmt::format("{} has no groups to place a job in; use a Dragonfly or a fat tree", platform.file().string()));
+    throw InputError(
+        fmt::format("{} has no groups to place a job in; use a Dragonfly or a fat tree",
+                    platform.file().string()));
   }
   std::map<int, int> next_host;
   int free_groups_from = 0;
@@ -72,11 +79,15 @@ std::vector<int> scatter_over(const Platform& platform, const std::vector<int>& 
 }  // namespace
 
 Machine machine_for(int nodes, int ranks_per_node) {
-  const std::string name = host::environment_variable(platform_variable).value_or(shipped_platforms[0]);
+  const std::string name =
+      host::environment_variable(platform_variable).value_or(shipped_platforms[0]);
   const std::optional<std::string> fixed_size = host::environment_variable(machine_nodes_variable);
-  Machine machine{{name, fixed_size ? static_cast<int>(support::parse_integer(*fixed_size)) : nodes}, std::vector<int>(nodes)};
+  Machine machine{
+      {name, fixed_size ? static_cast<int>(support::parse_integer(*fixed_size)) : nodes},
+      std::vector<int>(nodes)};
   if (fixed_size && !machine.platform.sized_hosts()) {
-    throw InputError(fmt::format("{} has a size of its own; leave out machine_nodes", machine.platform.file().string()));
+    throw InputError(fmt::format("{} has a size of its own; leave out machine_nodes",
+                                 machine.platform.file().string()));
   }
   std::iota(machine.hosts.begin(), machine.hosts.end(), 0);
   if (const auto placement = host::environment_variable(placement_variable)) {
@@ -89,9 +100,11 @@ Machine machine_for(int nodes, int ranks_per_node) {
     }
   }
   if (const auto bandwidth = host::environment_variable(bandwidth_variable))
-    machine.platform.set_attribute("bw", fmt::format("{:.0f}Bps", support::parse_bytes_per_second(*bandwidth)), "bandwidth");
+    machine.platform.set_attribute(
+        "bw", fmt::format("{:.0f}Bps", support::parse_bytes_per_second(*bandwidth)), "bandwidth");
   if (const auto latency = host::environment_variable(latency_variable))
-    machine.platform.set_attribute("lat", fmt::format("{}ns", support::parse_time_ns(*latency)), "latency");
+    machine.platform.set_attribute("lat", fmt::format("{}ns", support::parse_time_ns(*latency)),
+                                   "latency");
   return machine;
 }
 

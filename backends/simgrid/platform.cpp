@@ -60,11 +60,13 @@ Sizing size_torus(int hosts) {
 
 // The position and length of an attribute's value in the one cluster. SimGrid parses the file
 // itself, but does not tell the shape that it built.
-std::optional<std::pair<std::size_t, std::size_t>> find_attribute(const std::string& xml, const std::string& name) {
+std::optional<std::pair<std::size_t, std::size_t>> find_attribute(const std::string& xml,
+                                                                  const std::string& name) {
   const auto cluster = xml.find("<cluster");
   if (cluster == xml.npos || xml.rfind("<cluster") != cluster) return std::nullopt;
   auto at = xml.find(name + "=", cluster);
-  while (at != xml.npos && std::isspace(static_cast<unsigned char>(xml[at - 1])) == 0) at = xml.find(name + "=", at + 1);
+  while (at != xml.npos && std::isspace(static_cast<unsigned char>(xml[at - 1])) == 0)
+    at = xml.find(name + "=", at + 1);
   const auto value = at + name.size() + 2;
   if (at > xml.find('>', cluster) || at == xml.npos || value >= xml.size()) return std::nullopt;
   return std::pair(value, xml.find(xml[value - 1], value) - value);
@@ -115,13 +117,16 @@ bool Platform::configures(std::string_view option) const {
   const std::string_view name = option.substr(6, option.find(':') - 6);
   // A simulation must stay repeatable, and its ranks must share one copy of the runner.
   return (name.starts_with("network/") || name.ends_with("-factor")) &&
-         (xml_.find(fmt::format("id=\"{}\"", name)) != xml_.npos || xml_.find(fmt::format("id='{}'", name)) != xml_.npos);
+         (xml_.find(fmt::format("id=\"{}\"", name)) != xml_.npos ||
+          xml_.find(fmt::format("id='{}'", name)) != xml_.npos);
 }
 
-void Platform::set_attribute(const std::string& name, const std::string& value, const char* setting) {
+void Platform::set_attribute(const std::string& name, const std::string& value,
+                             const char* setting) {
   const auto place = find_attribute(xml_, name);
   if (!place) {
-    throw InputError(fmt::format("{} is not one <cluster>, so {} cannot change it; edit the file", file_.string(), setting));
+    throw InputError(fmt::format("{} is not one <cluster>, so {} cannot change it; edit the file",
+                                 file_.string(), setting));
   }
   xml_.replace(place->first, place->second, value);
 }

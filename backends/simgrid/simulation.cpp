@@ -104,7 +104,8 @@ struct Simulation {
 
   LocalRate local_rate(const std::string& property, double usual_gbs) const {
     const double cached_gbs = number(property, usual_gbs);
-    return {cached_gbs, number("uncached_" + property, cached_gbs), number("cache_mib", 4) * (1 << 20)};
+    return {cached_gbs, number("uncached_" + property, cached_gbs),
+            number("cache_mib", 4) * (1 << 20)};
   }
 
   double number(const std::string& property, double usual) const {
@@ -137,7 +138,8 @@ Simulation& simulation() {
 
 void charge(Count count_of_bytes, const LocalRate& rate) {
   const auto bytes = static_cast<double>(count_of_bytes);
-  s4u::this_actor::sleep_for(std::ceil(bytes / (bytes > rate.cache_bytes ? rate.uncached_gbs : rate.cached_gbs)) * 1e-9);
+  s4u::this_actor::sleep_for(
+      std::ceil(bytes / (bytes > rate.cache_bytes ? rate.uncached_gbs : rate.cached_gbs)) * 1e-9);
 }
 
 }  // namespace
@@ -153,7 +155,8 @@ void simulate_ranks(const std::function<int()>& rank, int deadlock_exit_code) {
   SMPI_app_instance_register("collscope", nullptr, it.ranks);
   int exit_code = 0;
   for (int number = 0; number < it.ranks; ++number) {
-    const s4u::ActorPtr actor = s4u::Actor::init("rank", it.hosts[it.machine.hosts[number / it.ranks_per_node]]);
+    const s4u::ActorPtr actor =
+        s4u::Actor::init("rank", it.hosts[it.machine.hosts[number / it.ranks_per_node]]);
     actor->set_property("instance_id", "collscope");
     actor->set_property("rank", std::to_string(number));
     actor->start([&] {

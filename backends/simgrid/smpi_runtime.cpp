@@ -73,7 +73,8 @@ class SimulatedBootstrap final : public mpi::MpiBootstrap {
 
   // The ranks would not exist on a platform that was not taken.
   ReadBack read_back(const std::string& variable, const std::string& value) const override {
-    const bool is_ours = std::ranges::any_of(simulation_settings, [&](const auto& it) { return variable == it.variable; });
+    const bool is_ours = std::ranges::any_of(
+        simulation_settings, [&](const auto& it) { return variable == it.variable; });
     return is_ours ? ReadBack{ReadBack::State::confirmed, value} : ReadBack{};
   }
   std::unique_ptr<executor::LocalOps> host_ops(const Call& call) const override {

@@ -30,18 +30,21 @@ std::optional<std::string> why_unusable(const results::Row& row, const results::
   const Call& call = row.which.call;
   if (row.which.library != first.which.library || row.which.settings != first.which.settings)
     return "another library or other settings";
-  if (call.memory != Memory::host || call.mode != Mode::blocking || call.split != Split{} || call.stride > 1 ||
-      call.background.is_busy() || call.pattern != CountPattern{} || call.ranks < 2 || is_one_sided(call.collective)) {
+  if (call.memory != Memory::host || call.mode != Mode::blocking || call.split != Split{} ||
+      call.stride > 1 || call.background.is_busy() || call.pattern != CountPattern{} ||
+      call.ranks < 2 || is_one_sided(call.collective)) {
     return "not a plain blocking call in host memory";
   }
   if (row.oversubscribed) return "oversubscribed";
-  if (has_root(call.collective) || is_scan(call.collective)) return "the ranks of its collective do unequal work";
+  if (has_root(call.collective) || is_scan(call.collective))
+    return "the ranks of its collective do unequal work";
   if (row.observed.fell_back || !reference_twin(call.collective, row.which.algorithm))
     return "the algorithm's schedule is not known";
   return std::nullopt;
 }
 
-std::vector<const results::Row*> timed_rows(const results::Summary& run, const std::string& library) {
+std::vector<const results::Row*> timed_rows(const results::Summary& run,
+                                            const std::string& library) {
   std::vector<const results::Row*> rows;
   std::vector<std::string> names;
   for (const results::Row& row : run.rows) {
@@ -49,19 +52,22 @@ std::vector<const results::Row*> timed_rows(const results::Summary& run, const s
     if (std::ranges::count(names, row.which.library) == 0) names.push_back(row.which.library);
   }
   if (!library.empty() && std::ranges::count(names, library) == 0) {
-    throw InputError(fmt::format("the run {} has no library \"{}\"; {}", run.name, library, support::suggest(library, names)));
+    throw InputError(fmt::format("the run {} has no library \"{}\"; {}", run.name, library,
+                                 support::suggest(library, names)));
   }
   return rows;
 }
 
-std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs, const std::string& library,
-                                     Calibration& result) {
+std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs,
+                                     const std::string& library, Calibration& result) {
   const bool spans_nodes = std::ranges::any_of(runs, [](const results::Summary& run) {
-    return std::ranges::any_of(run.rows, [](const results::Row& it) { return it.estimate && it.nodes > 1; });
+    return std::ranges::any_of(run.rows,
+                               [](const results::Row& it) { return it.estimate && it.nodes > 1; });
   });
   if (!spans_nodes) {
     result.notes.emplace_back(
-        "No case spans nodes, so each rank counts as a node, and the links stand for what lies between "
+        "No case spans nodes, so each rank counts as a node, and the links stand for what lies "
+        "between "
         "the ranks of one machine");
   }
   std::vector<UsableCase> cases;
@@ -74,7 +80,8 @@ std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs, 
       if (const auto reason = why_unusable(*row, *rows.front())) {
         steps = *reason;
       } else {
-        steps = steps_of(call, reference_twin(call.collective, row->which.algorithm).value(), (call.ranks - 1) / nodes + 1);
+        steps = steps_of(call, reference_twin(call.collective, row->which.algorithm).value(),
+                         (call.ranks - 1) / nodes + 1);
       }
       if (const auto* reason = std::get_if<std::string>(&steps)) {
         ++result.unused[*reason];
@@ -86,18 +93,24 @@ std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs, 
   return cases;
 }
 
-void require_enough(const std::vector<UsableCase>& cases, const std::map<std::string, int>& unused) {
+void require_enough(const std::vector<UsableCase>& cases,
+                    const std::map<std::string, int>& unused) {
   std::set<Count> sizes;
   for (const UsableCase& it : cases) sizes.insert(std::max<Count>(it.row->which.call.bytes(), 1));
-  if (cases.size() >= fewest_cases && sizes.size() >= fewest_sizes && *sizes.rbegin() / *sizes.begin() >= least_size_ratio) return;
+  if (cases.size() >= fewest_cases && sizes.size() >= fewest_sizes &&
+      *sizes.rbegin() / *sizes.begin() >= least_size_ratio)
+    return;
   std::string reasons;
-  for (const auto& [reason, count] : unused) reasons += fmt::format("\n  {} not usable: {}", count, reason);
+  for (const auto& [reason, count] : unused)
+    reasons += fmt::format("\n  {} not usable: {}", count, reason);
   throw InputError(fmt::format(
-      "too few measurements to calibrate from: {} at {}, and it takes {} at {} sizes that span a factor "
-      "of {}{}\nMeasure these, on two or more node counts:\n  collscope run --nodes 2,4,8 --collectives "
+      "too few measurements to calibrate from: {} at {}, and it takes {} at {} sizes that span a "
+      "factor "
+      "of {}{}\nMeasure these, on two or more node counts:\n  collscope run --nodes 2,4,8 "
+      "--collectives "
       "allreduce,allgather --algorithms ref/ring,ref/recursive_doubling --sizes 64:16MiB:x8",
-      support::plural(std::ssize(cases), "usable case"), support::plural(std::ssize(sizes), "size"), fewest_cases,
-      fewest_sizes, least_size_ratio, reasons));
+      support::plural(std::ssize(cases), "usable case"), support::plural(std::ssize(sizes), "size"),
+      fewest_cases, fewest_sizes, least_size_ratio, reasons));
 }
 
 // The fold of each case, by the first property in which the cases differ.
@@ -114,7 +127,9 @@ std::vector<std::size_t> folds_of(const std::vector<UsableCase>& cases, std::str
     if (values.size() < 2) continue;
     property = name;
     for (const UsableCase& it : cases)
-      folds.push_back(static_cast<std::size_t>(std::distance(values.begin(), values.find(key(it)))) % most_folds);
+      folds.push_back(
+          static_cast<std::size_t>(std::distance(values.begin(), values.find(key(it)))) %
+          most_folds);
     break;
   }
   return folds;
@@ -130,7 +145,8 @@ Calibration calibrate(const std::vector<results::Summary>& runs, const std::stri
   const auto fit_without = [&](std::size_t fold) {
     std::vector<Sample> samples;
     for (std::size_t i = 0; i < cases.size(); ++i) {
-      if (folds[i] != fold) samples.push_back({&cases[i].steps, std::max(cases[i].row->median_ns(), 1.0)});
+      if (folds[i] != fold)
+        samples.push_back({&cases[i].steps, std::max(cases[i].row->median_ns(), 1.0)});
     }
     return fit_network(samples);
   };
@@ -140,12 +156,14 @@ Calibration calibrate(const std::vector<results::Summary>& runs, const std::stri
   for (std::size_t i = 0; i < cases.size(); ++i) {
     if (!models.contains(folds[i])) models[folds[i]] = fit_without(folds[i]);
     const auto& [row, nodes, steps] = cases[i];
-    result.cases.push_back({row->which, nodes, std::max(row->median_ns(), 1.0), result.model.time_ns(steps), models[folds[i]].time_ns(steps)});
+    result.cases.push_back({row->which, nodes, std::max(row->median_ns(), 1.0),
+                            result.model.time_ns(steps), models[folds[i]].time_ns(steps)});
     most_nodes = std::max(most_nodes, nodes);
   }
   if (most_nodes <= nodes_per_leaf) {
     result.notes.push_back(fmt::format(
-        "No case has over {} nodes, so the links between switches are taken to be no bottleneck", nodes_per_leaf));
+        "No case has over {} nodes, so the links between switches are taken to be no bottleneck",
+        nodes_per_leaf));
   }
   return result;
 }

@@ -18,12 +18,14 @@ std::set<int> sampled_ranks(int ranks, int ranks_per_node) {
   constexpr int most_sampled = 32;
   const int under_leaf = std::min(ranks, nodes_per_leaf * ranks_per_node);
   std::set<int> sample{0, std::min(1, under_leaf - 1)};
-  for (int i = 0; i < most_sampled; ++i) sample.insert(under_leaf - 1 - i * under_leaf / most_sampled);
+  for (int i = 0; i < most_sampled; ++i)
+    sample.insert(under_leaf - 1 - i * under_leaf / most_sampled);
   return sample;
 }
 
 // The shares count every sampled rank's messages, and the rest is the first rank's.
-MessageStep step_of(const std::vector<RankSchedule>& ranks, std::size_t position, int element_bytes, int per_node) {
+MessageStep step_of(const std::vector<RankSchedule>& ranks, std::size_t position, int element_bytes,
+                    int per_node) {
   MessageStep step;
   int all_messages = 0;
   for (const auto& [rank, schedule] : ranks) {
@@ -83,7 +85,8 @@ std::variant<CallSteps, std::string> steps_of(const Call& call, const std::strin
     ++result.steps[step];
     ++rounds;
   }
-  const cost::Variables variables{1.0 * call.ranks, 1.0 * placement.nodes(), static_cast<double>(call.bytes()), chosen.arguments};
+  const cost::Variables variables{1.0 * call.ranks, 1.0 * placement.nodes(),
+                                  static_cast<double>(call.bytes()), chosen.arguments};
   // In a tree, or where few ranks have any data, the longest path leads through many ranks.
   if (rounds == 0 || rounds < 0.75 * chosen.algorithm.rounds(variables) - 1)
     return "no one rank's steps make up the longest path";

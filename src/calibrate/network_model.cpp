@@ -57,23 +57,27 @@ double fit_costs(NetworkModel& model, const std::vector<Sample>& samples) {
 
 Terms NetworkModel::amounts_of(const CallSteps& call) const {
   Terms amounts{};
-  for (const auto& [term, work] : {std::pair(reduced_byte, &call.reductions), std::pair(copied_byte, &call.copies)}) {
+  for (const auto& [term, work] :
+       {std::pair(reduced_byte, &call.reductions), std::pair(copied_byte, &call.copies)}) {
     for (const auto& [bytes, times] : *work)
       amounts[term + (bytes > cache_bytes ? 1 : 0)] += times * static_cast<double>(bytes);
   }
   for (const auto& [step, times] : call.steps) {
-    const std::size_t protocol = std::ranges::lower_bound(thresholds_bytes, step.largest_bytes) - thresholds_bytes.begin();
+    const std::size_t protocol =
+        std::ranges::lower_bound(thresholds_bytes, step.largest_bytes) - thresholds_bytes.begin();
     const double bytes = times * static_cast<double>(step.bytes);
     amounts[message_overhead] += times * static_cast<double>(step.messages);
     // A message crosses two links under one switch, and four between two.
     amounts[link_latency + protocol] += times * 2 * (step.off_node + step.off_leaf);
-    amounts[node_latency] += times * (1 - step.off_node) * costs_ns[link_latency + protocol] / costs_ns[link_latency];
+    amounts[node_latency] +=
+        times * (1 - step.off_node) * costs_ns[link_latency + protocol] / costs_ns[link_latency];
     if (step.off_node == 0) {
       amounts[node_byte] += bytes * costs_ns[link_byte + protocol] / costs_ns[link_byte];
       continue;
     }
     // The flows on the busiest link share its bandwidth.
-    const double flows = call.ranks_per_node * std::max(step.off_node, step.off_leaf * nodes_per_leaf / uplinks);
+    const double flows =
+        call.ranks_per_node * std::max(step.off_node, step.off_leaf * nodes_per_leaf / uplinks);
     amounts[link_byte + protocol] += bytes * std::max(flows, 1.0);
   }
   return amounts;
@@ -89,7 +93,9 @@ NetworkModel fit_network(const std::vector<Sample>& samples) {
   const auto try_changed = [&](const auto& change) {
     NetworkModel model = best;
     change(model);
-    if (std::ranges::adjacent_find(model.thresholds_bytes, std::greater_equal{}) != model.thresholds_bytes.end()) return;
+    if (std::ranges::adjacent_find(model.thresholds_bytes, std::greater_equal{}) !=
+        model.thresholds_bytes.end())
+      return;
     model.costs_ns = NetworkModel{}.costs_ns;
     // A change has to earn its place, or samples that cannot tell would choose at random.
     if (const double loss = fit_costs(model, samples); loss < 0.995 * least_loss) {
@@ -115,11 +121,13 @@ std::string to_platform(const NetworkModel& model) {
     std::string text = "0:1";
     for (std::size_t i = 1; i < protocols; ++i) {
       const double ratio = ns.at(first + i) / ns.at(first);
-      text += fmt::format(";{}:{:.4g}", model.thresholds_bytes.at(i - 1), is_rate ? 1 / ratio : ratio);
+      text +=
+          fmt::format(";{}:{:.4g}", model.thresholds_bytes.at(i - 1), is_rate ? 1 / ratio : ratio);
     }
     return text;
   };
-  return fmt::format(R"(<?xml version="1.0"?>
+  return fmt::format(
+      R"(<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <!-- {mark}. collscope fills in the placeholders for the nodes that a launch needs.
      Each factor holds for messages above so many bytes, and os and ois are a send's seconds. -->
@@ -142,11 +150,16 @@ std::string to_platform(const NetworkModel& model) {
   </cluster>
 </platform>
 )",
-                     fmt::arg("mark", platform_mark), fmt::arg("latencies", factors(link_latency, false)),
-                     fmt::arg("bandwidths", factors(link_byte, true)), fmt::arg("overhead", ns[message_overhead] / 1e9),
-                     fmt::arg("per_leaf", nodes_per_leaf), fmt::arg("uplinks", model.uplinks), fmt::arg("bw", 1 / ns[link_byte]),
-                     fmt::arg("lat", ns[link_latency]), fmt::arg("node_bw", 1 / ns[node_byte]), fmt::arg("node_lat", ns[node_latency]),
-                     fmt::arg("reduce", 1 / ns[reduced_byte]), fmt::arg("copy", 1 / ns[copied_byte]), fmt::arg("cache", static_cast<double>(model.cache_bytes) / (1 << 20)), fmt::arg("slow_reduce", 1 / ns[reduced_byte + 1]), fmt::arg("slow_copy", 1 / ns[copied_byte + 1]));
+      fmt::arg("mark", platform_mark), fmt::arg("latencies", factors(link_latency, false)),
+      fmt::arg("bandwidths", factors(link_byte, true)),
+      fmt::arg("overhead", ns[message_overhead] / 1e9), fmt::arg("per_leaf", nodes_per_leaf),
+      fmt::arg("uplinks", model.uplinks), fmt::arg("bw", 1 / ns[link_byte]),
+      fmt::arg("lat", ns[link_latency]), fmt::arg("node_bw", 1 / ns[node_byte]),
+      fmt::arg("node_lat", ns[node_latency]), fmt::arg("reduce", 1 / ns[reduced_byte]),
+      fmt::arg("copy", 1 / ns[copied_byte]),
+      fmt::arg("cache", static_cast<double>(model.cache_bytes) / (1 << 20)),
+      fmt::arg("slow_reduce", 1 / ns[reduced_byte + 1]),
+      fmt::arg("slow_copy", 1 / ns[copied_byte + 1]));
 }
 
 }  // namespace collscope::calibrate

@@ -4,8 +4,8 @@
 #include "analysis/traffic/sources.hpp"
 #include "driver/resume.hpp"
 #include "formats/traces/load.hpp"
-#include "replay/replay.hpp"
 #include "interpose/launch/trial.hpp"
+#include "replay/replay.hpp"
 #include "tune/deploy.hpp"
 #include "tune/options.hpp"
 

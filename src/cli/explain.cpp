@@ -105,10 +105,12 @@ void print_paths(const std::vector<Explanation>& cases, bool by_step, Format for
 int explain_recording(const ExplainOptions& options, results::Display display) {
   if (!options.flags.empty() || options.steps || options.path || !options.timeline.empty())
     throw InputError("a recording's profile takes only --all, --csv or --json");
-  const workload::Profile profile = workload::profile_of(traces::load_workload({{options.directory}}));
+  const workload::Profile profile =
+      workload::profile_of(traces::load_workload({{options.directory}}));
   print(render(profile, display));
   if (profile.is_worth_tuning() && display.is_text()) {
-    spdlog::info("next: collscope tune --workload {} --out tuned", support::shell_quote(options.directory));
+    spdlog::info("next: collscope tune --workload {} --out tuned",
+                 support::shell_quote(options.directory));
   }
   return support::exit_done;
 }

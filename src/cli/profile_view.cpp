@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "cli/views.hpp"
-#include "support/text.hpp"
 #include "support/json_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope::cli {
 namespace {
@@ -12,7 +12,8 @@ constexpr std::size_t most_calls_shown = 10;
 constexpr double least_share_shown = 0.001;
 
 std::string function_of(const workload::ProfiledCalls& calls) {
-  return rules::function_name(calls.collective, calls.is_blocking ? Mode::blocking : Mode::nonblocking);
+  return rules::function_name(calls.collective,
+                              calls.is_blocking ? Mode::blocking : Mode::nonblocking);
 }
 
 std::string percent(double part_ns, const workload::Profile& profile) {
@@ -21,14 +22,17 @@ std::string percent(double part_ns, const workload::Profile& profile) {
 
 std::string sizes_of(const workload::ProfiledCalls& calls) {
   if (calls.collective == Collective::barrier) return "";
-  return rough_size(calls.from_bytes) + (calls.to_bytes == calls.from_bytes ? "" : " to " + rough_size(calls.to_bytes));
+  return rough_size(calls.from_bytes) +
+         (calls.to_bytes == calls.from_bytes ? "" : " to " + rough_size(calls.to_bytes));
 }
 
 Table call_records(const workload::Profile& profile) {
-  Table table{{"collective", "ranks", "sizes", "from_bytes", "to_bytes", "calls", "waiting_s", "transfer_s", "transfer_share"}};
+  Table table{{"collective", "ranks", "sizes", "from_bytes", "to_bytes", "calls", "waiting_s",
+               "transfer_s", "transfer_share"}};
   for (const workload::ProfiledCalls& it : profile.calls) {
-    table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it), it.from_bytes, it.to_bytes, it.calls,
-                          it.waiting_ns / 1e9, it.transfer_ns / 1e9, it.transfer_ns / profile.run_ns});
+    table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it), it.from_bytes,
+                          it.to_bytes, it.calls, it.waiting_ns / 1e9, it.transfer_ns / 1e9,
+                          it.transfer_ns / profile.run_ns});
   }
   return table;
 }
@@ -45,7 +49,8 @@ std::string as_json(const workload::Profile& profile) {
        {"waiting_share", share(profile.waiting_ns)},
        {"transfer_share", share(profile.transfer_ns)},
        {"left_out_share", share(profile.left_out_ns)},
-       {"point_to_point_share", profile.messages_ns ? support::Json(share(*profile.messages_ns)) : support::Json()},
+       {"point_to_point_share",
+        profile.messages_ns ? support::Json(share(*profile.messages_ns)) : support::Json()},
        {"rest_share", share(profile.rest_ns())},
        {"best_speedup", profile.best_speedup},
        {"is_worth_tuning", profile.is_worth_tuning()},
@@ -56,7 +61,9 @@ std::string as_json(const workload::Profile& profile) {
 
 std::string parts_of_run(const workload::Profile& profile) {
   Table table{{"", "time", "share"}};
-  const auto add = [&](const char* name, double ns) { table.rows.push_back({name, format_time(ns), percent(ns, profile)}); };
+  const auto add = [&](const char* name, double ns) {
+    table.rows.push_back({name, format_time(ns), percent(ns, profile)});
+  };
   add("collectives: transfer", profile.transfer_ns);
   add("collectives: waiting for other ranks", profile.waiting_ns);
   if (profile.left_out_ns > 0) add("collectives: left out of the recording", profile.left_out_ns);
@@ -69,10 +76,11 @@ std::string parts_of_run(const workload::Profile& profile) {
 }  // namespace
 
 std::string headline_of(const workload::Profile& profile) {
-  const std::string ceiling = fmt::format(
-      "if its collectives took no time at all, it would run {:.{}f}x as fast", profile.best_speedup,
-      profile.best_speedup < 1.1 ? 3 : 2);
-  if (!profile.is_worth_tuning()) return fmt::format("Tuning can gain little for {}: {}", profile.header.name, ceiling);
+  const std::string ceiling =
+      fmt::format("if its collectives took no time at all, it would run {:.{}f}x as fast",
+                  profile.best_speedup, profile.best_speedup < 1.1 ? 3 : 2);
+  if (!profile.is_worth_tuning())
+    return fmt::format("Tuning can gain little for {}: {}", profile.header.name, ceiling);
   return fmt::format("{} spends {} of its time in collectives, and {}", profile.header.name,
                      percent(profile.collective_ns(), profile), ceiling);
 }
@@ -80,21 +88,27 @@ std::string headline_of(const workload::Profile& profile) {
 std::string render(const workload::Profile& profile, results::Display display) {
   if (display.format == Format::json) return as_json(profile);
   if (display.format == Format::csv) return render(call_records(profile), Format::csv);
-  std::string text = fmt::format("{}.\n\n{} on {}, {} from MPI_Init to MPI_Finalize; the mean rank:\n{}",
-                                 headline_of(profile), support::plural(profile.header.ranks, "rank"),
-                                 profile.header.library, format_time(profile.run_ns), parts_of_run(profile));
+  std::string text =
+      fmt::format("{}.\n\n{} on {}, {} from MPI_Init to MPI_Finalize; the mean rank:\n{}",
+                  headline_of(profile), support::plural(profile.header.ranks, "rank"),
+                  profile.header.library, format_time(profile.run_ns), parts_of_run(profile));
   Table table{{"call", "ranks", "sizes", "calls", "waiting", "transfer", "share"}};
   for (const workload::ProfiledCalls& it : profile.calls) {
-    const bool is_minor = !table.rows.empty() && it.transfer_ns + it.waiting_ns < least_share_shown * profile.run_ns;
+    const bool is_minor =
+        !table.rows.empty() && it.transfer_ns + it.waiting_ns < least_share_shown * profile.run_ns;
     if (!display.all && (table.rows.size() == most_calls_shown || is_minor)) continue;
-    table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it), Count{std::llround(std::ceil(it.calls - 0.01))},
-                          format_time(it.waiting_ns), format_time(it.transfer_ns), percent(it.transfer_ns, profile)});
+    table.rows.push_back({function_of(it), Count{it.ranks}, sizes_of(it),
+                          Count{std::llround(std::ceil(it.calls - 0.01))},
+                          format_time(it.waiting_ns), format_time(it.transfer_ns),
+                          percent(it.transfer_ns, profile)});
   }
   if (!table.rows.empty()) text += "\nThe calls with most transfer:\n" + render_compact(table);
   if (const std::size_t rest = profile.calls.size() - table.rows.size(); rest > 0)
     text += fmt::format("  {} more; --all lists them.\n", rest);
   if (profile.waiting_ns > profile.transfer_ns && profile.waiting_ns > 0.05 * profile.run_ns)
-    text += "\nMost of the time in collectives is waiting, which only a better balance of the ranks' work shortens.\n";
+    text +=
+        "\nMost of the time in collectives is waiting, which only a better balance of the ranks' "
+        "work shortens.\n";
   for (const std::string& note : profile.header.notes) text += fmt::format("\nNote: {}.\n", note);
   return text;
 }

@@ -17,31 +17,35 @@ constexpr const char* recording_file = "recording.jsonl";
 
 // Without a trial, there is only a verdict.
 Table trial_table(const interpose::Trial* trial, const char* verdict = "") {
-  Table table{{"speedup", "speedup_low", "speedup_high", "verdict", "pairs", "default_s", "tuned_s"}};
+  Table table{
+      {"speedup", "speedup_low", "speedup_high", "verdict", "pairs", "default_s", "tuned_s"}};
   if (trial == nullptr) {
     table.rows.push_back({Cell{}, Cell{}, Cell{}, verdict, Count{0}, Cell{}, Cell{}});
     return table;
   }
   const std::optional<stats::Interval>& interval = trial->comparison.interval;
   table.rows.push_back({trial->comparison.speedup, interval ? Cell{interval->low} : Cell{},
-                        interval ? Cell{interval->high} : Cell{}, std::string(name_of(trial->comparison.verdict)),
+                        interval ? Cell{interval->high} : Cell{},
+                        std::string(name_of(trial->comparison.verdict)),
                         std::ssize(trial->tuned_ns), stats::median(trial->default_ns) / 1e9,
                         stats::median(trial->tuned_ns) / 1e9});
   return table;
 }
 
 std::string describe_trial(const interpose::Trial& trial) {
-  constexpr std::array verdicts{"The program is faster with the tuning",
-                                "The program is slower with the tuning, so do not use it",
-                                "The tuning changes the program's time by less than 3%",
-                                "These runs do not show whether the tuning helps; more --pairs would tell"};
+  constexpr std::array verdicts{
+      "The program is faster with the tuning",
+      "The program is slower with the tuning, so do not use it",
+      "The tuning changes the program's time by less than 3%",
+      "These runs do not show whether the tuning helps; more --pairs would tell"};
   return fmt::format("{}{}.\n  speed-up {}{}, from {} of runs: {} by default, {} tuned\n",
                      trial.report.empty() ? "" : trial.report + "\n",
                      verdicts.at(static_cast<std::size_t>(trial.comparison.verdict)),
                      results::format_speedup(trial.comparison.speedup, trial.comparison.interval),
                      trial.comparison.interval ? " with 95% confidence" : "",
                      support::plural(std::ssize(trial.tuned_ns), "pair"),
-                     format_time(stats::median(trial.default_ns)), format_time(stats::median(trial.tuned_ns)));
+                     format_time(stats::median(trial.default_ns)),
+                     format_time(stats::median(trial.tuned_ns)));
 }
 
 int report_failure(const interpose::ProgramFailure& failure) {
@@ -56,7 +60,8 @@ class PendingRecording {
     fs::create_directories(run.parent_path());
     std::string name = run.string() + ".recording-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
-      throw InputError(fmt::format("cannot write into {}; give another --out", run.parent_path().string()));
+      throw InputError(
+          fmt::format("cannot write into {}; give another --out", run.parent_path().string()));
     folder_ = name;
   }
   ~PendingRecording() { move_in(); }
@@ -81,7 +86,8 @@ class PendingRecording {
 };
 
 int end_without_trial(const char* verdict, const std::string& reason, results::Display display) {
-  print(display.is_text() ? "\n" + reason + "\n" : render(trial_table(nullptr, verdict), display.format));
+  print(display.is_text() ? "\n" + reason + "\n"
+                          : render(trial_table(nullptr, verdict), display.format));
   return support::exit_done;
 }
 
@@ -94,7 +100,8 @@ int trial_command(const interpose::ExecOptions& exec, const interpose::TrialOpti
   try {
     const interpose::Trial trial = interpose::run_trial(exec, options);
     print(display.is_text() ? describe_trial(trial) : render(trial_table(&trial), display.format));
-    if (!options.logs.empty()) support::replace_file(options.logs / "trial.csv", render(trial_table(&trial), Format::csv));
+    if (!options.logs.empty())
+      support::replace_file(options.logs / "trial.csv", render(trial_table(&trial), Format::csv));
     const stats::Verdict verdict = trial.comparison.verdict;
     if (verdict == stats::Verdict::inconclusive) return support::exit_undecided;
     return verdict == stats::Verdict::slower ? support::exit_failed : support::exit_done;
@@ -108,24 +115,31 @@ int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning
   site::require_no_tuning_module();
   config::Experiment experiment = tune::for_tuning(options.experiment.read());
   if (options.out.empty()) options.out = plan::default_output_directory(experiment);
-  const results::RunDirectory run(fs::weakly_canonical(fs::absolute(options.out) / "x").parent_path());
+  const results::RunDirectory run(
+      fs::weakly_canonical(fs::absolute(options.out) / "x").parent_path());
   run.require_unused();
   PendingRecording recording(run.path());
   spdlog::info("recording the program");
   try {
-    interpose::record_for_trial(arguments.program.command, recording.folder() / recording_file, recording.folder() / "recording.log");
+    interpose::record_for_trial(arguments.program.command, recording.folder() / recording_file,
+                                recording.folder() / "recording.log");
   } catch (const interpose::ProgramFailure& failure) {
     return report_failure(failure);
   }
-  std::optional<workload::Workload> workload = traces::load_workload({{recording.folder() / recording_file}});
+  std::optional<workload::Workload> workload =
+      traces::load_workload({{recording.folder() / recording_file}});
   const workload::Profile profile = workload::profile_of(*workload);
   if (display.is_text()) print(render(profile, results::Display{}));
   if (!profile.is_worth_tuning(tuning.margin)) {
-    return end_without_trial("little_to_gain", fmt::format("Nothing is tuned, since a gain of {:g}% is out of reach; --margin 0 tunes all the same. The recording is in {}.",
-        100 * tuning.margin, options.out), display);
+    return end_without_trial("little_to_gain",
+                             fmt::format("Nothing is tuned, since a gain of {:g}% is out of reach; "
+                                         "--margin 0 tunes all the same. The recording is in {}.",
+                                         100 * tuning.margin, options.out),
+                             display);
   }
   tune::choose_library(experiment, workload->header, options.site);
-  const auto [prepared, manifest] = tune::prepare_tuning(options, false, experiment, &*workload, tuning);
+  const auto [prepared, manifest] =
+      tune::prepare_tuning(options, false, experiment, &*workload, tuning);
   workload.reset();
   driver::require_capacity(prepared);
   run.create(manifest);

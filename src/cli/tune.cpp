@@ -84,8 +84,11 @@ int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
   const tune::TuningOptions tuning{parse_margin(tune.margin), tune.commutative, tune.any_bits,
                                    !tune.no_preload, tune.extrapolate};
   if (tune.has_program) {
-    if (!tune.from.empty() || !tune.recheck.empty() || !tune.workload.sources.empty() || tune.submit) {
-      throw InputError("a command after -- is recorded and tried here and now; leave out --workload, --from, --recheck and --submit");
+    if (!tune.from.empty() || !tune.recheck.empty() || !tune.workload.sources.empty() ||
+        tune.submit) {
+      throw InputError(
+          "a command after -- is recorded and tried here and now; leave out --workload, --from, "
+          "--recheck and --submit");
     }
     return tune_program(tune, tuning, options, display);
   }

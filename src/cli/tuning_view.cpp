@@ -29,7 +29,8 @@ Table rule_records(const rules::DecisionTable& table, const std::vector<rules::R
          rule.objection.empty() ? rules::standing_names.at(static_cast<std::size_t>(table.standing))
                                 : "rejected",
          validation_of(rule), rule.objection, std::string(name_of(mode)),
- rules::basis_names.at(rule.prediction ? 1 : 0), Count{rule.most_ranks()}, Count{rule.most_nodes()}});
+         rules::basis_names.at(rule.prediction ? 1 : 0), Count{rule.most_ranks()},
+         Count{rule.most_nodes()}});
   }
   return records;
 }
@@ -41,8 +42,10 @@ std::string describe_gain(const rules::Gain& gain) {
 std::string rule_section(const std::string& title, const std::vector<rules::Rule>& rules) {
   Table table{{"collective", "ranks", "nodes", "sizes", "algorithm", "gain", "file", "why not"}};
   for (const rules::Rule& rule : rules) {
-    table.rows.push_back({rules::function_name(rule.series), rules::describe_range(rule.series.ranks, rule.most_ranks()),
- cell_if(rule.series.nodes > 0, rules::describe_range(rule.series.nodes, rule.most_nodes())),
+    table.rows.push_back({rules::function_name(rule.series),
+                          rules::describe_range(rule.series.ranks, rule.most_ranks()),
+                          cell_if(rule.series.nodes > 0,
+                                  rules::describe_range(rule.series.nodes, rule.most_nodes())),
                           rules::describe_sizes(rule), rule.algorithm, describe_gain(rule.gain),
                           rule.objection.empty() ? validation_of(rule) : "", rule.objection});
   }
@@ -63,10 +66,14 @@ std::string describe_predictions(const std::vector<rules::Rule>& predicted) {
     if (rule.prediction.value().spot_checked_ranks > 0) ++spot_checked;
   }
   return fmt::format(
-      "\nPredicted for other jobs of {} ranks: {}, {} of them spot-checked{}. `collscope rules` shows "
+      "\nPredicted for other jobs of {} ranks: {}, {} of them spot-checked{}. `collscope rules` "
+      "shows "
       "what any job gets.\n",
-      rules::describe_range(least, most), support::plural(std::ssize(predicted), "rule"), spot_checked,
-      error > 1.005 ? fmt::format("; at counts left out, gains were overstated by up to {:.2f}x", error) : "");
+      rules::describe_range(least, most), support::plural(std::ssize(predicted), "rule"),
+      spot_checked,
+      error > 1.005
+          ? fmt::format("; at counts left out, gains were overstated by up to {:.2f}x", error)
+          : "");
 }
 
 }  // namespace
@@ -94,11 +101,13 @@ std::string render(const rules::DecisionTable& table, results::Display display) 
   std::array<std::vector<rules::Rule>, rules::layer_names.size()> by_layer;
   std::vector<rules::Rule> predicted;
   for (const rules::Rule& rule : table.rules)
-    (rule.prediction ? predicted : by_layer.at(static_cast<std::size_t>(rule.layer))).push_back(rule);
+    (rule.prediction ? predicted : by_layer.at(static_cast<std::size_t>(rule.layer)))
+        .push_back(rule);
   text += rule_section("The library does these by itself, with env.sh", by_layer[0]);
   text += rule_section("These need the preload library, with `collscope exec`", by_layer[1]);
   text += describe_predictions(predicted);
-  if (display.all) text += rule_section("Predicted, with the gain that can be counted on", predicted);
+  if (display.all)
+    text += rule_section("Predicted, with the gain that can be counted on", predicted);
   if (table.rules.empty()) {
     const bool is_exact = table.standing == rules::Standing::simulated;
     text +=

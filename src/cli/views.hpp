@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analysis/explanation.hpp"
+#include "formats/rules/decisions.hpp"
 #include "formats/traces/load.hpp"
 #include "replay/outcome.hpp"
 #include "support/units.hpp"
 #include "workload/profile.hpp"
-#include "formats/rules/decisions.hpp"
 
 namespace collscope::cli {
 

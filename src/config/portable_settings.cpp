@@ -212,7 +212,8 @@ bool is_platform_file(const std::string& value) {
 }
 
 std::string portable_name(const std::string& text) {
-  std::vector<std::string> names{"transport", "eager_limit", "single_copy", "rails", "binding", "channels"};
+  std::vector<std::string> names{"transport", "eager_limit", "single_copy",
+                                 "rails",     "binding",     "channels"};
   for (const SimulationSetting& it : simulation_settings) names.emplace_back(it.name);
   if (std::ranges::count(names, normal_key(text)) > 0) return normal_key(text);
   throw InputError(fmt::format(
@@ -249,7 +250,10 @@ std::vector<std::string> portable_values(const std::string& name, const std::str
       const bool is_size = name == "eager_limit";
       for (const std::int64_t number :
            support::parse_values(word, is_size ? support::size_scale : support::integer_scale)) {
-        support::require_within(number, 1, is_size ? 1 << 30 : name == "machine_nodes" ? support::max_ranks : 64);
+        support::require_within(number, 1,
+                                is_size                   ? 1 << 30
+                                : name == "machine_nodes" ? support::max_ranks
+                                                          : 64);
         values.push_back(is_size ? support::format_size(number) : std::to_string(number));
         std::erase(values.back(), ' ');
       }
@@ -263,7 +267,8 @@ Refusal map_portable_setting(AppliedSetting& setting, const SettingContext& cont
   const char* simulation_variable = simulation_variable_of(setting.name);
   if ((simulation_variable != nullptr) != context.catalogue.is_simulated()) {
     return simulation_variable != nullptr
-               ? fmt::format("a real library has no {}; add `default` to its values to run it too", setting.name)
+               ? fmt::format("a real library has no {}; add `default` to its values to run it too",
+                             setting.name)
                : fmt::format("a simulation has no {}", setting.name);
   }
   if (simulation_variable != nullptr) {

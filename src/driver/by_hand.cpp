@@ -134,6 +134,7 @@ bool fits(site::JobShape shape, const Placement& world) {
 
 void apply_settings_by_hand(const config::Experiment& experiment,
                             const std::function<Catalogue()>& read_catalogue) {
+  site::require_no_tuning_module();
   constexpr const char* applied_mark = "COLLSCOPE_SETTINGS_APPLIED";
   if (experiment.settings.empty() || host::environment_variable(applied_mark)) return;
   // Reading the catalogue makes the library read its environment, so from here on it must restart.

@@ -23,8 +23,11 @@ struct SimulationSetting {
   const char* variable;
 };
 inline constexpr std::array<SimulationSetting, 5> simulation_settings{
-    {{"platform", platform_variable}, {"bandwidth", bandwidth_variable}, {"latency", latency_variable},
-     {"machine_nodes", machine_nodes_variable}, {"placement", placement_variable}}};
+    {{"platform", platform_variable},
+     {"bandwidth", bandwidth_variable},
+     {"latency", latency_variable},
+     {"machine_nodes", machine_nodes_variable},
+     {"placement", placement_variable}}};
 
 /// Null for a setting of real libraries.
 constexpr const char* simulation_variable_of(std::string_view setting) {

@@ -9,11 +9,11 @@
 #include "formats/exchange/algorithm_files.hpp"
 #include "model/algorithm_id.hpp"
 #include "model/block_matrix.hpp"
+#include "model/simulation.hpp"
 #include "plan/refusals.hpp"
 #include "plan/selection.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "model/simulation.hpp"
 
 namespace collscope::plan {
 namespace {
@@ -220,7 +220,9 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
     for (const site::Library& library : libraries) catalogues.push_back(&library.catalogue);
     config::check_raw_settings(e.settings, catalogues);
     for (const auto& [name, values] : e.settings) {
-      if (simulation_variable_of(name) == nullptr || std::ranges::any_of(catalogues, &Catalogue::is_simulated)) continue;
+      if (simulation_variable_of(name) == nullptr ||
+          std::ranges::any_of(catalogues, &Catalogue::is_simulated))
+        continue;
       throw InputError(name + R"( is a setting of simulations; add "libraries": "simgrid")");
     }
     return config::combinations_of(e.settings);

@@ -166,11 +166,15 @@ double parse_bytes_per_second(std::string_view text) {
   const std::string_view unit = trim(text.substr(std::min(letter + 1, text.size())));
   const bool is_bytes = unit == "B/s" || unit == "Bps";
   if (!is_bytes && unit != "bit/s" && unit != "bit" && unit != "bps" && unit != "b/s") {
-    throw InputError(fmt::format("\"{}\" is no bandwidth; write it as 12.5GB/s or 100Gbit/s", text));
+    throw InputError(
+        fmt::format("\"{}\" is no bandwidth; write it as 12.5GB/s or 100Gbit/s", text));
   }
-  const auto thousands = static_cast<double>(std::string_view("kmgt").find(to_lower(text.substr(letter, 1))) + 1);
-  const double rate = parse_real(text.substr(0, letter)) * std::pow(1e3, thousands) / (is_bytes ? 1 : 8);
-  if (rate < 1 || rate > 1e18) throw InputError(fmt::format("{} is no bandwidth that a link can have", text));
+  const auto thousands =
+      static_cast<double>(std::string_view("kmgt").find(to_lower(text.substr(letter, 1))) + 1);
+  const double rate =
+      parse_real(text.substr(0, letter)) * std::pow(1e3, thousands) / (is_bytes ? 1 : 8);
+  if (rate < 1 || rate > 1e18)
+    throw InputError(fmt::format("{} is no bandwidth that a link can have", text));
   return rate;
 }
 

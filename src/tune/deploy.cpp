@@ -22,22 +22,26 @@ namespace collscope::tune {
 namespace {
 
 constexpr const char* copies_folder = ".collscope-tunings";
-constexpr std::string_view block_start = "\n# BEGIN collscope tuning; `collscope deploy --undo` removes it.\n";
+constexpr std::string_view block_start =
+    "\n# BEGIN collscope tuning; `collscope deploy --undo` removes it.\n";
 constexpr std::string_view block_end = "# END collscope tuning\n";
 
 // Launchers split these paths at spaces, and pass them through a remote shell.
 void require_plain(const std::string& text, const char* what) {
   const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/._+-@").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("/._+-@").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (std::ranges::all_of(text, is_plain)) return;
-  throw InputError(fmt::format("{} {} may hold only letters, digits and /._+-@", what, support::shell_quote(text)));
+  throw InputError(fmt::format("{} {} may hold only letters, digits and /._+-@", what,
+                               support::shell_quote(text)));
 }
 
 void warn_unless_public(const fs::path& path) {
   for (fs::path it = path.parent_path(); it != it.root_path(); it = it.parent_path()) {
     if ((fs::status(it).permissions() & fs::perms::others_exec) != fs::perms::none) continue;
-    return spdlog::warn("other users cannot enter {}, and so cannot read {}", it.string(), path.string());
+    return spdlog::warn("other users cannot enter {}, and so cannot read {}", it.string(),
+                        path.string());
   }
 }
 
@@ -60,27 +64,34 @@ struct CheckedTuning {
 };
 
 CheckedTuning check_tuning(const DeployOptions& options, const config::SiteConfig& config) {
-  if (options.tuning.empty()) throw InputError("give the tuning, as in: collscope deploy tuned --modulefiles DIR");
+  if (options.tuning.empty())
+    throw InputError("give the tuning, as in: collscope deploy tuned --modulefiles DIR");
   const fs::path source = rules::tuning_directory(options.tuning);
   rules::DecisionTable table = rules::read_decision_table(source);
   if (table.standing == rules::Standing::simulated)
     throw InputError("this tuning is for a simulated machine; tune on the real one");
   const std::optional<site::Site> site = site_with(table.library, config);
   if (!site || site->libraries.front().catalogue.library != table.library) {
-    throw InputError(fmt::format("this tuning is for {}, which is not loaded here; load it, or tune again", table.library));
+    throw InputError(fmt::format(
+        "this tuning is for {}, which is not loaded here; load it, or tune again", table.library));
   }
   const auto is_unchecked = [](const rules::Rule& it) {
     return !it.is_checked && !it.prediction && it.series.memory == Memory::host;
   };
-  if (std::ranges::any_of(table.rules, is_unchecked) || !rules::safe_environment_of(table, source).warnings.empty()) {
-    throw InputError(fmt::format("some rules have not passed today's checks; run `collscope tune --recheck {}` "
-        "in a job that is as large as they need", support::shell_quote(options.tuning)));
+  if (std::ranges::any_of(table.rules, is_unchecked) ||
+      !rules::safe_environment_of(table, source).warnings.empty()) {
+    throw InputError(
+        fmt::format("some rules have not passed today's checks; run `collscope tune --recheck {}` "
+                    "in a job that is as large as they need",
+                    support::shell_quote(options.tuning)));
   }
   if (options.no_preload || options.library_config) {
-    std::erase_if(table.rules, [](const rules::Rule& it) { return it.layer == rules::Layer::preload; });
+    std::erase_if(table.rules,
+                  [](const rules::Rule& it) { return it.layer == rules::Layer::preload; });
   }
   if (table.rules.empty() && !table.settings_gain) {
-    throw InputError(fmt::format("this tuning has nothing to deploy{}; see `collscope rules`",
+    throw InputError(fmt::format(
+        "this tuning has nothing to deploy{}; see `collscope rules`",
         options.no_preload || options.library_config ? " without the preload library" : ""));
   }
   rules::load_programs(table, source);
@@ -97,24 +108,30 @@ case :${{LD_PRELOAD-}}: in *:{5}:*) ;; *) export LD_PRELOAD="${{LD_PRELOAD:+$LD_
 command -v "$1" >/dev/null || exec ./"$@"
 exec "$@"
 )sh",
-                     shim::tuning_variable, copy.string(), module_variable, name, shim::everywhere_variable, shim.string());
+                     shim::tuning_variable, copy.string(), module_variable, name,
+                     shim::everywhere_variable, shim.string());
 }
 
-rules::Modulefile write_module_parts(CheckedTuning& tuning, const fs::path& folder, const std::string& name) {
+rules::Modulefile write_module_parts(CheckedTuning& tuning, const fs::path& folder,
+                                     const std::string& name) {
   const rules::DecisionTable& table = tuning.table;
-  const bool preloads = std::ranges::count(table.rules, rules::Layer::preload, &rules::Rule::layer) > 0;
+  const bool preloads =
+      std::ranges::count(table.rules, rules::Layer::preload, &rules::Rule::layer) > 0;
   const fs::path copy = tuning.copy_into(folder);
   const rules::LibraryFiles files = rules::write_library_files(table.rules, tuning.catalogue);
-  rules::Modulefile module{fmt::format("Faster collectives for {}, tuned by collscope on {}", table.library, table.created.substr(0, 10)),
+  rules::Modulefile module{fmt::format("Faster collectives for {}, tuned by collscope on {}",
+                                       table.library, table.created.substr(0, 10)),
                            copy / "check-library.sh", rules::environment_of(table, copy)};
   support::replace_file(module.check, rules::write_library_check(table, files, copy));
-  std::string agent = files.contents.contains(rules::open_mpi_file) ? rules::checking_agent(files, copy) : "";
+  std::string agent =
+      files.contents.contains(rules::open_mpi_file) ? rules::checking_agent(files, copy) : "";
   if (preloads) {
     module.preload = host::library_path(shim::shim_file);
     require_plain(module.preload, "the path");
     warn_unless_public(module.preload);
     // The preload library sets MPI's variables, once it knows that the program has that library.
-    std::erase_if(module.variables, [](const auto& it) { return it.first.find("NCCL_") == std::string::npos; });
+    std::erase_if(module.variables,
+                  [](const auto& it) { return it.first.find("NCCL_") == std::string::npos; });
     module.variables[shim::tuning_variable] = copy;
     support::replace_file(copy / "start-rank.sh", rank_starter(copy, name, module.preload));
     agent = "/bin/sh " + (copy / "start-rank.sh").string();
@@ -128,12 +145,14 @@ rules::Modulefile write_module_parts(CheckedTuning& tuning, const fs::path& fold
 
 bool is_our_modulefile(const fs::path& file) {
   return fs::is_regular_file(file) &&
-         support::read_file(file, 0, 256).value_or("").find(rules::modulefile_mark) != std::string::npos;
+         support::read_file(file, 0, 256).value_or("").find(rules::modulefile_mark) !=
+             std::string::npos;
 }
 
 fs::path module_folder(const DeployOptions& options) {
   require_plain(options.name, "--name");
-  if (options.name.empty() || options.name.find("..") != std::string::npos || options.name.starts_with('/'))
+  if (options.name.empty() || options.name.find("..") != std::string::npos ||
+      options.name.starts_with('/'))
     throw InputError("--name is the module's name within --modulefiles, such as collscope-tuning");
   return fs::absolute(fs::path(options.modulefiles) / options.name).lexically_normal();
 }
@@ -142,28 +161,37 @@ std::string deploy_module(const DeployOptions& options, CheckedTuning tuning) {
   const fs::path folder = module_folder(options);
   const std::string& library = tuning.table.library;
   // One module for each library, as in `openmpi-4.1.4`.
-  const std::string version = fmt::format("{}-{}", name_of(tuning.table.family), library.substr(library.rfind(' ') + 1));
+  const std::string version =
+      fmt::format("{}-{}", name_of(tuning.table.family), library.substr(library.rfind(' ') + 1));
   const std::array files{folder / version, folder / (version + ".lua")};
   for (const fs::path& file : files) {
     if (support::would_lose_data(file, is_our_modulefile))
-      throw InputError(fmt::format("{} exists and is not collscope's; give another --name", file.string()));
+      throw InputError(
+          fmt::format("{} exists and is not collscope's; give another --name", file.string()));
   }
   const rules::Modulefile module = write_module_parts(tuning, folder, options.name);
   write_text(files[0], rules::as_tcl(module));
   write_text(files[1], rules::as_lua(module));
-  return fmt::format("Wrote {} and {}. Users put the tuning in force with:\n  module use {}\n  module load {}/{}\n",
-                     files[0].string(), files[1].filename().string(),
-                     fs::absolute(options.modulefiles).lexically_normal().string(), options.name, version);
+  return fmt::format(
+      "Wrote {} and {}. Users put the tuning in force with:\n  module use {}\n  module load "
+      "{}/{}\n",
+      files[0].string(), files[1].filename().string(),
+      fs::absolute(options.modulefiles).lexically_normal().string(), options.name, version);
 }
 
 fs::path config_file(const DeployOptions& options) {
-  if (!options.library_config.value().empty()) return fs::absolute(*options.library_config).lexically_normal();
+  if (!options.library_config.value().empty())
+    return fs::absolute(*options.library_config).lexically_normal();
   constexpr std::string_view label = "path:sysconfdir:";
   const std::optional<fs::path> info = host::find_program("ompi_info");
-  const std::string answer = info ? host::run_and_capture({{}, {*info, "--path", "sysconfdir", "--parsable"}}).output : "";
+  const std::string answer =
+      info ? host::run_and_capture({{}, {*info, "--path", "sysconfdir", "--parsable"}}).output : "";
   if (!answer.starts_with(label))
-    throw InputError("ompi_info does not name Open MPI's directory; load Open MPI, or give --library-config=FILE");
-  return fs::path(support::trim(std::string_view(answer).substr(label.size()))) / "openmpi-mca-params.conf";
+    throw InputError(
+        "ompi_info does not name Open MPI's directory; load Open MPI, or give "
+        "--library-config=FILE");
+  return fs::path(support::trim(std::string_view(answer).substr(label.size()))) /
+         "openmpi-mca-params.conf";
 }
 
 std::string text_without_block(const fs::path& file) {
@@ -174,7 +202,8 @@ std::string text_without_block(const fs::path& file) {
   if (start == std::string::npos) return text;
   const std::size_t end = text.find(block_end, start);
   if (end == std::string::npos)
-    throw InputError(fmt::format("collscope's block in {} has lost its END line; remove the block by hand", file.string()));
+    throw InputError(fmt::format(
+        "collscope's block in {} has lost its END line; remove the block by hand", file.string()));
   const std::size_t first = start > 0 && end + block_end.size() == text.size() ? start - 1 : start;
   return text.erase(first, end + block_end.size() - first);
 }
@@ -182,18 +211,21 @@ std::string text_without_block(const fs::path& file) {
 std::string deploy_config(const DeployOptions& options, CheckedTuning tuning) {
   constexpr std::string_view prefix = "OMPI_MCA_";
   if (tuning.table.family != LibraryFamily::openmpi)
-    throw InputError(fmt::format("collscope writes no configuration file for {}; use --modulefiles", tuning.table.library));
+    throw InputError(fmt::format("collscope writes no configuration file for {}; use --modulefiles",
+                                 tuning.table.library));
   const fs::path file = config_file(options);
   std::string text = text_without_block(file) + std::string(block_start);
   const fs::path copy = tuning.copy_into(file.parent_path());
   for (const auto& [name, value] : rules::environment_of(tuning.table, copy)) {
     if (!name.starts_with(prefix) || (name + value).find_first_of("\n#") != std::string::npos)
-      throw InputError(fmt::format("the tuning needs {}, which Open MPI's file cannot set; use --modulefiles", name));
+      throw InputError(fmt::format(
+          "the tuning needs {}, which Open MPI's file cannot set; use --modulefiles", name));
     text += fmt::format("{} = {}\n", name.substr(prefix.size()), value);
   }
   write_text(file, text.append(block_end));
-  return fmt::format("Added {} to {}. All nodes must have that file and {} alike, or their ranks can hang.\n",
-                     support::plural(std::ssize(tuning.table.rules), "rule"), file.string(), copy.string());
+  return fmt::format(
+      "Added {} to {}. All nodes must have that file and {} alike, or their ranks can hang.\n",
+      support::plural(std::ssize(tuning.table.rules), "rule"), file.string(), copy.string());
 }
 
 }  // namespace
@@ -202,7 +234,8 @@ std::string deploy(const DeployOptions& options, const config::SiteConfig& confi
   CheckedTuning tuning = check_tuning(options, config);
   // What is deployed is for everyone to read, whatever the administrator's own files are.
   umask(S_IWGRP | S_IWOTH);
-  return options.library_config ? deploy_config(options, std::move(tuning)) : deploy_module(options, std::move(tuning));
+  return options.library_config ? deploy_config(options, std::move(tuning))
+                                : deploy_module(options, std::move(tuning));
 }
 
 std::string undo_deployment(const DeployOptions& options) {
@@ -218,9 +251,11 @@ std::string undo_deployment(const DeployOptions& options) {
     }
   }
   if (!has_undone) throw InputError(fmt::format("{} holds no deployed tuning", place.string()));
-  return fmt::format("Took the tuning out of {}. Jobs that are queued or running may still read {}; remove it "
-                     "once they have ended.\n", place.string(),
-                     ((options.library_config ? place.parent_path() : place) / copies_folder).string());
+  return fmt::format(
+      "Took the tuning out of {}. Jobs that are queued or running may still read {}; remove it "
+      "once they have ended.\n",
+      place.string(),
+      ((options.library_config ? place.parent_path() : place) / copies_folder).string());
 }
 
 }  // namespace collscope::tune

@@ -9,10 +9,10 @@
 #include "host/system_info.hpp"
 #include "support/text.hpp"
 #include "tune/confirm.hpp"
+#include "tune/prediction.hpp"
 #include "tune/publish.hpp"
 #include "tune/tuning_data.hpp"
 #include "tune/validation.hpp"
-#include "tune/prediction.hpp"
 
 namespace collscope::tune {
 

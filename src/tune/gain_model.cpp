@@ -40,7 +40,8 @@ double step_penalty(const std::string& algorithm, const rules::Series& fewer,
   return log_ns(target) - std::lerp(log_ns(fewer), log_ns(more), way);
 }
 
-std::string likeness_of_default(const MeasuredGains& fewer, const MeasuredGains& more, Count bytes) {
+std::string likeness_of_default(const MeasuredGains& fewer, const MeasuredGains& more,
+                                Count bytes) {
   std::pair<double, std::string> nearest{same_algorithm, default_algorithm};
   for (const auto& [name, curve] : fewer.curves()) {
     const auto first = fewer.gain(name, bytes);
@@ -100,9 +101,9 @@ std::optional<double> MeasuredGains::gain(const std::string& algorithm, Count by
   if (above->first == bytes) return above->second;
   if (above == curve->second.begin()) return std::nullopt;
   const auto below = std::prev(above);
-  return std::lerp(below->second, above->second,
-                   (log_of(bytes) - log_of(below->first)) /
-                       (log_of(above->first) - log_of(below->first)));
+  return std::lerp(
+      below->second, above->second,
+      (log_of(bytes) - log_of(below->first)) / (log_of(above->first) - log_of(below->first)));
 }
 
 double cautious_between(double first, double second, double way) {
@@ -124,8 +125,7 @@ std::optional<double> predict_gain(const MeasuredGains& fewer, const MeasuredGai
                                    Count bytes) {
   const std::optional<double> first = fewer.gain(algorithm, bytes);
   const std::optional<double> second = more.gain(algorithm, bytes);
-  if (!first || !second ||
-      !runs_as_named(algorithm, target, bytes)) {
+  if (!first || !second || !runs_as_named(algorithm, target, bytes)) {
     return std::nullopt;
   }
   const double way = (log_of(target.ranks) - log_of(fewer.series().ranks)) /
@@ -140,7 +140,8 @@ std::optional<double> predict_gain(const MeasuredGains& fewer, const MeasuredGai
   if (0 <= way && way <= 1) return cautious_between(*first, *second, way) - penalty;
   // Outside, the gain may change as fast as it did inside, and for the worse.
   const double beyond = way < 0 ? -way : way - 1;
-  return (way < 0 ? *first : *second) - std::abs(*first - *second) * std::sqrt(beyond * (1 + beyond)) - penalty;
+  return (way < 0 ? *first : *second) -
+         std::abs(*first - *second) * std::sqrt(beyond * (1 + beyond)) - penalty;
 }
 
 double held_out_error(const std::vector<const MeasuredGains*>& shapes) {

@@ -30,14 +30,17 @@ std::set<Count> sizes_to_predict(const ShapeBlock& block) {
 }
 
 // The least gain at the block's ends and in its middle, where the doubt is greatest.
-std::optional<double> least_gain(const ShapeBlock& block, const std::string& algorithm, Count bytes) {
+std::optional<double> least_gain(const ShapeBlock& block, const std::string& algorithm,
+                                 Count bytes) {
   const int middle = static_cast<int>(std::sqrt(1.0 * block.least.ranks * block.most_ranks));
   std::optional<double> least;
   rules::Series target = block.least;
-  for (const int ranks : std::set{block.least.ranks, std::min(middle | 1, block.most_ranks), block.most_ranks}) {
+  for (const int ranks :
+       std::set{block.least.ranks, std::min(middle | 1, block.most_ranks), block.most_ranks}) {
     target.ranks = ranks;
     target.nodes = ranks == block.most_ranks ? block.most_nodes : block.least.nodes;
-    const std::optional<double> gain = predict_gain(*block.fewer, *block.more, algorithm, target, bytes);
+    const std::optional<double> gain =
+        predict_gain(*block.fewer, *block.more, algorithm, target, bytes);
     if (!gain) return std::nullopt;
     least = std::min(*gain, least.value_or(*gain));
   }
@@ -100,10 +103,13 @@ Count reach_of(const rules::Rule& rule, const std::vector<rules::Rule>& rules,
     const double way = 1.0 * step / steps;
     const Count unit = gains.space().unit_bytes;
     const double ratio = static_cast<double>(outside) / static_cast<double>(inside);
-    const Count bytes = round_to_quarter_octave(static_cast<double>(inside) * std::pow(ratio, way)) / unit * unit;
+    const Count bytes =
+        round_to_quarter_octave(static_cast<double>(inside) * std::pow(ratio, way)) / unit * unit;
     if (cautious_between(*first, *second, way) < std::log1p(margin)) break;
     if (bytes <= std::min(inside, outside) || bytes >= std::max(inside, outside)) continue;
-    if (others(rule.layer, bytes) != rules.end() || !runs_as_named(rule.algorithm, rule.series, bytes)) break;
+    if (others(rule.layer, bytes) != rules.end() ||
+        !runs_as_named(rule.algorithm, rule.series, bytes))
+      break;
     reach = bytes;
   }
   return reach;
@@ -122,8 +128,10 @@ void widen_sizes(std::vector<rules::Rule>& rules, const std::vector<SearchSpace>
         const Count below = space.points[p - 1].bytes;
         const Count above = space.points[p].bytes;
         if (space.points[p].follows_gap) continue;
-        if (above == measured.first) rule.from_bytes = reach_of(rule, rules, gains, above, below, margin);
-        if (below == measured.second) rule.to_bytes = reach_of(rule, rules, gains, below, above, margin);
+        if (above == measured.first)
+          rule.from_bytes = reach_of(rule, rules, gains, above, below, margin);
+        if (below == measured.second)
+          rule.to_bytes = reach_of(rule, rules, gains, below, above, margin);
       }
       if (measured != std::pair(rule.from_bytes, rule.to_bytes)) rule.measured_bytes = measured;
     }
@@ -135,14 +143,18 @@ std::vector<rules::Rule> predict_rules(const std::vector<SearchSpace>& spaces,
   const std::vector<MeasuredGains> gains(spaces.begin(), spaces.end());
   std::vector<rules::Rule> predicted;
   for (const ShapeBlock& block : blocks_between(gains, options.extrapolate)) {
-    for (rules::Rule& rule : unconfirmed_rules({predicted_space(block, options.margin)}, options.margin)) {
+    for (rules::Rule& rule :
+         unconfirmed_rules({predicted_space(block, options.margin)}, options.margin)) {
       // A rule narrower than one element for each rank might catch no call that can be checked.
-      if (has_blocks(rule.series.collective) && rule.to_bytes - rule.from_bytes < Count{4} * block.most_ranks)
+      if (has_blocks(rule.series.collective) &&
+          rule.to_bytes - rule.from_bytes < Count{4} * block.most_ranks)
         continue;
       rule.gain.launches = 0;
       rule.evidence.clear();
-      rule.prediction = {block.most_ranks, block.most_nodes,
-                         {block.fewer->series().ranks, block.more->series().ranks}, std::exp(block.error)};
+      rule.prediction = {block.most_ranks,
+                         block.most_nodes,
+                         {block.fewer->series().ranks, block.more->series().ranks},
+                         std::exp(block.error)};
       predicted.push_back(std::move(rule));
     }
   }
@@ -155,7 +167,8 @@ void add_predictions(rules::DecisionTable& table, const std::vector<SearchSpace>
   const auto has_support = [&](const rules::Rule& rule) {
     return std::ranges::any_of(table.rules, [&](const rules::Rule& it) {
       return it.series.collective == rule.series.collective && it.series.mode == rule.series.mode &&
-             it.layer == rule.layer && it.from_bytes <= rule.to_bytes && rule.from_bytes <= it.to_bytes &&
+             it.layer == rule.layer && it.from_bytes <= rule.to_bytes &&
+             rule.from_bytes <= it.to_bytes &&
              std::ranges::count(rule.prediction->from_ranks, it.series.ranks) > 0;
     });
   };

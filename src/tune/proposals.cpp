@@ -42,7 +42,9 @@ std::size_t best_at_all_sizes(const SearchSpace& space, const std::vector<std::s
     for (std::size_t i = 0; i < points.size(); ++i) {
       const double cost = costs[i][c];
       if (cost == never && space.points[points[i]].by_candidate[c].is_usable) continue;
-      totals[c] += cost > 4 * std::log1p(margin) ? never : cost * space.points[points[i]].time_share.value_or(1);
+      totals[c] += cost > 4 * std::log1p(margin)
+                       ? never
+                       : cost * space.points[points[i]].time_share.value_or(1);
     }
   }
   return static_cast<std::size_t>(std::ranges::min_element(totals) - totals.begin());

@@ -35,7 +35,8 @@ rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& targ
   }
   std::vector<std::string> old_files;
   for (const auto& [variable, file] : table.file_variables) old_files.push_back(file);
-  if (table.checksums.contains(rules::open_mpi_json_file)) old_files.emplace_back(rules::open_mpi_json_file);
+  if (table.checksums.contains(rules::open_mpi_json_file))
+    old_files.emplace_back(rules::open_mpi_json_file);
   rules::remove_library_files(table);
   table.checksums.clear();
 

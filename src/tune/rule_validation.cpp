@@ -57,8 +57,7 @@ class RuleValidator {
  private:
   const rules::Rule* rule_at(const Call& call) const {
     const auto found = std::ranges::find_if(rules_, [&](const rules::Rule* it) {
-      return it->serves({call.collective, call.ranks, 0, call.memory}) &&
-             it->covers(call.bytes());
+      return it->serves({call.collective, call.ranks, 0, call.memory}) && it->covers(call.bytes());
     });
     return found == rules_.end() ? nullptr : *found;
   }
@@ -200,7 +199,8 @@ class RuleValidator {
       for (std::size_t i = 0; i < rules_.size(); ++i) {
         copy.push_back(*rules_[i]);
         if (i % 2 != parity || rules_[i]->validation == rules::RuleValidation::obeyed ||
-            !rules_[i]->objection.empty() || probes_[rules_[i]].empty() || rules_[i]->series.memory == Memory::device) {
+            !rules_[i]->objection.empty() || probes_[rules_[i]].empty() ||
+            rules_[i]->series.memory == Memory::device) {
           continue;
         }
         copy.back().algorithm = rules::poisoned_algorithm;

@@ -185,7 +185,9 @@ class Search {
     if (score(p, 0).launches == 0) return;
     // A workload's sizes get launches by their share of its time.
     const double share = space_.points[p].time_share.value_or(usual_share);
-    const int most_launches = is_costly(p) || share < usual_share / 5 ? 2 : share > 2 * usual_share ? 5 : 3;
+    const int most_launches = is_costly(p) || share < usual_share / 5 ? 2
+                              : share > 2 * usual_share               ? 5
+                                                                      : 3;
     std::vector<std::pair<double, std::size_t>> close;
     for (std::size_t c = 0; c < space_.candidates.size(); ++c) {
       const Score& own = score(p, c);

@@ -28,7 +28,9 @@ std::vector<Chain> chains_of(const Chain& shapes) {
   std::vector<Chain> chains;
   std::map<int, Chain> by_nodes;
   for (const MeasuredGains* shape : shapes) {
-    const auto distance = [&](const Chain& it) { return unlikeness(it.back()->series(), shape->series()); };
+    const auto distance = [&](const Chain& it) {
+      return unlikeness(it.back()->series(), shape->series());
+    };
     const auto nearest = std::ranges::min_element(chains, {}, distance);
     const bool continues = nearest != chains.end() && std::isfinite(distance(*nearest));
     (continues ? *nearest : chains.emplace_back()).push_back(shape);
@@ -46,8 +48,10 @@ std::vector<Chain> chains_of(const Chain& shapes) {
 // The blocks of one collective, mode and memory.
 class BlockCutter {
  public:
-  BlockCutter(const Chain& shapes, bool extrapolates) : shapes_(shapes), extrapolates_(extrapolates) {
-    for (int power = 2; power <= support::max_ranks; power *= 2) borders_.insert({power, power + 1});
+  BlockCutter(const Chain& shapes, bool extrapolates)
+      : shapes_(shapes), extrapolates_(extrapolates) {
+    for (int power = 2; power <= support::max_ranks; power *= 2)
+      borders_.insert({power, power + 1});
     for (const MeasuredGains* shape : shapes) {
       const rules::Series& it = shape->series();
       borders_.insert({it.ranks, it.ranks + 1});
@@ -66,9 +70,15 @@ class BlockCutter {
       const double error = held_out_error(chain);
       const auto [least, most] = reach_of(chain);
       for (auto border = borders_.lower_bound(least); *border <= most; ++border) {
-        const auto more = std::ranges::upper_bound(chain.begin() + 1, chain.end() - 1, *border, {},
-                                                   [](const MeasuredGains* it) { return it->series().ranks; });
-        ShapeBlock block{chain[0]->series(), std::min(*std::next(border) - 1, most), 0, *(more - 1), *more, error};
+        const auto more =
+            std::ranges::upper_bound(chain.begin() + 1, chain.end() - 1, *border, {},
+                                     [](const MeasuredGains* it) { return it->series().ranks; });
+        ShapeBlock block{chain[0]->series(),
+                         std::min(*std::next(border) - 1, most),
+                         0,
+                         *(more - 1),
+                         *more,
+                         error};
         block.least.ranks = *border;
         if (!choose_nodes(block, chain)) continue;
         block.has_library_rules = block.least.memory == Memory::device || taken_[*border].empty();
@@ -89,7 +99,8 @@ class BlockCutter {
         least = std::max(shape->series().ranks, first.ranks / 2) + 1;
     }
     const int last = chain.back()->series().ranks;
-    return {least, static_cast<int>(std::min(extrapolates_ ? 2 * Count{last} - 1 : last, support::max_ranks))};
+    return {least, static_cast<int>(
+                       std::min(extrapolates_ ? 2 * Count{last} - 1 : last, support::max_ranks))};
   }
 
   // The nodes may be as full as the measured ones. If no emptier ones were measured, they may also
@@ -126,7 +137,8 @@ class BlockCutter {
 
 }  // namespace
 
-std::vector<ShapeBlock> blocks_between(const std::vector<MeasuredGains>& shapes, bool extrapolates) {
+std::vector<ShapeBlock> blocks_between(const std::vector<MeasuredGains>& shapes,
+                                       bool extrapolates) {
   std::map<std::tuple<Collective, Memory, Mode>, Chain> by_function;
   for (const MeasuredGains& shape : shapes) {
     const rules::Series& it = shape.series();

@@ -29,13 +29,14 @@ struct SpotCheck {
 };
 
 // The default's cases at the rule's smallest, middle and largest size.
-std::set<Case> baselines_for(const rules::Rule& rule, site::JobShape shape, const Settings& settings,
-                             const results::Manifest& manifest) {
+std::set<Case> baselines_for(const rules::Rule& rule, site::JobShape shape,
+                             const Settings& settings, const results::Manifest& manifest) {
   std::optional<Case> model;
   std::set<Count> measured;
   for (const Case& it : manifest.cases) {
-    if (is_baseline(it) && it.settings == settings && it.call.collective == rule.series.collective &&
-        it.call.mode == rule.series.mode && it.call.memory == rule.series.memory) {
+    if (is_baseline(it) && it.settings == settings &&
+        it.call.collective == rule.series.collective && it.call.mode == rule.series.mode &&
+        it.call.memory == rule.series.memory) {
       model = model.value_or(it);
       measured.insert(it.call.bytes());
     }
@@ -51,7 +52,8 @@ std::set<Case> baselines_for(const rules::Rule& rule, site::JobShape shape, cons
   std::set<Case> cases;
   for (const double way : {0.0, 0.5, 1.0}) {
     const double ratio = static_cast<double>(high) / static_cast<double>(low);
-    call.count = plan::count_for(call, std::llround(static_cast<double>(low) * std::pow(ratio, way)), false);
+    call.count =
+        plan::count_for(call, std::llround(static_cast<double>(low) * std::pow(ratio, way)), false);
     if (rule.covers(call.bytes())) cases.insert(*model);
   }
   return cases;
@@ -79,7 +81,8 @@ std::string judge_spot(const SpotCheck& check, const std::vector<Case>& cases,
       return fmt::format("it got no time {}: {}", place, name_of(own.status));
     const double gain = stats::median(gains);
     const Count bytes = baseline.call.bytes();
-    check.rule->evidence.push_back({bytes, stats::median(default_ns), stats::median(default_ns) / gain, true});
+    check.rule->evidence.push_back(
+        {bytes, stats::median(default_ns), stats::median(default_ns) / gain, true});
     log_gain += std::log(gain);
     if (gain * (1 + 3 * margin) < 1)
       objection = fmt::format("it was slower at {} {}", support::format_size(bytes), place);
@@ -97,7 +100,8 @@ void spot_check(rules::DecisionTable& table, const ValidationContext& context) {
     const std::optional<site::JobShape> shape =
         rule.prediction ? shape_within(rule, context.site) : std::nullopt;
     if (!shape) continue;
-    const SpotCheck check{&rule, *shape, baselines_for(rule, *shape, table.settings, context.manifest)};
+    const SpotCheck check{&rule, *shape,
+                          baselines_for(rule, *shape, table.settings, context.manifest)};
     for (const Case& baseline : check.baselines) wanted.insert({baseline, check.tuned(baseline)});
     if (!check.baselines.empty()) checks.push_back(check);
   }

@@ -1,7 +1,7 @@
 #include "tune/trial_runs.hpp"
 
-#include <cmath>
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -16,23 +16,24 @@ bool fits_site(const rules::Series& series, const site::Site& site) {
 }
 
 std::optional<site::JobShape> shape_within(const rules::Rule& rule, const site::Site& site) {
-  const double middle = std::sqrt(1.0 * rule.series.ranks * rule.most_ranks());
+  const int least = rule.series.ranks;
+  const int middle = static_cast<int>(std::sqrt(1.0 * least * rule.most_ranks()));
+  // The site's own placements come first, and then equal nodes, as few as possible.
+  std::vector<site::JobShape> shapes{{middle | 1}, {least | 1}, {least}, {rule.most_ranks()}};
+  for (int nodes = std::max(rule.series.nodes, 1); nodes <= rule.most_nodes(); ++nodes) {
+    const int per_node = (least - 1) / nodes + 1;
+    shapes.push_back({nodes * per_node, per_node});
+  }
   const bool is_simulated = site.libraries.front().catalogue.is_simulated();
-  // In order: a shape that the site chooses by itself, an odd count, and the nearest to the middle.
-  std::optional<std::tuple<bool, bool, double, site::JobShape>> best;
-  for (int ranks = rule.series.ranks; ranks <= rule.most_ranks(); ++ranks) {
-    const auto consider = [&](site::JobShape shape) {
-      const int nodes = is_simulated ? ranks / std::max(shape.ranks_per_node, 1) : site.nodes_for(shape);
-      if (!rule.covers_nodes(nodes) || !(is_simulated || fits_site({.ranks = ranks, .nodes = nodes}, site))) return;
-      const std::tuple cost(shape.ranks_per_node > 0, ranks % 2 == 0, std::abs(ranks - middle), shape);
-      best = std::min(cost, best.value_or(cost));
-    };
-    consider({ranks, 0});
-    for (int nodes = std::max(rule.series.nodes, 1); nodes <= rule.most_nodes(); ++nodes) {
-      if (ranks % nodes == 0) consider({ranks, ranks / nodes});
+  for (const site::JobShape shape : shapes) {
+    const int nodes =
+        is_simulated ? shape.ranks / std::max(shape.ranks_per_node, 1) : site.nodes_for(shape);
+    if (rule.covers_ranks(shape.ranks) && rule.covers_nodes(nodes) &&
+        (is_simulated || fits_site({.ranks = shape.ranks, .nodes = nodes}, site))) {
+      return shape;
     }
   }
-  return best ? std::optional(std::get<site::JobShape>(*best)) : std::nullopt;
+  return std::nullopt;
 }
 
 fs::path free_path(const fs::path& directory, const std::string& name) {

@@ -15,14 +15,14 @@
 #include "support/units.hpp"
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"
+#include "tune/prediction.hpp"
 #include "tune/publish.hpp"
 #include "tune/reach_of_rules.hpp"
 #include "tune/search.hpp"
-#include "tune/tuning_data.hpp"
-#include "tune/validation.hpp"
-#include "tune/used_sizes.hpp"
-#include "tune/prediction.hpp"
 #include "tune/spot_checks.hpp"
+#include "tune/tuning_data.hpp"
+#include "tune/used_sizes.hpp"
+#include "tune/validation.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -94,7 +94,8 @@ class Tuner {
   using Clock = std::chrono::steady_clock;
 
   TuningData data() const {
-    return {manifest_, history_, catalogue_.family, options_.grid_cases, nonconforming_, observed_, options_.used_sizes};
+    return {manifest_,      history_,  catalogue_.family,  options_.grid_cases,
+            nonconforming_, observed_, options_.used_sizes};
   }
 
   void choose_rules(const std::set<AlgorithmKey>& nonconforming, const ValidationContext& context) {
@@ -109,7 +110,9 @@ class Tuner {
       table_.add_note("The budget left no time to check predicted rules, so there are none");
     }
     if (!options_.used_sizes.empty()) {
-      std::erase_if(table_.rules, [&](const rules::Rule& it) { return !covers_used_size(it, options_.used_sizes); });
+      std::erase_if(table_.rules, [&](const rules::Rule& it) {
+        return !covers_used_size(it, options_.used_sizes);
+      });
     }
     spot_check(table_, context);
   }
@@ -122,7 +125,8 @@ class Tuner {
       if (abilities_of(which.algorithm).is_forced &&
           (beyond_rules_.contains(id) ||
            refuse_deployment(which, catalogue_, options_) == reason)) {
-        by_reason[reason][rules::function_name(which.call.collective, which.call.mode)].insert(which.algorithm);
+        by_reason[reason][rules::function_name(which.call.collective, which.call.mode)].insert(
+            which.algorithm);
       }
     }
     for (const auto& [reason, by_function] : by_reason) {

@@ -174,7 +174,8 @@ SearchSpace TuningData::settings_space(TuningSubject subject) const {
         .first->second[std::ranges::find(all, which.settings) - all.begin()] = id;
   }
   std::map<int, double> shares;
-  for (const SearchSpace& it : used_sizes.empty() ? std::vector<SearchSpace>{} : algorithm_spaces(all[0])) {
+  for (const SearchSpace& it :
+       used_sizes.empty() ? std::vector<SearchSpace>{} : algorithm_spaces(all[0])) {
     for (const SizePoint& point : it.points) {
       for (const int id : point.by_candidate[0].case_ids) shares[id] = point.time_share.value_or(0);
     }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "results/history.hpp"
+#include "tune/options.hpp"
 #include "tune/search_space.hpp"
 #include "tune/tuning_round.hpp"
-#include "tune/options.hpp"
 
 namespace collscope::tune {
 

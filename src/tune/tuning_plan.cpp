@@ -9,19 +9,19 @@
 
 #include "model/algorithm_id.hpp"
 #include "model/nccl_names.hpp"
+#include "model/shm_names.hpp"
+#include "model/simulation.hpp"
 #include "plan/cases.hpp"
 #include "plan/selection.hpp"
 #include "schedule/registry.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/reach_of_rules.hpp"
-#include "tune/tuning_round.hpp"
-#include "workload/demands.hpp"
-#include "tune/used_sizes.hpp"
 #include "tune/shape_blocks.hpp"
-#include "model/shm_names.hpp"
+#include "tune/tuning_round.hpp"
+#include "tune/used_sizes.hpp"
 #include "tune/validation.hpp"
-#include "model/simulation.hpp"
+#include "workload/demands.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -70,7 +70,8 @@ std::vector<std::string> variants_of(const Case& which, const site::Site& site) 
   for (const RegisteredAlgorithm* it : registered_algorithms()) {
     const Algorithm& between = it->algorithm;
     if ((name == "shm/auto" || name == "shm/lanes") && nodes > 2 && nodes < call.ranks &&
-        it->file.empty() && between.collective == collective_between(call.collective) && !between.uses_placement) {
+        it->file.empty() && between.collective == collective_between(call.collective) &&
+        !between.uses_placement) {
       names.push_back(name + "+" + between.name);
     }
   }
@@ -191,7 +192,8 @@ config::Experiment for_tuning(config::Experiment experiment) {
     const std::size_t given = counts->size();
     *counts = counts_to_measure(std::move(*counts));
     if (counts->size() == given) continue;
-    spdlog::info("of {} {} counts, measuring {} and predicting the rest", given, noun, fmt::join(*counts, ", "));
+    spdlog::info("of {} {} counts, measuring {} and predicting the rest", given, noun,
+                 fmt::join(*counts, ", "));
   }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives"))
@@ -230,7 +232,9 @@ void choose_library(config::Experiment& experiment, const workload::WorkloadHead
   if (found && found->libraries.front().catalogue.library == header.library) {
     experiment.libraries = {found->libraries.front().name};
   } else {
-    spdlog::warn("the program ran on {}, which has no runner here, so the tuning is for another library", header.library);
+    spdlog::warn(
+        "the program ran on {}, which has no runner here, so the tuning is for another library",
+        header.library);
   }
 }
 

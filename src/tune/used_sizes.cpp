@@ -26,7 +26,8 @@ bool is_gap(Count below, Count above) {
 }
 
 // If the tuning is for other rank counts than the workload's, the sizes of all its groups count.
-std::map<Count, double> shares_for(const rules::Series& series, const std::vector<UsedSizes>& used) {
+std::map<Count, double> shares_for(const rules::Series& series,
+                                   const std::vector<UsedSizes>& used) {
   std::map<Count, double> own;
   std::map<Count, double> all;
   for (const UsedSizes& it : used) {
@@ -44,7 +45,9 @@ std::map<Count, double> shares_for(const rules::Series& series, const std::vecto
 void drop_minor_sizes(std::vector<workload::Demand>& demands) {
   // Sizes count by octaves, so that a call whose size keeps changing is not dropped piece by piece.
   std::map<std::pair<workload::Demand*, int>, double> by_octave;
-  const auto octave_of = [](Count bytes) { return static_cast<int>(octaves_between(std::max(bytes, least_bytes), 1)); };
+  const auto octave_of = [](Count bytes) {
+    return static_cast<int>(octaves_between(std::max(bytes, least_bytes), 1));
+  };
   double allowance_ns = 0;
   for (workload::Demand& demand : demands) {
     for (const auto& [bytes, ns] : demand.ns_by_bytes) {
@@ -56,8 +59,9 @@ void drop_minor_sizes(std::vector<workload::Demand>& demands) {
   for (const auto& [place, ns] : by_octave) by_time.emplace(ns, place);
   for (const auto& [ns, place] : by_time) {
     if ((allowance_ns -= ns) <= 0) break;
-    std::erase_if(place.first->ns_by_bytes,
-                  [&, octave = place.second](const auto& it) { return octave_of(it.first) == octave; });
+    std::erase_if(place.first->ns_by_bytes, [&, octave = place.second](const auto& it) {
+      return octave_of(it.first) == octave;
+    });
   }
   std::erase_if(demands, [](const workload::Demand& it) { return it.ns_by_bytes.empty(); });
 }
@@ -91,9 +95,11 @@ std::vector<UsedSizes> used_sizes_of(const std::vector<workload::Demand>& demand
   }
   std::vector<UsedSizes> all;
   for (const auto& [call, nodes, ns_by_bytes] : demands) {
-    UsedSizes& used = all.emplace_back(UsedSizes{rules::function_name(call.collective, call.mode), call.ranks});
+    UsedSizes& used =
+        all.emplace_back(UsedSizes{rules::function_name(call.collective, call.mode), call.ranks});
     for (const auto& [bytes, ns] : ns_by_bytes) {
-      if (used.shares.empty() || octaves_between(used.shares.back().first, bytes) > same_size_octaves)
+      if (used.shares.empty() ||
+          octaves_between(used.shares.back().first, bytes) > same_size_octaves)
         used.shares.emplace_back(bytes, 0);
       used.shares.back().second += ns / total_ns;
     }
@@ -108,7 +114,9 @@ void weigh_points(SearchSpace& space, const std::vector<UsedSizes>& used) {
     space.points[p].follows_gap = p > 0 && is_gap(space.points[p - 1].bytes, space.points[p].bytes);
   }
   for (const auto& [bytes, share] : shares_for(space.series, used)) {
-    const auto distance = [size = bytes](const SizePoint& it) { return octaves_between(it.bytes, size); };
+    const auto distance = [size = bytes](const SizePoint& it) {
+      return octaves_between(it.bytes, size);
+    };
     std::ranges::min_element(space.points, {}, distance)->time_share.value() += share;
   }
 }
@@ -120,7 +128,8 @@ std::optional<Count> used_size_near(const SearchSpace& space, Count bytes,
   for (const auto& [size, share] : shares_for(space.series, used)) {
     const Count whole = size / space.unit_bytes * space.unit_bytes;
     if (whole <= (above - 1)->bytes || whole >= above->bytes) continue;
-    if (!nearest || octaves_between(whole, bytes) < octaves_between(*nearest, bytes)) nearest = whole;
+    if (!nearest || octaves_between(whole, bytes) < octaves_between(*nearest, bytes))
+      nearest = whole;
   }
   return nearest;
 }

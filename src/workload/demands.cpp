@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "workload/script.hpp"
 #include "workload/ideal_run.hpp"
+#include "workload/script.hpp"
 
 namespace collscope::workload {
 
@@ -41,7 +41,8 @@ std::vector<Demand> demands_of(const Workload& workload, Memory memory) {
     // Other sources have no times, or times that overlap. A call is taken to cost 10 us, and as
     // much again for every 100 kB.
     for (const auto& [section, events] : workload.ranks) {
-      for (const Event& event : *events) add(section, event, 1e4 + 0.1 * static_cast<double>(event.bytes));
+      for (const Event& event : *events)
+        add(section, event, 1e4 + 0.1 * static_cast<double>(event.bytes));
     }
   }
   std::vector<Demand> demands;

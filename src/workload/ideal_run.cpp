@@ -86,14 +86,16 @@ class IdealRank {
     return meeting.latest_ns;
   }
 
-  void leave(const OpenCall& call, const Event& last, std::int64_t ready_ns, const TakeCallTime& take) {
+  void leave(const OpenCall& call, const Event& last, std::int64_t ready_ns,
+             const TakeCallTime& take) {
     const Event& event = *call.event;
     const std::int64_t time_ns = last.time_ns + (last.is_wait() ? event.time_ns : 0);
     const std::int64_t waiting_ns = std::clamp<std::int64_t>(ready_ns - clock_ns_, 0, time_ns);
     clock_ns_ = std::max(clock_ns_, ready_ns);
     take(section_, event, {waiting_ns, time_ns - waiting_ns});
     GroupCalls& calls = *groups_[event.group];
-    if (++calls.at(call.position).left == section_.groups[event.group].size()) calls.erase(call.position);
+    if (++calls.at(call.position).left == section_.groups[event.group].size())
+      calls.erase(call.position);
   }
 
   const RankSection& section_;
@@ -118,7 +120,8 @@ std::vector<std::int64_t> run_ideally(const Workload& workload, const TakeCallTi
   // Ranks get stuck where another's recording was cut off, or its threads mixed the order of calls.
   for (bool is_stuck = false; !std::ranges::all_of(ranks, &IdealRank::has_ended);) {
     bool has_moved = false;
-    for (IdealRank& rank : ranks) has_moved = rank.advance(take, is_stuck && !has_moved) || has_moved;
+    for (IdealRank& rank : ranks)
+      has_moved = rank.advance(take, is_stuck && !has_moved) || has_moved;
     is_stuck = !has_moved;
   }
   std::vector<std::int64_t> ends_ns;

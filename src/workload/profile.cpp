@@ -13,7 +13,8 @@ namespace {
 
 double recorded_ns(const RankProgram& rank) {
   auto total_ns = static_cast<double>(rank.section.tail_ns);
-  for (const Event& event : *rank.events) total_ns += static_cast<double>(event.gap_ns + event.time_ns);
+  for (const Event& event : *rank.events)
+    total_ns += static_cast<double>(event.gap_ns + event.time_ns);
   return total_ns;
 }
 
@@ -31,10 +32,13 @@ Profile profile_of(const Workload& workload) {
   const std::vector<std::int64_t> ends_ns =
       run_ideally(workload, [&](const RankSection& rank, const Event& call, CallTime time) {
         const int ranks = rank.groups[call.group].size();
-        const int band = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(call.bytes) | 32U) + 1) / 2;
+        const int band =
+            static_cast<int>(std::bit_width(static_cast<std::uint64_t>(call.bytes) | 32U) + 1) / 2;
         ProfiledCalls& kind =
-            kinds.try_emplace({call.collective, call.is_blocking, ranks, band},
-                              ProfiledCalls{call.collective, call.is_blocking, ranks, call.bytes}).first->second;
+            kinds
+                .try_emplace({call.collective, call.is_blocking, ranks, band},
+                             ProfiledCalls{call.collective, call.is_blocking, ranks, call.bytes})
+                .first->second;
         kind.from_bytes = std::min(kind.from_bytes, call.bytes);
         kind.to_bytes = std::max(kind.to_bytes, call.bytes);
         kind.calls += share;
@@ -57,7 +61,8 @@ Profile profile_of(const Workload& workload) {
     profile.run_ns = std::max({profile.run_ns, recorded_ns(workload.ranks[r]), 1.0});
     profile.left_out_ns += share * left_out_ns;
     if (rank.messages_ns)
-      profile.messages_ns = profile.messages_ns.value_or(0) + share * static_cast<double>(*rank.messages_ns);
+      profile.messages_ns =
+          profile.messages_ns.value_or(0) + share * static_cast<double>(*rank.messages_ns);
     ideal_ns = std::max(ideal_ns, static_cast<double>(ends_ns[r]) - transfer_share * left_out_ns);
   }
   profile.best_speedup = std::max(profile.run_ns / ideal_ns, 1.0);

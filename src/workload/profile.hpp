@@ -35,7 +35,9 @@ struct Profile {
   std::vector<ProfiledCalls> calls{};
 
   double collective_ns() const { return waiting_ns + transfer_ns + left_out_ns; }
-  double rest_ns() const { return std::max(run_ns - collective_ns() - messages_ns.value_or(0), 0.0); }
+  double rest_ns() const {
+    return std::max(run_ns - collective_ns() - messages_ns.value_or(0), 0.0);
+  }
   /// Whether the program could gain `margin`, since a tuning rarely more than halves the transfer.
   bool is_worth_tuning(double margin = 0.03) const { return best_speedup >= 1 + 2 * margin; }
 };

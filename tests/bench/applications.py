@@ -63,7 +63,8 @@ def cp2k(name: str) -> Example:
     Path("input").write_text(unpacked(path) if path.suffix == ".gz" else path.read_text())
     return Example(
         ["cp2k.psmp", "-i", "input"],
-        lambda out, plain: "PROGRAM ENDED" in out and agrees(r"ENERGY\| Total.*:", out, plain, 1e-7),
+        lambda out, plain: "PROGRAM ENDED" in out
+        and agrees(r"ENERGY\| Total.*:", out, plain, 1e-7),
     )
 
 
@@ -81,10 +82,14 @@ def openfoam(ranks: int) -> Example:
 
 def petsc(unknowns: int) -> Example:
     """The tutorial's tridiagonal system, by GMRES with one dot product at a time."""
-    source = next(Path("/usr/share/petsc").glob("*/share/petsc/examples/src/ksp/ksp/tutorials/ex23.c"))
+    source = next(
+        Path("/usr/share/petsc").glob("*/share/petsc/examples/src/ksp/ksp/tutorials/ex23.c")
+    )
     flags = output_of("pkg-config", "--cflags", "--libs", "PETSc").split()
     output_of("mpicc", "-O2", source, "-o", "ex23", *flags)
-    options = f"-n {unknowns} -ksp_gmres_modifiedgramschmidt -ksp_max_it 1000000 -ksp_converged_reason"
+    options = (
+        f"-n {unknowns} -ksp_gmres_modifiedgramschmidt -ksp_max_it 1000000 -ksp_converged_reason"
+    )
     return Example(
         ["./ex23", *options.split()],
         lambda out, plain: "CONVERGED_RTOL" in out and agrees("Norm of error", out, plain, 0.01),
@@ -99,7 +104,9 @@ def lammps() -> Example:
     )
 
 
-def try_example(name: str, example: Example, launcher: list[str], pairs: int, wrap: list[str]) -> None:
+def try_example(
+    name: str, example: Example, launcher: list[str], pairs: int, wrap: list[str]
+) -> None:
     """`wrap` runs a shell script on the machine to be tried."""
     command = shlex.join([*launcher, *example.command])
     script = f"""
@@ -113,8 +120,12 @@ def try_example(name: str, example: Example, launcher: list[str], pairs: int, wr
         print(f"  {name}: FAILED\n{done.stderr[-2000:]}")
         return
     profile = json.loads(Path("profile.json").read_text())
-    shares = [f"{it} {profile[it + '_share']:.1%}" for it in ("transfer", "waiting", "point_to_point")]
-    print(f"  {name}: {profile['run_s']:.2f} s, {', '.join(shares)}, ceiling {profile['best_speedup']:.3f}")
+    shares = [
+        f"{it} {profile[it + '_share']:.1%}" for it in ("transfer", "waiting", "point_to_point")
+    ]
+    print(
+        f"  {name}: {profile['run_s']:.2f} s, {', '.join(shares)}, ceiling {profile['best_speedup']:.3f}"
+    )
     if not Path("trial.json").exists():
         print("    too little to gain, so not tuned", flush=True)
         return

@@ -58,7 +58,9 @@ def prediction(_options: argparse.Namespace) -> None:
     cells = {}
     with scratch_directory():
         for system in ("fugaku", "leonardo"):
-            text = output_of(BUILD / "tests/prediction_replay", import_rows(by_scale(system), system))
+            text = output_of(
+                BUILD / "tests/prediction_replay", import_rows(by_scale(system), system)
+            )
             cells[system] = list(csv.DictReader(io.StringIO(text)))
     cells["both"] = cells["fugaku"] + cells["leonardo"]
     for kind in ("interpolated", "extrapolated"):
@@ -75,7 +77,10 @@ def simulated_factors(cases: list[dict[str, Any]], platform: str) -> list[float]
         if not own:
             continue
         flags = [f"--collectives={collective}", f"--algorithms={','.join(names)}"]
-        flags += [f"--ranks={own[0]['ranks']}", f"--sizes={','.join({str(it['bytes']) for it in own})}"]
+        flags += [
+            f"--ranks={own[0]['ranks']}",
+            f"--sizes={','.join({str(it['bytes']) for it in own})}",
+        ]
         flags += ["--libraries=simgrid", f"--settings=platform={platform}", "--datatypes=int32"]
         with scratch_directory():
             rows = json.loads(output_of(COLLSCOPE, "run", *flags, "--json"))
@@ -93,7 +98,9 @@ def calibration(_options: argparse.Namespace) -> None:
     with scratch_directory():
         whole = import_rows(rows, "whole")
         cases = json.loads(output_of(COLLSCOPE, "calibrate", whole, "--out=whole.xml", "--json"))
-        print(f"  the fitted model, {len(cases)} cases: {median(it['held_out_factor'] for it in cases):.2f}")
+        print(
+            f"  the fitted model, {len(cases)} cases: {median(it['held_out_factor'] for it in cases):.2f}"
+        )
         calibrated: list[float] = []
         shipped: list[float] = []
         for nodes in SIMULATED_NODES:
@@ -102,9 +109,18 @@ def calibration(_options: argparse.Namespace) -> None:
             output_of(COLLSCOPE, "calibrate", rest, f"--out={platform}")
             chosen = [it for it in cases if it["nodes"] == nodes and it["bytes"] <= SIMULATED_BYTES]
             if nodes > 128:
-                chosen = [it for it in chosen if "ring" not in it["algorithm"] and "block_by" not in it["algorithm"]]
+                chosen = [
+                    it
+                    for it in chosen
+                    if "ring" not in it["algorithm"] and "block_by" not in it["algorithm"]
+                ]
             ours, before = (simulated_factors(chosen, it) for it in (str(platform), "dragonfly"))
-            print(f"  SimGrid, {nodes} nodes, {len(ours)} cases: {median(ours):.2f}, uncalibrated {median(before):.2f}", flush=True)
+            print(
+                f"  SimGrid, {nodes} nodes, {len(ours)} cases: {median(ours):.2f}, uncalibrated {median(before):.2f}",
+                flush=True,
+            )
             calibrated += ours
             shipped += before
-        print(f"  SimGrid, all {len(shipped)}: {median(calibrated):.2f}, uncalibrated {median(shipped):.2f}")
+        print(
+            f"  SimGrid, all {len(shipped)}: {median(calibrated):.2f}, uncalibrated {median(shipped):.2f}"
+        )

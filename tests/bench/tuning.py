@@ -91,13 +91,13 @@ def slow_link(_options: argparse.Namespace) -> None:
 def site_module(_options: argparse.Namespace) -> None:
     print("Rules from 4, 8 and 16 ranks of the test cluster, as a module, in jobs of 6 and 12.")
     script = f"""
-        salloc -N4 -n16 {COLLSCOPE} tune --ranks 4,8,16 --collectives allreduce --sizes 8:256K:x32 \\
-          --algorithms 'mpi/*,shm/auto' --out tuned
+        salloc -N4 -n16 {COLLSCOPE} tune --ranks 4,8,16 --collectives allreduce --sizes 8:32K:x16 \\
+          --algorithms 'mpi/*,shm/auto' --time-per-case 400ms --out tuned
         {COLLSCOPE} deploy tuned --modulefiles modules
         {COLLSCOPE} rules tuned
         . /usr/share/modules/init/bash
         module use modules
-        loop="{BARE_LOOP} 8:100 8192:50 131072:20"
+        loop="{BARE_LOOP} 8:400 128:400 8192:100 32768:100"
         for pair in 1 2 3 4 5 6 7 8 9; do
           for name in plain tuned; do (
             [ $name = plain ] || module load collscope-tuning
@@ -108,7 +108,9 @@ def site_module(_options: argparse.Namespace) -> None:
     with scratch_directory():
         print(output_of(ROOT / "scripts/cluster", "bash", "-ec", script))
         for ranks in (6, 12):
-            plain, tuned = (loop_times(Path(f"{it}-{ranks}").read_text()) for it in ["plain", "tuned"])
-            for i, size in enumerate(["8 B", "8 KiB", "128 KiB"]):
-                gains = [a / b for a, b in zip(plain[i::3], tuned[i::3], strict=True)]
+            plain, tuned = (
+                loop_times(Path(f"{it}-{ranks}").read_text()) for it in ["plain", "tuned"]
+            )
+            for i, size in enumerate(["8 B", "128 B", "8 KiB", "32 KiB"]):
+                gains = [a / b for a, b in zip(plain[i::4], tuned[i::4], strict=True)]
                 print(f"  {ranks} ranks, {size}: {with_interval(gains)}")

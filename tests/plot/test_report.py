@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from peer_files import imported, osu
 from programs import BUILD, collscope, execute, measure, summary
+from workloads import call, write_workload
 
 HOSTILE = "</script><img src=//x onerror=alert(1)>"
 
@@ -116,3 +117,14 @@ def test_a_measured_run_shows_its_fallbacks_and_system_and_its_command_repeats_i
     ]
     assert cases[0] == cases[1]
     expect(open_report("out", again).locator("#findings h3.run")).to_have_count(2)
+
+
+def test_a_recordings_page_opens_with_what_a_tuning_could_gain(open_report):
+    path = Path(
+        write_workload([call("allreduce", 64, gap_us=1, time_ns=1000)], name="report.jsonl")
+    )
+    path.write_text(path.read_text().replace('"written"', '"record"').replace("test", HOSTILE))
+    page = open_report(path)
+    expect(page.locator(".headline")).to_contain_text(f"{HOSTILE} spends 50.0% of its time")
+    expect(page.locator("table").last).to_contain_text("64 B")
+    expect(page.locator("pre")).to_contain_text("collscope tune --workload")

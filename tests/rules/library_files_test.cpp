@@ -114,5 +114,37 @@ TEST(LibraryFiles, PreloadRulesReachNoLibrary) {
   EXPECT_TRUE(files.variables.empty());
 }
 
+TEST(LibraryFiles, GiveAPredictedRuleItsWholeRangeOfRanks) {
+  std::vector<Rule> rules{
+      {{Collective::allreduce, 4, 1}, Layer::library, 0, 99, "mpi/recursive_doubling"}};
+  rules.push_back(rules[0]);
+  rules[1].series.ranks = 5;
+  rules[1].prediction = {7, 2};
+  const std::vector<Catalogue::Entry> entries{
+      {Collective::allreduce, "mpi/recursive_doubling", "algorithm = 3"}};
+  const LibraryFiles files =
+      write_library_files(rules, library_with(LibraryFamily::openmpi, entries));
+  EXPECT_THAT(files.contents.at(open_mpi_file),
+              AllOf(testing::HasSubstr("5 2  # from 5 ranks\n0 3 0 0"),
+                    testing::EndsWith("8 1  # from 8 ranks\n0 0 0 0\n")));
+  EXPECT_EQ(support::Json::parse(files.contents.at(open_mpi_json_file)), support::Json::parse(R"({
+    "rule_file_version": 3, "module": "tuned", "collectives": {"allreduce": [
+      {"comm_size_min": 4, "comm_size_max": 4, "comm_rank_distribution": "single-node",
+       "rules": [{"msg_size_min": 0, "msg_size_max": 99, "alg": 3}]},
+      {"comm_size_min": 5, "comm_size_max": 7, "rules": [{"msg_size_min": 0, "msg_size_max": 99, "alg": 3}]}]}})"));
+  EXPECT_THAT(write_library_files(rules, library_with(LibraryFamily::mpich, entries))
+                  .contents.at(mpich_file),
+              AllOf(testing::HasSubstr("comm_size<5"), testing::HasSubstr("comm_size<=7")));
+}
+
+TEST(LibraryFiles, RefuseARangeThatHoldsACountOnWhichMpichAborts) {
+  Rule rule{{Collective::allgather, 8, 1}, Layer::library, 0, 99, "mpi/recursive_doubling"};
+  const Catalogue mpich =
+      library_with(LibraryFamily::mpich, {{Collective::allgather, rule.algorithm, ""}});
+  EXPECT_FALSE(refuse_in_file(mpich, rule, false));
+  rule.prediction = {16, 1};
+  EXPECT_TRUE(refuse_in_file(mpich, rule, false));
+}
+
 }  // namespace
 }  // namespace collscope::rules

@@ -25,25 +25,33 @@ Ballot ballot_of(Call call, const Problem& problem, int rank, std::string_view a
   Ballot ballot{fingerprint_of(call)};
   for (const Count count : problem.block_counts)
     ballot.fingerprint = support::mix(ballot.fingerprint, count);
-  if (algorithm == "shm/auto" && call.collective == Collective::allreduce && call.bytes() <= shm::GroupVote::most_data_bytes)
-    ballot.passenger = {cpu::reduce_kernel(call.datatype, call.op), call.count, call.bytes(), call.in_place};
+  if (algorithm == "shm/auto" && call.collective == Collective::allreduce &&
+      call.bytes() <= shm::GroupVote::most_data_bytes)
+    ballot.passenger = {cpu::reduce_kernel(call.datatype, call.op), call.count, call.bytes(),
+                        call.in_place};
   return ballot;
 }
 
-CallVote::CallVote(shm::Node* node, const executor::Peers& group, const Placement& placement, Allreduce allreduce)
+CallVote::CallVote(shm::Node* node, const executor::Peers& group, const Placement& placement,
+                   Allreduce allreduce)
     : node_(placement.nodes() == 1 ? node : nullptr),
-      across_nodes_(node == node_ ? nullptr : std::make_unique<shm::GroupVote>(*node, group, placement)),
+      across_nodes_(node == node_ ? nullptr
+                                  : std::make_unique<shm::GroupVote>(*node, group, placement)),
       allreduce_(allreduce),
       rank_(group.rank()),
       next_rank_((rank_ + 1) % placement.ranks()) {}
 
-bool CallVote::run_across_nodes(Prepared& prepared, const Buffers& buffers, const Ballot& ballot, MPI_Comm comm) {
+bool CallVote::run_across_nodes(Prepared& prepared, const Buffers& buffers, const Ballot& ballot,
+                                MPI_Comm comm) {
   // Each rank takes away what the next one adds if it has the same fingerprint.
   shm::GroupVote::Letter letter{.share = support::mix(ballot.fingerprint, rank_) -
-                                         support::mix(ballot.fingerprint, next_rank_) + ballot.balance.value_or(0)};
-  const Ballot::Passenger* passenger = across_nodes_ && ballot.passenger ? &*ballot.passenger : nullptr;
+                                         support::mix(ballot.fingerprint, next_rank_) +
+                                         ballot.balance.value_or(0)};
+  const Ballot::Passenger* passenger =
+      across_nodes_ && ballot.passenger ? &*ballot.passenger : nullptr;
   if (passenger != nullptr)
-    std::copy_n(passenger->in_place ? buffers.output : buffers.input, passenger->bytes, letter.data.data());
+    std::copy_n(passenger->in_place ? buffers.output : buffers.input, passenger->bytes,
+                letter.data.data());
   if (!agree_by_messages(letter, passenger, comm)) return false;
   if (passenger != nullptr) {
     std::copy_n(letter.data.data(), passenger->bytes, buffers.output);
@@ -75,10 +83,12 @@ void CallVote::veto(MPI_Comm comm) {
 }
 
 // The ranks agree if their shares add up to zero.
-bool CallVote::agree_by_messages(shm::GroupVote::Letter& letter, const Ballot::Passenger* passenger, MPI_Comm comm) {
+bool CallVote::agree_by_messages(shm::GroupVote::Letter& letter, const Ballot::Passenger* passenger,
+                                 MPI_Comm comm) {
   if (has_disagreed_) return false;
   if (across_nodes_) {
-    across_nodes_->add_up(letter, passenger != nullptr ? passenger->kernel : nullptr, passenger != nullptr ? passenger->count : 0);
+    across_nodes_->add_up(letter, passenger != nullptr ? passenger->kernel : nullptr,
+                          passenger != nullptr ? passenger->count : 0);
   } else {
     const std::uint64_t own = letter.share;
     check_mpi(allreduce_(&own, &letter.share, 1, MPI_UINT64_T, MPI_SUM, comm));

@@ -34,7 +34,8 @@ class CallVote {
 
   /// `node` holds the ranks of this rank's node. If it is null, a vote is an allreduce of the
   /// library's, on the communicator that the call is made on.
-  CallVote(shm::Node* node, const executor::Peers& group, const Placement& placement, Allreduce allreduce);
+  CallVote(shm::Node* node, const executor::Peers& group, const Placement& placement,
+           Allreduce allreduce);
 
   /// Runs the call if all ranks' ballots agree, and otherwise returns false on all.
   /// `uses_node` says that the call goes through the node's epochs, which then carry the vote.
@@ -54,8 +55,10 @@ class CallVote {
   bool has_retired() const { return node_ != nullptr ? node_->has_retired() : has_disagreed_; }
 
  private:
-  bool agree_by_messages(shm::GroupVote::Letter& letter, const Ballot::Passenger* passenger, MPI_Comm comm);
-  bool run_across_nodes(Prepared& prepared, const Buffers& buffers, const Ballot& ballot, MPI_Comm comm);
+  bool agree_by_messages(shm::GroupVote::Letter& letter, const Ballot::Passenger* passenger,
+                         MPI_Comm comm);
+  bool run_across_nodes(Prepared& prepared, const Buffers& buffers, const Ballot& ballot,
+                        MPI_Comm comm);
 
   // At most one of these two is set.
   shm::Node* node_;

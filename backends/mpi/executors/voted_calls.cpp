@@ -14,7 +14,11 @@ class VotedCall final : public Prepared {
  public:
   VotedCall(std::unique_ptr<Prepared> call, Ballot ballot, bool uses_node, CallVote vote,
             MPI_Comm comm)
-      : call_(std::move(call)), ballot_(ballot), uses_node_(uses_node), vote_(std::move(vote)), comm_(comm) {}
+      : call_(std::move(call)),
+        ballot_(ballot),
+        uses_node_(uses_node),
+        vote_(std::move(vote)),
+        comm_(comm) {}
 
   Count scratch_bytes() const override { return call_->scratch_bytes(); }
   void run(const Buffers& buffers) override {
@@ -58,7 +62,10 @@ class RequestedCall final : public SplitCall {
 class Voting final : public Implementation {
  public:
   Voting(std::unique_ptr<Implementation> algorithm, std::string name, MpiBootstrap& bootstrap)
-      : algorithm_(std::move(algorithm)), name_(std::move(name)), uses_node_(AlgorithmId(name_).family == "shm"), bootstrap_(bootstrap) {}
+      : algorithm_(std::move(algorithm)),
+        name_(std::move(name)),
+        uses_node_(AlgorithmId(name_).family == "shm"),
+        bootstrap_(bootstrap) {}
 
   Refusal refuses(const Call& call) const override { return algorithm_->refuses(call); }
   bool runs_as_named() const override { return algorithm_->runs_as_named(); }
@@ -69,10 +76,9 @@ class Voting final : public Implementation {
     std::unique_ptr<Prepared> prepared = algorithm_->prepare(call);
     if (call.mode != Mode::blocking) return std::make_unique<RequestedCall>(std::move(prepared));
     const int rank = bootstrap_.peers(call.split).rank();
-    return std::make_unique<VotedCall>(std::move(prepared), ballot_of(call, call.problem(), rank, name_),
-                                       uses_node_,
-                                       vote_for(call),
-                                       bootstrap_.channel({}, call.split)->communicator().get());
+    return std::make_unique<VotedCall>(
+        std::move(prepared), ballot_of(call, call.problem(), rank, name_), uses_node_,
+        vote_for(call), bootstrap_.channel({}, call.split)->communicator().get());
   }
 
  private:
@@ -83,7 +89,8 @@ class Voting final : public Implementation {
     executor::Peers& peers = bootstrap_.peers(call.split);
     try {
       const bool has_node = placement.nodes() == 1 || uses_node_;
-      return {has_node ? &peers.attribute<shm::NodeGroup>().node(peers, placement) : nullptr, peers, placement, MPI_Allreduce};
+      return {has_node ? &peers.attribute<shm::NodeGroup>().node(peers, placement) : nullptr, peers,
+              placement, MPI_Allreduce};
     } catch (const Unsupported&) {
       return {nullptr, peers, placement, MPI_Allreduce};
     }

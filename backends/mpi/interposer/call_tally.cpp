@@ -67,10 +67,9 @@ void CallTally::report(measure::Team& team, const std::deque<LiveRule>& rules) c
   for (const LiveRule& live : rules) {
     const rules::Rule& rule = live.rule;
     if (const Count calls = *next++; calls > 0) {
-      replaced +=
-          fmt::format("\n  {}, {}, {}: {} by {}", rules::function_name(rule.series),
-                      rules::describe_ranks(rule), rules::describe_sizes(rule),
-                      support::plural(calls, "call"), rule.algorithm);
+      replaced += fmt::format("\n  {}, {}, {}: {} by {}", rules::function_name(rule.series),
+                              rules::describe_ranks(rule), rules::describe_sizes(rule),
+                              support::plural(calls, "call"), rule.algorithm);
     }
   }
   std::string passed;

@@ -120,7 +120,8 @@ const PreparedCall& CommResources::prepared_for(const LiveRule& live, const Call
 
 PreparedCall CommResources::prepare(const LiveRule& live, const Call& call,
                                     const Problem& problem) {
-  return {call, implement(live, call, problem), mpi::ballot_of(call, problem, group_.rank(), live.rule.algorithm)};
+  return {call, implement(live, call, problem),
+          mpi::ballot_of(call, problem, group_.rank(), live.rule.algorithm)};
 }
 
 std::unique_ptr<Prepared> CommResources::implement(const LiveRule& live, const Call& call,

@@ -1,6 +1,7 @@
 #include "mpi/interposer/comm_state.hpp"
 
 #include <algorithm>
+
 #include "formats/rules/decisions.hpp"
 
 namespace collscope::interposer {

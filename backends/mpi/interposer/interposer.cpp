@@ -187,7 +187,7 @@ class Interposer {
     std::array<std::int64_t, 4> on_any_rank{
         may_use_gpus() && !is_on(shim::host_buffers_variable) ? 1 : 0,
         is_on(shim::any_bits_variable) ? 0 : 1, is_on(shim::report_variable) ? 1 : 0,
- host::environment_variable(module_variable) ? 0 : 1};
+        host::environment_variable(module_variable) ? 0 : 1};
     world_->team.max(on_any_rank);
     const auto [has_gpus, wants_same_bits, reports, was_asked_for] = on_any_rank;
     is_quiet_ = was_asked_for == 0 && reports == 0;

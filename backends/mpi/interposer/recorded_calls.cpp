@@ -1,10 +1,10 @@
 // From the arguments of MPI's collectives to the events of a workload.
 #include <numeric>
 
+#include "interpose/shim/functions.hpp"
 #include "measure/clock.hpp"
 #include "mpi/interposer/operands.hpp"
 #include "mpi/interposer/recorder.hpp"
-#include "interpose/shim/functions.hpp"
 
 namespace collscope::interposer {
 namespace {
@@ -166,11 +166,12 @@ int summing_time(Call call) noexcept {
 // Their arguments do not matter, so they are passed on as the shim's words.
 void sum_other_calls(const shim::Hooks& hooks) {
   using shim::Word;
-#define SUM_INTO(add, name, words)                                          \
-  static int (*next_##name)(WORDS_##words(Word)) = nullptr;                 \
-  intercept(hooks, #name, next_##name, +[](WORDS_##words(Word)) {           \
-    return summing_time<&Recorder::add>([&] { return next_##name(WORDS_##words()); }); \
-  });
+#define SUM_INTO(add, name, words)                                                         \
+  static int (*next_##name)(WORDS_##words(Word)) = nullptr;                                \
+  intercept(                                                                               \
+      hooks, #name, next_##name, +[](WORDS_##words(Word)) {                                \
+        return summing_time<&Recorder::add>([&] { return next_##name(WORDS_##words()); }); \
+      });
 #define AS_MESSAGE(name, words) SUM_INTO(add_message_time, name, words)
 #define AS_LEFT_OUT(name, words) SUM_INTO(add_left_out, name, words)
   COLLSCOPE_MESSAGE_FUNCTIONS(AS_MESSAGE)

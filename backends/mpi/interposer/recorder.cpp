@@ -118,8 +118,12 @@ void Recorder::finish() {
   const auto has_lost_events = [&] { return !is_whole || std::ferror(spool_.get()) != 0; };
   std::int64_t most_left_out = left_out_;
   team.max({&most_left_out, 1});
-  std::string own =
-      workload::rank_line({team.rank(), world_.placement.value().node_of(team.rank()), tail_ns, {}, messages_ns_.load(), left_out_ns_});
+  std::string own = workload::rank_line({team.rank(),
+                                         world_.placement.value().node_of(team.rank()),
+                                         tail_ns,
+                                         {},
+                                         messages_ns_.load(),
+                                         left_out_ns_});
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;
   for (const std::vector<int>* members : groups) {
@@ -149,7 +153,7 @@ void Recorder::finish() {
   if (most_left_out > 0) {
     header.notes.push_back(
         fmt::format("up to {} a rank are left out: alltoallw, neighbourhood collectives, those on "
-"intercommunicators, or those beyond --most-calls",
+                    "intercommunicators, or those beyond --most-calls",
                     support::plural(most_left_out, "call")));
   }
   write(workload::header_line(header));

@@ -54,7 +54,9 @@ def _draw(rows: pd.DataFrame, title: str) -> Figure:
     entries.append(("the library's default", Patch(facecolor="white", edgecolor="#777777")))
     shapes = list(dict.fromkeys(_shape(row) for _, row in rows.iterrows()))
     legend_height = canvas.legend_height([label for label, _ in entries], _WIDTH)
-    figure = canvas.new_figure(f"Rules for {title}", _WIDTH, 0.6 + 0.2 * len(shapes) + legend_height)
+    figure = canvas.new_figure(
+        f"Rules for {title}", _WIDTH, 0.6 + 0.2 * len(shapes) + legend_height
+    )
     axes = figure.add_subplot()
     most_bytes = 2 * int(max(1024, rows["bytes"].max(), rows["most_bytes"].fillna(0).max()))
     for _, row in rows.iterrows():

@@ -1,4 +1,6 @@
 // The command line: the commands that measure and check, and the entry point.
+#include <set>
+
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
@@ -6,7 +8,6 @@
 #include "support/build_info.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
-#include <set>
 
 namespace collscope::cli {
 namespace {

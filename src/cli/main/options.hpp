@@ -39,9 +39,11 @@ struct Options {
 
 inline constexpr const char* every_algorithm_help = "Show every algorithm, not just the best";
 
-inline constexpr const char* out_help = "Write into this new directory (default: results/NAME-DATE-TIME)";
+inline constexpr const char* out_help =
+    "Write into this new directory (default: results/NAME-DATE-TIME)";
 /// Those that mean nothing without --submit.
-inline constexpr std::array batch_flags{"--account", "--qos", "--time", "--after", "--chain", "--submit-flag", "--dry-run"};
+inline constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
+                                        "--chain",   "--submit-flag", "--dry-run"};
 
 inline CLI::App& add_command(CLI::App& app, const char* name, const char* purpose,
                              const char* example) {

@@ -87,7 +87,8 @@ void add_report(CLI::App& app, Options& o) {
       add_command(app, "report", "Write one HTML page of findings, figures and tables",
                   "collscope report results/survey");
   report.add_option("--out", o.draw.out, "Write this file (default: report.html in the first run)");
-  report.add_option("directories", o.draw.directories, "Run directories, or a recording")->required();
+  report.add_option("directories", o.draw.directories, "Run directories, or a recording")
+      ->required();
   report.callback([&] { o.exit_code = report_command(o.draw); });
 }
 
@@ -154,7 +155,9 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
   CLI::App& explain =
       add_command(app, "explain", "Say where a case's or a program's time goes, and who is slow",
                   "collscope explain results/survey --algorithms ref/ring --sizes 2MiB");
-  explain.add_option("directory", o.explain.directory, "A run directory, best with --phases, or a recording")
+  explain
+      .add_option("directory", o.explain.directory,
+                  "A run directory, best with --phases, or a recording")
       ->required();
   explain.add_flag("--steps", o.explain.steps, "Show each step; in CSV or JSON, by rank");
   explain.add_flag("--path", o.explain.path, "Show only the critical path; with --steps, by rank");

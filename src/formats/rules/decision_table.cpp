@@ -69,8 +69,7 @@ std::string describe_sizes(const Rule& rule) {
 std::string describe(const Rule& rule) {
   const std::string sizes = describe_sizes(rule);
   return fmt::format("{} for {} on {} ({})", rule.algorithm, function_name(rule.series),
-                     describe_ranks(rule),
- sizes == "any" ? "any size" : sizes);
+                     describe_ranks(rule), sizes == "any" ? "any size" : sizes);
 }
 
 std::string program_file_of(const Rule& rule) {

@@ -46,8 +46,8 @@ struct Borders {
     nodes.insert({rule.series.nodes, rule.most_nodes() + 1});
     bytes.insert({rule.from_bytes, std::min(rule.to_bytes, any_size - 1) + 1});
     if (rule.measured_bytes) {
-      bytes.insert({rule.measured_bytes->first,
-                    std::min(rule.measured_bytes->second, any_size - 1) + 1});
+      bytes.insert(
+          {rule.measured_bytes->first, std::min(rule.measured_bytes->second, any_size - 1) + 1});
     }
   }
 };
@@ -95,7 +95,8 @@ Decision decide(const DecisionTable& table, const Series& call, Count bytes, boo
 std::vector<Region> regions_of(const DecisionTable& table, bool preloads) {
   std::map<Series, std::vector<const Rule*>> by_function;
   for (const Rule& rule : table.rules) {
-    by_function[{rule.series.collective, 0, 0, rule.series.memory, rule.series.mode}].push_back(&rule);
+    by_function[{rule.series.collective, 0, 0, rule.series.memory, rule.series.mode}].push_back(
+        &rule);
   }
   std::vector<Region> regions;
   for (const auto& entry : by_function) {

@@ -127,14 +127,17 @@ esac
 }  // namespace
 
 std::string checking_agent(const LibraryFiles& files, const fs::path& directory) {
-  return fmt::format("/bin/sh {} {}", (directory / check_script_file).string(), posix_checksum(files));
+  return fmt::format("/bin/sh {} {}", (directory / check_script_file).string(),
+                     posix_checksum(files));
 }
 
 std::string write_library_check(const DecisionTable& table, const LibraryFiles& files,
                                 const fs::path& directory) {
   std::string text = "# Fails unless this tuning fits the MPI library that is loaded.\n";
-  const bool is_for_mpi = !table.settings.empty() ||
-      std::ranges::any_of(table.rules, [](const Rule& it) { return it.series.memory == Memory::host; });
+  const bool is_for_mpi =
+      !table.settings.empty() || std::ranges::any_of(table.rules, [](const Rule& it) {
+        return it.series.memory == Memory::host;
+      });
   if (const auto library = library_precondition(table); library && is_for_mpi) {
     text += fmt::format("{} || {{\n  printf '%s\\n' {} >&2\n  exit 2\n}}\n", library->test,
                         shell_quote("collscope: " + library->complaint));

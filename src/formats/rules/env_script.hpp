@@ -17,7 +17,8 @@ std::string write_library_check(const DecisionTable& table, const LibraryFiles& 
                                 const fs::path& directory);
 
 /// The variables with which Open MPI 4's and Open MPI 5's mpirun start each rank through a program.
-inline constexpr std::array agent_variables{"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"};
+inline constexpr std::array agent_variables{"OMPI_MCA_orte_fork_agent",
+                                            "PRTE_MCA_odls_base_exec_agent"};
 /// Such a program, which fails unless the rank's node sees the files. `files` must hold some.
 std::string checking_agent(const LibraryFiles& files, const fs::path& directory);
 

@@ -1,7 +1,7 @@
 #include "formats/rules/library_files.hpp"
 
-#include <set>
 #include <algorithm>
+#include <set>
 
 #include "formats/rules/writers.hpp"
 #include "model/algorithm_id.hpp"

@@ -41,23 +41,28 @@ if {{[module-info mode load] && [catch {{exec /bin/sh {}}} complaint]}} {{
 }}
 )",
                                  modulefile_mark, tcl(module.summary), tcl(module.check.string()));
-  for (const auto& [name, value] : module.variables) text += fmt::format("setenv {} {}\n", tcl(name), tcl(value));
-  if (!module.preload.empty()) text += fmt::format("append-path LD_PRELOAD {}\n", tcl(module.preload.string()));
+  for (const auto& [name, value] : module.variables)
+    text += fmt::format("setenv {} {}\n", tcl(name), tcl(value));
+  if (!module.preload.empty())
+    text += fmt::format("append-path LD_PRELOAD {}\n", tcl(module.preload.string()));
   return text;
 }
 
 std::string as_lua(const Modulefile& module) {
-  std::string text = fmt::format(R"(-- {}
+  std::string text =
+      fmt::format(R"(-- {}
 whatis({})
 if mode() == "load" then
   local complaint = subprocess({})
   if complaint ~= "" then LmodError(complaint) end
 end
 )",
-                                 modulefile_mark, lua(module.summary),
-                                 lua(fmt::format("/bin/sh {} 2>&1", support::shell_quote(module.check.string()))));
-  for (const auto& [name, value] : module.variables) text += fmt::format("setenv({}, {})\n", lua(name), lua(value));
-  if (!module.preload.empty()) text += fmt::format("append_path(\"LD_PRELOAD\", {})\n", lua(module.preload.string()));
+                  modulefile_mark, lua(module.summary),
+                  lua(fmt::format("/bin/sh {} 2>&1", support::shell_quote(module.check.string()))));
+  for (const auto& [name, value] : module.variables)
+    text += fmt::format("setenv({}, {})\n", lua(name), lua(value));
+  if (!module.preload.empty())
+    text += fmt::format("append_path(\"LD_PRELOAD\", {})\n", lua(module.preload.string()));
   return text;
 }
 

@@ -9,7 +9,8 @@
 namespace collscope::rules {
 
 /// Both forms hold this line, by which they are known as ours.
-inline constexpr const char* modulefile_mark = "Written by `collscope deploy`; `--undo` removes it.";
+inline constexpr const char* modulefile_mark =
+    "Written by `collscope deploy`; `--undo` removes it.";
 
 struct Modulefile {
   std::string summary;

@@ -161,7 +161,8 @@ void write_mpich_file(const RulesByCollective& grouped, const Catalogue& catalog
     intra = Json::object();
     for (const auto& [ranks, rules] : by_ranks) {
       intra[fmt::format("comm_size<{}", ranks)] = original;
-      intra[fmt::format("comm_size<={}", rules.front().most_ranks())] = size_branches(rules, catalogue, original);
+      intra[fmt::format("comm_size<={}", rules.front().most_ranks())] =
+          size_branches(rules, catalogue, original);
     }
     intra["comm_size=any"] = original;
     // The rules were measured with this setting. Without it, the device's own collectives take

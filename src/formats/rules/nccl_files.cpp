@@ -13,7 +13,8 @@ std::string plugin_line(const Rule& rule, const NcclChoice& choice) {
   const auto or_any = [](const std::string& name) { return name.empty() ? "any" : name; };
   return fmt::format("{} {} {} {} {} {} {} {} {} {}\n", name_of(rule.series.collective),
                      rule.series.ranks, rule.series.nodes, rule.from_bytes, rule.to_bytes,
-                     or_any(choice.algorithm), or_any(choice.protocol), choice.channels, rule.most_ranks(), rule.most_nodes());
+                     or_any(choice.algorithm), or_any(choice.protocol), choice.channels,
+                     rule.most_ranks(), rule.most_nodes());
 }
 
 // Its readers take a name that they do not know for ring or simple, so it cannot say "any".
@@ -55,7 +56,8 @@ void write_nccl_files(const std::vector<Rule>& rules, LibraryFiles& files) {
   if (for_plugin.empty()) return;
   files.contents["nccl.conf"] =
       "collscope-nccl 3\n"
-      "# collective ranks nodes from-bytes to-bytes algorithm protocol channels most-ranks most-nodes\n" +
+      "# collective ranks nodes from-bytes to-bytes algorithm protocol channels most-ranks "
+      "most-nodes\n" +
       for_plugin + "end\n";
   files.contents["nccl-tuner.csv"] =
       "# collective,from-bytes,to-bytes,algorithm,protocol,channels,nodes,ranks\n" + csv;

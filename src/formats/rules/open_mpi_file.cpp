@@ -8,8 +8,8 @@
 
 #include "formats/rules/writers.hpp"
 #include "model/algorithm_id.hpp"
-#include "support/text.hpp"
 #include "support/json_file.hpp"
+#include "support/text.hpp"
 
 namespace collscope::rules {
 namespace {

@@ -23,7 +23,8 @@ fs::path repeatable_input() {
   const fs::path input = fmt::format("/proc/{}/fd/0", getpid());
   std::error_code ignored;
   if (fs::is_regular_file(input, ignored)) return input;
-  if (int waiting = 0; fs::is_fifo(input, ignored) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0) {
+  if (int waiting = 0;
+      fs::is_fifo(input, ignored) && ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0) {
     throw InputError(
         "the program runs many times, and a pipe can be read only once; redirect its input from a "
         "file, as in: < input.txt");
@@ -46,7 +47,8 @@ struct Finished {
 };
 
 // `log` may be empty. `how` completes "the command failed".
-Finished run_once(const std::vector<std::string>& words, const fs::path& log, const char* how, bool is_tuned) {
+Finished run_once(const std::vector<std::string>& words, const fs::path& log, const char* how,
+                  bool is_tuned) {
   constexpr std::int64_t shown_bytes = 1 << 16;
   using Clock = std::chrono::steady_clock;
   const support::MemoryFile unnamed;
@@ -62,20 +64,24 @@ Finished run_once(const std::vector<std::string>& words, const fs::path& log, co
   }
   const std::chrono::duration<double, std::nano> wall = Clock::now() - start;
   const auto bytes = static_cast<std::int64_t>(fs::file_size(path));
-  const std::string output = support::read_file(path, std::max<std::int64_t>(bytes - shown_bytes, 0)).value_or("");
+  const std::string output =
+      support::read_file(path, std::max<std::int64_t>(bytes - shown_bytes, 0)).value_or("");
   if (process.wait() == 0) return {wall.count(), output};
-  throw ProgramFailure(fmt::format("the command failed {}, with exit code {}{}", how, process.wait(),
-                                   output.empty() ? " and no output" : fmt::format(":\n{}", support::trim(output))),
-                       is_tuned);
+  throw ProgramFailure(
+      fmt::format("the command failed {}, with exit code {}{}", how, process.wait(),
+                  output.empty() ? " and no output" : fmt::format(":\n{}", support::trim(output))),
+      is_tuned);
 }
 
 // Its lines begin with our name, and go on with an indent.
 std::string report_in(const std::string& output) {
   std::string report;
   bool is_ours = false;
-  for (std::size_t start = 0, end = 0; (end = output.find('\n', start)) != std::string::npos; start = end + 1) {
+  for (std::size_t start = 0, end = 0; (end = output.find('\n', start)) != std::string::npos;
+       start = end + 1) {
     const std::string_view line(output.data() + start, end + 1 - start);
-    is_ours = line.starts_with("collscope: ") || line.starts_with("warning: ") || (is_ours && line.starts_with("  "));
+    is_ours = line.starts_with("collscope: ") || line.starts_with("warning: ") ||
+              (is_ours && line.starts_with("  "));
     if (is_ours) report += line;
   }
   return report;
@@ -84,9 +90,10 @@ std::string report_in(const std::string& output) {
 }  // namespace
 
 Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
-  std::vector<std::string> plain = exec.command;
-  const std::string program = program_of(plain);
-  plain.front() = program;
+  program_of(exec.command);
+  // The first word stays as it was typed, since Open MPI's mpirun acts on a full path.
+  std::vector<std::string> plain{"/usr/bin/env"};
+  plain.insert(plain.end(), exec.command.begin(), exec.command.end());
   const fs::path tuning = rules::tuning_directory(exec.tuning);
   // `exec` would go on with the defaults, and the trial would compare the program with itself.
   rules::read_decision_table(tuning);
@@ -95,7 +102,8 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
   if (exec.host_buffers) flags.emplace_back("--host-buffers");
   const std::vector<std::string> tuned = under_collscope(flags, exec.command);
   const auto run = [&](bool is_tuned, const std::string& name) {
-    return run_once(is_tuned ? tuned : plain, options.logs.empty() ? "" : options.logs / (name + ".log"),
+    return run_once(is_tuned ? tuned : plain,
+                    options.logs.empty() ? "" : options.logs / (name + ".log"),
                     is_tuned ? "under the tuning" : "without any tuning", is_tuned);
   };
   if (!options.logs.empty()) fs::create_directories(options.logs);
@@ -106,14 +114,17 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
   for (int pair = 1; pair <= (options.pairs > 0 ? options.pairs : most_usual_pairs); ++pair) {
     // The order alternates, so that a drift favours neither.
     for (const bool is_tuned : {pair % 2 == 1, pair % 2 == 0}) {
-      const auto [wall_ns, output] = run(is_tuned, fmt::format("{}-{}", is_tuned ? "tuned" : "default", pair));
+      const auto [wall_ns, output] =
+          run(is_tuned, fmt::format("{}-{}", is_tuned ? "tuned" : "default", pair));
       (is_tuned ? trial.tuned_ns : trial.default_ns).push_back(wall_ns);
       if (!is_tuned || pair > 1) continue;
       trial.report = report_in(output);
       if (trial.report.find("keeps its defaults") != std::string::npos)
-        throw InputError(fmt::format("the tuning does not reach this program:\n{}", support::trim(trial.report)));
+        throw InputError(fmt::format("the tuning does not reach this program:\n{}",
+                                     support::trim(trial.report)));
     }
-    spdlog::info("pair {}: {} by default, {} tuned", pair, support::format_time(trial.default_ns.back()),
+    spdlog::info("pair {}: {} by default, {} tuned", pair,
+                 support::format_time(trial.default_ns.back()),
                  support::format_time(trial.tuned_ns.back()));
     speedups.push_back(trial.default_ns.back() / trial.tuned_ns.back());
     trial.comparison = stats::compare_pairs(speedups);
@@ -128,7 +139,8 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
 void record_for_trial(const std::vector<std::string>& command, const fs::path& recording,
                       const fs::path& log) {
   program_of(command);
-  run_once(under_collscope({"record", "--out", recording}, command), log, "while it was recorded", false);
+  run_once(under_collscope({"record", "--out", recording}, command), log, "while it was recorded",
+           false);
 }
 
 }  // namespace collscope::interpose
