@@ -1,6 +1,7 @@
 #include "support/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -96,6 +97,9 @@ DraftFile::DraftFile(fs::path path)
       draft_(path_.parent_path() / fmt::format(".collscope-{:08x}.tmp", std::random_device{}())),
       stream_(std::fopen(draft_.c_str(), "wxe")) {
   if (stream_ == nullptr) fail_to_write(path_);
+  // A file that is replaced keeps its permissions, where the file system has any.
+  if (struct stat old{}; lstat(path_.c_str(), &old) == 0 && S_ISREG(old.st_mode))
+    fchmod(fileno(stream_), old.st_mode & ACCESSPERMS);
 }
 
 DraftFile::~DraftFile() {

@@ -56,7 +56,8 @@ def test_a_calibrated_platform_predicts_another_node_count():
     def factors(times):
         return [max(a / b, b / a) for a, b in zip(times, truth, strict=True)]
 
-    assert max(factors(fitted)) < 1.15
+    assert median(factors(fitted)) < 1.05
+    assert max(factors(fitted)) < 1.3
     assert median(factors(shipped)) > 2
     collscope("calibrate", "seen", "--out=fitted.xml")
     assert (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import COLLSCOPE, ROOT, collscope, execute, library
+from programs import BUILD, COLLSCOPE, ROOT, collscope, execute, library
 from seeded import BRIEF
 from tunings import application, launch, read_table, rule, write_table
 from workloads import call, write_workload
@@ -45,7 +45,11 @@ def test_a_recording_has_the_time_of_point_to_point_calls(mpi):
 
 def test_only_a_recording_has_a_profile():
     assert "collscope record" in collscope("explain", write_workload([]), expect=2).stderr
-    assert "cannot" not in collscope("explain", ROOT / "tests/formats/v1/workload.jsonl").stdout
+
+
+def test_a_version_1_recording_has_a_profile():
+    old = ROOT / "tests/formats/v1/workload.jsonl"
+    assert "the rest, with point-to-point calls" in collscope("explain", old).stdout
 
 
 def test_a_workloads_tuning_times_only_the_sizes_that_matter():
@@ -113,8 +117,8 @@ def test_a_program_is_recorded_tuned_for_its_own_library_and_tried():
 
 
 def test_a_program_with_little_to_gain_is_only_recorded():
-    command = [*launch("openmpi", 1), application("openmpi"), "solver"]
-    done = collscope("tune", "--margin=99%", "--out=out", "--", *command)
+    command = [*launch("openmpi", 2), BUILD / "tests/bare_loop"]  # It only starts and ends MPI.
+    done = collscope("tune", "--out=out", "--", *command)
     assert "Nothing is tuned" in done.stdout
     assert sorted(it.name for it in Path("out").iterdir()) == ["recording.jsonl", "recording.log"]
 

@@ -182,5 +182,5 @@ def test_a_module_reaches_the_other_nodes_under_srun_and_mpirun():
         export COLLSCOPE_REPORT=1
         srun --mpi=pmix -N3 -n 6 {application("openmpi")} bits types
         salloc -n 7 mpirun --allow-run-as-root {application("openmpi")} bits""")
-    assert text.count("5-7 ranks, any size") == 2
+    assert text.count("allreduce, 5-7 ranks") == 2
     assert text.count("bits passed") == 2
