@@ -35,6 +35,7 @@ std::optional<std::string> why_unusable(const results::Row& row, const results::
       call.ranks < 2 || is_one_sided(call.collective)) {
     return "not a plain blocking call in host memory";
   }
+  if (has_blocks(call.collective) && call.count < call.ranks) return "fewer elements than ranks";
   if (row.oversubscribed) return "oversubscribed";
   if (has_root(call.collective) || is_scan(call.collective))
     return "the ranks of its collective do unequal work";

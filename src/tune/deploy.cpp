@@ -22,9 +22,8 @@ namespace collscope::tune {
 namespace {
 
 constexpr const char* copies_folder = ".collscope-tunings";
-constexpr std::string_view block_start =
-    "\n# BEGIN collscope tuning; `collscope deploy --undo` removes it.\n";
-constexpr std::string_view block_end = "# END collscope tuning\n";
+constexpr const char* block_start = "# BEGIN collscope tuning";
+constexpr const char* block_end = "# END collscope tuning";
 
 // Launchers split these paths at spaces, and pass them through a remote shell.
 void require_plain(const std::string& text, const char* what) {
@@ -198,14 +197,16 @@ std::string text_without_block(const fs::path& file) {
   const std::optional<std::string> content = support::read_file(file);
   if (!content && fs::exists(file)) throw InputError(fmt::format("cannot read {}", file.string()));
   std::string text = content.value_or("");
-  const std::size_t start = text.find(block_start.substr(1));
+  const std::size_t start = text.find(block_start);
   if (start == std::string::npos) return text;
   const std::size_t end = text.find(block_end, start);
   if (end == std::string::npos)
     throw InputError(fmt::format(
         "collscope's block in {} has lost its END line; remove the block by hand", file.string()));
-  const std::size_t first = start > 0 && end + block_end.size() == text.size() ? start - 1 : start;
-  return text.erase(first, end + block_end.size() - first);
+  const std::size_t after = std::min(text.find('\n', end), text.size() - 1) + 1;
+  // The line break before the block came with it, but has to stay if more lines follow now.
+  const std::size_t first = start > 0 && after == text.size() ? start - 1 : start;
+  return text.erase(first, after - first);
 }
 
 std::string deploy_config(const DeployOptions& options, CheckedTuning tuning) {
@@ -214,7 +215,8 @@ std::string deploy_config(const DeployOptions& options, CheckedTuning tuning) {
     throw InputError(fmt::format("collscope writes no configuration file for {}; use --modulefiles",
                                  tuning.table.library));
   const fs::path file = config_file(options);
-  std::string text = text_without_block(file) + std::string(block_start);
+  std::string text = fmt::format("{}\n{}; `collscope deploy --undo` removes it.\n",
+                                 text_without_block(file), block_start);
   const fs::path copy = tuning.copy_into(file.parent_path());
   for (const auto& [name, value] : rules::environment_of(tuning.table, copy)) {
     if (!name.starts_with(prefix) || (name + value).find_first_of("\n#") != std::string::npos)
@@ -222,7 +224,7 @@ std::string deploy_config(const DeployOptions& options, CheckedTuning tuning) {
           "the tuning needs {}, which Open MPI's file cannot set; use --modulefiles", name));
     text += fmt::format("{} = {}\n", name.substr(prefix.size()), value);
   }
-  write_text(file, text.append(block_end));
+  write_text(file, text + block_end + "\n");
   return fmt::format(
       "Added {} to {}. All nodes must have that file and {} alike, or their ranks can hang.\n",
       support::plural(std::ssize(tuning.table.rules), "rule"), file.string(), copy.string());

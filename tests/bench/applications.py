@@ -21,7 +21,8 @@ PACKAGES = (
 )
 DOCS = Path("/usr/share/doc")
 VARIABLES = {"OMP_NUM_THREADS": "1", "WM_PROJECT_DIR": "/usr/share/openfoam"}
-DECOMPOSITION = """FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
+DECOMPOSITION = """
+FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
 numberOfSubdomains %d; method simple; coeffs { n (%d 1 1); }
 """
 
@@ -114,7 +115,8 @@ def try_example(
         {COLLSCOPE} explain app --json > profile.json
         grep -q '"is_worth_tuning": true' profile.json || [ {pairs} -gt 0 ] || exit 0
         {COLLSCOPE} tune --workload app --out tuned > rules.txt
-        {COLLSCOPE} trial --tuning tuned --pairs {max(pairs, 1)} --out trial --json -- {command} > trial.json || test -s trial.json"""
+        {COLLSCOPE} trial --tuning tuned --pairs {max(pairs, 1)} --out trial --json \\
+          -- {command} > trial.json || test -s trial.json"""
     done = subprocess.run([*wrap, script], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(f"  {name}: FAILED\n{done.stderr[-2000:]}")
@@ -123,9 +125,8 @@ def try_example(
     shares = [
         f"{it} {profile[it + '_share']:.1%}" for it in ("transfer", "waiting", "point_to_point")
     ]
-    print(
-        f"  {name}: {profile['run_s']:.2f} s, {', '.join(shares)}, ceiling {profile['best_speedup']:.3f}"
-    )
+    ceiling = f"ceiling {profile['best_speedup']:.3f}"
+    print(f"  {name}: {profile['run_s']:.2f} s, {', '.join(shares)}, {ceiling}")
     if not Path("trial.json").exists():
         print("    too little to gain, so not tuned", flush=True)
         return
@@ -133,11 +134,9 @@ def try_example(
     plain = Path("trial/default-1.log").read_text()
     checks = [example.is_right(it.read_text(), plain) for it in Path("trial").glob("tuned-*.log")]
     print(Path("rules.txt").read_text().split("\nNot timed")[0])
-    print(
-        f"    {sum(checks)} of {len(checks)} tuned runs pass; {trial['default_s']:.2f} s by default;"
-        f" {trial['verdict']}, {trial['speedup']:.3f} ({trial['speedup_low']:.3f} - {trial['speedup_high']:.3f})",
-        flush=True,
-    )
+    print(f"    {sum(checks)} of {len(checks)} tuned runs pass; {trial['default_s']:.2f} s untuned")
+    interval = f"({trial['speedup_low']:.3f} - {trial['speedup_high']:.3f})"
+    print(f"    {trial['verdict']}, {trial['speedup']:.3f} {interval}", flush=True)
 
 
 def has_programs() -> bool:

@@ -16,6 +16,8 @@ Row = dict[str, str]
 # SimGrid holds all ranks' buffers at once, and its time grows with the number of messages.
 SIMULATED_NODES = [32, 128, 200, 254, 512]
 SIMULATED_BYTES = 1 << 20
+# Above 128 nodes, only these are simulated.
+FEW_MESSAGES = ["recursive_doubling", "rabenseifner", "bine_latency", "bruck", "bine_permute"]
 
 
 def by_scale(system: str) -> list[Row]:
@@ -84,12 +86,20 @@ def simulated_factors(cases: list[dict[str, Any]], platform: str) -> list[float]
         flags += ["--libraries=simgrid", f"--settings=platform={platform}", "--datatypes=int32"]
         with scratch_directory():
             rows = json.loads(output_of(COLLSCOPE, "run", *flags, "--json"))
-        times = {(it["algorithm"], it["bytes"]): it["median_us"] for it in rows}
         for it in own:
-            time = times[str(it["algorithm"]).replace("mpi/", "ref/"), it["bytes"]]
-            ratio = time / it["measured_us"]
+            # A run rounds a size down to whole blocks.
+            name = str(it["algorithm"]).replace("mpi/", "ref/")
+            below = [
+                row for row in rows if row["algorithm"] == name and row["bytes"] <= it["bytes"]
+            ]
+            ratio = max(below, key=lambda row: row["bytes"])["median_us"] / it["measured_us"]
             factors.append(max(ratio, 1 / ratio))
     return factors
+
+
+def print_factors(title: str, calibrated: list[float], shipped: list[float]) -> None:
+    medians = f"{median(calibrated):.2f}, uncalibrated {median(shipped):.2f}"
+    print(f"  SimGrid, {title}, {len(shipped)} cases: {medians}", flush=True)
 
 
 def calibration(_options: argparse.Namespace) -> None:
@@ -98,9 +108,8 @@ def calibration(_options: argparse.Namespace) -> None:
     with scratch_directory():
         whole = import_rows(rows, "whole")
         cases = json.loads(output_of(COLLSCOPE, "calibrate", whole, "--out=whole.xml", "--json"))
-        print(
-            f"  the fitted model, {len(cases)} cases: {median(it['held_out_factor'] for it in cases):.2f}"
-        )
+        formula = median(it["held_out_factor"] for it in cases)
+        print(f"  the fitted model, {len(cases)} cases: {formula:.2f}")
         calibrated: list[float] = []
         shipped: list[float] = []
         for nodes in SIMULATED_NODES:
@@ -109,18 +118,9 @@ def calibration(_options: argparse.Namespace) -> None:
             output_of(COLLSCOPE, "calibrate", rest, f"--out={platform}")
             chosen = [it for it in cases if it["nodes"] == nodes and it["bytes"] <= SIMULATED_BYTES]
             if nodes > 128:
-                chosen = [
-                    it
-                    for it in chosen
-                    if "ring" not in it["algorithm"] and "block_by" not in it["algorithm"]
-                ]
+                chosen = [it for it in chosen if it["algorithm"][4:] in FEW_MESSAGES]
             ours, before = (simulated_factors(chosen, it) for it in (str(platform), "dragonfly"))
-            print(
-                f"  SimGrid, {nodes} nodes, {len(ours)} cases: {median(ours):.2f}, uncalibrated {median(before):.2f}",
-                flush=True,
-            )
+            print_factors(f"{nodes} nodes", ours, before)
             calibrated += ours
             shipped += before
-        print(
-            f"  SimGrid, all {len(shipped)}: {median(calibrated):.2f}, uncalibrated {median(shipped):.2f}"
-        )
+        print_factors("all", calibrated, shipped)

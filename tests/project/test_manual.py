@@ -37,7 +37,7 @@ SMALLER = {
     r"(submit .* --site leonardo)": r"\1 --account mine --dry-run",
     # The stored run has two launches, which are too few for a verdict.
     r"collscope compare .*": r"\g<0> || test $? = 4",
-    r"(collscope (?:trial|tune --out \S+)) (.*-- mpirun[^#\n]*)": r"\1 --pairs 1 \2 || test $? = 4 ",
+    r"(collscope (?:trial|tune --out \S+)) (.*-- mpirun[^#\n]*)": r"\1 --pairs 1 \2 || [ $? = 4 ] ",
     r"\./program": f"{application('openmpi')} types",
 }
 PRELUDE = f"""

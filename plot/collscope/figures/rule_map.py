@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -19,7 +20,7 @@ from collscope.figures.style import COLOURS, SETTINGS
 
 _WIDTH = 7.0
 _LEAST_BYTES = 4
-_PREDICTED = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
+_PREDICTED: dict[str, Any] = {"hatch": "////", "edgecolor": "white", "linewidth": 0}
 
 
 def draw_maps(tuning: Path, flags: Sequence[str], out: Path) -> None:
@@ -47,7 +48,7 @@ def _shape(row: pd.Series) -> str:
 
 def _draw(rows: pd.DataFrame, title: str) -> Figure:
     names = list(dict.fromkeys(rows["algorithm"]))
-    palette = COLOURS if len(names) <= len(COLOURS) else matplotlib.color_sequences["tab20"]
+    palette: list[Any] = [*COLOURS, *matplotlib.colormaps["Set3"](range(12))]
     colours = {name: palette[i % len(palette)] for i, name in enumerate(names)}
     entries: list[tuple[str, Artist]] = [(it, Patch(color=colours[it])) for it in names]
     entries.append(("predicted", Patch(facecolor="#777777", **_PREDICTED)))

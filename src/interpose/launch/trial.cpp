@@ -20,7 +20,7 @@ constexpr int most_usual_pairs = 10;
 
 // Every run has to read the same input from its start, which only a file allows.
 fs::path repeatable_input() {
-  const fs::path input = fmt::format("/proc/{}/fd/0", getpid());
+  fs::path input = fmt::format("/proc/{}/fd/0", getpid());
   std::error_code ignored;
   if (fs::is_regular_file(input, ignored)) return input;
   if (int waiting = 0;

@@ -19,9 +19,9 @@
   EACH(blocking, words)                                                  \
   EACH(blocking##_c, words) EACH(nonblocking, more_words) EACH(nonblocking##_c, more_words)
 #define COLLSCOPE_PERSISTENT_FORMS(name, words, kinds) EACH(name, words) EACH(name##_c, words)
-#define COLLSCOPE_COMMON_JUMPS                                        \
-  COLLSCOPE_PLAIN_FUNCTIONS(EACH)                                     \
-  COLLSCOPE_MESSAGE_FUNCTIONS(EACH) COLLSCOPE_OTHER_COLLECTIVES(EACH) \
+#define COLLSCOPE_SUMMED_JUMPS COLLSCOPE_MESSAGE_FUNCTIONS(EACH) COLLSCOPE_OTHER_COLLECTIVES(EACH)
+#define COLLSCOPE_COMMON_JUMPS                           \
+  COLLSCOPE_SUMMED_JUMPS COLLSCOPE_PLAIN_FUNCTIONS(EACH) \
       COLLSCOPE_COUNTED_COLLECTIVES(COLLSCOPE_FORMS)
 #define COLLSCOPE_PERSISTENT_JUMPS \
   COLLSCOPE_PERSISTENT_COLLECTIVES(COLLSCOPE_PERSISTENT_FORMS) EACH(Barrier_init, 3)
