@@ -67,14 +67,17 @@ Terms NetworkModel::amounts_of(const CallSteps& call) const {
         std::ranges::lower_bound(thresholds_bytes, step.largest_bytes) - thresholds_bytes.begin();
     const double bytes = times * static_cast<double>(step.bytes);
     amounts[message_overhead] += times * static_cast<double>(step.messages);
-    // A message crosses two links under one switch, and four between two.
-    amounts[link_latency + protocol] += times * 2 * (step.off_node + step.off_leaf);
-    amounts[node_latency] +=
-        times * (1 - step.off_node) * costs_ns[link_latency + protocol] / costs_ns[link_latency];
     if (step.off_node == 0) {
+      amounts[node_latency] += times * costs_ns[link_latency + protocol] / costs_ns[link_latency];
       amounts[node_byte] += bytes * costs_ns[link_byte + protocol] / costs_ns[link_byte];
       continue;
     }
+    // A message crosses two links under one switch, and four between two. A rendezvous starts only
+    // once its receive has, so the longest route then sets the pace of all ranks, even in a ring.
+    const double links = step.largest_bytes < eager_bytes() ? 2 * (step.off_node + step.off_leaf)
+                         : step.off_leaf > 0                ? 4
+                                                            : 2;
+    amounts[link_latency + protocol] += times * links;
     // The flows on the busiest link share its bandwidth.
     const double flows =
         call.ranks_per_node * std::max(step.off_node, step.off_leaf * nodes_per_leaf / uplinks);
@@ -135,6 +138,7 @@ std::string to_platform(const NetworkModel& model) {
   <config>
     <prop id="smpi/lat-factor" value="{latencies}"/>
     <prop id="smpi/bw-factor" value="{bandwidths}"/>
+    <prop id="smpi/async-small-thresh" value="{eager}"/>
     <prop id="smpi/os" value="0:{overhead:.4g}:0"/>
     <prop id="smpi/ois" value="0:{overhead:.4g}:0"/>
   </config>
@@ -150,7 +154,8 @@ std::string to_platform(const NetworkModel& model) {
   </cluster>
 </platform>
 )",
-      fmt::arg("mark", platform_mark), fmt::arg("latencies", factors(link_latency, false)),
+      fmt::arg("mark", platform_mark), fmt::arg("eager", model.eager_bytes()),
+      fmt::arg("latencies", factors(link_latency, false)),
       fmt::arg("bandwidths", factors(link_byte, true)),
       fmt::arg("overhead", ns[message_overhead] / 1e9), fmt::arg("per_leaf", nodes_per_leaf),
       fmt::arg("uplinks", model.uplinks), fmt::arg("bw", 1 / ns[link_byte]),

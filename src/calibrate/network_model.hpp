@@ -4,6 +4,7 @@
 // simulations.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct NetworkModel {
   int uplinks = nodes_per_leaf;
   Terms costs_ns{500, 500, 500, 500, 0.1, 0.1, 0.1, 0.1, 200, 0.1, 0.1, 0.05, 0.05, 300, 0.1};
 
+  /// Shorter messages are sent before their receive has started. SimGrid allows up to 64 KiB.
+  Count eager_bytes() const { return std::min<Count>(thresholds_bytes[0] + 1, 64 << 10); }
   /// How often a call pays each cost.
   Terms amounts_of(const CallSteps& call) const;
   double time_ns(const CallSteps& call) const;

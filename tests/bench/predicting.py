@@ -14,7 +14,7 @@ from instruments import BUILD, COLLSCOPE, output_of, scratch_directory
 
 Row = dict[str, str]
 # SimGrid holds all ranks' buffers at once, and its time grows with the number of messages.
-SIMULATED_NODES = [32, 128, 200, 254, 512]
+SIMULATED_NODES = [4, 8, 16, 32, 128, 200, 254]
 SIMULATED_BYTES = 1 << 20
 # Above 128 nodes, only these are simulated.
 FEW_MESSAGES = ["recursive_doubling", "rabenseifner", "bine_latency", "bruck", "bine_permute"]
@@ -109,7 +109,7 @@ def calibration(_options: argparse.Namespace) -> None:
         whole = import_rows(rows, "whole")
         cases = json.loads(output_of(COLLSCOPE, "calibrate", whole, "--out=whole.xml", "--json"))
         formula = median(it["held_out_factor"] for it in cases)
-        print(f"  the fitted model, {len(cases)} cases: {formula:.2f}")
+        print(f"  the fitted model, {len(cases)} cases: {formula:.3f}")
         calibrated: list[float] = []
         shipped: list[float] = []
         for nodes in SIMULATED_NODES:

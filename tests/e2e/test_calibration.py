@@ -19,6 +19,7 @@ HIDDEN = """<?xml version="1.0"?>
   <config>
     <prop id="smpi/lat-factor" value="0:1;16384:3"/>
     <prop id="smpi/bw-factor" value="0:1;16384:2"/>
+    <prop id="smpi/async-small-thresh" value="16385"/>
     <prop id="smpi/os" value="0:4e-7:0"/>
     <prop id="smpi/ois" value="0:4e-7:0"/>
   </config>
