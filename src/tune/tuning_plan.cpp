@@ -78,8 +78,13 @@ std::vector<std::string> variants_of(const Case& which, const site::Site& site) 
   return names;
 }
 
-plan::Expansion expand_demands(const config::Experiment& experiment,
-                               const std::vector<workload::Demand>& demands,
+struct Demands {
+  std::vector<workload::Demand> tuned;
+  /// Only the default is timed for these.
+  std::vector<workload::Demand> minor;
+};
+
+plan::Expansion expand_demands(const config::Experiment& experiment, const Demands& demands,
                                const site::Site& site) {
   const bool names_ranks =
       !experiment.ranks.empty() || !experiment.nodes.empty() || !experiment.ranks_per_node.empty();
@@ -92,9 +97,11 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
   }
   plan::Expansion all;
   std::set<Case> known;
-  for (const workload::Demand& demand : demands) {
+  const auto add = [&](const workload::Demand& demand, bool is_minor) {
     const Call& call = demand.call;
     config::Experiment own = experiment;
+    if (is_minor)
+      own.algorithms = {call.memory == Memory::device ? nccl_default : default_algorithm};
     own.collectives = {call.collective};
     own.sizes_bytes = sizes_to_measure(demand);
     own.size_is_block = false;
@@ -112,7 +119,9 @@ plan::Expansion expand_demands(const config::Experiment& experiment,
         all.cases.push_back(part.cases[id]);
       }
     }
-  }
+  };
+  for (const workload::Demand& demand : demands.tuned) add(demand, false);
+  for (const workload::Demand& demand : demands.minor) add(demand, true);
   if (all.cases.empty()) {
     throw InputError("the workload has no collective on two or more ranks to tune");
   }
@@ -136,8 +145,7 @@ void add_component_settings(config::Experiment& experiment, const std::vector<Ca
 
 // Given `demands`, those replace the experiment's collectives and sizes. Cases that could not be
 // deployed are skipped, with the reason.
-plan::Plan make_tuning_plan(config::Experiment experiment,
-                            const std::optional<std::vector<workload::Demand>>& demands,
+plan::Plan make_tuning_plan(config::Experiment experiment, const std::optional<Demands>& demands,
                             const site::Site& site, const TuningOptions& options) {
   const auto expand = [&] {
     return demands ? expand_demands(experiment, *demands, site)
@@ -241,14 +249,16 @@ void choose_library(config::Experiment& experiment, const workload::WorkloadHead
 std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
     const driver::RunOptions& options, bool for_queue, const config::Experiment& experiment,
     const workload::Workload* workload, TuningOptions tuning) {
-  std::optional<std::vector<workload::Demand>> demands;
+  std::optional<Demands> demands;
   if (workload != nullptr) {
-    demands = workload::demands_of(*workload, experiment.values(&Call::memory).front());
-    std::erase_if(*demands, [&](const workload::Demand& it) {
+    std::vector<workload::Demand> tuned =
+        workload::demands_of(*workload, experiment.values(&Call::memory).front());
+    std::erase_if(tuned, [&](const workload::Demand& it) {
       return std::ranges::count(experiment.collectives, it.call.collective) == 0;
     });
-    drop_minor_sizes(*demands);
-    tuning.used_sizes = used_sizes_of(*demands);
+    std::vector<workload::Demand> minor = drop_minor_sizes(tuned);
+    tuning.used_sizes = used_sizes_of(tuned);
+    demands = {std::move(tuned), std::move(minor)};
     const auto left_out =
         std::ranges::count_if(*workload->ranks.front().events, [&](const workload::Event& it) {
           return !it.is_wait() && (!workload::mode_to_tune(workload->header, it) || !it.op);

@@ -42,7 +42,8 @@ std::map<Count, double> shares_for(const rules::Series& series,
 
 }  // namespace
 
-void drop_minor_sizes(std::vector<workload::Demand>& demands) {
+std::vector<workload::Demand> drop_minor_sizes(std::vector<workload::Demand>& demands) {
+  std::vector<workload::Demand> ends = demands;
   // Sizes count by octaves, so that a call whose size keeps changing is not dropped piece by piece.
   std::map<std::pair<workload::Demand*, int>, double> by_octave;
   const auto octave_of = [](Count bytes) {
@@ -63,7 +64,18 @@ void drop_minor_sizes(std::vector<workload::Demand>& demands) {
       return octave_of(it.first) == octave;
     });
   }
-  std::erase_if(demands, [](const workload::Demand& it) { return it.ns_by_bytes.empty(); });
+  for (std::size_t i = 0; i < demands.size(); ++i) {
+    std::map<Count, double>& kept = demands[i].ns_by_bytes;
+    std::map<Count, double>& all = ends[i].ns_by_bytes;
+    // One rule serves all sizes of such a collective, so it must not lose at any.
+    if (has_private_counts(demands[i].call.collective) && !kept.empty()) kept = all;
+    if (all.size() > 1) all.erase(0);
+    all = {*all.begin(), *all.rbegin()};
+    std::erase_if(all, [&](const auto& it) { return kept.contains(it.first); });
+  }
+  for (auto* each : {&demands, &ends})
+    std::erase_if(*each, [](const workload::Demand& it) { return it.ns_by_bytes.empty(); });
+  return ends;
 }
 
 std::vector<Count> sizes_to_measure(const workload::Demand& demand) {

@@ -7,8 +7,10 @@
 
 namespace collscope::tune {
 
-/// Keeps the sizes that take most time, until they make up all but a hundredth of it.
-void drop_minor_sizes(std::vector<workload::Demand>& demands);
+/// Keeps the sizes that take most time, until they make up all but a hundredth of it. Returns
+/// the smallest and largest size of each demand if they were dropped. Only the default is timed at
+/// those, so that `replay --from` can estimate every call.
+std::vector<workload::Demand> drop_minor_sizes(std::vector<workload::Demand>& demands);
 
 /// The sizes to start from: those that matter most, and the ends of each cluster of sizes.
 std::vector<Count> sizes_to_measure(const workload::Demand& demand);

@@ -102,3 +102,9 @@ def test_a_job_takes_a_scattered_placement_from_text_or_from_a_run():
     assert scattered == simulated("again", *flags, "--settings=placement=out")
     assert scattered > simulated("packed", *flags)
     assert "has 2 nodes" in simulated("bad", *flags, "--settings=placement=1x2", expect=2)
+
+
+def test_short_and_long_messages_between_two_ranks_do_not_deadlock():
+    Path("eager.xml").write_text(HIDDEN.replace("16385", "4097"))
+    flags = ["--collectives=allgather", "--algorithms=ref/bine_two_transmissions", "--sizes=64K"]
+    assert simulated("out", *flags, "--ranks=32", "--settings=platform=eager.xml")[0] > 0

@@ -146,7 +146,9 @@ TEST(UsedSizes, LeaveOutWhatTakesNoTimeAndMeasureOnlyWhatIsCalled) {
        1,
        {{8, 500}, {16, 1}, {1000, 2}, {80000, 300}, {90000, 1}, {100000, 200}}},
       {{Collective::bcast, 4}, 1, {{64, 3}}}};
-  drop_minor_sizes(demands);
+  const std::vector<workload::Demand> minor = drop_minor_sizes(demands);
+  ASSERT_EQ(minor.size(), 1U);
+  EXPECT_EQ(minor[0].call.collective, Collective::bcast);
   ASSERT_EQ(demands.size(), 1U);
   EXPECT_THAT(sizes_to_measure(demands[0]), testing::ElementsAre(8, 16, 80000, 100000));
 }

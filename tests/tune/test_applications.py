@@ -61,6 +61,9 @@ def test_a_workloads_tuning_times_only_the_sizes_that_matter():
         "tune", f"--workload={path}", "--algorithms=shm/flat", *BRIEF, "--out=out", env=SLOWED
     )
     cases = json.loads(Path("out/manifest.json").read_text())["cases"]
+    assert [it["algorithm"] for it in cases if it["collective"] == "bcast"] == ["default"]
+    assert "estimated" in collscope("replay", path, "--tuning=out", "--from=out").stdout
+    cases = [it for it in cases if it["collective"] != "bcast"]
     assert {(it["collective"], it["count"]) for it in cases} == {
         ("allreduce", 1),
         ("allreduce", 5000),

@@ -1,4 +1,6 @@
 // The executor's messages as MPI point-to-point calls.
+#include <algorithm>
+
 #include "mpi/bootstrap/peer_group.hpp"
 
 namespace collscope::mpi {
@@ -75,6 +77,11 @@ std::unique_ptr<executor::Transport> PeerGroup::transport(
     const Envelope envelope = message.is_send ? to(message.peer) : from(message.peer);
     message.peer = envelope.rank;
     message.tag = envelope.tag;
+#ifdef SMPI_H
+    // With an eager protocol, SMPI 3.32 can deadlock on a short and a long message of one tag. Both
+    // ends know a message's length, and none above 64 KiB is eager.
+    message.tag += 16 * static_cast<int>(std::min<Count>(message.bytes, 64 << 10));
+#endif
   }
   return mode == Mode::persistent ? std::make_unique<PersistentMpiTransport>(comm_, messages.size())
                                   : std::make_unique<MpiTransport>(comm_, messages.size());
