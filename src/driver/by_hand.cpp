@@ -134,7 +134,6 @@ bool fits(site::JobShape shape, const Placement& world) {
 
 void apply_settings_by_hand(const config::Experiment& experiment,
                             const std::function<Catalogue()>& read_catalogue) {
-  site::require_no_tuning_module();
   constexpr const char* applied_mark = "COLLSCOPE_SETTINGS_APPLIED";
   if (experiment.settings.empty() || host::environment_variable(applied_mark)) return;
   // Reading the catalogue makes the library read its environment, so from here on it must restart.
@@ -154,6 +153,7 @@ void apply_settings_by_hand(const config::Experiment& experiment,
 results::LaunchDirectory order_launch_by_hand(config::Experiment experiment, const site::Site& site,
                                               const Placement& world, bool observes,
                                               const results::RunDirectory& run) {
+  site::require_no_tuning_module();
   const site::Library& library = site.libraries.front();
   if (!experiment.libraries.empty() &&
       std::ranges::count(experiment.libraries, library.name) == 0) {

@@ -90,19 +90,16 @@ def slow_link(_options: argparse.Namespace) -> None:
 
 def site_module(_options: argparse.Namespace) -> None:
     print("Rules from 4, 8 and 16 ranks of the test cluster, as a module, in jobs of 6 and 12.")
-    # Without a limit on the links, the time goes to sharing two cores, and varies by half.
+    # The ranks share two cores, so times vary by half between launches, and it takes many.
     script = f"""
-        for n in 1 2 3 4; do
-          tc -netns n$n qdisc add dev eth0 root tbf rate 200mbit burst 32kb latency 100ms
-        done
         salloc -N4 -n16 {COLLSCOPE} tune --ranks 4,8,16 --collectives allreduce \\
-          --sizes 8,2K,32K,256K --algorithms 'mpi/*,shm/auto' --out tuned
+          --launches 10 --sizes 8,2K,8K,32K --algorithms 'mpi/*,shm/auto' --out tuned
         {COLLSCOPE} deploy tuned --modulefiles modules
         {COLLSCOPE} rules tuned
         . /usr/share/modules/init/bash
         module use modules
-        loop="{BARE_LOOP} 8:400 4096:60 32768:20 262144:8"
-        for pair in 1 2 3 4 5 6 7 8 9; do
+        loop="{BARE_LOOP} 8:300 2048:200 8192:100 32768:100"
+        for pair in $(seq 17); do
           for name in plain tuned; do (
             [ $name = plain ] || module load collscope-tuning
             srun --mpi=pmix -n 6 $loop >> $name-6
@@ -115,6 +112,6 @@ def site_module(_options: argparse.Namespace) -> None:
             plain, tuned = (
                 loop_times(Path(f"{it}-{ranks}").read_text()) for it in ["plain", "tuned"]
             )
-            for i, size in enumerate(["8 B", "4 KiB", "32 KiB", "256 KiB"]):
+            for i, size in enumerate(["8 B", "2 KiB", "8 KiB", "32 KiB"]):
                 gains = [a / b for a, b in zip(plain[i::4], tuned[i::4], strict=True)]
                 print(f"  {ranks} ranks, {size}: {with_interval(gains)}")

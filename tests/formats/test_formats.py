@@ -95,3 +95,10 @@ def test_python_refuses_a_newer_run_too():
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 99'))
     with pytest.raises(InputError, match="version 99"):
         package.load("run")
+
+
+def test_a_version_2_table_keeps_its_predictions():
+    tuning = Path(__file__).with_name("v2") / "tuning"
+    flags = ["--ranks=3,4", "--nodes=1", "--sizes=8,320,384", "--json"]
+    rows = json.loads(collscope("rules", tuning, *flags).stdout)
+    assert [it["basis"] for it in rows] == ["predicted", None, None, None, "predicted", "measured"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cluster import on_cluster
-from programs import BUILD, ROOT, collscope, execute, library
+from programs import BUILD, ROOT, by_hand, collscope, execute, library
 from seeded import BRIEF, measure
 from skips import expected
 from tunings import application, invent_times, launch, read_table, replaced, rule, write_table
@@ -128,6 +128,11 @@ def test_a_module_serves_a_plain_job_until_it_is_unloaded_or_undone(in_shell):
     collscope("deploy", "--undo", "--modulefiles=modules")
     assert "COLLSCOPE_TUNING" not in in_shell(f"{load} env").stdout
     assert "no deployed" in collscope("deploy", "--undo", "--modulefiles=modules", expect=2).stderr
+
+
+def test_a_launch_by_hand_refuses_to_measure_under_a_module():
+    done = by_hand(2, "--sizes=8", "--out=out", env={"COLLSCOPE_MODULE": "fast"}, expect=2)
+    assert "module unload fast" in done.stderr
 
 
 def test_a_module_does_not_load_beside_another_version(in_shell):
