@@ -47,7 +47,7 @@ std::set<Case> baselines_for(const rules::Rule& rule, site::JobShape shape,
   call.root = std::min(call.root, shape.ranks - 1);
   if (call.collective == Collective::barrier) return {*model};
   const Count unit = plan::count_for(call, 1, false) * size_bytes(call.datatype);
-  const Count low = std::max(rule.from_bytes + unit - 1, *measured.begin());
+  const Count low = std::max({rule.from_bytes + unit - 1, *measured.begin(), unit});
   const Count high = std::max(low, std::min({rule.to_bytes, *measured.rbegin(), most_spot_bytes}));
   std::set<Case> cases;
   for (const double way : {0.0, 0.5, 1.0}) {
