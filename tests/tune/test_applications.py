@@ -109,6 +109,12 @@ def test_a_trial_refuses_a_tuning_that_does_not_reach_the_program():
     assert "does not reach this program" in done.stderr
 
 
+def test_a_trial_sees_that_warning_before_any_amount_of_output():
+    job = [*launch("mpich", 2), application("mpich"), "bits"]
+    done = trial("--pairs=1", "--", "sh", "-c", '"$@"; seq 100000', "sh", *job, expect=2)
+    assert "does not reach this program" in done.stderr
+
+
 def test_a_program_is_recorded_tuned_for_its_own_library_and_tried():
     command = [*launch("mpich", 2), application("mpich"), "bits"]
     flags = ["--algorithms=shm/flat", *BRIEF, "--margin=0", "--pairs=1", "--json", "--out=out"]

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
@@ -40,10 +42,24 @@ std::vector<std::string> under_collscope(std::vector<std::string> words,
   return words;
 }
 
+// Our lines begin with our name, and go on with an indent. A warning comes as MPI starts, and the
+// report as it ends, so the whole output is searched.
+std::string report_in(const fs::path& log) {
+  std::ifstream output(log);
+  std::string report;
+  bool is_ours = false;
+  for (std::string line; std::getline(output, line);) {
+    is_ours = line.starts_with("collscope: ") || line.starts_with("warning: ") ||
+              (is_ours && line.starts_with("  "));
+    if (is_ours) report += line + '\n';
+  }
+  return report;
+}
+
 struct Finished {
   double wall_ns;
-  /// The end of its standard output and error.
-  std::string output;
+  /// What collscope printed among its output.
+  std::string report;
 };
 
 // `log` may be empty. `how` completes "the command failed".
@@ -63,28 +79,14 @@ Finished run_once(const std::vector<std::string>& words, const fs::path& log, co
     if (signals.received()) throw MachineError("stopped by a signal");
   }
   const std::chrono::duration<double, std::nano> wall = Clock::now() - start;
+  if (process.wait() == 0) return {wall.count(), is_tuned ? report_in(path) : ""};
   const auto bytes = static_cast<std::int64_t>(fs::file_size(path));
   const std::string output =
       support::read_file(path, std::max<std::int64_t>(bytes - shown_bytes, 0)).value_or("");
-  if (process.wait() == 0) return {wall.count(), output};
   throw ProgramFailure(
       fmt::format("the command failed {}, with exit code {}{}", how, process.wait(),
                   output.empty() ? " and no output" : fmt::format(":\n{}", support::trim(output))),
       is_tuned);
-}
-
-// Its lines begin with our name, and go on with an indent.
-std::string report_in(const std::string& output) {
-  std::string report;
-  bool is_ours = false;
-  for (std::size_t start = 0, end = 0; (end = output.find('\n', start)) != std::string::npos;
-       start = end + 1) {
-    const std::string_view line(output.data() + start, end + 1 - start);
-    is_ours = line.starts_with("collscope: ") || line.starts_with("warning: ") ||
-              (is_ours && line.starts_with("  "));
-    if (is_ours) report += line;
-  }
-  return report;
 }
 
 }  // namespace
@@ -114,11 +116,11 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
   for (int pair = 1; pair <= (options.pairs > 0 ? options.pairs : most_usual_pairs); ++pair) {
     // The order alternates, so that a drift favours neither.
     for (const bool is_tuned : {pair % 2 == 1, pair % 2 == 0}) {
-      const auto [wall_ns, output] =
+      const auto [wall_ns, report] =
           run(is_tuned, fmt::format("{}-{}", is_tuned ? "tuned" : "default", pair));
       (is_tuned ? trial.tuned_ns : trial.default_ns).push_back(wall_ns);
       if (!is_tuned || pair > 1) continue;
-      trial.report = report_in(output);
+      trial.report = report;
       if (trial.report.find("keeps its defaults") != std::string::npos)
         throw InputError(fmt::format("the tuning does not reach this program:\n{}",
                                      support::trim(trial.report)));
