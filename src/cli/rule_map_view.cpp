@@ -57,7 +57,7 @@ std::string one_map(std::span<const rules::Region> regions) {
   for (int octave = first_octave; octave <= last_octave; octave += octaves_per_label)
     ruler += fmt::format("{:<{}}", "|" + support::format_size(Count{1} << octave),
                          2 * octaves_per_label);
-  const bool has_sizes = regions[0].from_bytes > 0 || regions[0].to_bytes != rules::any_size ||
+  const bool has_sizes = regions[0].from_bytes > 1 || regions[0].to_bytes != rules::any_size ||
                          last_octave > first_octave;
   Table table{{"ranks", "nodes",
                has_sizes && regions[0].series.collective != Collective::barrier

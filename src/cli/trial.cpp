@@ -140,6 +140,13 @@ int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning
   tune::choose_library(experiment, workload->header, options.site);
   const auto [prepared, manifest] =
       tune::prepare_tuning(options, false, experiment, &*workload, tuning);
+  if (const std::string& tuned = prepared.site.libraries.front().catalogue.library;
+      tuned != workload->header.library) {
+    throw InputError(fmt::format(
+        "the program runs on {}, so a tuning of {} would not reach it; choose its library with "
+        "--libraries, or build collscope with it. The recording is in {}",
+        workload->header.library, tuned, options.out));
+  }
   workload.reset();
   driver::require_capacity(prepared);
   run.create(manifest);

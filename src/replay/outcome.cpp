@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/rules/decisions.hpp"
 #include "model/nccl_names.hpp"
 
 namespace collscope::replay {
@@ -84,7 +85,9 @@ const rules::Rule* rule_for(const rules::DecisionTable* table, const workload::C
                             int nodes) {
   const Call& call = kind.call;
   if (table == nullptr || !kind.is_tunable) return nullptr;
-  return table->find({call.collective, call.ranks, nodes, call.memory}, call.bytes());
+  return rules::decide(*table, {call.collective, call.ranks, nodes, call.memory}, call.bytes(),
+                       true)
+      .rule;
 }
 
 const char* baseline_of(const Call& call) {

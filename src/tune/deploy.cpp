@@ -70,13 +70,22 @@ CheckedTuning check_tuning(const DeployOptions& options, const config::SiteConfi
   if (table.standing == rules::Standing::simulated)
     throw InputError("this tuning is for a simulated machine; tune on the real one");
   const std::optional<site::Site> site = site_with(table.library, config);
-  if (!site || site->libraries.front().catalogue.library != table.library) {
+  if (!site) {
     throw InputError(fmt::format(
         "this tuning is for {}, which is not loaded here; load it, or tune again", table.library));
   }
   const auto is_unchecked = [](const rules::Rule& it) {
-    return !it.is_checked && !it.prediction && it.series.memory == Memory::host;
+    return !it.is_checked && it.series.memory == Memory::host;
   };
+  // Predictions can reach beyond any job that was at hand, which must not hold up the other rules.
+  const auto left_out = static_cast<Count>(std::erase_if(
+      table.rules, [&](const rules::Rule& it) { return it.prediction && is_unchecked(it); }));
+  if (left_out > 0) {
+    spdlog::warn(
+        "leaving out {} that no launch has checked; `collscope tune --recheck {}` does that, in a "
+        "job that is large enough",
+        support::plural(left_out, "predicted rule"), support::shell_quote(options.tuning));
+  }
   if (std::ranges::any_of(table.rules, is_unchecked) ||
       !rules::safe_environment_of(table, source).warnings.empty()) {
     throw InputError(

@@ -94,7 +94,7 @@ rules::DecisionTable tune_from_run(const results::RunDirectory& run, const std::
   const std::string version = manifest.imported_by.empty() || !identity.version.ends_with(')')
                                   ? identity.version
                                   : identity.version.substr(0, identity.version.rfind(" ("));
-  const std::optional<site::Site> site = site_with(version, config);
+  const std::optional<site::Site> site = site_like(version, config);
   Catalogue catalogue;
   catalogue.library = version + ", which is not installed here,";
   if (site) catalogue = site->libraries.front().catalogue;

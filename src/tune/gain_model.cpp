@@ -6,6 +6,7 @@
 
 #include "model/algorithm_id.hpp"
 #include "plan/call_cost.hpp"
+#include "plan/cases.hpp"
 #include "schedule/registry.hpp"
 
 namespace collscope::tune {
@@ -22,8 +23,7 @@ double log_of(Count value) {
 
 Call call_like(const rules::Series& series, Count bytes) {
   Call call{series.collective, series.ranks};
-  const Count blocks = has_blocks(series.collective) ? series.ranks : 1;
-  call.count = std::max<Count>(bytes / size_bytes(call.datatype) / blocks, 1) * blocks;
+  call.count = plan::count_for(call, std::max<Count>(bytes, 1), false);
   return call;
 }
 

@@ -115,6 +115,16 @@ Count reach_of(const rules::Rule& rule, const std::vector<rules::Rule>& rules,
   return reach;
 }
 
+// A gain that no rule of a neighbouring shape has is likely to be noise.
+bool has_support(const rules::Rule& rule, const ShapeBlock& block,
+                 const std::vector<rules::Rule>& measured) {
+  return std::ranges::any_of(measured, [&](const rules::Rule& it) {
+    return (it.series == block.fewer->series() || it.series == block.more->series()) &&
+           it.layer == rule.layer && it.from_bytes <= rule.to_bytes &&
+           rule.from_bytes <= it.to_bytes;
+  });
+}
+
 }  // namespace
 
 void widen_sizes(std::vector<rules::Rule>& rules, const std::vector<SearchSpace>& spaces,
@@ -139,6 +149,7 @@ void widen_sizes(std::vector<rules::Rule>& rules, const std::vector<SearchSpace>
 }
 
 std::vector<rules::Rule> predict_rules(const std::vector<SearchSpace>& spaces,
+                                       const std::vector<rules::Rule>& measured,
                                        const TuningOptions& options) {
   const std::vector<MeasuredGains> gains(spaces.begin(), spaces.end());
   std::vector<rules::Rule> predicted;
@@ -149,6 +160,7 @@ std::vector<rules::Rule> predict_rules(const std::vector<SearchSpace>& spaces,
       if (has_blocks(rule.series.collective) &&
           rule.to_bytes - rule.from_bytes < Count{4} * block.most_ranks)
         continue;
+      if (!has_support(rule, block, measured)) continue;
       rule.gain.launches = 0;
       rule.evidence.clear();
       rule.prediction = {block.most_ranks,
@@ -163,19 +175,10 @@ std::vector<rules::Rule> predict_rules(const std::vector<SearchSpace>& spaces,
 
 void add_predictions(rules::DecisionTable& table, const std::vector<SearchSpace>& spaces,
                      const Catalogue& catalogue, const TuningOptions& options) {
-  // A gain that no rule of a neighbouring shape has is likely to be noise.
-  const auto has_support = [&](const rules::Rule& rule) {
-    return std::ranges::any_of(table.rules, [&](const rules::Rule& it) {
-      return it.series.collective == rule.series.collective && it.series.mode == rule.series.mode &&
-             it.layer == rule.layer && it.from_bytes <= rule.to_bytes &&
-             rule.from_bytes <= it.to_bytes &&
-             std::ranges::count(rule.prediction->from_ranks, it.series.ranks) > 0;
-    });
-  };
-  std::vector<rules::Rule> predicted = predict_rules(spaces, options);
+  std::vector<rules::Rule> predicted = predict_rules(spaces, table.rules, options);
   std::erase_if(predicted, [&](const rules::Rule& it) {
-    return !has_support(it) || (it.layer == rules::Layer::library &&
-                                rules::refuse_in_file(catalogue, it, options.commutative));
+    return it.layer == rules::Layer::library &&
+           rules::refuse_in_file(catalogue, it, options.commutative);
   });
   widen_sizes(table.rules, spaces, options.margin);
   std::set<int> counts;

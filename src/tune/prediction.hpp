@@ -11,8 +11,10 @@ namespace collscope::tune {
 void widen_sizes(std::vector<rules::Rule>& rules, const std::vector<SearchSpace>& spaces,
                  double margin);
 
-/// Rules for the job shapes between those of `spaces`. They overlap no rule of a measured shape.
+/// Rules for the job shapes between those of `spaces`, whose own rules are `measured`. They overlap
+/// none of those.
 std::vector<rules::Rule> predict_rules(const std::vector<SearchSpace>& spaces,
+                                       const std::vector<rules::Rule>& measured,
                                        const TuningOptions& options);
 
 /// Adds both to a table, without what the library's file cannot hold, and notes what is missing for

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "formats/rules/library_files.hpp"
 #include "model/algorithm_id.hpp"
@@ -94,6 +94,24 @@ std::map<int, std::string> cases_beyond_rules(const ValidationContext& context,
     }
   }
   return beyond;
+}
+
+void note_algorithms_left_out(rules::DecisionTable& table, const results::Manifest& manifest,
+                              const std::map<int, std::string>& reasons) {
+  std::map<std::string, std::map<std::string, std::set<std::string>>> by_reason;
+  for (const auto& [id, reason] : reasons) {
+    const Case& which = manifest.cases[id];
+    if (!abilities_of(which.algorithm).is_forced) continue;
+    by_reason[reason][rules::function_name(which.call.collective, which.call.mode)].insert(
+        which.algorithm);
+  }
+  for (const auto& [reason, by_function] : by_reason) {
+    std::vector<std::string> groups;
+    for (const auto& [function, names] : by_function) {
+      groups.push_back(fmt::format("{} for {}", fmt::join(names, ", "), function));
+    }
+    table.add_note(fmt::format("Not timed ({}): {}", reason, fmt::join(groups, "; ")));
+  }
 }
 
 }  // namespace collscope::tune

@@ -18,4 +18,8 @@ bool takes_before_rules(const Catalogue::Entry& component, const Call& call,
 std::map<int, std::string> cases_beyond_rules(const ValidationContext& context,
                                               const Settings& settings);
 
+/// Notes the library's algorithms among the cases that no rule may name, which are given by id.
+void note_algorithms_left_out(rules::DecisionTable& table, const results::Manifest& manifest,
+                              const std::map<int, std::string>& reasons);
+
 }  // namespace collscope::tune

@@ -19,7 +19,7 @@ rules::DecisionTable recheck_tuning(const fs::path& source, const fs::path& targ
     throw InputError(
         fmt::format("cannot write into {}; give --out a new directory", target.string()));
   }
-  const std::optional<site::Site> site = site_with(table.library, config);
+  const std::optional<site::Site> site = site_like(table.library, config);
   if (!site) {
     throw InputError(fmt::format(
         "{} is for {}, which this collscope has no runner for; load that library, or tune again",

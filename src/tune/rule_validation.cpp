@@ -10,6 +10,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/options.hpp"
+#include "tune/rule_probes.hpp"
 
 namespace collscope::tune {
 namespace {
@@ -38,7 +39,7 @@ class RuleValidator {
     std::set<Case> plain;
     std::set<Case> forced;
     for (const rules::Rule* rule : rules_) {
-      for (const Call& call : probes_[rule] = probes_of(*rule)) {
+      for (const Call& call : probes_[rule] = probes_of(*rule, context_)) {
         plain.insert(case_of(call));
         forced.insert({case_of(call), case_of(call, rule_at(call))});
       }
@@ -66,62 +67,6 @@ class RuleValidator {
     const char* baseline = call.memory == Memory::device ? nccl_default : default_algorithm;
     return {call, rule != nullptr ? rule->algorithm : baseline, "", site_.libraries.front().name,
             table_.settings};
-  }
-
-  // Returns the run's calls that belong to a series, in ascending order.
-  std::set<Call> measured_calls(const rules::Series& series) const {
-    std::set<Call> calls;
-    for (const Case& which : context_.manifest.cases) {
-      const Call& call = which.call;
-      const int nodes = call.ranks_per_node > 0 ? call.ranks / call.ranks_per_node : 0;
-      if (call.split == Split{} &&
-          rules::matches(series, {call.collective, call.ranks, nodes, call.memory})) {
-        calls.insert(call);
-      }
-    }
-    return calls;
-  }
-
-  std::vector<Call> probes_of(const rules::Rule& rule) const {
-    rules::Series measured = rule.series;
-    site::JobShape shape{rule.series.ranks};
-    if (rule.prediction) {
-      const std::optional<site::JobShape> within = shape_within(rule, site_);
-      if (!within || rule.prediction->from_ranks.empty()) return {};
-      shape = *within;
-      measured = {measured.collective, rule.prediction->from_ranks.front(), 0, measured.memory};
-    }
-    Call call = *measured_calls(measured).begin();
-    if (rule.prediction) call.ranks_per_node = shape.ranks_per_node;
-    const Count element = size_bytes(call.datatype);
-    const auto with_units = [&](Count units, int ranks) {
-      call.ranks_per_node = ranks == shape.ranks ? call.ranks_per_node : 0;
-      call.ranks = ranks;
-      call.root = std::min(call.root, ranks - 1);
-      call.count = call.collective == Collective::barrier
-                       ? 0
-                       : units * (has_blocks(call.collective) ? ranks : 1);
-      return call;
-    };
-    const int ranks = shape.ranks;
-    const Count unit = element * (has_blocks(call.collective) ? ranks : 1);
-    const Count low = std::max<Count>((rule.from_bytes + unit - 1) / unit, 1);
-    const Count high = std::max(low, rule.to_bytes == rules::any_size ? 0 : rule.to_bytes / unit);
-    std::vector<Call> probes;
-    for (const Count units : {low - 1, low, high, high + 1}) {
-      if (units > 0) probes.push_back(with_units(units, ranks));
-    }
-    if (rule.prediction) return probes;
-    for (const int other : {ranks - 1, ranks + 1}) {
-      // A job that is full has no core for one more rank.
-      const bool fits =
-          !site_.oversubscribes({other, 0}) || (!site_.job && other <= most_crowded_ranks);
-      const bool is_fenced = catalogue_.family != LibraryFamily::intelmpi;
-      if (other > 1 && call.memory == Memory::host && fits && is_fenced) {
-        probes.push_back(with_units(low, other));
-      }
-    }
-    return probes;
   }
 
   // What the rules need beside their file. Intel MPI's variables are the rules themselves, and give
@@ -245,13 +190,13 @@ class RuleValidator {
       if (!spans_nodes && untouched[which].starts_with("traffic") &&
           untouched[which] == expected[which])
         continue;
-      for (const Call& it : measured_calls({call.collective, call.ranks})) {
+      for (const Call& it : measured_calls({call.collective, call.ranks}, context_.manifest)) {
         if (rule_at(it) == nullptr) suspects.insert(case_of(it));
       }
     }
     for (const rules::Rule* rule :
          catalogue_.family == LibraryFamily::intelmpi ? rules_ : decltype(rules_){}) {
-      for (const Call& it : measured_calls(rule->series)) {
+      for (const Call& it : measured_calls(rule->series, context_.manifest)) {
         if (it.memory == Memory::host && rule_at(it) == nullptr) suspects.insert(case_of(it));
       }
     }

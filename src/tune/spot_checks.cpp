@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "model/algorithm_name.hpp"
 #include "plan/cases.hpp"
+#include "support/text.hpp"
 #include "support/units.hpp"
 #include "tune/options.hpp"
 
@@ -92,7 +94,7 @@ std::string judge_spot(const SpotCheck& check, const std::vector<Case>& cases,
 
 }  // namespace
 
-void spot_check(rules::DecisionTable& table, const ValidationContext& context) {
+std::set<AlgorithmKey> spot_check(rules::DecisionTable& table, const ValidationContext& context) {
   std::vector<SpotCheck> checks;
   // The cases of one call have to be adjacent.
   std::set<Case> wanted;
@@ -105,7 +107,7 @@ void spot_check(rules::DecisionTable& table, const ValidationContext& context) {
     for (const Case& baseline : check.baselines) wanted.insert({baseline, check.tuned(baseline)});
     if (!check.baselines.empty()) checks.push_back(check);
   }
-  if (checks.empty()) return;
+  if (checks.empty()) return {};
   const std::vector<Case> cases(wanted.begin(), wanted.end());
   const results::History history = launch_spot_checks(context, cases, spot_launches);
   for (const SpotCheck& check : checks) {
@@ -113,6 +115,18 @@ void spot_check(rules::DecisionTable& table, const ValidationContext& context) {
     check.rule->prediction.value().spot_checked_ranks = check.shape.ranks;
   }
   table.set_aside_objected_rules();
+  std::set<AlgorithmKey> failed;
+  for (std::size_t id = 0; id < cases.size(); ++id) {
+    const Case& which = cases[id];
+    const Status status = history.cases[id].status;
+    if (is_baseline(which) || !is_failure(status)) continue;
+    if (!failed.emplace(which.call.collective, without_parameters(which.algorithm)).second)
+      continue;
+    table.add_note(fmt::format("{} is ruled out for {}, by a spot check of {}: {}", which.algorithm,
+                               name_of(which.call.collective),
+                               support::plural(which.call.ranks, "rank"), name_of(status)));
+  }
+  return failed;
 }
 
 }  // namespace collscope::tune

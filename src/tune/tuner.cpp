@@ -3,16 +3,15 @@
 #include <algorithm>
 
 #include <collscope/error.hpp>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "driver/resume.hpp"
 #include "driver/run_driver.hpp"
 #include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
-#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
-#include "support/units.hpp"
+#include "tune/budget.hpp"
 #include "tune/confirm.hpp"
 #include "tune/options.hpp"
 #include "tune/prediction.hpp"
@@ -47,7 +46,7 @@ class Tuner {
         catalogue_(site.libraries.front().catalogue),
         run_(run),
         signals_(signals),
-        budget_ns_(budget_ns),
+        budget_(budget_ns),
         manifest_(run.read_manifest()),
         options_(parse_tuning_options(manifest_.tuning)),
         history_(results::read_history(run, manifest_)),
@@ -61,10 +60,9 @@ class Tuner {
     table_.commutative = options_.commutative;
     // A run that is resumed may have been planned under a longer allow-list.
     for (int id = 0; id < std::ssize(manifest_.cases); ++id) {
-      if (manifest_.skipped.contains(id)) continue;
-      if (const Refusal reason = refuse_deployment(manifest_.cases[id], catalogue_, options_)) {
-        manifest_.skipped[id] = *reason;
-      }
+      const Refusal reason = refuse_deployment(manifest_.cases[id], catalogue_, options_);
+      if (reason && manifest_.skipped.try_emplace(id, *reason).first->second == *reason)
+        undeployable_[id] = *reason;
     }
   }
 
@@ -75,15 +73,15 @@ class Tuner {
         site_, manifest_, proof, [&](const plan::Plan& plan, const results::RunDirectory& trial) {
           execute(plan, trial, 1);
         }};
-    beyond_rules_ = cases_beyond_rules(context, table_.settings);
-    manifest_.skipped.insert(beyond_rules_.begin(), beyond_rules_.end());
+    undeployable_.merge(cases_beyond_rules(context, table_.settings));
+    manifest_.skipped.insert(undeployable_.begin(), undeployable_.end());
     choose_valid_rules(
         table_,
         {site_, proof, signals_, plan_.experiment.method.timeout_ns, options_.any_bits, true,
-         [&] { require_budget(); }},
+         [&] { budget_.require_rest(); }},
         [&](const std::set<AlgorithmKey>& nonconforming) { choose_rules(nonconforming, context); },
         &context);
-    note_algorithms_left_out();
+    note_algorithms_left_out(table_, manifest_, undeployable_);
     for (const std::string& remark : data().remarks(table_.settings)) table_.add_note(remark);
     if (options_.any_bits) table_.notes.emplace_back("Give `collscope exec` --any-bits too");
     publish(table_, catalogue_, run_.path() / "tuning");
@@ -91,20 +89,28 @@ class Tuner {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   TuningData data() const {
     return {manifest_,      history_,  catalogue_.family,  options_.grid_cases,
             nonconforming_, observed_, options_.used_sizes};
   }
 
+  // One failure in a spot check rules an algorithm out everywhere, as it does in the search.
   void choose_rules(const std::set<AlgorithmKey>& nonconforming, const ValidationContext& context) {
-    nonconforming_ = nonconforming;
+    nonconforming_.insert(nonconforming.begin(), nonconforming.end());
+    while (true) {
+      confirm_and_predict();
+      const std::set<AlgorithmKey> failed = spot_check(table_, context);
+      if (failed.empty()) return;
+      nonconforming_.insert(failed.begin(), failed.end());
+    }
+  }
+
+  void confirm_and_predict() {
     Confirmation result = search_and_confirm(TuningSubject::algorithms);
     table_.rules = std::move(result.accepted);
     table_.rejected = std::move(result.rejected);
     rules::sort_rules(table_.rules);
-    if (left_ns(prediction_share) > 0) {
+    if (!budget_.has_spent(prediction_share)) {
       add_predictions(table_, data().algorithm_spaces(table_.settings), catalogue_, options_);
     } else {
       table_.add_note("The budget left no time to check predicted rules, so there are none");
@@ -113,28 +119,6 @@ class Tuner {
       std::erase_if(table_.rules, [&](const rules::Rule& it) {
         return !covers_used_size(it, options_.used_sizes);
       });
-    }
-    spot_check(table_, context);
-  }
-
-  // Notes the library's algorithms that were not timed because no rule may name them.
-  void note_algorithms_left_out() {
-    std::map<std::string, std::map<std::string, std::set<std::string>>> by_reason;
-    for (const auto& [id, reason] : manifest_.skipped) {
-      const Case& which = manifest_.cases[id];
-      if (abilities_of(which.algorithm).is_forced &&
-          (beyond_rules_.contains(id) ||
-           refuse_deployment(which, catalogue_, options_) == reason)) {
-        by_reason[reason][rules::function_name(which.call.collective, which.call.mode)].insert(
-            which.algorithm);
-      }
-    }
-    for (const auto& [reason, by_function] : by_reason) {
-      std::vector<std::string> groups;
-      for (const auto& [function, names] : by_function) {
-        groups.push_back(fmt::format("{} for {}", fmt::join(names, ", "), function));
-      }
-      table_.add_note(fmt::format("Not timed ({}): {}", reason, fmt::join(groups, "; ")));
     }
   }
 
@@ -161,7 +145,7 @@ class Tuner {
                                                   : data().algorithm_spaces(table_.settings);
       // The search may have dropped a runner-up early, or never timed it at the large sizes.
       if (may_search && (!has_fresh_times(spaces) || !nonconforming_.empty())) {
-        if (left_ns(search_share_of(subject)) <= 0 && last_search_round(subject) > 0) {
+        if (budget_.has_spent(search_share_of(subject)) && last_search_round(subject) > 0) {
           may_search = false;
           table_.add_note(
               fmt::format("The budget cut the search for {} short", subject_name(subject)));
@@ -265,42 +249,29 @@ class Tuner {
             is_search && round.index > 1 ? search_share_of(round.subject) : 1);
   }
 
-  std::int64_t left_ns(double share) const {
-    if (budget_ns_ == 0) return std::numeric_limits<std::int64_t>::max();
-    return static_cast<std::int64_t>(share * static_cast<double>(budget_ns_)) -
-           std::chrono::nanoseconds(Clock::now() - start_).count();
-  }
-
   // Exceeding `share` of the budget only ends the search; exceeding all of it throws.
   void execute(plan::Plan plan, const results::RunDirectory& run, double share) {
-    plan.experiment.budget_ns = budget_ns_ == 0 ? 0 : std::max<std::int64_t>(left_ns(share), 1);
+    plan.experiment.budget_ns = budget_.limit_ns(share);
     const std::optional<std::string> stopped =
         driver::execute_plan(std::move(plan), site_, run, signals_);
     if (run.path() == run_.path()) history_ = results::read_history(run_, manifest_);
     if (!stopped) return;
-    if (signals_.received() || left_ns(share) > 0) throw MachineError(*stopped);
-    require_budget();
-  }
-
-  void require_budget() const {
-    if (left_ns(1) > 0) return;
-    throw MachineError(fmt::format("the budget of {} is spent before the rules are confirmed",
-                                   support::format_time(static_cast<double>(budget_ns_))));
+    if (signals_.received() || !budget_.has_spent(share)) throw MachineError(*stopped);
+    budget_.require_rest();
   }
 
   const site::Site& site_;
   const Catalogue& catalogue_;
   const results::RunDirectory& run_;
   host::StopSignals& signals_;
-  std::int64_t budget_ns_;
-  Clock::time_point start_ = Clock::now();
+  Budget budget_;
   results::Manifest manifest_;
   TuningOptions options_;
   results::History history_;
   plan::Plan plan_;
   rules::DecisionTable table_;
   std::set<int> observed_;
-  std::map<int, std::string> beyond_rules_;
+  std::map<int, std::string> undeployable_;
   std::set<AlgorithmKey> nonconforming_;
 };
 

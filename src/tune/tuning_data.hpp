@@ -17,7 +17,7 @@ struct TuningData {
   const results::History& history;
   LibraryFamily family = LibraryFamily::other;
   int grid_cases = 0;
-  /// The algorithms that failed the conformance program.
+  /// The algorithms that failed the conformance program or a spot check.
   std::set<AlgorithmKey> nonconforming{};
   /// The cases that an untimed pass was to observe. One that it did not is unusable, since the
   /// library may have run something else or died in it.

@@ -237,7 +237,7 @@ void choose_library(config::Experiment& experiment, const workload::WorkloadHead
                     const std::string& site) {
   if (!experiment.libraries.empty() || !header.is_recorded()) return;
   const std::optional<site::Site> found = site_with(header.library, site::choose_site_config(site));
-  if (found && found->libraries.front().catalogue.library == header.library) {
+  if (found) {
     experiment.libraries = {found->libraries.front().name};
   } else {
     spdlog::warn(

@@ -84,7 +84,7 @@ void mark_unchecked_rules(rules::DecisionTable& table) {
                   support::plural(unchecked, "rule")));
 }
 
-std::optional<site::Site> site_with(const std::string& version, const config::SiteConfig& config) {
+std::optional<site::Site> site_like(const std::string& version, const config::SiteConfig& config) {
   std::optional<site::Site> found;
   for (const config::LibraryConfig& library : site::available_libraries(config)) {
     try {
@@ -98,6 +98,12 @@ std::optional<site::Site> site_with(const std::string& version, const config::Si
     }
   }
   return found;
+}
+
+std::optional<site::Site> site_with(const std::string& version, const config::SiteConfig& config) {
+  std::optional<site::Site> site = site_like(version, config);
+  if (site && site->libraries.front().catalogue.library != version) site.reset();
+  return site;
 }
 
 }  // namespace collscope::tune

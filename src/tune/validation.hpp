@@ -20,8 +20,11 @@ void choose_valid_rules(rules::DecisionTable& table, const ConformanceSetup& set
 /// library's source is closed.
 void mark_unchecked_rules(rules::DecisionTable& table);
 
-/// Finds a site that has this version of the library. For Open MPI any version will do, since its
-/// numbers for its algorithms do not change.
+/// Finds a site that has exactly this version of the library.
 std::optional<site::Site> site_with(const std::string& version, const config::SiteConfig& config);
+
+/// Failing that, takes any Open MPI for another, since its numbers for its algorithms do not
+/// change.
+std::optional<site::Site> site_like(const std::string& version, const config::SiteConfig& config);
 
 }  // namespace collscope::tune

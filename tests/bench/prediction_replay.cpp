@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "formats/rules/decisions.hpp"
+#include "tune/confirm.hpp"
 #include "tune/gain_model.hpp"
 #include "tune/prediction.hpp"
 #include "tune/tuning_data.hpp"
@@ -42,7 +43,9 @@ void replay(const std::vector<tune::SearchSpace>& all, const tune::MeasuredGains
   if (below == 0 || rest.size() < 2) return;
   const bool is_inside = below < std::ssize(rest);
   rules::DecisionTable table;
-  table.rules = tune::predict_rules(rest, {.extrapolate = !is_inside});
+  table.rules =
+      tune::predict_rules(rest, tune::unconfirmed_rules(rest, tune::TuningOptions{}.margin),
+                          {.extrapolate = !is_inside});
   // Extrapolated rules end one short of twice the largest count, so the last of them is asked.
   rules::Series asked = series;
   if (!is_inside) --asked.ranks, --asked.nodes;

@@ -9,6 +9,7 @@
 #include "config/site_config.hpp"
 #include "formats/exchange/msccl_import.hpp"
 #include "formats/importers/import.hpp"
+#include "formats/rules/decisions.hpp"
 #include "formats/rules/env_script.hpp"
 #include "formats/traces/load.hpp"
 #include "interpose/nccl_tuner/tuner_rules.hpp"
@@ -143,7 +144,7 @@ bool tables(const std::string& text) {
         support::read_json_file(files.root / "table.json", rules::parse_decision_table);
     for (const rules::Rule& rule : table.rules) {
       rules::describe_sizes(rule);
-      table.find(rule.series, rule.to_bytes);
+      rules::decide(table, rule.series, rule.to_bytes, true);
     }
     rules::write_env_scripts(table, {}, "tuning");
     to_json(table);

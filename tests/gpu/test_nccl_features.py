@@ -149,8 +149,9 @@ def test_no_tuning_forces_an_algorithm_on_every_call():
     assert "NCCL_ALGO=Tree is left out" in done.stderr
 
 
-def observed_by_default(*prefix, out, **variables):
-    flags = ["--memory=device", "--ranks=2", "--sizes=64,4K,64K,1M", "--algorithms=nccl/default"]
+def observed_by_default(*prefix, out, ranks=2, **variables):
+    flags = ["--memory=device", f"--ranks={ranks}", "--sizes=64,4K,64K,1M"]
+    flags += ["--algorithms=nccl/default"]
     command = [COLLSCOPE, "run", *QUICK, *flags, "--json", "--out", out]
     done = execute(*prefix, *command, env=double(**variables))
     return [row["observed"].removeprefix("nccl/") for row in json.loads(done.stdout)]
@@ -181,6 +182,16 @@ def test_nccl_follows_the_tuner_plug_in_unless_its_file_is_damaged_or_its_rule_u
     rules = Path("out/tuning/nccl.conf")
     rules.write_text(rules.read_text().removesuffix("end\n"))
     assert observed_by_default(*sourced, out="damaged") == untuned
+
+
+def test_nccl_follows_a_predicted_rule_within_its_rank_counts():
+    flags = ["--memory=device", "--ranks=2,4", "--sizes=64,4K,64K,1M"]
+    measure(*flags, "--algorithms=nccl/default,nccl/tree+ll128", env=double())
+    invent_times(lambda it: 200 if "tree" in it["algorithm"] else 999)
+    collscope("tune", "--from=out", env=double())
+    sourced = ["sh", "-c", '. out/tuning/env.sh; exec "$@"', "sh"]
+    assert observed_by_default(*sourced, out="three", ranks=3) == ["tree+ll128"] * 4
+    assert "tree+ll128" not in observed_by_default(*sourced, out="five", ranks=5)
 
 
 @pytest.mark.parametrize(("ring_cost", "is_followed"), [(50, True), (2 * 1024, False)])

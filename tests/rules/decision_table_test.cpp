@@ -1,5 +1,6 @@
 #include "formats/rules/decision_table.hpp"
 
+#include "formats/rules/decisions.hpp"
 #include "support.hpp"
 
 namespace collscope::rules {
@@ -51,10 +52,30 @@ TEST(DecisionTable, SurvivesARoundTrip) {
   EXPECT_EQ(table.rejected.at(0).objection, "too slow");
 }
 
+TEST(DecisionTable, AnEmptyCallGetsNoPreloadRuleUnlessOnlyItsRankKnowsThat) {
+  DecisionTable table = sample_table();
+  for (const Collective it : {Collective::allreduce, Collective::barrier, Collective::alltoallv}) {
+    table.rules = {{{it, 4, 1}, Layer::preload, 0, any_size, "shm/auto"}};
+    const bool is_served = it != Collective::allreduce;
+    EXPECT_EQ(decide(table, {it, 4, 1}, 0, true).rule != nullptr, is_served);
+    EXPECT_EQ(regions_of(table, true).at(0).from_bytes, is_served ? 0 : 1);
+  }
+}
+
+TEST(DecisionTable, TheMapShowsWhatReduceScatterBlockBorrows) {
+  DecisionTable table = sample_table();
+  table.rules = {{{Collective::reduce_scatter, 4, 1}, Layer::preload, 16, 99, "shm/auto"}};
+  const std::vector<Region> regions = regions_of(table, true);
+  ASSERT_EQ(regions.size(), 2U);
+  EXPECT_EQ(regions[1].series, (Series{Collective::reduce_scatter_block, 4, 1}));
+  EXPECT_EQ(regions[1].to_bytes, 99);
+  EXPECT_TRUE(regions_of(table, false).empty());
+}
+
 TEST(DecisionTable, LookUpIncludesBothEndsAndPrefersThePreloadLayer) {
   const DecisionTable table = sample_table();
   const auto choice = [&](const Series& series, Count bytes) {
-    const Rule* rule = table.find(series, bytes);
+    const Rule* rule = decide(table, series, bytes, true).rule;
     return rule == nullptr ? "none" : rule->algorithm;
   };
   const Series series{Collective::bcast, 4, 2};
@@ -62,9 +83,11 @@ TEST(DecisionTable, LookUpIncludesBothEndsAndPrefersThePreloadLayer) {
   EXPECT_EQ(choice(series, 8), "mpi/binomial");
   EXPECT_EQ(choice(series, 511), "mpi/binomial");
   EXPECT_EQ(choice(series, 512), "ref/chain");
-  EXPECT_EQ(choice(series, any_size), "ref/chain");
+  EXPECT_EQ(choice(series, (1LL << 31) - 1), "ref/chain");
+  EXPECT_EQ(choice(series, 1LL << 31), "none");
   EXPECT_EQ(choice({Collective::bcast, 4, 0}, 8), "mpi/binomial");
-  EXPECT_EQ(choice({Collective::bcast, 4, 1}, 8), "none");
+  EXPECT_EQ(choice({Collective::bcast, 4, 1}, 8), "mpi/binomial");
+  EXPECT_EQ(choice({Collective::bcast, 4, 1}, 4096), "none");
   EXPECT_EQ(choice({Collective::bcast, 5, 2}, 8), "none");
   EXPECT_EQ(choice({Collective::bcast, 4, 2, Memory::device}, 8), "none");
   EXPECT_EQ(choice({Collective::reduce, 4}, 8), "none");

@@ -33,9 +33,9 @@ SearchSpace measured(int ranks, int nodes, double gain, const std::string& algor
 rules::DecisionTable tuned(const std::vector<SearchSpace>& spaces, bool extrapolate = false) {
   rules::DecisionTable table{.name = "", .created = "", .library = ""};
   table.rules = unconfirmed_rules(spaces, 0.03);
+  const auto predicted = predict_rules(spaces, table.rules, {.extrapolate = extrapolate});
   widen_sizes(table.rules, spaces, 0.03);
-  for (const rules::Rule& it : predict_rules(spaces, {.extrapolate = extrapolate}))
-    table.rules.push_back(it);
+  table.rules.insert(table.rules.end(), predicted.begin(), predicted.end());
   return rules::parse_decision_table(to_json(table));
 }
 
@@ -65,8 +65,14 @@ TEST(Prediction, ExtrapolatesOnlyIfAskedAndByLessThanTwice) {
 }
 
 TEST(Prediction, NeedsTwoShapesThatAreAlike) {
-  EXPECT_TRUE(predict_rules({measured(4, 1, 2)}, {}).empty());
-  EXPECT_TRUE(predict_rules({measured(4, 1, 2), measured(16, 4, 2)}, {}).empty());
+  EXPECT_EQ(tuned({measured(4, 1, 2)}).rules.size(), 1U);
+  EXPECT_EQ(tuned({measured(4, 1, 2), measured(16, 4, 2)}).rules.size(), 2U);
+}
+
+TEST(Prediction, NeedsARuleAtOneNeighbour) {
+  const std::vector spaces{measured(4, 1, 2), measured(16, 1, 2)};
+  EXPECT_TRUE(predict_rules(spaces, {}, {}).empty());
+  EXPECT_FALSE(predict_rules(spaces, unconfirmed_rules({spaces[1]}, 0.03), {}).empty());
 }
 
 TEST(Prediction, FollowsFullNodesDownToTheFirstJobThatNeedsTwo) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "formats/rules/decisions.hpp"
 #include "tune/confirm.hpp"
 #include "tune/search.hpp"
 
@@ -108,7 +109,7 @@ class SearchReplay {
     for (const auto& [bytes, default_ns] : table_.times_ns[0]) {
       std::pair<double, double> best{1e300, 0};
       double tuned_ns = default_ns;
-      const rules::Rule* rule = decided.find(space_.series, bytes);
+      const rules::Rule* rule = rules::decide(decided, space_.series, bytes, true).rule;
       for (std::size_t c = 0; c < table_.candidates.size(); ++c) {
         if (!table_.times_ns[c].contains(bytes)) continue;
         const double ns = table_.times_ns[c].at(bytes);

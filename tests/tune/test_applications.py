@@ -125,6 +125,13 @@ def test_a_program_is_recorded_tuned_for_its_own_library_and_tried():
     assert [it.name for it in Path().iterdir()] == ["out"]
 
 
+def test_a_program_on_another_library_is_not_tuned_for():
+    command = [*launch("mpich", 2), application("mpich"), "bits"]
+    flags = ["--libraries=openmpi", "--margin=0", "--out=out"]
+    assert "would not reach it" in collscope("tune", *flags, "--", *command, expect=2).stderr
+    assert sorted(it.name for it in Path("out").iterdir()) == ["recording.jsonl", "recording.log"]
+
+
 def test_a_program_with_little_to_gain_is_only_recorded():
     command = [*launch("openmpi", 2), BUILD / "tests/bare_loop"]  # It only starts and ends MPI.
     done = collscope("tune", "--out=out", "--", *command)

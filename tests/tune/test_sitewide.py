@@ -81,6 +81,15 @@ def test_a_spot_check_sets_aside_a_prediction_that_does_not_hold():
     assert ["spot check of 3 ranks" in it["objection"] for it in table["rejected"]] == [True]
 
 
+def test_a_wrong_result_in_a_spot_check_rules_the_algorithm_out_everywhere():
+    flags = ["--ranks=2,4", "--collectives=allreduce", "--sizes=4K", "--datatypes=float64"]
+    faulty = {"LD_PRELOAD": library("faulty_rule"), "SLOW_ALLREDUCE": 1, "WRONG_MESSAGES_AT": 3}
+    collscope("tune", *flags, "--algorithms=ref/ring", *BRIEF, "--out=out", env=faulty)
+    table = read_table()
+    assert table["rules"] == []
+    assert any("ruled out for allreduce, by a spot check of 3 ranks" in it for it in table["notes"])
+
+
 def test_a_version_1_table_keeps_its_exact_rank_counts():
     old = ROOT / "tests/formats/v1/tuning"
     first = json.loads((old / "table.json").read_text())["rules"][0]
@@ -142,6 +151,15 @@ def test_a_module_does_not_load_beside_another_version(in_shell):
     done = in_shell("PATH=$PWD:$PATH; module load collscope-tuning; env")
     assert "load that library first" in " ".join(done.stderr.split())
     assert "COLLSCOPE_TUNING" not in done.stdout
+
+
+def test_deploy_leaves_out_predictions_that_were_never_launched():
+    rules = [rule("allreduce", 4, "shm/auto", checked=True)]
+    write_table([*rules, rule("allreduce", 5, "shm/auto", **FIVE_TO_SEVEN)], format=2)
+    assert "1 predicted rule" in collscope("deploy", "tuning", "--modulefiles=modules").stderr
+    (copy,) = Path("modules/collscope-tuning/.collscope-tunings").iterdir()
+    found = answers("--ranks=4,6", "--sizes=1K", tuning=copy)
+    assert [it[1] for it in found] == ["shm/auto", "default"]
 
 
 def test_deploy_refuses_what_is_unchecked_foreign_or_in_the_way():

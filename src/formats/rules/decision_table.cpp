@@ -33,16 +33,6 @@ bool DecisionTable::set_aside_objected_rules() {
   return std::erase_if(rules, has_objection) > 0;
 }
 
-const Rule* DecisionTable::find(const Series& series, Count bytes) const {
-  const Rule* found = nullptr;
-  for (const Rule& rule : rules) {
-    if (!rule.serves(series) || !rule.covers(bytes)) continue;
-    if (rule.layer == Layer::preload) return &rule;
-    found = &rule;
-  }
-  return found;
-}
-
 std::string function_name(Collective collective, Mode mode) {
   return support::to_lower(mpi_function_name(collective, mode));
 }

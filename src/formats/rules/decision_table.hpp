@@ -144,8 +144,6 @@ struct DecisionTable {
   void add_note(const std::string& note);
   /// Moves the rules that have an objection to the rejected ones, and says whether there were any.
   bool set_aside_objected_rules();
-  /// What a call gets under `collscope exec`: the preload library's rule, or else the library's.
-  const Rule* find(const Series& series, Count bytes) const;
 };
 
 void sort_rules(std::vector<Rule>& rules);

@@ -17,7 +17,9 @@ const Rule* preload_rule_for(const DecisionTable& table, Series call, Count byte
       std::ranges::none_of(table.rules, serves)) {
     call.collective = Collective::reduce_scatter;
   }
-  if (bytes > INT_MAX) return nullptr;
+  const bool is_empty =
+      bytes == 0 && call.collective != Collective::barrier && !has_private_counts(call.collective);
+  if (is_empty || bytes > INT_MAX) return nullptr;
   const auto found = std::ranges::find_if(
       table.rules, [&](const Rule& it) { return serves(it) && it.covers(bytes); });
   return found == table.rules.end() ? nullptr : &*found;
@@ -45,6 +47,7 @@ struct Borders {
     ranks.insert({rule.series.ranks, rule.most_ranks() + 1});
     nodes.insert({rule.series.nodes, rule.most_nodes() + 1});
     bytes.insert({rule.from_bytes, std::min(rule.to_bytes, any_size - 1) + 1});
+    if (rule.layer == Layer::preload) bytes.insert(1);  // Empty calls are passed through.
     if (rule.measured_bytes) {
       bytes.insert(
           {rule.measured_bytes->first, std::min(rule.measured_bytes->second, any_size - 1) + 1});
@@ -95,8 +98,13 @@ Decision decide(const DecisionTable& table, const Series& call, Count bytes, boo
 std::vector<Region> regions_of(const DecisionTable& table, bool preloads) {
   std::map<Series, std::vector<const Rule*>> by_function;
   for (const Rule& rule : table.rules) {
-    by_function[{rule.series.collective, 0, 0, rule.series.memory, rule.series.mode}].push_back(
-        &rule);
+    Series function{rule.series.collective, 0, 0, rule.series.memory, rule.series.mode};
+    by_function[function].push_back(&rule);
+    if (function.collective == Collective::reduce_scatter && function.mode == Mode::blocking &&
+        rule.layer == Layer::preload) {
+      function.collective = Collective::reduce_scatter_block;
+      by_function[function].push_back(&rule);
+    }
   }
   std::vector<Region> regions;
   for (const auto& entry : by_function) {
@@ -113,7 +121,9 @@ std::vector<Region> regions_of(const DecisionTable& table, bool preloads) {
       for_each_interval(own.nodes, [&](Count nodes, Count most_nodes) {
         block.series.nodes = static_cast<int>(nodes);
         block.most_nodes = static_cast<int>(most_nodes);
-        const auto serves = [&](const Rule* it) { return it->serves(block.series); };
+        const auto serves = [&](const Rule* it) {
+          return it->covers_ranks(block.series.ranks) && it->covers_nodes(block.series.nodes);
+        };
         if (std::ranges::any_of(entry.second, serves))
           add_sizes(table, block, own.bytes, preloads, regions);
       });

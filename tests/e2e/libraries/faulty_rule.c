@@ -2,7 +2,8 @@
 // while the variable that FAULT_VARIABLE names holds FAULT_TEXT, in its value or in the file of
 // that name. So a fault can come and go with a rule, or with one kind of launch. With SLOW_BCAST,
 // the library's broadcast loses every race, and with SLOW_ALLREDUCE its allreduce of doubles. At
-// SLOW_MESSAGES_AT ranks, long messages are slow in place of that allreduce.
+// SLOW_MESSAGES_AT ranks, long messages are slow in place of that allreduce, and at
+// WRONG_MESSAGES_AT ranks they arrive damaged.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +41,8 @@ int MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm com
   return code;
 }
 
-static int has_slow_messages(void) {
-  const char* wanted = getenv("SLOW_MESSAGES_AT");
+static int is_rank_count(const char* variable) {
+  const char* wanted = getenv(variable);
   int ranks = 0;
   PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
   return wanted != NULL && strtol(wanted, NULL, 10) == ranks;
@@ -50,14 +51,17 @@ static int has_slow_messages(void) {
 int MPI_Sendrecv(const void* from, int count, MPI_Datatype type, int to, int tag, void* into,
                  int room, MPI_Datatype its_type, int source, int its_tag, MPI_Comm comm,
                  MPI_Status* status) {
-  if (count >= 1024 && has_slow_messages()) usleep(20000);
-  return PMPI_Sendrecv(from, count, type, to, tag, into, room, its_type, source, its_tag, comm,
-                       status);
+  if (count >= 1024 && is_rank_count("SLOW_MESSAGES_AT")) usleep(20000);
+  const int code = PMPI_Sendrecv(from, count, type, to, tag, into, room, its_type, source, its_tag,
+                                 comm, status);
+  if (room >= 1024 && is_rank_count("WRONG_MESSAGES_AT")) memset(into, 0x55, 8);
+  return code;
 }
 
 int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
                   MPI_Comm comm) {
-  if (type == MPI_DOUBLE && getenv("SLOW_ALLREDUCE") != NULL && !has_slow_messages()) usleep(5000);
+  if (type == MPI_DOUBLE && getenv("SLOW_ALLREDUCE") != NULL && !is_rank_count("SLOW_MESSAGES_AT"))
+    usleep(5000);
   return PMPI_Allreduce(in, out, count, type, op, comm);
 }
 
