@@ -68,17 +68,17 @@ std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs,
   if (!spans_nodes) {
     result.notes.emplace_back(
         "No case spans nodes, so each rank counts as a node, and the links stand for what lies "
-        "between "
-        "the ranks of one machine");
+        "between the ranks of one machine");
   }
   std::vector<UsableCase> cases;
+  const results::Row* first = nullptr;
   for (const results::Summary& run : runs) {
-    const std::vector<const results::Row*> rows = timed_rows(run, library);
-    for (const results::Row* row : rows) {
+    for (const results::Row* row : timed_rows(run, library)) {
+      if (first == nullptr) first = row;
       const Call& call = row->which.call;
       const int nodes = spans_nodes && row->nodes > 0 ? row->nodes : call.ranks;
       std::variant<CallSteps, std::string> steps;
-      if (const auto reason = why_unusable(*row, *rows.front())) {
+      if (const auto reason = why_unusable(*row, *first)) {
         steps = *reason;
       } else {
         steps = steps_of(call, reference_twin(call.collective, row->which.algorithm).value(),
@@ -106,10 +106,9 @@ void require_enough(const std::vector<UsableCase>& cases,
     reasons += fmt::format("\n  {} not usable: {}", count, reason);
   throw InputError(fmt::format(
       "too few measurements to calibrate from: {} at {}, and it takes {} at {} sizes that span a "
-      "factor "
-      "of {}{}\nMeasure these, on two or more node counts:\n  collscope run --nodes 2,4,8 "
-      "--collectives "
-      "allreduce,allgather --algorithms ref/ring,ref/recursive_doubling --sizes 64:16MiB:x8",
+      "factor of {}{}\nMeasure these, on two or more node counts:\n  collscope run --nodes 2,4,8 "
+      "--collectives allreduce,allgather --algorithms ref/ring,ref/recursive_doubling --sizes "
+      "64:16MiB:x8",
       support::plural(std::ssize(cases), "usable case"), support::plural(std::ssize(sizes), "size"),
       fewest_cases, fewest_sizes, least_size_ratio, reasons));
 }

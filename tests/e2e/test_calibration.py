@@ -73,6 +73,15 @@ def test_an_imported_run_is_calibrated_with_its_sizes_left_out():
     assert any(it["held_out_us"] != it["fitted_us"] for it in rows)
 
 
+def test_runs_with_other_settings_are_not_pooled():
+    for out, rate in [("slow", "1GB/s"), ("fast", "9GB/s")]:
+        simulated(out, *SURVEY, "--ranks=4", "--sizes=256:64K:x4", f"--settings=bandwidth={rate}")
+    alone = collscope("calibrate", "slow", "--out=fitted.xml", "--json")
+    both = collscope("calibrate", "slow", "fast", "--out=fitted.xml", "--json")
+    assert both.stdout == alone.stdout
+    assert "not used: another library or other settings" in both.stderr
+
+
 def test_too_few_measurements_are_refused_with_what_to_measure():
     done = collscope("calibrate", ROOT / "tests/formats/v1/run", "--out=fitted.xml", expect=2)
     assert "too few measurements" in done.stderr
