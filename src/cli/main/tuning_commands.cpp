@@ -147,7 +147,7 @@ void add_calibrate(CLI::App& app, Options& o) {
   calibrate.add_option("--out", o.calibrate.out, "Write the SimGrid platform into this file")
       ->required();
   calibrate.add_option("--libraries", o.calibrate.library,
-                       "Use this library of the runs (default: each run's first)");
+                       "Use this library of the runs (default: the first one's)");
   driver::add_display_options(calibrate, o.display, "List every case, with its prediction");
   calibrate.callback([&] { o.exit_code = calibrate_command(o.calibrate, o.display); });
 }
