@@ -25,7 +25,7 @@ struct Calibration {
   std::vector<std::string> notes{};
 };
 
-/// `library` is empty for each run's first. Throws InputError, with what to measure, if there are
+/// `library` is empty for the first one's. Throws InputError, with what to measure, if there are
 /// too few cases.
 Calibration calibrate(const std::vector<results::Summary>& runs, const std::string& library);
 
