@@ -26,10 +26,8 @@ struct UsableCase {
 };
 
 // Nothing if the row's schedule is known, and is all that its time depends on.
-std::optional<std::string> why_unusable(const results::Row& row, const results::Row& first) {
+std::optional<std::string> why_unusable(const results::Row& row) {
   const Call& call = row.which.call;
-  if (row.which.library != first.which.library || row.which.settings != first.which.settings)
-    return "another library or other settings";
   if (call.memory != Memory::host || call.mode != Mode::blocking || call.split != Split{} ||
       call.stride > 1 || call.background.is_busy() || call.pattern != CountPattern{} ||
       call.ranks < 2 || is_one_sided(call.collective)) {
@@ -42,6 +40,12 @@ std::optional<std::string> why_unusable(const results::Row& row, const results::
   if (row.observed.fell_back || !reference_twin(call.collective, row.which.algorithm))
     return "the algorithm's schedule is not known";
   return std::nullopt;
+}
+
+// A library's title has its version and, in an import, its machine. Its name may be just the
+// tool's.
+bool is_same_setup(const results::Row& a, const results::Row& b) {
+  return a.library == b.library && a.which.settings == b.which.settings;
 }
 
 std::vector<const results::Row*> timed_rows(const results::Summary& run,
@@ -71,15 +75,15 @@ std::vector<UsableCase> usable_cases(const std::vector<results::Summary>& runs,
         "between the ranks of one machine");
   }
   std::vector<UsableCase> cases;
-  const results::Row* first = nullptr;
   for (const results::Summary& run : runs) {
     for (const results::Row* row : timed_rows(run, library)) {
-      if (first == nullptr) first = row;
       const Call& call = row->which.call;
       const int nodes = spans_nodes && row->nodes > 0 ? row->nodes : call.ranks;
       std::variant<CallSteps, std::string> steps;
-      if (const auto reason = why_unusable(*row, *first)) {
+      if (const auto reason = why_unusable(*row)) {
         steps = *reason;
+      } else if (!cases.empty() && !is_same_setup(*row, *cases.front().row)) {
+        steps = "another library or other settings";
       } else {
         steps = steps_of(call, reference_twin(call.collective, row->which.algorithm).value(),
                          (call.ranks - 1) / nodes + 1);

@@ -82,6 +82,15 @@ def test_runs_with_other_settings_are_not_pooled():
     assert "not used: another library or other settings" in both.stderr
 
 
+def test_imports_of_two_machines_are_not_pooled():
+    for name in ["leonardo/2025_03_19___20_04_47", "lumi/2025_03_28___00_20_34"]:
+        collscope("import", shared_data(f"pico/{name}.tar.gz"), f"--out={Path(name).parent}")
+    alone = collscope("calibrate", "leonardo", "--out=fitted.xml", "--json")
+    both = collscope("calibrate", "leonardo", "lumi", "--out=fitted.xml", "--json")
+    assert both.stdout == alone.stdout
+    assert "not used: another library or other settings" in both.stderr
+
+
 def test_too_few_measurements_are_refused_with_what_to_measure():
     done = collscope("calibrate", ROOT / "tests/formats/v1/run", "--out=fitted.xml", expect=2)
     assert "too few measurements" in done.stderr
