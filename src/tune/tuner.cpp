@@ -10,6 +10,7 @@
 #include "driver/run_driver.hpp"
 #include "driver/run_lock.hpp"
 #include "host/system_info.hpp"
+#include "model/algorithm_id.hpp"
 #include "support/text.hpp"
 #include "tune/budget.hpp"
 #include "tune/confirm.hpp"
@@ -60,7 +61,10 @@ class Tuner {
     table_.commutative = options_.commutative;
     // A run that is resumed may have been planned under a longer allow-list.
     for (int id = 0; id < std::ssize(manifest_.cases); ++id) {
-      const Refusal reason = refuse_deployment(manifest_.cases[id], catalogue_, options_);
+      const Case& which = manifest_.cases[id];
+      // Of the cases that are skipped already, only the library's algorithms get a note.
+      if (manifest_.skipped.contains(id) && !abilities_of(which.algorithm).is_forced) continue;
+      const Refusal reason = refuse_deployment(which, catalogue_, options_);
       if (reason && manifest_.skipped.try_emplace(id, *reason).first->second == *reason)
         undeployable_[id] = *reason;
     }
