@@ -60,6 +60,7 @@ if(PROTOZERO_INCLUDE_DIR)
   target_include_directories(traces SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
   target_compile_definitions(traces PRIVATE COLLSCOPE_HAS_PROTOZERO)
 endif()
+collscope_module(fabric STATIC fabric USES driver analysis)
 collscope_module(calibrate STATIC calibrate USES results)
 collscope_module(replay STATIC replay USES plan rules workload)
 collscope_module(tune STATIC tune USES driver rules workload)
@@ -70,7 +71,7 @@ target_compile_options(collscope-preload PRIVATE -fno-exceptions -fno-threadsafe
 target_link_options(collscope-preload PRIVATE LINKER:--as-needed)
 set_target_properties(collscope-preload PROPERTIES UNSANITIZED ON CXX_VISIBILITY_PRESET hidden)
 collscope_module(interpose STATIC interpose/launch USES host stats rules workload spdlog::spdlog)
-collscope_module(cli STATIC cli USES interpose tune calibrate replay traces importers analysis)
+collscope_module(cli STATIC cli USES interpose tune calibrate fabric replay traces importers analysis)
 collscope_module(runner STATIC runner USES driver replay backend)
 
 file(GLOB command_line CONFIGURE_DEPENDS cli/main/*.cpp)
@@ -86,7 +87,7 @@ if(has_fuzzer)
 endif()
 
 # Nothing in these is timed, and they build in half the time.
-foreach(target results rules workload traces replay exchange tune importers analysis config site plan driver
+foreach(target results rules workload traces replay exchange tune importers analysis config site plan driver fabric
                interpose cli collscope runner_main)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1 -fno-inline-functions>)
 endforeach()

@@ -24,7 +24,7 @@ add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE COLLSCOPE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 target_compile_definitions(unit_tests PRIVATE COLLSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE parsers analysis replay tune measure topology executor GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE parsers analysis fabric replay tune measure topology executor GTest::gmock GTest::gtest_main)
 # The code under test is optimised; the tests themselves are quicker to build without.
 target_compile_options(unit_tests PRIVATE -O0)
 
@@ -104,6 +104,11 @@ target_link_libraries(stand_in_launcher PRIVATE plan rules)
 add_executable(compare_rates bench/compare_rates.cpp)
 target_include_directories(compare_rates PRIVATE .)
 target_link_libraries(compare_rates PRIVATE stats collscope_library)
+
+add_executable(health_rates bench/health_rates.cpp)
+target_include_directories(health_rates PRIVATE .)
+target_link_libraries(health_rates PRIVATE fabric)
+target_compile_options(health_rates PRIVATE -O1)
 
 add_executable(search_replay bench/search_replay.cpp)
 target_include_directories(search_replay PRIVATE .)

@@ -33,6 +33,8 @@ std::vector<Catalogue::Entry> nccl_entries() {
       }
     }
   }
+  for (const Collective operation : point_to_point_operations)
+    entries.push_back({operation, nccl_default, "NCCL's sends and receives", parameters});
   return entries;
 }
 

@@ -34,6 +34,10 @@ enum class Collective : std::uint8_t {
   get,
   accumulate,
   spmm,
+  // Point-to-point: between rank 0 and the last rank, or from every rank to the next.
+  pingpong,
+  stream,
+  sendrecv,
 };
 
 enum class Datatype : std::uint8_t {
@@ -69,7 +73,7 @@ enum class Op : std::uint8_t { sum, prod, min, max, band, bor, bxor, avg };
 
 enum class Memory : std::uint8_t { host, device };
 
-enum class CollectiveKind : std::uint8_t { mpi_collective, one_sided };
+enum class CollectiveKind : std::uint8_t { mpi_collective, one_sided, point_to_point };
 
 /// Whether the vector is made of one block per rank, and if so, whether the blocks must be of equal
 /// length or the caller gives the length of each.
@@ -104,6 +108,7 @@ inline constexpr auto collective_traits = [] {
   using Row = CollectiveTraits;
   constexpr auto mpi = CollectiveKind::mpi_collective;
   constexpr auto rma = CollectiveKind::one_sided;
+  constexpr auto p2p = CollectiveKind::point_to_point;
   constexpr auto none = BlockLengths::none;
   constexpr auto equal = BlockLengths::equal;
   constexpr auto given = BlockLengths::given;
@@ -135,6 +140,9 @@ inline constexpr auto collective_traits = [] {
     Row{C::get, "get",               rma, no,  no,  no,  none,  no,  no,  C::get},
     Row{C::accumulate, "accumulate", rma, no,  yes, no,  none,  no,  no,  C::accumulate},
     Row{C::spmm, "spmm",             rma, no,  no,  no,  none,  no,  no,  C::spmm},
+    Row{C::pingpong, "pingpong",     p2p, no,  no,  no,  none,  no,  no,  C::pingpong},
+    Row{C::stream, "stream",         p2p, no,  no,  no,  none,  no,  no,  C::stream},
+    Row{C::sendrecv, "sendrecv",     p2p, no,  no,  no,  none,  no,  no,  C::sendrecv},
   };
   // clang-format on
 }();
@@ -163,9 +171,11 @@ constexpr auto collectives_of_kind() {
   return found;
 }
 
-/// MPI's collectives. The one-sided operations are not among them.
+/// MPI's collectives. The one-sided and point-to-point operations are not among them.
 inline constexpr auto all_collectives = collectives_of_kind<CollectiveKind::mpi_collective>();
 inline constexpr auto one_sided_operations = collectives_of_kind<CollectiveKind::one_sided>();
+inline constexpr auto point_to_point_operations =
+    collectives_of_kind<CollectiveKind::point_to_point>();
 
 inline constexpr std::array fixed_width_datatypes{
     Datatype::int8,        Datatype::int16,      Datatype::int32,   Datatype::int64,
@@ -202,6 +212,16 @@ Memory parse_memory(std::string_view text);
 /// For other tools' files, in which a name such as `int` gives only the width.
 Datatype parse_fixed_width(std::string_view text);
 
+constexpr bool is_mpi_collective(Collective collective) {
+  return traits_of(collective).kind == CollectiveKind::mpi_collective;
+}
+constexpr bool is_point_to_point(Collective collective) {
+  return traits_of(collective).kind == CollectiveKind::point_to_point;
+}
+/// Only rank 0 and the last rank take part, and a call is one message between them.
+constexpr bool is_between_two(Collective collective) {
+  return collective == Collective::pingpong || collective == Collective::stream;
+}
 constexpr bool is_one_sided(Collective collective) {
   return traits_of(collective).kind == CollectiveKind::one_sided;
 }

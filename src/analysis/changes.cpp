@@ -5,6 +5,7 @@
 #include <collscope/error.hpp>
 #include <fmt/format.h>
 
+#include "analysis/case_namer.hpp"
 #include "stats/regression.hpp"
 
 namespace collscope::analysis {
@@ -12,70 +13,15 @@ namespace {
 
 using results::Row;
 
-// What tells a run's cases apart. What each run has only one of is no part of a case's name, so
-// that one library, setting or node count can be compared with another.
-class CaseNamer {
- public:
-  using Name = std::tuple<Call, std::string, std::string, Settings, int>;
-
-  CaseNamer(const results::Summary& before, const results::Summary& after) {
-    const auto varies = [&](auto value_of) {
-      return std::ranges::any_of(std::array{&before, &after}, [&](const results::Summary* run) {
-        std::set<decltype(value_of(run->rows.front()))> values;
-        for (const Row& row : run->rows) values.insert(value_of(row));
-        values.erase(std::nullopt);
-        return values.size() > 1;
-      });
-    };
-    by_library_ = varies([](const Row& row) { return std::optional(row.which.library); });
-    by_settings_ = varies([](const Row& row) { return std::optional(row.which.settings); });
-    by_moved_type_ = varies([](const Row& row) {
-      const Call& call = row.which.call;
-      return only_moves(call) ? std::optional(call.datatype) : std::nullopt;
-    });
-    for (const results::Summary* run : {&before, &after}) {
-      std::set<Name> names;
-      for (const Row& row : run->rows) by_nodes_ = !names.insert((*this)(row)).second || by_nodes_;
-    }
-  }
-
-  Name operator()(const Row& row) const {
-    Call call = row.which.call;
-    call.ranks_per_node = 0;
-    if (!by_moved_type_ && only_moves(call)) {
-      call.count = call.bytes();
-      call.datatype = Datatype::uint8;
-    }
-    Settings settings = by_settings_ ? row.which.settings : Settings{};
-    std::ranges::sort(settings);
-    const std::string& library = row.is_imported() ? row.library : row.which.library;
-    return {call, row.which.algorithm, by_library_ ? library : "", settings,
-            by_nodes_ ? row.nodes : 0};
-  }
-
- private:
-  static bool only_moves(const Call& call) {
-    return !reduces(call.collective) && call.collective != Collective::barrier;
-  }
-
-  bool by_library_ = false;
-  bool by_settings_ = false;
-  bool by_moved_type_ = false;
-  bool by_nodes_ = false;
-};
-
 std::vector<CaseChange> pair_cases(const results::Summary& before, const results::Summary& after) {
-  const CaseNamer name_for(before, after);
+  const CaseNamer name_for({&before, &after});
   std::map<CaseNamer::Name, CaseChange> pairs;
   const auto has_outcome = [](const Row& row) { return row.status >= Status::ok; };
   for (const auto& [run, side] :
        {std::pair(&before, &CaseChange::before), std::pair(&after, &CaseChange::after)}) {
     for (const Row& row : run->rows) {
       if (!has_outcome(row) || !std::exchange(pairs[name_for(row)].*side, &row)) continue;
-      throw InputError(fmt::format(
-          "run {} has {} with {} twice, and either could be meant; choose one with --algorithms, "
-          "--libraries or --settings",
-          run->name, describe(row.which.call), row.which.algorithm));
+      refuse_ambiguous(*run, row);
     }
   }
   for (const Row& row : after.rows) {

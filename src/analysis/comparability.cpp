@@ -130,11 +130,14 @@ int RunVerdict::exit_code() const {
   return is_open() && !is_strict ? support::exit_undecided : support::exit_done;
 }
 
+bool fails_run(const CaseChange& pair, double factor, bool is_strict) {
+  return pair.is_regression() || (is_strict && fails_by_medians(pair, factor));
+}
+
 RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
                      const std::vector<CaseChange>& changes, double factor, bool is_strict) {
-  const auto regressions = std::ranges::count_if(changes, [&](const CaseChange& pair) {
-    return pair.is_regression() || (is_strict && fails_by_medians(pair, factor));
-  });
+  const auto regressions = std::ranges::count_if(
+      changes, [&](const CaseChange& pair) { return fails_run(pair, factor, is_strict); });
   const auto doubts =
       std::ssize(changes) - std::ranges::count(changes, Doubt::none, &CaseChange::doubt);
   return {regressions, doubts, blind_spots(before, after, changes), is_strict};

@@ -21,6 +21,8 @@ struct RunVerdict {
   int exit_code() const;
 };
 
+bool fails_run(const CaseChange& pair, double factor, bool is_strict);
+
 /// A strict verdict goes by the medians where the statistics cannot tell, and is never undecided.
 RunVerdict judge_run(const ComparedRun& before, const ComparedRun& after,
                      const std::vector<CaseChange>& changes, double factor, bool is_strict);

@@ -29,6 +29,8 @@ struct Explanation {
   topology::LinkLoad busiest_link{};
   /// It has so many messages that they were not counted.
   bool has_uncounted_traffic = false;
+  /// What a test of the fabric says of the links among its hosts.
+  std::vector<std::string> faults{};
 };
 
 /// Explains those of the cases that have a time, and counts their traffic unless `networks` is

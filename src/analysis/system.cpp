@@ -15,7 +15,8 @@ constexpr std::string_view variables_prefix = "library_variables.";
 
 bool is_incidental(const std::string& property) {
   return support::glob_matches(
-      "@(started|seed|job|rank|node|settings|source.file|environment.SLURM_JOB_@(ID|NODELIST))",
+      "@(started|seed|job|rank|node|scheduler_name|settings|source.file|environment.SLURM_JOB_@(ID|"
+      "NODELIST))",
       property, true);
 }
 
@@ -97,6 +98,13 @@ bool is_software(const std::string& property) {
 
 SystemDescription describe_system(const results::RunDirectory& run) {
   SystemDescription system;
+  // Any launch of a test of the fabric has its software, and the first that started has all nodes.
+  if (run.is_fabric_test()) {
+    for (const results::LaunchDirectory& launch : run.launches()) {
+      if (system.empty()) add_launch(launch, system);
+    }
+    return system;
+  }
   for (const results::LibraryIdentity& library : run.read_manifest().libraries) {
     if (!library.build.empty()) system["library_build"].insert(library.build);
   }

@@ -30,7 +30,7 @@ std::optional<std::string> why_unusable(const results::Row& row) {
   const Call& call = row.which.call;
   if (call.memory != Memory::host || call.mode != Mode::blocking || call.split != Split{} ||
       call.stride > 1 || call.background.is_busy() || call.pattern != CountPattern{} ||
-      call.ranks < 2 || is_one_sided(call.collective)) {
+      call.ranks < 2 || !is_mpi_collective(call.collective)) {
     return "not a plain blocking call in host memory";
   }
   if (has_blocks(call.collective) && call.count < call.ranks) return "fewer elements than ranks";

@@ -3,6 +3,7 @@
 
 #include "analysis/traffic/sources.hpp"
 #include "driver/resume.hpp"
+#include "fabric/setup.hpp"
 #include "formats/traces/load.hpp"
 #include "interpose/launch/trial.hpp"
 #include "replay/replay.hpp"
@@ -19,6 +20,10 @@ int resume_command(const fs::path& directory, const driver::ResumeOptions& resum
 
 /// Sends what the run lacks to the queue, after `store` has written its manifest.
 int queue_and_report(const driver::PreparedRun& prepared, const results::History& history,
+                     const driver::RunOptions& options, results::Display display,
+                     const std::function<void()>& store);
+int queue_and_report(const site::Site& site, const results::RunDirectory& run,
+                     const std::vector<driver::BatchScript>& scripts,
                      const driver::RunOptions& options, results::Display display,
                      const std::function<void()>& store);
 /// Carries out what a tuning lacks, prints its rules, and returns the exit code.
@@ -59,6 +64,28 @@ struct RulesOptions {
 int rules_command(const RulesOptions& options, results::Display display);
 int deploy_command(const tune::DeployOptions& options, bool undoes, const std::string& site);
 
+struct FabricOptions {
+  fabric::TestOptions test;
+  bool submit = false;
+};
+int fabric_command(const FabricOptions& fabric, const driver::RunOptions& options,
+                   results::Display display);
+int resume_fabric(const results::RunDirectory& test, const driver::ResumeOptions& resume,
+                  const driver::RunOptions& options, results::Display display);
+/// Returns nothing, and prints nothing, for a test that is unfinished.
+std::optional<int> show_fabric(const results::RunDirectory& test, results::Display display);
+
+struct HistoryOptions {
+  std::vector<std::string> directories;
+  std::string threshold = "5%";
+  std::string window = "10";
+  std::string since;
+  std::string junit;
+  /// An experiment's flags here choose among the runs' cases.
+  std::map<std::string, std::string> flags;
+};
+int history_command(const HistoryOptions& options, results::Display display);
+
 struct CalibrateOptions {
   std::vector<std::string> directories;
   std::string out;
@@ -86,6 +113,7 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
 int among_command(const fs::path& directory, const fs::path& ids_file, results::Display display);
 int samples_command(const fs::path& directory);
 int findings_command(const fs::path& directory, results::Format format);
+int dips_command(const fs::path& directory, results::Format format);
 int system_command(const fs::path& directory, results::Display display);
 
 struct CompareOptions {
@@ -96,6 +124,7 @@ struct CompareOptions {
   std::map<std::string, std::string> flags;
   bool strict = false;
   bool environment = false;
+  std::string junit;
 };
 
 int compare_command(const CompareOptions& options, results::Display display);
@@ -129,6 +158,7 @@ struct ExplainOptions {
   bool steps = false;
   bool path = false;
   std::string timeline;
+  std::string fabric;
 };
 
 int explain_command(const ExplainOptions& options, results::Display display);

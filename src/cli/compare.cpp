@@ -4,12 +4,15 @@
 #include <spdlog/spdlog.h>
 
 #include "analysis/case_filter.hpp"
+#include "analysis/case_namer.hpp"
 #include "analysis/comparability.hpp"
 #include "analysis/further_launches.hpp"
 #include "analysis/system.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/views.hpp"
 #include "config/patterns.hpp"
+#include "results/junit.hpp"
 #include "results/remarks.hpp"
 #include "stats/regression.hpp"
 #include "support/exit_code.hpp"
@@ -22,13 +25,6 @@ namespace {
 std::string time_or_status(const results::Row* row) {
   if (row == nullptr) return "-";
   return row->estimate ? support::format_time(row->estimate->median_ns) : name_of(row->status);
-}
-
-std::string format_change(double ratio) {
-  constexpr double large = 1.5;
-  if (ratio >= large) return fmt::format("{:.1f}x slower", ratio);
-  if (ratio <= 1 / large) return fmt::format("{:.1f}x faster", 1 / ratio);
-  return fmt::format("{:+.1f}%", 100 * (ratio - 1));
 }
 
 std::string remark_on(const analysis::CaseChange& pair) {
@@ -163,6 +159,36 @@ std::string render_verdict(const analysis::RunVerdict& verdict, const analysis::
                      std::max(stats::excluded_ratio, factor));
 }
 
+// The file fails exactly when the command does.
+std::vector<results::JunitCase> junit_cases_of(const std::vector<analysis::CaseChange>& changes,
+                                               const analysis::RunVerdict& verdict, double factor,
+                                               bool with_library) {
+  using Result = results::JunitCase::Result;
+  std::vector<results::JunitCase> cases;
+  for (const analysis::CaseChange& pair : changes) {
+    const results::Row& row = pair.row();
+    const bool is_doubtful = pair.doubt != analysis::Doubt::none;
+    const Result result = analysis::fails_run(pair, factor, verdict.is_strict) ? Result::failure
+                          : !is_doubtful                                       ? Result::passed
+                          : verdict.is_strict                                  ? Result::skipped
+                                                                               : Result::error;
+    const std::string remark = remark_on(pair);
+    cases.push_back({std::string(name_of(row.which.call.collective)),
+                     analysis::title_among_runs(row, with_library), result,
+                     std::string(name_of(pair.change)),
+                     fmt::format("{}: {} before, {} now{}{}{}", name_of(pair.change),
+                                 time_or_status(pair.before), time_or_status(pair.after),
+                                 pair.ratio ? ", " + format_change(*pair.ratio) : "",
+                                 remark.empty() ? "" : "; ", remark),
+                     is_doubtful ? advice_on(pair.doubt, factor) : ""});
+  }
+  for (const std::string& it : verdict.blind_spots) {
+    cases.push_back({"runs", "the runs can be compared",
+                     verdict.is_strict ? Result::skipped : Result::error, "blind spot", it});
+  }
+  return cases;
+}
+
 analysis::ComparedRun read_side(const std::string& path, const CompareOptions& options) {
   analysis::LoadedRun run(path);
   const results::Summary& summary = run.summary;
@@ -189,6 +215,7 @@ analysis::ComparedRun read_side(const std::string& path, const CompareOptions& o
 int compare_command(const CompareOptions& options, results::Display display) {
   const double factor =
       1 + support::at_place("--threshold", [&] { return support::parse_share(options.threshold); });
+  const Output junit = junit_output(options.junit);
   const results::Table environment = analysis::system_differences(
       analysis::describe_system(results::RunDirectory(options.old_run)),
       analysis::describe_system(results::RunDirectory(options.new_run)));
@@ -204,13 +231,18 @@ int compare_command(const CompareOptions& options, results::Display display) {
       analysis::judge_run(before, after, changes, factor, options.strict);
   const std::string conclusion = render_verdict(verdict, before, after, changes, factor);
   const int exit_code = verdict.exit_code();
+  const bool with_library =
+      before.summary.has_several_libraries() || after.summary.has_several_libraries();
+  if (!options.junit.empty()) {
+    junit.write([&](std::ostream& out) {
+      out << results::junit_text("compare", junit_cases_of(changes, verdict, factor, with_library));
+    });
+  }
   if (!display.is_text()) {
     print(render(analysis::changes_table(changes), display.format));
     if (exit_code != support::exit_done) spdlog::warn("{}", support::trim(conclusion));
     return exit_code;
   }
-  const bool with_library =
-      before.summary.has_several_libraries() || after.summary.has_several_libraries();
   print(fmt::format("old: {}\nnew: {}\n{}{}\n{}", results::headline_of(before.summary),
                     results::headline_of(after.summary),
                     render_changes(changes, factor, with_library, display.all),

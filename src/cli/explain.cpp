@@ -7,13 +7,20 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/views.hpp"
+#include "fabric/files.hpp"
 #include "results/timeline.hpp"
 #include "support/exit_code.hpp"
+#include "support/host_list.hpp"
 #include "support/text.hpp"
 #include "support/text_file.hpp"
 
 namespace collscope::cli {
 namespace {
+
+// A single message has none.
+bool has_lost_phases(const Explanation& it) {
+  return !it.breakdown && !is_between_two(it.row->which.call.collective);
+}
 
 std::string caveats_on(const std::vector<Explanation>& cases, const Method& method,
                        const analysis::Networks& networks) {
@@ -26,7 +33,7 @@ std::string caveats_on(const std::vector<Explanation>& cases, const Method& meth
   }
   if (!method.phases) {
     text += "This run has no phases, bound or slow ranks; repeat it with --phases.\n";
-  } else if (any([](const Explanation& it) { return !it.breakdown; })) {
+  } else if (any(has_lost_phases)) {
     text += "Some cases lack their phases, since details.jsonl is damaged in their launches.\n";
   }
   if (any([](const Explanation& it) {
@@ -89,8 +96,7 @@ void write_timeline(const std::vector<Explanation>& cases, const ExplainOptions&
 }
 
 void print_paths(const std::vector<Explanation>& cases, bool by_step, Format format) {
-  const auto lost =
-      std::ranges::count_if(cases, [](const Explanation& it) { return !it.breakdown; });
+  const auto lost = std::ranges::count_if(cases, has_lost_phases);
   if (lost > 0)
     spdlog::warn("left out {} whose details.jsonl is damaged", support::plural(lost, "case"));
   if (format != Format::text) return print(render(path_table(cases, by_step), format));
@@ -102,8 +108,29 @@ void print_paths(const std::vector<Explanation>& cases, bool by_step, Format for
   }
 }
 
+void add_faults(std::vector<Explanation>& cases, const std::string& directory) {
+  const results::RunDirectory test(directory);
+  fabric::read_test_spec(test);
+  const std::optional<fabric::Answer> answer = fabric::read_answer(test);
+  if (!answer) throw InputError("that test is unfinished; `collscope resume` finishes it");
+  std::set<std::string> untested;
+  for (Explanation& it : cases) {
+    const std::set<std::string> hosts(it.hosts.begin(), it.hosts.end());
+    for (const std::string& host : hosts) untested.insert(support::short_host_name(host));
+    for (const fabric::Fault& fault : answer->faults) {
+      if (fault.concerns(hosts)) it.faults.push_back(fault.sentence);
+    }
+  }
+  for (const fabric::LinkFigures& link : answer->links)
+    untested.erase(support::short_host_name(link.name));
+  if (untested.empty()) return;
+  spdlog::warn("{} did not test {} of this run, such as {}", directory,
+               support::plural(std::ssize(untested), "node"), *untested.begin());
+}
+
 int explain_recording(const ExplainOptions& options, results::Display display) {
-  if (!options.flags.empty() || options.steps || options.path || !options.timeline.empty())
+  if (!options.flags.empty() || options.steps || options.path || !options.timeline.empty() ||
+      !options.fabric.empty())
     throw InputError("a recording's profile takes only --all, --csv or --json");
   const workload::Profile profile =
       workload::profile_of(traces::load_workload({{options.directory}}));
@@ -119,6 +146,8 @@ int explain_recording(const ExplainOptions& options, results::Display display) {
 
 int explain_command(const ExplainOptions& options, results::Display display) {
   if (fs::is_regular_file(options.directory)) return explain_recording(options, display);
+  if (results::RunDirectory(options.directory).is_fabric_test())
+    return show_command(options.directory, false, display);
   support::require_output_file("--timeline", options.timeline,
                                {fs::path(options.directory) / "manifest.json",
                                 options.network.topology, options.network.site});
@@ -127,8 +156,10 @@ int explain_command(const ExplainOptions& options, results::Display display) {
   analysis::Networks networks(options.network);
   const results::Summary& summary = run.summary;
   warn(summary.warnings);
-  const std::vector<Explanation> cases = analysis::explain_cases(
+  std::vector<Explanation> cases = analysis::explain_cases(
       run, analysis::choose_cases(summary, options.flags), options.path ? nullptr : &networks);
+  if (!options.fabric.empty())
+    support::at_place("--fabric", [&] { add_faults(cases, options.fabric); });
   if (!summary.method.phases && (options.steps || options.path || !options.timeline.empty())) {
     throw InputError("the run has no phases; repeat it with --phases");
   }

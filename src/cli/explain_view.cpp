@@ -88,6 +88,22 @@ std::string describe_slow_ranks(const Explanation& it) {
                      fmt::join(named, "; "));
 }
 
+std::string describe_slow_ports(const Explanation& it, const std::vector<SlowPort>& ports) {
+  constexpr std::size_t most_named = 6;
+  std::vector<std::string> named;
+  for (const auto& [rank, is_inward, slowdown] : ports) {
+    if (named.size() == most_named) {
+      named.push_back(fmt::format("and {} more", ports.size() - most_named));
+      break;
+    }
+    named.push_back(fmt::format("everything {} {} is {:.1f} times slower",
+                                is_inward ? "into" : "out of", it.hosts[rank], slowdown));
+  }
+  if (named.empty()) return "";
+  return fmt::format("  Slow links: {}. `collscope fabric` confirms the cause.\n",
+                     fmt::join(named, "; "));
+}
+
 std::string describe_links(const Links& links) {
   std::vector<std::string> parts;
   for (const auto& [link, where] : {std::pair{links.within_node, "within a node"},
@@ -182,12 +198,14 @@ std::string render_digest(const std::vector<Explanation>& cases) {
     std::set<std::string> bases;
     for (const Explanation* it : sizes) bases.insert(describe_basis(*it));
     for (const std::string& basis : bases) text += basis;
+    for (const std::string& fault : first.faults) text += fmt::format("  Fabric: {}.\n", fault);
     if (!first.breakdown) continue;
     const std::string own_links = describe_links(first.breakdown->profile.links);
     if (first.bound_ns && std::exchange(links, own_links) != own_links) text += own_links;
-    std::string slow;
+    std::string slow = describe_slow_ports(first, first.breakdown->profile.links.slow_ports);
     for (const Explanation* it : sizes) slow += describe_slow_ranks(*it);
-    text += slow.empty() ? "  No rank holds up the others.\n" : slow;
+    const bool has_fault = std::ranges::any_of(sizes, [](auto* it) { return !it->faults.empty(); });
+    text += slow.empty() && !has_fault ? "  No rank holds up the others.\n" : slow;
   }
   return text;
 }
@@ -237,7 +255,8 @@ std::string render_steps(const Explanation& explanation) {
 Table explanation_table(const std::vector<Explanation>& cases) {
   Table table = results::case_table(support::split(
       "median_us,bound_us,global_bytes,busiest_link,busiest_link_bytes,traced_us,overhead,"
-      "communication_us,reduction_us,copy_us,other_us,slow_ranks,slow_hosts,path_us,path_basis",
+      "communication_us,reduction_us,copy_us,other_us,slow_ranks,slow_hosts,path_us,path_basis,"
+      "slow_link_hosts,faults",
       ','));
   for (const Explanation& it : cases) {
     std::vector<Cell>& cells = table.rows.emplace_back(results::case_cells(*it.row));
@@ -261,7 +280,13 @@ Table explanation_table(const std::vector<Explanation>& cases) {
           {fmt::format("{}", fmt::join(ranks, " ")), fmt::format("{}", fmt::join(hosts, " ")),
            results::total_ns(stages) / 1e3, std::string(name_of(it.path.basis))});
     }
-    cells.resize(table.columns.size());
+    cells.resize(table.columns.size() - 2);
+    std::set<std::string> behind_slow_links;
+    for (const SlowPort& port :
+         it.breakdown ? it.breakdown->profile.links.slow_ports : std::vector<SlowPort>{})
+      behind_slow_links.insert(it.hosts[port.rank]);
+    cells.insert(cells.end(), {fmt::to_string(fmt::join(behind_slow_links, " ")),
+                               fmt::to_string(fmt::join(it.faults, "; "))});
   }
   return table;
 }

@@ -93,8 +93,7 @@ std::string names_in(const Values& values) {
 std::vector<Collective> chosen_collectives(const AlgorithmFilter& filter) {
   std::vector<Collective> chosen;
   if (filter.collectives.empty()) {
-    chosen.assign(all_collectives.begin(), all_collectives.end());
-    chosen.insert(chosen.end(), one_sided_operations.begin(), one_sided_operations.end());
+    for (const CollectiveTraits& row : collective_traits) chosen.push_back(row.collective);
     return chosen;
   }
   for (const std::string& name : support::split(filter.collectives, ','))

@@ -5,7 +5,9 @@
 #include <collscope/error.hpp>
 #include <spdlog/spdlog.h>
 
+#include "results/junit.hpp"
 #include "results/overview.hpp"
+#include "support/text_file.hpp"
 
 namespace collscope::cli {
 
@@ -39,6 +41,13 @@ void Output::write(const std::function<void(std::ostream&)>& content) const {
   }
   require_replaceable();
   support::write_stream(file, content);
+}
+
+Output junit_output(const std::string& file) {
+  support::require_output_file("--junit", file, {});
+  Output output{"--junit", file, results::is_own_junit_file};
+  output.require_replaceable();
+  return output;
 }
 
 }  // namespace collscope::cli

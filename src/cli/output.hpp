@@ -32,4 +32,7 @@ struct Output {
   void write(const std::function<void(std::ostream&)>& content) const;
 };
 
+/// The file of --junit, which has been found replaceable. Throws InputError.
+Output junit_output(const std::string& file);
+
 }  // namespace collscope::cli

@@ -57,6 +57,8 @@ fs::path find_python() {
 }
 
 int plot_command(DrawOptions options) {
+  if (results::RunDirectory(options.directories[0]).is_fabric_test())
+    return run_module("collscope.fabric", options, "plots");
   require_runs(options);
   options.flags.insert(options.flags.begin(), "--formats=png,pdf");
   return run_module("collscope", options, "plots");

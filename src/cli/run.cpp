@@ -41,8 +41,15 @@ int measure_and_report(const driver::PreparedRun& prepared, results::Display dis
 int queue_and_report(const driver::PreparedRun& prepared, const results::History& history,
                      const driver::RunOptions& options, results::Display display,
                      const std::function<void()>& store) {
-  const std::vector<driver::BatchScript> scripts =
-      driver::prepare_scripts(prepared, history, options);
+  return queue_and_report(prepared.site, prepared.run,
+                          driver::prepare_scripts(prepared, history, options), options, display,
+                          store);
+}
+
+int queue_and_report(const site::Site& site, const results::RunDirectory& run,
+                     const std::vector<driver::BatchScript>& scripts,
+                     const driver::RunOptions& options, results::Display display,
+                     const std::function<void()>& store) {
   if (scripts.empty()) spdlog::info("nothing is left to submit");
   if (options.dry_run) {
     for (const driver::BatchScript& script : scripts) {
@@ -50,10 +57,10 @@ int queue_and_report(const driver::PreparedRun& prepared, const results::History
     }
     return support::exit_done;
   }
-  const fs::path& directory = prepared.run.path();
+  const fs::path& directory = run.path();
   results::Table table{{"job", "nodes", "log"}};
   for (const driver::SubmittedJob& job :
-       driver::queue_scripts(prepared, scripts, options.job, store)) {
+       driver::queue_scripts(site, run, scripts, options.job, store)) {
     table.rows.push_back({job.id, std::int64_t{job.nodes}, (directory / job.log).string()});
   }
   if (scripts.empty()) return support::exit_done;
@@ -87,6 +94,7 @@ int resume_command(const fs::path& directory, const driver::ResumeOptions& resum
                    driver::RunOptions options, results::Display display) {
   const results::RunDirectory run(directory);
   if (resume.submit) options.job = driver::with_earlier_options(options.job, run);
+  if (run.is_fabric_test()) return resume_fabric(run, resume, options, display);
   const results::Manifest manifest = run.read_measured_manifest("resume");
   const driver::Resumption left = driver::plan_resumption(
       run, manifest, driver::site_of_run(manifest, options, resume.submit), resume, options);

@@ -37,11 +37,36 @@ std::vector<std::size_t> read_case_ids(const fs::path& file, std::size_t cases) 
   return {ids.begin(), ids.end()};
 }
 
+void print_jobs(const std::vector<driver::SubmittedJob>& jobs, results::Display display) {
+  if (jobs.empty() || !display.is_text()) return;
+  results::Table table{{"job", "nodes", "state", "log"}};
+  for (const driver::SubmittedJob& job : jobs) {
+    table.rows.push_back({job.id, std::int64_t{job.nodes}, job.state, job.log});
+  }
+  print("\nJobs:\n" + render(table, results::Format::text));
+}
+
+void advise_on_unfinished(const fs::path& directory,
+                          const std::vector<driver::SubmittedJob>& jobs) {
+  const std::string resume = "collscope resume " + support::shell_quote(directory.string());
+  if (jobs.empty()) {
+    spdlog::info("unless the run is still going, `{}` finishes it", resume);
+  } else if (!driver::any_active(jobs)) {
+    spdlog::warn("the jobs ended with work left; see their logs, then `{} --submit`", resume);
+  }
+}
+
 }  // namespace
 
 int show_command(const fs::path& directory, bool follow, results::Display display) {
   const std::vector<driver::SubmittedJob> jobs =
       (follow ? driver::wait_for_jobs : driver::jobs_of)(results::RunDirectory(directory), nullptr);
+  if (const results::RunDirectory test(directory); test.is_fabric_test()) {
+    if (const std::optional<int> exit_code = show_fabric(test, display)) return *exit_code;
+    print_jobs(jobs, display);
+    advise_on_unfinished(directory, jobs);
+    return support::exit_stopped;
+  }
   const auto [run, manifest, history, summary] = analysis::LoadedRun(directory);
   warn(results::check_samples(run, history));
   // Of a tuning, the rules are the result. CSV and JSON stay the measurements, as for any run.
@@ -51,21 +76,10 @@ int show_command(const fs::path& directory, bool follow, results::Display displa
   } else {
     print_summary(summary, display);
   }
-  if (!jobs.empty() && display.is_text()) {
-    results::Table table{{"job", "nodes", "state", "log"}};
-    for (const driver::SubmittedJob& job : jobs) {
-      table.rows.push_back({job.id, std::int64_t{job.nodes}, job.state, job.log});
-    }
-    print("\nJobs:\n" + render(table, results::Format::text));
-  }
+  print_jobs(jobs, display);
   const bool is_unfinished =
       manifest.tuning.is_null() ? summary.unfinished_cases() > 0 : !driver::is_tuned(run);
-  const std::string resume = "collscope resume " + support::shell_quote(directory.string());
-  if (is_unfinished && jobs.empty()) {
-    spdlog::info("unless the run is still going, `{}` finishes it", resume);
-  } else if (is_unfinished && !driver::any_active(jobs)) {
-    spdlog::warn("the jobs ended with work left; see their logs, then `{} --submit`", resume);
-  }
+  if (is_unfinished) advise_on_unfinished(directory, jobs);
   try {
     results::write_summary_csv(run, summary);
   } catch (const support::FullDiskError&) {
@@ -84,6 +98,7 @@ int among_command(const fs::path& directory, const fs::path& ids_file, results::
   results::mark_ties(summary.rows, history, ids);
   std::vector<results::Row> all = std::exchange(summary.rows, {});
   for (const std::size_t id : ids) summary.rows.push_back(std::move(all[id]));
+  summary.is_soak = false;
   summary.notes.push_back(fmt::format("The best is that of the {} chosen, out of {}",
                                       support::plural(std::ssize(ids), "case"), all.size()));
   print_summary(summary, display);
@@ -94,6 +109,15 @@ int findings_command(const fs::path& directory, results::Format format) {
   const results::Summary summary = results::summarise(results::RunDirectory(directory));
   warn(summary.warnings);
   print(render(analysis::draw_conclusions(summary), format));
+  return exit_code_of(summary);
+}
+
+int dips_command(const fs::path& directory, results::Format format) {
+  const results::Summary summary = results::summarise(results::RunDirectory(directory));
+  if (!summary.is_soak) throw InputError("the run is no soak test; repeat it with --duration");
+  warn(summary.warnings);
+  print(format == results::Format::text ? render_dips(summary, true).substr(1)
+                                        : render(dips_table(summary), format));
   return exit_code_of(summary);
 }
 

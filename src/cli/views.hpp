@@ -21,6 +21,14 @@ inline std::string rough_size(Count bytes) {
   return support::format_rough_size(static_cast<double>(bytes));
 }
 
+/// Of a new time over an old one.
+inline std::string format_change(double ratio) {
+  constexpr double large = 1.5;
+  if (ratio >= large) return fmt::format("{:.1f}x slower", ratio);
+  if (ratio <= 1 / large) return fmt::format("{:.1f}x faster", 1 / ratio);
+  return fmt::format("{:+.1f}%", 100 * (ratio - 1));
+}
+
 /// `allreduce, 4 ranks, 1 MiB, float32 sum: ref/ring`, with the library and settings that matter.
 std::string title_of(const results::Row& row);
 

@@ -70,7 +70,20 @@ void read_flags(const std::map<std::string, std::string>& flags, Experiment& exp
   }
 }
 
+// A soak test watches one thing without a break, unless it is told otherwise.
+void default_to_soak(Experiment& e) {
+  if (!e.places.contains("measure.launches")) e.method.launches = 1;
+  if (!e.places.contains("sizes")) e.sizes_bytes = {1 << 20};
+  if (!e.places.contains("algorithms")) e.algorithms = {default_algorithm};
+  const bool has_gpus = std::ranges::count(e.values(&Call::memory), Memory::device) > 0;
+  if (!e.places.contains("algorithms") && has_gpus) e.algorithms.emplace_back("nccl/default");
+}
+
 void check_combinations(const Experiment& e) {
+  if (e.method.duration_ns > 0 && e.method.iterations > 0) {
+    throw InputError(fmt::format("{}: give either a duration or a number of iterations",
+                                 e.place_of("measure.duration")));
+  }
   if (!e.ranks.empty() && !(e.nodes.empty() && e.ranks_per_node.empty())) {
     throw InputError(
         fmt::format("{}: give either ranks, or nodes and ranks_per_node", e.place_of("ranks")));
@@ -189,6 +202,7 @@ Experiment read_experiment(const std::optional<fs::path>& file,
   }
   read_flags(flags, experiment);
   follow_programs(experiment);
+  if (experiment.method.duration_ns > 0) default_to_soak(experiment);
   if (!experiment.places.contains("algorithms") &&
       std::ranges::any_of(experiment.collectives, is_one_sided)) {
     experiment.algorithms.emplace_back("rma/*");

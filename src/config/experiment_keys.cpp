@@ -162,13 +162,14 @@ std::vector<KeyDefinition> keys_besides_call_axes() {
       {"collectives", "string[]", "`allreduce`",
        "The operations to measure, such as `allreduce,bcast`. They are `allreduce`, `allgather`, "
        "`alltoall`, `bcast`, `gather`, `reduce`, `reduce_scatter`, `scatter`, `barrier`, `scan`, "
-       "`exscan`, `reduce_scatter_block`, `allgatherv`, `alltoallv`, `gatherv` and `scatterv`, and "
-       "the [one-sided](offload.md) `put`, `get`, `accumulate` and `spmm`.",
+       "`exscan`, `reduce_scatter_block`, `allgatherv`, `alltoallv`, `gatherv` and `scatterv`; "
+       "the [one-sided](offload.md) `put`, `get`, `accumulate` and `spmm`; and the "
+       "[point-to-point](point-to-point.md) `pingpong`, `stream` and `sendrecv`.",
        [](const Json& v, E& e) {
          e.collectives = distinct<Collective>(read_words(v), parse_collective);
        },
        [](const E& e) { return Json(names_of_all(e.collectives)); },
-       names_of_all(all_collectives, one_sided_operations)},
+       names_of_all(all_collectives, one_sided_operations, point_to_point_operations)},
       {"sizes", "sizes[]", "`8:16MiB:x8`",
        "The [message sizes](#sizes-ranges-and-times) in bytes, as a list such as `8,4K,1MiB` or a "
        "range.",

@@ -28,7 +28,7 @@ struct LauncherConfig {
 
 inline constexpr const char* launcher_fields =
     "ranks nodes ranks_per_node cpus_per_rank job_cpus binding plugin variable bound even gpus "
-    "oversubscribed root in_step";
+    "oversubscribed root in_step hosts";
 
 struct SchedulerConfig {
   std::string name{};
@@ -63,7 +63,7 @@ struct SchedulerConfig {
 
 inline constexpr const char* job_fields =
     "name nodes ranks ranks_per_node cpus_per_node least_cpus gpus_per_node time minutes "
-    "warning_seconds account partition qos dependency log";
+    "warning_seconds account partition qos dependency log hosts fabric";
 inline constexpr const char* command_fields = "options script job user";
 
 }  // namespace collscope::config

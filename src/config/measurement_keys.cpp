@@ -66,6 +66,12 @@ std::vector<KeyDefinition> measurement_keys() {
        "A fixed number of samples for each launch, which replaces `precision` and `time_per_case`.",
        [](const Json& v, E& e) { e.method.iterations = read_integer(v, 1, 100'000'000); },
        [](const E& e) { return e.method.iterations > 0 ? Json(e.method.iterations) : Json(); }},
+      {"measure.duration", "time", "none",
+       "Makes the run a [soak test](soak.md) of this length, which lists the dips in speed.",
+       [](const Json& v, E& e) { e.method.duration_ns = read_duration_ns(v); },
+       [](const E& e) {
+         return e.method.duration_ns > 0 ? time_text(e.method.duration_ns) : Json();
+       }},
       {"measure.timeout", "time", "`120 s`",
        "A case that makes no progress for this long is ended.",
        [](const Json& v, E& e) { e.method.timeout_ns = read_duration_ns(v); },

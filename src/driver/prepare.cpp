@@ -175,6 +175,16 @@ void require_capacity(const PreparedRun& prepared) {
   }
 }
 
+void require_account(const config::SiteConfig& config, bool is_dry_run) {
+  if (!config.needs_account || !config.account.empty() ||
+      host::environment_variable("SBATCH_ACCOUNT"))
+    return;
+  const std::string lack =
+      config.name + " charges jobs to an account; give --account, or export COLLSCOPE_ACCOUNT";
+  if (!is_dry_run) throw InputError(lack);
+  spdlog::warn("{}", lack);
+}
+
 std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared,
                                          const results::History& history,
                                          const RunOptions& options) {
@@ -183,31 +193,23 @@ std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared,
     throw InputError(
         "a simulation is one process, and needs no batch job; use `collscope run` or `resume`");
   }
-  const config::SiteConfig& config = site.config;
-  if (config.needs_account && config.account.empty() &&
-      !host::environment_variable("SBATCH_ACCOUNT")) {
-    const std::string lack =
-        config.name + " charges jobs to an account; give --account, or export COLLSCOPE_ACCOUNT";
-    if (!options.dry_run) throw InputError(lack);
-    spdlog::warn("{}", lack);
-  }
+  require_account(site.config, options.dry_run);
   return write_batch_scripts(plan, site, history, run, options.job);
 }
 
-std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
+std::vector<SubmittedJob> queue_scripts(const site::Site& site, const results::RunDirectory& run,
                                         const std::vector<BatchScript>& scripts,
                                         const JobOptions& job, const std::function<void()>& store) {
-  for (const site::Library& library : prepared.site.libraries) library.require_launcher();
-  const config::SchedulerConfig& scheduler = prepared.site.config.chosen_scheduler();
+  for (const site::Library& library : site.libraries) library.require_launcher();
+  const config::SchedulerConfig& scheduler = site.config.chosen_scheduler();
   test_scripts(scripts, scheduler);
   store();
   if (scripts.empty()) return {};
   try {
-    return submit_scripts(scripts, scheduler, job, prepared.run);
+    return submit_scripts(scripts, scheduler, job, run);
   } catch (const support::FullDiskError& error) {
     throw MachineError(fmt::format("{}\n`collscope resume {} --submit` then queues what is left",
-                                   error.what(),
-                                   support::shell_quote(prepared.run.path().string())));
+                                   error.what(), support::shell_quote(run.path().string())));
   }
 }
 

@@ -35,13 +35,15 @@ PreparedRun prepare_run(const RunOptions& options, Intent intent,
 /// Throws unless every library can be launched from here, and the job has enough nodes.
 void require_capacity(const PreparedRun& prepared);
 
+/// Throws InputError if the site needs an account and none is given. A dry run only warns.
+void require_account(const config::SiteConfig& config, bool is_dry_run);
 /// Writes the batch scripts for the work that `history` lacks. Throws InputError.
 std::vector<BatchScript> prepare_scripts(const PreparedRun& prepared,
                                          const results::History& history,
                                          const RunOptions& options);
 /// Has the scheduler test the scripts, calls `store` to write the run's manifest, and then submits
 /// them.
-std::vector<SubmittedJob> queue_scripts(const PreparedRun& prepared,
+std::vector<SubmittedJob> queue_scripts(const site::Site& site, const results::RunDirectory& run,
                                         const std::vector<BatchScript>& scripts,
                                         const JobOptions& job, const std::function<void()>& store);
 

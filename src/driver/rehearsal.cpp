@@ -181,7 +181,7 @@ site::Findings rehearse(RunOptions options, const std::function<void(const std::
       for (const BatchScript& script : scripts) print(script.text);
       return {};
     }
-    queue_scripts(prepared, scripts, options.job, [&] { run.create(manifest); });
+    queue_scripts(prepared.site, run, scripts, options.job, [&] { run.create(manifest); });
     spdlog::info("waiting for the rehearsal; if you stop this, `collscope show {}` has its results",
                  support::shell_quote(run.path().string()));
     wait_for_jobs(run, &site.config);

@@ -139,18 +139,22 @@ void resume_tuning(PreparedRun& prepared, const ResumeOptions& resume, const Job
 
 }  // namespace
 
-site::Site site_of_run(const results::Manifest& manifest, const RunOptions& options,
-                       bool for_queue) {
-  const site::SiteRecord recorded = site::parse_site_record(manifest.site);
+config::SiteConfig site_config_of_run(const support::Json& site, const RunOptions& options) {
+  const site::SiteRecord recorded = site::parse_site_record(site);
   config::SiteConfig config =
       config::load_site_config(options.site.empty() ? recorded.source : options.site);
   if (options.site.empty() && !recorded.partition.empty()) {
     config = JobOptions{.partition = recorded.partition}.applied_to(config);
   }
+  return options.job.applied_to(config);
+}
+
+site::Site site_of_run(const results::Manifest& manifest, const RunOptions& options,
+                       bool for_queue) {
   std::vector<std::string> names;
   names.reserve(manifest.libraries.size());
   for (const results::LibraryIdentity& library : manifest.libraries) names.push_back(library.name);
-  return site::detect_site(options.job.applied_to(config), names, for_queue);
+  return site::detect_site(site_config_of_run(manifest.site, options), names, for_queue);
 }
 
 Resumption plan_resumption(const results::RunDirectory& run, results::Manifest manifest,

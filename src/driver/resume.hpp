@@ -29,6 +29,7 @@ struct Resumption {
 /// Detects the site that the run recorded, or the one that the options name.
 site::Site site_of_run(const results::Manifest& manifest, const RunOptions& options,
                        bool for_queue);
+config::SiteConfig site_config_of_run(const support::Json& site, const RunOptions& options);
 
 /// With `retry` it also marks the failed cases in the run. Throws InputError and MachineError.
 Resumption plan_resumption(const results::RunDirectory& run, results::Manifest manifest,

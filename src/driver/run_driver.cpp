@@ -120,6 +120,8 @@ class RunDriver {
         call_ns = std::max(call_ns, plan_.forecast_ns[other]);
       }
     }
+    const Call& call = plan_.cases[id].call;
+    if (is_between_two(call.collective)) call_ns *= method_.calls_per_sample(call);
     return nanoseconds(static_cast<std::int64_t>(std::min(4 * call_ns, 1e17)));
   }
 
@@ -191,6 +193,7 @@ class RunDriver {
                                batch.settings};
     order.gpu_library = history_.gpu_library;
     order.helpers = batch.helpers;
+    if (method_.duration_ns > 0) order.soak_ns = plan_.soak_ns();
     if (site_.job) {
       order.job_id = site_.job->id;
       order.job_nodes = site_.job->node_list;
@@ -198,7 +201,8 @@ class RunDriver {
     if (!batch.observes) order.advice = plan::advice_for(plan_, history_, cases);
     if (batch.observes) order.avoided = pending_.dangerous_algorithms(batch);
     if (plan_.only_round) order.time_per_case_ns = method_.time_per_case_ns;
-    if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0) return order;
+    if (batch.observes || batch.simulated || plan_.experiment.budget_ns == 0 || order.soak_ns > 0)
+      return order;
     Method briefest = method_;
     briefest.time_per_case_ns = 1;
     const std::int64_t share_ns =

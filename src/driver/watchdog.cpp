@@ -26,7 +26,9 @@ std::string runners_message(const results::LaunchDirectory& launch) {
                      launch.path().string());
 }
 
-Ending diagnose(const results::LaunchDirectory& launch, int status) {
+}  // namespace
+
+Ending diagnose_ending(const results::LaunchDirectory& launch, int status) {
   using enum Ending::Kind;
   if (status == support::exit_done) return {finished, "the ranks ended early, with exit status 0"};
   const int ordered = status - support::ordered_exit_offset;
@@ -43,8 +45,6 @@ Ending diagnose(const results::LaunchDirectory& launch, int status) {
                                sign.value_or("a rank ended early; see " + launch.log().string()))};
 }
 
-}  // namespace
-
 Ending watch_launch(const host::Command& command, const results::LaunchDirectory& launch,
                     results::LaunchReader& reader, const Timeouts& timeouts,
                     host::StopSignals& signals, const std::function<void()>& look) {
@@ -57,7 +57,7 @@ Ending watch_launch(const host::Command& command, const results::LaunchDirectory
     const std::optional<int> status = process.poll();
     if (reader.read_more()) sign_of_life = Clock::now();
     look();
-    if (status) return diagnose(launch, *status);
+    if (status) return diagnose_ending(launch, *status);
     const std::optional<int> running = reader.running_case();
     const std::chrono::nanoseconds progress =
         timeouts.progress + (running ? timeouts.allowance(*running) : std::chrono::nanoseconds{});

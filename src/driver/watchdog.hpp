@@ -42,6 +42,9 @@ Ending watch_launch(const host::Command& command, const results::LaunchDirectory
                     results::LaunchReader& reader, const Timeouts& timeouts,
                     host::StopSignals& signals, const std::function<void()>& look);
 
+/// Of a launch that has ended with this exit status.
+Ending diagnose_ending(const results::LaunchDirectory& launch, int status);
+
 /// The start of what the launch printed, for a message.
 std::string quote_output(const results::LaunchDirectory& launch);
 

@@ -8,6 +8,7 @@
 #include "measure/check.hpp"
 #include "measure/overlap_probe.hpp"
 #include "measure/profiler.hpp"
+#include "measure/soak.hpp"
 #include "stats/quantiles.hpp"
 #include "support/units.hpp"
 
@@ -36,7 +37,7 @@ class Idle final : public Prepared {
 void CandidateRun::commit(Status status, std::string reason) {
   outcome_.status = status;
   outcome_.reason = std::move(reason);
-  outcome_.calls_per_sample = method().calls_per_sample();
+  outcome_.calls_per_sample = calls_per_sample();
   if (status != Status::skipped && candidate_.implementation->runs_as_named()) {
     outcome_.observed = candidate_.name;
   }
@@ -109,7 +110,7 @@ void CandidateRun::bind() {
 
 void CandidateRun::time_overlap() {
   const Engagement engaged = engage();
-  const int calls = method().calls_per_sample();
+  const int calls = calls_per_sample();
   const double call_ns = stats::median({samples_ns_.begin(), samples_ns_.end()}) / calls;
   const std::int64_t samples =
       std::clamp<std::int64_t>(sampling_.taken, method().iterations > 0 ? 1 : 10, 500);
@@ -154,11 +155,11 @@ bool CandidateRun::needs_late_ranks() const {
 void CandidateRun::check_after_timing() {
   if (!needs_late_ranks()) return;
   const Engagement engaged = engage();
-  const int batch = method().calls_per_sample();
-  const CheckedCall result =
-      check_last_calls(team(), *prepared_, *setup_->workspace, setup_->next_seed(),
-                       {batch > 1 ? std::ssize(samples_ns_) * batch : 0,
-                        candidate_.implementation->space() != nullptr});
+  const int batch = calls_per_sample();
+  const CheckedCall result = check_last_calls(
+      team(), *prepared_, *setup_->workspace, setup_->next_seed(),
+      {batch > 1 && !is_between_two(setup_->call.collective) ? std::ssize(samples_ns_) * batch : 0,
+       candidate_.implementation->space() != nullptr});
   if (result.status != Status::ok) {
     commit(result.status, "after timing: " + result.reason);
   }
@@ -173,18 +174,40 @@ CallCheck CandidateRun::new_check() {
   return {team(), *setup_->workspace, *prepared_, setup_->next_seed(), primes ? primed : unprimed};
 }
 
+// Commits a failure, and then returns nothing.
+std::optional<Samples> CandidateRun::checked_samples(std::int64_t count) {
+  const std::int64_t start_ns = team().now_ns();
+  CallCheck check = new_check();
+  std::int64_t arming_ns = team().now_ns() - start_ns;
+  Samples samples = take_samples(*setup_->start, *prepared_, setup_->workspace->buffers(), count,
+                                 calls_per_sample(), &check);
+  if (samples.error) {
+    const char* when = samples.status == Status::wrong ? "during timing: " : "";
+    commit(samples.status, when + *samples.error);
+    return std::nullopt;
+  }
+  team().max({&arming_ns, 1});
+  sampling_.spent_ns += arming_ns + samples.elapsed_ns;
+  sampling_.sample_cost_ns = samples.elapsed_ns / count;
+  return samples;
+}
+
+void CandidateRun::soak() {
+  const Engagement engaged = engage();
+  SoakedSamples kept = run_soak(setup_->context, candidate_.case_id, sampling_.sample_cost_ns,
+                                [this](std::int64_t count) { return checked_samples(count); });
+  if (!is_running()) return;
+  outcome_.blocks = std::move(kept.blocks);
+  outcome_.late.clear();
+  samples_ns_ = std::move(kept.times_ns);
+}
+
 void CandidateRun::take_block(std::int64_t warm_up, std::int64_t timed) {
   const Engagement engaged = engage();
   const std::int64_t start_ns = team().now_ns() - setup_->context.start_ns;
-  CallCheck check = new_check();
-  std::int64_t arming_ns = team().now_ns() - setup_->context.start_ns - start_ns;
-  const Samples samples = take_samples(*setup_->start, *prepared_, setup_->workspace->buffers(),
-                                       warm_up + timed, method().calls_per_sample(), &check);
-  if (samples.error) {
-    const char* when = samples.status == Status::wrong ? "during timing: " : "";
-    return commit(samples.status, when + *samples.error);
-  }
-  team().max({&arming_ns, 1});
+  const std::optional<Samples> taken = checked_samples(warm_up + timed);
+  if (!taken) return;
+  const Samples& samples = *taken;
   outcome_.blocks.push_back({start_ns, warm_up, timed});
   for (const std::int64_t late : samples.late) {
     if (late >= warm_up) outcome_.late.push_back(std::ssize(samples_ns_) + late);
@@ -193,14 +216,12 @@ void CandidateRun::take_block(std::int64_t warm_up, std::int64_t timed) {
     outcome_.clock_error_ns = std::max(outcome_.clock_error_ns.value_or(0), samples.clock_error_ns);
   }
   samples_ns_.insert(samples_ns_.end(), samples.times_ns.begin(), samples.times_ns.end());
-  sampling_.spent_ns += arming_ns + samples.elapsed_ns;
-  sampling_.sample_cost_ns = samples.elapsed_ns / (warm_up + timed);
 }
 
 void CandidateRun::profile() {
   constexpr std::int64_t most_calls = 200;
   const Engagement engaged = engage();
-  const std::int64_t call_ns = sampling_.sample_cost_ns / method().calls_per_sample();
+  const std::int64_t call_ns = sampling_.sample_cost_ns / calls_per_sample();
   CallCheck check = new_check();
   const ProfileResult result =
       profile_call({*setup_->start, *setup_->context.clock, *prepared_,
@@ -216,7 +237,7 @@ bool CandidateRun::warms_itself() const {
   // Nothing is gained by warming a cache that takes this long to empty again.
   const std::int64_t time_ns =
       method().cache == Cache::cold ? sampling_.sample_cost_ns : samples_ns_.back();
-  return time_ns > self_warming_call_ns * method().calls_per_sample();
+  return time_ns > self_warming_call_ns * calls_per_sample();
 }
 
 // Hands the timed samples of the latest block to the stopping rule.

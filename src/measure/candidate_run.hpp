@@ -40,6 +40,8 @@ class CandidateRun {
   void warm_up();
   /// Returns false once the stopping rule is met, or the block has failed.
   bool time_next_block();
+  /// Takes the place of all timed blocks.
+  void soak();
   void time_overlap();
   void profile();
   void check_after_timing();
@@ -48,6 +50,7 @@ class CandidateRun {
  private:
   Team& team() const { return setup_->context.team; }
   const Method& method() const { return setup_->context.method; }
+  int calls_per_sample() const { return method().calls_per_sample(setup_->call); }
 
   template <class Action>
   void time_set_up(Action action);
@@ -57,6 +60,7 @@ class CandidateRun {
   bool needs_late_ranks() const;
   bool is_known_to_be_long() const;
   bool warms_itself() const;
+  std::optional<Samples> checked_samples(std::int64_t count);
   void take_block(std::int64_t warm_up, std::int64_t timed);
   void count_latest_block();
 

@@ -35,7 +35,8 @@ enum class LateRanks : std::uint8_t {
 };
 
 int pivot_of(const Call& call, std::uint64_t seed) {
-  if (has_root(call.collective) || is_one_sided(call.collective)) return call.root;
+  if (has_root(call.collective) || is_one_sided(call.collective) || is_between_two(call.collective))
+    return call.root;
   return static_cast<int>(support::below(seed, call.ranks));
 }
 

@@ -29,6 +29,11 @@ std::vector<SourceRange> output_sources(const Call& call, int rank, const Range&
     case Collective::exscan:
       if (rank == 0) return {};  // MPI leaves it undefined
       return {{output, ExactData::first_ranks(rank), 0}};
+    case Collective::pingpong:
+      return {{output, call.ranks - 1 - rank, 0}};
+    case Collective::sendrecv:
+      return {{output, (rank + call.ranks - 1) % call.ranks, 0}};
+    case Collective::stream:
     case Collective::put:
     case Collective::bcast:
       return {{output, call.root, 0}};

@@ -69,15 +69,18 @@ void run_interleaved_benchmark(const MeasureContext& context, const Call& call,
     run.check_before_timing();
     if (run.is_running() && !is_simulated) run.warm_up();
   });
-  for (bool more = true; more;) {
+  const bool soaks = context.method.duration_ns > 0;
+  if (soaks) each_in_random_order(&CandidateRun::soak);
+  for (bool more = !soaks; more;) {
     more = false;
     each_in_random_order([&](CandidateRun& run) { more = run.time_next_block() || more; });
   }
+  const bool is_one_call = !is_between_two(call.collective);
   if ((call.mode != Mode::blocking || context.method.overlap) && call.memory == Memory::host &&
-      !is_simulated) {
+      !is_simulated && is_one_call) {
     each_in_random_order(&CandidateRun::time_overlap);
   }
-  if (context.method.phases) each_in_random_order(&CandidateRun::profile);
+  if (context.method.phases && is_one_call) each_in_random_order(&CandidateRun::profile);
   each_in_random_order([](CandidateRun& run) {
     run.check_after_timing();
     if (run.is_running()) run.commit(Status::ok, "");

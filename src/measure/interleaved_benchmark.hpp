@@ -6,6 +6,7 @@
 #include "measure/global_clock.hpp"
 #include "measure/memory_space.hpp"
 #include "model/call_profile.hpp"
+#include "model/dip.hpp"
 #include "model/method.hpp"
 #include "model/outcome.hpp"
 
@@ -29,6 +30,9 @@ class BenchmarkLog {
                       const std::vector<std::int64_t>& samples_ns) = 0;
   /// Called before the case's commit, with this rank's part of the profile. It may communicate.
   virtual void profile(int /*case_id*/, const CallProfile& /*own*/) {}
+  /// Called when a dip of a soak test is found, and again as it grows. It may communicate, since
+  /// the dip does not list its ranks yet.
+  virtual void dip(const Dip& /*dip*/, bool /*names_this_rank*/) {}
   /// If one rank says so, all leave before the next block.
   virtual bool wants_to_stop() const { return false; }
 };
@@ -44,6 +48,7 @@ void begin_case(Team& team, BenchmarkLog& log, int case_id);
 struct MeasureContext {
   Team& team;
   BenchmarkLog& log;
+  /// Its `duration_ns` is that of one case.
   Method method;
   /// This rank's share of the free memory in `space`.
   Count memory_bytes;

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "measure/clock.hpp"
 #include "model/regions.hpp"
 #include "stats/quantiles.hpp"
 
@@ -15,12 +16,6 @@ namespace {
 constexpr std::int64_t most_marks = 1 << 20;
 constexpr int most_step_runs = 64;
 constexpr std::size_t most_timeline_stages = 512;
-
-std::int64_t thread_cpu_ns() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
 
 // Stands in for a call in the timing loop, and keeps the marks of each run.
 class Recording final : public Prepared, private Tracer {

@@ -108,6 +108,7 @@ Samples take_samples(StartSync& start, Prepared& prepared, const Buffers& buffer
   }
   for (Attempt& attempt : attempts) attempt.time_ns = prepared.is_timed() ? attempt.time_ns : 0;
   Samples result{{}, team.now_ns() - loop_start_ns};
+  for (const Attempt& attempt : attempts) result.own_ns += attempt.time_ns;
   if (clock != nullptr) {
     take_windows(team, *clock, attempts, result);
   } else if (start.averages_ranks()) {

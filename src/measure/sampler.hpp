@@ -23,6 +23,8 @@ struct Samples {
   /// Under `window`: the samples whose start some rank missed, and the clock's error at the end.
   std::vector<std::int64_t> late{};
   std::int64_t clock_error_ns = 0;
+  /// The sum of this rank's own times. It alone differs between the ranks.
+  std::int64_t own_ns = 0;
 };
 
 /// Each sample is a start, then `calls_per_sample` calls between two readings of a clock.

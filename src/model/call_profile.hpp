@@ -38,9 +38,19 @@ struct LinkSpeed {
   double bytes_per_ns = 0;
 };
 
+/// A node whose messages are slow with every partner.
+struct SlowPort {
+  /// Its first rank.
+  int rank = 0;
+  bool is_inward = false;
+  double slowdown = 1;
+};
+
 struct Links {
+  /// These two are of the quickest pair of nodes that was tried.
   std::optional<LinkSpeed> within_node{};
   std::optional<LinkSpeed> between_nodes{};
+  std::vector<SlowPort> slow_ports{};
 };
 
 struct CallProfile {

@@ -16,7 +16,7 @@ bool shows_sum_order(const Call& call) {
 }
 
 bool can_observe(LibraryFamily family, const Call& call) {
-  if (call.ranks == 1 || is_one_sided(call.collective) || call.mode == Mode::persistent) {
+  if (call.ranks == 1 || !is_mpi_collective(call.collective) || call.mode == Mode::persistent) {
     return false;
   }
   if (family == LibraryFamily::openmpi || family == LibraryFamily::mpich) return true;

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include <collscope/case.hpp>
+
 #include "model/skew.hpp"
 
 namespace collscope {
@@ -65,9 +67,13 @@ struct Method {
   Skew skew{};
   /// Overlap is measured for blocking calls too.
   bool overlap = false;
+  /// The length of a soak test; 0 for none.
+  std::int64_t duration_ns = 0;
 
   bool is_batched() const { return sync == Sync::batch || sync == Sync::nccl_tests; }
-  int calls_per_sample() const { return is_batched() ? calls_in_batch : 1; }
+  /// Whether a sample is meant to show the state that its first call meets.
+  bool isolates_calls() const { return cache != Cache::hot || skew.delay_ns > 0; }
+  int calls_per_sample(const Call& call) const;
 };
 
 }  // namespace collscope

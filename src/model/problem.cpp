@@ -75,12 +75,16 @@ Layout layout_of(const Problem& problem, int rank) {
                       : apart(idle_end ? 0 : n, own.count);
     case Collective::bcast:
       return idle_end ? apart(0, n) : Layout{in, in, n, 0};
+    case Collective::pingpong:
+      return rank == 0 || is_target ? apart(n, n) : apart(0, 0);
+    case Collective::stream:
     case Collective::put:
       return apart(rank == 0 ? n : 0, is_target ? n : 0);
     case Collective::get:
       return apart(is_target ? n : 0, rank == 0 ? n : 0);
     case Collective::accumulate:
       return is_target ? Layout{out, out, 0, n} : apart(rank == 0 ? n : 0, 0);
+    case Collective::sendrecv:
     case Collective::spmm:
       return apart(n, n);
     case Collective::barrier:

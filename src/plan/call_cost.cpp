@@ -33,6 +33,7 @@ CallWork work_of_kind(const AlgorithmId& id, const Call& call) {
     return CallWork{hops + n / std::max(piece, 1.0), n + hops * piece};
   };
   if (is_one_sided(call.collective)) return {2, n};
+  if (is_point_to_point(call.collective)) return {1, n};
   switch (base_of(call.collective)) {
     case Collective::allreduce:
       if (is_linear || is({"allgather_reduce"})) return {2, 2 * p * n, 2 * p};

@@ -266,7 +266,7 @@ Expansion expand_cases(const config::Experiment& e, const std::vector<site::JobS
         if (call.memory == Memory::host && abilities_of(it.name).needs_device) continue;
         const Case which{call, it.name, it.file, library.name, settings};
         const bool is_simulated = library.catalogue.is_simulated();
-        Refusal reason = refuse_circumstances(which, is_simulated, e.method.sync);
+        Refusal reason = refuse_circumstances(which, is_simulated, e.method);
         if (!reason && entry != nullptr) reason = entry->refuses(call, nodes);
         if (reason && !it.is_named) continue;
         if (!lack.empty()) reason = lack;

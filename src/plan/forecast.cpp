@@ -155,7 +155,8 @@ double estimate_case_ns(const Plan& plan, const Batch& batch, int id, const Meth
   if (batch.observes) {
     return call_ns * (which.algorithm == default_algorithm ? usual_algorithms : 1);
   }
-  const double sample_ns = call_ns * method.calls_per_sample();
+  if (method.duration_ns > 0) return static_cast<double>(plan.soak_ns());
+  const double sample_ns = call_ns * method.calls_per_sample(which.call);
   constexpr double calls_to_check_and_warm_up = 4;
   constexpr double usual_samples = 1500;
   const double timing_ns = method.iterations > 0

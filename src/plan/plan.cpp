@@ -137,7 +137,8 @@ class Packer {
 
     // The untimed pass needs forcing, so it cannot see a default that forcing changes.
     const bool is_observable = abilities.observed == Abilities::Observed::by_log
-                                   ? which.call.ranks > 1 && which.call.mode == Mode::blocking
+                                   ? which.call.ranks > 1 && which.call.mode == Mode::blocking &&
+                                         is_mpi_collective(which.call.collective)
                                    : abilities.observed == Abilities::Observed::by_traffic &&
                                          can_observe(catalogue.family, which.call) &&
                                          (is_forced || !is_apart);

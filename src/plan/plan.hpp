@@ -1,6 +1,7 @@
 // Packs the cases of an experiment into as few launches as their settings allow.
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "model/helper_ranks.hpp"
@@ -71,6 +72,11 @@ struct Plan {
   }
   /// The most launches of any case.
   int rounds() const;
+  /// A soak test's length, shared out among the launches of all cases; 0 for any other run.
+  std::int64_t soak_ns() const {
+    const Count shares = (std::ssize(cases) - std::ssize(skipped)) * experiment.method.launches;
+    return (experiment.method.duration_ns + shares - 1) / std::max<Count>(shares, 1);
+  }
 };
 
 /// Throws InputError.

@@ -27,11 +27,25 @@ Refusal refuse_mode(const Case& which) {
   return has_it ? Refusal{} : fmt::format("it has no {} form", name_of(call.mode));
 }
 
+Refusal refuse_messages(const Call& call, const Method& method) {
+  if (call.mode != Mode::blocking) return "a point-to-point benchmark has only one mode";
+  if (!is_between_two(call.collective)) return std::nullopt;
+  if (call.ranks < 2) return "it needs two ranks";
+  if (method.sync == Sync::nccl_tests) return "nccl-tests has no such benchmark; use another sync";
+  if (call.collective == Collective::stream && method.isolates_calls())
+    return "only the first message of its window would be cold, rewritten or skewed";
+  return std::nullopt;
+}
+
 }  // namespace
 
-Refusal refuse_circumstances(const Case& which, bool is_simulated, Sync sync) {
+Refusal refuse_circumstances(const Case& which, bool is_simulated, const Method& method) {
   const Call& call = which.call;
-  if (sync == Sync::nccl_tests && !abilities_of(which.algorithm).needs_device) {
+  if (is_simulated && method.duration_ns > 0) return "a simulation has no dips to soak for";
+  if (is_point_to_point(call.collective)) {
+    if (Refusal reason = refuse_messages(call, method)) return reason;
+  }
+  if (method.sync == Sync::nccl_tests && !abilities_of(which.algorithm).needs_device) {
     return "the sync nccl-tests times only nccl/* and ref/*@nccl";
   }
   const Settings::value_type one_core{"binding", "core"};

@@ -7,7 +7,7 @@
 namespace collscope::plan {
 
 /// Why the algorithm cannot run in its call's mode, background or groups, on any library.
-Refusal refuse_circumstances(const Case& which, bool is_simulated, Sync sync);
+Refusal refuse_circumstances(const Case& which, bool is_simulated, const Method& method);
 
 /// Why a library cannot run what was selected from another's catalogue; empty if it can.
 std::string lack_of(const Selected& selected, const Catalogue& catalogue);

@@ -177,6 +177,10 @@ struct Selector {
     if (std::ranges::count(collectives, collective) == 0) {
       throw InputError(fmt::format("{} is not among the collectives; add it", name_of(collective)));
     }
+    if (is_point_to_point(collective)) {
+      throw InputError(fmt::format("{} is no single function of MPI, so none can take its place",
+                                   name_of(collective)));
+    }
     return {collective, "plugin/" + name.parameters.at("symbol"), locate(name.base)};
   }
 

@@ -29,6 +29,21 @@ std::optional<LinkSpeed> best_link(const std::vector<CallProfile>& launches,
   return LinkSpeed{std::ranges::min(latencies), std::ranges::max(bandwidths)};
 }
 
+// Those of most launches.
+std::vector<SlowPort> usual_slow_ports(const std::vector<CallProfile>& launches) {
+  std::map<std::pair<int, bool>, std::vector<double>> slowdowns;
+  for (const CallProfile& launch : launches) {
+    for (const SlowPort& port : launch.links.slow_ports)
+      slowdowns[{port.rank, port.is_inward}].push_back(port.slowdown);
+  }
+  std::vector<SlowPort> ports;
+  for (const auto& [port, values] : slowdowns) {
+    if (2 * values.size() > launches.size())
+      ports.push_back({port.first, port.second, stats::median(values)});
+  }
+  return ports;
+}
+
 // A schedule has the same stages in every launch, unless its placement changed.
 RankProfile median_rank(const std::vector<const RankProfile*>& launches) {
   RankProfile merged = *launches.front();
@@ -70,11 +85,11 @@ std::optional<Breakdown> read_breakdown(const RunDirectory& run, const Case& whi
   breakdown.launch = number;
   breakdown.timeline_launch = std::get<int>(
       *std::ranges::find(by_length, 0U, [](const auto& it) { return std::get<1>(it); }));
-  breakdown.profile = {
-      median_over(launches, &CallProfile::untraced_ns),
-      median_over(launches, &CallProfile::traced_ns),
-      median_over(launches, &CallProfile::clock_error_ns),
-      {best_link(launches, &Links::within_node), best_link(launches, &Links::between_nodes)}};
+  breakdown.profile = {median_over(launches, &CallProfile::untraced_ns),
+                       median_over(launches, &CallProfile::traced_ns),
+                       median_over(launches, &CallProfile::clock_error_ns),
+                       {best_link(launches, &Links::within_node),
+                        best_link(launches, &Links::between_nodes), usual_slow_ports(launches)}};
   breakdown.overhead = median_over(launches, [](const CallProfile& launch) {
     return launch.untraced_ns > 0 ? launch.traced_ns / launch.untraced_ns - 1 : 0;
   });

@@ -48,6 +48,13 @@ std::optional<LinkSpeed> link_from_json(const support::Json& link) {
   return LinkSpeed{link.at("latency_ns"), link.at("gbs")};
 }
 
+support::Json ports_to_json(const std::vector<SlowPort>& ports) {
+  support::Json json = support::Json::array();
+  for (const auto& [rank, is_inward, slowdown] : ports)
+    json.push_back({{"rank", rank}, {"inward", is_inward}, {"slowdown", slowdown}});
+  return json;
+}
+
 std::string line_with_ranks(const support::Json& head, const std::vector<std::string>& ranks) {
   const std::string text = support::to_text(head);
   return fmt::format("{},\"ranks\":[{}]}}\n", text.substr(0, text.rfind('}')),
@@ -133,7 +140,8 @@ std::string profile_line(int case_id, const CallProfile& profile, std::vector<st
                           {"traced_ns", profile.traced_ns},
                           {"clock_error_ns", profile.clock_error_ns},
                           {"within_node", link_to_json(profile.links.within_node)},
-                          {"between_nodes", link_to_json(profile.links.between_nodes)}},
+                          {"between_nodes", link_to_json(profile.links.between_nodes)},
+                          {"slow_ports", ports_to_json(profile.links.slow_ports)}},
                          ranks);
 }
 
@@ -149,6 +157,11 @@ std::optional<CallProfile> read_profile(const RunDirectory& run, const DetailPla
         json.at("traced_ns"),
         json.at("clock_error_ns"),
         {link_from_json(json.at("within_node")), link_from_json(json.at("between_nodes"))}};
+    for (const support::Json& port : json.value("slow_ports", support::Json::array())) {
+      const int rank = port.at("rank");
+      if (rank < 0 || rank >= ranks) throw InputError("a rank is out of range");
+      profile.links.slow_ports.push_back({rank, port.at("inward"), port.at("slowdown")});
+    }
     for (const support::Json& rank : json.at("ranks")) {
       const int next = profile.ranks.empty() ? 0 : profile.ranks.back().rank + 1;
       const int number = rank.value("rank", next);

@@ -95,7 +95,8 @@ std::vector<SlowRank> find_slow_ranks(const CallProfile& profile, bool oversubsc
 std::optional<double> lower_bound_ns(const Call& call, int nodes, const Links& links) {
   const std::optional<LinkSpeed>& first =
       links.within_node ? links.within_node : links.between_nodes;
-  if (!first || call.memory != Memory::host || call.pattern != CountPattern{} || call.ranks < 2) {
+  if (!first || call.memory != Memory::host || call.pattern != CountPattern{} || call.ranks < 2 ||
+      is_point_to_point(call.collective)) {
     return std::nullopt;
   }
   const LinkSpeed far = links.between_nodes.value_or(*first);

@@ -156,6 +156,7 @@ void History::add(const LaunchDirectory& launch, const LaunchReader& reader) {
   for (const auto& [id, mark] : reader.marks()) {
     if (is_sound(id)) add_mark(cases[id], mark);
   }
+  if (std::ranges::all_of(reader.dips().kept(), is_sound, &Dip::case_id)) dips.add(reader.dips());
   if (header) notes.insert(header->notes.begin(), header->notes.end());
   if (header && !header->gpu_library.empty()) gpu_library = header->gpu_library;
   if (damaged > 0) {

@@ -40,6 +40,7 @@ struct History {
   /// These tell of damaged files.
   std::vector<std::string> warnings;
   std::set<std::string> notes;
+  DipList dips;
   /// The NCCL that its launches used; empty if none did.
   std::string gpu_library;
   /// The smallest difference that each library's times can show: the clock's step, or another

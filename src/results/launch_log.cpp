@@ -300,6 +300,8 @@ void LaunchReader::read_line(std::string_view line) {
     if (json.contains("traffic")) {
       traffic_[json["observation"]] = place_from(json["traffic"], launch_.number());
     }
+  } else if (json.contains("dip")) {
+    dips_.add(dip_from(json));
   } else if (json.contains("interrupted")) {
     marks_.emplace_back(json["interrupted"], Mark::interrupted);
   } else if (json.contains("retry")) {

@@ -7,6 +7,7 @@
 
 #include "model/outcome.hpp"
 #include "results/details.hpp"
+#include "results/dips.hpp"
 
 namespace collscope::results {
 
@@ -79,6 +80,7 @@ class LaunchWriter {
   void add_profile(int case_id, const std::string& line);
   /// `traffic_line` may be empty.
   void observe(int case_id, const Observation& observation, const std::string& traffic_line = "");
+  void add_dip(const Dip& dip) { index_.write(support::to_text(to_json(dip))); }
   void flush();
   /// Reports failed writes as flush does, but does not wait for a local disk.
   void check_writes() const;
@@ -114,6 +116,7 @@ class LaunchReader {
   const std::map<int, Observation>& observations() const { return observations_; }
   const std::map<int, DetailPlace>& traffic() const { return traffic_; }
   const std::vector<std::pair<int, Mark>>& marks() const { return marks_; }
+  const DipList& dips() const { return dips_; }
   std::size_t cases_done() const { return records_.size() + observations_.size(); }
   /// The case that was begun last, unless it has been committed since.
   std::optional<int> running_case() const { return running_case_; }
@@ -129,6 +132,7 @@ class LaunchReader {
   std::map<int, Observation> observations_;
   std::map<int, DetailPlace> traffic_;
   std::vector<std::pair<int, Mark>> marks_;
+  DipList dips_;
   std::optional<int> running_case_;
   int damaged_lines_ = 0;
 };

@@ -146,6 +146,7 @@ std::string to_json(const LaunchOrder& order) {
   for (const auto& [name, value, variables] : order.settings) {
     json["settings"].push_back({{"name", name}, {"value", value}, {"variables", variables}});
   }
+  if (order.soak_ns > 0) json["soak_ns"] = order.soak_ns;
   if (order.time_per_case_ns > 0) json["time_per_case_ns"] = order.time_per_case_ns;
   if (!order.gpu_library.empty()) json["gpu_library"] = order.gpu_library;
   if (!order.helpers.is_empty())
@@ -179,6 +180,7 @@ LaunchOrder parse_order(const std::string& text) {
   for (const support::Json& setting : json.value("settings", support::Json::array())) {
     order.settings.push_back({setting.at("name"), setting.at("value"), setting.at("variables")});
   }
+  order.soak_ns = json.value("soak_ns", std::int64_t{0});
   return order;
 }
 

@@ -169,7 +169,8 @@ std::string render_overview(const Summary& summary, bool every_algorithm) {
                         render_sizes(by_size, {lists_all, has_libraries && libraries.size() > 1}));
   }
   const std::vector<std::string> caveats = caveats_of(summary);
-  return text + render_exceptions("Fell back", fallbacks_of(summary)) +
+  return text + render_dips(summary, every_algorithm) +
+         render_exceptions("Fell back", fallbacks_of(summary)) +
          render_exceptions("Skipped", skips_of(summary)) +
          (caveats.empty() ? "" : fmt::format("\n{}\n", fmt::join(caveats, "\n"))) +
          render_exceptions("FAILED", failures_of(summary));

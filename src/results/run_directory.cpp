@@ -72,10 +72,18 @@ void RunDirectory::require_unused() const {
 }
 
 void RunDirectory::create(const Manifest& manifest) const {
+  claim(manifest_file(), to_json(manifest));
+}
+
+void RunDirectory::create_fabric_test(const std::string& text) const {
+  claim(fabric(), text);
+}
+
+void RunDirectory::claim(const fs::path& file, const std::string& text) const {
   require_unused();
   if (!make_directory(path_ / "launches")) refuse_to_overwrite(path_);
   try {
-    write_manifest(manifest);
+    support::replace_file(file, text);
   } catch (const MachineError&) {
     // Without a manifest the run cannot be resumed, so it must not block a new one.
     fs::remove(path_ / "launches");
@@ -88,6 +96,12 @@ void RunDirectory::write_manifest(const Manifest& manifest) const {
 }
 
 Manifest RunDirectory::read_manifest() const {
+  if (is_fabric_test()) {
+    throw InputError(
+        fmt::format("{} is a test of the fabric, and has no cases; it takes show, plot, history, "
+                    "resume and explain",
+                    path_.string()));
+  }
   if (!has_manifest()) {
     throw InputError(fmt::format(
         "{} is not a run directory: it has no manifest.json; give the --out directory of a run",

@@ -89,6 +89,8 @@ struct LaunchOrder {
   /// The batch job that the launch is part of, and its nodes; empty outside one.
   std::string job_id{};
   std::string job_nodes{};
+  /// Each case's share of a soak test; 0 where the launch has all of it, or is none.
+  std::int64_t soak_ns = 0;
 };
 
 std::string to_json(const LaunchOrder& order);
@@ -134,12 +136,17 @@ class RunDirectory {
   fs::path phases() const { return path_ / "phases.csv"; }
   fs::path jobs() const { return path_ / "jobs"; }
   fs::path locks() const { return path_ / "locks"; }
+  /// A test of the fabric has this in place of a manifest.
+  fs::path fabric() const { return path_ / "fabric.json"; }
+  bool is_fabric_test() const { return fs::exists(fabric()); }
   bool has_manifest() const { return fs::exists(manifest_file()); }
 
   /// Throws InputError unless the path is free or an empty directory.
   void require_unused() const;
   /// Claims the directory and writes the manifest. Of two that race, one gets an InputError.
   void create(const Manifest& manifest) const;
+  /// The same for a test of the fabric, with the text of its file.
+  void create_fabric_test(const std::string& text) const;
   void write_manifest(const Manifest& manifest) const;
   /// Throws InputError if this is no run directory, or one of a newer format.
   Manifest read_manifest() const;
@@ -152,6 +159,7 @@ class RunDirectory {
   std::vector<LaunchDirectory> launches() const;
 
  private:
+  void claim(const fs::path& file, const std::string& text) const;
   fs::path manifest_file() const { return path_ / "manifest.json"; }
   fs::path path_;
 };

@@ -159,6 +159,8 @@ Summary summarise(const Manifest& manifest, const History& history) {
   }
   const std::string with_nccl = history.gpu_library.empty() ? "" : " + " + history.gpu_library;
   summary.method = method_of(manifest);
+  summary.is_soak = manifest.experiment.value("measure", support::Json()).contains("duration");
+  summary.dips = history.dips;
   if (!manifest.tuning.is_null()) summary.method.launches = 0;  // as many as the search wants
   if (summary.library.empty()) summary.library = manifest.library;
   for (std::size_t id = 0; id < manifest.cases.size(); ++id) {

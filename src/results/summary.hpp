@@ -105,6 +105,9 @@ struct Summary {
 
   /// The experiment's launches, sync, cache, skew and phases.
   Method method{};
+  bool is_soak = false;
+  /// Their cases are positions in `rows`.
+  DipList dips{};
 
   bool has_failures() const;
   bool has_several_libraries() const;

@@ -71,6 +71,10 @@ class Launch {
     method_ = experiment.method;
     if (team_.is_simulated() && method_.iterations == 0) method_.iterations = 1;
     if (work_.order.time_per_case_ns > 0) method_.time_per_case_ns = work_.order.time_per_case_ns;
+    method_.duration_ns =
+        work_.order.soak_ns > 0
+            ? work_.order.soak_ns
+            : method_.duration_ns / std::max<Count>(std::ssize(work_.order.cases), 1);
     hopeless_.emplace(experiment.method);
     take_gpus_if_needed(experiment);
     backends_.emplace(bootstrap, gpus_.library.get());

@@ -4,6 +4,7 @@
 
 #include <collscope/error.hpp>
 
+#include "host/system_info.hpp"
 #include "runner/agreement.hpp"
 #include "support/json_file.hpp"
 
@@ -45,6 +46,20 @@ void LaunchRecorder::profile(int case_id, const CallProfile& own) {
   write([&](results::LaunchWriter& to) {
     to.add_profile(case_id, results::profile_line(case_id, profile, ranks));
   });
+}
+
+void LaunchRecorder::dip(const Dip& found, bool names_this_rank) {
+  constexpr std::size_t most_named = 16;
+  static const std::string own_host = host::detect_system().host;
+  const std::vector<std::string> hosts = team_.gather(names_this_rank ? own_host : "");
+  Dip named = found;
+  for (int rank = 0; rank < std::ssize(hosts); ++rank) {
+    if (hosts[rank].empty() || ++named.rank_count > static_cast<int>(most_named)) continue;
+    named.ranks.push_back(rank);
+    named.hosts.push_back(hosts[rank]);
+  }
+  if (named.rank_count == team_.size() && team_.size() > 1) named = found;
+  write([&](results::LaunchWriter& to) { to.add_dip(named); });
 }
 
 bool LaunchRecorder::wants_to_stop() const {

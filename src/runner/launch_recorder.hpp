@@ -17,6 +17,7 @@ class LaunchRecorder final : public measure::BenchmarkLog {
   void commit(int case_id, const Outcome& outcome,
               const std::vector<std::int64_t>& samples_ns) override;
   void profile(int case_id, const CallProfile& own) override;
+  void dip(const Dip& found, bool names_this_rank) override;
   bool wants_to_stop() const override;
   /// Collective.
   void observe(int case_id, const Call& call, const Observation& seen);

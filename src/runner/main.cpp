@@ -32,6 +32,8 @@ int run(int argc, char** argv) {
   std::string launch;
   std::vector<std::string> function;
   app.add_option("--launch", launch)->group("");
+  std::string fabric;
+  app.add_option("--fabric", fabric)->group("");
   std::string replay;
   app.add_option("--replay", replay)->group("");
   std::string conformance;
@@ -51,6 +53,7 @@ int run(int argc, char** argv) {
     std::erase(variables, "");
     if (probe->count() > 0) return print_probe(variables);
     if (!conformance.empty()) return backend::runtime().run_conformance(conformance);
+    if (!fabric.empty()) return run_ordered_fabric_launch(fabric);
     if (!replay.empty()) return run_ordered_replay(replay);
     if (!launch.empty()) return run_ordered_launch(launch, observes);
     if (out.empty()) throw CLI::RequiredError("--out DIR");

@@ -119,7 +119,29 @@ Json read_back_settings(backend::Bootstrap& bootstrap, const std::vector<Applied
   return all;
 }
 
+std::vector<std::string> loaded_modules() {
+  std::vector<std::string> modules =
+      support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':');
+  std::erase(modules, "");
+  return modules;
+}
+
 }  // namespace
+
+Json gather_system(backend::Bootstrap& bootstrap) {
+  Json own = describe_rank(bootstrap, nullptr);
+  if (const auto name = host::environment_variable("SLURMD_NODENAME"))
+    own["scheduler_name"] = *name;
+  Json ranks = Json::array();
+  for (const std::string& text : bootstrap.team().gather(support::to_text(own)))
+    ranks.push_back(Json::parse(text));
+  if (ranks.empty()) return {};
+  return {{"started", host::utc_now()},
+          {"library", bootstrap.catalogue().library},
+          {"modules", loaded_modules()},
+          {"environment", host::recordable_environment()},
+          {"ranks", ranks}};
+}
 
 LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& work,
                                backend::GpuLibrary* gpu) {
@@ -138,9 +160,6 @@ LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& 
                    simulated ? site::SiteRecord{} : site::parse_site_record(work.manifest.site));
   std::map<std::string, std::string> variables = bootstrap.variables();
   std::erase_if(variables, [](const auto& entry) { return host::looks_secret(entry.first); });
-  std::vector<std::string> modules =
-      support::split(host::environment_variable("LOADEDMODULES").value_or(""), ':');
-  std::erase(modules, "");
   const results::LaunchOrder& order = work.order;
   results::LaunchHeader& header = metadata.header;
   header.round = work.order.round;
@@ -168,7 +187,7 @@ LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& 
       {"nodes", header.nodes},
       {"oversubscribed", header.oversubscribed},
       {"ranks_set_aside", work.order.ranks - placement.ranks()},
-      {"modules", modules},
+      {"modules", loaded_modules()},
       {"environment", host::recordable_environment()},
       {"settings", settings},
       {"library_variables", variables}};

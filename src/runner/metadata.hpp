@@ -25,4 +25,7 @@ struct LaunchMetadata {
 LaunchMetadata gather_metadata(backend::Bootstrap& bootstrap, const Assignment& work,
                                backend::GpuLibrary* gpu);
 
+/// The software, and each rank's machine under "ranks". Collective. Only rank 0 gets it.
+support::Json gather_system(backend::Bootstrap& bootstrap);
+
 }  // namespace collscope::runner

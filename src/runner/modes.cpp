@@ -14,6 +14,7 @@
 #include "host/system_info.hpp"
 #include "results/overview.hpp"
 #include "runner/agreement.hpp"
+#include "runner/fabric_launch.hpp"
 #include "runner/launch.hpp"
 #include "runner/replay_executor.hpp"
 #include "site/runner_protocol.hpp"
@@ -150,6 +151,13 @@ int run_ordered_launch(const fs::path& launch, bool observes) {
                           support::ordered_exit_without_gpu - support::ordered_exit_offset);
     }
     // Failed cases are in the index. A failing exit would only make mpirun slow and noisy.
+    return support::exit_done;
+  });
+}
+
+int run_ordered_fabric_launch(const fs::path& launch) {
+  return on_all_ranks(Purpose::timing, support::ordered_exit_offset, [&](Bootstrap& bootstrap) {
+    run_fabric_launch(bootstrap, results::LaunchDirectory(launch));
     return support::exit_done;
   });
 }

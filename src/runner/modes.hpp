@@ -8,6 +8,7 @@ namespace collscope::runner {
 /// Under a launcher, from `collscope run`.
 int run_ordered_launch(const fs::path& launch, bool observes);
 /// Under a launcher, from `collscope replay`.
+int run_ordered_fabric_launch(const fs::path& launch);
 int run_ordered_replay(const fs::path& order);
 /// Under a launcher, from the user.
 int run_by_hand(const driver::ExperimentArguments& arguments, const fs::path& out, bool observes,

@@ -34,7 +34,7 @@ void check_newcomer(const RegisteredAlgorithm& entry) {
     throw InputError(fmt::format("{} names an algorithm \"{}\"; use only a-z, 0-9 and _",
                                  entry.file, algorithm.name));
   }
-  if (is_one_sided(algorithm.collective)) {
+  if (!is_mpi_collective(algorithm.collective)) {
     throw InputError(fmt::format("{} registers a schedule for {}, which is no collective",
                                  entry.file, name_of(algorithm.collective)));
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/command_template.hpp"
 #include "host/environment.hpp"
@@ -86,6 +87,7 @@ config::TemplateValues values_for(const Site& site, const Library& library,
            template_text(
                site.job ? host::environment_variable("SLURM_JOB_CPUS_PER_NODE").value_or("") : "")},
           {"binding", template_text(in_words_of(library.launcher.description, binding))},
+          {"hosts", template_text(fmt::to_string(fmt::join(request.hosts, ",")))},
           {"plugin", template_text(library.launcher.plugin)},
           {"variable", variables_to_pass(site, environment)},
           {"bound", template_condition(!binding.empty() && binding != "none")},
@@ -109,6 +111,11 @@ void require_rank_count(const config::LauncherConfig& launcher,
 }
 
 }  // namespace
+
+bool can_choose_hosts(const Library& library) {
+  return std::ranges::any_of(library.launcher.description.arguments,
+                             [](const std::string& it) { return it.find("{hosts}") != it.npos; });
+}
 
 host::Command launcher_command(const Site& site, const Library& library,
                                const LaunchRequest& request) {

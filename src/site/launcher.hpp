@@ -15,7 +15,12 @@ struct LaunchRequest {
   std::vector<std::string> arguments{};
   /// Such ranks are not bound to one core. They bind themselves, beside their GPUs.
   bool uses_gpus = false;
+  /// Empty leaves the choice to the launcher.
+  std::vector<std::string> hosts{};
 };
+
+/// Whether its description can pass `LaunchRequest::hosts` on.
+bool can_choose_hosts(const Library& library);
 
 host::Command launcher_command(const Site& site, const Library& library,
                                const LaunchRequest& request);

@@ -183,7 +183,7 @@ void require_no_tuning_module() {
 }
 
 Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,
-                 bool for_queue) {
+                 bool for_queue, int named_hosts) {
   require_no_tuning_module();
   const host::Cpus cpus = host::detect_cpus();
   const int described = config.node_shape().cores_per_node;
@@ -193,7 +193,7 @@ Site detect_site(config::SiteConfig config, const std::vector<std::string>& libr
   site.host = host::detect_system().host;
   site.cores = described > 0 ? described : cpus.cores;
   site.may_bind = cpus.cores == cpus.machine_cores;
-  site.nodes = nodes_in_host_files();
+  site.nodes = std::max(nodes_in_host_files(), named_hosts);
   site.total_cores = std::int64_t{site.cores} * site.nodes;
   const std::optional<Allocation> job = current_allocation(site.config);
   if (job && !for_queue) {

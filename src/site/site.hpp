@@ -62,9 +62,10 @@ config::SiteConfig choose_site_config(const std::string& flag, const char* fallb
 void require_no_tuning_module();
 
 /// With no library named, it loads the default one. `for_queue` describes the partition, even
-/// inside an allocation. Throws InputError for an unknown library, and MachineError.
+/// inside an allocation. `named_hosts` counts those that the user has listed for the launcher.
+/// Throws InputError for an unknown library, and MachineError.
 Site detect_site(config::SiteConfig config, const std::vector<std::string>& libraries,
-                 bool for_queue = false);
+                 bool for_queue = false, int named_hosts = 0);
 
 /// For the manifest, without private values.
 support::Json to_json(const Site& site);

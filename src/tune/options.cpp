@@ -42,7 +42,7 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
   const std::string& name = which.algorithm;
   const Collective collective = which.call.collective;
   const Mode mode = which.call.mode;
-  if (is_one_sided(collective)) return "rules are for collectives";
+  if (!is_mpi_collective(collective)) return "rules are for collectives";
   if (mode != Mode::blocking && (has_block_counts(collective) || !options.preload)) {
     return "only the preload library has rules for calls that do not block, and none for uneven "
            "ones";

@@ -203,6 +203,11 @@ config::Experiment for_tuning(config::Experiment experiment) {
     spdlog::info("of {} {} counts, measuring {} and predicting the rest", given, noun,
                  fmt::join(*counts, ", "));
   }
+  if (e.method.duration_ns > 0) {
+    throw InputError(
+        fmt::format("{}: a soak test is for `collscope run`; to limit a tuning, give --budget",
+                    e.place_of("measure.duration")));
+  }
   if (!e.places.contains("name")) e.name = "tuning";
   if (!e.places.contains("collectives"))
     e.collectives.assign(all_collectives.begin(), all_collectives.end());

@@ -119,7 +119,7 @@ class WorkloadReader {
     ++calls_;
     if (groups.empty()) throw InputError("the rank has no group yet");
     event.collective = parse_collective(line.at("call").get<std::string>());
-    if (is_one_sided(event.collective))
+    if (!is_mpi_collective(event.collective))
       throw InputError("a workload holds collectives, and no one-sided calls");
     event.group = static_cast<int>(within(line, "group", std::ssize(groups) - 1));
     event.bytes = within(line, "bytes");

@@ -92,7 +92,7 @@ def test_what_a_file_does_not_say_is_asked_for_and_nothing_is_written():
     assert "--ranks" in read(osu(TIMES), expect=2)[1]
     assert "--collectives" in read(nccl({8: 10}, 2019), expect=2)[1]
     assert "notes.txt has no table" in read("1 2 3\n", name="notes.txt", expect=2)[1]
-    assert "PingPong" in read(imb(TIMES, "PingPong"), expect=2)[1]
+    assert "PingPing" in read(imb(TIMES, "PingPing"), expect=2)[1]
     assert "2 values for 1 path" in read(osu(TIMES), "--ranks=2,4", expect=2)[1]
     assert not list(Path().glob("out*"))
     assert (

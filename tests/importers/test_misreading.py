@@ -47,20 +47,6 @@ def test_each_case_gives_its_right_value(name, columns, expected):
     assert first_size(rows, *columns, "median_us") == expected
 
 
-@pytest.mark.parametrize(
-    ("name", "benchmark"),
-    [
-        ("sendrecv_small", "sendrecv"),
-        ("sendrecv_unnamed", "sendrecv"),
-        ("osu_latency", 'Latency Test v5.8"'),
-    ],
-)
-def test_a_point_to_point_table_is_named_and_left_out(name, benchmark):
-    _, message = imported(CASES / f"{name}.txt", "--ranks=2", expect=2)
-    assert f"{benchmark} is a point-to-point benchmark" in message
-    assert "used 0 of 2 rows" in message
-
-
 def test_a_single_launch_that_is_seven_times_slower_does_not_pass():
     imported(CASES / "estimate_times.txt", out="before")
     imported(CASES / "single_launch_slow.txt", out="after")

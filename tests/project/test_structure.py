@@ -31,13 +31,14 @@ USES = {
     "analysis": RUN | {"topology", "parsing"},
     "replay": RUN | {"rules", "workload"},
     "tune": RUN | {"driver", "rules", "workload", "shim"},
+    "fabric": RUN | {"driver", "topology", "analysis"},
     "calibrate": BASE | {"results"},
     "shim": set(),
     "nccl_tuner": {"model"},
     "launch": BASE | {"shim", "rules", "workload"},
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
-    | {"traces", "replay", "shim", "launch", "calibrate"},
+    | {"traces", "replay", "shim", "launch", "calibrate", "fabric"},
     "executor": {"model", "schedule", "measure", "cpu"},
     "backend": BASE | {"measure", "executor"},
     "runner": RUN | {"driver", "measure", "backend", "cpu", "rules", "workload", "replay"},

@@ -8,6 +8,8 @@ namespace collscope::gpu {
 
 std::unique_ptr<Implementation> make_nccl_collective(NcclCommunicator& communicator,
                                                      int group_calls = 1);
+std::unique_ptr<Implementation> make_nccl_point_to_point(NcclCommunicator& communicator,
+                                                         int group_calls);
 /// Each step of the schedule is one group.
 std::unique_ptr<Implementation> make_nccl_reference(NcclCommunicator& communicator,
                                                     ChosenAlgorithm chosen);

@@ -100,7 +100,10 @@ class NcclLibrary final : public backend::GpuLibrary {
     if (id.abilities().has_schedules) {
       return make_nccl_reference(communicator, exchange::choose_algorithm(which));
     }
-    return make_nccl_collective(communicator, static_cast<int>(id.number("group", 1)));
+    const auto group_calls = static_cast<int>(id.number("group", 1));
+    return is_point_to_point(which.call.collective)
+               ? make_nccl_point_to_point(communicator, group_calls)
+               : make_nccl_collective(communicator, group_calls);
   }
 
   Implementation& default_among(measure::Team& team, const Placement& placement) override {

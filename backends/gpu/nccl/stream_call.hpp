@@ -24,6 +24,8 @@ class StreamCall : public SelfTimed, private Attachment {
  protected:
   /// Puts one call on the stream. It returns a failure, since a group may have to be ended first.
   virtual ncclResult_t enqueue(const Buffers& buffers) = 0;
+  /// Puts a whole sample there.
+  virtual void enqueue_all(const Buffers& buffers, int calls);
   /// The scratch memory that such a call needs.
   virtual Count working_bytes() const { return 0; }
   /// Of a range of the call's layout, or of its schedule.
@@ -40,7 +42,6 @@ class StreamCall : public SelfTimed, private Attachment {
 
   static Event make_event();
   void register_buffers(const Buffers& buffers);
-  void enqueue_all(const Buffers& buffers, int calls);
   Graph capture(const Buffers& buffers, int calls);
   void detach() noexcept final;
 

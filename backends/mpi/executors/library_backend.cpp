@@ -12,6 +12,7 @@
 #include "mpi/bootstrap/mpi_bootstrap.hpp"
 #include "mpi/executors/compositions.hpp"
 #include "mpi/executors/native_call.hpp"
+#include "mpi/executors/point_to_point.hpp"
 #include "support/shared_library.hpp"
 #include "support/units.hpp"
 
@@ -51,6 +52,8 @@ class LibraryBackend final : public backend::Backend {
     }
     if (abilities_of(which.algorithm).is_forced) return make_forced(which, false);
     const CvarWrites writes = writes_for(which.settings);
+    if (is_point_to_point(which.call.collective))
+      return make_point_to_point(bootstrap_.channel(writes, which.call.split));
     if (const std::string symbol = plugin_symbol(which); !symbol.empty()) {
       if (catalogue_.is_simulated() && links_another_mpi(which.file)) {
         throw Unsupported(
@@ -207,6 +210,8 @@ std::vector<Catalogue::Entry> library_entries() {
   for (const Collective operation : one_sided_operations) {
     entries.push_back({operation, default_algorithm, "MPI, with a passive target and a flush"});
   }
+  for (const Collective operation : point_to_point_operations)
+    entries.push_back({operation, default_algorithm, "MPI's sends and receives"});
   return entries;
 }
 

@@ -49,7 +49,7 @@ topology::Topology with_notes_logged(topology::Topology topology) {
   return topology;
 }
 
-topology::Topology load_topology(const NetworkOptions& options) {
+topology::Topology find_topology(const NetworkOptions& options) {
   const std::string& name = options.topology;
   if (name == "slurm") return ask_slurm();
   if (topology::is_topology_shape(name)) return topology::parse_topology_shape(name);
@@ -114,8 +114,16 @@ void require_ranks(const char* what, const Placement& placement, int ranks) {
 
 }  // namespace
 
+topology::Topology load_topology(const NetworkOptions& options) {
+  return with_notes_logged(find_topology(options));
+}
+
+std::vector<std::string> read_host_list(const std::string& list_or_file) {
+  return nodes_of(hosts_of_ranks(host_text_of(list_or_file), 1)).second;
+}
+
 Networks::Networks(NetworkOptions options)
-    : options_(std::move(options)), topology_(with_notes_logged(load_topology(options_))) {
+    : options_(std::move(options)), topology_(load_topology(options_)) {
   options_.hosts = host_text_of(options_.hosts);
 }
 

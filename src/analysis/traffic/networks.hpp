@@ -9,13 +9,18 @@ namespace collscope::analysis {
 
 struct NetworkOptions {
   /// A file, a shape, or `slurm`.
-  std::string topology;
-  std::string site;
-  std::string groups;
+  std::string topology{};
+  std::string site{};
+  std::string groups{};
   /// A list or a file.
-  std::string hosts;
+  std::string hosts{};
   int ranks_per_node = 1;
 };
+
+/// The one that `topology` or else `site` names; empty if neither does. Throws InputError.
+topology::Topology load_topology(const NetworkOptions& options);
+/// The distinct hosts of a list such as `n[1-4]`, or of a host file. Throws InputError.
+std::vector<std::string> read_host_list(const std::string& list_or_file);
 
 class Networks {
  public:

@@ -181,6 +181,7 @@ int run(int argc, char** argv) {
   add_tuning_commands(app, options);
   add_workload_commands(app, options);
   add_result_commands(app, options);
+  add_health_commands(app, options);
   add_list_and_verify(app, options);
   add_doctor_and_init(app, options);
   add_completion(app, options);

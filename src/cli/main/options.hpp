@@ -15,6 +15,8 @@ struct Options {
   RulesOptions rules;
   tune::DeployOptions deploy;
   CalibrateOptions calibrate;
+  FabricOptions fabric;
+  HistoryOptions history;
   interpose::ExecOptions exec;
   WorkloadArguments workload;
   InitOptions init;
@@ -31,6 +33,7 @@ struct Options {
   std::string shell;
   bool samples = false;
   bool findings = false;
+  bool dips = false;
   std::string among;
   bool system = false;
   bool follow = false;
@@ -58,6 +61,9 @@ inline void add_site_option(CLI::App& command, std::string& site) {
 void add_job_options(CLI::App& command, driver::RunOptions& run);
 void add_tuning_commands(CLI::App& app, Options& options);
 void add_result_commands(CLI::App& app, Options& options);
+void add_health_commands(CLI::App& app, Options& options);
+void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags);
+void add_junit_option(CLI::App& command, std::string& file);
 void add_workload_commands(CLI::App& app, Options& options);
 void add_shape_options(CLI::App& command, traces::WorkloadOptions& shape, CLI::Option* workload);
 void add_completion(CLI::App& app, Options& options);

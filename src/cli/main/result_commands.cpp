@@ -26,10 +26,13 @@ void add_show(CLI::App& app, Options& o) {
       ->excludes("--samples", "--findings", "--system");
   show.add_option("--among", o.among, "Rank only the case ids in this file")
       ->excludes("--samples", "--findings", "--system", "--follow");
+  show.add_flag("--dips", o.dips, "Print the dips of a soak test")
+      ->excludes("--samples", "--findings", "--system", "--follow", "--among");
   show.callback([&] {
     o.exit_code = o.samples          ? samples_command(o.directory)
                   : !o.among.empty() ? among_command(o.directory, o.among, o.display)
                   : o.findings       ? findings_command(o.directory, o.display.format)
+                  : o.dips           ? dips_command(o.directory, o.display.format)
                   : o.system         ? system_command(o.directory, o.display)
                                      : show_command(o.directory, o.follow, o.display);
   });
@@ -121,22 +124,6 @@ void add_import(CLI::App& app, Options& o) {
   command.callback([&] { o.exit_code = import_command(o.importing, o.display); });
 }
 
-void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
-  for (const auto& [key, help] :
-       Described{{"collectives", "Select collectives, such as allreduce,bcast"},
-                 {"algorithms", "Select algorithms by name or pattern; -NAME excludes"},
-                 {"sizes", "Select sizes, such as 4K,1MiB or 8:1MiB:x8"},
-                 {"size_is", "Read sizes as the total or one rank's block (default: total)"},
-                 {"ranks", "Select rank counts, such as 64"},
-                 {"datatypes", "Select datatypes, such as float32"},
-                 {"roots", "Select roots, such as 0"},
-                 {"patterns", "Select patterns of uneven counts, such as skewed or matrix:FILE"},
-                 {"libraries", "Select a run's libraries, such as mpich"},
-                 {"settings", "Select a run's settings, such as platform=torus"}}) {
-    driver::add_key_option(command, {key, help}, flags)->group("Cases");
-  }
-}
-
 void add_network_options(CLI::App& command, analysis::NetworkOptions& network) {
   CLI::Option* groups = command.add_option(
       "--groups", network.groups, "List each group and its ranks in rank order, as in \"8x2 9x7\"");
@@ -165,6 +152,8 @@ void add_explain_and_traffic(CLI::App& app, Options& o) {
       .add_option("--timeline", o.explain.timeline,
                   "Write the timeline here (default: DIR/timeline.json)")
       ->excludes("--path");
+  explain.add_option("--fabric", o.explain.fabric,
+                     "Name the faults of this test of the fabric that lie among the run's nodes");
   driver::add_display_options(explain, o.display, "For a recording, list all calls");
   add_case_options(explain, o.explain.flags);
   add_network_options(explain, o.explain.network);
@@ -202,6 +191,8 @@ void add_compare(CLI::App& app, Options& o) {
                    "Go by the medians where there is no verdict, and fail on missing cases");
   compare.add_flag("--environment", o.compare.environment,
                    "Print only the environments' differences");
+  add_junit_option(compare, o.compare.junit);
+  compare.get_option("--junit")->excludes("--environment");
   compare.footer(compare.get_footer() +
                  "\n\nExit codes: 0 no regression, 1 a regression, 2 bad input, 4 cannot judge");
   driver::add_display_options(compare, o.display, "List every case");
@@ -210,6 +201,26 @@ void add_compare(CLI::App& app, Options& o) {
 }
 
 }  // namespace
+
+void add_case_options(CLI::App& command, std::map<std::string, std::string>& flags) {
+  for (const auto& [key, help] :
+       Described{{"collectives", "Select collectives, such as allreduce,bcast"},
+                 {"algorithms", "Select algorithms by name or pattern; -NAME excludes"},
+                 {"sizes", "Select sizes, such as 4K,1MiB or 8:1MiB:x8"},
+                 {"size_is", "Read sizes as the total or one rank's block (default: total)"},
+                 {"ranks", "Select rank counts, such as 64"},
+                 {"datatypes", "Select datatypes, such as float32"},
+                 {"roots", "Select roots, such as 0"},
+                 {"patterns", "Select patterns of uneven counts, such as skewed or matrix:FILE"},
+                 {"libraries", "Select a run's libraries, such as mpich"},
+                 {"settings", "Select a run's settings, such as platform=torus"}}) {
+    driver::add_key_option(command, {key, help}, flags)->group("Cases");
+  }
+}
+
+void add_junit_option(CLI::App& command, std::string& file) {
+  command.add_option("--junit", file, "Also write the verdicts to this file, as JUnit XML");
+}
 
 void add_result_commands(CLI::App& app, Options& options) {
   add_show(app, options);

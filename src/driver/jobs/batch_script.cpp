@@ -27,6 +27,9 @@ struct Job {
   double estimate_ns = 0;
   // The least that a node must give; 0 where one for each task is enough.
   int cpus_per_node = 0;
+  // The flag of `collscope resume` that chooses the job's part of the run; empty for all of it.
+  std::string selection{};
+  const FabricJob* fabric = nullptr;
 };
 
 struct TimeNeed {
@@ -186,17 +189,16 @@ std::string option_to_wait_for(const std::string& id, const config::SchedulerCon
 }
 
 // `log` is empty if the scheduler must not be given its name.
-std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
+std::vector<std::string> flags_for(const Job& job, const config::Experiment& experiment,
                                    const config::SiteConfig& config, const JobOptions& options,
                                    const std::string& log) {
   using config::template_number, config::template_text;
-  const Admission admission =
-      admit(config, job.nodes, time_need(job, plan.experiment, options.time));
+  const Admission admission = admit(config, job.nodes, time_need(job, experiment, options.time));
   const std::int64_t seconds = admission.time_ns / second_ns;
   const bool is_job_id = support::glob_matches("+([0-9])?(.*)", options.dependency, true);
   std::vector<std::string> flags = config::fill_lines(
       config.chosen_scheduler().options,
-      {{"name", {fmt::format("collscope-{}-{}", plan::plain_name(plan.experiment), job.nodes)}},
+      {{"name", {fmt::format("collscope-{}-{}", plan::plain_name(experiment), job.nodes)}},
        {"nodes", template_number(job.nodes)},
        {"ranks", template_number(Count{job.nodes} * job.tasks_per_node)},
        {"ranks_per_node", template_number(job.tasks_per_node)},
@@ -210,6 +212,10 @@ std::vector<std::string> flags_for(const Job& job, const plan::Plan& plan,
        {"partition", template_text(config.partition)},
        {"qos", template_text(admission.qos)},
        {"dependency", template_text(is_job_id ? "" : options.dependency)},
+       {"fabric", config::template_condition(job.fabric != nullptr)},
+       {"hosts",
+        template_text(job.fabric != nullptr ? fmt::to_string(fmt::join(job.fabric->hosts, ","))
+                                            : "")},
        {"log", template_text(log)}});
   if (is_job_id) flags.push_back(option_to_wait_for(options.dependency, config.chosen_scheduler()));
   for (const auto& more :
@@ -243,6 +249,53 @@ void require_known_nodes(const plan::Plan& plan, const site::Site& site) {
   }
 }
 
+void require_submission(const config::SiteConfig& config, const JobOptions& options) {
+  const config::SchedulerConfig& scheduler = config.chosen_scheduler();
+  if (scheduler.submit.empty()) {
+    throw InputError(fmt::format(
+        R"({} is described without "submit"; use `collscope run` inside a job, or add that to the site)",
+        scheduler.name));
+  }
+  if (options.chain) option_to_wait_for("0", scheduler);
+  require_options_for_choices(config);
+}
+
+BatchScript script_for(const Job& job, const config::Experiment& experiment,
+                       const config::SiteConfig& config, const results::RunDirectory& run,
+                       const JobOptions& options) {
+  const config::SchedulerConfig& scheduler = config.chosen_scheduler();
+  const int nodes = job.nodes;
+  // SLURM expands % and \ in the whole path of the log, the directory included.
+  const std::string log = "jobs/" + BatchScript{nodes, ""}.name();
+  const bool has_plain_path =
+      fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
+      std::string::npos;
+  const std::vector<std::string> flags =
+      flags_for(job, experiment, config, options, has_plain_path ? log : "");
+  std::string text = fmt::format(
+      "{}{}: {}, estimated at {} ({}).\n", batch_script_start, support::plural(nodes, "node"),
+      support::plural(job.launches, "launch"), support::format_time(job.estimate_ns),
+      plan::format_node_hours(nodes * job.estimate_ns));
+  for (const std::string& flag : flags)
+    text += directive(scheduler.directive.starts_with('#') ? scheduler.directive : "#", flag);
+  if (std::ranges::none_of(flags, [&](const std::string& it) { return it.find(log) != it.npos; })) {
+    text += fmt::format("exec >>{}\"$(printenv {})\".log 2>&1\n",
+                        support::shell_quote((fs::absolute(run.path()) / log).string() + "-"),
+                        support::shell_quote(scheduler.job_variable));
+  }
+  host::Command command{
+      {}, {host::program_directory() / "collscope", "resume", fs::absolute(run.path())}};
+  if (!job.selection.empty()) command.arguments.push_back(job.selection);
+  if (!config.partition.empty()) command.arguments.push_back("--partition=" + config.partition);
+  if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
+  command.arguments.push_back("--site=" + config.source);
+  text += fmt::format(
+      "\n# collscope loads the site's modules, and stops in order at a signal.\n"
+      "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
+      host::to_shell_text(command));
+  return {nodes, std::move(text), arguments_for(flags), nodes * job.estimate_ns};
+}
+
 }  // namespace
 
 std::string node_hours_of(const std::vector<BatchScript>& scripts) {
@@ -273,54 +326,32 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
                                              const results::History& history,
                                              const results::RunDirectory& run,
                                              const JobOptions& options) {
-  const config::SiteConfig& config = site.config;
-  const config::SchedulerConfig& scheduler = config.chosen_scheduler();
-  if (scheduler.submit.empty()) {
-    throw InputError(fmt::format(
-        R"({} is described without "submit"; use `collscope run` inside a job, or add that to the site)",
-        scheduler.name));
-  }
-  if (options.chain) option_to_wait_for("0", scheduler);
-  require_options_for_choices(config);
+  require_submission(site.config, options);
   require_known_nodes(plan, site);
   std::vector<BatchScript> scripts;
-  for (const auto& [nodes, job] : jobs_for(plan, site, history)) {
-    // SLURM expands % and \ in the whole path of the log, the directory included.
-    const std::string log = "jobs/" + BatchScript{nodes, ""}.name();
-    const bool has_plain_path =
-        fs::weakly_canonical(fs::absolute(run.path())).string().find_first_of("%\\") ==
-        std::string::npos;
-    const std::vector<std::string> flags =
-        flags_for(job, plan, config, options, has_plain_path ? log : "");
-    std::string text = fmt::format(
-        "{}{}: {}, estimated at {} ({}).\n", batch_script_start, support::plural(nodes, "node"),
-        support::plural(job.launches, "launch"), support::format_time(job.estimate_ns),
-        plan::format_node_hours(nodes * job.estimate_ns));
-    for (const std::string& flag : flags)
-      text += directive(scheduler.directive.starts_with('#') ? scheduler.directive : "#", flag);
-    if (std::ranges::none_of(flags,
-                             [&](const std::string& it) { return it.find(log) != it.npos; })) {
-      text += fmt::format("exec >>{}\"$(printenv {})\".log 2>&1\n",
-                          support::shell_quote((fs::absolute(run.path()) / log).string() + "-"),
-                          support::shell_quote(scheduler.job_variable));
-    }
-    host::Command command{
-        {}, {host::program_directory() / "collscope", "resume", fs::absolute(run.path())}};
+  for (auto [nodes, job] : jobs_for(plan, site, history)) {
     if (!plan.is_adaptive) {
-      command.arguments.push_back(job.rank_counts.empty()
-                                      ? fmt::format("--nodes={}", nodes)
-                                      : fmt::format("--ranks={}", fmt::join(job.rank_counts, ",")));
+      job.selection = job.rank_counts.empty()
+                          ? fmt::format("--nodes={}", nodes)
+                          : fmt::format("--ranks={}", fmt::join(job.rank_counts, ","));
     }
-    if (!config.partition.empty()) command.arguments.push_back("--partition=" + config.partition);
-    if (!options.budget.empty()) command.arguments.push_back("--budget=" + options.budget);
-    command.arguments.push_back("--site=" + config.source);
-    text += fmt::format(
-        "\n# collscope loads the site's modules, and stops in order at a signal.\n"
-        "# Submitted again from the run's directory, this script does whatever is left.\nexec {}\n",
-        host::to_shell_text(command));
-    scripts.push_back({nodes, std::move(text), arguments_for(flags), nodes * job.estimate_ns});
+    scripts.push_back(script_for(job, plan.experiment, site.config, run, options));
   }
   return scripts;
+}
+
+BatchScript write_batch_script(const FabricJob& fabric, const site::Site& site,
+                               const results::RunDirectory& run, const JobOptions& options) {
+  require_submission(site.config, options);
+  config::Experiment experiment;
+  experiment.name = "fabric";
+  // Finding a node that hangs takes four timeouts, and any job gets the time for two.
+  experiment.method.timeout_ns = 4 * fabric.timeout_ns;
+  return script_for({.nodes = fabric.nodes,
+                     .launches = fabric.launches,
+                     .estimate_ns = fabric.estimate_ns,
+                     .fabric = &fabric},
+                    experiment, site.config, run, options);
 }
 
 }  // namespace collscope::driver

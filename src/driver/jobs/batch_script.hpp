@@ -55,4 +55,16 @@ std::vector<BatchScript> write_batch_scripts(const plan::Plan& plan, const site:
                                              const results::RunDirectory& run,
                                              const JobOptions& options);
 
+/// A test of the fabric: one rank on each node, with the nodes to itself.
+struct FabricJob {
+  int nodes = 0;
+  /// Empty leaves the choice to the scheduler.
+  std::vector<std::string> hosts{};
+  Count launches = 0;
+  double estimate_ns = 0;
+  std::int64_t timeout_ns = 0;
+};
+BatchScript write_batch_script(const FabricJob& fabric, const site::Site& site,
+                               const results::RunDirectory& run, const JobOptions& options);
+
 }  // namespace collscope::driver

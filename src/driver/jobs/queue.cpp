@@ -125,7 +125,13 @@ void ask_for_states(std::vector<SubmittedJob>& jobs, const config::SiteConfig& c
 // A run may be someone else's, so the path that it gives for its site must not choose commands.
 config::SiteConfig site_to_ask(const results::RunDirectory& run) {
   try {
-    const std::string recorded = site::parse_site_record(run.read_manifest().site).source;
+    const auto site_in = [](const std::string& text) {
+      support::require_shallow(text);
+      return support::Json::parse(text).at("site");
+    };
+    const support::Json site = run.is_fabric_test() ? support::read_json_file(run.fabric(), site_in)
+                                                    : run.read_manifest().site;
+    const std::string recorded = site::parse_site_record(site).source;
     const bool is_name = recorded.find_first_of("/.") == std::string::npos;
     return site::choose_site_config("", is_name ? recorded.c_str() : "local");
   } catch (const InputError&) {

@@ -1,4 +1,5 @@
-// The output of the Intel MPI Benchmarks' collectives: blocking, nonblocking and persistent.
+// The output of the Intel MPI Benchmarks: collectives that block, do not block or persist, and
+// PingPong, Sendrecv and Uniband.
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -43,7 +44,8 @@ std::optional<Call> call_in_name(std::string name) {
   const Mode mode = drop("_persist") ? Mode::persistent
                     : is_nonblocking ? Mode::nonblocking
                                      : Mode::blocking;
-  const std::optional<Collective> collective = if_known(parse_collective, name);
+  const std::optional<Collective> collective =
+      name == "Uniband" ? Collective::stream : if_known(parse_collective, name);
   if (!collective) return std::nullopt;
   return Call{.collective = *collective, .mode = mode};
 }
@@ -51,7 +53,7 @@ std::optional<Call> call_in_name(std::string name) {
 std::string why_not_imported(const std::string& name) {
   const bool is_pairwise =
       support::glob_matches("*@(PingP|Sendrecv|SendRecv|Exchange|Uniband|Biband)*", name, true);
-  return is_pairwise ? point_to_point("IMB's " + name)
+  return is_pairwise ? other_pattern("IMB's " + name)
                      : fmt::format("IMB's {} is no collective that collscope measures", name);
 }
 
@@ -69,7 +71,11 @@ class ImbTable : public SizeTable {
       : SizeTable(std::move(site), std::move(launch), call, imb_columns(header)), blocks_(blocks) {
     // The slowest rank's time is nearest to our own sample.
     const bool wants_mean = site_.file.hints.statistic == Hints::Statistic::mean;
-    time_title_ = has("t_pure") ? "t_pure" : has("t") ? "t" : wants_mean ? "t_avg" : "t_max";
+    time_title_ = is_stream()     ? "Msg/sec"
+                  : has("t_pure") ? "t_pure"
+                  : has("t")      ? "t"
+                  : wants_mean    ? "t_avg"
+                                  : "t_max";
     launch_.provenance.statistic = has("t_pure")
                                        ? "mean of the rank that is slowest while computing"
                                        : fmt::format("{} over ranks of each rank's mean",
@@ -90,13 +96,19 @@ class ImbTable : public SizeTable {
     if (!has_failed && !is_whole && line.follows_break && !line.is_cut_short) return Part::none;
     // With -multi 1, each group has a row of its own.
     const bool is_further_group = count_in(cell("Group")).value_or(0) > 0;
-    if (admit(line, has_failed || is_whole ? size : std::nullopt,
-              has_failed || agrees_with_itself()))
+    const std::optional<Count> usable = has_failed || is_whole ? size : std::nullopt;
+    if (is_stream() && !has_failed ? admit_rate(line, usable, row_time_ns())
+                                   : admit(line, usable, has_failed || agrees_with_itself()))
       add(time_of_row(size.value_or(0), has_failed ? *failure : ""), is_further_group);
     return Part::row;
   }
 
  private:
+  bool is_stream() const { return call_.collective == Collective::stream; }
+  double row_time_ns() const {
+    return is_stream() ? message_time_ns("Msg/sec", "Mbytes/sec") : time_ns(time_title_);
+  }
+
   bool agrees_with_itself() const {
     return time_ns("t_min") <= time_ns("t_avg") && time_ns("t_avg") <= time_ns("t_max");
   }
@@ -112,7 +124,7 @@ class ImbTable : public SizeTable {
       time.status = Status::wrong;
       time.reason = fmt::format("IMB found defects of {}", cell("defects"));
     }
-    time.reported = {time_ns(time_title_), count_in(cell("repetitions")).value_or(0)};
+    time.reported = {row_time_ns(), count_in(cell("repetitions")).value_or(0)};
     if (const std::optional<double> percent = amount_in(cell("overlap")))
       time.reported.overlap = {time_ns("t_ovrl"), time_ns("t_CPU"), share_of_percent(*percent)};
     return time;
@@ -181,8 +193,15 @@ class ImbTool : public LogTool {
     const std::string name = std::exchange(named_, "");
     std::optional<Call> call = call_in_name(name);
     if (!name.empty() && !call) return left_out_table(why_not_imported(name), std::move(site));
-    if (!call && contains(header, "Mbytes/sec"))
-      return left_out_table(point_to_point("IMB's test of bandwidth"), std::move(site));
+    if (!call && contains(header, "Mbytes/sec") &&
+        !is_point_to_point(hints.collective.value_or(Collective::allreduce))) {
+      return left_out_table(
+          "it is not known which of IMB's point-to-point benchmarks this is; import it by itself, "
+          "with --collectives",
+          std::move(site));
+    }
+    if (name == "Multi-Uniband")
+      return left_out_table("Multi-Uniband's rate is that of one group alone", std::move(site));
     if (!call && !hints.collective)
       ask_for(site.place(), "which collective was measured", "--collectives");
     if (!call) call = {.collective = hints.collective.value_or(Collective{})};
@@ -192,6 +211,7 @@ class ImbTool : public LogTool {
       ask_for(site.place(), "how many ranks ran", "--ranks");
     call->ranks = static_cast<int>(ranks);
     call->split.groups = static_cast<int>(benchmark.groups);
+    if (is_between_two(call->collective)) call = among_pairs(*call, call->ranks);
     call->datatype = reduces(call->collective)
                          ? run_.reduced.value_or(hints.datatype.value_or(Datatype::float32))
                          : run_.moved.value_or(hints.datatype.value_or(Datatype::uint8));
@@ -263,8 +283,8 @@ class ImbTool : public LogTool {
     } else if (!contains(line, "#") || looks_like_data(line)) {
       return false;
     } else if (const std::optional<LoggedCommand> command = command_in(line)) {
-      run_.options = command->given(
-          {"-off_cache", "-root_shift", "-sync", "-imb_barrier", "-map", "-mem_alloc_type"});
+      run_.options = command->given({"-off_cache", "-root_shift", "-sync", "-imb_barrier", "-map",
+                                     "-mem_alloc_type", "-window_size"});
     }
     return true;
   }

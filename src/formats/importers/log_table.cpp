@@ -42,8 +42,8 @@ std::unique_ptr<LogTable> left_out_table(std::string reason, TableSite site) {
   return std::make_unique<LeftOutTable>(std::move(reason), std::move(site));
 }
 
-std::string point_to_point(std::string_view benchmark) {
-  return fmt::format("{} is a point-to-point benchmark, and only collectives are imported",
+std::string other_pattern(std::string_view benchmark) {
+  return fmt::format("{} has another pattern of messages than pingpong, stream and sendrecv",
                      benchmark);
 }
 

@@ -93,7 +93,7 @@ inline double share_of_percent(double percent) {
   return std::round(percent * 100) / 1e4;
 }
 
-/// The reason for a table of this benchmark.
-std::string point_to_point(std::string_view benchmark);
+/// The reason for a table of a point-to-point benchmark that is none of ours.
+std::string other_pattern(std::string_view benchmark);
 
 }  // namespace collscope::importers

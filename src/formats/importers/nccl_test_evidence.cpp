@@ -21,11 +21,8 @@ constexpr double unbounded = std::numeric_limits<double>::infinity();
 // For figures that someone has rounded further by hand.
 constexpr double editing_slack = 0.02;
 
-// sendrecv_perf measures no collective, but its tables look like those of one.
-using Program = std::optional<Collective>;
-
-std::string title_of(const Program& program) {
-  return program ? std::string(name_of(*program)) : "sendrecv";
+bool has_program(Collective collective) {
+  return traits_of(collective).is_in_nccl || collective == Collective::sendrecv;
 }
 
 // A bandwidth over the size per time, as far as rounding lets it be known.
@@ -78,10 +75,10 @@ class Evidence {
   }
 
   // The factor is (p - 1) / p, twice that for allreduce, and 1 without blocks.
-  RankRange ranks_of(const Program& program) const {
-    if (program && !traits_of(*program).is_in_nccl) return {};
+  RankRange ranks_of(Collective program) const {
+    if (!has_program(program)) return {};
     if (factor_.low > factor_.high) return {1, 0};
-    if (program != Collective::allreduce && !(program && has_blocks(*program)))
+    if (program != Collective::allreduce && !has_blocks(program))
       return holds(factor_, 1, 0) && blocks_ == 1 ? RankRange{} : RankRange{1, 0};
     const double limit = program == Collective::allreduce ? 2 : 1;
     const auto ranks_at = [&](double factor) {
@@ -97,32 +94,33 @@ class Evidence {
 
   // All that the columns allow. A count that is the whole size speaks against blocks, but some
   // forks print it so.
-  std::vector<Program> programs() const {
-    std::vector<Program> possible{std::nullopt};
-    for (const Collective collective : all_collectives) {
-      if (traits_of(collective).is_in_nccl) possible.emplace_back(collective);
+  std::vector<Collective> programs() const {
+    std::vector<Collective> possible;
+    for (const CollectiveTraits& row : collective_traits) {
+      if (has_program(row.collective)) possible.push_back(row.collective);
     }
-    std::erase_if(possible, [&](const Program& it) {
+    std::erase_if(possible, [&](Collective it) {
       return ranks_of(it).is_empty() ||
              !std::ranges::all_of(test_.rows, [&](auto& row) { return admits(row, it); });
     });
     const auto prefer = [&](auto is_likely) {
       if (std::ranges::any_of(possible, is_likely)) std::erase_if(possible, std::not_fn(is_likely));
     };
-    prefer([&](const Program& it) { return ranks_of(it).has(test_.listed_ranks); });
+    prefer([&](Collective it) { return ranks_of(it).has(test_.listed_ranks); });
     if (blocks_ == 1 && factor_.high - factor_.low < 0.1)
-      prefer([](const Program& it) { return !it || !has_blocks(*it); });
+      prefer([](Collective it) { return !has_blocks(it); });
     return possible;
   }
 
  private:
-  bool admits(const NcclTestRow& row, const Program& program) const {
+  bool admits(const NcclTestRow& row, Collective program) const {
     const bool has_op = !row.op.empty() && row.op != "none";
     // Some releases print an op for these two, and none checks them in place.
-    const bool is_exchange = !program || program == Collective::alltoall;
+    const bool is_ring = program == Collective::sendrecv;
+    const bool is_exchange = is_ring || program == Collective::alltoall;
     const bool shows_checks = row.halves.size() == 2 && row.halves[0].is_checked;
-    const bool fits_op = !program || has_op == reduces(*program) || (is_exchange && blocks_ > 1);
-    return fits_op && (row.root >= 0) == (program && has_root(*program)) &&
+    const bool fits_op = is_ring || has_op == reduces(program) || (is_exchange && blocks_ > 1);
+    return fits_op && (row.root >= 0) == has_root(program) &&
            (!shows_checks || row.halves[1].is_checked != is_exchange);
   }
 
@@ -132,51 +130,51 @@ class Evidence {
   Count blocks_ = 1;
 };
 
-std::string titles_of(const std::vector<Program>& programs) {
+std::string titles_of(const std::vector<Collective>& programs) {
   std::vector<std::string> titles;
-  std::ranges::transform(programs, std::back_inserter(titles), title_of);
+  titles.reserve(programs.size());
+  for (const Collective it : programs) titles.emplace_back(name_of(it));
   return fmt::format("{}", fmt::join(titles, " or "));
 }
 
-std::optional<Program> program_in(const std::string& name) {
-  if (contains(support::to_lower(name), "sendrecv")) return Program{};
-  const Program collective = collective_in_name(name);
-  return collective ? std::optional<Program>(collective) : std::nullopt;
+std::optional<Collective> program_in(const std::string& name) {
+  if (contains(support::to_lower(name), "sendrecv")) return Collective::sendrecv;
+  return collective_in_name(name);
 }
 
-std::variant<Program, std::string> program_of(const NcclTest& test, const Evidence& evidence,
-                                              const TableSite& site) {
-  if (const std::optional<Program> named = program_in(test.program)) return *named;
+std::variant<Collective, std::string> program_of(const NcclTest& test, const Evidence& evidence,
+                                                 const TableSite& site) {
+  if (const std::optional<Collective> named = program_in(test.program)) return *named;
   const bool is_hypercube =
       test.has_op_and_root_columns && test.rows.front().op.empty() && test.rows.front().root < 0;
   if (!test.program.empty() || (is_hypercube && !program_in(test.command.program))) {
     return fmt::format("{} is no collective that collscope measures",
                        test.program.empty() ? "hypercube_perf" : test.program);
   }
-  const std::vector<Program> possible = evidence.programs();
-  const auto is_possible = [&](const Program& it) { return std::ranges::count(possible, it) > 0; };
-  const std::optional<Program> started = program_in(test.command.program);
+  const std::vector<Collective> possible = evidence.programs();
+  const auto is_possible = [&](Collective it) { return std::ranges::count(possible, it) > 0; };
+  const std::optional<Collective> started = program_in(test.command.program);
   if (started && (is_possible(*started) || *started == Collective::alltoallv)) return *started;
   if (possible.empty()) return "its sizes, counts and bandwidths fit no collective";
   if (possible.size() == 1 && started) {
     site.imported.warn(site.place(),
                        fmt::format("the columns are those of {}, although the text above names {}",
-                                   title_of(possible.front()), test.command.program));
+                                   name_of(possible.front()), test.command.program));
   }
   if (possible.size() == 1) return possible.front();
-  if (const Program told = site.file.hints.collective) {
-    if (is_possible(told)) return told;
+  if (const std::optional<Collective> told = site.file.hints.collective) {
+    if (is_possible(*told)) return *told;
     return fmt::format(
         "the table cannot be of {}, and may be of {}; give each test's output as a path of its "
         "own, with --collectives",
-        title_of(told), titles_of(possible));
+        name_of(*told), titles_of(possible));
   }
-  const std::optional<Program> filed = program_in(site.file.path.filename().string());
+  const std::optional<Collective> filed = program_in(site.file.path.filename().string());
   if (!filed || !is_possible(*filed)) {
     ask_for(site.place(), fmt::format("whether {} was measured", titles_of(possible)),
             "--collectives");
   }
-  site.imported.warn(site.file.path, fmt::format("taken for {}, by its name", title_of(*filed)));
+  site.imported.warn(site.file.path, fmt::format("taken for {}, by its name", name_of(*filed)));
   return *filed;
 }
 
@@ -242,14 +240,13 @@ std::variant<Call, std::string> identify(const NcclTest& test, const TableSite& 
   const Evidence evidence(test);
   const auto program = program_of(test, evidence, site);
   if (const auto* reason = std::get_if<std::string>(&program)) return *reason;
-  const Program collective = std::get<Program>(program);
-  if (!collective) return point_to_point("sendrecv");
+  const Collective collective = std::get<Collective>(program);
   const RankRange range = evidence.ranks_of(collective);
   if (range.is_empty())
-    return fmt::format("its bandwidths fit {} on no number of ranks", name_of(*collective));
+    return fmt::format("its bandwidths fit {} on no number of ranks", name_of(collective));
   const auto ranks = ranks_of(test, range, site);
   if (const auto* reason = std::get_if<std::string>(&ranks)) return *reason;
-  return Call{.collective = *collective,
+  return Call{.collective = collective,
               .ranks = static_cast<int>(std::get<std::int64_t>(ranks)),
               .memory = Memory::device};
 }

@@ -1,10 +1,12 @@
-// The output of the OSU Micro-Benchmarks' collectives: blocking, nonblocking and persistent.
+// The output of the OSU Micro-Benchmarks: collectives that block, do not block or persist, and
+// the tests of latency and bandwidth.
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "formats/importers/size_table.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace collscope::importers {
 namespace {
@@ -18,7 +20,32 @@ struct OsuBenchmark {
   std::string library{};
   // Why its tables are left out; empty if they are not.
   std::string refusal{};
+  // It runs on any number of pairs, and not on one.
+  bool has_pairs = false;
 };
+
+// By its program's name without `osu_`, and by the words of its banner between `MPI` and `Test`.
+struct OsuPointToPoint {
+  std::string_view name;
+  std::string_view title;
+  Collective collective;
+  bool has_pairs;
+};
+constexpr std::array<OsuPointToPoint, 4> osu_point_to_point{
+    {{"latency", "Latency", Collective::pingpong, false},
+     {"multi_lat", "Multi Latency", Collective::pingpong, true},
+     {"bw", "Bandwidth", Collective::stream, false},
+     {"mbw_mr", "Multiple Bandwidth / Message Rate", Collective::stream, true}}};
+
+void take_point_to_point(const OsuPointToPoint* found, std::string_view called,
+                         OsuBenchmark& into) {
+  if (found == osu_point_to_point.end()) {
+    into.refusal = other_pattern(called);
+    return;
+  }
+  into.collective = found->collective;
+  into.has_pairs = found->has_pairs;
+}
 
 // `OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4`
 OsuBenchmark benchmark_in_banner(const Words& words) {
@@ -37,7 +64,9 @@ OsuBenchmark benchmark_in_banner(const Words& words) {
   const bool is_pairwise =
       support::glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
   if ((is_mpi || is_ccl) && is_pairwise) {
-    benchmark.refusal = point_to_point(fmt::format("\"{}\"", title));
+    const std::string kind = joined({words.begin() + 2, std::ranges::find(words, "Test")});
+    take_point_to_point(std::ranges::find(osu_point_to_point, kind, &OsuPointToPoint::title),
+                        fmt::format("\"{}\"", title), benchmark);
   } else if (!benchmark.collective || !(is_mpi || is_ccl)) {
     benchmark.refusal = fmt::format("\"{}\" is no collective that collscope measures", title);
   }
@@ -51,8 +80,11 @@ OsuBenchmark benchmark_of_program(const std::string& program) {
   const std::string name = program.substr(4, program.find(persistent) - 4);
   OsuBenchmark benchmark{if_known(parse_collective, without_prefix(name, "i")),
                          program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
-  if (support::glob_matches("@(latency*|bw|bibw|mbw_mr|multi_lat)", name, true))
-    benchmark.refusal = point_to_point(program);
+  if (support::glob_matches("@(latency*|bw*|bibw|mbw_mr|multi_lat)", name, true)) {
+    take_point_to_point(
+        std::ranges::find(osu_point_to_point, program.substr(4), &OsuPointToPoint::name), program,
+        benchmark);
+  }
   return benchmark;
 }
 
@@ -62,8 +94,8 @@ std::vector<std::string> osu_columns(std::string_view header) {
   bool is_open = false;
   for (const std::string_view word : words_of(header)) {
     if (!is_open && !word.starts_with('(')) columns.emplace_back(word);
-    is_open =
-        !word.ends_with(')') && word != "Size" && word != "Iterations" && word != "Validation";
+    is_open = !word.ends_with(')') && word != "Size" && word != "Iterations" &&
+              word != "Validation" && !word.ends_with("/s");
   }
   for (std::string& title : columns) title.resize(std::min(title.find('('), title.size()));
   return columns;
@@ -73,6 +105,11 @@ class OsuTable : public SizeTable {
  public:
   OsuTable(TableSite site, ImportedLaunch launch, Call call, std::string_view header)
       : SizeTable(std::move(site), std::move(launch), call, osu_columns(header)) {
+    if (is_between_two(call.collective)) {
+      time_title_ = columns_.at(std::min<std::size_t>(1, columns_.size() - 1));
+      launch_.provenance.statistic = "mean over ranks of each rank's mean";
+      return;
+    }
     const bool wants_max = site_.file.hints.statistic == Hints::Statistic::max;
     if (wants_max && !has("Max")) {
       throw InputError(fmt::format(
@@ -92,12 +129,19 @@ class OsuTable : public SizeTable {
     const bool is_whole = !line.is_cut_short && cells_.size() == columns_.size() && size &&
                           amount_in(cell(time_title_));
     if (!is_whole && line.follows_break && !line.is_cut_short) return Part::none;
-    if (admit(line, is_whole ? size : std::nullopt, agrees_with_itself()))
+    const std::optional<Count> usable = is_whole ? size : std::nullopt;
+    if (is_stream() ? admit_rate(line, usable, row_time_ns())
+                    : admit(line, usable, agrees_with_itself()))
       launch_.times.push_back(time_of_row(size.value_or(0)));
     return Part::row;
   }
 
  private:
+  bool is_stream() const { return call_.collective == Collective::stream; }
+  double row_time_ns() const {
+    return is_stream() ? message_time_ns("Messages/s", time_title_) : time_ns(time_title_);
+  }
+
   bool agrees_with_itself() const {
     const double mean_ns = time_ns(cell("Pure").empty() ? "Avg" : "Pure");
     return cell("Max").empty() || (time_ns("Min") <= mean_ns && mean_ns <= time_ns("Max"));
@@ -110,10 +154,10 @@ class OsuTable : public SizeTable {
                       site_.file.hints.algorithm,
                       is_wrong ? Status::wrong : Status::ok,
                       is_wrong ? "OMB's validation failed" : "",
-                      {time_ns(time_title_), count_in(cell("Iterations")).value_or(0)}};
+                      {row_time_ns(), count_in(cell("Iterations")).value_or(0)}};
     for (const std::string& title : columns_) {
       const auto percent = title.starts_with('P') ? count_in(title.substr(1)) : std::nullopt;
-      if (percent && *percent <= 100)
+      if (percent && *percent <= 100 && !is_stream())
         time.reported.percentiles_ns[static_cast<int>(*percent)] = time_ns(title);
     }
     if (const std::optional<double> percent = amount_in(cell("Overlap"))) {
@@ -148,7 +192,23 @@ class OsuTool : public LogTool {
       has_had_table_ = false;
       datatype_.reset();
       datatypes_.clear();
+      pairs_ = 0;
+      window_.clear();
       return Line::banner;
+    }
+    // `# [ pairs: 2 ] [ window size: 64 ]`
+    if (const Words words = words_from(line, "[ pairs: "); words.size() > 2) {
+      pairs_ = static_cast<int>(std::min(count_in(words[2]).value_or(0), support::max_ranks / 2));
+      window_ = words.size() > 7 ? words[7] : "";
+      return Line::own;
+    }
+    // `# Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)`
+    if (contains(line, "Send Buffer on ") && banner_) {
+      const bool has_host = contains(line, "(H)");
+      if (has_host) banner_->memory = Memory::host;
+      if (contains(line, "(M") || (has_host && contains(line, "(D)")))
+        banner_->refusal = "its buffers are managed, or lie in two kinds of memory";
+      return Line::own;
     }
     if (const Words words = words_from(line, "Datatype: MPI_"); !words.empty()) {
       datatype_ = if_known(parse_fixed_width, words[1].substr(0, words[1].find('.')));
@@ -166,8 +226,15 @@ class OsuTool : public LogTool {
     if (is_further && !is_announced && !site.follows_empty_table) banner_.reset();
     const OsuBenchmark started = benchmark_of_program(site.preamble.command.program);
     OsuBenchmark benchmark = banner_.value_or(started);
-    if (contains(header, "MB/s") && benchmark.refusal.empty())
-      benchmark.refusal = point_to_point("OMB's test of bandwidth");
+    const std::optional<Collective> measured =
+        benchmark.collective ? benchmark.collective : site.file.hints.collective;
+    if (contains(header, "MB/s") != (measured == Collective::stream) && benchmark.refusal.empty()) {
+      benchmark.refusal = contains(header, "MB/s")
+                              ? "it is not known which of OMB's tests of bandwidth this is; if it "
+                                "is osu_bw, import it by itself with --collectives stream"
+                              : "it gives times, and osu_bw gives bandwidths";
+    }
+    benchmark.has_pairs = benchmark.has_pairs || contains(header, "Messages/s");
     if (contains(header, "Transmit Size"))
       benchmark.refusal = "OMB does not print the layout of its derived datatypes";
     if (!benchmark.refusal.empty()) return left_out_table(benchmark.refusal, std::move(site));
@@ -175,7 +242,9 @@ class OsuTool : public LogTool {
     if (started.collective != benchmark.collective) site.preamble.command = {};
     const int started_ranks = site.preamble.command.processes;
     const int told_ranks = site.file.hints.ranks;
-    if (started_ranks > 0 && told_ranks > 0 && started_ranks != told_ranks) {
+    const bool has_own_ranks =
+        measured && is_between_two(*measured) && (!benchmark.has_pairs || pairs_ > 0);
+    if (started_ranks > 0 && told_ranks > 0 && started_ranks != told_ranks && !has_own_ranks) {
       return left_out_table(
           fmt::format(
               "the command above it starts {}, and --ranks says {}; drop --ranks, or delete "
@@ -183,22 +252,27 @@ class OsuTool : public LogTool {
               support::plural(started_ranks, "rank"), told_ranks),
           std::move(site));
     }
-    const Call call = call_of(benchmark, site);
+    const Call call = call_of(benchmark, site, has_own_ranks ? 2 * std::max(pairs_, 1) : 0);
     ImportedLaunch launch{site.file.path, {"OMB" + benchmark.version}, benchmark.library};
-    launch.distinguish("options", site.preamble.command.given({"-d", "-k", "-t", "-r"}));
+    launch.distinguish("options", site.preamble.command.given({"-d", "-k", "-t", "-r", "-b"}));
+    const std::string window(
+        window_.empty() ? site.preamble.command.value_of({"-W", "--window-size"}) : window_);
+    if (measured == Collective::stream && !window.empty() && window != "64")
+      launch.settings.emplace_back("window", window);
     return std::make_unique<OsuTable>(std::move(site), std::move(launch), call, header);
   }
 
  private:
-  Call call_of(const OsuBenchmark& benchmark, const TableSite& site) const {
+  // `own_ranks` is 0 unless the benchmark or its output fixes the number.
+  Call call_of(const OsuBenchmark& benchmark, const TableSite& site, int own_ranks) const {
     const Hints& hints = site.file.hints;
     const LoggedCommand& command = site.preamble.command;
     const std::optional<Collective> collective =
         benchmark.collective ? benchmark.collective : hints.collective;
     if (!collective) ask_for(site.place(), "which collective was measured", "--collectives");
-    const int ranks = hints.ranks > 0 ? hints.ranks : command.processes;
+    const int ranks = own_ranks > 0 ? own_ranks : hints.ranks > 0 ? hints.ranks : command.processes;
     if (ranks == 0) ask_for(site.place(), "how many ranks ran (OMB never does)", "--ranks");
-    if (hints.ranks == 0) {
+    if (hints.ranks == 0 && own_ranks == 0) {
       site.imported.warn(site.file.path,
                          fmt::format("the table at line {} is taken to be of {}, as "
                                      "the command above it says",
@@ -206,18 +280,21 @@ class OsuTool : public LogTool {
     }
     // Before they printed it, reductions were of floats and the rest of characters.
     const Datatype usual = reduces(*collective) ? Datatype::float32 : Datatype::int8;
-    return {.collective = *collective,
-            .ranks = ranks,
-            .datatype = datatype_.value_or(hints.datatype.value_or(usual)),
-            .in_place = !command.given({"-l", "--in-place"}).empty(),
-            .memory = benchmark.memory,
-            .mode = benchmark.mode};
+    const Call call{.collective = *collective,
+                    .ranks = ranks,
+                    .datatype = datatype_.value_or(hints.datatype.value_or(usual)),
+                    .in_place = !command.given({"-l", "--in-place"}).empty(),
+                    .memory = benchmark.memory,
+                    .mode = benchmark.mode};
+    return is_between_two(*collective) ? among_pairs(call, ranks) : call;
   }
 
   std::optional<OsuBenchmark> banner_;
   std::optional<Datatype> datatype_;
   // These are since the banner.
   std::set<std::string> datatypes_;
+  int pairs_ = 0;
+  std::string window_;
   bool has_had_table_ = false;
   bool is_announced_ = false;
 };

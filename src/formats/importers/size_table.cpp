@@ -22,6 +22,13 @@ std::string_view SizeOrder::refusal(Count size, const TableLine& line) {
   return {};
 }
 
+Call among_pairs(Call call, int ranks) {
+  call.ranks = 2;
+  call.split.groups *= std::max(ranks / 2, 1);
+  call.split.interleaved = ranks > 3;
+  return call;
+}
+
 SizeTable::SizeTable(TableSite site, ImportedLaunch launch, Call call,
                      std::vector<std::string> columns)
     : site_(std::move(site)),
@@ -46,6 +53,19 @@ std::string_view SizeTable::cell(std::string_view title) const {
 
 double SizeTable::time_ns(std::string_view title) const {
   return amount_in(cell(title)).value_or(0) * 1e3;
+}
+
+double SizeTable::message_time_ns(std::string_view messages, std::string_view megabytes) const {
+  const double size =
+      has(messages) ? 1e6 : amount_in(cell(has("Size") ? "Size" : "bytes")).value_or(0);
+  const double rate = amount_in(cell(has(messages) ? messages : megabytes)).value_or(0);
+  return rate > 0 ? 1e3 * size * call_.split.groups / rate : 0;
+}
+
+bool SizeTable::admit_rate(const TableLine& line, std::optional<Count> size, double message_ns) {
+  if (!size || message_ns > 0) return admit(line, size, true);
+  site_.leave_out_row("its bandwidth is printed as 0, which gives no time", line.number);
+  return false;
 }
 
 bool SizeTable::admit(const TableLine& line, std::optional<Count> size, bool agrees_with_itself) {

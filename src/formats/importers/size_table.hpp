@@ -19,6 +19,9 @@ class SizeOrder {
   bool has_repeats_ = false;
 };
 
+/// The call of a benchmark in which rank i of the first half pairs up with rank i of the second.
+Call among_pairs(Call call, int ranks);
+
 class SizeTable : public LogTable {
  public:
   std::optional<ImportedLaunch> finish() override;
@@ -30,9 +33,14 @@ class SizeTable : public LogTable {
   /// Of the row in `cells_`; empty if it has no such cell.
   std::string_view cell(std::string_view title) const;
   double time_ns(std::string_view title) const;
+  /// Of one message of a `stream`, from the rate of all its pairs: in messages per second if the
+  /// table has that column, and otherwise in bytes per microsecond. 0 if the rate is printed as 0.
+  double message_time_ns(std::string_view messages, std::string_view megabytes) const;
   /// Enters the row in the account, and returns whether it is to be used. A garbled row has no
   /// size.
   bool admit(const TableLine& line, std::optional<Count> size, bool agrees_with_itself);
+  /// The same for a row of a `stream`.
+  bool admit_rate(const TableLine& line, std::optional<Count> size, double message_ns);
 
   TableSite site_;
   ImportedLaunch launch_;

@@ -99,8 +99,8 @@ Rule rule_from_json(const Json& json) {
     rule.to_bytes = whole_number(json, "to_bytes", rule.from_bytes, any_size);
   }
   parse_algorithm_name(rule.algorithm);
-  if (is_one_sided(rule.series.collective))
-    throw InputError("it is damaged: a rule is for a one-sided operation");
+  if (!is_mpi_collective(rule.series.collective))
+    throw InputError("it is damaged: a rule is for a one-sided or point-to-point operation");
   if (rule.layer == Layer::library && rule.series.mode != Mode::blocking)
     throw InputError("it is damaged: a rule of the library's is not for blocking calls");
   if (json.contains("gain")) rule.gain = gain_from_json(json["gain"]);

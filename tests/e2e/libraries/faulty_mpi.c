@@ -56,3 +56,24 @@ int MPI_Put(const void* from, int count, MPI_Datatype type, int rank, MPI_Aint o
   const int lost = fault_is("short_put") ? 1 : 0;
   return PMPI_Put(from, count - lost, type, rank, offset, its_count - lost, its_type, window);
 }
+
+// The harness sends 64-bit integers, and the point-to-point cases send floats.
+int MPI_Send(const void* from, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm) {
+  const int lost = fault_is("short_message") && type == MPI_FLOAT ? 1 : 0;
+  const int is_cut = fault_is("short_payload") && type == MPI_INT64_T && count == 1000;
+  return PMPI_Send(from, count - lost - is_cut, type, rank, tag, comm);
+}
+
+int MPI_Isend(const void* from, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  const int lost = fault_is("short_message") && type == MPI_FLOAT ? 1 : 0;
+  return PMPI_Isend(from, count - lost, type, rank, tag, comm, request);
+}
+
+int MPI_Sendrecv(const void* from, int count, MPI_Datatype type, int to, int tag, void* into,
+                 int its_count, MPI_Datatype its_type, int source, int its_tag, MPI_Comm comm,
+                 MPI_Status* status) {
+  const int lost = fault_is("short_message") && type == MPI_FLOAT ? 1 : 0;
+  return PMPI_Sendrecv(from, count - lost, type, to, tag, into, its_count, its_type, source,
+                       its_tag, comm, status);
+}

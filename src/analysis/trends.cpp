@@ -1,0 +1,124 @@
+#include "analysis/trends.hpp"
+
+#include <algorithm>
+
+#include "analysis/case_filter.hpp"
+#include "analysis/case_namer.hpp"
+#include "stats/regression.hpp"
+#include "support/exit_code.hpp"
+
+namespace collscope::analysis {
+namespace {
+
+// A run that has none of the chosen cases is a gap, unless no run has any.
+std::vector<results::Summary> chosen_summaries(const std::vector<DatedRun>& runs,
+                                               const std::map<std::string, std::string>& flags) {
+  std::vector<results::Summary> summaries;
+  std::size_t gaps = 0;
+  for (const DatedRun& run : runs) {
+    results::Summary& summary = summaries.emplace_back(results::summarise(run.directory));
+    std::vector<results::Row> chosen;
+    try {
+      for (const int id : choose_cases(summary, flags)) chosen.push_back(summary.rows[id]);
+    } catch (const InputError&) {
+      if (++gaps == runs.size()) throw;
+    }
+    summary.rows = std::move(chosen);
+  }
+  return summaries;
+}
+
+Standing standing_of(const Series& series, int runs, double factor) {
+  if (series.last_run + 1 < runs) return Standing::missing;
+  if (series.failing_since) return Standing::broken;
+  if (std::ssize(series.runs) < stats::fewest_for_trend) return Standing::few_runs;
+  const stats::Trend& trend = series.trend;
+  if (series.ratio() > factor) return Standing::slower;
+  // What the statistics cannot show must not pass while it looks much slower, or could be.
+  const std::vector<double>& times = series.times_ns;
+  const double first = trend.changes.empty() ? stats::median({times.begin(), times.begin() + 3})
+                                             : trend.changes.back().after;
+  if (times.back() / std::min(first, trend.baselines.back()) >
+      std::max(stats::suspect_ratio, factor))
+    return Standing::looks_slower;
+  if (trend.detectable_ratio > std::max(stats::excluded_ratio, factor)) return Standing::too_noisy;
+  if (trend.changes.empty()) return Standing::steady;
+  return trend.changes.back().after * factor < trend.changes.front().before ? Standing::faster
+                                                                            : Standing::recovered;
+}
+
+}  // namespace
+
+std::string_view name_of(Standing standing) {
+  constexpr std::array names{"broken",  "slower",    "looks slower", "too noisy", "few runs",
+                             "missing", "recovered", "faster",       "steady"};
+  return names.at(static_cast<std::size_t>(standing));
+}
+
+void Series::add_time(int run, double time_ns) {
+  runs.push_back(run);
+  times_ns.push_back(std::max(time_ns, 1e-9));
+  failing_since.reset();
+  last_run = run;
+}
+
+void Series::add_failure(int run, const std::string& reason) {
+  failing_since = failing_since.value_or(run);
+  failure = reason;
+  last_run = run;
+}
+
+double Series::ratio() const {
+  if (trend.changes.empty()) return 1;
+  const double now = trend.changes.back().after;
+  const double best = std::ranges::min(trend.changes, {}, &stats::ChangePoint::before).before;
+  return now / (now > best ? best : trend.changes.front().before);
+}
+
+SeriesSet series_of_cases(const std::vector<DatedRun>& runs,
+                          const std::map<std::string, std::string>& flags) {
+  const std::vector<results::Summary> summaries = chosen_summaries(runs, flags);
+  std::vector<const results::Summary*> pointers;
+  pointers.reserve(summaries.size());
+  for (const results::Summary& it : summaries) pointers.push_back(&it);
+  const CaseNamer name_for(pointers);
+  const bool with_library =
+      std::ranges::any_of(summaries, &results::Summary::has_several_libraries);
+  SeriesSet set{results::case_table({}).columns};
+  std::map<CaseNamer::Name, Series> by_name;
+  for (int run = 0; run < std::ssize(runs); ++run) {
+    std::ranges::copy(summaries[run].warnings, std::back_inserter(set.warnings));
+    std::set<CaseNamer::Name> names;
+    for (const results::Row& row : summaries[run].rows) {
+      if (row.status < Status::ok) continue;
+      if (!names.insert(name_for(row)).second) refuse_ambiguous(summaries[run], row);
+      Series& series = by_name[name_for(row)];
+      series.group = name_of(row.which.call.collective);
+      series.title = title_among_runs(row, with_library);
+      series.key = results::case_cells(row);
+      row.estimate
+          ? series.add_time(run, row.median_ns())
+          : series.add_failure(run, fmt::format("{}: {}", name_of(row.status), row.reason));
+    }
+  }
+  for (auto& [name, series] : by_name) set.all.push_back(std::move(series));
+  return set;
+}
+
+int judge_series(std::vector<Series>& all, int runs, stats::TrendMethod method) {
+  method.series = static_cast<int>(all.size());
+  std::set<Standing> found;
+  for (Series& series : all) {
+    if (std::ssize(series.runs) >= stats::fewest_for_trend)
+      series.trend = stats::find_trend(series.times_ns, method);
+    series.standing = standing_of(series, runs, method.factor);
+    found.insert(series.standing);
+  }
+  // Cases come and go over the months, but the latest run must have some.
+  found.erase(Standing::missing);
+  const Standing worst = found.empty() ? Standing::few_runs : *found.begin();
+  if (worst <= Standing::slower) return support::exit_failed;
+  return worst <= Standing::few_runs ? support::exit_undecided : support::exit_done;
+}
+
+}  // namespace collscope::analysis

@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include <spdlog/spdlog.h>
+
+#include "cli/commands.hpp"
+#include "cli/history_view.hpp"
+#include "cli/output.hpp"
+#include "fabric/link_history.hpp"
+#include "support/units.hpp"
+
+namespace collscope::cli {
+namespace {
+
+using analysis::Series;
+using analysis::Standing;
+
+std::string conclusion_of(const std::vector<Series>& all, int exit_code) {
+  const auto count = [&](Standing first, Standing last) {
+    return std::ranges::count_if(
+        all, [&](const Series& it) { return first <= it.standing && it.standing <= last; });
+  };
+  if (exit_code == support::exit_done) return "No regression is shown.";
+  if (exit_code == support::exit_failed) {
+    return fmt::format("REGRESSION in {}. To accept a change, give its date with --since.",
+                       support::plural(count(Standing::broken, Standing::slower), "case"));
+  }
+  if (count(Standing::looks_slower, Standing::few_runs) == 0)
+    return "NO VERDICT: the latest run has no time for any case.";
+  return fmt::format(
+      "NO VERDICT on {}: a trend takes at least {} runs, and more if they are noisy. "
+      "`collscope compare` judges two.",
+      support::plural(count(Standing::looks_slower, Standing::few_runs), "case"),
+      stats::fewest_for_trend);
+}
+
+}  // namespace
+
+int history_command(const HistoryOptions& options, results::Display display) {
+  const stats::TrendMethod method{
+      1 + support::at_place("--threshold", [&] { return support::parse_share(options.threshold); }),
+      support::at_place("--window", [&] {
+        return static_cast<int>(
+            support::require_within(support::parse_integer(options.window), 1, 10'000));
+      })};
+  const Output junit = junit_output(options.junit);
+  const std::vector<analysis::DatedRun> runs =
+      analysis::find_dated_runs(options.directories, options.since);
+  const bool is_fabric = runs.front().directory.is_fabric_test();
+  if (is_fabric && !options.flags.empty())
+    throw InputError("a test of the fabric has no cases to select");
+  analysis::SeriesSet set =
+      is_fabric ? fabric::series_of_links(runs) : analysis::series_of_cases(runs, options.flags);
+  warn(set.warnings);
+  const int exit_code = analysis::judge_series(set.all, static_cast<int>(runs.size()), method);
+  HistoryReport report = report_history(runs, set, method.factor, display);
+  const std::string conclusion = conclusion_of(set.all, exit_code);
+  if (!options.junit.empty()) {
+    std::vector<results::JunitCase>& cases = report.junit_cases;
+    constexpr auto error = results::JunitCase::Result::error;
+    if (exit_code == support::exit_undecided &&
+        std::ranges::count(cases, error, &results::JunitCase::result) == 0)
+      cases.push_back({"runs", "the latest run has times", error, "missing", conclusion});
+    junit.write([&](std::ostream& out) { out << results::junit_text("history", cases); });
+  }
+  if (display.is_text()) {
+    print(fmt::format("{}\n{}\n", report.printed, conclusion));
+  } else {
+    print(report.printed);
+    if (exit_code != support::exit_done) spdlog::warn("{}", conclusion);
+  }
+  return exit_code;
+}
+
+}  // namespace collscope::cli

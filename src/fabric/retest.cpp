@@ -1,0 +1,125 @@
+#include "fabric/retest.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "fabric/rounds.hpp"
+#include "support/random.hpp"
+
+namespace collscope::fabric {
+namespace {
+
+// By sorted pair, the share of the usual bandwidth that its slower direction got.
+using SlowPairs = std::map<NodePair, double>;
+
+// With a single partner under its switch, either of the two could be the slow one.
+std::vector<bool> find_plainly_slow_nodes(const Sweep& sweep, const Bars& bars) {
+  const SwitchTree& tree = sweep.tree();
+  std::vector<bool> slow(tree.nodes());
+  for (int node = 0; node < tree.nodes(); ++node) {
+    slow[node] = tree.within(node, 1).size() > 2 &&
+                 !slow_directions(sweep, bars, node, Metric::bandwidth).empty();
+  }
+  return slow;
+}
+
+// Each node gives its two slowest pairs at each distance and, since those may all lead to one
+// faulty switch, another at random.
+SlowPairs find_slow_pairs(const Sweep& sweep, const Bars& bars, std::uint64_t seed) {
+  const SwitchTree& tree = sweep.tree();
+  const ByDistance& usual = sweep.usual(Metric::bandwidth);
+  const double bar = bars.below(std::ranges::max(usual));
+  const std::vector<bool> is_explained = find_plainly_slow_nodes(sweep, bars);
+  SlowPairs pairs;
+  for (int node = 0; node < tree.nodes(); ++node) {
+    if (is_explained[node]) continue;
+    std::vector<FabricRound> by_distance(tree.tiers() + 1);
+    for (const PairReading& it : sweep.readings()[node]) {
+      if (it.bandwidth_gbs < bar && !is_explained[it.to])
+        by_distance[tree.distance(node, it.to)].push_back(it);
+    }
+    for (int distance = 1; distance <= tree.tiers(); ++distance) {
+      FabricRound& slow = by_distance[distance];
+      if (slow.size() > 3) {
+        std::ranges::partial_sort(slow, slow.begin() + 2, {}, &PairReading::bandwidth_gbs);
+        slow[2] = slow[2 + support::below(support::mix(seed, node), slow.size() - 2)];
+        slow.resize(3);
+      }
+      for (const PairReading& it : slow) {
+        double& share = pairs.try_emplace(NodePair{node, it.to}.sorted(), 1e9).first->second;
+        share = std::min(share, it.bandwidth_gbs / usual[distance]);
+      }
+    }
+  }
+  return pairs;
+}
+
+// The highest links that a pair crosses.
+using Meeting = std::pair<Uplink, Uplink>;
+
+Meeting meeting_of(const SwitchTree& tree, NodePair pair) {
+  const int tier = tree.distance(pair.first, pair.second) - 1;
+  return std::minmax({tree.above(pair.first, tier), tree.above(pair.second, tier)});
+}
+
+// The meetings of switches in which most pairs were slow even for their distance. Among three
+// switches, these would leave no round for a healthy pair.
+std::set<Meeting> find_urgent_meetings(const Sweep& sweep, const Bars& bars) {
+  const SwitchTree& tree = sweep.tree();
+  std::vector<std::vector<int>> balances(tree.tiers());
+  for (int tier = 1; tier < tree.tiers(); ++tier)
+    balances[tier].resize(static_cast<std::size_t>(tree.links_in(tier)) * tree.links_in(tier));
+  for (const FabricRound& own : sweep.readings()) {
+    for (const PairReading& it : own) {
+      const int tier = tree.distance(it.from, it.to) - 1;
+      if (tier == 0) continue;
+      const bool is_slow =
+          it.bandwidth_gbs * bars.factor < sweep.usual(Metric::bandwidth)[tier + 1];
+      const std::size_t row = tree.above(it.from, tier).index;
+      balances[tier][row * tree.links_in(tier) + tree.above(it.to, tier).index] += is_slow ? 1 : -1;
+    }
+  }
+  std::set<Meeting> urgent;
+  for (int tier = 1; tier < tree.tiers(); ++tier) {
+    const int links = tree.links_in(tier);
+    for (int i = 0; links > 3 && i < std::ssize(balances[tier]); ++i) {
+      if (balances[tier][i] > 0)
+        urgent.insert(std::minmax({Uplink{tier, i / links}, Uplink{tier, i % links}}));
+    }
+  }
+  return urgent;
+}
+
+}  // namespace
+
+std::vector<Matching> rounds_to_retest(const Sweep& sweep, const TestSpec& spec) {
+  const SwitchTree& tree = sweep.tree();
+  const int most_rounds = spec.is_quick ? 3 : std::clamp(tree.nodes() / 2, 4, 16);
+  const Bars bars(sweep, spec);
+  const std::set<Meeting> urgent = find_urgent_meetings(sweep, bars);
+  SlowPairs left = find_slow_pairs(sweep, bars, spec.seed);
+  std::map<Meeting, int> meetings;
+  std::vector<int> turns(tree.nodes());
+  std::vector<Matching> rounds;
+  while (!left.empty() && std::ssize(rounds) < most_rounds) {
+    std::vector<std::tuple<bool, int, int, double, NodePair>> queue;
+    for (const auto& [pair, share] : left) {
+      const Meeting meeting = meeting_of(tree, pair);
+      queue.emplace_back(!urgent.contains(meeting), meetings[meeting],
+                         std::max(turns[pair.first], turns[pair.second]), share, pair);
+    }
+    std::ranges::sort(queue);
+    QuietRound round(tree);
+    for (const auto& [can_wait, met, turn, share, pair] : queue) {
+      if (!round.add({pair})) continue;
+      left.erase(pair);
+      ++meetings[meeting_of(tree, pair)];
+      ++turns[pair.first];
+      ++turns[pair.second];
+    }
+    rounds.push_back(round.pairs());
+  }
+  return rounds;
+}
+
+}  // namespace collscope::fabric
