@@ -145,6 +145,8 @@ host::Command LaunchingProber::command_for(const FabricOrder& order,
   site::LaunchRequest request{.shape = {static_cast<int>(order.nodes.size()), 1},
                               .environment = spec_.environment,
                               .arguments = {"--fabric", fs::absolute(launch.path()).string()}};
+  // A step on a dead node never ends, and would keep all later ones waiting for its processors.
+  if (site::current_slurm_job()) request.environment.emplace_back("SLURM_OVERLAP=1");
   if (!site_.job || std::ssize(order.nodes) < site_.nodes) request.hosts = order.hosts;
   return site::launcher_command(site_, site_.libraries.front(), request);
 }

@@ -26,7 +26,10 @@ class RoundRunner {
  private:
   std::vector<LaunchReport> launch(std::vector<FabricOrder> orders);
   void learn_from(const LaunchReport& report);
-  bool find_cause(const FabricOrder& order, const LaunchReport& report, bool is_repeat);
+  std::vector<int> with_witnesses(const std::vector<int>& nodes) const;
+  bool call_roll_of(const FabricOrder& order, const Matching& pairs, const std::string& output);
+  bool find_cause(const FabricOrder& order, const std::string& output, bool is_repeat);
+  void part_silent_pairs(FabricOrder& order, std::vector<FabricRound>& rounds);
 
   TestSpec& spec_;
   Prober& prober_;

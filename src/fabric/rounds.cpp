@@ -49,6 +49,26 @@ std::vector<Matching> quick_rounds(const SwitchTree& tree, std::uint64_t seed) {
   return rounds;
 }
 
+std::vector<Matching> pairs_of_collectives(const std::vector<int>& nodes) {
+  constexpr int few = 16;
+  const int count = static_cast<int>(nodes.size());
+  std::vector<Matching> rounds;
+  for (int round = 0; count <= few && round < tournament_rounds(count); ++round)
+    rounds.push_back(tournament_round(nodes, round));
+  for (int distance = 1; count > few && distance < count; distance *= 2) {
+    // The last round has the pairs that wrap around.
+    std::array<Matching, 3> own;
+    for (int rank = 0; rank < count; ++rank) {
+      const int other = rank + distance;
+      if (other < count) own.at(rank / distance % 2).push_back({nodes[rank], nodes[other]});
+      if (other >= count && 2 * distance < count) own[2].push_back({nodes[rank], nodes[other - count]});
+    }
+    rounds.insert(rounds.end(), own.begin(), own.end());
+  }
+  std::erase(rounds, Matching{});
+  return rounds;
+}
+
 std::vector<Uplink> QuietRound::links_of(const Matching& probe) const {
   std::vector<Uplink> links;
   for (const auto& [first, second] : probe) {

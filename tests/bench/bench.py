@@ -11,6 +11,7 @@ from typing import Any
 from applications import applications, cluster_applications
 from explaining import a_a, phases, rank_order, simulation, traffic
 from growth import growth
+from health import fabric_cluster, fabric_model, history, messages, soak
 from instruments import (
     BUILD,
     COLLSCOPE,
@@ -157,12 +158,14 @@ def main() -> None:
     every += [search, preload, slow_link, site_module, applications, cluster_applications]
     every += [large_traces, estimate, training, goal]
     every += [hiding, congestion, growth, compare_rates, prediction, calibration]
+    every += [messages, fabric_cluster, fabric_model, soak, history]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")
     parser.add_argument("--osu", type=Path, help="an osu_allreduce built with the same MPI")
+    parser.add_argument("--osu-pt2pt", type=Path, help="the directory of osu_latency and osu_bw")
     parser.add_argument("--loggopsim", type=Path, help="the directory of a built LogGOPSim")
-    parser.add_argument("--pairs", type=int, default=100, help="launch pairs for `harness`")
+    parser.add_argument("--pairs", type=int, default=100, help="launch pairs against a peer")
     options = parser.parse_args()
     for name in options.names:
         if name not in benchmarks:

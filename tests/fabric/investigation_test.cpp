@@ -178,6 +178,12 @@ TEST(Fabric, NamesASilentPathAndASilentSwitchAndStopsIfNothingStarts) {
   network.dead_paths = {{2, 9}};
   EXPECT_THAT(verdicts_of(answer_for(network)), ElementsAre("path n2,n9 both"));
   EXPECT_EQ(pairs_measured(answer_for(network)), 12 * 11 / 2 - 1);
+  network.dead_paths = {{6, 7}};
+  EXPECT_THAT(verdicts_of(answer_for(network)), ElementsAre("path n6,n7 both"));
+  EXPECT_EQ(pairs_measured(answer_for(network)), 12 * 11 / 2 - 1);
+  ModelNetwork large({40}, 1, 3);
+  large.dead_paths = {{21, 22}};
+  EXPECT_THAT(verdicts_of(answer_for(large)), ElementsAre("path n21,n22 both"));
   network.dead_paths.clear();
   for (int node = 4; node < 8; ++node) network.dying_nodes[node] = 0;
   EXPECT_THAT(verdicts_of(answer_for(network)), ElementsAre("uplink s1 both"));

@@ -60,6 +60,7 @@ class ModelNetwork final : public Prober {
   std::map<int, double> late_nodes{};
   /// A node fails from this many measured rounds on.
   std::map<int, int> dying_nodes{};
+  /// Such a path also fails a launch in which its ends have neighbouring ranks, as a barrier would.
   std::set<NodePair> dead_paths{};
 
  private:
@@ -70,6 +71,11 @@ class ModelNetwork final : public Prober {
     };
     for (int round = order.first_round; round < order.end_round(); ++round, ++rounds_) {
       const Matching pairs = order.pairs_of(round);
+      const auto is_cut = [&](int a, int b) { return dead_paths.contains({a, b}); };
+      if (std::ranges::adjacent_find(order.nodes, is_cut) != order.nodes.end()) {
+        report.failure = "no progress";
+        break;
+      }
       if ((!dying_nodes.empty() && std::ranges::any_of(order.nodes, is_dead)) ||
           std::ranges::any_of(pairs,
                               [&](NodePair it) { return dead_paths.contains(it.sorted()); })) {
