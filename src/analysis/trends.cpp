@@ -28,31 +28,33 @@ std::vector<results::Summary> chosen_summaries(const std::vector<DatedRun>& runs
   return summaries;
 }
 
-Standing standing_of(const Series& series, int runs, double factor) {
-  if (series.last_run + 1 < runs) return Standing::missing;
-  if (series.failing_since) return Standing::broken;
-  if (std::ssize(series.runs) < stats::fewest_for_trend) return Standing::few_runs;
+TrendVerdict verdict_of(const Series& series, int runs, double factor) {
+  if (series.last_run + 1 < runs) return TrendVerdict::missing;
+  if (series.failing_since) return TrendVerdict::broken;
+  if (std::ssize(series.runs) < stats::fewest_for_trend) return TrendVerdict::few_runs;
   const stats::Trend& trend = series.trend;
-  if (series.ratio() > factor) return Standing::slower;
+  if (series.ratio() > factor) return TrendVerdict::slower;
   // What the statistics cannot show must not pass while it looks much slower, or could be.
   const std::vector<double>& times = series.times_ns;
   const double first = trend.changes.empty() ? stats::median({times.begin(), times.begin() + 3})
                                              : trend.changes.back().after;
   if (times.back() / std::min(first, trend.baselines.back()) >
       std::max(stats::suspect_ratio, factor))
-    return Standing::looks_slower;
-  if (trend.detectable_ratio > std::max(stats::excluded_ratio, factor)) return Standing::too_noisy;
-  if (trend.changes.empty()) return Standing::steady;
-  return trend.changes.back().after * factor < trend.changes.front().before ? Standing::faster
-                                                                            : Standing::recovered;
+    return TrendVerdict::looks_slower;
+  if (trend.detectable_ratio > std::max(stats::excluded_ratio, factor))
+    return TrendVerdict::too_noisy;
+  if (trend.changes.empty()) return TrendVerdict::steady;
+  return trend.changes.back().after * factor < trend.changes.front().before
+             ? TrendVerdict::faster
+             : TrendVerdict::recovered;
 }
 
 }  // namespace
 
-std::string_view name_of(Standing standing) {
+std::string_view name_of(TrendVerdict verdict) {
   constexpr std::array names{"broken",  "slower",    "looks slower", "too noisy", "few runs",
                              "missing", "recovered", "faster",       "steady"};
-  return names.at(static_cast<std::size_t>(standing));
+  return names.at(static_cast<std::size_t>(verdict));
 }
 
 void Series::add_time(int run, double time_ns) {
@@ -107,18 +109,18 @@ SeriesSet series_of_cases(const std::vector<DatedRun>& runs,
 
 int judge_series(std::vector<Series>& all, int runs, stats::TrendMethod method) {
   method.series = static_cast<int>(all.size());
-  std::set<Standing> found;
+  std::set<TrendVerdict> found;
   for (Series& series : all) {
     if (std::ssize(series.runs) >= stats::fewest_for_trend)
       series.trend = stats::find_trend(series.times_ns, method);
-    series.standing = standing_of(series, runs, method.factor);
-    found.insert(series.standing);
+    series.verdict = verdict_of(series, runs, method.factor);
+    found.insert(series.verdict);
   }
   // Cases come and go over the months, but the latest run must have some.
-  found.erase(Standing::missing);
-  const Standing worst = found.empty() ? Standing::few_runs : *found.begin();
-  if (worst <= Standing::slower) return support::exit_failed;
-  return worst <= Standing::few_runs ? support::exit_undecided : support::exit_done;
+  found.erase(TrendVerdict::missing);
+  const TrendVerdict worst = found.empty() ? TrendVerdict::few_runs : *found.begin();
+  if (worst <= TrendVerdict::slower) return support::exit_failed;
+  return worst <= TrendVerdict::few_runs ? support::exit_undecided : support::exit_done;
 }
 
 }  // namespace collscope::analysis

@@ -9,7 +9,7 @@
 namespace collscope::analysis {
 
 /// The worst comes first.
-enum class Standing {
+enum class TrendVerdict {
   broken,
   slower,
   looks_slower,
@@ -20,7 +20,7 @@ enum class Standing {
   faster,
   steady
 };
-std::string_view name_of(Standing standing);
+std::string_view name_of(TrendVerdict verdict);
 
 struct Series {
   std::string group;
@@ -39,7 +39,7 @@ struct Series {
   int last_run = 0;
 
   stats::Trend trend{};
-  Standing standing = Standing::steady;
+  TrendVerdict verdict = TrendVerdict::steady;
 
   void add_time(int run, double time_ns);
   void add_failure(int run, const std::string& reason);
@@ -57,7 +57,7 @@ struct SeriesSet {
 SeriesSet series_of_cases(const std::vector<DatedRun>& runs,
                           const std::map<std::string, std::string>& flags);
 
-/// Sets their trends and standings, and returns the exit code.
+/// Sets their trends and verdicts, and returns the exit code.
 int judge_series(std::vector<Series>& all, int runs, stats::TrendMethod method);
 
 }  // namespace collscope::analysis

@@ -12,24 +12,24 @@ namespace collscope::cli {
 namespace {
 
 using analysis::Series;
-using analysis::Standing;
+using analysis::TrendVerdict;
 
 std::string conclusion_of(const std::vector<Series>& all, int exit_code) {
-  const auto count = [&](Standing first, Standing last) {
+  const auto count = [&](TrendVerdict first, TrendVerdict last) {
     return std::ranges::count_if(
-        all, [&](const Series& it) { return first <= it.standing && it.standing <= last; });
+        all, [&](const Series& it) { return first <= it.verdict && it.verdict <= last; });
   };
   if (exit_code == support::exit_done) return "No regression is shown.";
   if (exit_code == support::exit_failed) {
     return fmt::format("REGRESSION in {}. To accept a change, give its date with --since.",
-                       support::plural(count(Standing::broken, Standing::slower), "case"));
+                       support::plural(count(TrendVerdict::broken, TrendVerdict::slower), "case"));
   }
-  if (count(Standing::looks_slower, Standing::few_runs) == 0)
+  if (count(TrendVerdict::looks_slower, TrendVerdict::few_runs) == 0)
     return "NO VERDICT: the latest run has no time for any case.";
   return fmt::format(
       "NO VERDICT on {}: a trend takes at least {} runs, and more if they are noisy. "
       "`collscope compare` judges two.",
-      support::plural(count(Standing::looks_slower, Standing::few_runs), "case"),
+      support::plural(count(TrendVerdict::looks_slower, TrendVerdict::few_runs), "case"),
       stats::fewest_for_trend);
 }
 

@@ -11,7 +11,7 @@ namespace collscope::cli {
 namespace {
 
 using analysis::Series;
-using analysis::Standing;
+using analysis::TrendVerdict;
 
 std::string figure_text(const Series& series, double time_ns) {
   return series.is_bandwidth ? fmt::format("{:.3g} GB/s", 1 / time_ns) : format_time(time_ns);
@@ -54,12 +54,12 @@ class HistoryView {
   }
 
   std::string text(bool all) const {
-    std::map<Standing, int> counts;
-    for (const Series& series : set_.all) ++counts[series.standing];
+    std::map<TrendVerdict, int> counts;
+    for (const Series& series : set_.all) ++counts[series.verdict];
     std::vector<std::string> tally;
     tally.reserve(counts.size());
-    for (const auto& [standing, count] : counts)
-      tally.push_back(fmt::format("{} {}", count, name_of(standing)));
+    for (const auto& [verdict, count] : counts)
+      tally.push_back(fmt::format("{} {}", count, name_of(verdict)));
     std::string text = fmt::format("{} from {} to {}\n{} at a threshold of {:g}%: {}\n",
                                    support::plural(std::ssize(runs_), "run"), runs_.front().date,
                                    runs_.back().date, support::plural(std::ssize(set_.all), "case"),
@@ -71,7 +71,7 @@ class HistoryView {
       text += render_events({first, last}, all);
       first = last;
     }
-    return text + render_standings(all);
+    return text + render_verdicts(all);
   }
 
   Table changes_table() const {
@@ -86,7 +86,7 @@ class HistoryView {
                                    figure_of(*it.series, it.change->after), ratio_of(it)});
       }
       cells.resize(table.columns.size() - 2);
-      cells.insert(cells.end(), {std::string(name_of(it.series->standing)),
+      cells.insert(cells.end(), {std::string(name_of(it.series->verdict)),
                                  fmt::to_string(fmt::join(environment_at(it), "; "))});
     }
     return table;
@@ -106,7 +106,7 @@ class HistoryView {
                       cell_if(has_baseline, figure_of(series, baseline_ns)),
                       cell_if(has_baseline, series.times_ns[i] / baseline_ns),
                       std::ranges::count(series.trend.changes, i, &stats::ChangePoint::begin) > 0,
-                      std::string(name_of(series.standing))});
+                      std::string(name_of(series.verdict))});
       }
     }
     return table;
@@ -125,11 +125,11 @@ class HistoryView {
     }
     std::vector<results::JunitCase> cases;
     for (const Series& it : set_.all) {
-      const Result result = it.standing <= Standing::slower     ? Result::failure
-                            : it.standing <= Standing::few_runs ? Result::error
-                            : it.standing == Standing::missing  ? Result::skipped
-                                                                : Result::passed;
-      const std::string word(name_of(it.standing));
+      const Result result = it.verdict <= TrendVerdict::slower     ? Result::failure
+                            : it.verdict <= TrendVerdict::few_runs ? Result::error
+                            : it.verdict == TrendVerdict::missing  ? Result::skipped
+                                                                   : Result::passed;
+      const std::string word(name_of(it.verdict));
       cases.push_back({it.group, it.title, result, word, word + latest[&it], details[&it]});
     }
     return cases;
@@ -198,19 +198,19 @@ class HistoryView {
                : text;
   }
 
-  std::string render_standings(bool all) const {
+  std::string render_verdicts(bool all) const {
     constexpr std::size_t most_shown = 20;
     std::vector<const Series*> sorted;
     sorted.reserve(set_.all.size());
     for (const Series& series : set_.all) sorted.push_back(&series);
-    std::ranges::stable_sort(
-        sorted, {}, [](const Series* it) { return std::pair(it->standing, -it->ratio()); });
+    std::ranges::stable_sort(sorted, {},
+                             [](const Series* it) { return std::pair(it->verdict, -it->ratio()); });
     Table table{{"verdict", "case", "runs", "latest", "baseline", "noise", "trend, 9 is slowest"}};
     for (const Series* it :
          std::span(sorted).first(all ? sorted.size() : std::min(sorted.size(), most_shown))) {
       const bool has_trend = !it->trend.baselines.empty();
       table.rows.push_back(
-          {std::string(name_of(it->standing)), it->title, std::ssize(it->runs),
+          {std::string(name_of(it->verdict)), it->title, std::ssize(it->runs),
            it->times_ns.empty() || it->failing_since ? "-" : figure_text(*it, it->times_ns.back()),
            has_trend ? figure_text(*it, it->trend.baselines.back()) : "",
            has_trend ? fmt::format("{:.1f}%", 100 * it->trend.noise) : "",

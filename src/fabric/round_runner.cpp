@@ -61,7 +61,8 @@ std::vector<int> RoundRunner::with_witnesses(const std::vector<int>& nodes) cons
 }
 
 // Returns whether it found something new.
-bool RoundRunner::call_roll_of(const FabricOrder& order, const Matching& pairs, const std::string& output) {
+bool RoundRunner::call_roll_of(const FabricOrder& order, const Matching& pairs,
+                               const std::string& output) {
   const auto launch_all = [this](const std::vector<std::vector<Matching>>& groups) {
     std::vector<FabricOrder> orders;
     orders.reserve(groups.size());
@@ -69,8 +70,8 @@ bool RoundRunner::call_roll_of(const FabricOrder& order, const Matching& pairs, 
       orders.push_back({.stage = roll_call_stage, .nodes = nodes_of(rounds), .matchings = rounds});
     return launch(std::move(orders));
   };
-  const std::optional<Silence> found =
-      call_roll(with_witnesses(order.nodes), pairs, launch_all, support::mix(spec_.seed, roll_calls_++));
+  const std::optional<Silence> found = call_roll(with_witnesses(order.nodes), pairs, launch_all,
+                                                 support::mix(spec_.seed, roll_calls_++));
   if (!found) {
     throw MachineError(fmt::format("{}; {}",
                                    spec_.nodes == 2
@@ -94,22 +95,23 @@ bool RoundRunner::find_cause(const FabricOrder& order, const std::string& output
   const std::vector<Matching> rounds =
       is_repeat ? pairs_of_collectives(order.nodes)
                 : std::vector<Matching>{has_pairs ? order.pairs_of(order.first_round) : Matching{}};
-  return std::ranges::any_of(rounds, [&](const Matching& it) { return call_roll_of(order, it, output); });
+  return std::ranges::any_of(rounds,
+                             [&](const Matching& it) { return call_roll_of(order, it, output); });
 }
 
-// A launch's own barriers may need any pair of its nodes. So one end of a silent path leaves it, and
-// meets its other partners in a launch of its own.
+// A launch's own barriers may need any pair of its nodes. So one end of a silent path leaves it,
+// and meets its other partners in a launch of its own.
 void RoundRunner::part_silent_pairs(FabricOrder& order, std::vector<FabricRound>& rounds) {
   for (const auto& entry : std::map(silence_.pairs)) {
     const auto [stays, leaves] = entry.first;
     order.avoided.insert(entry.first);
-    if (!std::ranges::binary_search(order.nodes, stays) || !std::ranges::binary_search(order.nodes, leaves))
+    if (!std::ranges::binary_search(order.nodes, stays) ||
+        !std::ranges::binary_search(order.nodes, leaves))
       continue;
     FabricOrder own{order.stage};
     for (int round = order.first_round; round < order.end_round(); ++round) {
-      std::erase_if(own.matchings.emplace_back(order.pairs_of(round)), [node = leaves](NodePair it) {
-        return it.first != node && it.second != node;
-      });
+      std::erase_if(own.matchings.emplace_back(order.pairs_of(round)),
+                    [node = leaves](NodePair it) { return it.first != node && it.second != node; });
     }
     own.nodes = nodes_of(own.matchings);
     std::erase(order.nodes, leaves);
@@ -134,7 +136,8 @@ std::vector<FabricRound> RoundRunner::run(FabricOrder order) {
     if (!report.failure && order.first_round >= order.end_round()) return rounds;
     if (!report.failure) continue;
     spdlog::warn("a launch failed ({}); looking for the cause", *report.failure);
-    if (find_cause(order, report.output, unexplained == 1) || ++unexplained < most_unexplained_failures)
+    if (find_cause(order, report.output, unexplained == 1) ||
+        ++unexplained < most_unexplained_failures)
       continue;
     throw MachineError(fmt::format(
         "{} launches in a row failed, and {}; {}", unexplained,

@@ -61,7 +61,8 @@ std::vector<Matching> pairs_of_collectives(const std::vector<int>& nodes) {
     for (int rank = 0; rank < count; ++rank) {
       const int other = rank + distance;
       if (other < count) own.at(rank / distance % 2).push_back({nodes[rank], nodes[other]});
-      if (other >= count && 2 * distance < count) own[2].push_back({nodes[rank], nodes[other - count]});
+      if (other >= count && 2 * distance < count)
+        own[2].push_back({nodes[rank], nodes[other - count]});
     }
     rounds.insert(rounds.end(), own.begin(), own.end());
   }

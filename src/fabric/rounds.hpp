@@ -11,8 +11,8 @@ namespace collscope::fabric {
 /// partners.
 std::vector<Matching> quick_rounds(const SwitchTree& tree, std::uint64_t seed);
 
-/// Rounds with the pairs that a launch's barriers are likely to need: those whose ranks lie a power of
-/// two apart or, among few nodes, all.
+/// Rounds with the pairs that a launch's barriers are likely to need: those whose ranks lie a power
+/// of two apart or, among few nodes, all.
 std::vector<Matching> pairs_of_collectives(const std::vector<int>& nodes);
 
 /// A round whose probes share no link, so that each runs as if it were alone.

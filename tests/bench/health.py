@@ -30,7 +30,7 @@ def messages(options: argparse.Namespace) -> None:
     if not options.osu_pt2pt:
         print("  skipped: give --osu-pt2pt")
         return
-    sizes = [8, 512, 4096, 32768, 262144, 4194304]
+    sizes = [8, 4096, 65536, 1048576]
 
     def ours(case: str, size: int) -> float:
         flags = [f"--collectives={case}", f"--sizes={size}", "--datatypes=int8", "--json"]
@@ -46,14 +46,17 @@ def messages(options: argparse.Namespace) -> None:
 
     order = random.Random(1)
     for case in ("pingpong", "stream"):
+        every: list[list[float]] = []
         for size in sizes:
             times: dict[Callable[[str, int], float], list[float]] = {ours: [], osu: []}
             for _ in range(options.pairs):
                 for tool in order.sample([ours, osu], 2):
                     times[tool].append(tool(case, size))
-            ratios = with_interval([a / b for a, b in zip(times[ours], times[osu], strict=True)])
+            every.append([a / b for a, b in zip(times[ours], times[osu], strict=True)])
+            ratios = with_interval(every[-1])
             figures = f"{median(times[ours]):9.3f} us, OMB {median(times[osu]):9.3f} us"
             print(f"  {case:8} {size:8} B {figures}, ratio {ratios}", flush=True)
+        print(f"  {case:8} all sizes: {with_interval([it for own in every for it in own])}")
 
 
 def fabric_cluster(_options: argparse.Namespace) -> None:
@@ -110,4 +113,6 @@ def history(_options: argparse.Namespace) -> None:
     print("A step of 20% among 50 runs, dated within one run. Target: 90%.")
     for noise in ("0.03", "0.05", "0.07", "0.1"):
         dated, quiet = (output_of(RATES, "history", it, noise).strip() for it in ("1.2", "1"))
-        print(f"  noise {float(noise):3.0%}: dated in {dated}; without a step, none found in {quiet}")
+        print(
+            f"  noise {float(noise):3.0%}: dated in {dated}; without a step, none found in {quiet}"
+        )

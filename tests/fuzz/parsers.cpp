@@ -7,6 +7,7 @@
 
 #include "config/experiment.hpp"
 #include "config/site_config.hpp"
+#include "fabric/files.hpp"
 #include "formats/exchange/msccl_import.hpp"
 #include "formats/importers/import.hpp"
 #include "formats/rules/decisions.hpp"
@@ -100,6 +101,19 @@ bool runs(const std::string& bytes) {
   });
 }
 
+bool fabric_tests(const std::string& bytes) {
+  const InputFiles files(bytes, {"fabric.json", "answer.json", "launches/0001/rounds.bin"});
+  return accepts([&] {
+    const results::RunDirectory test(files.root);
+    const fabric::TestSpec spec = fabric::read_test_spec(test);
+    const fabric::Answer answer = fabric::read_answer(test).value_or(fabric::Answer{});
+    render_text(answer, spec);
+    fabric::prometheus_text(answer, 0);
+    std::vector<results::FabricRound> rounds;
+    results::FabricReader(test.launch(1)).read_more(rounds);
+  });
+}
+
 bool imports(const std::string& bytes) {
   const std::string run = "s/2030_01_02___03_04_05/";
   const InputFiles files(bytes, {"job.log", "s_metadata.csv", run + "alloc.csv", run + "alloc.txt",
@@ -166,9 +180,10 @@ bool nccl_rules(const std::string& text) {
 
 const std::map<std::string, Parser>& parsers() {
   static const std::map<std::string, Parser> all{
-      {"sizes", sizes}, {"hosts", hosts},     {"experiments", experiments},
-      {"runs", runs},   {"imports", imports}, {"traces", trace_files},
-      {"msccl", msccl}, {"tables", tables},   {"nccl_rules", nccl_rules}};
+      {"sizes", sizes},        {"hosts", hosts},     {"experiments", experiments},
+      {"runs", runs},          {"imports", imports}, {"traces", trace_files},
+      {"msccl", msccl},        {"tables", tables},   {"nccl_rules", nccl_rules},
+      {"fabric", fabric_tests}};
   return all;
 }
 

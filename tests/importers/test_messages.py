@@ -85,3 +85,13 @@ def test_other_patterns_and_rates_of_zero_are_named_and_left_out():
     ]:
         assert reason in read(f"# OSU MPI {title} Test v7.4\n{table}", expect=2)[1]
     assert "--collectives stream" in read(table, expect=2)[1]
+
+
+def test_buffers_on_the_host_are_not_taken_for_a_gpus():
+    head = "# OSU MPI-CUDA Bandwidth Test v7.5\n"
+    table = "# Size      Bandwidth (MB/s)\n4096    2048.00\n"
+    places = "# Send Buffer on HOST (H) and Receive Buffer on HOST (H)\n"
+    assert read(head + places + table)[0][0]["memory"] == "host"
+    assert read(f"$ srun ./osu_bw H H\n{head}{table}")[0][0]["memory"] == "host"
+    assert read(f"$ srun ./osu_bw D D\n{head}{table}")[0][0]["memory"] == "device"
+    assert "two kinds" in read(f"$ srun ./osu_bw -d cuda H D\n{head}{table}", expect=2)[1]

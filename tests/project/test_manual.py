@@ -30,6 +30,7 @@ SMALLER = {
     r"mpirun -n 64 (.*) --out": r"mpirun -n 2 \1 --sizes 8 --iterations 1 --out",
     r"(collscope run .*--launches) \d\d+": r"\1 2",
     r"1 2 3 4 5 6;": "1 2;",
+    r"--duration 2s": "--duration 100ms",
     r"--ranks 1024": "--ranks 16",
     r"--ranks 1:\d+": "--ranks 1:4",
     r"--nodes 2:64:x2": "--nodes 2",
@@ -47,6 +48,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 collscope() {{
   local more=() flag
   case "$*" in
+    run*--duration*) ;;
     run*"--memory device"*) more=({" ".join(QUICK)} --sizes=8,64K) ;;
     run* | submit*) more=({" ".join(QUICK)} --sizes=8,2M) ;;
     tune*"--memory device"*) more=(--launches=3 --iterations=1 --sizes=8) ;;

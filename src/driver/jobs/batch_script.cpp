@@ -96,7 +96,10 @@ TimeNeed time_need(const Job& job, const config::Experiment& experiment, const s
   }
   constexpr std::int64_t margin_ns = 120 * second_ns;
   const auto estimate_ns = static_cast<std::int64_t>(std::min(job.estimate_ns, 1e18));
-  const std::int64_t wanted_ns = 3 * estimate_ns + 2 * experiment.method.timeout_ns + margin_ns;
+  // A soak test goes by the clock, so only the rest of its job is uncertain.
+  const std::int64_t certain_ns = std::min(experiment.method.duration_ns, estimate_ns) / 10 * 9;
+  const std::int64_t wanted_ns =
+      3 * estimate_ns - 2 * certain_ns + 2 * experiment.method.timeout_ns + margin_ns;
   if (experiment.budget_ns == 0) return {estimate_ns, wanted_ns};
   return {std::min(estimate_ns, experiment.budget_ns),
           std::min(wanted_ns, experiment.budget_ns + margin_ns)};

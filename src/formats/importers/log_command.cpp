@@ -102,6 +102,16 @@ std::string_view LoggedCommand::value_of(std::initializer_list<std::string_view>
   return arguments.end() - found > 1 ? std::string_view(found[1]) : std::string_view();
 }
 
+std::string LoggedCommand::buffer_places() const {
+  const auto is_place = [](const std::string& it) {
+    return support::glob_matches("@(H|D|M|MH|MD)", it, true);
+  };
+  const auto first = std::ranges::adjacent_find(
+      arguments,
+      [&](const std::string& a, const std::string& b) { return is_place(a) && is_place(b); });
+  return first == arguments.end() ? "" : first[0] + first[1];
+}
+
 std::string LoggedCommand::given(std::initializer_list<std::string_view> options) const {
   Words words;
   for (const std::string_view option : options) {
@@ -122,8 +132,9 @@ std::optional<LoggedCommand> command_in(std::string_view text) {
   read_launcher({words.begin(), last.base() - 1}, command);
   // With several programs in one launch, each has its own count.
   if (std::ranges::count(words, ":") > 0) command.processes = 0;
-  // Prose that mentions the program is not followed by options.
-  if (!std::ranges::any_of(command.arguments, [](auto& it) { return it.starts_with('-'); }))
+  // Prose that mentions the program is not followed by options, or by OMB's places of buffers.
+  if (std::ranges::none_of(command.arguments, [](auto& it) { return it.starts_with('-'); }) &&
+      command.buffer_places().empty())
     command.arguments.clear();
   return command;
 }

@@ -27,6 +27,8 @@ struct LoggedCommand {
   std::string_view value_of(std::initializer_list<std::string_view> options) const;
   /// Those of the options that were given, with their values: `-z 1 -R 2`.
   std::string given(std::initializer_list<std::string_view> options) const;
+  /// Where OMB's sender and receiver have their buffers, as `HD` for host and device; or empty.
+  std::string buffer_places() const;
   bool operator==(const LoggedCommand&) const = default;
 };
 

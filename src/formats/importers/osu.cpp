@@ -4,89 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "formats/importers/osu_benchmark.hpp"
 #include "formats/importers/size_table.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace collscope::importers {
 namespace {
-
-// What a banner or a command says of a table.
-struct OsuBenchmark {
-  std::optional<Collective> collective{};
-  Mode mode = Mode::blocking;
-  Memory memory = Memory::host;
-  std::string version{};
-  std::string library{};
-  // Why its tables are left out; empty if they are not.
-  std::string refusal{};
-  // It runs on any number of pairs, and not on one.
-  bool has_pairs = false;
-};
-
-// By its program's name without `osu_`, and by the words of its banner between `MPI` and `Test`.
-struct OsuPointToPoint {
-  std::string_view name;
-  std::string_view title;
-  Collective collective;
-  bool has_pairs;
-};
-constexpr std::array<OsuPointToPoint, 4> osu_point_to_point{
-    {{"latency", "Latency", Collective::pingpong, false},
-     {"multi_lat", "Multi Latency", Collective::pingpong, true},
-     {"bw", "Bandwidth", Collective::stream, false},
-     {"mbw_mr", "Multiple Bandwidth / Message Rate", Collective::stream, true}}};
-
-void take_point_to_point(const OsuPointToPoint* found, std::string_view called,
-                         OsuBenchmark& into) {
-  if (found == osu_point_to_point.end()) {
-    into.refusal = other_pattern(called);
-    return;
-  }
-  into.collective = found->collective;
-  into.has_pairs = found->has_pairs;
-}
-
-// `OSU MPI-CUDA Non-blocking All-to-All Personalized Exchange Latency Test v7.4`
-OsuBenchmark benchmark_in_banner(const Words& words) {
-  const std::string title = joined(words);
-  const bool is_nonblocking = support::to_lower(words[2]) == "non-blocking";
-  const bool is_mpi = words[1] == "MPI" || words[1].starts_with("MPI-");
-  const bool is_ccl = words[1].ends_with("CCL");
-  OsuBenchmark benchmark{
-      .collective = if_known(parse_collective, words[is_nonblocking ? 3 : 2]),
-      .mode = is_nonblocking                  ? Mode::nonblocking
-              : contains(title, "Persistent") ? Mode::persistent
-                                              : Mode::blocking,
-      .memory = words[1] == "MPI" ? Memory::host : Memory::device,
-      .version = words.back().starts_with('v') ? " " + std::string(words.back().substr(1)) : "",
-      .library = is_ccl ? std::string(words[1]) : ""};
-  const bool is_pairwise =
-      support::glob_matches("@(Latency|Bandwidth|Bi-Directional|Multi*)", words[2], true);
-  if ((is_mpi || is_ccl) && is_pairwise) {
-    const std::string kind = joined({words.begin() + 2, std::ranges::find(words, "Test")});
-    take_point_to_point(std::ranges::find(osu_point_to_point, kind, &OsuPointToPoint::title),
-                        fmt::format("\"{}\"", title), benchmark);
-  } else if (!benchmark.collective || !(is_mpi || is_ccl)) {
-    benchmark.refusal = fmt::format("\"{}\" is no collective that collscope measures", title);
-  }
-  return benchmark;
-}
-
-// `osu_allreduce`, `osu_iallreduce`, `osu_allreduce_persistent`
-OsuBenchmark benchmark_of_program(const std::string& program) {
-  if (!program.starts_with("osu_")) return {};
-  constexpr std::string_view persistent = "_persistent";
-  const std::string name = program.substr(4, program.find(persistent) - 4);
-  OsuBenchmark benchmark{if_known(parse_collective, without_prefix(name, "i")),
-                         program.ends_with(persistent) ? Mode::persistent : Mode::blocking};
-  if (support::glob_matches("@(latency*|bw*|bibw|mbw_mr|multi_lat)", name, true)) {
-    take_point_to_point(
-        std::ranges::find(osu_point_to_point, program.substr(4), &OsuPointToPoint::name), program,
-        benchmark);
-  }
-  return benchmark;
-}
 
 // `Size`, `Avg Latency(us)`, `Iterations`: a title runs up to its unit, if it has one.
 std::vector<std::string> osu_columns(std::string_view header) {
@@ -203,11 +127,8 @@ class OsuTool : public LogTool {
       return Line::own;
     }
     // `# Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)`
-    if (contains(line, "Send Buffer on ") && banner_) {
-      const bool has_host = contains(line, "(H)");
-      if (has_host) banner_->memory = Memory::host;
-      if (contains(line, "(M") || (has_host && contains(line, "(D)")))
-        banner_->refusal = "its buffers are managed, or lie in two kinds of memory";
+    if (const Words words = words_from(line, "Send Buffer on "); words.size() > 10 && banner_) {
+      take_buffer_places(std::string{words[3][0], words[9][0]}, *banner_);
       return Line::own;
     }
     if (const Words words = words_from(line, "Datatype: MPI_"); !words.empty()) {
@@ -234,6 +155,8 @@ class OsuTool : public LogTool {
                                 "is osu_bw, import it by itself with --collectives stream"
                               : "it gives times, and osu_bw gives bandwidths";
     }
+    if (started.collective == measured)
+      take_buffer_places(site.preamble.command.buffer_places(), benchmark);
     benchmark.has_pairs = benchmark.has_pairs || contains(header, "Messages/s");
     if (contains(header, "Transmit Size"))
       benchmark.refusal = "OMB does not print the layout of its derived datatypes";
