@@ -25,6 +25,8 @@ ip link set v0 up && ip link set v1 up && exec "$@"
 PRIVATE_NETWORK = ["unshare", "--net", "sh", "-c", _NETWORK, "sh"]
 EIGHT = "allreduce,allgather,alltoall,bcast,gather,reduce,reduce_scatter,scatter"
 REST = "barrier,scan,exscan,reduce_scatter_block,allgatherv,alltoallv,gatherv,scatterv"
+# Whether to add the rank counts that cost minutes.
+IS_THOROUGH = bool(os.environ.get("COLLSCOPE_THOROUGH"))
 # For tests of results and not of times.
 QUICK = ["--launches=1", "--iterations=1", "--time-per-case=1ns"]
 

@@ -75,6 +75,16 @@ void add_launch(Hypothesis& hypothesis, const Suspect& suspect, const TrialLaunc
   hypothesis.excesses.push_back(std::log(least / speed));
 }
 
+// Pairs may share links that the topology does not show, as on a torus, and one pair would meet the
+// same neighbours again. So among other probes a path can only be cleared.
+void sift_paths(std::vector<Hypothesis>& all, const std::vector<Suspect>& suspects) {
+  for (Hypothesis& it : all) {
+    if (suspects[it.suspect].kind != Suspect::Kind::path || it.state != State::open) continue;
+    const bool was_quick = !it.excesses.empty() && it.excesses[0] <= 0;
+    it = {it.suspect, it.direction, was_quick ? State::cleared : State::open};
+  }
+}
+
 }  // namespace
 
 double Hypothesis::speed() const {
@@ -98,15 +108,18 @@ std::vector<Hypothesis> confirm(const std::vector<Suspect>& suspects, const Swit
   for (int number = 0; number < most_confirming_launches; ++number) {
     std::set<std::size_t> open;
     for (const Hypothesis& it : all) {
-      // What two launches could not measure at all, further ones will not either.
-      const bool is_hopeless = number >= launches_to_clear && it.excesses.empty();
+      // What three launches could not measure at all, further ones will not either.
+      const bool is_hopeless = number > launches_to_clear && it.excesses.empty();
       if (it.state == State::open && !is_hopeless) open.insert(it.suspect);
     }
     // No suspect has the same company in every launch.
     std::vector<std::size_t> order(open.begin(), open.end());
     support::shuffle(order, support::mix(spec.seed, number));
     TrialLaunch launch(tree);
-    for (const std::size_t i : order) launch.add(i, choosers[i]);
+    for (const std::size_t i : order) {
+      const bool goes_alone = number >= launches_to_clear && suspects[i].kind == Suspect::Kind::path;
+      goes_alone ? launch.add_alone(i, choosers[i]) : launch.add(i, choosers[i]);
+    }
     if (launch.is_empty()) break;
     const std::string stage = fmt::format("confirmation {}", number + 1);
     for (const PairReading& reading : launch.run(stage, runner))
@@ -114,6 +127,7 @@ std::vector<Hypothesis> confirm(const std::vector<Suspect>& suspects, const Swit
     for (Hypothesis& it : all) {
       if (it.state != State::cleared) add_launch(it, suspects[it.suspect], launch, spec);
     }
+    if (number < launches_to_clear) sift_paths(all, suspects);
     judge(all);
   }
   return all;

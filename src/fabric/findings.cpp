@@ -103,7 +103,7 @@ class Describer {
         "traffic {} is {} than {} everywhere", describe_distance(tier + 1, tree_.tiers()),
         times_slower(*worst_, suspect_.metric),
         is_by_baseline ? "in " + spec.baseline_source
-                       : fmt::format("the floor of {:.3g} GB/s", spec.floor_gbs));
+                       : fmt::format("the floor of {:g} GB/s", spec.floor_gbs));
     if (tree_.nodes() == 2) {
       fault_.kind = "path";
       fault_.hosts = names_of(tree_, {0, 1});

@@ -108,9 +108,13 @@ void add_notes(const Screening& screening, const TestSpec& spec, bool knows_swit
     into.notes.emplace_back(
         "No switches are known, so a slow uplink can show only as slow paths; see --topology.");
   }
-  if (screening.unconfirmed_paths > 0) {
-    into.notes.push_back(fmt::format("{} more were slow twice, and were not tried further.",
-                                     support::plural(screening.unconfirmed_paths, "path")));
+  if (screening.unconfirmed_paths > 0 &&
+      std::ranges::count(into.faults, "path", &Fault::kind) > 0) {
+    into.notes.push_back(
+        fmt::format("{} slow twice, and not tried further.",
+                    screening.unconfirmed_paths == 1
+                        ? "One more path was"
+                        : fmt::format("{} more paths were", screening.unconfirmed_paths)));
   }
   if (!has_yardstick && into.faults.empty()) {
     into.notes.emplace_back(

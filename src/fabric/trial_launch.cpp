@@ -51,6 +51,11 @@ void TrialLaunch::add(std::size_t suspect, PairChooser& chooser) {
   trials_[suspect] = apart;
 }
 
+void TrialLaunch::add_alone(std::size_t suspect, PairChooser& chooser) {
+  const Matching probe = chooser.probe();
+  if (!probe.empty()) lone_trials_.emplace_back(suspect, probe, chooser.control_for(probe));
+}
+
 void TrialLaunch::add_further_controls(Trial& trial) {
   const std::size_t round = trial.probe.round;
   for (int attempt = 0; attempt < most_draws && trial.controls.size() < most_controls; ++attempt) {
@@ -63,6 +68,11 @@ FabricRound TrialLaunch::run(const std::string& stage, RoundRunner& runner) {
   for (auto& [suspect, trial] : trials_) add_further_controls(trial);
   FabricOrder order{stage};
   for (const QuietRound& round : rounds_) order.matchings.push_back(round.pairs());
+  for (const auto& [suspect, probe, control] : lone_trials_) {
+    const std::size_t round = order.matchings.size();
+    trials_[suspect] = {nullptr, {round, probe}, {{round + 1, control}}};
+    order.matchings.insert(order.matchings.end(), {probe, control});
+  }
   order.nodes = nodes_of(order.matchings);
   const std::vector<FabricRound> results = runner.run(order);
   FabricRound all;

@@ -13,7 +13,9 @@ class TrialLaunch {
 
   /// The chooser must last until the launch has run.
   void add(std::size_t suspect, PairChooser& chooser);
-  bool is_empty() const { return trials_.empty(); }
+  /// The probe and its control each get a round to themselves.
+  void add_alone(std::size_t suspect, PairChooser& chooser);
+  bool is_empty() const { return trials_.empty() && lone_trials_.empty(); }
   /// Returns all its readings.
   FabricRound run(const std::string& stage, RoundRunner& runner);
 
@@ -39,6 +41,7 @@ class TrialLaunch {
   const SwitchTree& tree_;
   std::vector<QuietRound> rounds_;
   std::map<std::size_t, Trial> trials_;
+  std::vector<std::tuple<std::size_t, Matching, Matching>> lone_trials_;
   std::map<std::pair<std::size_t, NodePair>, PairReading> readings_;
 };
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import BUILD, EIGHT, MPIRUN, REST, collscope, execute, measure
+from programs import BUILD, EIGHT, IS_THOROUGH, MPIRUN, REST, collscope, execute, measure
 from sanitizers import new_reports
 from skips import expected
 
@@ -24,7 +24,7 @@ def unexpected(rows, *allowed_skips):
     ]
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 6, 7, 8, 12])
+@pytest.mark.parametrize("ranks", [1, 2, 3, 6, 7, 8, *[12] * IS_THOROUGH])
 def test_every_reference_algorithm(ranks):
     counts = [0, 1, ranks - 1, 5 * ranks + 3, 20011]
     rows = measure(
@@ -32,7 +32,7 @@ def test_every_reference_algorithm(ranks):
         "--algorithms=ref/*,composed/*,ref/*:segment=20000"
         + (",ref/*@overlap,ref/*@overlap:segment=9000" if ranks in (2, 6, 7) else ""),
         f"--ranks={ranks}",
-        f"--roots=0,{ranks // 2},{ranks - 1}",
+        f"--roots=0,{ranks // 2}" + f",{ranks - 1}" * (ranks < 7 or IS_THOROUGH),
         "--in-place=false,true",
         "--sizes=" + ",".join(str(4 * count) for count in counts),
     )

@@ -1,11 +1,10 @@
 """`collscope verify`, and with it the proof of every registered algorithm."""
 
 import json
-import os
 
 import pytest
 
-from programs import collscope, library
+from programs import IS_THOROUGH, collscope, library
 
 
 def verify(*flags, expect=0):
@@ -13,8 +12,7 @@ def verify(*flags, expect=0):
 
 
 def test_every_algorithm_is_proved():
-    thorough = os.environ.get("COLLSCOPE_THOROUGH")
-    rows = verify("--ranks", "1:64,96,100,127,128,1000" if thorough else "1:33,63,64,100,127,128")
+    rows = verify("--ranks", "1:64,96,100,127,128,1000" if IS_THOROUGH else "1:33,63,64,100")
     assert len(rows) >= 105
     assert [row for row in rows if row["status"] != "proved"] == []
 

@@ -61,6 +61,14 @@ TEST(Fabric, DoesNotBlameASwitchForHavingMoreNodesThanOthers) {
   }
 }
 
+TEST(Fabric, DoesNotTakePairsThatShareAnUnknownLinkForSlowPaths) {
+  for (int seed = 0; seed < 5; ++seed) {
+    ModelNetwork network(std::vector(4, 8), 1, seed);
+    network.spec.switches.clear();
+    EXPECT_THAT(verdicts_of(answer_for(network)), IsEmpty()) << seed;
+  }
+}
+
 TEST(Fabric, TellsAPathFromAnUplinkAndFromCongestion) {
   ModelNetwork network(std::vector(6, 8), 8, 2);
   network.slow_paths[{3, 20}] = 4;

@@ -118,6 +118,11 @@ def test_explain_names_the_slow_port_and_takes_its_bound_from_healthy_nodes():
     assert "10 GB/s between nodes" in text
 
 
+def test_a_healthy_torus_has_no_fault_although_its_pairs_share_links():
+    flags = ["--library=simgrid", "--settings=platform=torus", "--nodes=36", "--size=1MiB"]
+    assert verdicts(collscope("fabric", *flags, "--json", env=NO_PICTURE)) == []
+
+
 def test_one_node_is_refused_and_two_cannot_be_told_apart():
     for flags in [[], ["--nodes=1"], ["--hosts=n1"], ["--hosts=n[1-1]"]]:
         assert "at least two nodes" in collscope("fabric", *flags, "--out=out", expect=2).stderr

@@ -102,3 +102,9 @@ def test_a_version_2_table_keeps_its_predictions():
     flags = ["--ranks=3,4", "--nodes=1", "--sizes=8,320,384", "--json"]
     rows = json.loads(collscope("rules", tuning, *flags).stdout)
     assert [it["basis"] for it in rows] == ["predicted", None, None, None, "predicted", "measured"]
+
+
+def test_a_test_of_the_fabric_gives_the_faults_that_it_gave():
+    (fault,) = json.loads(collscope("show", "fabric", "--json", expect=1).stdout)
+    assert (fault["kind"], fault["where"], round(fault["slowdown"])) == ("node", "all", 40)
+    collscope("history", "fabric", expect=4)

@@ -14,6 +14,7 @@ from programs import (
     BUILD,
     COLLSCOPE,
     EIGHT,
+    IS_THOROUGH,
     QUICK,
     REST,
     by_hand,
@@ -99,7 +100,8 @@ def test_a_mode_that_an_algorithm_lacks_is_skipped_with_the_reason():
 
 @pytest.mark.parametrize("executor", ["rma", "agent"])
 def test_every_schedule_with_puts_and_signals(executor):
-    flags = ["--ranks=2,3,6", "--sizes=4,100K", "--in-place=false,true", "--roots=1"]
+    ranks = "--ranks=2,3,6" if IS_THOROUGH else "--ranks=2,3,4"
+    flags = [ranks, "--sizes=4,100K", "--in-place=false,true", "--roots=1"]
     rows = measure(*SIXTEEN, *flags, f"--algorithms=ref/*@{executor}")
     assert skips(rows) == {"a torus with even sides needs an even number of ranks"}
     assert len({(row["collective"], row["algorithm"], row["ranks"]) for row in rows}) == 3 * 105
