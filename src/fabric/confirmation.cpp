@@ -117,7 +117,8 @@ std::vector<Hypothesis> confirm(const std::vector<Suspect>& suspects, const Swit
     support::shuffle(order, support::mix(spec.seed, number));
     TrialLaunch launch(tree);
     for (const std::size_t i : order) {
-      const bool goes_alone = number >= launches_to_clear && suspects[i].kind == Suspect::Kind::path;
+      const bool goes_alone =
+          number >= launches_to_clear && suspects[i].kind == Suspect::Kind::path;
       goes_alone ? launch.add_alone(i, choosers[i]) : launch.add(i, choosers[i]);
     }
     if (launch.is_empty()) break;

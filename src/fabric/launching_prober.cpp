@@ -29,13 +29,14 @@ bool is_finished(const FabricOrder& order, const LaunchReport& report) {
 void keep_matching_rounds(const FabricOrder& order, std::vector<FabricRound>& rounds) {
   const auto matches = [&](int round) {
     const Matching pairs = order.pairs_of(order.first_round + round);
-    return rounds[round].size() == 2 * pairs.size() &&
-           std::ranges::all_of(
-               rounds[round], [&, i = std::size_t{0}](const PairReading& it) mutable {
-                 const NodePair pair = pairs[i / 2];
-                 return NodePair{it.from, it.to} == (i++ % 2 == 0 ? pair : pair.reversed()) &&
-                        it.latency_us > 0 && it.bandwidth_gbs > 0;
-               });
+    if (rounds[round].size() != 2 * pairs.size()) return false;
+    for (std::size_t i = 0; i < rounds[round].size(); ++i) {
+      const PairReading& it = rounds[round][i];
+      const NodePair expected = i % 2 == 0 ? pairs[i / 2] : pairs[i / 2].reversed();
+      if (NodePair{it.from, it.to} != expected || it.latency_us <= 0 || it.bandwidth_gbs <= 0)
+        return false;
+    }
+    return true;
   };
   int good = 0;
   while (good < std::ssize(rounds) && order.first_round + good < order.end_round() && matches(good))

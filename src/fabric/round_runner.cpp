@@ -136,9 +136,8 @@ std::vector<FabricRound> RoundRunner::run(FabricOrder order) {
     if (!report.failure && order.first_round >= order.end_round()) return rounds;
     if (!report.failure) continue;
     spdlog::warn("a launch failed ({}); looking for the cause", *report.failure);
-    if (find_cause(order, report.output, unexplained == 1) ||
-        ++unexplained < most_unexplained_failures)
-      continue;
+    if (find_cause(order, report.output, unexplained == 1)) continue;
+    if (++unexplained < most_unexplained_failures) continue;
     throw MachineError(fmt::format(
         "{} launches in a row failed, and {}; {}", unexplained,
         prober_.can_choose_nodes()

@@ -1,4 +1,4 @@
-"""Seeded faults on the links of scripts/cluster, inside which this runs: one line for each trial."""
+"""Seeded faults on the links of scripts/cluster, inside which this runs. A line is a trial."""
 
 import csv
 import json

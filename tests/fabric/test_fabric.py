@@ -19,9 +19,9 @@ def simulate(out, *flags, slow=(), **options):
     """Three switches of three nodes. `slow` names the links that have a fifth of the rate."""
 
     def link(name):
+        rates = {it: 2 if it in slow else 10 for it in (f"{name}-out", f"{name}-in")}
         return "".join(
-            f'<link id="{name}-{way}" bandwidth="{2 if f"{name}-{way}" in slow else 10}GBps" latency="1us"/>'
-            for way in ("out", "in")
+            f'<link id="{it}" bandwidth="{rate}GBps" latency="1us"/>' for it, rate in rates.items()
         )
 
     def route(a, b):
@@ -149,7 +149,7 @@ exec collscope-runner-openmpi "$@"\n"""
     Path("site.json").write_text(json.dumps(site))
     on_cluster(
         """
-        collscope fabric --nodes 4 --site site.json --size 8000 --threshold 1000000% --submit --out out
+        collscope fabric --nodes 4 --site site.json --size 8000 --threshold 99999 --submit --out out
         collscope show out --follow --json > faults.json || true
         srun --nodes 3 --exclude ./out/exclude.txt hostname | sort > others""",
         **NO_PICTURE,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
@@ -84,8 +84,8 @@ def _label_nodes(axes: Axes, names: Sequence[str], faulty: Sequence[int]) -> Non
     labels = [canvas.shortened(names[row], 1.0) for row in shown]
     axes.set_xticks(shown, labels, rotation=90, size=canvas.SMALL_POINTS)
     axes.set_yticks(shown, labels, size=canvas.SMALL_POINTS)
-    for ticks in (axes.get_xticklabels(), axes.get_yticklabels()):
-        for row, tick in zip(shown, ticks, strict=True):
+    for axis in (axes.xaxis, axes.yaxis):
+        for row, tick in zip(shown, axis.get_ticklabels(), strict=True):
             if row in faulty:
                 tick.set(color=_FAULT_COLOUR, weight="bold")
 
@@ -94,7 +94,7 @@ def _mark_switches(axes: Axes, switches: Sequence[str]) -> None:
     spans = [(name, len(list(rows))) for name, rows in groupby(switches)]
     if len(spans) < 2:
         return
-    ends = np.cumsum([rows for _, rows in spans])
+    ends = list(accumulate(rows for _, rows in spans))
     for end in ends[:-1] if len(spans) <= 2 * _MOST_LABELS else []:
         for line in (axes.axhline, axes.axvline):
             line(end - 0.5, color="white", linewidth=min(1.5, 12 / len(spans)))
