@@ -18,7 +18,8 @@ bool PairChooser::is_usable(NodePair pair, Ignoring ignoring) const {
            const auto is_affected = [&](Direction direction) {
              return other.affects(*tree_, message_of(pair, direction));
            };
-           return (ignoring == Ignoring::none || &other != suspect_) &&
+           return (ignoring == Ignoring::none ||
+                   (&other == suspect_) == (ignoring == Ignoring::others)) &&
                   std::ranges::any_of(suspect_->directions, is_affected);
          });
 }
@@ -106,9 +107,12 @@ Matching PairChooser::control_for(const Matching& probe) {
   for (int nearer = own - 1; nearer > 0 && suspect_->metric == Metric::bandwidth; --nearer)
     distances.push_back(nearer);
   for (int further = own + 1; further <= tree_->tiers(); ++further) distances.push_back(further);
-  for (const int distance : distances) {
-    Matching control = pair_from(tree_->by_switch(), distance, Ignoring::none);
-    if (!control.empty()) return control;
+  // On a small and noisy machine every pair may be under some suspicion.
+  for (const Ignoring ignoring : {Ignoring::none, Ignoring::others}) {
+    for (const int distance : distances) {
+      Matching control = pair_from(tree_->by_switch(), distance, ignoring);
+      if (!control.empty()) return control;
+    }
   }
   return {};
 }

@@ -16,13 +16,13 @@ class PairChooser {
 
   /// The node below the suspect link comes first. It is empty if nothing can try the suspect.
   Matching probe();
-  /// As many pairs as the probe has, and as far apart if that can be. It is empty if none are
-  /// healthy.
+  /// As many pairs as the probe has, and as far apart if that can be. It is empty if the suspect
+  /// touches all.
   Matching control_for(const Matching& probe);
 
  private:
   /// Which suspects may lie on a pair's way.
-  enum class Ignoring : std::uint8_t { none, own, all };
+  enum class Ignoring : std::uint8_t { none, own, others, all };
 
   bool is_usable(NodePair pair, Ignoring ignoring) const;
   Matching pair_from(const std::vector<int>& firsts, int distance, Ignoring ignoring);

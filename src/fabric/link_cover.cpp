@@ -48,13 +48,16 @@ class LinkCover {
 
   // Greedily takes the link that explains most slow pairs, until only lone ones are left.
   void add_links() {
+    std::erase_if(left_, [&](const PairReading& it) { return is_explained_by_a_node(it); });
     for (;;) {
-      std::erase_if(left_, [&](const PairReading& it) { return is_explained(ends_of(it)); });
       const Candidates candidates = find_candidates();
       if (candidates.empty()) return;
       const auto best =
           std::ranges::max_element(candidates, {}, [](auto& it) { return it.second.merit(); });
       add_link(best->first, candidates);
+      std::erase_if(left_, [&](const PairReading& it) {
+        return tree_.crosses(ends_of(it), best->first.first, best->first.second);
+      });
     }
   }
 
@@ -64,7 +67,7 @@ class LinkCover {
     std::vector<Suspect> paths;
     for (const PairReading& it : left_) {
       const PairReading* first = sweep_.find(ends_of(it));
-      if (!is_slow(it) || first == nullptr || !is_slow(*first)) continue;
+      if (!is_slow(it) || meets_a_suspect(it) || first == nullptr || !is_slow(*first)) continue;
       const auto way_back = std::ranges::find(paths, Matching{{it.to, it.from}}, &Suspect::pairs);
       if (way_back != paths.end()) {
         way_back->directions = {Direction::out, Direction::in};
@@ -86,10 +89,22 @@ class LinkCover {
     return it.bandwidth_gbs < bars_.below(standard_[tree_.distance(it.from, it.to)]);
   }
 
-  bool is_explained(NodePair message) const {
+  bool meets_a_suspect(const PairReading& reading) const {
     return std::ranges::any_of(suspects_, [&](const Suspect& it) {
-      return it.metric == Metric::bandwidth && it.affects(tree_, message);
+      return it.metric == Metric::bandwidth && it.affects(tree_, ends_of(reading));
     });
+  }
+
+  // A node that is a little slow must not hide an uplink that is much slower.
+  bool is_explained_by_a_node(const PairReading& reading) const {
+    constexpr double much = 1.5;
+    const auto best_of = [&](int node, Direction direction) {
+      return std::ranges::max(sweep_.speeds_of(node, direction, Metric::bandwidth));
+    };
+    const double ports =
+        std::min(best_of(reading.from, Direction::out), best_of(reading.to, Direction::in));
+    return meets_a_suspect(reading) &&
+           (tree_.distance(reading.from, reading.to) == 1 || much * reading.bandwidth_gbs >= ports);
   }
 
   Candidates find_candidates() {
@@ -97,7 +112,8 @@ class LinkCover {
     for (const PairReading& reading : left_) {
       for (const Direction direction : both_directions) {
         const NodePair pair = message_of(ends_of(reading), direction);
-        for (int tier = 0; tier < tree_.distance(pair.first, pair.second); ++tier) {
+        for (int tier = meets_a_suspect(reading) ? 1 : 0;
+             tier < tree_.distance(pair.first, pair.second); ++tier) {
           Crossings& it = all[{tree_.above(pair.first, tier), direction}];
           is_slow(reading) ? it.slow.push_back(pair) : void(++it.clean);
         }

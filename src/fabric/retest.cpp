@@ -12,13 +12,19 @@ namespace {
 // By sorted pair, the share of the usual bandwidth that its slower direction got.
 using SlowPairs = std::map<NodePair, double>;
 
-// With a single partner under its switch, either of the two could be the slow one.
+// Their distant pairs would say nothing about the uplinks. With a single partner under its switch,
+// either of the two could be the slow one, and a switch's uplink must be tried with some node.
 std::vector<bool> find_plainly_slow_nodes(const Sweep& sweep, const Bars& bars) {
   const SwitchTree& tree = sweep.tree();
   std::vector<bool> slow(tree.nodes());
   for (int node = 0; node < tree.nodes(); ++node) {
     slow[node] = tree.within(node, 1).size() > 2 &&
                  !slow_directions(sweep, bars, node, Metric::bandwidth).empty();
+  }
+  for (int leaf = 0; tree.tiers() > 1 && leaf < tree.links_in(1); ++leaf) {
+    const std::vector<int>& nodes = tree.below({1, leaf});
+    if (std::ranges::count_if(nodes, [&](int node) { return !slow[node]; }) > 1) continue;
+    for (const int node : nodes) slow[node] = false;
   }
   return slow;
 }
@@ -32,11 +38,11 @@ SlowPairs find_slow_pairs(const Sweep& sweep, const Bars& bars, std::uint64_t se
   const std::vector<bool> is_explained = find_plainly_slow_nodes(sweep, bars);
   SlowPairs pairs;
   for (int node = 0; node < tree.nodes(); ++node) {
-    if (is_explained[node]) continue;
     std::vector<FabricRound> by_distance(tree.tiers() + 1);
     for (const PairReading& it : sweep.readings()[node]) {
-      if (it.bandwidth_gbs < bar && !is_explained[it.to])
-        by_distance[tree.distance(node, it.to)].push_back(it);
+      const int distance = tree.distance(node, it.to);
+      if (it.bandwidth_gbs < bar && (distance == 1 || !(is_explained[node] || is_explained[it.to])))
+        by_distance[distance].push_back(it);
     }
     for (int distance = 1; distance <= tree.tiers(); ++distance) {
       FabricRound& slow = by_distance[distance];
@@ -102,15 +108,16 @@ std::vector<Matching> rounds_to_retest(const Sweep& sweep, const TestSpec& spec)
   std::vector<int> turns(tree.nodes());
   std::vector<Matching> rounds;
   while (!left.empty() && std::ssize(rounds) < most_rounds) {
-    std::vector<std::tuple<bool, int, int, double, NodePair>> queue;
+    std::vector<std::tuple<bool, int, int, int, double, NodePair>> queue;
     for (const auto& [pair, share] : left) {
       const Meeting meeting = meeting_of(tree, pair);
-      queue.emplace_back(!urgent.contains(meeting), meetings[meeting],
+      queue.emplace_back(!urgent.contains(meeting), -meeting.first.tier, meetings[meeting],
                          std::max(turns[pair.first], turns[pair.second]), share, pair);
     }
+    // An uplink takes one pair in a round, so the distant pairs choose their nodes first.
     std::ranges::sort(queue);
     QuietRound round(tree);
-    for (const auto& [can_wait, met, turn, share, pair] : queue) {
+    for (const auto& [can_wait, nearness, met, turn, share, pair] : queue) {
       if (!round.add({pair})) continue;
       left.erase(pair);
       ++meetings[meeting_of(tree, pair)];

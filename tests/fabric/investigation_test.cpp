@@ -99,6 +99,16 @@ TEST(Fabric, GivesOneCauseForASwitchWhoseEveryPortIsSlow) {
   EXPECT_THAT(answer.hosts_to_exclude(), ElementsAre("n4", "n5", "n6", "n7"));
 }
 
+TEST(Fabric, DoesNotLetSlightlySlowPortsHideAVerySlowUplink) {
+  ModelNetwork network(std::vector(4, 4), 4, 4);
+  network.noise = network.hiccups = 0;
+  for (int node = 4; node < 8; ++node) {
+    for (const Direction it : both_directions) network.slow_node(node, it, 1.3);
+  }
+  network.slow_uplinks(1, Direction::out, 7);
+  EXPECT_THAT(verdicts_of(answer_for(network)), ElementsAre("uplink s1 both", "uplink s1 out"));
+}
+
 TEST(Fabric, NamesANodeWhoseLatencyAloneIsBad) {
   ModelNetwork network(std::vector(3, 4), 4, 5);
   network.late_nodes[7] = 5;
