@@ -18,6 +18,26 @@ function(collscope_runner name)
   install(TARGETS collscope-runner-${name} RUNTIME DESTINATION bin)
 endfunction()
 
+# collscope_guest_library(NAME EXPORTS sources...) makes a library that is loaded into other people's
+# programs. It exports only the functions that match EXPORTS, so that it cannot clash with them. It
+# brings its own registry of algorithms and, where there is a static one, its own C++ library: the
+# program may have loaded an older one.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ has_static_libstdcxx)
+function(collscope_guest_library name exports)
+  set(map ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+  # Operators new and delete stay replaceable, since strings cross into shared libraries such as fmt.
+  file(CONFIGURE OUTPUT ${map} CONTENT "{ global: ${exports}; _Zn[aw]*; _Zd[al]*; local: *; };")
+  add_library(${name} MODULE ${ARGN} ${collscope_objects})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:pugixml::pugixml> ${CMAKE_DL_LIBS} Threads::Threads)
+  target_link_options(${name} PRIVATE LINKER:--as-needed LINKER:--version-script=${map})
+  if(has_static_libstdcxx AND NOT COLLSCOPE_SANITIZERS)
+    target_link_options(${name} PRIVATE -static-libstdc++)
+  endif()
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${map})
+  install(TARGETS ${name} LIBRARY DESTINATION lib)
+endfunction()
+
 # The part of backends/mpi that SimGrid's MPI shares with the real ones, compiled against `library`.
 function(collscope_mpi_module name launcher library)
   set(mpi ${PROJECT_SOURCE_DIR}/backends/mpi)

@@ -4,6 +4,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/Pins.cmake)
 option(COLLSCOPE_PINNED "Use the pinned libraries even where others are installed" OFF)
 option(COLLSCOPE_SIMGRID "Build a runner for SimGrid, if it is found" ON)
 
+set(COLLSCOPE_GLOO AUTO CACHE STRING "Build a runner for Gloo: ON, also if it must be fetched; OFF; or AUTO, if it is found")
+
 # Sets `directory` to the pinned source, which is fetched unless third_party/ has it.
 function(find_pinned name)
   set(directory ${PROJECT_SOURCE_DIR}/third_party/${name})
@@ -106,9 +108,26 @@ if(COLLSCOPE_SIMGRID AND SMPI_INCLUDE_DIR AND SIMGRID_LIBRARY)
   set(has_simgrid ON)
 endif()
 
+find_path(GLOO_INCLUDE_DIR gloo/allreduce.h)
+find_library(GLOO_LIBRARY gloo)
+add_library(external::gloo INTERFACE IMPORTED)
+if(COLLSCOPE_GLOO AND GLOO_INCLUDE_DIR AND GLOO_LIBRARY AND NOT COLLSCOPE_PINNED)
+  set(has_gloo ON)
+  target_include_directories(external::gloo INTERFACE ${GLOO_INCLUDE_DIR})
+  target_link_libraries(external::gloo INTERFACE ${GLOO_LIBRARY})
+elseif(COLLSCOPE_GLOO AND NOT COLLSCOPE_GLOO STREQUAL AUTO)
+  set(has_gloo ON)
+  find_pinned(gloo)
+  add_pinned(gloo gloo)
+  # It counts on headers that newer compilers no longer include by the way.
+  target_compile_options(gloo PRIVATE "SHELL:-include cstdint" "SHELL:-include array")
+  target_include_directories(external::gloo INTERFACE ${directory} ${PROJECT_BINARY_DIR}/third_party/gloo-build)
+  target_link_libraries(external::gloo INTERFACE gloo Threads::Threads)
+endif()
+
 set(built_with)
 set(built_without)
-foreach(part "has_gpu_toolkits;CUDA and NCCL" "has_simgrid;SimGrid" "hwloc_FOUND;hwloc"
+foreach(part "has_gpu_toolkits;CUDA and NCCL" "has_simgrid;SimGrid" "has_gloo;Gloo" "hwloc_FOUND;hwloc"
              "pugixml_FOUND;pugixml" "PROTOZERO_INCLUDE_DIR;protozero" "yaml_cpp_FOUND;yaml-cpp")
   list(POP_FRONT part found)
   if(${found})

@@ -11,6 +11,9 @@ set(pin_libcsv https://github.com/rgamble/libcsv.git b1d5212831842ee5869d99bc208
 set(pin_libarchive https://github.com/libarchive/libarchive.git 27cbc7827172698143e440801fc0ba39ccb4f1f5)  # 3.8.9
 set(pin_zlib https://github.com/madler/zlib.git 51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf)  # 1.3.1
 
+# Only for -DCOLLSCOPE_GLOO=ON. It is Debian 12's.
+set(pin_gloo https://github.com/pytorch/gloo.git 5b143513263133af2b95547e97c07cebeb72bf72)
+
 # FetchContent can fetch a commit only with its whole history, which for json is hundreds of MiB.
 function(fetch_pinned name directory)
   if(EXISTS ${directory})
@@ -38,7 +41,7 @@ function(fetch_pinned name directory)
 endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE)
-  foreach(name fmt spdlog json CLI11 rapidjson boost_math libcsv libarchive zlib)
+  foreach(name fmt spdlog json CLI11 rapidjson boost_math libcsv libarchive zlib gloo)
     fetch_pinned(${name} ${CMAKE_CURRENT_LIST_DIR}/../third_party/${name})
   endforeach()
 endif()

@@ -4,16 +4,10 @@ set_target_properties(collscope-ucx-meter PROPERTIES UNSANITIZED ON)
 install(TARGETS collscope-ucx-meter LIBRARY DESTINATION lib)
 
 # The preload library's half that knows MPI's types. It takes the application's library, and so is
-# not linked to one. It exports one function, so that it cannot clash with the application, and
-# brings its own registry of algorithms and, where there is a static one, its own C++ library: the
-# application may have loaded an older one.
-include(CheckLinkerFlag)
-check_linker_flag(CXX -static-libstdc++ has_static_libstdcxx)
-# Operators new and delete stay replaceable, since strings cross into shared libraries such as fmt.
-file(CONFIGURE OUTPUT interposer.map CONTENT "{ global: collscope_attach; _Zn[aw]*; _Zd[al]*; local: *; };")
+# not linked to one.
 function(add_interposer name)
   set(library collscope-preload-${name})
-  collscope_module(interposer_${name} STATIC interposer USES shm rules workload)
+  collscope_module(interposer_${name} STATIC interposer USES shm rules recording)
   target_include_directories(interposer_${name} SYSTEM PRIVATE $<TARGET_PROPERTY:mpi::${name},INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(interposer_${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   set_target_properties(interposer_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -26,19 +20,11 @@ function(add_interposer name)
               -DOUTPUT=${renamed_${archive}} -P ${PROJECT_SOURCE_DIR}/cmake/CallPmpi.cmake)
   endforeach()
   set(archives ${renamed_interposer_${name}} ${renamed_mpi_${name}})
-  add_library(${library} MODULE ${archives} ${collscope_objects})
-  target_link_libraries(${library} PRIVATE ${archives} shm backend rules workload
-                        $<TARGET_NAME_IF_EXISTS:pugixml::pugixml> ${CMAKE_DL_LIBS} Threads::Threads)
-  target_link_options(${library} PRIVATE LINKER:--undefined=collscope_attach LINKER:--as-needed
-                      LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/interposer.map
+  collscope_guest_library(${library} collscope_attach ${archives})
+  target_link_libraries(${library} PRIVATE ${archives} shm backend rules recording)
+  target_link_options(${library} PRIVATE LINKER:--undefined=collscope_attach
                       LINKER:--wrap=__cxa_atexit LINKER:--undefined=__wrap___cxa_atexit)
-  if(has_static_libstdcxx AND NOT COLLSCOPE_SANITIZERS)
-    target_link_options(${library} PRIVATE -static-libstdc++)
-  endif()
-  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX
-                        LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/interposer.map)
   add_dependencies(${library} collscope-preload)
-  install(TARGETS ${library} LIBRARY DESTINATION lib)
 endfunction()
 
 foreach(name ${mpi_libraries})

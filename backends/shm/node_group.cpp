@@ -1,7 +1,6 @@
 #include "shm/node_group.hpp"
 
-#include <numeric>
-
+#include "executor/transport_team.hpp"
 #include "schedule/registry.hpp"
 #include "shm/lanes.hpp"
 #include "shm/leaders.hpp"
@@ -30,9 +29,8 @@ ChosenAlgorithm choose_between(std::vector<Problem> problems, const ShmChoice& c
 
 Node& NodeGroup::node(const executor::Peers& group, const Placement& placement) {
   if (node_) return *node_;
-  std::vector<int> all(placement.ranks());
-  std::iota(all.begin(), all.end(), 0);
-  const std::unique_ptr<measure::Team> everyone = group.team_among(all);
+  const std::unique_ptr<measure::Team> everyone =
+      group.team_among(executor::all_ranks(placement.ranks()));
   const std::unique_ptr<measure::Team> node_team =
       group.team_among(placement.members(placement.node_of(group.rank())));
   std::optional<std::string> complaint;

@@ -6,11 +6,14 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include <collscope/implementation.hpp>
 #include <fmt/format.h>
 
 #include "host/environment.hpp"
+#include "host/kernel_file.hpp"
+#include "support/random.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -33,6 +36,10 @@ struct Descriptor {
   int number = -1;
   int error = 0;
 };
+
+std::string shm_directory() {
+  return host::environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
+}
 
 std::string identity_of(int descriptor) {
   struct stat facts {};
@@ -70,10 +77,16 @@ void share_named(measure::Team& team, const std::string& directory, Descriptor& 
 
 }  // namespace
 
-ShmRegion::ShmRegion(measure::Team& node_team, Count part_bytes)
+ShmRegion::ShmRegion(measure::Team& node_team, Count part_bytes, bool keeps_file)
     : bytes_(part_bytes * node_team.size()) {
-  const std::string directory =
-      host::environment_variable("COLLSCOPE_SHM_DIR").value_or("/dev/shm");
+  if (node_team.size() == 1) {
+    void* own = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (own == MAP_FAILED) throw Unsupported("a rank cannot map its memory");
+    data_ = static_cast<std::byte*>(own);
+    return;
+  }
+  const std::string directory = shm_directory();
   Descriptor file;
   if (!share_unnamed(node_team, directory, file)) share_named(node_team, directory, file);
   int error = file.error;
@@ -99,10 +112,20 @@ ShmRegion::ShmRegion(measure::Team& node_team, Count part_bytes)
   error = mapped == MAP_FAILED ? errno : 0;
   if (error == 0) data_ = static_cast<std::byte*>(mapped);
   agree();
+  if (keeps_file) descriptor_ = std::exchange(file.number, -1);
 }
 
 ShmRegion::~ShmRegion() {
   munmap(data_, bytes_);
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::uint64_t node_label() {
+  struct stat directory {};
+  stat(shm_directory().c_str(), &directory);
+  return support::hash_of(fmt::format("{} {} {}", host::read_kernel_file("/proc/sys/kernel/hostname"),
+                                      host::read_kernel_file("/proc/sys/kernel/random/boot_id"),
+                                      directory.st_dev));
 }
 
 }  // namespace collscope::shm

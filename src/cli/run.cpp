@@ -70,12 +70,28 @@ int queue_and_report(const site::Site& site, const results::RunDirectory& run,
   return support::exit_done;
 }
 
+bool is_to_be_resumed(const driver::RunOptions& options, const results::RunDirectory& run,
+                      const results::Manifest& fresh) {
+  if (options.resumes && options.out.empty()) throw InputError("--resume needs --out DIR");
+  if (!options.resumes || !run.has_manifest()) return false;
+  const auto identity = [](results::Manifest manifest) {
+    manifest.experiment.erase("seed");
+    return nlohmann::json{manifest.experiment, manifest.tuning};
+  };
+  if (identity(run.read_manifest()) == identity(fresh)) return true;
+  throw InputError(fmt::format(
+      "{} holds a run of another experiment, and results are never overwritten; choose another --out",
+      run.path().string()));
+}
+
 int run_command(const driver::RunOptions& options, results::Display display) {
   const driver::PreparedRun prepared = driver::prepare_run(options, {});
   const auto& [site, plan, run] = prepared;
+  const results::Manifest manifest = plan::manifest_of(plan, site);
+  if (is_to_be_resumed(options, run, manifest)) return resume_command(run.path(), {}, options, display);
   run.require_unused();
   driver::require_capacity(prepared);
-  run.create(plan::manifest_of(plan, site));
+  run.create(manifest);
   spdlog::info("measuring {} into {}", support::plural(std::ssize(plan.cases), "case"),
                run.path().string());
   return measure_and_report(prepared, display);

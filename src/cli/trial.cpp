@@ -137,6 +137,13 @@ int tune_program(const TuneOptions& arguments, const tune::TuningOptions& tuning
                                          100 * tuning.margin, options.out),
                              display);
   }
+  if (workload->header.library == gloo_library_name && !site::current_slurm_job() &&
+      std::ranges::any_of(workload->ranks, [](const auto& it) { return it.section.node > 0; })) {
+    throw InputError(fmt::format(
+        "the program spans several nodes, which this process cannot launch on; on each node, start "
+        "`torchrun ... --no-python collscope tune --workload {} --out DIR`",
+        support::shell_quote((fs::path(options.out) / recording_file).string())));
+  }
   tune::choose_library(experiment, workload->header, options.site);
   const auto [prepared, manifest] =
       tune::prepare_tuning(options, false, experiment, &*workload, tuning);

@@ -85,10 +85,10 @@ int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
                                    !tune.no_preload, tune.extrapolate};
   if (tune.has_program) {
     if (!tune.from.empty() || !tune.recheck.empty() || !tune.workload.sources.empty() ||
-        tune.submit) {
+        tune.submit || options.resumes) {
       throw InputError(
           "a command after -- is recorded and tried here and now; leave out --workload, --from, "
-          "--recheck and --submit");
+          "--recheck, --submit and --resume");
     }
     return tune_program(tune, tuning, options, display);
   }
@@ -108,6 +108,8 @@ int tune_command(const TuneOptions& tune, const driver::RunOptions& options,
   const auto [prepared, manifest] = tune::prepare_tuning(options, tune.submit, experiment,
                                                          workload ? &*workload : nullptr, tuning);
   workload.reset();
+  if (is_to_be_resumed(options, prepared.run, manifest))
+    return resume_command(prepared.run.path(), {}, options, display);
   const auto create = [&run = prepared.run, &stored = manifest] { run.create(stored); };
   if (tune.submit)
     return queue_and_report(prepared, results::History(manifest), options, display, create);

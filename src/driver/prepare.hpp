@@ -12,6 +12,8 @@ struct RunOptions {
   std::string out;
   JobOptions job;
   bool dry_run = false;
+  /// If `out` holds a run of the same experiment, that is finished instead.
+  bool resumes = false;
 };
 
 struct PreparedRun {

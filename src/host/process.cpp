@@ -148,9 +148,12 @@ int Process::wait() {
 }
 
 void Process::terminate() {
-  if (poll()) return;
-  kill(id_, SIGTERM);
+  ask_to_end();
   wait();
+}
+
+void Process::ask_to_end() {
+  if (!poll()) kill(id_, SIGTERM);
 }
 
 Captured run_and_capture(const Command& command, std::chrono::seconds longest) {

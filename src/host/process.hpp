@@ -74,6 +74,8 @@ class Process {
   int wait();
   /// Asks it to end, so that a launcher can take its ranks with it, and then insists.
   void terminate();
+  /// The same, without waiting for its end.
+  void ask_to_end();
 
  private:
   std::optional<int> reap(int options);

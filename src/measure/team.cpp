@@ -1,10 +1,27 @@
 #include "measure/team.hpp"
 
+#include <cstring>
 #include <thread>
 
 #include "measure/clock.hpp"
 
 namespace collscope::measure {
+
+void Team::send_text(const std::string& text, int to) {
+  const std::int64_t length = std::ssize(text);
+  send({&length, 1}, to);
+  std::vector<std::int64_t> words(length / sizeof(std::int64_t) + 1);
+  std::memcpy(words.data(), text.data(), length);
+  send(words, to);
+}
+
+std::string Team::receive_text(int from) {
+  std::int64_t length = 0;
+  receive({&length, 1}, from);
+  std::vector<std::int64_t> words(length / sizeof(std::int64_t) + 1);
+  receive(words, from);
+  return {reinterpret_cast<const char*>(words.data()), static_cast<std::size_t>(length)};
+}
 
 std::int64_t Team::now_ns() const {
   return measure::now_ns();

@@ -27,6 +27,10 @@ class Team {
   virtual void send(std::span<const std::int64_t> values, int to) = 0;
   virtual void receive(std::span<std::int64_t> values, int from) = 0;
 
+  /// The receiver need not know the length.
+  virtual void send_text(const std::string& text, int to);
+  virtual std::string receive_text(int from);
+
   /// This rank's own clock.
   virtual std::int64_t now_ns() const;
   virtual void wait_until(std::int64_t time_ns);

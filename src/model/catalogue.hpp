@@ -25,12 +25,15 @@ inline constexpr const char* device_launch_variable = "COLLSCOPE_DEVICE_LAUNCH";
 inline constexpr const char* module_variable = "COLLSCOPE_MODULE";
 
 /// Libraries of one family are controlled in one way.
-enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other };
+enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other, gloo };
 inline constexpr std::array family_names{"openmpi",   "mpich",   "intelmpi",
-                                         "craympich", "simgrid", "other"};
+                                         "craympich", "simgrid", "other", "gloo"};
 inline const char* name_of(LibraryFamily family) {
   return family_names.at(static_cast<std::size_t>(family));
 }
+
+/// Gloo has never changed its version number, so its name stands for the runner's and PyTorch's.
+inline constexpr const char* gloo_library_name = "Gloo";
 
 /// Set in an untimed launch that is too large for each rank's messages to be counted by peer.
 inline constexpr const char* large_launch_variable = "COLLSCOPE_LARGE_LAUNCH";

@@ -160,8 +160,10 @@ std::vector<PlannedAlgorithm> planned_algorithms(const config::Experiment& e,
   if (libraries.size() == 1) all.family = libraries.front().catalogue.family;
   // The usual patterns need not all match: no reference algorithm serves a scan.
   const bool is_given = e.places.contains("algorithms");
+  std::vector<std::string> patterns = e.algorithms;
+  if (!is_given) patterns.emplace_back("gloo/*");
   const std::vector<Selected> selected =
-      select_algorithms(e.algorithms, e.collectives, all, e.directory, is_given);
+      select_algorithms(patterns, e.collectives, all, e.directory, is_given);
   const auto is_on_nccl = [](const Selected& it) { return abilities_of(it.name).needs_device; };
   const auto is_named_on_nccl = [&](const Selected& it) { return it.is_named && is_on_nccl(it); };
   if (std::ranges::count(e.values(&Call::memory), Memory::device) == 0 &&

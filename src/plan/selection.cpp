@@ -230,6 +230,8 @@ struct Selector {
     if (catalogue.is_simulated() && (family == "mpi" || family == "shm")) {
       throw InputError("a simulation has no mpi/* or shm/*; take default or ref/*");
     }
+    if (family == "gloo" && catalogue.family != LibraryFamily::gloo)
+      throw InputError("it is an algorithm of Gloo's; add --libraries gloo");
     if (family == "shmem")
       throw InputError(
           "this MPI library comes without OpenSHMEM; Open MPI has it where it is built with UCX");

@@ -32,7 +32,10 @@ using Purpose = backend::Runtime::Purpose;
 void warn_of_foreign_launcher() {
   if (!host::environment_variable("OMPI_COMM_WORLD_SIZE")) return;
   const Catalogue library = backend::runtime().identify();
-  if (library.family == LibraryFamily::openmpi || library.family == LibraryFamily::other) return;
+  if (library.family == LibraryFamily::openmpi || library.family == LibraryFamily::other ||
+      library.family == LibraryFamily::gloo) {
+    return;
+  }
   spdlog::warn("this runner is built with {}, and Open MPI's launcher started it; its own is {}",
                library.library, library.launcher);
 }

@@ -9,10 +9,13 @@
 #include "host/process.hpp"
 #include "site/slurm.hpp"
 #include "support/host_list.hpp"
+#include "support/json_file.hpp"
 #include "support/text.hpp"
 
 namespace collscope::site {
 namespace {
+
+constexpr const char* agents_job_variable = "COLLSCOPE_AGENTS_JOB";
 
 std::optional<Allocation> allocation_under(const config::SchedulerConfig& scheduler) {
   if (scheduler.name == "slurm") return current_slurm_job();
@@ -57,8 +60,21 @@ Allocation allocation_of_slots(std::string id, std::vector<std::string> slots) {
   return job;
 }
 
+void announce_agents_job(const Allocation& job) {
+  const support::Json facts{job.id, job.node_list, job.cpus, job.tasks_per_node};
+  setenv(agents_job_variable, support::to_text(facts).c_str(), 1);
+}
+
+std::optional<Allocation> current_agents_job() {
+  const std::optional<std::string> text = host::environment_variable(agents_job_variable);
+  if (!text) return std::nullopt;
+  const support::Json facts = support::Json::parse(*text);
+  return Allocation{facts.at(0), facts.at(1), facts.at(2), facts.at(3)};
+}
+
 std::optional<Allocation> current_allocation(const config::SiteConfig& config) {
-  std::optional<Allocation> job = allocation_under(config.chosen_scheduler());
+  std::optional<Allocation> job = current_agents_job();
+  if (!job) job = allocation_under(config.chosen_scheduler());
   if (!job) job = current_slurm_job();
   for (const config::SchedulerConfig& scheduler : config.schedulers) {
     if (!job) job = allocation_under(scheduler);

@@ -17,7 +17,12 @@ struct Allocation {
   int cpus_per_task = 0;
 };
 
-/// Asks the site's scheduler, then SLURM, and then the others that are described.
+/// For a job whose nodes run collscope's agents, as under torchrun. Its `cpus` are cores.
+void announce_agents_job(const Allocation& job);
+std::optional<Allocation> current_agents_job();
+
+/// Asks for such a job, then the site's scheduler, then SLURM, and then the others that are
+/// described.
 std::optional<Allocation> current_allocation(const config::SiteConfig& config);
 
 /// From a list with a line for each slot.

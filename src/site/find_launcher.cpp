@@ -6,6 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "host/environment.hpp"
+#include "rendezvous/job_variables.hpp"
+#include "site/allocation.hpp"
 #include "site/slurm.hpp"
 #include "support/text.hpp"
 
@@ -103,6 +105,30 @@ void note_foreign_launcher(Library& library) {
       library.runner.filename().string(), library.catalogue.library, library.catalogue.launcher);
 }
 
+// Gloo's ranks need only a few variables. srun sets enough of its own, and elsewhere we set them.
+Launcher launcher_for_gloo(const config::LibraryConfig& config, const config::SiteConfig& site,
+                           const Library& library) {
+  const config::LauncherConfig* srun = described_as("srun", site.launchers);
+  const bool is_sites_own = config.launcher == "srun";
+  if (srun != nullptr && !current_agents_job() && (is_sites_own || current_slurm_job())) {
+    Launcher launcher{*srun, "srun",
+                      host::find_program(srun->program, library.environment).value_or(""), "none",
+                      is_sites_own ? config.launcher_flags : std::vector<std::string>{}};
+    // These may be set for the job's training script, and must not reach our steps.
+    launcher.description.environment.insert(launcher.description.environment.end(),
+                                            {"RANK", "MASTER_ADDR", "MASTER_PORT"});
+    // The ranks inherit the key, which no printed command then shows.
+    setenv(rendezvous::key_variable, rendezvous::random_key().c_str(), 0);
+    return launcher;
+  }
+  return {.description = {.name = "collscope",
+                          .arguments = {"--launch-ranks {ranks}", "--ranks-per-node {ranks_per_node}",
+                                        "--binding {binding}", "--pass {variable}", "--"}},
+          .name = "collscope",
+          .path = host::program_directory() / "collscope",
+          .is_builtin = true};
+}
+
 }  // namespace
 
 void find_launcher(const config::LibraryConfig& config, const config::SiteConfig& site,
@@ -113,6 +139,10 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
     return;
   }
   const LibraryFamily family = library.catalogue.family;
+  if (family == LibraryFamily::gloo) {
+    launcher = launcher_for_gloo(config, site, library);
+    return;
+  }
   launcher = {{},
               host::environment_variable("COLLSCOPE_MPIRUN").value_or(config.launcher),
               "",
@@ -152,6 +182,12 @@ void find_launcher(const config::LibraryConfig& config, const config::SiteConfig
   }
   launcher.description = *description;
   note_foreign_launcher(library);
+  if (const std::optional<Allocation> job = current_agents_job(); job && job->cpus.size() > 1) {
+    launcher.mismatch = fmt::format(
+        "{} cannot be started on the nodes of a torchrun job; give --libraries gloo, or start "
+        "collscope once, without RANK in its environment",
+        library.catalogue.library);
+  }
   if (description->name != "srun") return;
   choose_plugin(launcher, family);
   add_pmi_library(library);

@@ -41,6 +41,8 @@ Death explain_death(const std::string& output, int status) {
     const auto matches = [&](const char* sign) {
       return support::glob_matches(sign, support::to_lower(line));
     };
+    // Without MPI, the launcher goes on to say how that peer ended.
+    if (matches("*lost the connection to rank*")) continue;
     if (std::ranges::any_of(signs_of_a_lost_peer, matches)) return {true};
     if (std::ranges::any_of(signs, matches)) return {false, line};
   }

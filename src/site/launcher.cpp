@@ -33,7 +33,9 @@ std::string binding_for(const Site& site, const Library& library, const LaunchRe
   std::string described = site.config.node_shape().binding;
   const bool is_one_core =
       described.empty() || described == "core" || described.starts_with("map_cpu");
-  if (site.oversubscribes(request.shape) || (request.uses_gpus && is_one_core)) return "none";
+  // NCCL and Gloo move data on a thread of their own, which starves on the core of its rank.
+  const bool has_threads = request.uses_gpus || library.catalogue.family == LibraryFamily::gloo;
+  if (site.oversubscribes(request.shape) || (has_threads && is_one_core)) return "none";
   // A form with a colon is the scheduler's launcher's own, which a library's mpirun would refuse.
   if (!described.empty() &&
       (launcher.needs_allocation || described.find(':') == std::string::npos)) {
@@ -52,11 +54,14 @@ std::string in_words_of(const config::LauncherConfig& launcher, const std::strin
 }
 
 // Those that a launcher would have to be told to pass to other nodes.
-std::vector<std::string> variables_to_pass(const Site& site,
+// Our own agents have the job's environment already.
+std::vector<std::string> variables_to_pass(const Site& site, const Launcher& launcher,
                                            const std::vector<std::string>& environment) {
   if (site.nodes == 1 && !site.job) return {};
   std::set<std::string> names;
-  for (const auto& [name, value] : host::recordable_environment()) names.insert(name);
+  for (const auto& [name, value] : host::recordable_environment()) {
+    if (!launcher.is_builtin) names.insert(name);
+  }
   for (const std::string& variable : environment) {
     const std::string name = variable.substr(0, variable.find('='));
     names.insert(name);
@@ -89,7 +94,7 @@ config::TemplateValues values_for(const Site& site, const Library& library,
           {"binding", template_text(in_words_of(library.launcher.description, binding))},
           {"hosts", template_text(fmt::to_string(fmt::join(request.hosts, ",")))},
           {"plugin", template_text(library.launcher.plugin)},
-          {"variable", variables_to_pass(site, environment)},
+          {"variable", variables_to_pass(site, library.launcher, environment)},
           {"bound", template_condition(!binding.empty() && binding != "none")},
           {"even", template_condition(nodes * per_node == request.shape.ranks)},
           {"gpus", template_condition(request.uses_gpus)},

@@ -96,7 +96,7 @@ host::Command Library::alone(std::vector<std::string> arguments) const {
   host::Command command{environment, std::move(arguments)};
   command.arguments.insert(command.arguments.begin(), runner.string());
   for (const auto& [variable, value] : host::whole_environment()) {
-    if (variable.starts_with("SLURM_") || variable.starts_with("PMI")) {
+    if (variable.starts_with("SLURM_") || variable.starts_with("PMI") || variable == "RANK") {
       command.environment.push_back(variable);
     }
   }

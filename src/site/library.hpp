@@ -28,6 +28,8 @@ struct Launcher {
   std::string mismatch{};
   /// If its name is neither a program nor one that the site describes, those that it does describe.
   std::vector<std::string> known_names{};
+  /// It is `collscope --launch-ranks`.
+  bool is_builtin = false;
 };
 
 struct Library {

@@ -16,6 +16,8 @@
 namespace collscope::site {
 namespace {
 
+constexpr const char* gloo_library = "gloo";
+
 int divided_up(std::int64_t total, std::int64_t parts) {
   return static_cast<int>((total + parts - 1) / parts);
 }
@@ -51,6 +53,7 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
         "and install all its programs",
         host::program_directory().string()));
   }
+  if (wanted.empty() && current_agents_job()) return load_libraries(config, {gloo_library});
   if (wanted.empty() && !config.libraries.empty() &&
       config.libraries.front().name != available.front().name) {
     spdlog::warn("site {} prefers {}, which has no runner here; using {}", config.name,
@@ -68,6 +71,11 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
           "libraries: this collscope is built without SimGrid; install it (in Debian, "
           "libsimgrid-dev), and rebuild");
     }
+    if (found == names.end() && squeezed(name) == gloo_library) {
+      throw InputError(
+          "libraries: this collscope is built without Gloo; install it (in Debian, libgloo-dev) or "
+          "give CMake -DCOLLSCOPE_GLOO=ON, and rebuild");
+    }
     if (found == names.end()) {
       throw InputError(fmt::format(
           "libraries: there is no runner for \"{}\"; {} (to build one, install the library or name "
@@ -82,7 +90,7 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
 
 void measure_job(Site& site, Allocation job) {
   const int described = site.config.node_shape().cores_per_node;
-  const int threads = described > 0 || !current_slurm_job() || job.cpus.front() == 0
+  const int threads = described > 0 || current_agents_job() || !current_slurm_job() || job.cpus.front() == 0
                           ? 1
                           : query_threads_per_core(job);
   // Each task then needs that many of the job's processors.

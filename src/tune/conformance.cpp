@@ -32,6 +32,11 @@ bool exercises_its_rule(const rules::ConformanceCall& call) {
   return !call.is_between_groups && (call.bytes > 0 || call.collective == Collective::barrier);
 }
 
+bool is_only_in_mpi(const rules::ConformanceCall& call) {
+  return call.is_between_groups || call.reduction >= rules::Reduction::max_location ||
+         (call.layout != rules::TypeLayout::plain && call.layout != rules::TypeLayout::uneven);
+}
+
 // Nothing if the rule cannot be launched here.
 std::optional<site::JobShape> shape_for(const rules::Rule& rule, const ConformanceSetup& setup) {
   const rules::Series& series = rule.series;
@@ -92,7 +97,9 @@ class ConformanceCheck {
  private:
   std::vector<rules::ConformanceCall> calls_of(rules::Rule rule) const {
     rule.series.ranks = shape_.ranks;
-    return rules::conformance_calls(rule, table_.commutative);
+    std::vector<rules::ConformanceCall> calls = rules::conformance_calls(rule, table_.commutative);
+    if (table_.family == LibraryFamily::gloo) std::erase_if(calls, is_only_in_mpi);
+    return calls;
   }
 
   ConformanceResult launch(const rules::DecisionTable& tuning,

@@ -30,7 +30,8 @@ host::Command conformance_command(const ConformanceSetup& setup, rules::Decision
   const site::Library& library = setup.site.libraries.front();
   publish(table, library.catalogue, folder / "tuning");
   site::LaunchRequest request{shape, "", {}, {"--conformance", folder}};
-  if (table.rules.empty()) {
+  // Gloo's runner reads the rules itself.
+  if (table.rules.empty() || table.family == LibraryFamily::gloo) {
     for (const auto& [name, value] : table.variables) {
       request.environment.push_back(fmt::format("{}={}", name, value));
     }

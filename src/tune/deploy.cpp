@@ -133,7 +133,9 @@ rules::Modulefile write_module_parts(CheckedTuning& tuning, const fs::path& fold
   support::replace_file(module.check, rules::write_library_check(table, files, copy));
   std::string agent =
       files.contents.contains(rules::open_mpi_file) ? rules::checking_agent(files, copy) : "";
-  if (preloads) {
+  if (table.family == LibraryFamily::gloo) {
+    module.variables[shim::tuning_variable] = copy;
+  } else if (preloads) {
     module.preload = host::library_path(shim::shim_file);
     require_plain(module.preload, "the path");
     warn_unless_public(module.preload);
@@ -169,8 +171,8 @@ std::string deploy_module(const DeployOptions& options, CheckedTuning tuning) {
   const fs::path folder = module_folder(options);
   const std::string& library = tuning.table.library;
   // One module for each library, as in `openmpi-4.1.4`.
-  const std::string version =
-      fmt::format("{}-{}", name_of(tuning.table.family), library.substr(library.rfind(' ') + 1));
+  std::string version = name_of(tuning.table.family);
+  if (library != gloo_library_name) version += "-" + library.substr(library.rfind(' ') + 1);
   const std::array files{folder / version, folder / (version + ".lua")};
   for (const fs::path& file : files) {
     if (support::would_lose_data(file, is_our_modulefile))

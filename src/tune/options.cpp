@@ -48,6 +48,10 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
            "ones";
   }
   if (is_baseline(which)) return std::nullopt;
+  if (catalogue.family == LibraryFamily::gloo && which.call.memory == Memory::host) {
+    if (AlgorithmId(name).family == "gloo") return "PyTorch cannot choose among Gloo's algorithms";
+    if (mode != Mode::blocking) return "the PyTorch back end runs all calls as blocking ones";
+  }
   const bool is_on_device = which.call.memory == Memory::device;
   // A rules file cannot choose a component, but the preload library can hand calls to one.
   if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi") &&

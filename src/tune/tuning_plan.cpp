@@ -278,7 +278,7 @@ std::pair<driver::PreparedRun, results::Manifest> prepare_tuning(
   driver::PreparedRun prepared = driver::prepare_run(
       options, {for_queue, options.dry_run}, experiment,
       [&](const site::Site& site) { return make_tuning_plan(experiment, demands, site, tuning); });
-  prepared.run.require_unused();
+  if (!options.resumes || !prepared.run.has_manifest()) prepared.run.require_unused();
   results::Manifest manifest = plan::manifest_of(prepared.plan, prepared.site);
   tuning.grid_cases = static_cast<int>(manifest.cases.size());
   manifest.tuning = to_json(tuning);

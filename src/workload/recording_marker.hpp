@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <random>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -31,6 +33,13 @@ class RecordingMarker {
   const fs::path& path() const { return path_; }
   /// The file is opened, because NFS answers other questions about it from a cache.
   bool shows_failure() const { return !support::read_file(path_); }
+
+  /// Under torchrun every node has its own command and marker, and only the first gets a recording.
+  static void note_other_rank() {
+    const char* path = std::getenv(recording_marker_variable);
+    if (path != nullptr) std::ignore = truncate(path, 1);
+  }
+  bool shows_other_rank() const { return !support::read_file(path_).value_or("").empty(); }
 
  private:
   fs::path path_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "executor/transport_team.hpp"
 
 namespace collscope::mpi {
 
@@ -102,15 +103,7 @@ Placement MpiTeam::placement_by_host_name() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;
   MPI_Get_processor_name(name.data(), &length);
-  std::vector<std::int64_t> hosts(size());
-  hosts[rank()] = static_cast<std::int64_t>(std::hash<std::string_view>{}(name.data()) >> 1U);
-  max(hosts);
-  std::map<std::int64_t, int> numbers;
-  std::vector<int> labels;
-  labels.reserve(hosts.size());
-  for (const std::int64_t host : hosts)
-    labels.push_back(numbers.emplace(host, numbers.size()).first->second);
-  return Placement(labels);
+  return executor::placement_by_label(*this, std::hash<std::string_view>{}(name.data()));
 }
 
 void MpiTeam::send_echoed(const std::string& text, int to) {

@@ -39,8 +39,8 @@ class MpiTeam : public measure::Team {
   Placement placement_by_host_name();
 
   const Communicator& communicator() const { return comm_.value(); }
-  void send_text(const std::string& text, int to);
-  std::string receive_text(int from);
+  void send_text(const std::string& text, int to) override;
+  std::string receive_text(int from) override;
 
  private:
   struct Peers {

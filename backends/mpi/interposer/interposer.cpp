@@ -142,7 +142,7 @@ class Interposer {
 
   void finish() {
     if (replacer_ && !is_quiet_) replacer_->tally.report(world_->team, replacer_->rules);
-    if (recorder_) recorder_->finish();
+    if (recorder_) recorder_->finish(world_.value().team, world_.value().placement.value());
     finish_spilled_letters();
   }
 

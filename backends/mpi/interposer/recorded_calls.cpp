@@ -135,7 +135,7 @@ struct Recorded<collective, describe> {
     Event event = describe({mpi::rank_in(comm), mpi::ranks_in(comm)}, arguments...);
     event.collective = collective;
     event.group = group;
-    recorder->add_call(event, start_ns, end_ns, request);
+    recorder->add_mpi_call(event, start_ns, end_ns, request);
     return code;
   }
 

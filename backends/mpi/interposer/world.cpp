@@ -1,7 +1,6 @@
 #include "mpi/interposer/world.hpp"
 
 #include <algorithm>
-#include <cstdio>
 #include <numeric>
 
 namespace collscope::interposer {
@@ -23,10 +22,6 @@ std::vector<int> AppWorld::members_of(MPI_Comm comm) const {
   MPI_Group_free(&theirs);
   if (std::ranges::count(members, MPI_UNDEFINED) > 0) members.clear();
   return members;
-}
-
-void tell_user(const std::string& text) {
-  std::fputs(("collscope: " + text + "\n").c_str(), stderr);
 }
 
 }  // namespace collscope::interposer

@@ -6,6 +6,7 @@
 
 #include "interpose/shim/hooks.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
+#include "interpose/recording/recording.hpp"
 
 namespace collscope::interposer {
 
@@ -27,8 +28,7 @@ struct AppWorld {
   }
 };
 
-/// To standard error, marked as ours among the application's output.
-void tell_user(const std::string& text);
+using recording::tell_user;
 
 /// Puts `replacement` in the way of a function, and keeps the next in line.
 template <class Function>

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "cli/main/options.hpp"
+#include "launcher/job.hpp"
 #include "support/build_info.hpp"
 #include "support/exit_code.hpp"
 #include "support/text.hpp"
@@ -47,6 +48,7 @@ void add_run_plan_and_submit(CLI::App& app, Options& o) {
     driver::add_experiment_options(*command, o.run.experiment);
   }
   add_job_options(submit, o.run);
+  run.add_flag("--resume", o.run.resumes, resume_help);
   run.callback([&] { o.exit_code = run_command(o.run, o.display); });
   plan.callback([&] { o.exit_code = plan_command(o.run, o.display); });
   submit.callback([&] { o.exit_code = submit_command(o.run, o.display); });
@@ -162,6 +164,8 @@ std::string version_text() {
 }
 
 int run(int argc, char** argv) {
+  if (argc > 1 && argv[1] == std::string_view("--launch-ranks"))
+    return launch_ranks_command(argc, argv);
   CLI::App app("Benchmarks collective communication, and checks every result.", "collscope");
   app.set_version_flag("--version", version_text(), "Print the version, and what is built in");
   app.footer(
@@ -224,5 +228,8 @@ void add_job_options(CLI::App& command, driver::RunOptions& run) {
 }  // namespace collscope::cli
 
 int main(int argc, char** argv) {
-  return collscope::driver::run_program([=] { return collscope::cli::run(argc, argv); });
+  using namespace collscope;
+  const auto command = [=] { return driver::run_program([=] { return cli::run(argc, argv); }); };
+  if (!cli::is_command_of_job(argc, argv)) return command();
+  return driver::run_program([&] { return launcher::run_in_job(command); });
 }

@@ -44,6 +44,8 @@ inline constexpr const char* every_algorithm_help = "Show every algorithm, not j
 
 inline constexpr const char* out_help =
     "Write into this new directory (default: results/NAME-DATE-TIME)";
+inline constexpr const char* resume_help =
+    "If --out holds a run of this experiment, finish it; for jobs that restart";
 /// Those that mean nothing without --submit.
 inline constexpr std::array batch_flags{"--account", "--qos",         "--time",   "--after",
                                         "--chain",   "--submit-flag", "--dry-run"};
@@ -69,5 +71,10 @@ void add_shape_options(CLI::App& command, traces::WorkloadOptions& shape, CLI::O
 void add_completion(CLI::App& app, Options& options);
 /// The ways to go on from the last of `words`, one to a line, with a description after a tab.
 void print_completions(const CLI::App& app, const std::vector<std::string>& words);
+
+/// `collscope --launch-ranks`, which `run` starts in place of mpirun where the library is Gloo.
+int launch_ranks_command(int argc, char** argv);
+/// Whether all nodes of a job of torchrun's or Kubernetes' carry this command out together.
+bool is_command_of_job(int argc, char** argv);
 
 }  // namespace collscope::cli

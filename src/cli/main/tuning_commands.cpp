@@ -29,8 +29,10 @@ void add_tune(CLI::App& app, Options& o) {
   CLI::Option* from =
       tune.add_option("--from", o.tune.from, "Only derive unconfirmed rules from this run")
           ->excludes(workload, submit);
-  tune.add_option("--recheck", o.tune.recheck, "Only recheck this tuning and rewrite its files")
-      ->excludes(workload, submit, from);
+  CLI::Option* recheck =
+      tune.add_option("--recheck", o.tune.recheck, "Only recheck this tuning and rewrite its files")
+          ->excludes(workload, submit, from);
+  tune.add_flag("--resume", o.run.resumes, resume_help)->excludes(submit, from, recheck);
   tune.add_flag("--no-preload", o.tune.no_preload, "Use only what the library can run by itself");
   tune.add_flag("--commutative", o.tune.commutative,
                 "Allow Open MPI algorithms that need a commutative operator");

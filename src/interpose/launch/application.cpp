@@ -31,7 +31,13 @@ std::optional<std::string> launched_rank() {
   for (const char* name : {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"}) {
     if (auto rank = host::environment_variable(name)) return rank;
   }
-  return std::nullopt;
+  return host::environment_variable("TORCHELASTIC_RUN_ID") ? host::environment_variable("RANK") : std::nullopt;
+}
+
+// PyTorch finds a plug-in in this folder, which puts our back end in Gloo's place.
+void add_torch_plugin(Variables& variables) {
+  const std::string before = host::environment_variable("PYTHONPATH").value_or("");
+  variables["PYTHONPATH"] = before + (before.empty() ? "" : ":") + host::shared_path("torch").string();
 }
 
 // No preloaded library comes between such a program and its MPI, so none can give the reason.
@@ -51,9 +57,9 @@ void warn_of_static_mpi(const std::vector<std::string>& command) {
 
 // The command keeps this process's terminal, group and signals.
 [[noreturn]] void replace_process(const fs::path& program, std::vector<std::string> words,
-                                  Variables variables) {
+                                  Variables variables, bool preloads = true) {
   PreloadedCommand command{std::move(words), std::move(variables)};
-  if (!command.variables.empty()) {
+  if (preloads && !command.variables.empty()) {
     warn_of_static_mpi(command.words);
     if (launched_rank()) command.variables[shim::everywhere_variable] = "1";
     add_preload(command, program);
@@ -120,8 +126,11 @@ void exec_with_tuning(const ExecOptions& options) {
   if (options.report) variables[shim::report_variable] = "1";
   if (options.any_bits) variables[shim::any_bits_variable] = "1";
   if (options.host_buffers) variables[shim::host_buffers_variable] = "1";
+  bool is_for_torch = false;
   try {
     const rules::DecisionTable table = rules::read_decision_table(directory);
+    is_for_torch = table.family == LibraryFamily::gloo;
+    if (is_for_torch) add_torch_plugin(variables);
     // The interposer sets MPI's variables, once it knows the library. NCCL may run without MPI.
     for (const auto& [name, value] : rules::environment_of(table, directory)) {
       if (name.find("NCCL_") != std::string::npos) add_nccl_variable(name, value, variables);
@@ -135,7 +144,7 @@ void exec_with_tuning(const ExecOptions& options) {
       variables.clear();
     }
   }
-  replace_process(program, options.command, variables);
+  replace_process(program, options.command, variables, !is_for_torch);
 }
 
 int record_application(const ExecOptions& options) {
@@ -149,6 +158,7 @@ int record_application(const ExecOptions& options) {
   }
   Variables variables{{shim::record_variable, file},
                       {shim::most_calls_variable, std::to_string(options.most_calls)}};
+  add_torch_plugin(variables);
   // Only rank 0 writes, so only it needs a parent that checks the outcome.
   if (launched_rank().value_or("0") != "0") replace_process(program, options.command, variables);
   const workload::RecordingMarker marker(file);
@@ -182,8 +192,13 @@ int record_application(const ExecOptions& options) {
                  support::shell_quote(options.out));
     return status;
   }
+  if (marker.shows_other_rank()) {
+    spdlog::info("the recording is on the node of rank 0");
+    return status;
+  }
   spdlog::error(
-      "nothing was recorded; the program must link MPI dynamically, and reach MPI_Finalize");
+      "nothing was recorded; the program must link MPI dynamically and reach MPI_Finalize, or use "
+      "torch.distributed with Gloo or collscope and end without an error");
   return status != 0 ? status : support::exit_stopped;
 }
 

@@ -98,7 +98,7 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
   plain.insert(plain.end(), exec.command.begin(), exec.command.end());
   const fs::path tuning = rules::tuning_directory(exec.tuning);
   // `exec` would go on with the defaults, and the trial would compare the program with itself.
-  rules::read_decision_table(tuning);
+  const bool is_for_torch = rules::read_decision_table(tuning).family == LibraryFamily::gloo;
   std::vector<std::string> flags{"exec", "--report", "--tuning", tuning};
   if (exec.any_bits) flags.emplace_back("--any-bits");
   if (exec.host_buffers) flags.emplace_back("--host-buffers");
@@ -124,6 +124,11 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
       if (trial.report.find("keeps its defaults") != std::string::npos)
         throw InputError(fmt::format("the tuning does not reach this program:\n{}",
                                      support::trim(trial.report)));
+      if (is_for_torch && trial.report.find("collscope: ") == std::string::npos) {
+        throw InputError(
+            "the tuning does not reach this program; it is for torch.distributed with Gloo or "
+            "collscope, in PyTorch 2.5 or later");
+      }
     }
     spdlog::info("pair {}: {} by default, {} tuned", pair,
                  support::format_time(trial.default_ns.back()),

@@ -1,0 +1,5 @@
+if(NOT has_gloo)
+  return()
+endif()
+collscope_module(gloo_runtime STATIC . USES shm rendezvous rules external::gloo)
+collscope_runner(gloo gloo_runtime portable_backends)
