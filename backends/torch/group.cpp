@@ -48,14 +48,18 @@ Group::Group(const CollscopeGroupOptions& options)
       peers_(options, [this] { idle(); }),
       team_(peers_, executor::all_ranks(options.size)),
       placement_(executor::placement_by_label(team_, shm::node_label())) {
+  // Each host has its own output, and so one rank that reports.
+  const auto* whole_job = static_cast<const Group*>(options.whole_job);
+  if (whole_job != nullptr ? whole_job->tally_.has_value()
+                           : placement_.local_rank(team_.rank()) == 0 &&
+                                 host::environment_variable(shim::report_variable) == "1") {
+    tally_.emplace();
+  }
   open_shared_memory();
   if (placement_.nodes() > 1) vote_.emplace(node_group_.node(peers_, placement_), peers_, placement_);
-  const auto* whole_job = static_cast<const Group*>(options.whole_job);
   tuning_ = whole_job != nullptr ? whole_job->tuning_ : share_tuning(team_);
   router_.emplace(peers_, placement_, node_group_, tuning_.get());
   start_recording(options);
-  if (members_[team_.rank()] == 0 && host::environment_variable(shim::report_variable) == "1")
-    tally_.emplace();
 }
 
 // Without shared memory, every rank counts as a host of its own.
@@ -90,7 +94,8 @@ void Group::start_recording(const CollscopeGroupOptions& options) {
     workload::WorkloadHeader header{options.program, "record", gloo_library_name, options.size};
     header.notes = {"Asynchronous calls count in full, although computation may have hidden them"};
     recording_ = std::make_shared<recording::Recording>(
-        file, std::move(header), "messages, and other calls that the back end passes to Gloo");
+        file, std::move(header), "those that the back end passes straight to Gloo");
+    recording_->leave_messages_untimed();
     owns_recording_ = true;
   }
   if (!recording_) return;
@@ -236,7 +241,7 @@ void Group::record_last_call() {
 
 void Group::finish(std::int64_t timeout_ms) {
   if (tally_ && (!tally_->empty() || tuning_)) {
-    std::string text = fmt::format("served, on rank 0 of a group of {}:", support::plural(team_.size(), "rank"));
+    std::string text = fmt::format("served, on rank {} in a group of {}:", members_[team_.rank()], support::plural(team_.size(), "rank"));
     for (const auto& [kind, calls] : *tally_)
       text += fmt::format("\n  {}: {} by {}", name_of(kind.first), support::plural(calls, "call"), kind.second);
     tell_user(tally_->empty() ? text + " no call" : text);

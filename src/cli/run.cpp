@@ -75,7 +75,7 @@ bool is_to_be_resumed(const driver::RunOptions& options, const results::RunDirec
   if (options.resumes && options.out.empty()) throw InputError("--resume needs --out DIR");
   if (!options.resumes || !run.has_manifest()) return false;
   const auto identity = [](results::Manifest manifest) {
-    manifest.experiment.erase("seed");
+    manifest.experiment["measure"].erase("seed");
     return nlohmann::json{manifest.experiment, manifest.tuning};
   };
   if (identity(run.read_manifest()) == identity(fresh)) return true;

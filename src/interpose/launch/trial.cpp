@@ -135,7 +135,8 @@ Trial run_trial(const ExecOptions& exec, const TrialOptions& options) {
                  support::format_time(trial.tuned_ns.back()));
     speedups.push_back(trial.default_ns.back() / trial.tuned_ns.back());
     trial.comparison = stats::compare_pairs(speedups);
-    if (options.pairs == 0 && pair == stats::fewest_for_interval &&
+    // Under torchrun each node has a trial of its own, and all must make the same runs.
+    if (options.pairs == 0 && !is_for_torch && pair == stats::fewest_for_interval &&
         trial.comparison.verdict != stats::Verdict::inconclusive) {
       break;
     }

@@ -90,7 +90,7 @@ void Recording::finish(measure::Team& team, const Placement& placement) {
                                          placement.node_of(team.rank()),
                                          tail_ns,
                                          {},
-                                         messages_ns_.load(),
+                                         times_messages_ ? std::optional(messages_ns_.load()) : std::nullopt,
                                          left_out_ns_});
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;

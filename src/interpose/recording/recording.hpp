@@ -30,6 +30,8 @@ class Recording {
     left_out_ns_ += time_ns;
   }
   void add_message_time(std::int64_t time_ns) { messages_ns_ += time_ns; }
+  /// Then their time counts as computation.
+  void leave_messages_untimed() { times_messages_ = false; }
 
   bool has_ended() const { return has_ended_; }
   /// Collective among all ranks of the job. Rank 0 writes the file, or throws MachineError.
@@ -44,6 +46,7 @@ class Recording {
   workload::WorkloadHeader header_;
   std::string left_out_calls_;
   Count most_calls_;
+  bool times_messages_ = true;
   std::atomic<Count> left_out_{};
   std::atomic<std::int64_t> left_out_ns_{};
   std::atomic<std::int64_t> messages_ns_{};
