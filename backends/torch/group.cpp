@@ -216,8 +216,8 @@ void Group::check_ranks() {
   if (measure::now_ns() - start_ns_ < timeout_ns_) return;
   const std::string time = support::format_time(static_cast<double>(timeout_ns_));
   const std::vector<int> absent = arrivals_->absent();
-  if (absent.empty()) throw MachineError("it did not end within " + time);
-  throw RankFailure(fmt::format("{} did not make this call within {}", name_ranks(absent), time));
+  if (absent.empty()) throw MachineError("it did not end within the timeout of " + time);
+  throw RankFailure(fmt::format("{} did not make this call within the timeout of {}", name_ranks(absent), time));
 }
 
 // While a host's first rank talks to other hosts, Gloo's threads need the cores of the rest.

@@ -47,7 +47,11 @@ def _method(name: str, plan_for: Callable[..., tensors.Plan | None], options_typ
                 work.wait()
             plan.steps(lambda call: communicator.perform(call, timeout, in_background))
 
-        return communicator.progress.run(job, plan.results, getattr(options, "asyncOp", True))
+        is_async = getattr(options, "asyncOp", True)
+        if not torch.autograd._profiler_enabled():
+            return communicator.progress.run(job, plan.results, is_async)
+        with torch._C._profiler._RecordFunctionFast(f"collscope:{plan_for.__name__}", plan.results):
+            return communicator.progress.run(job, plan.results, is_async)
 
     return serve
 
@@ -60,7 +64,7 @@ class CollscopeGroup(dist.ProcessGroup):
         self._place = tensors.Place(rank, size)
         self._communicator = Communicator(store, rank, size, timeout, members)
         self._gloos_work: list[Any] = []
-        # The same group without our overrides.
+        # The same group without our overrides, for the methods that only a group has.
         self._on_gloo = dist.ProcessGroup(store, rank, size)
         gloo = dist.ProcessGroup.BackendType.GLOO
         for group in (self, self._on_gloo):
@@ -94,7 +98,8 @@ class CollscopeGroup(dist.ProcessGroup):
                 stacklevel=1,
             )
         self._communicator.note_call_left_to_gloo()
-        work = getattr(self._on_gloo, name)(*arguments)
+        gloo = self._communicator.gloo
+        work = getattr(gloo if hasattr(gloo, name) else self._on_gloo, name)(*arguments)
         self._gloos_work = [it for it in self._gloos_work if not it.is_completed()] + [work]
         return work
 

@@ -142,6 +142,11 @@ def _moving(collective: str, like: Tensor, elements: int, *rest: Any) -> Call:
     return Call(kind, elements * kind.parts, *rest)
 
 
+def _served(plan: Plan | None) -> Plan:
+    assert plan is not None
+    return plan
+
+
 def _one_by_one(plans: list[Plan | None]) -> Plan | None:
     served = [plan for plan in plans if plan is not None]
     if not plans or len(served) < len(plans):
@@ -159,9 +164,18 @@ def allreduce(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
 
 
 def allreduce_coalesced(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
-    if any(it.dtype != tensors[0].dtype for it in tensors):
+    if not tensors or not all(_is_dense(it) and it.dtype == tensors[0].dtype for it in tensors):
         return None
-    return _one_by_one([allreduce(at, [it], options) for it in tensors])
+    if _Reduction.of("allreduce", tensors[0], options, at.ranks) is None:
+        return None
+    parts = list(tensors)
+
+    def steps(perform: Perform) -> None:
+        whole = _joined(parts)
+        _served(allreduce(at, [whole], options)).steps(perform)
+        _share_out(whole, parts)
+
+    return Plan(steps, parts)
 
 
 def reduce(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
@@ -220,9 +234,7 @@ def allgather(at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], opti
 
     def steps(perform: Perform) -> None:
         whole = _empty([at.ranks * own.numel()], own)
-        plan = all_gather_single(at, whole, own, options)
-        assert plan is not None
-        plan.steps(perform)
+        _served(all_gather_single(at, whole, own, options)).steps(perform)
         _share_out(whole, parts)
 
     return Plan(steps, parts)
@@ -298,9 +310,7 @@ def alltoall(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: An
     def steps(perform: Perform) -> None:
         sent, received = ([it.numel() for it in side] for side in (inputs, outputs))
         whole = _empty([sum(received)], inputs[0])
-        plan = all_to_all_single(at, whole, _joined(inputs), received, sent, options)
-        assert plan is not None
-        plan.steps(perform)
+        _served(all_to_all_single(at, whole, _joined(inputs), received, sent, options)).steps(perform)
         _share_out(whole, outputs)
 
     return Plan(steps, outputs)

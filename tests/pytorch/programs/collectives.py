@@ -102,6 +102,8 @@ def aliases_and_scaling(group):
     same(got, torch.full([3], 2.0 * ranks))
     dist.all_reduce(got := torch.tensor([rank == 0, False]), group=group)
     same(got, torch.tensor([True, False]))
+    dist.all_reduce_coalesced(twice := 2 * [torch.ones(3)], group=group)
+    same(twice[0], torch.full([3], float(ranks)))
     weight = torch.nn.Parameter(torch.full([4], float(2 * rank)))
     loss = (weight * weight).sum()
     dist.all_reduce(weight, ReduceOp.AVG, group)
@@ -164,6 +166,13 @@ def in_opposite_orders(groups):
     same(list(vectors.values()), [torch.full([9], float(it.size())) for it in groups])
 
 
+def seen_by_the_profiler():
+    with torch.autograd.profiler.profile(record_shapes=True) as profile:
+        dist.all_reduce(torch.ones(2, 3))
+    (event,) = (it for it in profile.function_events if it.name == "collscope:allreduce")
+    assert event.input_shapes == [[2, 3]]
+
+
 def left_to_gloo():
     rank, ranks = dist.get_rank(), dist.get_world_size()
     sending = dist.isend(torch.tensor([rank]), (rank + 1) % ranks)
@@ -181,6 +190,7 @@ everything(world)
 from_threads([world, twin])
 in_opposite_orders([world, twin])
 left_to_gloo()
+seen_by_the_profiler()
 # These span the hosts, if there are two.
 for members in (range(0, world.size(), 2), range(1, world.size(), 2)):
     subgroup = dist.new_group(list(members))
