@@ -21,6 +21,13 @@ class CallbackTransport final : public executor::Transport {
   void wait(int first, int count) override {
     for (const std::int64_t ticket : std::span(tickets_).subspan(first, count)) checked(wait_(ticket));
   }
+  // With the receive first, Gloo's thread more often finds its pair locked, and spins for a time slice.
+  void send_receive(const executor::TransportMessage& out, const std::byte* from,
+                    const executor::TransportMessage& in, std::byte* to) override {
+    start_send(out, from);
+    start_receive(in, to);
+    wait(in.number, 2);
+  }
   // Gloo cannot be asked without waiting.
   bool test(int /*first*/, int /*count*/) override { return false; }
 

@@ -43,12 +43,6 @@ std::string usable_table(const fs::path& directory) {
   return to_json(table);
 }
 
-bool gloo_reduces(Datatype datatype) {
-  using enum Datatype;
-  constexpr std::array known{int8, uint8, int32, int64, float16, bfloat16, float32, float64};
-  return std::ranges::count(known, datatype) > 0;
-}
-
 }  // namespace
 
 std::shared_ptr<const rules::DecisionTable> share_tuning(measure::Team& team) {
@@ -105,12 +99,9 @@ Router::Route Router::choose(const Call& call, const Problem& problem) const {
 // Between hosts, `shm/auto` is taken where it sends less than Gloo, or in fewer rounds. Gloo's
 // reductions are rings at every size, and its reduce-scatter is an allreduce.
 bool Router::beats_gloo(const Call& call) const {
-  constexpr Count short_bytes = 16 << 10;
   const Collective base = base_of(call.collective);
-  if (placement_.nodes() == 1 || base == Collective::reduce_scatter) return true;
-  if (base == Collective::alltoall || (has_root(base) && has_blocks(base))) return false;
-  return placement_.nodes() < placement_.ranks() ||
-         (reduces(base) && (call.bytes() <= short_bytes || !gloo_reduces(call.datatype)));
+  if (placement_.nodes() == 1 || reduces(base)) return true;
+  return placement_.nodes() < placement_.ranks() && (base == Collective::bcast || base == Collective::allgather);
 }
 
 std::unique_ptr<Prepared> Router::prepare(const std::string& algorithm, const Call& call,

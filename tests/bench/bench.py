@@ -28,7 +28,7 @@ from many_ranks import circulant, lanes
 from node_speed import kernels, limits, overlap, shared_memory, split_calls
 from offloading import congestion, hiding
 from predicting import calibration, prediction
-from pytorch_speed import pytorch_allreduce, pytorch_steps
+from pytorch_speed import pytorch_allreduce, pytorch_hosts, pytorch_steps
 from reading import large_run
 from replaying import estimate, goal, large_traces, training
 from scale import scale
@@ -160,7 +160,7 @@ def main() -> None:
     every += [large_traces, estimate, training, goal]
     every += [hiding, congestion, growth, compare_rates, prediction, calibration]
     every += [messages, fabric_cluster, fabric_model, soak, history]
-    every += [pytorch_allreduce, pytorch_steps]
+    every += [pytorch_allreduce, pytorch_hosts, pytorch_steps]
     benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(benchmarks)} (default: all)")

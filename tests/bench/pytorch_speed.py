@@ -6,24 +6,24 @@ import os
 from statistics import geometric_mean, median
 from typing import Any
 
-from instruments import ROOT, output_of, with_interval
+from instruments import ROOT, Word, output_of, with_interval
 
 _PYTORCH = os.environ.get("COLLSCOPE_TEST_PYTORCH", ROOT / ".pytorch")
+_PROGRAMS = ROOT / "tests/pytorch/programs"
+_ONE_HOST: list[Word] = [f"{_PYTORCH}/bin/torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
 
 
-def _timings(subject: str) -> Any:
+def _timings(subject: str, *launcher: Word) -> Any:
     variables = [f"PYTHONPATH={ROOT / 'plot'}", "OMP_NUM_THREADS=1", "GLOO_SOCKET_IFNAME=lo"]
-    launcher = [f"{_PYTORCH}/bin/torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    program = ROOT / "tests/pytorch/programs/timings.py"
-    return json.loads(output_of("env", *variables, *launcher, program, subject).splitlines()[-1])
+    variables.append(f"PATH={_PYTORCH}/bin:{os.environ['PATH']}")
+    text = output_of("env", *variables, *(launcher or _ONE_HOST), _PROGRAMS / "timings.py", subject)
+    return json.loads(text.splitlines()[-1])
 
 
-def pytorch_allreduce(_options: argparse.Namespace) -> None:
-    print("Allreduce of float32 from Python, in us. Target: 10 times as fast as Gloo.")
-    print("Gloo's threads compete with the ranks for two cores, which inflates its times.")
+def _print_allreduces(*launcher: Word) -> None:
     sizes = {
         size: {name: median(rounds) for name, rounds in times.items()}
-        for size, times in _timings("allreduce").items()
+        for size, times in _timings("allreduce", *launcher).items()
     }
     names = list(sizes["8"])
     print(*(f"{title:>10}" for title in ["bytes", *names]))
@@ -32,8 +32,20 @@ def pytorch_allreduce(_options: argparse.Namespace) -> None:
     for peer in names[1:]:
         ratio = geometric_mean(times[peer] / times["collscope"] for times in sizes.values())
         print(f"  {peer} / collscope, geometric mean: {ratio:.2f}")
-    if "deepspeed" not in names:
-        print("  DeepSpeed is timed too if that Python has it.")
+
+
+def pytorch_allreduce(_options: argparse.Namespace) -> None:
+    print("Allreduce of float32 from Python, in us. Target: 10 times as fast as Gloo.")
+    print("Gloo's threads compete with the ranks for two cores, which inflates its times.")
+    print("DeepSpeed's shared-memory allreduce is timed too, if that Python has it.")
+    _print_allreduces()
+
+
+def pytorch_hosts(_options: argparse.Namespace) -> None:
+    """It needs root, to give each rank a host name."""
+    for reducers in (0, 1):
+        print(f"The same between two hosts over loopback, with COLLSCOPE_REDUCERS={reducers}.")
+        _print_allreduces(f"COLLSCOPE_REDUCERS={reducers}", "python", _PROGRAMS / "forking.py", "ab")
 
 
 def pytorch_steps(_options: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -14,6 +15,14 @@ from collscope.torch import library
 # The program's own messages use the same connections, and are unlikely to have such a tag.
 _FIRST_TAG = 0x7C011500
 _UNUSED_TAG = _FIRST_TAG - 1
+
+
+@lru_cache(maxsize=1024)
+def _tensor_at(address: int, length: int) -> torch.Tensor:
+    """It owns no memory, and so fits whatever lies there now."""
+    if length == 0:
+        return torch.empty(0, dtype=torch.uint8, device="cpu")
+    return torch.frombuffer((ctypes.c_char * length).from_address(address), dtype=torch.uint8)
 
 
 class Messages:
@@ -30,14 +39,9 @@ class Messages:
     # No exception may leave a callback: ctypes would print it, and report success.
     def _start(self, peer: int, is_send: int, tag: int, address: int, length: int) -> int:
         try:
-            if length == 0:
-                data = torch.empty(0, dtype=torch.uint8, device="cpu")
-            else:
-                memory = (ctypes.c_char * length).from_address(address)
-                data = torch.frombuffer(memory, dtype=torch.uint8)
             begin = self._gloo.send if is_send else self._gloo.recv
             ticket = next(self._tickets)
-            self._open[ticket] = (peer, begin([data], peer, _FIRST_TAG + tag))
+            self._open[ticket] = (peer, begin([_tensor_at(address, length)], peer, _FIRST_TAG + tag))
         except BaseException as error:
             return self._fail(peer, error)
         return ticket

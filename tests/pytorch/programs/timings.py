@@ -52,13 +52,13 @@ def seconds_in_turns(steps, rounds, repeats):
 
 def allreduces(groups):
     calls = {name: lambda data, it=it: dist.all_reduce(data, group=it) for name, it in groups.items()}
-    if find_spec("deepspeed"):
+    if find_spec("deepspeed") and "LOCAL_WORLD_SIZE" in os.environ:
         import deepspeed
 
         os.environ["LOCAL_SIZE"] = os.environ["LOCAL_WORLD_SIZE"]
         deepspeed.init_distributed("gloo")
-        operator = torch.ops.deepspeed.inference_all_reduce_
-        calls["deepspeed"] = operator
+        calls["deepspeed"] = deepspeed.comm.inference_all_reduce
+        calls["its_kernel"] = torch.ops.deepspeed.inference_all_reduce_
     for size in (8 * 8**i for i in range(8)):
         data = torch.zeros(size // 4)
         steps = {name: lambda it=it, data=data: it(data) for name, it in calls.items()}
