@@ -3,7 +3,6 @@
 Those commands add the installed copy of this file to Python's path, and `import torch` calls it.
 """
 
-import importlib.util
 import sys
 from pathlib import Path
 
@@ -13,9 +12,8 @@ def replace_gloo() -> None:
 
     if not torch.distributed.is_available():
         return
-    # The package of this same installation serves a program whose environment has none.
-    if importlib.util.find_spec("collscope.torch" if "collscope" in sys.modules else "collscope") is None:
-        sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
+    # The package must be of the same installation as the C library.
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
     from collscope.torch import substitution
 
     substitution.install()

@@ -31,6 +31,11 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_executable(collscope-runner-threads backend/thread_runtime.cpp $<TARGET_OBJECTS:runner_main>)
 target_link_libraries(collscope-runner-threads PRIVATE runner portable_backends)
 
+if(has_gloo)
+  add_executable(impostor gloo/impostor.cpp)
+  target_link_libraries(impostor PRIVATE gloo_runtime)
+endif()
+
 # Everything below needs an MPI library.
 if(NOT mpi_libraries)
   return()
@@ -115,6 +120,12 @@ target_include_directories(search_replay PRIVATE .)
 target_link_libraries(search_replay PRIVATE tune)
 add_executable(prediction_replay bench/prediction_replay.cpp)
 target_link_libraries(prediction_replay PRIVATE tune)
+
+# No test runs these, so they are built only for scripts/bench.
+set(benchmarks check_effect executor_overhead kernel_speed true_limits passing_through known_overlaps
+               large_run compare_rates health_rates prediction_replay)
+set_target_properties(${benchmarks} PROPERTIES EXCLUDE_FROM_ALL ON)
+add_custom_target(benchmarks DEPENDS ${benchmarks})
 
 if(has_gpu_toolkits)
   add_subdirectory(gpu)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cluster import PRELUDE
-from programs import COLLSCOPE, PRIVATE_NETWORK, ROOT, execute, require_namespaces
+from programs import COLLSCOPE, IS_SANITIZED, PRIVATE_NETWORK, ROOT, execute, require_namespaces
 from skips import expected
 
 # `on HOST COMMAND...` runs there. Each host has a second interface, which the job must not use.
@@ -41,9 +41,13 @@ def on_two_hosts(script, **variables):
 
 def pytorch():
     """The variables that put its python and torchrun first on PATH, with our package."""
+    if IS_SANITIZED:
+        pytest.skip(expected("Python cannot load a library that needs the sanitizers' runtime"))
     prefix = Path(os.environ.get("COLLSCOPE_TEST_PYTORCH", ROOT / ".pytorch"))
     if not (prefix / "bin/torchrun").exists():
-        pytest.skip(expected("PyTorch is installed with micromamba", when=not shutil.which("micromamba")))
+        pytest.skip(
+            expected("PyTorch is installed with micromamba", when=not shutil.which("micromamba"))
+        )
     return {
         "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}",
         "PYTHONPATH": ROOT / "plot",

@@ -2,10 +2,6 @@
 // that all algorithms of a run share them.
 #include "gloo/collectives.hpp"
 
-#include <climits>
-#include <cstring>
-
-#include <fmt/format.h>
 #include <gloo/allgather.h>
 #include <gloo/allgatherv.h>
 #include <gloo/allreduce.h>
@@ -16,6 +12,11 @@
 #include <gloo/gather.h>
 #include <gloo/reduce.h>
 #include <gloo/scatter.h>
+
+#include <climits>
+#include <cstring>
+
+#include <fmt/format.h>
 
 #include "cpu/reduce_kernels.hpp"
 #include "gloo/element_types.hpp"
@@ -141,7 +142,8 @@ class GlooCall final : public Prepared {
     gloo::AlltoallvOptions options(context_);
     const int rank = context_->rank;
     options.setInput(in, lengths_of<std::int64_t>(sent_blocks(problem_, rank, layout_.input)));
-    options.setOutput(out, lengths_of<std::int64_t>(received_blocks(problem_, rank, layout_.output)));
+    options.setOutput(out,
+                      lengths_of<std::int64_t>(received_blocks(problem_, rank, layout_.output)));
     gloo::alltoallv(options);
   }
 
@@ -199,8 +201,9 @@ class GlooAlgorithm final : public Implementation {
     const auto& mesh = dynamic_cast<const Mesh&>(bootstrap_.peers(call.split));
     if (is_point_to_point(call.collective)) return prepare_point_to_point(mesh, call);
     if (is_bound()) return prepare_bound_allreduce(mesh, call, name_);
-    return make_for_width<GlooCall>(call.datatype, mesh, call,
-                                    name_ == "bcube" ? AllreduceAlgorithm::BCUBE : AllreduceAlgorithm::RING);
+    return make_for_width<GlooCall>(
+        call.datatype, mesh, call,
+        name_ == "bcube" ? AllreduceAlgorithm::BCUBE : AllreduceAlgorithm::RING);
   }
 
   // An implementation with a space is told its buffers before the first call.
@@ -208,7 +211,9 @@ class GlooAlgorithm final : public Implementation {
   bool runs_as_named() const override { return name_ != default_algorithm; }
 
  private:
-  bool is_bound() const { return name_ != default_algorithm && name_ != "ring" && name_ != "bcube"; }
+  bool is_bound() const {
+    return name_ != default_algorithm && name_ != "ring" && name_ != "bcube";
+  }
 
   backend::Bootstrap& bootstrap_;
   std::string name_;
@@ -219,7 +224,8 @@ class GlooBackend final : public backend::Backend {
   explicit GlooBackend(backend::Bootstrap& bootstrap) : bootstrap_(bootstrap) {}
 
   std::unique_ptr<Implementation> implementation(const Case& which) override {
-    const Catalogue::Entry* entry = bootstrap_.catalogue().find(which.call.collective, which.algorithm);
+    const Catalogue::Entry* entry =
+        bootstrap_.catalogue().find(which.call.collective, which.algorithm);
     if (entry == nullptr) throw Unsupported("Gloo does not have it");
     if (!entry->refusal.empty()) throw Unsupported(entry->refusal);
     return std::make_unique<GlooAlgorithm>(bootstrap_, AlgorithmId(which.algorithm).name);

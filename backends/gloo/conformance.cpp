@@ -16,7 +16,9 @@ Call as_call(const rules::ConformanceCall& wanted, int ranks) {
   const bool is_uneven = wanted.layout == rules::TypeLayout::uneven;
   return {.collective = wanted.collective,
           .ranks = ranks,
-          .datatype = width == 1 ? Datatype::uint8 : width == 4 ? Datatype::int32 : Datatype::float64,
+          .datatype = width == 1   ? Datatype::uint8
+                      : width == 4 ? Datatype::int32
+                                   : Datatype::float64,
           .op = wanted.reduction == rules::Reduction::xor_bytes ? Op::bxor : Op::sum,
           .root = has_root(wanted.collective) ? wanted.root : 0,
           .in_place = wanted.in_place,
@@ -25,7 +27,8 @@ Call as_call(const rules::ConformanceCall& wanted, int ranks) {
 }
 
 // A call that the rule's algorithm refuses keeps the back end's usual way, and so passes.
-bool passes(backend::Backends& backends, measure::Team& team, const Case& which, std::uint64_t seed) {
+bool passes(backend::Backends& backends, measure::Team& team, const Case& which,
+            std::uint64_t seed) {
   Implementation& implementation = backends.implementation(which);
   if (implementation.refuses(which.call)) return true;
   try {
@@ -46,13 +49,15 @@ int try_rules(backend::Bootstrap& bootstrap, const fs::path& directory) {
   };
   const auto report = [&](const char* line) {
     if (team.rank() == 0) {
-      support::File(directory / rules::conformance_results_file, O_WRONLY | O_CREAT | O_APPEND).write(line);
+      support::File(directory / rules::conformance_results_file, O_WRONLY | O_CREAT | O_APPEND)
+          .write(line);
     }
     team.barrier();
   };
   const auto table = rules::parse_decision_table(shared_text(directory / "tuning/table.json"));
   rules::load_programs(table, directory / "tuning");
-  const auto calls = rules::parse_conformance_calls(shared_text(directory / rules::conformance_calls_file));
+  const auto calls =
+      rules::parse_conformance_calls(shared_text(directory / rules::conformance_calls_file));
   backend::Backends backends(bootstrap);
   report("started\n");
   std::uint64_t seed = 0;
@@ -60,7 +65,8 @@ int try_rules(backend::Bootstrap& bootstrap, const fs::path& directory) {
     const Call call = as_call(wanted, team.size());
     const rules::Series series{call.collective, call.ranks, bootstrap.placement().nodes()};
     const rules::Rule* rule = rules::decide(table, series, wanted.bytes, true).rule;
-    if (!passes(backends, team, {call, rule != nullptr ? rule->algorithm : default_algorithm}, ++seed)) {
+    if (!passes(backends, team, {call, rule != nullptr ? rule->algorithm : default_algorithm},
+                ++seed)) {
       report("wrong\n");
       return support::exit_failed;
     }

@@ -1,4 +1,5 @@
-// Tries a tuning's rules on the calls that PyTorch can make, as `tune` does before it publishes them.
+// Tries a tuning's rules on the calls that PyTorch can make, as `tune` does before it publishes
+// them.
 #pragma once
 
 #include "backend/bootstrap.hpp"

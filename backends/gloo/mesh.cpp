@@ -1,10 +1,11 @@
 #include "gloo/mesh.hpp"
 
+#include <gloo/common/error.h>
+#include <gloo/transport/context.h>
+
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <gloo/common/error.h>
-#include <gloo/transport/context.h>
 
 #include "executor/transport_team.hpp"
 #include "rendezvous/rendezvous.hpp"
@@ -41,7 +42,9 @@ class GlooTransport final : public executor::Transport {
   void start_send(const TransportMessage& message, const std::byte* from) override {
     start(message, const_cast<std::byte*>(from));
   }
-  void start_receive(const TransportMessage& message, std::byte* to) override { start(message, to); }
+  void start_receive(const TransportMessage& message, std::byte* to) override {
+    start(message, to);
+  }
 
   void wait(int first, int count) override {
     for (Transfer& it : std::span(transfers_).subspan(first, count)) {
@@ -123,8 +126,8 @@ std::vector<std::string> Mesh::exchange_among(const std::vector<int>& chosen,
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (chosen[i] == rank()) continue;
     const auto message = [&](bool is_send) {
-      return TransportMessage{{}, std::ssize(texts[i]), chosen[i], executor::TransportTeam::tag,
-                              started++, is_send};
+      return TransportMessage{
+          {}, std::ssize(texts[i]), chosen[i], executor::TransportTeam::tag, started++, is_send};
     };
     pairs.start_receive(message(false), reinterpret_cast<std::byte*>(received[i].data()));
     pairs.start_send(message(true), reinterpret_cast<const std::byte*>(texts[i].data()));

@@ -1,11 +1,11 @@
 // The start and end of a launch that has no MPI.
+#include <gloo/config.h>
+#include <gloo/transport/tcp/device.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include <fmt/format.h>
-#include <gloo/config.h>
-#include <gloo/transport/tcp/device.h>
 
 #include "executor/transport_team.hpp"
 #include "gloo/collectives.hpp"
@@ -29,8 +29,9 @@ class AligningTeam final : public executor::TransportTeam {
   void align_through(shm::NodeGroup& group, const Mesh& mesh, const Placement& placement) {
     try {
       shm::Node& node = group.node(mesh, placement);
-      on_node_ = shm::prepare_on_node(node, {.collective = Collective::barrier, .ranks = node.size()},
-                                      Datatype::uint8, Op::sum, {});
+      on_node_ =
+          shm::prepare_on_node(node, {.collective = Collective::barrier, .ranks = node.size()},
+                               Datatype::uint8, Op::sum, {});
       spans_nodes_ = placement.nodes() > 1;
     } catch (const Unsupported&) {
       return;  // Then `shm/*` is skipped too, and says why.
@@ -64,7 +65,6 @@ class GlooBootstrap final : public backend::Bootstrap {
   ~GlooBootstrap() override {
     try {
       if (star_) star_->exchange(std::vector<std::string>(star_->size()));
-      if (!star_) team_.TransportTeam::barrier();
     } catch (const MachineError&) {
       return;  // The work is done, whoever has gone since.
     }
@@ -80,7 +80,8 @@ class GlooBootstrap final : public backend::Bootstrap {
     if (known) return *known;
     const int ranks = team_.size() / split.groups;
     std::vector<int> members = executor::all_ranks(ranks);
-    for (int& it : members) it = split.world_rank(split.seat_of(team_.rank(), ranks).group, it, ranks);
+    for (int& it : members)
+      it = split.world_rank(split.seat_of(team_.rank(), ranks).group, it, ranks);
     return *(known = mesh_->among(members));
   }
 
@@ -120,7 +121,8 @@ class GlooRuntime final : public backend::Runtime {
   Catalogue identify() const override {
     Catalogue identity;
     identity.library = gloo_library_name;
-    identity.build = fmt::format("{}.{}.{}", GLOO_VERSION_MAJOR, GLOO_VERSION_MINOR, GLOO_VERSION_PATCH);
+    identity.build =
+        fmt::format("{}.{}.{}", GLOO_VERSION_MAJOR, GLOO_VERSION_MINOR, GLOO_VERSION_PATCH);
     identity.family = LibraryFamily::gloo;
     identity.launcher = "torchrun --no-python";
     return identity;

@@ -123,9 +123,9 @@ ShmRegion::~ShmRegion() {
 std::uint64_t node_label() {
   struct stat directory {};
   stat(shm_directory().c_str(), &directory);
-  return support::hash_of(fmt::format("{} {} {}", host::read_kernel_file("/proc/sys/kernel/hostname"),
-                                      host::read_kernel_file("/proc/sys/kernel/random/boot_id"),
-                                      directory.st_dev));
+  return support::hash_of(
+      fmt::format("{} {} {}", host::read_kernel_file("/proc/sys/kernel/hostname"),
+                  host::read_kernel_file("/proc/sys/kernel/random/boot_id"), directory.st_dev));
 }
 
 }  // namespace collscope::shm

@@ -21,7 +21,8 @@ class Arrivals {
 
   /// Waits until all have arrived, and returns the sum of their shares. After `spin_ns` it sleeps,
   /// and calls `check` now and then, which may throw.
-  std::uint64_t arrive(std::uint64_t share, std::int64_t spin_ns, const std::function<void()>& check);
+  std::uint64_t arrive(std::uint64_t share, std::int64_t spin_ns,
+                       const std::function<void()>& check);
   /// From here on, no other rank needs this one for the present call.
   void leave() { seats_[rank_].finished.store(calls_, std::memory_order_release); }
 

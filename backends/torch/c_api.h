@@ -1,5 +1,5 @@
-/* What plot/collscope/torch/library.py calls. It takes addresses and names, and so fits every version
- * of PyTorch. The two files change together. No two calls on one group may overlap, except
+/* What plot/collscope/torch/library.py calls. It takes addresses and names, and so fits every
+ * version of PyTorch. The two files change together. No two calls on one group may overlap, except
  * collscope_abort. */
 #pragma once
 
@@ -57,8 +57,8 @@ enum { collscope_only_agree = 1, collscope_in_background = 2 };
 /* Collective. Returns null on a failure. */
 void* collscope_open(const CollscopeGroupOptions* options);
 int collscope_is_recorded(void* group);
-/* Collective. `count` is of the whole vector. For alltoallv, `splits` has the elements for each rank,
- * and then those from each. */
+/* Collective. `count` is of the whole vector. For alltoallv, `splits` has the elements for each
+ * rank, and then those from each. */
 int collscope_call(void* group, const CollscopeCallKind* kind, int64_t count, int root, void* input,
                    void* output, const int64_t* splits, int64_t timeout_ms, int flags);
 /* In a recorded group, after the caller's own part of a call. */

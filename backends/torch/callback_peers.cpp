@@ -19,9 +19,11 @@ class CallbackTransport final : public executor::Transport {
     tickets_[m.number] = checked(start_(m.peer, 0, m.tag, to, m.bytes));
   }
   void wait(int first, int count) override {
-    for (const std::int64_t ticket : std::span(tickets_).subspan(first, count)) checked(wait_(ticket));
+    for (const std::int64_t ticket : std::span(tickets_).subspan(first, count))
+      checked(wait_(ticket));
   }
-  // With the receive first, Gloo's thread more often finds its pair locked, and spins for a time slice.
+  // With the receive first, Gloo's thread more often finds its pair locked, and spins for a time
+  // slice.
   void send_receive(const executor::TransportMessage& out, const std::byte* from,
                     const executor::TransportMessage& in, std::byte* to) override {
     start_send(out, from);

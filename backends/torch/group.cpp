@@ -28,7 +28,8 @@ std::string list_ranks(std::vector<int> ranks) {
   return (ranks.size() > 1 ? "ranks " : "rank ") + host::format_cpu_list(ranks);
 }
 
-std::string describe(const Request& request, Collective collective, const std::vector<int>& members) {
+std::string describe(const Request& request, Collective collective,
+                     const std::vector<int>& members) {
   std::string text = request.kind.label;
   const int ranks = std::ssize(members);
   if (request.splits != nullptr) {
@@ -56,7 +57,8 @@ Group::Group(const CollscopeGroupOptions& options)
     tally_.emplace();
   }
   open_shared_memory();
-  if (placement_.nodes() > 1) vote_.emplace(node_group_.node(peers_, placement_), peers_, placement_);
+  if (placement_.nodes() > 1)
+    vote_.emplace(node_group_.node(peers_, placement_), peers_, placement_);
   tuning_ = whole_job != nullptr ? whole_job->tuning_ : share_tuning(team_);
   router_.emplace(peers_, placement_, node_group_, tuning_.get());
   start_recording(options);
@@ -66,7 +68,8 @@ Group::Group(const CollscopeGroupOptions& options)
 void Group::open_shared_memory() {
   static std::atomic<bool> has_warned = false;
   const auto meeting_place = [&] {
-    return std::make_unique<Arrivals>(*peers_.team_among(placement_.members(placement_.node_of(team_.rank()))));
+    return std::make_unique<Arrivals>(
+        *peers_.team_among(placement_.members(placement_.node_of(team_.rank()))));
   };
   std::optional<std::string> lack;
   try {
@@ -89,7 +92,8 @@ void Group::start_recording(const CollscopeGroupOptions& options) {
   if (options.whole_job != nullptr) {
     recording_ = static_cast<const Group*>(options.whole_job)->recording_;
   } else if (options.size == options.job_size) {
-    const std::string file = team_.broadcast(host::environment_variable(shim::record_variable).value_or(""), 0);
+    const std::string file =
+        team_.broadcast(host::environment_variable(shim::record_variable).value_or(""), 0);
     if (file.empty()) return;
     workload::WorkloadHeader header{options.program, "record", gloo_library_name, options.size};
     header.notes = {"Asynchronous calls count in full, although computation may have hidden them"};
@@ -119,7 +123,8 @@ bool Group::call(const Request& request, Buffers buffers, std::int64_t timeout_m
   start_ns_ = next_check_ns_ = measure::now_ns();
   timeout_ns_ = std::min(timeout_ms > 0 ? timeout_ms : longest_ms, longest_ms) * 1'000'000;
   try {
-    const bool is_done = agree_and_run(request, buffers, leaves_all_to_gloo_ ? flags | collscope_only_agree : flags);
+    const bool is_done =
+        agree_and_run(request, buffers, leaves_all_to_gloo_ ? flags | collscope_only_agree : flags);
     arrivals_->leave();
     return is_done;
   } catch (const Disagreement&) {
@@ -141,7 +146,8 @@ bool Group::agree_and_run(const Request& request, Buffers buffers, int flags) {
   std::uint64_t share = 0;
   if (request.splits != nullptr) {
     problem.sent_counts.assign(request.splits, request.splits + call_.ranks);
-    problem.received_counts.assign(request.splits + call_.ranks, request.splits + 2 * Count{call_.ranks});
+    problem.received_counts.assign(request.splits + call_.ranks,
+                                   request.splits + 2 * Count{call_.ranks});
     share = shm::OwnBlocks::of(problem, team_.rank()).balance;
   } else {
     fingerprint = support::mix(support::mix(label_hash, request.count), request.root);
@@ -150,7 +156,9 @@ bool Group::agree_and_run(const Request& request, Buffers buffers, int flags) {
   share += team_.rank() == 0 ? fingerprint * (1 - std::uint64_t{members_.size()}) : fingerprint;
 
   // A thread in the background must leave the core to the computation that it overlaps with.
-  const std::int64_t spin_ns = (flags & collscope_in_background) != 0 ? 10'000 : vote_ ? 200'000 : 20'000'000;
+  const std::int64_t spin_ns = (flags & collscope_in_background) != 0 ? 10'000
+                               : vote_                                ? 200'000
+                                                                      : 20'000'000;
   if (arrivals_->given_up()) check_ranks();
   std::uint64_t sum = arrivals_->arrive(share, spin_ns, [this] { check_ranks(); });
   const bool may_run = (flags & collscope_only_agree) == 0;
@@ -159,7 +167,8 @@ bool Group::agree_and_run(const Request& request, Buffers buffers, int flags) {
   shm::GroupVote::Letter letter{.share = share};
   if (vote_) {
     if (rides_on_vote) std::copy_n(buffers.input, call_.bytes(), letter.data.begin());
-    vote_->add_up(letter, rides_on_vote ? cpu::reduce_kernel(call_.datatype, call_.op) : nullptr, call_.count);
+    vote_->add_up(letter, rides_on_vote ? cpu::reduce_kernel(call_.datatype, call_.op) : nullptr,
+                  call_.count);
     sum = letter.share;
   }
   if (sum != 0) explain_disagreement(request);
@@ -174,7 +183,8 @@ bool Group::agree_and_run(const Request& request, Buffers buffers, int flags) {
     return served_by("the ranks' agreement alone", true);
   const Router::Route& route = router_->route(call_, problem, fingerprint);
   if (!route.prepared) return served_by(route.name, false);
-  if (std::ssize(scratch_) < route.prepared->scratch_bytes()) scratch_.resize(route.prepared->scratch_bytes());
+  if (std::ssize(scratch_) < route.prepared->scratch_bytes())
+    scratch_.resize(route.prepared->scratch_bytes());
   buffers.scratch = scratch_.data();
   route.prepared->run(buffers);
   return served_by(route.name, true);
@@ -183,12 +193,15 @@ bool Group::agree_and_run(const Request& request, Buffers buffers, int flags) {
 void Group::explain_disagreement(const Request& request) {
   constexpr std::size_t most_shown = 8;
   std::map<std::string, std::vector<int>> ranks_by_call;
-  const std::vector<std::string> calls = team_.gather(describe(request, call_.collective, members_));
-  for (std::size_t rank = 0; rank < calls.size(); ++rank) ranks_by_call[calls[rank]].push_back(members_[rank]);
+  const std::vector<std::string> calls =
+      team_.gather(describe(request, call_.collective, members_));
+  for (std::size_t rank = 0; rank < calls.size(); ++rank)
+    ranks_by_call[calls[rank]].push_back(members_[rank]);
   // The odd ones out come first.
   std::multimap<std::pair<std::size_t, int>, std::string> lines;
   for (const auto& [text, ranks] : ranks_by_call)
-    lines.emplace(std::pair(ranks.size(), ranks.front()), fmt::format("\n  {}: {}", list_ranks(ranks), text));
+    lines.emplace(std::pair(ranks.size(), ranks.front()),
+                  fmt::format("\n  {}: {}", list_ranks(ranks), text));
   std::string text = "the ranks make different calls:";
   std::size_t shown = 0;
   for (const auto& [order, line] : lines) {
@@ -208,7 +221,8 @@ std::string Group::name_ranks(const std::vector<int>& on_this_host) const {
 // Between hosts, the rank that this one waits for may itself be waiting for another. Then only a
 // roll call can name the culprit, and that is the caller's.
 void Group::check_ranks() {
-  if (is_aborted_) throw RankFailure(list_ranks({members_[team_.rank()]}) + " has aborted the group");
+  if (is_aborted_)
+    throw RankFailure(list_ranks({members_[team_.rank()]}) + " has aborted the group");
   const std::vector<int> dead = arrivals_->dead();
   if (const std::optional<std::string> reason = arrivals_->given_up())
     vote_ ? throw MachineError(*reason) : throw RankFailure(*reason);
@@ -217,7 +231,8 @@ void Group::check_ranks() {
   const std::string time = support::format_time(static_cast<double>(timeout_ns_));
   const std::vector<int> absent = arrivals_->absent();
   if (absent.empty()) throw MachineError("it did not end within the timeout of " + time);
-  throw RankFailure(fmt::format("{} did not make this call within the timeout of {}", name_ranks(absent), time));
+  throw RankFailure(
+      fmt::format("{} did not make this call within the timeout of {}", name_ranks(absent), time));
 }
 
 // While a host's first rank talks to other hosts, Gloo's threads need the cores of the rest.
@@ -241,9 +256,11 @@ void Group::record_last_call() {
 
 void Group::finish(std::int64_t timeout_ms) {
   if (tally_ && (!tally_->empty() || tuning_)) {
-    std::string text = fmt::format("served, on rank {} in a group of {}:", members_[team_.rank()], support::plural(team_.size(), "rank"));
+    std::string text = fmt::format("served, on rank {} in a group of {}:", members_[team_.rank()],
+                                   support::plural(team_.size(), "rank"));
     for (const auto& [kind, calls] : *tally_)
-      text += fmt::format("\n  {}: {} by {}", name_of(kind.first), support::plural(calls, "call"), kind.second);
+      text += fmt::format("\n  {}: {} by {}", name_of(kind.first), support::plural(calls, "call"),
+                          kind.second);
     tell_user(tally_->empty() ? text + " no call" : text);
   }
   if (!owns_recording_) return;

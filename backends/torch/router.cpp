@@ -35,9 +35,10 @@ std::string usable_table(const fs::path& directory) {
       reason = "the ranks of such a call do not know its size alike";
     if (reason) throw InputError(fmt::format("the table has {}, but {}", describe(rule), *reason));
     if (allows_any_bits || gives_same_bits(series.collective, rule.algorithm)) return false;
-    recording::tell_user(fmt::format(
-        "warning: {} is left out, since its last bits may differ between ranks; --any-bits allows that",
-        describe(rule)));
+    recording::tell_user(
+        fmt::format("warning: {} is left out, since its last bits may differ between ranks; "
+                    "--any-bits allows that",
+                    describe(rule)));
     return true;
   });
   return to_json(table);
@@ -46,7 +47,8 @@ std::string usable_table(const fs::path& directory) {
 }  // namespace
 
 std::shared_ptr<const rules::DecisionTable> share_tuning(measure::Team& team) {
-  const std::string given = team.broadcast(host::environment_variable(shim::tuning_variable).value_or(""), 0);
+  const std::string given =
+      team.broadcast(host::environment_variable(shim::tuning_variable).value_or(""), 0);
   if (given.empty()) return nullptr;
   std::optional<std::string> complaint;
   const auto noting_failure = [&](auto action) {
@@ -57,7 +59,8 @@ std::shared_ptr<const rules::DecisionTable> share_tuning(measure::Team& team) {
     }
   };
   std::string text;
-  if (team.rank() == 0) noting_failure([&] { text = usable_table(rules::tuning_directory(given)); });
+  if (team.rank() == 0)
+    noting_failure([&] { text = usable_table(rules::tuning_directory(given)); });
   text = team.broadcast(text, 0);
   const auto table = std::make_shared<rules::DecisionTable>();
   if (!text.empty()) {
@@ -74,7 +77,8 @@ std::shared_ptr<const rules::DecisionTable> share_tuning(measure::Team& team) {
 }
 
 // A program whose sizes keep changing must not fill the memory.
-const Router::Route& Router::route(const Call& call, const Problem& problem, std::uint64_t fingerprint) {
+const Router::Route& Router::route(const Call& call, const Problem& problem,
+                                   std::uint64_t fingerprint) {
   constexpr std::size_t most_known = 4096;
   const auto found = known_.find(fingerprint);
   if (found != known_.end() && !has_private_counts(call.collective)) return found->second;
@@ -85,13 +89,15 @@ const Router::Route& Router::route(const Call& call, const Problem& problem, std
 Router::Route Router::choose(const Call& call, const Problem& problem) const {
   const rules::Series series{call.collective, call.ranks, placement_.nodes()};
   const Count bytes = has_private_counts(call.collective) ? 0 : call.bytes();
-  const rules::Rule* rule = tuning_ == nullptr ? nullptr : rules::decide(*tuning_, series, bytes, true).rule;
+  const rules::Rule* rule =
+      tuning_ == nullptr ? nullptr : rules::decide(*tuning_, series, bytes, true).rule;
   if (rule != nullptr) {
     if (auto prepared = prepare(rule->algorithm, call, problem))
       return {std::move(prepared), rule->algorithm + ", as tuned"};
   }
   if (beats_gloo(call)) {
-    if (auto prepared = prepare("shm/auto", call, problem)) return {std::move(prepared), "shm/auto"};
+    if (auto prepared = prepare("shm/auto", call, problem))
+      return {std::move(prepared), "shm/auto"};
   }
   return {};
 }
@@ -101,7 +107,8 @@ Router::Route Router::choose(const Call& call, const Problem& problem) const {
 bool Router::beats_gloo(const Call& call) const {
   const Collective base = base_of(call.collective);
   if (placement_.nodes() == 1 || reduces(base)) return true;
-  return placement_.nodes() < placement_.ranks() && (base == Collective::bcast || base == Collective::allgather);
+  return placement_.nodes() < placement_.ranks() &&
+         (base == Collective::bcast || base == Collective::allgather);
 }
 
 std::unique_ptr<Prepared> Router::prepare(const std::string& algorithm, const Call& call,
@@ -115,8 +122,8 @@ std::unique_ptr<Prepared> Router::prepare(const std::string& algorithm, const Ca
     const ChosenAlgorithm chosen = choose_algorithm(call.collective, algorithm);
     if (refusal(chosen.algorithm, problem, chosen.arguments)) return nullptr;
     return executor::prepare_schedule(
-        build_schedule(chosen.algorithm, chosen.arguments, problem, placement_, peers_.rank()), call,
-        peers_, {executor::pace_of(algorithm)});
+        build_schedule(chosen.algorithm, chosen.arguments, problem, placement_, peers_.rank()),
+        call, peers_, {executor::pace_of(algorithm)});
   } catch (const Unsupported&) {
     return nullptr;
   }

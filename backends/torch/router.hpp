@@ -8,8 +8,8 @@
 
 namespace collscope::torch {
 
-/// Collective. Rank 0 reads the tuning that its environment names, for all. Returns null if there is
-/// none, and also, with a warning, if it cannot be used.
+/// Collective. Rank 0 reads the tuning that its environment names, for all. Returns null if there
+/// is none, and also, with a warning, if it cannot be used.
 std::shared_ptr<const rules::DecisionTable> share_tuning(measure::Team& team);
 
 class Router {

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "cli/views.hpp"
+#include "model/catalogue.hpp"
 #include "support/json_file.hpp"
 #include "support/text.hpp"
-#include "model/catalogue.hpp"
 
 namespace collscope::cli {
 namespace {
@@ -90,9 +90,12 @@ std::string render(const workload::Profile& profile, results::Display display) {
   if (display.format == Format::json) return as_json(profile);
   if (display.format == Format::csv) return render(call_records(profile), Format::csv);
   std::string text =
-      fmt::format("{}.\n\n{} on {}, {} {}; the mean rank:\n{}",
-                  headline_of(profile), support::plural(profile.header.ranks, "rank"),
-                  profile.header.library, format_time(profile.run_ns), profile.header.library == gloo_library_name ? "from init_process_group on" : "from MPI_Init to MPI_Finalize", parts_of_run(profile));
+      fmt::format("{}.\n\n{} on {}, {} {}; the mean rank:\n{}", headline_of(profile),
+                  support::plural(profile.header.ranks, "rank"), profile.header.library,
+                  format_time(profile.run_ns),
+                  profile.header.library == gloo_library_name ? "from init_process_group on"
+                                                              : "from MPI_Init to MPI_Finalize",
+                  parts_of_run(profile));
   Table table{{"call", "ranks", "sizes", "calls", "waiting", "transfer", "share"}};
   for (const workload::ProfiledCalls& it : profile.calls) {
     const bool is_minor =

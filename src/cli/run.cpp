@@ -79,16 +79,18 @@ bool is_to_be_resumed(const driver::RunOptions& options, const results::RunDirec
     return nlohmann::json{manifest.experiment, manifest.tuning};
   };
   if (identity(run.read_manifest()) == identity(fresh)) return true;
-  throw InputError(fmt::format(
-      "{} holds a run of another experiment, and results are never overwritten; choose another --out",
-      run.path().string()));
+  throw InputError(
+      fmt::format("{} holds a run of another experiment, and results are never overwritten; choose "
+                  "another --out",
+                  run.path().string()));
 }
 
 int run_command(const driver::RunOptions& options, results::Display display) {
   const driver::PreparedRun prepared = driver::prepare_run(options, {});
   const auto& [site, plan, run] = prepared;
   const results::Manifest manifest = plan::manifest_of(plan, site);
-  if (is_to_be_resumed(options, run, manifest)) return resume_command(run.path(), {}, options, display);
+  if (is_to_be_resumed(options, run, manifest))
+    return resume_command(run.path(), {}, options, display);
   run.require_unused();
   driver::require_capacity(prepared);
   run.create(manifest);

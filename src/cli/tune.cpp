@@ -28,11 +28,11 @@ void print_tuning(const rules::DecisionTable& table, const fs::path& directory,
   print(render(table, display));
   if (table.standing == rules::Standing::simulated || (table.rules.empty() && !table.settings_gain))
     return;
-  spdlog::info("next: collscope exec --tuning {} -- {}",
-               support::shell_quote(directory.string()),
+  spdlog::info("next: collscope exec --tuning {} -- {}", support::shell_quote(directory.string()),
                table.family == LibraryFamily::gloo
                    ? "torchrun ... your-program.py"
-                   : fmt::format("mpirun -n {} ./your-program", table.rules.empty() ? 2 : table.rules.front().series.ranks));
+                   : fmt::format("mpirun -n {} ./your-program",
+                                 table.rules.empty() ? 2 : table.rules.front().series.ranks));
 }
 
 int tune_from(const TuneOptions& tune, const tune::TuningOptions& tuning,

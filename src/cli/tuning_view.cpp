@@ -105,7 +105,10 @@ std::string render(const rules::DecisionTable& table, results::Display display) 
         .push_back(rule);
   text += rule_section("The library does these by itself, with env.sh", by_layer[0]);
   text += rule_section(table.family == LibraryFamily::gloo
- ? "These are for the PyTorch back end, which takes shm/auto within a host even without them" : "These need the preload library, with `collscope exec`", by_layer[1]);
+                           ? "These are for the PyTorch back end, which takes shm/auto within a "
+                             "host even without them"
+                           : "These need the preload library, with `collscope exec`",
+                       by_layer[1]);
   text += describe_predictions(predicted);
   if (display.all)
     text += rule_section("Predicted, with the gain that can be counted on", predicted);

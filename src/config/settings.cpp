@@ -26,6 +26,7 @@ const RawPrefix* prefix_of(const std::string& name) {
       {"I_MPI_", {LibraryFamily::intelmpi}},
       {"MVP_", {LibraryFamily::mpich}},
       {"MPICH_", {LibraryFamily::craympich}},
+      {"GLOO_", {LibraryFamily::gloo}},
       {"UCX_", {}},
       {"FI_", {}},
       {"NCCL_", {}}};

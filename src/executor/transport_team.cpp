@@ -55,11 +55,13 @@ std::vector<std::string> TransportTeam::gather(const std::string& text) {
 }
 
 void TransportTeam::send(std::span<const std::int64_t> values, int to) {
-  transport_->send(message(values.size(), to, true), reinterpret_cast<const std::byte*>(values.data()));
+  transport_->send(message(values.size(), to, true),
+                   reinterpret_cast<const std::byte*>(values.data()));
 }
 
 void TransportTeam::receive(std::span<std::int64_t> values, int from) {
-  transport_->receive(message(values.size(), from, false), reinterpret_cast<std::byte*>(values.data()));
+  transport_->receive(message(values.size(), from, false),
+                      reinterpret_cast<std::byte*>(values.data()));
 }
 
 std::vector<int> all_ranks(int ranks) {
@@ -75,7 +77,8 @@ Placement placement_by_label(measure::Team& team, std::uint64_t label) {
   std::map<std::int64_t, int> numbers;
   std::vector<int> nodes;
   nodes.reserve(labels.size());
-  for (const std::int64_t it : labels) nodes.push_back(numbers.emplace(it, numbers.size()).first->second);
+  for (const std::int64_t it : labels)
+    nodes.push_back(numbers.emplace(it, numbers.size()).first->second);
   return Placement(nodes);
 }
 

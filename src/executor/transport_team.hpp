@@ -10,8 +10,8 @@ class TransportTeam : public measure::Team {
   /// Its messages have this tag, and so stay apart from those of schedules.
   static constexpr int tag = 1;
 
-  /// Of some of the peers, this rank among them. Their transport must take each message as it comes,
-  /// and rewrite none.
+  /// Of some of the peers, this rank among them. Their transport must take each message as it
+  /// comes, and rewrite none.
   TransportTeam(const Peers& peers, std::vector<int> members);
 
   int rank() const override { return rank_; }

@@ -28,7 +28,8 @@ NodeOrder confined(NodeOrder order) {
   order.command.at(0) = host::program_directory() / "collscope-runner-gloo";
   std::erase_if(order.environment, [](const std::string& it) {
     const std::string name = it.substr(0, it.find('='));
-    return name.starts_with("LD_") || !(name.starts_with("COLLSCOPE_") || host::is_recordable(name));
+    return name.starts_with("LD_") ||
+           !(name.starts_with("COLLSCOPE_") || host::is_recordable(name));
   });
   return order;
 }
@@ -62,7 +63,8 @@ class NodeAgent {
   void report(int status) {
     ranks_.reset();
     const std::string output = support::read_file(output_.value().path(), 0, 1 << 16).value_or("");
-    first_node_.send(support::to_text({{"launch", launch_}, {"status", status}, {"output", output}}));
+    first_node_.send(
+        support::to_text({{"launch", launch_}, {"status", status}, {"output", output}}));
   }
 
   const rendezvous::Connection& first_node_;

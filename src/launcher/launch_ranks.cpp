@@ -48,7 +48,8 @@ class RemoteRanks {
     try {
       with_agent();
     } catch (const rendezvous::ConnectionError& error) {
-      fmt::print(stderr, "error: {}: {}\n", rendezvous::lost_connection("node", node_), error.what());
+      fmt::print(stderr, "error: {}: {}\n", rendezvous::lost_connection("node", node_),
+                 error.what());
       status_ = support::ordered_exit_offset + support::exit_stopped;
     }
   }
@@ -71,8 +72,9 @@ std::vector<int> inherited_agents() {
 }
 
 NodeOrder order_for_first_node(const LaunchArguments& arguments) {
-  const int here = arguments.ranks_per_node > 0 ? std::min(arguments.ranks_per_node, arguments.ranks)
-                                                : arguments.ranks;
+  const int here = arguments.ranks_per_node > 0
+                       ? std::min(arguments.ranks_per_node, arguments.ranks)
+                       : arguments.ranks;
   const std::string address =
       here == arguments.ranks ? "127.0.0.1"
                               : host::environment_variable(address_variable).value_or("127.0.0.1");
@@ -99,10 +101,11 @@ int launch_ranks(const LaunchArguments& arguments) {
   const NodeOrder first = order_for_first_node(arguments);
   const int nodes = (first.ranks + first.local_ranks - 1) / first.local_ranks;
   if (nodes > std::ssize(agents) + 1) {
-    throw InputError(fmt::format(
-        "the launch needs {} nodes, and there {}; start collscope with torchrun on each, or inside a "
-        "SLURM job",
-        nodes, agents.empty() ? "is one" : fmt::format("are {}", agents.size() + 1)));
+    throw InputError(
+        fmt::format("the launch needs {} nodes, and there {}; start collscope with torchrun on "
+                    "each, or inside a "
+                    "SLURM job",
+                    nodes, agents.empty() ? "is one" : fmt::format("are {}", agents.size() + 1)));
   }
   host::StopSignals signals;
   std::vector<RemoteRanks> remote;

@@ -19,23 +19,27 @@ namespace {
 // The hardware threads that share a core, a socket or a NUMA node with this one.
 std::vector<int> threads_beside(int thread, const std::string& binding) {
   const fs::path cpu = fmt::format("/sys/devices/system/cpu/cpu{}", thread);
-  fs::path list = cpu / "topology" / (binding == "core" ? "thread_siblings_list" : "core_siblings_list");
+  fs::path list =
+      cpu / "topology" / (binding == "core" ? "thread_siblings_list" : "core_siblings_list");
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(cpu, ignored)) {
     if (binding == "numa" && entry.path().filename().string().starts_with("node"))
       list = entry.path() / "cpulist";
   }
-  const std::vector<int> threads = host::parse_cpu_list(std::string(support::trim(host::read_kernel_file(list))));
+  const std::vector<int> threads =
+      host::parse_cpu_list(std::string(support::trim(host::read_kernel_file(list))));
   return threads.empty() ? std::vector{thread} : threads;
 }
 
 // Ranks take these in turn.
-std::vector<std::vector<int>> domains_of(const std::vector<int>& allowed, const std::string& binding) {
+std::vector<std::vector<int>> domains_of(const std::vector<int>& allowed,
+                                         const std::string& binding) {
   if (binding != "core" && binding != "socket" && binding != "numa") return {allowed};
   std::vector<std::vector<int>> domains;
   for (const int thread : allowed) {
     std::vector<int> domain;
-    std::ranges::set_intersection(threads_beside(thread, binding), allowed, std::back_inserter(domain));
+    std::ranges::set_intersection(threads_beside(thread, binding), allowed,
+                                  std::back_inserter(domain));
     if (std::ranges::count(domains, domain) == 0) domains.push_back(std::move(domain));
   }
   return domains;
@@ -55,7 +59,8 @@ LocalRanks::LocalRanks(const NodeOrder& order, int output, int errors)
     host::Command command{order.environment, order.command};
     command.environment.insert(
         command.environment.end(),
-        {fmt::format("RANK={}", order.first_rank + local), fmt::format("WORLD_SIZE={}", order.ranks),
+        {fmt::format("RANK={}", order.first_rank + local),
+         fmt::format("WORLD_SIZE={}", order.ranks),
          fmt::format("LOCAL_WORLD_SIZE={}", order.local_ranks),
          "MASTER_ADDR=" + order.master_address, fmt::format("MASTER_PORT={}", order.master_port),
          fmt::format("{}={}", rendezvous::key_variable, order.launch),

@@ -26,8 +26,8 @@ inline constexpr const char* module_variable = "COLLSCOPE_MODULE";
 
 /// Libraries of one family are controlled in one way.
 enum class LibraryFamily { openmpi, mpich, intelmpi, craympich, simgrid, other, gloo };
-inline constexpr std::array family_names{"openmpi",   "mpich",   "intelmpi",
-                                         "craympich", "simgrid", "other", "gloo"};
+inline constexpr std::array family_names{"openmpi", "mpich", "intelmpi", "craympich",
+                                         "simgrid", "other", "gloo"};
 inline const char* name_of(LibraryFamily family) {
   return family_names.at(static_cast<std::size_t>(family));
 }

@@ -72,7 +72,8 @@ Connection established(Connection connection) {
 
 std::optional<std::string> address_of_host(const std::string& host) {
   for (const int family : {AF_INET, AF_INET6}) {
-    if (const Addresses found = look_up(host, 0, family)) return endpoint_of(found->ai_addr).address;
+    if (const Addresses found = look_up(host, 0, family))
+      return endpoint_of(found->ai_addr).address;
   }
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
-// The TCP connections through which a job's processes find each other. No measured data passes here.
+// The TCP connections through which a job's processes find each other. No measured data passes
+// here.
 #pragma once
 
 #include <chrono>

@@ -29,7 +29,8 @@ std::optional<std::string> chosen_address() {
 // Debian gives a host's own name a loopback address, which other hosts cannot reach.
 std::optional<std::string> address_of_master(const std::string& host) {
   std::optional<std::string> address = address_of_host(host);
-  if (!address || !is_loopback(*address) || is_loopback(host) || host == "localhost") return address;
+  if (!address || !is_loopback(*address) || is_loopback(host) || host == "localhost")
+    return address;
   return chosen_address().value_or(*address);
 }
 
@@ -200,7 +201,8 @@ std::vector<std::string> Star::exchange(const std::vector<std::string>& texts) c
   std::vector<std::vector<std::string>> by_receiver(size());
   for (int sender = 0; sender < size(); ++sender) {
     std::vector<std::string> all = sender == 0 ? texts : receive_all(sender);
-    for (int other = 0; other < size(); ++other) by_receiver[other].push_back(std::move(all[other]));
+    for (int other = 0; other < size(); ++other)
+      by_receiver[other].push_back(std::move(all[other]));
   }
   for (int other = 1; other < size(); ++other) send_all(other, by_receiver[other]);
   return by_receiver[0];

@@ -121,12 +121,13 @@ Launcher launcher_for_gloo(const config::LibraryConfig& config, const config::Si
     setenv(rendezvous::key_variable, rendezvous::random_key().c_str(), 0);
     return launcher;
   }
-  return {.description = {.name = "collscope",
-                          .arguments = {"--launch-ranks {ranks}", "--ranks-per-node {ranks_per_node}",
-                                        "--binding {binding}", "--pass {variable}", "--"}},
-          .name = "collscope",
-          .path = host::program_directory() / "collscope",
-          .is_builtin = true};
+  return {
+      .description = {.name = "collscope",
+                      .arguments = {"--launch-ranks {ranks}", "--ranks-per-node {ranks_per_node}",
+                                    "--binding {binding}", "--pass {variable}", "--"}},
+      .name = "collscope",
+      .path = host::program_directory() / "collscope",
+      .is_builtin = true};
 }
 
 }  // namespace

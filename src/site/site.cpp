@@ -90,9 +90,10 @@ std::vector<Library> load_libraries(const config::SiteConfig& config,
 
 void measure_job(Site& site, Allocation job) {
   const int described = site.config.node_shape().cores_per_node;
-  const int threads = described > 0 || current_agents_job() || !current_slurm_job() || job.cpus.front() == 0
-                          ? 1
-                          : query_threads_per_core(job);
+  const int threads =
+      described > 0 || current_agents_job() || !current_slurm_job() || job.cpus.front() == 0
+          ? 1
+          : query_threads_per_core(job);
   // Each task then needs that many of the job's processors.
   if (job.cpus_per_task > 1 && job.tasks_per_node == 0) {
     job.tasks_per_node = std::max(std::ranges::min(job.cpus) / job.cpus_per_task, 1);

@@ -12,6 +12,25 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UsedSizes, function, ranks, shares)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TuningOptions, margin, commutative, any_bits,
                                                 preload, extrapolate, used_sizes, grid_cases)
 
+namespace {
+
+Refusal refuse_in_pytorch(const Case& which) {
+  using enum Collective;
+  const Collective collective = which.call.collective;
+  if (collective == alltoall) return "the PyTorch back end makes it an alltoallv, so tune that";
+  if (collective == barrier) return "in the PyTorch back end, it is the meeting before every call";
+  if (is_scan(collective) || collective == allgatherv || collective == gatherv ||
+      collective == scatterv)
+    return "PyTorch has no such collective on Gloo";
+  if (which.call.mode != Mode::blocking)
+    return "the PyTorch back end runs all calls as blocking ones";
+  if (AlgorithmId(which.algorithm).family == "gloo")
+    return "PyTorch cannot choose among Gloo's algorithms";
+  return std::nullopt;
+}
+
+}  // namespace
+
 support::Json to_json(const TuningOptions& options) {
   return nlohmann::json(options);
 }
@@ -47,11 +66,10 @@ Refusal refuse_deployment(const Case& which, const Catalogue& catalogue,
     return "only the preload library has rules for calls that do not block, and none for uneven "
            "ones";
   }
-  if (is_baseline(which)) return std::nullopt;
   if (catalogue.family == LibraryFamily::gloo && which.call.memory == Memory::host) {
-    if (AlgorithmId(name).family == "gloo") return "PyTorch cannot choose among Gloo's algorithms";
-    if (mode != Mode::blocking) return "the PyTorch back end runs all calls as blocking ones";
+    if (Refusal reason = refuse_in_pytorch(which)) return reason;
   }
+  if (is_baseline(which)) return std::nullopt;
   const bool is_on_device = which.call.memory == Memory::device;
   // A rules file cannot choose a component, but the preload library can hand calls to one.
   if (AlgorithmId(name).family == (is_on_device ? "nccl" : "mpi") &&

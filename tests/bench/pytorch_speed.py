@@ -10,7 +10,11 @@ from instruments import ROOT, Word, output_of, with_interval
 
 _PYTORCH = os.environ.get("COLLSCOPE_TEST_PYTORCH", ROOT / ".pytorch")
 _PROGRAMS = ROOT / "tests/pytorch/programs"
-_ONE_HOST: list[Word] = [f"{_PYTORCH}/bin/torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+_ONE_HOST: list[Word] = [
+    f"{_PYTORCH}/bin/torchrun",
+    "--nproc-per-node=2",
+    "--master-addr=127.0.0.1",
+]
 
 
 def _timings(subject: str, *launcher: Word) -> Any:
@@ -45,11 +49,15 @@ def pytorch_hosts(_options: argparse.Namespace) -> None:
     """It needs root, to give each rank a host name."""
     for reducers in (0, 1):
         print(f"The same between two hosts over loopback, with COLLSCOPE_REDUCERS={reducers}.")
-        _print_allreduces(f"COLLSCOPE_REDUCERS={reducers}", "python", _PROGRAMS / "forking.py", "ab")
+        _print_allreduces(
+            f"COLLSCOPE_REDUCERS={reducers}", "python", _PROGRAMS / "forking.py", "ab"
+        )
 
 
 def pytorch_steps(_options: argparse.Namespace) -> None:
-    print("The share of Gloo's time over a back end that does nothing, which we remove. Target: 0.75.")
+    print(
+        "The share of Gloo's time over a back end that does nothing, which we remove. Target: 0.75."
+    )
     output_of(f"{_PYTORCH}/bin/python", "-m", "pip", "install", "--quiet", "transformers>=5,<6")
     for subject in ("ddp", "fsdp2", "decoding"):
         figures = _timings(subject)

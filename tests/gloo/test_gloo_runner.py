@@ -8,7 +8,19 @@ import pytest
 from cluster import hosts, on_cluster
 from devices import DEVICE, double
 from hosts import on_loopback, on_two_hosts
-from programs import BUILD, COLLSCOPE, EIGHT, QUICK, REST, collscope, execute, launches, library, measure, summary
+from programs import (
+    BUILD,
+    COLLSCOPE,
+    EIGHT,
+    QUICK,
+    REST,
+    collscope,
+    execute,
+    launches,
+    library,
+    measure,
+    summary,
+)
 
 RUNNER = BUILD / "bin/collscope-runner-gloo"
 GLOO = "--libraries=gloo"
@@ -40,15 +52,25 @@ def test_every_collective_is_right_or_says_why_gloo_lacks_it():
 
 def test_groups_other_widths_and_calls_that_do_not_block():
     flags = ["--datatypes=int8,bfloat16,float64", "--modes=blocking,nonblocking", "--sizes=4000"]
-    rows = measure(GLOO, "--ranks=2", "--groups=2:interleaved", *flags, "--algorithms=gloo/*,ref/ring")
+    rows = measure(
+        GLOO, "--ranks=2", "--groups=2:interleaved", *flags, "--algorithms=gloo/*,ref/ring"
+    )
     for row in rows:
         is_gloos = row["algorithm"] != "ref/ring"
         assert row["status"] == ("skipped" if is_gloos and row["mode"] != "blocking" else "ok")
 
 
 def test_a_wrong_algorithm_is_caught():
-    wrong = ["--algorithms", f"{library('broken_algorithms')}", "--sizes=64", "--ranks=2", "--timeout=1s"]
-    rows = json.loads(collscope("run", GLOO, *QUICK, *wrong, "--json", "--out=out", expect=1).stdout)
+    wrong = [
+        "--algorithms",
+        f"{library('broken_algorithms')}",
+        "--sizes=64",
+        "--ranks=2",
+        "--timeout=1s",
+    ]
+    rows = json.loads(
+        collscope("run", GLOO, *QUICK, *wrong, "--json", "--out=out", expect=1).stdout
+    )
     statuses = {row["algorithm"]: row["status"] for row in rows}
     assert (statuses["ref/forgets"], statuses["ref/deadlocks"]) == ("wrong", "timeout")
     assert statuses["ref/too_few_bytes"] == "ok"
@@ -60,8 +82,13 @@ def test_nccl_runs_without_mpi():
 
 
 def test_ranks_are_unbound_unless_asked():
-    measure(GLOO, "--ranks=2", "--sizes=64", "--algorithms=default", "--settings=binding=default,core")
-    bindings = {str(launch["settings"]): [rank["binding"] for rank in launch["ranks"]] for launch in launches()}
+    measure(
+        GLOO, "--ranks=2", "--sizes=64", "--algorithms=default", "--settings=binding=default,core"
+    )
+    bindings = {
+        str(launch["settings"]): [rank["binding"] for rank in launch["ranks"]]
+        for launch in launches()
+    }
     for settings, (first, second) in bindings.items():
         assert (first != second) == ("core" in settings)
     assert len(bindings) == 2
@@ -110,6 +137,11 @@ def test_it_listens_on_one_address_for_its_own_ranks_and_only_until_they_have_jo
     assert [row["status"] for row in summary()] == ["ok"]
     assert hosts(launches()[0]) == "n1 n2"
     assert "ours" not in json.dumps(launches())
+
+
+def test_a_caller_without_its_password_does_not_become_a_rank():
+    assert "rank 0: connected" in execute(BUILD / "tests/impostor").stdout
+    assert "rank 0: a process that is no rank" in execute(BUILD / "tests/impostor", "yes").stdout
 
 
 @pytest.mark.parametrize("algorithm", ["ref/ring", "shm/auto"])

@@ -26,9 +26,10 @@ pods() {
   wait $!
 }
 with_torchrun() {
-  local before=$1 workers=$2; shift 2
-  (cd elsewhere && status on n2 $before torchrun --nnodes 2 --node-rank 1 --master-addr n1 --nproc-per-node $workers "$@") &
-  status on n1 $before torchrun --nnodes 2 --node-rank 0 --master-addr n1 --nproc-per-node $workers "$@"
+  local torchrun="$1 torchrun --nnodes 2 --master-addr n1 --nproc-per-node $2"
+  shift 2
+  (cd elsewhere && status on n2 $torchrun --node-rank 1 "$@") &
+  status on n1 $torchrun --node-rank 0 "$@"
   wait $!
 }
 """
@@ -36,9 +37,13 @@ with_torchrun() {
 
 def test_one_torchrun_command_makes_every_launch():
     flags = "--launches=2 --iterations=1 --sizes=64 --algorithms=default,shm/auto --ranks=2,3,4"
-    output = on_two_hosts(f"{ON_BOTH} with_torchrun '' 2 --no-python collscope run {flags} --out=out", **pytorch())
+    output = on_two_hosts(
+        f"{ON_BOTH} with_torchrun '' 2 --no-python collscope run {flags} --out=out", **pytorch()
+    )
     assert output.count("exit 0") == 2
-    assert {(row["library"], row["status"], row["launches"]) for row in summary()} == {("Gloo", "ok", "2")}
+    assert {(row["library"], row["status"], row["launches"]) for row in summary()} == {
+        ("Gloo", "ok", "2")
+    }
     assert {hosts(launch) for launch in launches()} == {"n1 n1", "n1 n1 n2", "n1 n1 n2 n2"}
     assert list(Path("elsewhere").iterdir()) == []
 
@@ -56,7 +61,11 @@ def test_a_program_on_two_nodes_is_recorded_tuned_and_served():
     assert "the recording is on the node of rank 0" in output
     profile = json.loads(collscope("explain", "recording.jsonl", "--json").stdout)
     assert 0 < profile["collective_share"] < 1
-    measured = {(row["collective"], row["nodes"], row["bytes"]) for row in summary() if row["status"] == "ok"}
+    measured = {
+        (row["collective"], row["nodes"], row["bytes"])
+        for row in summary()
+        if row["status"] == "ok"
+    }
     assert measured == {("allreduce", "2", "4096")}
     assert read_table()["family"] == "gloo"
 
@@ -85,21 +94,32 @@ def test_a_trial_runs_a_torchrun_command_with_and_without_the_tuning():
 
 def test_a_tuning_for_mpi_is_not_followed():
     write_table([rule("allreduce", 2, "shm/tree")])
-    program = ["python", ROOT / "tests/pytorch/programs/forking.py", "aa", ROOT / "tests/pytorch/programs/collectives.py"]
-    done = on_loopback(*program, "collscope", env=pytorch() | {"COLLSCOPE_TUNING": "tuning", "COLLSCOPE_REPORT": 1})
+    program = [
+        "python",
+        ROOT / "tests/pytorch/programs/forking.py",
+        "aa",
+        ROOT / "tests/pytorch/programs/collectives.py",
+    ]
+    done = on_loopback(
+        *program, "collscope", env=pytorch() | {"COLLSCOPE_TUNING": "tuning", "COLLSCOPE_REPORT": 1}
+    )
     assert done.stderr.count("and this program runs on Gloo; the back end keeps its defaults") == 1
     assert ", as tuned" not in done.stderr
 
 
 def test_the_watchdog_ends_a_hung_launch_on_both_nodes():
-    flags = f"{' '.join(QUICK)} --sizes=64 --nodes=2 --timeout=1s --algorithms={library('broken_algorithms')}"
+    flags = f"{' '.join(QUICK)} --sizes=64 --nodes=2 --timeout=1s"
+    flags += f" --algorithms={library('broken_algorithms')}"
     output = on_two_hosts(f"{ON_BOTH} pods collscope run {flags} --out=out")
     assert output.count("exit 1") == 2
     statuses = {row["algorithm"]: row["status"] for row in summary()}
     assert (statuses["ref/deadlocks"], statuses["ref/too_few_bytes"]) == ("timeout", "ok")
 
 
-@pytest.mark.parametrize(("signal", "status", "reason"), [("SEGV", "crashed", "rank 1 ended by a signal"), ("KILL", "ok", "")])
+@pytest.mark.parametrize(
+    ("signal", "status", "reason"),
+    [("SEGV", "crashed", "rank 1 ended by a signal"), ("KILL", "ok", "")],
+)
 def test_the_death_of_a_rank_on_the_other_node_is_told_apart(signal, status, reason):
     on_two_hosts(f"""{ON_BOTH}
         pods collscope run --sizes=64 --nodes=2 --algorithms=ref/ring --duration=2s --out=out &
@@ -115,7 +135,9 @@ def test_the_death_of_a_rank_on_the_other_node_is_told_apart(signal, status, rea
 def test_the_kubernetes_job_finishes_its_run_after_losing_a_pod():
     container = JOB["spec"]["template"]["spec"]["containers"][0]
     command = shlex.join(container["command"]).replace("/results/survey", "out")
-    command += " --nodes=2 --ranks-per-node=1 --sizes=64 --algorithms=default --launches=12 --iterations=1"
+    command += (
+        " --nodes=2 --ranks-per-node=1 --sizes=64 --algorithms=default --launches=12 --iterations=1"
+    )
     output = on_two_hosts(f"""{ON_BOTH}
         pods {command} &
         await '[[ -d out/launches/0003 ]]'

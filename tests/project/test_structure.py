@@ -25,7 +25,9 @@ USES = {
     "traces": BASE | {"config", "workload", "archives", "parsing"},
     "rules": BASE | {"exchange"},
     "config": BASE | {"exchange"},
-    "site": BASE | {"config"},
+    "rendezvous": {"support", "host"},
+    "site": BASE | {"config", "rendezvous"},
+    "launcher": {"support", "host", "rendezvous", "site"},
     "plan": RUN,
     "driver": RUN,
     "analysis": RUN | {"topology", "parsing"},
@@ -35,10 +37,11 @@ USES = {
     "calibrate": BASE | {"results"},
     "shim": set(),
     "nccl_tuner": {"model"},
+    "recording": BASE | {"measure", "shim", "workload"},
     "launch": BASE | {"shim", "rules", "workload"},
     "cli": RUN
     | {"driver", "topology", "importers", "analysis", "rules", "tune", "workload"}
-    | {"traces", "replay", "shim", "launch", "calibrate", "fabric"},
+    | {"traces", "replay", "shim", "launch", "launcher", "calibrate", "fabric"},
     "executor": {"model", "schedule", "measure", "cpu"},
     "backend": BASE | {"measure", "executor"},
     "runner": RUN | {"driver", "measure", "backend", "cpu", "rules", "workload", "replay"},
@@ -48,10 +51,12 @@ USES = {
     "offload": BASE | {"cpu"},
     "mpi": SEAM | {"cpu", "shm", "offload", "conformance"},
     "agent_api": {"support", "model", "mpi"},
-    "interposer": SEAM | {"cpu", "shm", "mpi", "rules", "workload", "shim"},
+    "interposer": SEAM | {"cpu", "shm", "mpi", "rules", "workload", "shim", "recording"},
     "conformance": {"support", "rules"},
     "ucx_meter": set(),
     "gpu": SEAM,
+    "gloo": SEAM | {"cpu", "shm", "rendezvous", "rules"},
+    "torch": SEAM | {"shm", "rules", "workload", "shim", "recording"},
     "simgrid": SEAM | {"cpu", "mpi", "results", "topology"},
 }
 
@@ -75,9 +80,11 @@ def test_arrows_point_one_way():
         assert used <= USES.get(own, set()) | {own}, path
 
 
-def test_mpi_and_cuda_stay_in_their_backends_and_out_of_the_front_end():
+def test_mpi_gloo_and_cuda_stay_in_their_backends_and_out_of_the_front_end():
     outside = sources("src", "algorithms", "include")
-    assert [p for p in outside if re.search(r"<(mpi|nccl|cuda\w*)\.h>", p.read_text())] == []
+    assert [
+        p for p in outside if re.search(r"<(mpi|nccl|cuda\w*|gloo/.*)\.h>", p.read_text())
+    ] == []
     assert "libmpi" not in execute("ldd", COLLSCOPE).stdout
     assert not re.search("libcuda|libnccl", execute("ldd", RUNNER).stdout)
 

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from hosts import on_loopback, on_two_hosts, pytorch
-from programs import execute
+from programs import COLLSCOPE, execute
 
 PROGRAMS = Path(__file__).parent / "programs"
+IMPORTS = "import torch, collscope.torch, torch.distributed as dist"
+START = "dist.init_process_group('collscope')"
 COLLECTIVES = [PROGRAMS / "collectives.py", "collscope"]
 
 
@@ -49,7 +51,14 @@ def test_every_collective_is_exact_under_torchrun_on_two_unequal_hosts():
 
 
 def test_a_small_dev_shm_falls_back_with_one_message():
-    small = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=256k tmpfs /dev/shm && exec "$@"', "sh"]
+    small = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=256k tmpfs /dev/shm && exec "$@"',
+        "sh",
+    ]
     done = forked("aa", *COLLECTIVES, prefix=small)
     assert done.stdout.count("is right") == 2
     assert done.stderr.count("warning") == 1
@@ -60,7 +69,26 @@ def test_a_small_dev_shm_falls_back_with_one_message():
 def test_reducers_serve_the_allreduce_of_the_default_group():
     done = forked("aab", *COLLECTIVES, COLLSCOPE_REDUCERS=2)
     assert done.stdout.count("is right") == 3
-    assert served_by(done.stderr.rpartition("collscope: served")[2], "allreduce") == {"the reducers"}
+    assert served_by(done.stderr.rpartition("collscope: served")[2], "allreduce") == {
+        "the reducers"
+    }
+
+
+def test_an_external_reducer_joins_from_another_host_and_ends_with_the_job():
+    output = on_two_hosts(
+        f"""
+        export MASTER_ADDR=n1 MASTER_PORT=29500 COLLSCOPE_REDUCERS=external:1
+        status on n2 python -m collscope.torch.reducers 0 &
+        RANK=0 WORLD_SIZE=1 on n1 {COLLSCOPE} record --out=recording.jsonl -- \\
+          python -c "{IMPORTS}; {START}; dist.all_reduce(torch.ones(9))"
+        wait
+        """,
+        **pytorch(),
+        COLLSCOPE_REPORT=1,
+    )
+    assert "allreduce: 1 call by the reducers" in output
+    assert "recorded 1 call of rank 0" in output
+    assert "exit 0" in output
 
 
 def test_losses_equal_gloos_in_ddp_fsdp2_and_tensor_parallelism():
@@ -76,8 +104,10 @@ def test_losses_equal_gloos_in_ddp_fsdp2_and_tensor_parallelism():
 
 def test_missing_programs_are_named_with_the_remedy():
     start = "dist.init_process_group('collscope', store=dist.HashStore(), rank=0, world_size=1)"
-    code = f"import torch.distributed as dist, collscope.torch; {start}"
-    done = execute("python", "-c", code, env=pytorch() | {"COLLSCOPE_PROGRAM": "/bin/true"}, expect=1)
+    code = f"{IMPORTS}; {start}"
+    done = execute(
+        "python", "-c", code, env=pytorch() | {"COLLSCOPE_PROGRAM": "/bin/true"}, expect=1
+    )
     assert "cannot find libcollscope-torch.so" in done.stderr
 
 
@@ -106,7 +136,9 @@ class TestFailures:
 
     def test_a_rank_that_makes_no_call_is_named(self, errors, hosts):
         last = len(hosts) - 1
-        assert_named(errors["stays_away", hosts], last, f"failed: rank {last} .*did not make this call")
+        assert_named(
+            errors["stays_away", hosts], last, f"failed: rank {last} .*did not make this call"
+        )
 
     @pytest.mark.parametrize(
         ("scenario", "call"),
@@ -118,7 +150,11 @@ class TestFailures:
         ],
     )
     def test_a_rank_that_disagrees_is_named_first(self, errors, hosts, scenario, call):
-        assert_named(errors[scenario, hosts], len(hosts), f"different calls:\n  rank {len(hosts) - 1}: {call}")
+        assert_named(
+            errors[scenario, hosts],
+            len(hosts),
+            f"different calls:\n  rank {len(hosts) - 1}: {call}",
+        )
 
 
 def test_a_rank_that_never_joins_is_named(errors):

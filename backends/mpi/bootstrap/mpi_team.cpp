@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "executor/transport_team.hpp"
 
 namespace collscope::mpi {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "interpose/recording/recording.hpp"
 #include "interpose/shim/hooks.hpp"
 #include "mpi/bootstrap/mpi_team.hpp"
-#include "interpose/recording/recording.hpp"
 
 namespace collscope::interposer {
 

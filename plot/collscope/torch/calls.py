@@ -51,9 +51,8 @@ def _reduction(dtype: torch.dtype, op: str) -> tuple[torch.dtype, str | None]:
 @cache
 def kind_of(collective: str, dtype: torch.dtype, op: str = "") -> Kind | None:
     """None for a reduction that the C library lacks. `op` is PyTorch's name."""
-    own_dtype, own_op = dtype if str(dtype) in _DATATYPES else torch.uint8, "sum"
-    if op:
-        own_dtype, own_op = _reduction(dtype, op)
+    moved_as = dtype if str(dtype) in _DATATYPES else torch.uint8
+    own_dtype, own_op = _reduction(dtype, op) if op else (moved_as, "sum")
     if own_op is None:
         return None
     label = collective.removesuffix("_block")
@@ -65,7 +64,15 @@ def kind_of(collective: str, dtype: torch.dtype, op: str = "") -> Kind | None:
     names = (collective, _DATATYPES[str(own_dtype)], own_op, label)
     native = ctypes.pointer(library.CallKind(*(name.encode() for name in names)))
     has_torch_kernels = _DATATYPES[str(own_dtype)] in (*_INTEGERS[:5], *_FLOATS[:4])
-    return Kind(collective, own_op, label, own_dtype, parts, native, collective == "allreduce" and has_torch_kernels)
+    return Kind(
+        collective,
+        own_op,
+        label,
+        own_dtype,
+        parts,
+        native,
+        collective == "allreduce" and has_torch_kernels,
+    )
 
 
 class Call(NamedTuple):
@@ -114,7 +121,9 @@ class Call(NamedTuple):
             work = gloo._reduce_scatter_base(received, sent, options("ReduceScatter"))
         elif self.splits is not None:
             lengths = [count * self.kind.dtype.itemsize for count in self.splits]
-            work = gloo.alltoall_base(received, sent, lengths[ranks:], lengths[:ranks], options("AllToAll"))
+            work = gloo.alltoall_base(
+                received, sent, lengths[ranks:], lengths[:ranks], options("AllToAll")
+            )
         elif collective == "gather":
             work = gloo.gather(at_root(received), [sent], options("Gather"))
         elif collective == "scatter":

@@ -23,12 +23,15 @@ _open: list["Communicator"] = []
 
 
 class Communicator:
-    def __init__(self, store: Any, rank: int, size: int, timeout: timedelta, members: list[int]) -> None:
+    def __init__(
+        self, store: Any, rank: int, size: int, timeout: timedelta, members: list[int]
+    ) -> None:
         """`members` is empty for the default group."""
         self.rank, self.size, self.timeout = rank, size, timeout
         self.progress = Progress()
         self._library = library.load()
         self._failure: str | None = None
+        self._handle: int | None = None
         self._process = os.getpid()
         is_default = not members
         job_size = size if is_default else dist.get_world_size()
@@ -59,7 +62,9 @@ class Communicator:
         self.is_recorded = bool(self._library.collscope_is_recorded(self._handle))
         self._reducers = None
         if is_default:
-            self._reducers = reducers.connect(reducer_setting, self._roll_call.store, rank, size, timeout)
+            self._reducers = reducers.connect(
+                reducer_setting, self._roll_call.store, rank, size, timeout
+            )
         _open.append(self)
 
     def _connect(self, name: str) -> Any:
@@ -74,7 +79,9 @@ class Communicator:
     def perform(self, call: Call, timeout: timedelta, in_background: bool) -> None:
         """Collective, on contiguous tensors. Only one thread calls it at a time."""
         if self._failure is not None:
-            raise dist.DistBackendError(f"collscope: the group is of no more use, since {self._failure}")
+            raise dist.DistBackendError(
+                f"collscope: the group is of no more use, since {self._failure}"
+            )
         to_reducers = self._reducers if call.kind.suits_reducers else None
         self._messages.timeout = timeout
         outcome = self._library.collscope_call(
@@ -90,7 +97,9 @@ class Communicator:
         )
         if outcome == library.AGREED:
             if to_reducers is not None:
-                self._guard(call, lambda: to_reducers.allreduce(call, timeout), are_ranks_suspect=False)
+                self._guard(
+                    call, lambda: to_reducers.allreduce(call, timeout), are_ranks_suspect=False
+                )
             else:
                 self._guard(call, lambda: call.run_on_gloo(self._queued_gloo, timeout))
         elif outcome != library.DONE:
@@ -98,7 +107,9 @@ class Communicator:
         if self.is_recorded:
             self._library.collscope_end_call(self._handle)
 
-    def _guard(self, call: Call, action: Callable[[], None], are_ranks_suspect: bool = True) -> None:
+    def _guard(
+        self, call: Call, action: Callable[[], None], are_ranks_suspect: bool = True
+    ) -> None:
         try:
             action()
         except RuntimeError as error:
@@ -140,7 +151,9 @@ class Communicator:
         self.progress.run(self._release, [], is_async=False)
 
     def _release(self, _in_background: bool) -> None:
-        if self._failure is None and self._library.collscope_finish(self._handle, self.timeout // _MILLISECOND):
+        if self._failure is None and self._library.collscope_finish(
+            self._handle, self.timeout // _MILLISECOND
+        ):
             print(f"collscope: {self._messages.failure or library.last_error()}", file=sys.stderr)
         self._failure = self._failure or "it was shut down"
         self._library.collscope_close(self._handle)

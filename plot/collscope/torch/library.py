@@ -1,4 +1,4 @@
-"""The C library, as backends/torch/c_api.h declares it. Its calls release the interpreter's lock."""
+"""The C library, as backends/torch/c_api.h declares it. Its calls release the GIL."""
 
 import ctypes
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int64, c_void_p

@@ -41,7 +41,10 @@ class Messages:
         try:
             begin = self._gloo.send if is_send else self._gloo.recv
             ticket = next(self._tickets)
-            self._open[ticket] = (peer, begin([_tensor_at(address, length)], peer, _FIRST_TAG + tag))
+            self._open[ticket] = (
+                peer,
+                begin([_tensor_at(address, length)], peer, _FIRST_TAG + tag),
+            )
         except BaseException as error:
             return self._fail(peer, error)
         return ticket

@@ -35,7 +35,7 @@ def _method(name: str, plan_for: Callable[..., tensors.Plan | None], options_typ
         plan = plan_for(group._place, *arguments)
         if plan is None:
             return group._leave_to_gloo(name, arguments)
-        communicator = group._communicator
+        steps, communicator = plan.steps, group._communicator
         timeout = getattr(options, "timeout", _NO_TIME)
         if timeout <= _NO_TIME:
             timeout = communicator.timeout
@@ -45,7 +45,7 @@ def _method(name: str, plan_for: Callable[..., tensors.Plan | None], options_typ
         def job(in_background: bool) -> None:
             for work in earlier:
                 work.wait()
-            plan.steps(lambda call: communicator.perform(call, timeout, in_background))
+            steps(lambda call: communicator.perform(call, timeout, in_background))
 
         is_async = getattr(options, "asyncOp", True)
         if not torch.autograd._profiler_enabled():
@@ -57,7 +57,9 @@ def _method(name: str, plan_for: Callable[..., tensors.Plan | None], options_typ
 
 
 class CollscopeGroup(dist.ProcessGroup):
-    def __init__(self, store: Any, rank: int, size: int, timeout: timedelta, members: list[int]) -> None:
+    def __init__(
+        self, store: Any, rank: int, size: int, timeout: timedelta, members: list[int]
+    ) -> None:
         """`members` is empty for the default group."""
         super().__init__(rank, size)
         self._store = store

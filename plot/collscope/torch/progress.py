@@ -84,7 +84,7 @@ class Progress:
     def stop(self) -> None:
         self.drain()
         self._bell.put(False)
-        if self._thread not in (None, threading.current_thread()):
+        if self._thread is not None and self._thread is not threading.current_thread():
             self._thread.join()
 
     def wait_for(self, work: Work, seconds: float | None) -> None:
@@ -92,7 +92,9 @@ class Progress:
             self._run_next(in_background=False, unless_done=work)
         with self._state:
             if not self._state.wait_for(work.is_completed, seconds):
-                raise dist.DistBackendError(f"collscope: timed out waiting {seconds:g} s for a call")
+                raise dist.DistBackendError(
+                    f"collscope: timed out waiting {seconds:g} s for a call"
+                )
 
     def notify_when_done(self, work: Work, future: Any) -> bool:
         """False if it is done already."""

@@ -48,7 +48,9 @@ def setting() -> Setting | None:
     text = os.environ.get("COLLSCOPE_REDUCERS", "").strip()
     parts = re.fullmatch(r"(external:)?([0-9]{1,4})", text.lower() or "0")
     if parts is None:
-        raise ValueError(f"collscope: COLLSCOPE_REDUCERS is {text!r}; write it as 2, or as external:2")
+        raise ValueError(
+            f"collscope: COLLSCOPE_REDUCERS is {text!r}; write it as 2, or as external:2"
+        )
     return Setting(int(parts[2]), bool(parts[1])) if int(parts[2]) else None
 
 
@@ -108,7 +110,9 @@ def _start_reducer(index: int, store: Any) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, env=os.environ | place, stdin=subprocess.DEVNULL)
 
 
-def connect(asked: Setting | None, store: Any, rank: int, size: int, timeout: timedelta) -> Reducers | None:
+def connect(
+    asked: Setting | None, store: Any, rank: int, size: int, timeout: timedelta
+) -> Reducers | None:
     """Collective. Rank 0's setting holds for all."""
     if rank == 0:
         store.set("reducers", f"{asked.reducers} {asked.are_external:d}" if asked else "0 0")
@@ -130,8 +134,9 @@ def connect(asked: Setting | None, store: Any, rank: int, size: int, timeout: ti
                 place.wait(["started"], timeout)
             except RuntimeError:
                 raise dist.DistBackendError(
-                    f"collscope: reducer {index} did not join within {timeout.total_seconds():g} s; "
-                    f"start `python -m collscope.torch.reducers {index}`, or unset COLLSCOPE_REDUCERS"
+                    f"collscope: reducer {index} did not join within "
+                    f"{timeout.total_seconds():g} s; start `python -m collscope.torch.reducers "
+                    f"{index}`, or unset COLLSCOPE_REDUCERS"
                 ) from None
             groups.append(dist.ProcessGroupGloo(place, rank, size + 1, timeout))
     except BaseException:
@@ -141,7 +146,9 @@ def connect(asked: Setting | None, store: Any, rank: int, size: int, timeout: ti
     return Reducers(groups, children)
 
 
-def _reduce(group: Any, pieces: list[slice], dtype: torch.dtype, op: str, timeout: timedelta) -> None:
+def _reduce(
+    group: Any, pieces: list[slice], dtype: torch.dtype, op: str, timeout: timedelta
+) -> None:
     """The next piece arrives while one is added up, in rank order."""
     workers = range(group.size() - 1)
 
@@ -179,13 +186,18 @@ def serve(index: int, host: str, port: int) -> None:
         if count == 0:
             return
         pieces = _pieces_of(index, reducers, count, _DTYPES[dtype].itemsize)
-        _reduce(group, pieces, _DTYPES[dtype], list(_COMBINE)[op], timedelta(milliseconds=timeout_ms))
+        _reduce(
+            group, pieces, _DTYPES[dtype], list(_COMBINE)[op], timedelta(milliseconds=timeout_ms)
+        )
 
 
 def main(arguments: list[str]) -> int:
     host, port = os.environ.get("MASTER_ADDR"), os.environ.get("MASTER_PORT", "")
     if len(arguments) != 1 or not arguments[0].isdecimal() or not host or not port.isdecimal():
-        print("usage: MASTER_ADDR=HOST MASTER_PORT=PORT python -m collscope.torch.reducers INDEX", file=sys.stderr)
+        print(
+            "usage: MASTER_ADDR=HOST MASTER_PORT=PORT python -m collscope.torch.reducers INDEX",
+            file=sys.stderr,
+        )
         return 2
     try:
         serve(int(arguments[0]), host, int(port))

@@ -27,11 +27,16 @@ class RollCall:
         keys = [f"{occasion}/{rank}" for rank in range(len(self._members))]
         self.store.set(keys[self._rank], "here")
         start = monotonic()
-        while not self.store.check(keys) and (waited := monotonic() - start) < patience.total_seconds():
+        while (
+            not self.store.check(keys)
+            and (waited := monotonic() - start) < patience.total_seconds()
+        ):
             sleep(min(0.001 + waited / 8, 0.25))
         if self.store.check(keys):
             return []
-        return [it for it, key in zip(self._members, keys, strict=True) if not self.store.check([key])]
+        return [
+            it for it, key in zip(self._members, keys, strict=True) if not self.store.check([key])
+        ]
 
     def join(self, timeout: timedelta) -> None:
         if absent := self._absent("joined", timeout):

@@ -17,7 +17,9 @@ def is_replacing_gloo() -> bool:
 
 def _means_gloo(backend: str) -> bool:
     is_left_open = backend == c10d.Backend.UNDEFINED
-    return backend in ("gloo", "cpu:gloo") or (is_left_open and torch._C._get_accelerator().type == "cpu")
+    return backend in ("gloo", "cpu:gloo") or (
+        is_left_open and torch._C._get_accelerator().type == "cpu"
+    )
 
 
 def install() -> None:

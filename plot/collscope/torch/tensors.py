@@ -1,9 +1,9 @@
 """PyTorch's collectives as calls on contiguous memory.
 
 Each function takes the arguments of a process group's method. It returns the steps of the call and
-its results, or None for a call that is Gloo's: one that is not served, or whose arguments are wrong,
-so that Gloo raises its usual error. That choice must not depend on a tensor's strides, which may
-differ between ranks.
+its results, or None for a call that is Gloo's: one that is not served, or whose arguments are
+wrong, so that Gloo raises its usual error. That choice must not depend on a tensor's strides, which
+may differ between ranks.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,11 +29,17 @@ class Plan(NamedTuple):
 
 
 def _is_dense(tensor: Tensor) -> bool:
-    return tensor.is_cpu and tensor.layout == torch.strided and not (tensor.is_quantized or tensor.is_nested)
+    return (
+        tensor.is_cpu
+        and tensor.layout == torch.strided
+        and not (tensor.is_quantized or tensor.is_nested)
+    )
 
 
 def _are_alike(tensors: Sequence[Tensor], model: Tensor) -> bool:
-    return all(_is_dense(it) and it.dtype == model.dtype and it.shape == model.shape for it in tensors)
+    return all(
+        _is_dense(it) and it.dtype == model.dtype and it.shape == model.shape for it in tensors
+    )
 
 
 def _is_plain(tensor: Tensor) -> bool:
@@ -102,7 +108,7 @@ class _Reduction(NamedTuple):
         name = op.op.name
         kind = kind_of(collective, tensor.dtype, name) if _is_dense(tensor) else None
         factor = op.__getstate__()[1] if name == "PREMUL_SUM" else None
-        return kind and _Reduction(kind, factor, ranks if name == "AVG" else None)
+        return _Reduction(kind, factor, ranks if name == "AVG" else None) if kind else None
 
     def operand(self, tensor: Tensor) -> Tensor:
         if self.factor is None:
@@ -116,8 +122,12 @@ class _Reduction(NamedTuple):
                 result.data.div_(self.divisor, rounding_mode="trunc" if is_whole else None)
 
 
-def _reduce_in_place(collective: str, at: Place, tensors: list[Tensor], options: Any, root: int = 0) -> Plan | None:
-    reduction = _Reduction.of(collective, tensors[0], options, at.ranks) if len(tensors) == 1 else None
+def _reduce_in_place(
+    collective: str, at: Place, tensors: list[Tensor], options: Any, root: int = 0
+) -> Plan | None:
+    reduction = (
+        _Reduction.of(collective, tensors[0], options, at.ranks) if len(tensors) == 1 else None
+    )
     if reduction is None:
         return None
     tensor = tensors[0]
@@ -206,7 +216,11 @@ def all_gather_single(at: Place, output: Tensor, own: Tensor, _options: Any) -> 
 
     def steps(perform: Perform) -> None:
         # FSDP's input is a part of its output.
-        is_in_place = _is_plain(own) and _is_plain(output) and own.data_ptr() == output.data_ptr() + at.rank * own.nbytes
+        is_in_place = (
+            _is_plain(own)
+            and _is_plain(output)
+            and own.data_ptr() == output.data_ptr() + at.rank * own.nbytes
+        )
         whole = output if is_in_place else _landing_for(output, own if _is_plain(own) else None)
         if not is_in_place:
             _copy(whole.data.view(at.ranks, own.numel())[at.rank], own)
@@ -216,18 +230,28 @@ def all_gather_single(at: Place, output: Tensor, own: Tensor, _options: Any) -> 
     return Plan(steps, [output])
 
 
-def all_gather_single_coalesced(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: Any) -> Plan | None:
+def all_gather_single_coalesced(
+    at: Place, outputs: list[Tensor], inputs: list[Tensor], options: Any
+) -> Plan | None:
     if len(outputs) != len(inputs):
         return None
-    return _one_by_one([all_gather_single(at, *pair, options) for pair in zip(outputs, inputs, strict=True)])
+    return _one_by_one(
+        [all_gather_single(at, *pair, options) for pair in zip(outputs, inputs, strict=True)]
+    )
 
 
 def _is_one_each(at: Place, lists: list[list[Tensor]], singles: list[Tensor]) -> bool:
     """Whether there is one tensor, and one list with its like for every rank."""
-    return len(lists) == len(singles) == 1 and len(lists[0]) == at.ranks and _are_alike([*lists[0], *singles], singles[0])
+    return (
+        len(lists) == len(singles) == 1
+        and len(lists[0]) == at.ranks
+        and _are_alike([*lists[0], *singles], singles[0])
+    )
 
 
-def allgather(at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any) -> Plan | None:
+def allgather(
+    at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any
+) -> Plan | None:
     if not _is_one_each(at, outputs, inputs):
         return None
     parts, own = list(outputs[0]), inputs[0]
@@ -240,7 +264,9 @@ def allgather(at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], opti
     return Plan(steps, parts)
 
 
-def _reduce_scatter(at: Place, output: Tensor, whole: Callable[[], Tensor], options: Any) -> Plan | None:
+def _reduce_scatter(
+    at: Place, output: Tensor, whole: Callable[[], Tensor], options: Any
+) -> Plan | None:
     reduction = _Reduction.of("reduce_scatter_block", output, options, at.ranks)
     if reduction is None:
         return None
@@ -256,18 +282,28 @@ def _reduce_scatter(at: Place, output: Tensor, whole: Callable[[], Tensor], opti
 
 
 def reduce_scatter_single(at: Place, output: Tensor, whole: Tensor, options: Any) -> Plan | None:
-    if not _is_dense(whole) or whole.dtype != output.dtype or whole.numel() != output.numel() * at.ranks:
+    if (
+        not _is_dense(whole)
+        or whole.dtype != output.dtype
+        or whole.numel() != output.numel() * at.ranks
+    ):
         return None
     return _reduce_scatter(at, output, lambda: whole, options)
 
 
-def reduce_scatter_single_coalesced(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: Any) -> Plan | None:
+def reduce_scatter_single_coalesced(
+    at: Place, outputs: list[Tensor], inputs: list[Tensor], options: Any
+) -> Plan | None:
     if len(outputs) != len(inputs):
         return None
-    return _one_by_one([reduce_scatter_single(at, *pair, options) for pair in zip(outputs, inputs, strict=True)])
+    return _one_by_one(
+        [reduce_scatter_single(at, *pair, options) for pair in zip(outputs, inputs, strict=True)]
+    )
 
 
-def reduce_scatter(at: Place, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any) -> Plan | None:
+def reduce_scatter(
+    at: Place, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any
+) -> Plan | None:
     if not _is_one_each(at, inputs, outputs):
         return None
     parts = list(inputs[0])
@@ -284,10 +320,20 @@ def _block_lengths(at: Place, tensor: Tensor, rows: list[int]) -> list[int] | No
 
 
 def all_to_all_single(
-    at: Place, output: Tensor, whole: Tensor, output_rows: list[int], input_rows: list[int], _options: Any
+    at: Place,
+    output: Tensor,
+    whole: Tensor,
+    output_rows: list[int],
+    input_rows: list[int],
+    _options: Any,
 ) -> Plan | None:
     sent, received = _block_lengths(at, whole, input_rows), _block_lengths(at, output, output_rows)
-    if not sent or not received or whole.dtype != output.dtype or sent[at.rank] != received[at.rank]:
+    if (
+        not sent
+        or not received
+        or whole.dtype != output.dtype
+        or sent[at.rank] != received[at.rank]
+    ):
         return None
 
     def steps(perform: Perform) -> None:
@@ -301,7 +347,10 @@ def all_to_all_single(
 
 
 def alltoall(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: Any) -> Plan | None:
-    if not len(outputs) == len(inputs) == at.ranks or inputs[at.rank].numel() != outputs[at.rank].numel():
+    if (
+        not len(outputs) == len(inputs) == at.ranks
+        or inputs[at.rank].numel() != outputs[at.rank].numel()
+    ):
         return None
     if not all(_is_dense(it) and it.dtype == inputs[0].dtype for it in outputs + inputs):
         return None
@@ -310,7 +359,9 @@ def alltoall(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: An
     def steps(perform: Perform) -> None:
         sent, received = ([it.numel() for it in side] for side in (inputs, outputs))
         whole = _empty([sum(received)], inputs[0])
-        _served(all_to_all_single(at, whole, _joined(inputs), received, sent, options)).steps(perform)
+        _served(all_to_all_single(at, whole, _joined(inputs), received, sent, options)).steps(
+            perform
+        )
         _share_out(whole, outputs)
 
     return Plan(steps, outputs)
@@ -322,7 +373,9 @@ def _is_rooted(at: Place, lists: list[list[Tensor]], singles: list[Tensor], opti
     return _has_root(at, options) and not lists and len(singles) == 1 and _is_dense(singles[0])
 
 
-def gather(at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any) -> Plan | None:
+def gather(
+    at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], options: Any
+) -> Plan | None:
     if not _is_rooted(at, outputs, inputs, options):
         return None
     parts, own, root = list(outputs[0]) if outputs else [], inputs[0], options.rootRank
@@ -336,7 +389,9 @@ def gather(at: Place, outputs: list[list[Tensor]], inputs: list[Tensor], options
     return Plan(steps, parts)
 
 
-def scatter(at: Place, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any) -> Plan | None:
+def scatter(
+    at: Place, outputs: list[Tensor], inputs: list[list[Tensor]], options: Any
+) -> Plan | None:
     if not _is_rooted(at, inputs, outputs, options):
         return None
     parts, own, root = list(inputs[0]) if inputs else [], outputs[0], options.rootRank

@@ -31,13 +31,17 @@ std::optional<std::string> launched_rank() {
   for (const char* name : {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "PALS_RANKID"}) {
     if (auto rank = host::environment_variable(name)) return rank;
   }
-  return host::environment_variable("TORCHELASTIC_RUN_ID") ? host::environment_variable("RANK") : std::nullopt;
+  return host::environment_variable("TORCHELASTIC_RUN_ID") ? host::environment_variable("RANK")
+                                                           : std::nullopt;
 }
 
 // PyTorch finds a plug-in in this folder, which puts our back end in Gloo's place.
-void add_torch_plugin(Variables& variables) {
+void add_torch_plugin() {
   const std::string before = host::environment_variable("PYTHONPATH").value_or("");
-  variables["PYTHONPATH"] = before + (before.empty() ? "" : ":") + host::shared_path("torch").string();
+  const std::string path =
+      before + (before.empty() ? "" : ":") + host::shared_path("torch").string();
+  setenv("PYTHONPATH", path.c_str(), 1);
+  setenv("COLLSCOPE_PROGRAM", (host::program_directory() / "collscope").c_str(), 1);
 }
 
 // No preloaded library comes between such a program and its MPI, so none can give the reason.
@@ -130,7 +134,7 @@ void exec_with_tuning(const ExecOptions& options) {
   try {
     const rules::DecisionTable table = rules::read_decision_table(directory);
     is_for_torch = table.family == LibraryFamily::gloo;
-    if (is_for_torch) add_torch_plugin(variables);
+    if (is_for_torch) add_torch_plugin();
     // The interposer sets MPI's variables, once it knows the library. NCCL may run without MPI.
     for (const auto& [name, value] : rules::environment_of(table, directory)) {
       if (name.find("NCCL_") != std::string::npos) add_nccl_variable(name, value, variables);
@@ -158,7 +162,7 @@ int record_application(const ExecOptions& options) {
   }
   Variables variables{{shim::record_variable, file},
                       {shim::most_calls_variable, std::to_string(options.most_calls)}};
-  add_torch_plugin(variables);
+  add_torch_plugin();
   // Only rank 0 writes, so only it needs a parent that checks the outcome.
   if (launched_rank().value_or("0") != "0") replace_process(program, options.command, variables);
   const workload::RecordingMarker marker(file);

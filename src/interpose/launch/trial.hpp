@@ -9,7 +9,8 @@
 namespace collscope::interpose {
 
 struct TrialOptions {
-  /// With 0, it takes six pairs, and ten if those leave the verdict open or the program is PyTorch's.
+  /// With 0, it takes six pairs, and ten if those leave the verdict open or the program is
+  /// PyTorch's.
   int pairs = 0;
   /// Gets each run's output; empty keeps none.
   fs::path logs{};

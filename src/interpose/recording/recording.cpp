@@ -86,12 +86,13 @@ void Recording::finish(measure::Team& team, const Placement& placement) {
   const auto has_lost_events = [&] { return !is_whole || std::ferror(spool_.get()) != 0; };
   std::int64_t most_left_out = left_out_;
   team.max({&most_left_out, 1});
-  std::string own = workload::rank_line({team.rank(),
-                                         placement.node_of(team.rank()),
-                                         tail_ns,
-                                         {},
-                                         times_messages_ ? std::optional(messages_ns_.load()) : std::nullopt,
-                                         left_out_ns_});
+  std::string own =
+      workload::rank_line({team.rank(),
+                           placement.node_of(team.rank()),
+                           tail_ns,
+                           {},
+                           times_messages_ ? std::optional(messages_ns_.load()) : std::nullopt,
+                           left_out_ns_});
   std::vector<const std::vector<int>*> groups(groups_.size());
   for (const auto& [members, id] : groups_) groups[id] = &members;
   for (const std::vector<int>* members : groups) {
@@ -142,7 +143,8 @@ void Recording::finish(measure::Team& team, const Placement& placement) {
   }
   tell_user(fmt::format("recorded {} of rank 0, and those of the others, in {}",
                         support::plural(calls_, "call"), file_.string()));
-  for (const std::string& note : std::span(header.notes).subspan(header_.notes.size())) tell_user("warning: " + note);
+  for (const std::string& note : std::span(header.notes).subspan(header_.notes.size()))
+    tell_user("warning: " + note);
 }
 
 void tell_user(const std::string& text) {

@@ -23,7 +23,8 @@ class Recording {
   /// The position among this rank's groups of the one that has these ranks of the job.
   int add_group(std::vector<int> members);
   /// Returns the call's position among this rank's, or nothing if it is beyond the limit.
-  std::optional<Count> add_call(const workload::Event& call, std::int64_t start_ns, std::int64_t end_ns);
+  std::optional<Count> add_call(const workload::Event& call, std::int64_t start_ns,
+                                std::int64_t end_ns);
   void add_wait(Count call, std::int64_t start_ns, std::int64_t end_ns);
   void add_left_out(std::int64_t time_ns) {
     ++left_out_;

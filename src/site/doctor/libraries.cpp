@@ -65,6 +65,7 @@ void try_launch(const Site& site, Findings& findings) {
          R"(do as that message says, or give the site another "launcher" or "plugin")"});
   }
   findings.push_back({subject, Level::ok, launcher + " starts its ranks as one job"});
+  if (library.catalogue.family == LibraryFamily::gloo) return;  // Its ranks are unbound on purpose.
   findings.push_back(
       judge_binding(library.name + " binding", probe->bindings, site.nodes_for({2}) == 1));
 }

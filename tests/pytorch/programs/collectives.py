@@ -28,7 +28,9 @@ COMBINE = {
 
 
 def data(rank, count, dtype=torch.float32):
-    return torch.randint(0, 4, (count,), generator=torch.Generator().manual_seed(rank + count)).to(dtype)
+    return torch.randint(0, 4, (count,), generator=torch.Generator().manual_seed(rank + count)).to(
+        dtype
+    )
 
 
 def same(got, expected):
@@ -54,7 +56,9 @@ def reductions(group, count, dtype, op, layout=torch.clone):
     dist.reduce(got := layout(inputs[rank]), dist.get_global_rank(group, ranks - 1), **options)
     same(got, expected if rank == ranks - 1 else inputs[rank])
     own = expected[rank * count : (rank + 1) * count]
-    dist.reduce_scatter_tensor(got := layout(torch.zeros_like(own)), sent := layout(inputs[rank]), **options)
+    dist.reduce_scatter_tensor(
+        got := layout(torch.zeros_like(own)), sent := layout(inputs[rank]), **options
+    )
     same(got, own)
     same(sent, inputs[rank])
 
@@ -96,7 +100,9 @@ def aliases_and_scaling(group):
     whole = torch.ones(ranks, 5000)
     dist.reduce_scatter_tensor(whole[rank], whole.view(-1), group=group)
     same(whole[rank], torch.full([5000], float(ranks)))
-    dist.reduce_scatter(got := torch.zeros(3), [torch.full([3], float(it)) for it in range(ranks)], group=group)
+    dist.reduce_scatter(
+        got := torch.zeros(3), [torch.full([3], float(it)) for it in range(ranks)], group=group
+    )
     same(got, torch.full([3], float(rank * ranks)))
     dist.all_reduce(got := torch.full([3], 8.0), dist._make_nccl_premul_sum(0.25), group)
     same(got, torch.full([3], 2.0 * ranks))
@@ -112,7 +118,9 @@ def aliases_and_scaling(group):
     with torch.inference_mode():
         dist.all_reduce(got := scattered(torch.ones(4)), ReduceOp.AVG, group, async_op=True).wait()
     same(got, torch.ones(4))
-    group.allreduce(got := torch.ones(2)).wait() if rank == 0 else dist.all_reduce(got := torch.ones(2), group=group)
+    group.allreduce(got := torch.ones(2)).wait() if rank == 0 else dist.all_reduce(
+        got := torch.ones(2), group=group
+    )
     same(got, torch.full([2], float(ranks)))
 
 
@@ -138,8 +146,14 @@ def many_at_once(group):
     vectors = [torch.full([1 + 997 * i], float(i)) for i in range(20)]
     works = [dist.all_reduce(it, group=group, async_op=True) for it in vectors]
     # A callback may make a further call, and wait for it, as PowerSGD's does.
-    again = works[-1].get_future().then(
-        lambda done: dist.all_reduce(done.value()[0], group=group, async_op=True).get_future().wait()
+    again = (
+        works[-1]
+        .get_future()
+        .then(
+            lambda done: dist.all_reduce(done.value()[0], group=group, async_op=True)
+            .get_future()
+            .wait()
+        )
     )
     same(again.wait()[0], torch.full_like(vectors[-1], 19.0 * ranks**2))
     for i in reversed(range(19)):
@@ -149,7 +163,9 @@ def many_at_once(group):
 
 def from_threads(groups):
     finished = []
-    threads = [threading.Thread(target=lambda it=it: finished.append(many_at_once(it))) for it in groups]
+    threads = [
+        threading.Thread(target=lambda it=it: finished.append(many_at_once(it))) for it in groups
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:

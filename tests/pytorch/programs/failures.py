@@ -1,4 +1,4 @@
-"""Makes one rank misbehave in each way, and prints a line of JSON for each error that a rank gets."""
+"""Makes one rank misbehave in each way, and prints each rank's error as a line of JSON."""
 
 import json
 import os
@@ -94,11 +94,19 @@ SCENARIOS = {
     "dies": dies,
     "stays_away": stays_away,
     "sizes": disagreeing(lambda data, is_odd: dist.all_reduce(data[: 4 - is_odd])),
-    "calls": disagreeing(lambda data, is_odd: dist.broadcast(data, 0) if is_odd else dist.all_reduce(data)),
-    "types": disagreeing(lambda data, is_odd: dist.all_reduce(data.view(torch.int32) if is_odd else data)),
+    "calls": disagreeing(
+        lambda data, is_odd: dist.broadcast(data, 0) if is_odd else dist.all_reduce(data)
+    ),
+    "types": disagreeing(
+        lambda data, is_odd: dist.all_reduce(data.view(torch.int32) if is_odd else data)
+    ),
     "splits": disagreeing(uneven),
 }
-ON_ONE_HOST = {"dies_in_training": dies_in_training, "never_joins": never_joins, "loses_reducer": loses_reducer}
+ON_ONE_HOST = {
+    "dies_in_training": dies_in_training,
+    "never_joins": never_joins,
+    "loses_reducer": loses_reducer,
+}
 
 
 def reporting(name, scenario, hosts):
@@ -112,6 +120,10 @@ def reporting(name, scenario, hosts):
     return rank_main
 
 
-for hosts, scenarios in (("aaa", SCENARIOS | ON_ONE_HOST), ("aabb", SCENARIOS), ("abcd", SCENARIOS)):
+for hosts, scenarios in (
+    ("aaa", SCENARIOS | ON_ONE_HOST),
+    ("aabb", SCENARIOS),
+    ("abcd", SCENARIOS),
+):
     for name, scenario in scenarios.items():
         fork_ranks(hosts, reporting(name, scenario, hosts))

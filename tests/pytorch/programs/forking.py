@@ -41,4 +41,6 @@ def fork_ranks(hosts, rank_main):
 
 if __name__ == "__main__":
     _, layout, *sys.argv = sys.argv
-    sys.exit(any(fork_ranks(layout, lambda _rank: runpy.run_path(sys.argv[0], run_name="__main__"))))
+    sys.exit(
+        any(fork_ranks(layout, lambda _rank: runpy.run_path(sys.argv[0], run_name="__main__")))
+    )

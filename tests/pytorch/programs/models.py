@@ -14,7 +14,10 @@ from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, 
 def _encoder(width, layers):
     torch.manual_seed(0)
     return nn.Sequential(
-        *(nn.TransformerEncoderLayer(width, 8, 4 * width, 0.0, batch_first=True) for _ in range(layers))
+        *(
+            nn.TransformerEncoderLayer(width, 8, 4 * width, 0.0, batch_first=True)
+            for _ in range(layers)
+        )
     )
 
 
@@ -65,7 +68,9 @@ def _shard_gpt2_block(block, group):
     def by_rows(layer):
         layer.weight = nn.Parameter(layer.weight.chunk(ranks)[rank].clone())
         layer.bias = nn.Parameter(layer.bias * (rank == 0))
-        layer.register_forward_hook(lambda _layer, _input, output: dist.all_reduce(output, group=group))
+        layer.register_forward_hook(
+            lambda _layer, _input, output: dist.all_reduce(output, group=group)
+        )
 
     by_columns(block.attn.c_attn, 3)
     block.attn.split_size //= ranks

@@ -1,4 +1,4 @@
-"""Times our back end, Gloo and one that does nothing in turns, and prints JSON. For scripts/bench."""
+"""Times our back end, Gloo and one that does nothing in turns, for scripts/bench."""
 
 import json
 import os
@@ -51,7 +51,9 @@ def seconds_in_turns(steps, rounds, repeats):
 
 
 def allreduces(groups):
-    calls = {name: lambda data, it=it: dist.all_reduce(data, group=it) for name, it in groups.items()}
+    calls = {
+        name: lambda data, it=it: dist.all_reduce(data, group=it) for name, it in groups.items()
+    }
     if find_spec("deepspeed") and "LOCAL_WORLD_SIZE" in os.environ:
         import deepspeed
 
@@ -77,8 +79,11 @@ def main(subject):
         torch.set_flush_denormal(True)
         steps = {name: getattr(models, subject)(group) for name, group in groups.items()}
         results = [[steps[name]() for _ in range(3)] for name in ("collscope", "gloo")]
-        repeats = 1 if subject == "decoding" else 5
-        figures = {"results": results, "seconds": seconds_in_turns(steps, 15, repeats)}
+        repeats = 1 if subject == "decoding" else 3
+        figures = {
+            "results": results,
+            "seconds": seconds_in_turns(steps, 15 if subject == "decoding" else 41, repeats),
+        }
     if dist.get_rank() == 0:
         print(json.dumps(figures))
     dist.destroy_process_group()
