@@ -112,6 +112,8 @@ int init_command(const InitOptions& init, const driver::RunOptions& options) {
     // The first experiment is to measure this machine.
     if (library.name != name_of(LibraryFamily::simgrid)) libraries.push_back(library.name);
   }
+  // Beside an MPI library, Gloo's TCP would only add node-hours.
+  if (libraries.size() > 1) std::erase(libraries, name_of(LibraryFamily::gloo));
 
   if (!options.out.empty()) fs::create_directories(options.out);
   write_both(site, site_text, experiment, site::write_first_experiment(config, libraries));

@@ -1,4 +1,4 @@
-"""Real SLURM on 32 nodes, with a launcher that now and then fails to start its step."""
+"""Real SLURM on many nodes, with a launcher that now and then fails to start its step."""
 
 import json
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from cluster import on_cluster
-from programs import launches, summary
+from programs import IS_THOROUGH, launches, summary
 from tunings import read_table
 
 pytestmark = pytest.mark.one_core
+NODES = 32 if IS_THOROUGH else 8
 
 # Some launches ask for a node that their job lacks. A tuning's first is one of them, since the
 # measured times decide whether it has a second. The run's fifth waits, so that it cannot end before
@@ -23,11 +24,11 @@ exec srun "$@"
 """
 
 
-def test_submit_resume_and_tune_on_32_nodes():
+def test_submit_resume_and_tune_on_many_nodes():
     Path("srun").write_text(SRUN)
     Path("srun").chmod(0o755)
     Path("site.json").write_text('{"inherits": "slurm", "launcher": "./srun"}')
-    flags = "--site site.json --nodes 32 --collectives allreduce --sizes 4K --iterations 2"
+    flags = f"--site site.json --nodes {NODES} --collectives allreduce --sizes 4K --iterations 2"
     text = on_cluster(
         f"""
         collscope submit {flags} --launches 2 --out out \
@@ -40,7 +41,7 @@ def test_submit_resume_and_tune_on_32_nodes():
         status collscope show out --follow
         collscope tune --submit {flags} --algorithms mpi/rabenseifner --launches 3 --out tuned
         status collscope show tuned --follow""",
-        NODES=32,
+        NODES=NODES,
     )
     assert [it for it in text.splitlines() if it.startswith("exit")] == [
         "exit 3",
@@ -48,10 +49,10 @@ def test_submit_resume_and_tune_on_32_nodes():
         "exit 0",
     ]
     assert {(row["status"], row["nodes"], row["launches"]) for row in summary()} == {
-        ("ok", "32", "2")
+        ("ok", str(NODES), "2")
     }
     assert summary()[1]["observed"] == "mpi/ring"
-    assert launches()[-1]["ranks"][31]["switch_path"] == "top.s1.n32"
+    assert launches()[-1]["ranks"][-1]["switch_path"] == f"top.s1.n{NODES}"
     assert read_table("tuned")["standing"] == "confirmed"
     for run in ["out", "tuned"]:
         first = json.loads(Path(run, "jobs/submitted.jsonl").read_text().splitlines()[0])

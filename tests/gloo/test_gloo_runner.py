@@ -122,7 +122,7 @@ def test_it_listens_on_one_address_for_its_own_ranks_and_only_until_they_have_jo
         RANK=0 on n1 "${{command[@]}}" & first=$!
         await 'on n1 ss -Hltn | grep -q 29500'
         echo "waiting: $(on n1 ss -Hltn | awk '{{print $4}}')."
-        on n2 bash -c 'exec 3<>/dev/tcp/n1/29500; printf "GET / HTTP/1.0\\r\\n\\r\\n" >&3'
+        on n2 bash -c 'exec 3<>/dev/tcp/n1/29500; printf "GET / HTTP/1.0" >&3'
         on n2 bash -c 'exec 3<>/dev/tcp/n1/29500; exec sleep 600' &
         RANK=1 COLLSCOPE_JOB_KEY=theirs status on n2 "${{command[@]}}"
         RANK=1 on n2 "${{command[@]}}" & second=$!

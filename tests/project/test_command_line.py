@@ -38,7 +38,8 @@ def test_every_command_has_an_example_with_its_own_flags():
 def test_the_version_says_what_is_built_in():
     text = collscope("--version").stdout
     runners = {path.name.split("-")[-1] for path in COLLSCOPE.parent.glob("collscope-runner-*")}
-    assert set(re.search("MPI: (.*)", text)[1].split(", ")) == runners - {"simgrid"}
+    assert set(re.search("MPI: (.*)", text)[1].split(", ")) == runners - {"simgrid", "gloo"}
+    assert ("Gloo" in re.search("With: (.*)", text)[1]) == ("gloo" in runners)
     assert ("SimGrid" in re.search("With: (.*)", text)[1]) == ("simgrid" in runners)
 
 

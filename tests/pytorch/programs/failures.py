@@ -83,6 +83,7 @@ def loses_reducer(rank, last):
     os.environ["COLLSCOPE_REDUCERS"] = "1"
     start(LONG)
     dist.all_reduce(torch.ones(4))
+    dist.barrier()
     if rank == 0:
         (reducer,) = dist.group.WORLD._communicator._reducers._children
         reducer.kill()
