@@ -11,8 +11,8 @@ set(pin_libcsv https://github.com/rgamble/libcsv.git b1d5212831842ee5869d99bc208
 set(pin_libarchive https://github.com/libarchive/libarchive.git 27cbc7827172698143e440801fc0ba39ccb4f1f5)  # 3.8.9
 set(pin_zlib https://github.com/madler/zlib.git 51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf)  # 1.3.1
 
-# Only for -DCOLLSCOPE_GLOO=ON. It is Debian 12's.
-set(pin_gloo https://github.com/pytorch/gloo.git 5b143513263133af2b95547e97c07cebeb72bf72)
+# Only for -DCOLLSCOPE_GLOO=ON. From May 2023 on, Gloo keeps listening after its ranks have joined.
+set(pin_gloo https://github.com/pytorch/gloo.git 583545a1da8ac880919fc6511284d6a29be782d5)
 
 # FetchContent can fetch a commit only with its whole history, which for json is hundreds of MiB.
 function(fetch_pinned name directory)

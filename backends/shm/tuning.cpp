@@ -58,9 +58,11 @@ Count usual_piece_bytes(const Problem& problem, ShmForm form) {
   return std::min(piece * shares, Node::most_epoch_bytes);
 }
 
-// Below this, streaming measured up to 70% slower; above it, up to 40% faster.
+// Below this, streaming measured up to 70% slower; above it, up to 40% faster. A reduction in place
+// writes lines that it has just read, and there streaming measured 30% slower at 24 MiB.
 bool should_stream(const Problem& problem) {
   constexpr int most_ranks_on_a_cache = 8;
+  if (problem.in_place && !has_blocks(problem.collective)) return false;
   const Count vectors =
       has_blocks(problem.collective) ? 2 : std::min(problem.ranks, most_ranks_on_a_cache);
   return problem.count * problem.element_bytes * vectors >= cpu::last_cache_bytes();

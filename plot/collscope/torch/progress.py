@@ -123,12 +123,13 @@ class Progress:
             if not self._pending or (unless_done is not None and unless_done.is_completed()):
                 return
             work, job = self._pending[0]
-            work._error = RuntimeError("collscope: the call was interrupted")
             try:
                 job(in_background)
-                work._error = None
             except Exception as error:
                 work._error = error
+            except KeyboardInterrupt:
+                work._error = RuntimeError("collscope: the call was interrupted")
+                raise
             finally:
                 with self._state:
                     self._pending.popleft()

@@ -137,7 +137,7 @@ Findings examine_libraries(const config::SiteConfig& config) {
     try {
       const Site site = detect_site(config, {library.name});
       const Catalogue& catalogue = catalogues.emplace_back(site.libraries.front().catalogue);
-      if (catalogue.is_simulated()) {
+      if (catalogue.is_simulated() || catalogue.family == LibraryFamily::gloo) {
         findings.push_back({library.name, Level::ok, catalogue.library});
         continue;
       }

@@ -55,7 +55,7 @@ def dtensor(group, width=512):
     return _training(parallelize_module(model, DeviceMesh.from_group(group, "cpu"), plan), width, 0)
 
 
-def _shard_gpt2_block(block, group):
+def _shard_gpt2_block(block, group, add_up):
     """As in Megatron-LM: split by columns, then by rows, with one allreduce after each pair."""
     rank, ranks = group.rank(), group.size()
 
@@ -68,9 +68,7 @@ def _shard_gpt2_block(block, group):
     def by_rows(layer):
         layer.weight = nn.Parameter(layer.weight.chunk(ranks)[rank].clone())
         layer.bias = nn.Parameter(layer.bias * (rank == 0))
-        layer.register_forward_hook(
-            lambda _layer, _input, output: dist.all_reduce(output, group=group)
-        )
+        layer.register_forward_hook(lambda _layer, _input, output: add_up(output))
 
     by_columns(block.attn.c_attn, 3)
     block.attn.split_size //= ranks
@@ -81,6 +79,7 @@ def _shard_gpt2_block(block, group):
 
 
 def decoding(group, tokens=24):
+    """Its step takes the group, since copies of the model differ in speed with their memory."""
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     name = "distilbert/distilgpt2"
@@ -88,10 +87,12 @@ def decoding(group, tokens=24):
     model = AutoModelForCausalLM.from_pretrained(name).eval()
     with torch.no_grad():
         for block in model.transformer.h:
-            _shard_gpt2_block(block, group)
+            _shard_gpt2_block(block, group, lambda it: dist.all_reduce(it, group=group))
 
     @torch.inference_mode()
-    def step():
+    def step(on):
+        nonlocal group
+        group = on
         given, cache, chosen = prompt.input_ids, None, []
         for _ in range(tokens):
             output = model(given, past_key_values=cache, use_cache=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from functools import partial
 from importlib.util import find_spec
 from statistics import median
 from time import perf_counter
@@ -77,7 +78,11 @@ def main(subject):
         groups["nothing"] = dist.new_group(backend="nothing")
         # What is left in its outputs must not slow the arithmetic.
         torch.set_flush_denormal(True)
-        steps = {name: getattr(models, subject)(group) for name, group in groups.items()}
+        if subject == "decoding":
+            decode = models.decoding(dist.group.WORLD)
+            steps = {name: partial(decode, group) for name, group in groups.items()}
+        else:
+            steps = {name: getattr(models, subject)(group) for name, group in groups.items()}
         results = [[steps[name]() for _ in range(3)] for name in ("collscope", "gloo")]
         repeats = 1 if subject == "decoding" else 3
         figures = {
