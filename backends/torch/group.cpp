@@ -31,7 +31,7 @@ std::string list_ranks(std::vector<int> ranks) {
 std::string describe(const Request& request, Collective collective,
                      const std::vector<int>& members) {
   std::string text = request.kind.label;
-  const int ranks = std::ssize(members);
+  const auto ranks = std::ssize(members);
   if (request.splits != nullptr) {
     text += fmt::format(", sending {} elements and receiving {}",
                         fmt::join(std::span(request.splits, ranks), "+"),
