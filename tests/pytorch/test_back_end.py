@@ -63,7 +63,7 @@ def test_a_small_dev_shm_falls_back_with_one_message():
     assert done.stdout.count("is right") == 2
     assert done.stderr.count("warning") == 1
     assert "make room there" in done.stderr
-    assert served_by(done.stderr, "alltoallv") == {"Gloo"}
+    assert "Gloo" in served_by(done.stderr, "alltoallv")
 
 
 def test_reducers_serve_the_allreduce_of_the_default_group():

@@ -53,7 +53,7 @@ class RollCall:
     def blame(self) -> str | None:
         """After a failure, which soon reaches every rank that is in the call."""
         try:
-            absent = self._absent("failed", timedelta(seconds=1))
+            absent = self._absent("failed", timedelta(seconds=2))
             # The first verdict stands, since the missing ranks may yet come and fail too.
             verdict = f"{name_ranks(absent)} died, or did not make this call" if absent else ""
             verdict = self.store.compare_set("verdict", "", verdict).decode()

@@ -6,7 +6,7 @@ wrong, so that Gloo raises its usual error. That choice must not depend on a ten
 may differ between ranks.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
 
@@ -14,6 +14,18 @@ import torch
 from torch import Tensor
 
 from collscope.torch.calls import Call, Kind, kind_of
+from collscope.torch.staging import (
+    are_alike,
+    copy,
+    deliver,
+    empty,
+    is_dense,
+    is_plain,
+    joined,
+    landing_for,
+    plain,
+    share_out,
+)
 
 Perform = Callable[[Call], None]
 
@@ -28,75 +40,6 @@ class Plan(NamedTuple):
     results: list[Tensor]
 
 
-def _is_dense(tensor: Tensor) -> bool:
-    return (
-        tensor.is_cpu
-        and tensor.layout == torch.strided
-        and not (tensor.is_quantized or tensor.is_nested)
-    )
-
-
-def _are_alike(tensors: Sequence[Tensor], model: Tensor) -> bool:
-    return all(
-        _is_dense(it) and it.dtype == model.dtype and it.shape == model.shape for it in tensors
-    )
-
-
-def _is_plain(tensor: Tensor) -> bool:
-    """Whether its memory holds its elements, in order."""
-    return (
-        tensor.is_contiguous()
-        and type(tensor).__torch_dispatch__ is Tensor.__torch_dispatch__
-        and not (tensor.is_conj() or tensor.is_neg())
-    )
-
-
-def _empty(shape: Sequence[int], like: Tensor) -> Tensor:
-    return torch.empty(shape, dtype=like.dtype, device="cpu")
-
-
-def _copy(to: Tensor, source: Tensor) -> None:
-    """As with Gloo, autograd is not to see a collective's writes."""
-    with torch.inference_mode():
-        to.data.copy_(source.data.reshape(to.shape))
-
-
-def _plain(tensor: Tensor) -> Tensor:
-    if _is_plain(tensor):
-        return tensor
-    staged = _empty(tensor.shape, tensor)
-    _copy(staged, tensor)
-    return staged
-
-
-def _joined(tensors: Sequence[Tensor]) -> Tensor:
-    whole = _empty([sum(it.numel() for it in tensors)], tensors[0])
-    for part, tensor in zip(whole.split([it.numel() for it in tensors]), tensors, strict=True):
-        _copy(part, tensor)
-    return whole
-
-
-def _share_out(whole: Tensor, tensors: Sequence[Tensor]) -> None:
-    for part, tensor in zip(whole.split([it.numel() for it in tensors]), tensors, strict=True):
-        _copy(tensor, part)
-
-
-def _landing_for(output: Tensor, sent: Tensor | None = None) -> Tensor:
-    """The output itself, unless it is not plain or overlaps what is sent."""
-    if _is_plain(output) and (
-        sent is None
-        or output.data_ptr() + output.nbytes <= sent.data_ptr()
-        or sent.data_ptr() + sent.nbytes <= output.data_ptr()
-    ):
-        return output
-    return _empty(output.shape, output)
-
-
-def _deliver(output: Tensor, landing: Tensor) -> None:
-    if landing is not output:
-        _copy(output, landing)
-
-
 class _Reduction(NamedTuple):
     kind: Kind
     factor: Any
@@ -106,14 +49,14 @@ class _Reduction(NamedTuple):
     def of(collective: str, tensor: Tensor, options: Any, ranks: int) -> "_Reduction | None":
         op = options.reduceOp
         name = op.op.name
-        kind = kind_of(collective, tensor.dtype, name) if _is_dense(tensor) else None
+        kind = kind_of(collective, tensor.dtype, name) if is_dense(tensor) else None
         factor = op.__getstate__()[1] if name == "PREMUL_SUM" else None
         return _Reduction(kind, factor, ranks if name == "AVG" else None) if kind else None
 
     def operand(self, tensor: Tensor) -> Tensor:
         if self.factor is None:
-            return _plain(tensor)
-        return _plain((tensor.detach() * self.factor).to(tensor.dtype))
+            return plain(tensor)
+        return plain((tensor.detach() * self.factor).to(tensor.dtype))
 
     def finish(self, result: Tensor) -> None:
         if self.divisor is not None:
@@ -137,7 +80,7 @@ def _reduce_in_place(
         perform(Call(reduction.kind, data.numel() * reduction.kind.parts, data, data, root))
         if collective == "allreduce" or at.rank == root:
             reduction.finish(data)
-            _deliver(tensor, data)
+            deliver(tensor, data)
 
     return Plan(steps, [tensor])
 
@@ -174,16 +117,16 @@ def allreduce(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
 
 
 def allreduce_coalesced(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
-    if not tensors or not all(_is_dense(it) and it.dtype == tensors[0].dtype for it in tensors):
+    if not tensors or not all(is_dense(it) and it.dtype == tensors[0].dtype for it in tensors):
         return None
     if _Reduction.of("allreduce", tensors[0], options, at.ranks) is None:
         return None
     parts = list(tensors)
 
     def steps(perform: Perform) -> None:
-        whole = _joined(parts)
+        whole = joined(parts)
         _served(allreduce(at, [whole], options)).steps(perform)
-        _share_out(whole, parts)
+        share_out(whole, parts)
 
     return Plan(steps, parts)
 
@@ -195,21 +138,21 @@ def reduce(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
 
 
 def broadcast(at: Place, tensors: list[Tensor], options: Any) -> Plan | None:
-    if len(tensors) != 1 or not _is_dense(tensors[0]) or not _has_root(at, options):
+    if len(tensors) != 1 or not is_dense(tensors[0]) or not _has_root(at, options):
         return None
     tensor, root = tensors[0], options.rootRank
 
     def steps(perform: Perform) -> None:
-        data = _plain(tensor) if at.rank == root else _landing_for(tensor)
+        data = plain(tensor) if at.rank == root else landing_for(tensor)
         perform(_moving("bcast", tensor, tensor.numel(), data, data, root))
         if at.rank != root:
-            _deliver(tensor, data)
+            deliver(tensor, data)
 
     return Plan(steps, [tensor])
 
 
 def all_gather_single(at: Place, output: Tensor, own: Tensor, _options: Any) -> Plan | None:
-    if not (_is_dense(output) and _is_dense(own) and output.dtype == own.dtype):
+    if not (is_dense(output) and is_dense(own) and output.dtype == own.dtype):
         return None
     if output.numel() != own.numel() * at.ranks:
         return None
@@ -217,15 +160,15 @@ def all_gather_single(at: Place, output: Tensor, own: Tensor, _options: Any) -> 
     def steps(perform: Perform) -> None:
         # FSDP's input is a part of its output.
         is_in_place = (
-            _is_plain(own)
-            and _is_plain(output)
+            is_plain(own)
+            and is_plain(output)
             and own.data_ptr() == output.data_ptr() + at.rank * own.nbytes
         )
-        whole = output if is_in_place else _landing_for(output, own if _is_plain(own) else None)
+        whole = output if is_in_place else landing_for(output, own if is_plain(own) else None)
         if not is_in_place:
-            _copy(whole.data.view(at.ranks, own.numel())[at.rank], own)
+            copy(whole.data.view(at.ranks, own.numel())[at.rank], own)
         perform(_moving("allgather", own, whole.numel(), whole, whole))
-        _deliver(output, whole)
+        deliver(output, whole)
 
     return Plan(steps, [output])
 
@@ -245,7 +188,7 @@ def _is_one_each(at: Place, lists: list[list[Tensor]], singles: list[Tensor]) ->
     return (
         len(lists) == len(singles) == 1
         and len(lists[0]) == at.ranks
-        and _are_alike([*lists[0], *singles], singles[0])
+        and are_alike([*lists[0], *singles], singles[0])
     )
 
 
@@ -257,9 +200,9 @@ def allgather(
     parts, own = list(outputs[0]), inputs[0]
 
     def steps(perform: Perform) -> None:
-        whole = _empty([at.ranks * own.numel()], own)
+        whole = empty([at.ranks * own.numel()], own)
         _served(all_gather_single(at, whole, own, options)).steps(perform)
-        _share_out(whole, parts)
+        share_out(whole, parts)
 
     return Plan(steps, parts)
 
@@ -273,17 +216,17 @@ def _reduce_scatter(
 
     def steps(perform: Perform) -> None:
         sent = reduction.operand(whole())
-        landing = _landing_for(output, sent)
+        landing = landing_for(output, sent)
         perform(Call(reduction.kind, sent.numel() * reduction.kind.parts, sent, landing))
         reduction.finish(landing)
-        _deliver(output, landing)
+        deliver(output, landing)
 
     return Plan(steps, [output])
 
 
 def reduce_scatter_single(at: Place, output: Tensor, whole: Tensor, options: Any) -> Plan | None:
     if (
-        not _is_dense(whole)
+        not is_dense(whole)
         or whole.dtype != output.dtype
         or whole.numel() != output.numel() * at.ranks
     ):
@@ -307,11 +250,11 @@ def reduce_scatter(
     if not _is_one_each(at, inputs, outputs):
         return None
     parts = list(inputs[0])
-    return _reduce_scatter(at, outputs[0], lambda: _joined(parts), options)
+    return _reduce_scatter(at, outputs[0], lambda: joined(parts), options)
 
 
 def _block_lengths(at: Place, tensor: Tensor, rows: list[int]) -> list[int] | None:
-    if not _is_dense(tensor) or tensor.dim() == 0:
+    if not is_dense(tensor) or tensor.dim() == 0:
         return None
     rows = rows or [len(tensor) // at.ranks] * at.ranks
     if len(rows) != at.ranks or sum(rows) != len(tensor) or min(rows) < 0:
@@ -337,11 +280,11 @@ def all_to_all_single(
         return None
 
     def steps(perform: Perform) -> None:
-        data = _plain(whole)
-        landing = _landing_for(output, data)
+        data = plain(whole)
+        landing = landing_for(output, data)
         call = _moving("alltoallv", data, data.numel(), data, landing)
         perform(call._replace(splits=[count * call.kind.parts for count in sent + received]))
-        _deliver(output, landing)
+        deliver(output, landing)
 
     return Plan(steps, [output])
 
@@ -352,17 +295,17 @@ def alltoall(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: An
         or inputs[at.rank].numel() != outputs[at.rank].numel()
     ):
         return None
-    if not all(_is_dense(it) and it.dtype == inputs[0].dtype for it in outputs + inputs):
+    if not all(is_dense(it) and it.dtype == inputs[0].dtype for it in outputs + inputs):
         return None
     outputs, inputs = list(outputs), list(inputs)
 
     def steps(perform: Perform) -> None:
         sent, received = ([it.numel() for it in side] for side in (inputs, outputs))
-        whole = _empty([sum(received)], inputs[0])
-        _served(all_to_all_single(at, whole, _joined(inputs), received, sent, options)).steps(
+        whole = empty([sum(received)], inputs[0])
+        _served(all_to_all_single(at, whole, joined(inputs), received, sent, options)).steps(
             perform
         )
-        _share_out(whole, outputs)
+        share_out(whole, outputs)
 
     return Plan(steps, outputs)
 
@@ -370,7 +313,7 @@ def alltoall(at: Place, outputs: list[Tensor], inputs: list[Tensor], options: An
 def _is_rooted(at: Place, lists: list[list[Tensor]], singles: list[Tensor], options: Any) -> bool:
     if at.rank == options.rootRank:
         return _is_one_each(at, lists, singles)
-    return _has_root(at, options) and not lists and len(singles) == 1 and _is_dense(singles[0])
+    return _has_root(at, options) and not lists and len(singles) == 1 and is_dense(singles[0])
 
 
 def gather(
@@ -381,10 +324,10 @@ def gather(
     parts, own, root = list(outputs[0]) if outputs else [], inputs[0], options.rootRank
 
     def steps(perform: Perform) -> None:
-        whole = _empty([len(parts) * own.numel()], own)
-        perform(_moving("gather", own, at.ranks * own.numel(), _plain(own), whole, root))
+        whole = empty([len(parts) * own.numel()], own)
+        perform(_moving("gather", own, at.ranks * own.numel(), plain(own), whole, root))
         if parts:
-            _share_out(whole, parts)
+            share_out(whole, parts)
 
     return Plan(steps, parts)
 
@@ -397,10 +340,10 @@ def scatter(
     parts, own, root = list(inputs[0]) if inputs else [], outputs[0], options.rootRank
 
     def steps(perform: Perform) -> None:
-        landing = _landing_for(own)
-        whole = _joined(parts) if parts else _empty([0], own)
+        landing = landing_for(own)
+        whole = joined(parts) if parts else empty([0], own)
         perform(_moving("scatter", own, at.ranks * own.numel(), whole, landing, root))
-        _deliver(own, landing)
+        deliver(own, landing)
 
     return Plan(steps, [own])
 

@@ -17,10 +17,12 @@ def fork_ranks(hosts, rank_main):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     children = []
+    gate, opener = os.pipe()
     for rank, host in enumerate(hosts):
         if child := os.fork():
             children.append(child)
             continue
+        os.read(gate, 1)
         os.unshare(os.CLONE_NEWUTS)
         socket.sethostname(host)
         os.environ.update(RANK=str(rank), WORLD_SIZE=str(len(hosts)), MASTER_PORT=str(port))
@@ -34,6 +36,8 @@ def fork_ranks(hosts, rank_main):
         sys.stdout.flush()
         os._exit(exit_code)
     store = dist.TCPStore("127.0.0.1", port, is_master=True, wait_for_workers=False)
+    # A rank that found no store would pause for a random time.
+    os.write(opener, bytes(len(hosts)))
     exit_codes = [os.waitstatus_to_exitcode(os.waitpid(it, 0)[1]) for it in children]
     del store
     return exit_codes
