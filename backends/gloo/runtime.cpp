@@ -128,12 +128,6 @@ class GlooRuntime final : public backend::Runtime {
     return identity;
   }
 
-  Catalogue catalogue() const override {
-    Catalogue all = identify();
-    backend::add_backend_entries(all);
-    return all;
-  }
-
   std::unique_ptr<backend::Bootstrap> start(Purpose /*purpose*/) const override {
     std::signal(SIGPIPE, SIG_IGN);  // Gloo writes to sockets that a dead rank has closed.
     const rendezvous::JobVariables job = rendezvous::read_job_variables();

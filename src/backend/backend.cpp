@@ -45,6 +45,12 @@ void add_backend_entries(Catalogue& catalogue) {
   }
 }
 
+Catalogue Runtime::catalogue() const {
+  Catalogue all = identify();
+  add_backend_entries(all);
+  return all;
+}
+
 std::unique_ptr<Implementation> or_refusing(
     const std::function<std::unique_ptr<Implementation>()>& make) {
   try {

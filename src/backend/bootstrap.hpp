@@ -100,7 +100,7 @@ class Runtime {
 
   /// With the entries of every back end. The library may read its environment for this, and then
   /// not do so again.
-  virtual Catalogue catalogue() const = 0;
+  virtual Catalogue catalogue() const;
 
   /// Starts the library on the calling rank, until the result is destroyed.
   virtual std::unique_ptr<Bootstrap> start(Purpose purpose) const = 0;

@@ -198,12 +198,6 @@ class ThreadRuntime final : public backend::Runtime {
     return identity;
   }
 
-  Catalogue catalogue() const override {
-    Catalogue all = identify();
-    backend::add_backend_entries(all);
-    return all;
-  }
-
   std::unique_ptr<backend::Bootstrap> start(Purpose /*purpose*/) const override {
     return std::make_unique<ThreadBootstrap>(all_ranks());
   }
