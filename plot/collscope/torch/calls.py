@@ -22,6 +22,11 @@ _BITWISE = {"BAND": "band", "BOR": "bor", "BXOR": "bxor"}
 _SCALED = {"AVG": "sum", "PREMUL_SUM": "sum"}
 _LOGICAL = _BITWISE | {"SUM": "max", "MAX": "max", "PRODUCT": "min", "MIN": "min"}
 TORCH_OPS = {ours: getattr(dist.ReduceOp, name) for name, ours in (_ARITHMETIC | _BITWISE).items()}
+# The reducers add up with PyTorch's own kernels, which take these.
+REDUCER_DTYPES = (
+    *(torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64),
+    *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,6 @@ def kind_of(collective: str, dtype: torch.dtype, op: str = "") -> Kind | None:
         label += f" as {_DATATYPES[str(own_dtype)]}"
     names = (collective, _DATATYPES[str(own_dtype)], own_op, label)
     native = ctypes.pointer(library.CallKind(*(name.encode() for name in names)))
-    has_torch_kernels = _DATATYPES[str(own_dtype)] in (*_INTEGERS[:5], *_FLOATS[:4])
     return Kind(
         collective,
         own_op,
@@ -71,8 +75,14 @@ def kind_of(collective: str, dtype: torch.dtype, op: str = "") -> Kind | None:
         own_dtype,
         parts,
         native,
-        collective == "allreduce" and has_torch_kernels,
+        collective == "allreduce" and own_dtype in REDUCER_DTYPES,
     )
+
+
+def flat(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    if tensor.numel() == 0:
+        return torch.empty(0, dtype=dtype, device="cpu")
+    return tensor.data.as_strided([tensor.numel()], [1]).view(dtype)
 
 
 class Call(NamedTuple):
@@ -86,15 +96,10 @@ class Call(NamedTuple):
     root: int = 0
     splits: list[int] | None = None
 
-    def flat(self, tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-        if tensor.numel() == 0:
-            return torch.empty(0, dtype=dtype, device="cpu")
-        return tensor.data.as_strided([tensor.numel()], [1]).view(dtype)
-
     def run_on_gloo(self, gloo: Any, timeout: timedelta) -> None:
         collective, rank, ranks = self.kind.collective, gloo.rank(), gloo.size()
         dtype = self.kind.dtype if "reduce" in collective else torch.uint8
-        sent, received = self.flat(self.input, dtype), self.flat(self.output, dtype)
+        sent, received = flat(self.input, dtype), flat(self.output, dtype)
 
         def options(name: str) -> Any:
             made = getattr(torch._C._distributed_c10d, name + "Options")()

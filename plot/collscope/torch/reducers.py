@@ -18,14 +18,10 @@ from typing import Any, NamedTuple
 import torch
 import torch.distributed as dist
 
-from collscope.torch.calls import Call
+from collscope.torch.calls import REDUCER_DTYPES, Call, flat
 
 _PIECE_BYTES = 1 << 20
 _HEADING_TAG, _PIECE_TAG, _SUM_TAG = range(3)
-_DTYPES = (
-    *(torch.int8, torch.uint8, torch.int16, torch.int32, torch.int64),
-    *(torch.float16, torch.bfloat16, torch.float32, torch.float64),
-)
 _COMBINE = {
     "sum": torch.add,
     "prod": torch.mul,
@@ -70,8 +66,8 @@ class Reducers:
 
     def allreduce(self, call: Call, timeout: timedelta) -> None:
         """A sum lands where its piece lay, which is safe: it comes only once the piece has left."""
-        data = call.flat(call.output, call.kind.dtype)
-        facts = [len(data), _DTYPES.index(data.dtype), list(_COMBINE).index(call.kind.op)]
+        data = flat(call.output, call.kind.dtype)
+        facts = [len(data), REDUCER_DTYPES.index(data.dtype), list(_COMBINE).index(call.kind.op)]
         heading = torch.tensor([*facts, int(timeout.total_seconds() * 1e3)], device="cpu")
         posted = []
         reducer = 0
@@ -185,9 +181,13 @@ def serve(index: int, host: str, port: int) -> None:
         count, dtype, op, timeout_ms = heading.tolist()
         if count == 0:
             return
-        pieces = _pieces_of(index, reducers, count, _DTYPES[dtype].itemsize)
+        pieces = _pieces_of(index, reducers, count, REDUCER_DTYPES[dtype].itemsize)
         _reduce(
-            group, pieces, _DTYPES[dtype], list(_COMBINE)[op], timedelta(milliseconds=timeout_ms)
+            group,
+            pieces,
+            REDUCER_DTYPES[dtype],
+            list(_COMBINE)[op],
+            timedelta(milliseconds=timeout_ms),
         )
 
 
