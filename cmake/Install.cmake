@@ -8,10 +8,11 @@ install(DIRECTORY configs DESTINATION share/collscope)
 install(DIRECTORY plot/collscope DESTINATION share/collscope/python PATTERN __pycache__ EXCLUDE)
 
 # `record` and `exec` put this folder on Python's path. PyTorch imports what its entry point names.
+# The metadata is an egg-info, since a wheel leaves out every dist-info but its own.
 set(plugin ${PROJECT_BINARY_DIR}/share/collscope/torch)
-file(CONFIGURE OUTPUT ${plugin}/collscope_torch-${PROJECT_VERSION}.dist-info/METADATA
+file(CONFIGURE OUTPUT ${plugin}/collscope_torch.egg-info/PKG-INFO
      CONTENT "Metadata-Version: 2.1\nName: collscope-torch\nVersion: ${PROJECT_VERSION}\n")
-file(CONFIGURE OUTPUT ${plugin}/collscope_torch-${PROJECT_VERSION}.dist-info/entry_points.txt
+file(CONFIGURE OUTPUT ${plugin}/collscope_torch.egg-info/entry_points.txt
      CONTENT "[torch.backends]\ncollscope = collscope_torch_plugin:replace_gloo\n")
 configure_file(plot/collscope_torch_plugin.py ${plugin} COPYONLY)
 install(DIRECTORY ${plugin} DESTINATION share/collscope PATTERN __pycache__ EXCLUDE)
