@@ -14,8 +14,6 @@ using Exchange = std::function<std::vector<std::string>(const std::vector<std::s
 struct Network {
   std::shared_ptr<gloo::transport::Device> device;
   std::chrono::seconds join_timeout;
-  /// Throws if a rank of the launch has gone.
-  std::function<void()> check_alive;
 };
 
 class Mesh final : public executor::Peers {
@@ -33,7 +31,7 @@ class Mesh final : public executor::Peers {
   std::unique_ptr<executor::Transport> transport(std::span<executor::TransportMessage> messages,
                                                  Mode mode) const override;
   std::unique_ptr<measure::Team> team_among(const std::vector<int>& members) const override;
-  std::function<void()> poller() const override { return network_.check_alive; }
+  std::function<void()> poller() const override { return {}; }
 
  private:
   /// The texts must be of one length.

@@ -3,6 +3,7 @@
 #include <gloo/transport/tcp/device.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 
 #include <fmt/format.h>
@@ -10,8 +11,7 @@
 #include "executor/transport_team.hpp"
 #include "gloo/collectives.hpp"
 #include "gloo/conformance.hpp"
-#include "measure/clock.hpp"
-#include "rendezvous/rendezvous.hpp"
+#include "rendezvous/peer_watch.hpp"
 #include "shm/node_call.hpp"
 #include "shm/node_group.hpp"
 #include "support/drain.hpp"
@@ -48,26 +48,51 @@ class AligningTeam final : public executor::TransportTeam {
   bool spans_nodes_ = true;
 };
 
+// Ends this rank once another has gone. Gloo cannot be left to notice that: it never wakes a send
+// that is in its queue when the connection closes, and a rank may also wait in shared memory.
+class Lifeline {
+ public:
+  explicit Lifeline(rendezvous::Star star)
+      : rank_(star.rank()), watch_(std::move(star), [this](const std::string& message) {
+          fmt::print(stderr, "error: rank {}: {}\n", rank_, message);
+          end_process();
+        }) {}
+
+  void leave() { watch_.leave(); }
+
+  // Gloo's own errors name no rank, so the watch gets a moment in which to name the one lost first.
+  void abort(int exit_code) {
+    exit_code_ = exit_code;
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    end_process();
+  }
+
+ private:
+  void end_process() const {
+    support::drain(stderr);
+    _exit(exit_code_);
+  }
+
+  int rank_;
+  std::atomic<int> exit_code_ = support::exit_stopped;
+  rendezvous::PeerWatch watch_;
+};
+
 class GlooBootstrap final : public backend::Bootstrap {
  public:
-  /// Only the bootstrap of the whole launch has a `star`.
-  GlooBootstrap(Catalogue catalogue, std::unique_ptr<Mesh> mesh,
-                std::shared_ptr<rendezvous::Star> star)
+  GlooBootstrap(Catalogue catalogue, std::unique_ptr<Mesh> mesh, std::shared_ptr<Lifeline> lifeline)
       : catalogue_(std::move(catalogue)),
-        star_(std::move(star)),
+        lifeline_(std::move(lifeline)),
         mesh_(std::move(mesh)),
         team_(*mesh_),
         placement_(executor::placement_by_label(team_, shm::node_label())) {
     team_.align_through(harness_memory_, *mesh_, placement_);
   }
 
-  // A rank that closed its pairs early would make the others' last messages fail.
+  // A rank that closed its pairs early would make the others' last messages fail. The bootstrap of
+  // the whole launch outlives those of its groups, and so is the one that waits.
   ~GlooBootstrap() override {
-    try {
-      if (star_) star_->exchange(std::vector<std::string>(star_->size()));
-    } catch (const MachineError&) {
-      return;  // The work is done, whoever has gone since.
-    }
+    if (lifeline_.use_count() == 1) lifeline_->leave();
   }
 
   measure::Team& team() override { return team_; }
@@ -86,35 +111,22 @@ class GlooBootstrap final : public backend::Bootstrap {
   }
 
   std::unique_ptr<Bootstrap> among(const std::vector<int>& members) override {
-    return std::make_unique<GlooBootstrap>(catalogue_, mesh_->among(members), nullptr);
+    return std::make_unique<GlooBootstrap>(catalogue_, mesh_->among(members), lifeline_);
   }
 
-  // The others find its connections closed.
-  void abort(int exit_code) override {
-    support::drain(stderr);
-    _exit(exit_code);
-  }
+  void abort(int exit_code) override { lifeline_->abort(exit_code); }
 
   Refusal refuse_device_memory() const override { return "Gloo takes host memory"; }
 
  private:
   Catalogue catalogue_;
-  std::shared_ptr<rendezvous::Star> star_;
+  std::shared_ptr<Lifeline> lifeline_;
   std::unique_ptr<Mesh> mesh_;
   std::map<Split, std::unique_ptr<Mesh>> groups_;
   shm::NodeGroup harness_memory_;
   AligningTeam team_;
   Placement placement_;
 };
-
-// A rank that waits in shared memory would not notice by itself that another has died.
-std::function<void()> watcher_of(std::shared_ptr<rendezvous::Star> star) {
-  return [star = std::move(star), next_ns = std::int64_t{0}]() mutable {
-    if (measure::now_ns() < next_ns) return;
-    next_ns = measure::now_ns() + 200'000'000;
-    star->require_all_alive();
-  };
-}
 
 class GlooRuntime final : public backend::Runtime {
  public:
@@ -131,14 +143,19 @@ class GlooRuntime final : public backend::Runtime {
   std::unique_ptr<backend::Bootstrap> start(Purpose /*purpose*/) const override {
     std::signal(SIGPIPE, SIG_IGN);  // Gloo writes to sockets that a dead rank has closed.
     const rendezvous::JobVariables job = rendezvous::read_job_variables();
-    const auto star = std::make_shared<rendezvous::Star>(job);
+    rendezvous::Star star(job);
     gloo::transport::tcp::attr place{};
-    place.hostname = star->own_address();
+    place.hostname = star.own_address();
+    std::shared_ptr<Lifeline> lifeline;
+    // The watch starts once the addresses are out, so that it also covers Gloo's connecting.
     auto mesh = std::make_unique<Mesh>(
-        Network{gloo::transport::tcp::CreateDevice(place), job.join_timeout, watcher_of(star)},
-        executor::all_ranks(job.size), job.rank,
-        [&](const std::vector<std::string>& texts) { return star->exchange(texts); });
-    return std::make_unique<GlooBootstrap>(catalogue(), std::move(mesh), star);
+        Network{gloo::transport::tcp::CreateDevice(place), job.join_timeout},
+        executor::all_ranks(job.size), job.rank, [&](const std::vector<std::string>& texts) {
+          std::vector<std::string> received = star.exchange(texts);
+          lifeline = std::make_shared<Lifeline>(std::move(star));
+          return received;
+        });
+    return std::make_unique<GlooBootstrap>(catalogue(), std::move(mesh), std::move(lifeline));
   }
 
   int run_conformance(const std::string& directory) const override {

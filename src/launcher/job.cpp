@@ -95,13 +95,19 @@ void describe_job(const rendezvous::Star& star, const std::vector<std::string>& 
   setenv(address_variable, star.own_address().c_str(), 1);
 }
 
-int lead(const rendezvous::Star& star, const std::function<int()>& command) {
+// A lost node's ranks may have stopped first, and the command then knows only that they did.
+int lead(const rendezvous::Star& star, const std::vector<std::string>& nodes,
+         const std::function<int()>& command) {
   const int exit_code = command();
   for (int node = 1; node < star.size(); ++node) {
+    if (exit_code != 0 && star.to(node).has_ended()) {
+      spdlog::error("node {}, on {}, has left the job", node,
+                    json::parse(nodes[node]).at("host").get<std::string>());
+    }
     try {
       star.to(node).send(json{{"exit", exit_code}}.dump());
     } catch (const rendezvous::ConnectionError&) {
-      continue;  // Any launch that needed the node has reported its loss.
+      continue;
     }
   }
   return exit_code;
@@ -137,7 +143,7 @@ int run_in_job(const std::function<int()>& command) {
   facts = star.exchange(facts);
   if (star.rank() == 0) {
     describe_job(star, facts);
-    return lead(star, command);
+    return lead(star, facts, command);
   }
   try {
     const int exit_code = NodeAgent(star.to(0)).serve();

@@ -17,6 +17,8 @@ namespace {
 using namespace std::chrono_literals;
 using rendezvous::after;
 
+constexpr int node_lost_status = support::ordered_exit_offset + support::exit_stopped;
+
 // A node other than the first, for the time of one launch.
 class RemoteRanks {
  public:
@@ -42,6 +44,8 @@ class RemoteRanks {
     if (!status_) talk([&] { agent_.send(nlohmann::json{{"stop", launch_}}.dump()); });
   }
 
+  bool is_lost() const { return is_lost_; }
+
  private:
   template <class Talk>
   void talk(Talk with_agent) {
@@ -50,7 +54,8 @@ class RemoteRanks {
     } catch (const rendezvous::ConnectionError& error) {
       fmt::print(stderr, "error: {}: {}\n", rendezvous::lost_connection("node", node_),
                  error.what());
-      status_ = support::ordered_exit_offset + support::exit_stopped;
+      status_ = node_lost_status;
+      is_lost_ = true;
     }
   }
 
@@ -58,6 +63,7 @@ class RemoteRanks {
   rendezvous::Connection agent_;
   std::string launch_;
   std::optional<int> status_;
+  bool is_lost_ = false;
 };
 
 std::vector<int> inherited_agents() {
@@ -128,6 +134,8 @@ int launch_ranks(const LaunchArguments& arguments) {
       status = more_telling(status, there.value_or(0));
       have_all_ended = have_all_ended && there;
     }
+    // However the remaining ranks have ended, the case that they ran is not to blame.
+    if (std::ranges::any_of(remote, &RemoteRanks::is_lost)) status = node_lost_status;
     if (have_all_ended || after({}) > end_of_waiting)
       return signals.received() ? 128 + SIGTERM : status;
     if (status != 0) end_of_grace = std::min(end_of_grace, after(1s));

@@ -208,11 +208,4 @@ std::vector<std::string> Star::exchange(const std::vector<std::string>& texts) c
   return by_receiver[0];
 }
 
-void Star::require_all_alive() const {
-  for (int other = 0; other < size(); ++other) {
-    if (to(other).is_open() && to(other).has_ended())
-      throw MachineError(lost_connection(job_.noun, other));
-  }
-}
-
 }  // namespace collscope::rendezvous

@@ -23,8 +23,6 @@ class Star {
 
   /// Collective. Gives each rank its text, and returns those that they have for this one.
   std::vector<std::string> exchange(const std::vector<std::string>& texts) const;
-  /// Throws MachineError if a process at the other end of a connection has gone.
-  void require_all_alive() const;
 
  private:
   void admit_all(const Listener& listener);

@@ -24,7 +24,7 @@ int main(int argc, char** /*argv*/) {
       gloo::transport::tcp::attr place{};
       place.hostname = "127.0.0.1";
       const collscope::gloo_runtime::Mesh mesh(
-          {gloo::transport::tcp::CreateDevice(place), std::chrono::minutes(1), {}}, {0, 1}, rank,
+          {gloo::transport::tcp::CreateDevice(place), std::chrono::minutes(1)}, {0, 1}, rank,
           exchange);
       fmt::print("rank {}: connected\n", rank);
       meeting.arrive_and_wait();

@@ -144,19 +144,30 @@ def test_a_caller_without_its_password_does_not_become_a_rank():
     assert "rank 0: a process that is no rank" in execute(BUILD / "tests/impostor", "yes").stdout
 
 
-@pytest.mark.parametrize("algorithm", ["ref/ring", "shm/auto"])
-def test_a_dead_rank_is_named(algorithm):
+# Gloo does not wake a send that it has begun, and in `stream` rank 0 is nearly always inside one.
+@pytest.mark.parametrize(
+    "case",
+    [
+        "--sizes=64 --algorithms=ref/ring",
+        "--sizes=64 --algorithms=shm/auto",
+        "--sizes=64 --algorithms=default",
+        "--sizes=16M --algorithms=default --collectives=stream",
+    ],
+)
+def test_every_other_rank_names_a_dead_one(case):
     output = on_two_hosts(f"""
-        export WORLD_SIZE=2 MASTER_ADDR=n1 MASTER_PORT=29500
-        command=({RUNNER.name} --sizes=64 --algorithms={algorithm} --duration=600s --out=out)
+        export WORLD_SIZE=3 MASTER_ADDR=n1 MASTER_PORT=29500
+        command=({RUNNER.name} {case} --duration=600s --out=out)
         RANK=0 status on n1 "${{command[@]}}" &
-        RANK=1 on n1 sh -c 'echo $$ >second; exec "$@"' sh "${{command[@]}}" &
-        await '[[ -f out/launches/0001/metadata.json ]]'
-        kill -9 $(<second)
+        RANK=1 status on n2 "${{command[@]}}" &
+        RANK=2 on n2 sh -c 'echo $$ >last; exec "$@"' sh "${{command[@]}}" &
+        await '[[ -f out/launches/0001/metadata.json ]]' && sleep 0.3
+        kill -9 $(<last)
         wait
     """)
-    assert re.search("error: rank 0: .*lost the connection to rank 1", output)
-    assert "exit 3" in output
+    for rank in (0, 1):
+        assert re.search(f"error: rank {rank}: .*lost the connection to rank 2", output)
+    assert output.count("exit 3") == 2
 
 
 def test_srun_starts_it_by_hand_and_for_a_run():

@@ -132,6 +132,18 @@ def test_the_death_of_a_rank_on_the_other_node_is_told_apart(signal, status, rea
     assert reason in row["reason"]
 
 
+def test_the_loss_of_a_whole_node_is_not_blamed_on_the_algorithm():
+    output = on_two_hosts(f"""{ON_BOTH}
+        pods collscope run --sizes=64 --nodes=2 --algorithms=ref/ring --duration=600s --out=out &
+        await 'grep -qs . out/launches/0001/index*' && sleep 0.5
+        kill -9 $(ip netns pids n2)
+        wait
+    """)
+    assert "exit 3" in output
+    assert "node 1, on n2, has left the job" in output
+    assert "crashed" not in output + collscope("show", "out", "--csv", expect=None).stdout
+
+
 def test_the_kubernetes_job_finishes_its_run_after_losing_a_pod():
     container = JOB["spec"]["template"]["spec"]["containers"][0]
     command = shlex.join(container["command"]).replace("/results/survey", "out")
@@ -149,7 +161,7 @@ def test_the_kubernetes_job_finishes_its_run_after_losing_a_pod():
     """)
     lost, restarted = output.split("restarted\n", 1)
     assert "exit 3" in lost
-    assert "lost the connection to node 1" in output
+    assert "node 1, on n2, has left the job" in output
     assert (restarted.count("exit 0"), restarted.count("exit 2")) == (2, 2)
     assert "holds a run of another experiment" in output
     assert [row["launches"] for row in summary()] == ["12"]
