@@ -10,7 +10,6 @@ import skips
 
 def pytest_configure(config):
     # Before collection, which already starts the programs.
-    sanitizers.start_collecting()
     sharing.start()
     cluster.keep_clients_inside()
 

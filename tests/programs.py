@@ -10,7 +10,11 @@ from pathlib import Path
 
 import pytest
 
+import sanitizers
 from skips import expected
+
+# Importing this module already starts a runner.
+sanitizers.start_collecting()
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("COLLSCOPE_BUILD", ROOT / "build"))

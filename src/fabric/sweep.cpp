@@ -24,8 +24,8 @@ Sweep::Sweep(const SwitchTree& tree, std::vector<FabricRound> rounds)
   for (FabricRound& own : by_receiver_) own.reserve(rounds.size());
   for (FabricRound& own : by_sender_) {
     std::ranges::sort(own, {}, &PairReading::to);
-    const auto repeats = std::ranges::unique(own, {}, &PairReading::to);
-    own.erase(repeats.begin(), repeats.end());
+    const auto is_repeat = [](const PairReading& a, const PairReading& b) { return a.to == b.to; };
+    own.erase(std::unique(own.begin(), own.end(), is_repeat), own.end());
     for (const PairReading& reading : own) by_receiver_.at(reading.to).push_back(reading);
   }
   for (const Metric metric : {Metric::bandwidth, Metric::latency}) {

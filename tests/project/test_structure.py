@@ -100,6 +100,17 @@ def test_no_two_headers_define_a_type_of_the_same_name():
     assert len(homes) > 300
 
 
+def test_no_source_needs_the_views_that_clang_14_cannot_compile():
+    """With GCC 12's library, that includes every algorithm that returns a subrange."""
+    views = re.compile(
+        r"\bviews::|\branges::(subrange|unique|remove(_if)?|equal_range|(stable_)?partition|rotate"
+        r"|search(_n)?|find_end)\b"
+    )
+    assert views.search("std::ranges::unique(own)")
+    paths = sources("src", "backends", "include", "algorithms", "tests")
+    assert [path for path in paths if views.search(path.read_text())] == []
+
+
 def test_every_abort_first_lets_the_launcher_read_the_message():
     lines_before = {
         (path, line.strip())
