@@ -144,7 +144,7 @@ def test_a_caller_without_its_password_does_not_become_a_rank():
     assert "rank 0: a process that is no rank" in execute(BUILD / "tests/impostor", "yes").stdout
 
 
-# Gloo does not wake a send that it has begun, and in `stream` rank 0 is nearly always inside one.
+# Gloo does not wake a send that it has begun, and on a slow link `stream` is always inside one.
 @pytest.mark.parametrize(
     "case",
     [
@@ -156,10 +156,11 @@ def test_a_caller_without_its_password_does_not_become_a_rank():
 )
 def test_every_other_rank_names_a_dead_one(case):
     output = on_two_hosts(f"""
+        on n1 tc qdisc add dev eth0 root tbf rate 100mbit burst 256k latency 50ms
         export WORLD_SIZE=3 MASTER_ADDR=n1 MASTER_PORT=29500
         command=({RUNNER.name} {case} --duration=600s --out=out)
         RANK=0 status on n1 "${{command[@]}}" &
-        RANK=1 status on n2 "${{command[@]}}" &
+        RANK=1 status on n1 "${{command[@]}}" &
         RANK=2 on n2 sh -c 'echo $$ >last; exec "$@"' sh "${{command[@]}}" &
         await '[[ -f out/launches/0001/metadata.json ]]' && sleep 0.3
         kill -9 $(<last)
