@@ -175,7 +175,7 @@ def test_srun_starts_it_by_hand_and_for_a_run():
     on_cluster(f"""
         srun -N 2 -n 3 {RUNNER} {ONE_CASE}
         export MASTER_ADDR=n4 MASTER_PORT=1
-        salloc -N 2 {COLLSCOPE} run {GLOO} --nodes=2 --ranks-per-node=2 {ONE_CASE}-run
+        salloc -w n1,n2 {COLLSCOPE} run {GLOO} --nodes=2 --ranks-per-node=2 {ONE_CASE}-run
     """)
     assert [row["status"] for row in summary() + summary("out-run")] == ["ok"] * 4
     assert hosts(launches()[0]) == "n1 n1 n2"
