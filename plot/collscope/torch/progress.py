@@ -127,7 +127,7 @@ class Progress:
                 job(in_background)
             except Exception as error:
                 work._error = error
-            except KeyboardInterrupt:
+            except BaseException:
                 work._error = RuntimeError("collscope: the call was interrupted")
                 raise
             finally:
